@@ -1,0 +1,63 @@
+// Owners for descriptors and temporary folders, and whole-file reads and writes.
+#pragma once
+
+#include <filesystem>
+#include <string>
+#include <string_view>
+#include <utility>
+
+namespace ridgeline {
+
+class Descriptor {
+public:
+  Descriptor() = default;
+  explicit Descriptor(int number) : number_(number) {}
+  Descriptor(Descriptor&& other) noexcept : number_(std::exchange(other.number_, -1)) {}
+  Descriptor& operator=(Descriptor&& other) noexcept {
+    std::swap(number_, other.number_);
+    return *this;
+  }
+  ~Descriptor();
+
+  [[nodiscard]] int get() const { return number_; }
+  explicit operator bool() const { return number_ >= 0; }
+
+private:
+  int number_ = -1;
+};
+
+// A file with no name on disk, so that even `kill -9` leaves nothing behind. Child processes can open its
+// path.
+class MemoryFile {
+public:
+  explicit MemoryFile(std::string_view content = {});
+  [[nodiscard]] std::string path() const;
+
+private:
+  Descriptor descriptor_;
+};
+
+// A new private folder, removed with all in it.
+class TemporaryFolder {
+public:
+  TemporaryFolder();
+  TemporaryFolder(const TemporaryFolder&) = delete;
+  TemporaryFolder& operator=(const TemporaryFolder&) = delete;
+  ~TemporaryFolder();
+
+  [[nodiscard]] const std::filesystem::path& path() const { return path_; }
+
+private:
+  std::filesystem::path path_;
+};
+
+// Both throw InputError, naming the path and the cause.
+[[nodiscard]] std::string read_file(const std::filesystem::path& path);
+// A regular file is replaced only once the new content is whole.
+void write_file(const std::filesystem::path& path, std::string_view content);
+
+// The path of one of Ridgeline's programs, which sit beside the running one. Throws WorkError if it is
+// absent.
+[[nodiscard]] std::filesystem::path sibling_program(std::string_view name);
+
+} // namespace ridgeline

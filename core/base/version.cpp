@@ -1,0 +1,9 @@
+#include "core/base/version.h"
+
+namespace ridgeline {
+
+const char* version() {
+  return RIDGELINE_VERSION;
+}
+
+} // namespace ridgeline

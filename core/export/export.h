@@ -1,0 +1,34 @@
+// Writes a study out, as code or as data. Each format is a row in one table.
+#pragma once
+
+#include "core/store/library.h"
+
+#include <filesystem>
+#include <string>
+#include <vector>
+
+namespace ridgeline::exporting {
+
+struct Format {
+  std::string name;
+  std::string summary;
+  std::string extension; // Such as ".ll"; empty for a format that writes a folder.
+};
+
+[[nodiscard]] std::vector<Format> formats();
+
+struct Order {
+  store::StudyId study = 0;
+  std::string format;
+  std::filesystem::path path;
+  std::string name;                  // The C name of a `lib`; empty for `default_name`.
+  std::optional<std::int64_t> trial; // Export this trial's kernel rather than the best.
+};
+
+// The operator's name, or "kernel".
+[[nodiscard]] std::string default_name(const store::Study& study);
+
+// Gives the files written. Throws InputError or WorkError.
+std::vector<std::filesystem::path> export_study(store::Library& library, const Order& order);
+
+} // namespace ridgeline::exporting

@@ -1,0 +1,53 @@
+// Finds devices by name, and gives a task's space on one. Only `open_device` leads to any process being
+// started.
+#pragma once
+
+#include "core/measure/device.h"
+#include "core/task/task.h"
+#include "core/trial/target.h"
+
+#include <string>
+
+namespace ridgeline::measure {
+
+struct DeviceInfo {
+  std::string name;  // As `--device` takes it: "cpu".
+  std::string model; // "Intel(R) Xeon(R) Processor @ 2.60GHz"
+  int cores = 1;     // That this process may use.
+  std::int64_t memory_bytes = 0;
+  Target target;
+  std::vector<std::string> vendors; // The vendor libraries that this build can time.
+};
+
+// Each has all its cores as `target.threads`.
+[[nodiscard]] std::vector<DeviceInfo> list_devices();
+// `threads` of 0 means all. Throws InputError on an unknown name or an impossible count.
+[[nodiscard]] DeviceInfo find_device(const std::string& name, int threads);
+
+// Changes whenever the same config could give different code, or a space different knobs.
+[[nodiscard]] std::string generator_version();
+
+struct Problem {
+  Space space;
+  Prior prior; // Has at least one start.
+};
+
+// Throws InputError if the task's tensors do not fit in the device's memory.
+void check_fits(const Task& task, const DeviceInfo& device);
+// Takes tens of milliseconds.
+[[nodiscard]] Problem make_problem(const Task& task, const Target& target);
+
+struct DeviceOptions {
+  TimingOptions timing;
+  int jobs = 0;           // Parallel builds; 0 chooses.
+  std::uint64_t seed = 0; // For the random inputs.
+};
+
+[[nodiscard]] std::unique_ptr<Device> open_device(const Task& task, const DeviceInfo& device,
+                                                  const DeviceOptions& options);
+
+// Both run a builder to its end, and throw WorkError.
+[[nodiscard]] Artefact build_artefact(const Task& task, const Target& target, const Config& config);
+[[nodiscard]] std::string assembly_of(const Artefact& artefact);
+
+} // namespace ridgeline::measure

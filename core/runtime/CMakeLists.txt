@@ -1,0 +1,1 @@
+ridgeline_library(runtime Threads::Threads)

@@ -1,0 +1,49 @@
+/* What runs a generated CPU kernel: a thread pool and the kernel's working memory. The runner and every
+ * exported library compile this same code, so an export runs as it was measured. It needs only libc and
+ * pthreads. */
+#ifndef RIDGELINE_RUNTIME_H
+#define RIDGELINE_RUNTIME_H
+
+#include <stdint.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/* A kernel's object code defines one of these, named `ridgeline_kernel`. Libraries store that code, so this
+ * layout never changes.
+ *
+ * A kernel is a list of steps, run in order. Each step is a number of parts that may run at the same time.
+ * The first `setup_steps` run once, and copy or pack the constant inputs into `shared`; no other step reads
+ * those. */
+typedef struct rl_kernel {
+  int64_t threads;
+  int64_t shared_bytes;  /* Memory for all threads, zeroed at first. */
+  int64_t scratch_bytes; /* Memory for each thread. */
+  int64_t setup_steps;
+  int64_t steps; /* The setup steps included. */
+  const int64_t* parts;
+  /* `arguments` holds the task's inputs in order, constant ones included, and then its outputs. */
+  void (*run_part)(int64_t step, int64_t part, void* const* arguments, void* shared, void* scratch);
+} rl_kernel;
+
+typedef struct rl_pool rl_pool;
+typedef struct rl_instance rl_instance;
+
+/* `threads` counts the caller. NULL if they cannot be started. */
+rl_pool* rl_pool_create(int64_t threads);
+/* Idle threads spin for a moment before they sleep. This sends them to sleep now. */
+void rl_pool_rest(rl_pool* pool);
+void rl_pool_destroy(rl_pool* pool);
+
+/* Runs the setup steps, which read only the constant entries of `arguments`. NULL if memory is short. The
+ * pool must have at least the kernel's threads, and outlive the instance. */
+rl_instance* rl_create(const rl_kernel* kernel, rl_pool* pool, void* const* arguments);
+/* The constant entries of `arguments` are ignored. One caller at a time for each pool. */
+void rl_run(rl_instance* instance, void* const* arguments);
+void rl_destroy(rl_instance* instance);
+
+#ifdef __cplusplus
+}
+#endif
+#endif

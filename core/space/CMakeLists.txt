@@ -1,0 +1,1 @@
+ridgeline_library(space ridgeline_base)

@@ -1,0 +1,71 @@
+// The valid configs of a task on a device. Whether a knob's value is allowed depends only on the knobs before
+// it. That makes the space a tree, which can be sampled, walked and sized without being listed.
+#pragma once
+
+#include "core/space/config.h"
+
+#include <functional>
+#include <optional>
+#include <random>
+#include <string_view>
+
+namespace ridgeline {
+
+using Random = std::mt19937_64;
+
+struct SpaceSize {
+  double count = 0;
+  bool exact = false;
+};
+
+class Space {
+public:
+  // Judges config[knob], given that the knobs before it are settled; it must not read those after. It gives
+  // that same position if the value is allowed, the position of the canonical value if another one makes the
+  // same kernel, and nothing if the value breaks a constraint.
+  using Rule = std::function<std::optional<std::uint32_t>(const Config& config, std::size_t knob)>;
+
+  // With no rule, every combination is valid.
+  explicit Space(std::vector<Knob> knobs, Rule rule = {});
+
+  [[nodiscard]] const std::vector<Knob>& knobs() const { return knobs_; }
+
+  // Breaks no constraint, and is the canonical config of its kernel.
+  [[nodiscard]] bool valid(const Config& config) const;
+  // The valid positions of `knob`, ascending, given the knobs before it.
+  [[nodiscard]] std::vector<std::uint32_t> allowed(Config config, std::size_t knob) const;
+  // A valid config like this one: each knob in turn keeps its value, or else takes the canonical or the
+  // nearest allowed one. Empty at a dead end.
+  [[nodiscard]] std::optional<Config> repair(Config config) const;
+  // Each knob in turn is uniform over its allowed values. Empty if many tries met only dead ends.
+  [[nodiscard]] std::optional<Config> sample(Random& random) const;
+  // The distinct valid configs reached by changing one knob and repairing the rest.
+  [[nodiscard]] std::vector<Config> neighbours(const Config& config) const;
+  // The valid config that follows `after` when the last knob turns fastest, or the first. Empty at the end.
+  [[nodiscard]] std::optional<Config> next(const std::optional<Config>& after) const;
+  // Exact for a small space; else an estimate that is the same every time.
+  [[nodiscard]] SpaceSize size() const;
+
+  // Reads "mr=6,nr=64" into the canonical config. Knobs that it leaves out take their value in `defaults`, or
+  // the nearest that fits. Throws InputError, naming the knob and what it may be.
+  [[nodiscard]] Config parse(std::string_view text, Config defaults) const;
+
+private:
+  [[nodiscard]] std::optional<std::uint32_t> settle(const Config& config, std::size_t knob) const;
+  [[nodiscard]] std::optional<std::uint32_t> nearest(const Config& config, std::size_t knob) const;
+  // One random walk down the tree. Gives the product of the choices on the way, or 0 at a dead end.
+  double descend(Config& config, Random& random) const;
+
+  std::vector<Knob> knobs_;
+  Rule rule_;
+};
+
+// What is known of a space before anything is measured. Either member may be empty.
+struct Prior {
+  // Valid configs to try first, the most promising first.
+  std::vector<Config> starts;
+  // A model's guess at a valid config's time. Only the ratios between guesses matter.
+  std::function<double(const Config&)> estimate_s;
+};
+
+} // namespace ridgeline

@@ -1,0 +1,56 @@
+// The SQLite file that holds every study. It is also how processes meet: a study writes each trial as it
+// ends, and a window follows it, pauses it or stops it through the same file. One thread uses a Library at a
+// time; others open their own.
+#pragma once
+
+#include "core/store/records.h"
+#include "core/trial/artefact.h"
+
+#include <filesystem>
+#include <memory>
+
+namespace ridgeline::store {
+
+// $RIDGELINE_DB, else ridgeline/library.db under the XDG data folder.
+[[nodiscard]] std::filesystem::path default_library_path();
+
+class Library {
+public:
+  // Makes or migrates the file. Throws InputError, and leaves the file untouched, if it cannot be written, is
+  // not a Ridgeline library, or is from a newer release.
+  explicit Library(const std::filesystem::path& path);
+  Library(Library&&) noexcept;
+  Library& operator=(Library&&) noexcept;
+  ~Library();
+
+  [[nodiscard]] const std::filesystem::path& path() const;
+
+  // Oldest first.
+  [[nodiscard]] std::vector<Study> studies();
+  // Throws InputError if there is none.
+  [[nodiscard]] Study study(StudyId id);
+  // In order: those numbered above `after`, and at most `limit` of them unless that is negative.
+  [[nodiscard]] std::vector<Trial> trials(StudyId id, std::int64_t after = 0, std::int64_t limit = -1);
+  // That of the study's best config.
+  [[nodiscard]] std::optional<Artefact> artefact(StudyId id);
+
+  // Gives the new study's id. This Library runs the study until it is destroyed or stores a state that is
+  // neither running nor paused; if its process dies first, the study reads as interrupted.
+  StudyId create(const Study& study);
+  // Takes over a study to resume it. Throws InputError if it is running.
+  void claim(StudyId id);
+  // Stores what changes as a study runs: its budget, state, message, check, baseline, wall_s and best, and
+  // the best's artefact if one is given.
+  void update(const Study& study, const Artefact* artefact = nullptr);
+  // As `update`, and adds the trial and counts it, all in one transaction.
+  void append(const Study& study, const Trial& trial, const Artefact* artefact = nullptr);
+
+  void set_request(StudyId id, Request request);
+  [[nodiscard]] Request request(StudyId id);
+
+private:
+  struct Impl;
+  std::unique_ptr<Impl> impl_;
+};
+
+} // namespace ridgeline::store

@@ -1,0 +1,78 @@
+// A study as the library keeps it. It holds all that is needed to show and export the study without the
+// generator that made its space.
+#pragma once
+
+#include "core/space/space.h"
+#include "core/trial/target.h"
+#include "core/trial/trial.h"
+
+#include <optional>
+#include <string>
+
+namespace ridgeline::store {
+
+using StudyId = std::int64_t;
+
+// `interrupted` is a study whose process died while it was running or paused.
+enum class State : std::uint8_t { running, paused, done, stopped, interrupted, failed };
+
+[[nodiscard]] const char* to_string(State state);
+
+// What any process may ask of a running study.
+enum class Request : std::uint8_t { run, pause, stop };
+
+// A study ends at the first of these that it reaches.
+struct Budget {
+  std::optional<std::int64_t> trials;
+  std::optional<double> time_s;
+  std::optional<std::int64_t> early_stop; // Trials in a row with no new best.
+};
+
+struct Best {
+  std::int64_t trial = 0; // Its number.
+  Config config;
+  double time_s = 0;
+  double ci_s = 0;
+  bool raced = false;                  // The figure is fresh from a final race, rather than the trial's own.
+  std::optional<double> vendor_time_s; // The vendor library in that race.
+};
+
+struct Study {
+  StudyId id = 0;
+  std::optional<StudyId> parent;
+  double created_unix_s = 0;
+
+  std::string task;  // Task::text
+  std::string title; // Task::title
+  std::optional<double> flops;
+
+  std::string device; // "cpu"
+  std::string device_model;
+  Target target;
+  std::string generator;
+  std::vector<Knob> knobs;
+  SpaceSize space_size;
+
+  std::string strategy;
+  std::uint64_t seed = 0;
+  int jobs = 0;
+  std::string objective = "time";
+  TimingOptions timing;
+  bool recorded = false; // Its times came from a file, not from measuring.
+  Budget budget;         // In all, resumes included.
+
+  State state = State::running;
+  std::string message; // Why it ended or failed.
+  std::string check;   // How answers are checked.
+  Baseline baseline;
+  std::int64_t trials = 0;
+  std::int64_t ok = 0;
+  double wall_s = 0; // Time spent, pauses left out.
+  std::optional<Best> best;
+
+  [[nodiscard]] std::optional<double> gflops(double time_s) const {
+    return flops && time_s > 0 ? std::optional(*flops / time_s * 1e-9) : std::nullopt;
+  }
+};
+
+} // namespace ridgeline::store

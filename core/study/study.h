@@ -1,0 +1,46 @@
+// Runs a study from start to end. The command line and the window both call these, on any thread, and follow
+// progress through the hooks or the library.
+#pragma once
+
+#include "core/store/library.h"
+#include "core/task/task.h"
+
+#include <functional>
+#include <stop_token>
+
+namespace ridgeline::study {
+
+struct Plan {
+  Task task;
+  std::string device = "cpu";
+  int threads = 0; // 0 means all.
+  int jobs = 0;    // 0 chooses.
+  std::string strategy = "auto";
+  store::Budget budget; // With none at all, `default_time_s`.
+  std::optional<std::uint64_t> seed;
+  std::optional<std::string> config; // Measure only this one.
+  TimingOptions timing;
+};
+
+inline constexpr double default_time_s = 30;
+
+// Called on the study's thread. Any may be empty.
+struct Hooks {
+  std::function<void(const store::Study&)> started; // It is in the library, and has its id.
+  std::function<void(const store::Study&, const Trial&)> trial;
+  // Ends the study at once, with no final race. A stop asked for through the library still races, briefly.
+  std::stop_token stop;
+};
+
+// Both give the study as it ended: done, stopped, or failed with a message. Bad input throws InputError
+// before anything is stored.
+store::Study tune(store::Library& library, const Plan& plan, const Hooks& hooks = {});
+// `more` adds to what was spent; with none, the study uses up what is left of its budget, or `default_time_s`
+// if nothing is. With a `config`, that one alone is measured, unless the study has it already.
+store::Study resume(store::Library& library, store::StudyId id, const store::Budget& more,
+                    const Hooks& hooks = {}, const std::optional<std::string>& config = std::nullopt);
+
+// The `ridgeline tune` command that runs this plan.
+[[nodiscard]] std::string command_line(const Plan& plan);
+
+} // namespace ridgeline::study

@@ -1,0 +1,31 @@
+// What to make fast: a catalogue operator with its keys, or the user's own index expression. A task's text is
+// its identity. The library stores it, and workers rebuild the task from it.
+#pragma once
+
+#include "core/tensor/program.h"
+
+#include <map>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace ridgeline {
+
+struct Task {
+  std::string op;                          // The operator's name; empty for the user's own expression.
+  std::map<std::string, std::string> keys; // Every key, with defaults filled in.
+  std::string expression;                  // What `program` was parsed from.
+  tensor::Type type = tensor::Type::f32;
+  tensor::Program program;
+  std::string text;  // Canonical, and as a shell would pass it to `tune`: "matmul m=64 n=64 k=64 dtype=f32".
+  std::string title; // For people: "matmul 64×64×64 f32".
+};
+
+// `words` are an operator's name and its key=value words, or with an expression just the key=value words.
+// All throw InputError.
+[[nodiscard]] Task parse_task(const std::vector<std::string>& words,
+                              const std::optional<std::string>& expression = std::nullopt);
+[[nodiscard]] Task parse_task_text(std::string_view text);
+
+} // namespace ridgeline

@@ -1,0 +1,26 @@
+// Reads the index-expression language; docs/tasks.md describes it.
+#pragma once
+
+#include "core/tensor/program.h"
+
+#include <map>
+#include <string>
+#include <vector>
+
+namespace ridgeline::tensor {
+
+inline constexpr std::int64_t max_extent = (std::int64_t{1} << 31) - 1;
+inline constexpr double max_elements = 1e15;
+
+struct Source {
+  std::string text;
+  std::map<std::string, std::int64_t> extents;
+  // The shapes of inputs. Any other input is just large enough for its highest index.
+  std::map<std::string, std::vector<std::int64_t>> shapes;
+  Type type = Type::f32;
+};
+
+// Throws InputError, with the column where there is one.
+[[nodiscard]] Program parse_program(const Source& source);
+
+} // namespace ridgeline::tensor

@@ -1,0 +1,1 @@
+ridgeline_library(trial ridgeline_space)

@@ -1,0 +1,20 @@
+#include "core/trial/trial.h"
+
+namespace ridgeline {
+
+const char* to_string(Status status) {
+  constexpr std::array names{"ok",        "invalid",     "build_error", "build_timeout",
+                             "run_error", "run_timeout", "wrong_answer"};
+  return names.at(static_cast<std::size_t>(status));
+}
+
+std::optional<Status> parse_status(std::string_view name) {
+  for (const Status status : all_statuses) {
+    if (name == to_string(status)) {
+      return status;
+    }
+  }
+  return std::nullopt;
+}
+
+} // namespace ridgeline
