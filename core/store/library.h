@@ -7,6 +7,7 @@
 #include "core/trial/artefact.h"
 
 #include <filesystem>
+#include <functional>
 #include <memory>
 
 namespace ridgeline::store {
@@ -17,7 +18,7 @@ namespace ridgeline::store {
 class Library {
 public:
   // Makes or migrates the file. Throws InputError, and leaves the file untouched, if it cannot be written, is
-  // not a Ridgeline library, or is from a newer release.
+  // not a Ridgeline library, or is from a newer release. Only the default path's folder is made if missing.
   explicit Library(const std::filesystem::path& path);
   Library(Library&&) noexcept;
   Library& operator=(Library&&) noexcept;
@@ -27,10 +28,14 @@ public:
 
   // Oldest first.
   [[nodiscard]] std::vector<Study> studies();
+  // The same, for one Task::text.
+  [[nodiscard]] std::vector<Study> studies_of(const std::string& task);
   // Throws InputError if there is none.
   [[nodiscard]] Study study(StudyId id);
   // In order: those numbered above `after`, and at most `limit` of them unless that is negative.
   [[nodiscard]] std::vector<Trial> trials(StudyId id, std::int64_t after = 0, std::int64_t limit = -1);
+  // Visits them all in order, holding only a few in memory at a time.
+  void for_each_trial(StudyId id, const std::function<void(const Trial&)>& visit);
   // That of the study's best config.
   [[nodiscard]] std::optional<Artefact> artefact(StudyId id);
 
@@ -39,10 +44,13 @@ public:
   StudyId create(const Study& study);
   // Takes over a study to resume it. Throws InputError if it is running.
   void claim(StudyId id);
+  // Lets go of a study whose end could not be stored, so that it reads as interrupted.
+  void release(StudyId id) noexcept;
   // Stores what changes as a study runs: its budget, state, message, check, baseline, wall_s and best, and
   // the best's artefact if one is given.
   void update(const Study& study, const Artefact* artefact = nullptr);
-  // As `update`, and adds the trial and counts it, all in one transaction.
+  // As `update`, and adds the trial and counts it, all in one transaction. The stored `trials` and `ok`
+  // come from that count, whatever `study` holds.
   void append(const Study& study, const Trial& trial, const Artefact* artefact = nullptr);
 
   void set_request(StudyId id, Request request);

@@ -17,9 +17,15 @@ using StudyId = std::int64_t;
 enum class State : std::uint8_t { running, paused, done, stopped, interrupted, failed };
 
 [[nodiscard]] const char* to_string(State state);
+// Some process is running the study, or holds it paused.
+[[nodiscard]] inline bool is_live(State state) {
+  return state == State::running || state == State::paused;
+}
 
 // What any process may ask of a running study.
 enum class Request : std::uint8_t { run, pause, stop };
+
+[[nodiscard]] const char* to_string(Request request);
 
 // A study ends at the first of these that it reaches.
 struct Budget {

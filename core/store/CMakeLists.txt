@@ -1,0 +1,4 @@
+find_package(SQLite3 REQUIRED)
+find_package(nlohmann_json REQUIRED)
+ridgeline_library(store ridgeline_trial)
+target_link_libraries(ridgeline_store PRIVATE SQLite::SQLite3 nlohmann_json::nlohmann_json)

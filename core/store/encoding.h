@@ -1,0 +1,26 @@
+// How values that are not one number or one text sit in a column. Stored libraries depend on these forms.
+#pragma once
+
+#include "core/space/config.h"
+
+#include <map>
+#include <optional>
+
+namespace ridgeline::store {
+
+// Each `decode` gives nothing if the column is damaged.
+
+[[nodiscard]] std::string encode_knobs(const std::vector<Knob>& knobs);
+[[nodiscard]] std::optional<std::vector<Knob>> decode_knobs(const std::string& text);
+
+[[nodiscard]] std::string encode_config(const Config& config);
+[[nodiscard]] std::optional<Config> decode_config(const std::string& text, const std::vector<Knob>& knobs);
+
+[[nodiscard]] std::string encode_samples(const std::vector<double>& samples);
+[[nodiscard]] std::optional<std::vector<double>> decode_samples(const std::string& bytes);
+
+// No metrics are stored as NULL.
+[[nodiscard]] std::optional<std::string> encode_metrics(const std::map<std::string, double>& metrics);
+[[nodiscard]] std::optional<std::map<std::string, double>> decode_metrics(const std::string& text);
+
+} // namespace ridgeline::store

@@ -1,0 +1,214 @@
+#include "core/store/library.h"
+
+#include "core/store/rows.h"
+#include "core/store/schema.h"
+#include "core/store/study_locks.h"
+
+#include <fmt/core.h>
+
+#include <cstdlib>
+
+namespace ridgeline::store {
+namespace {
+
+namespace fs = std::filesystem;
+
+fs::path path_from(const char* variable) {
+  const char* value = std::getenv(variable);
+  return value == nullptr ? "" : value;
+}
+
+// Empty if there is no home.
+fs::path path_in_data_folder() {
+  const fs::path name = "ridgeline/library.db";
+  if (const fs::path data = path_from("XDG_DATA_HOME"); data.is_absolute()) {
+    return data / name;
+  }
+  const fs::path home = path_from("HOME");
+  return home.empty() ? home : home / ".local/share" / name;
+}
+
+[[noreturn]] void refuse(const fs::path& path, std::string_view cause) {
+  throw InputError(fmt::format("cannot open the library {}: {}", path.string(), cause));
+}
+
+Database open_database(const fs::path& path) {
+  if (path.empty()) {
+    throw InputError("the library's path is empty");
+  }
+  std::error_code error;
+  if (path == path_in_data_folder() && !fs::create_directories(path.parent_path(), error) && error) {
+    refuse(path, error.message());
+  }
+  if (fs::exists(path, error) && !fs::is_regular_file(path, error)) {
+    refuse(path, fs::is_directory(path, error) ? "it is a folder" : "it is not a regular file");
+  }
+  try {
+    Database database(path);
+    if (database.read_only()) {
+      refuse(path, "it cannot be written");
+    }
+    prepare_schema(database, migrations());
+    return database;
+  } catch (const SqliteError& failure) {
+    refuse(path, failure.cause);
+  }
+}
+
+} // namespace
+
+fs::path default_library_path() {
+  fs::path path = path_from("RIDGELINE_DB");
+  if (path.empty()) {
+    path = path_in_data_folder();
+  }
+  if (path.empty()) {
+    throw InputError("HOME is not set, so there is no default library; name one with --db or RIDGELINE_DB");
+  }
+  return path;
+}
+
+struct Library::Impl {
+  explicit Impl(const fs::path& path) : database(open_database(path)), rows(database), locks(path) {}
+
+  // A study that ends stores its state and then unlocks. So one found unlocked is read again before it is
+  // called interrupted.
+  Study settled(Study study) {
+    if (is_live(study.state) && !locks.held(study.id)) {
+      study = rows.study(study.id).value_or(study);
+      if (is_live(study.state) && !locks.held(study.id)) {
+        study.state = State::interrupted;
+      }
+    }
+    return study;
+  }
+
+  std::vector<Study> settled(std::vector<Study> studies) {
+    for (Study& study : studies) {
+      study = settled(std::move(study));
+    }
+    return studies;
+  }
+
+  void store(const Study& study, const Trial* trial, const Artefact* artefact) {
+    Transaction transaction(database);
+    if (trial != nullptr) {
+      rows.insert_trial(study.id, *trial);
+    }
+    rows.update_study(study.id, study);
+    if (artefact != nullptr) {
+      rows.set_artefact(study.id, *artefact);
+    } else if (!study.best) {
+      rows.remove_artefact(study.id);
+    }
+    transaction.commit();
+    if (!is_live(study.state)) {
+      locks.release(study.id);
+    }
+  }
+
+  Database database;
+  Rows rows;
+  StudyLocks locks;
+};
+
+Library::Library(const fs::path& path) : impl_(std::make_unique<Impl>(path)) {}
+Library::Library(Library&&) noexcept = default;
+Library& Library::operator=(Library&&) noexcept = default;
+Library::~Library() = default;
+
+const fs::path& Library::path() const {
+  return impl_->database.path();
+}
+
+std::vector<Study> Library::studies() {
+  return impl_->settled(impl_->rows.all_studies());
+}
+
+std::vector<Study> Library::studies_of(const std::string& task) {
+  return impl_->settled(impl_->rows.studies_of(task));
+}
+
+Study Library::study(StudyId id) {
+  std::optional<Study> found = impl_->rows.study(id);
+  if (!found) {
+    throw InputError(
+        fmt::format("there is no study {} in {}; `ridgeline studies` lists them", id, path().string()));
+  }
+  return impl_->settled(std::move(*found));
+}
+
+std::vector<Trial> Library::trials(StudyId id, std::int64_t after, std::int64_t limit) {
+  return impl_->rows.trials(id, after, limit);
+}
+
+void Library::for_each_trial(StudyId id, const std::function<void(const Trial&)>& visit) {
+  constexpr std::int64_t page_size = 512;
+  for (auto page = trials(id, 0, page_size); !page.empty();
+       page = trials(id, page.back().number, page_size)) {
+    for (const Trial& trial : page) {
+      visit(trial);
+    }
+  }
+}
+
+std::optional<Artefact> Library::artefact(StudyId id) {
+  return impl_->rows.artefact(id);
+}
+
+StudyId Library::create(const Study& study) {
+  Transaction transaction(impl_->database);
+  const StudyId id = impl_->rows.insert_study(study);
+  impl_->rows.update_study(id, study);
+  // Locked before anyone can see it, so that it never reads as interrupted.
+  if (is_live(study.state) && !impl_->locks.take(id)) {
+    throw WorkError(
+        fmt::format("cannot lock study {} of {}; another process holds it, or the file system has no "
+                    "locks",
+                    id, path().string()));
+  }
+  try {
+    transaction.commit();
+  } catch (...) {
+    release(id);
+    throw;
+  }
+  return id;
+}
+
+void Library::claim(StudyId id) {
+  if (!impl_->locks.take(study(id).id)) {
+    throw InputError(fmt::format("study {} is still running; stop it first", id));
+  }
+  try {
+    Transaction transaction(impl_->database);
+    impl_->rows.set_state(id, State::running);
+    impl_->rows.set_request(id, Request::run);
+    transaction.commit();
+  } catch (...) {
+    release(id);
+    throw;
+  }
+}
+
+void Library::release(StudyId id) noexcept {
+  impl_->locks.release(id);
+}
+
+void Library::update(const Study& study, const Artefact* artefact) {
+  impl_->store(study, nullptr, artefact);
+}
+
+void Library::append(const Study& study, const Trial& trial, const Artefact* artefact) {
+  impl_->store(study, &trial, artefact);
+}
+
+void Library::set_request(StudyId id, Request request) {
+  impl_->rows.set_request(id, request);
+}
+
+Request Library::request(StudyId id) {
+  return impl_->rows.request(id);
+}
+
+} // namespace ridgeline::store

@@ -1,0 +1,308 @@
+#include "core/store/rows.h"
+
+#include "core/store/encoding.h"
+
+#include <fmt/core.h>
+
+namespace ridgeline::store {
+namespace {
+
+// In the order in which read_studies takes them.
+std::string select_studies(std::string_view condition) {
+  return fmt::format(
+      "SELECT id, parent, created_unix_s, task, title, flops, device, device_model, isa, threads, l1_bytes, "
+      "l2_bytes, l3_bytes, generator, space, space_size, space_size_exact, strategy, seed, jobs, objective, "
+      "number, repeat, min_repeat_ms, flush_cache, timeout_s, build_timeout_s, recorded, budget_trials, "
+      "budget_time_s, budget_early_stop, state, message, answer_check, peak_gflops, vendor, vendor_time_s, "
+      "trials, ok, wall_s, best_trial, best_config, best_time_s, best_ci_s, best_raced, best_vendor_time_s "
+      "FROM studies WHERE {} ORDER BY id",
+      condition);
+}
+
+template <typename Enum>
+std::optional<Enum> parse_name(const std::string& name, Enum last) {
+  for (int value = 0; value <= static_cast<int>(last); ++value) {
+    if (name == to_string(static_cast<Enum>(value))) {
+      return static_cast<Enum>(value);
+    }
+  }
+  return std::nullopt;
+}
+
+} // namespace
+
+template <typename T>
+T Rows::intact(std::optional<T> decoded, const char* what) const {
+  if (!decoded) {
+    throw InputError(
+        fmt::format("the library {} is damaged: {} cannot be read", database_.path().string(), what));
+  }
+  return std::move(*decoded);
+}
+
+const std::vector<Knob>& Rows::knobs_of(std::int64_t space) {
+  auto found = spaces_.find(space);
+  if (found == spaces_.end()) {
+    Query row = database_.query("SELECT knobs FROM spaces WHERE id = :id");
+    const std::string text = row.bind(":id", space).step() ? row.bytes() : "";
+    found = spaces_.emplace(space, intact(decode_knobs(text), "a space")).first;
+  }
+  return found->second;
+}
+
+std::vector<Study> Rows::read_studies(Query& rows) {
+  const auto small = [&] { return static_cast<int>(rows.integer()); };
+  const auto flag = [&] { return rows.integer() != 0; };
+  std::vector<Study> studies;
+  while (rows.step()) {
+    Study& study = studies.emplace_back();
+    study.id = rows.integer();
+    study.parent = rows.optional_integer();
+    study.created_unix_s = rows.real();
+    study.task = rows.bytes();
+    study.title = rows.bytes();
+    study.flops = rows.optional_real();
+    study.device = rows.bytes();
+    study.device_model = rows.bytes();
+    study.target.isa = rows.bytes();
+    study.target.threads = small();
+    study.target.l1_bytes = rows.integer();
+    study.target.l2_bytes = rows.integer();
+    study.target.l3_bytes = rows.integer();
+    study.generator = rows.bytes();
+    study.knobs = knobs_of(rows.integer());
+    study.space_size = {.count = rows.real(), .exact = flag()};
+    study.strategy = rows.bytes();
+    study.seed = static_cast<std::uint64_t>(rows.integer());
+    study.jobs = small();
+    study.objective = rows.bytes();
+    study.timing = {.number = small(),
+                    .repeat = small(),
+                    .min_repeat_ms = rows.real(),
+                    .flush_cache = flag(),
+                    .timeout_s = rows.real(),
+                    .build_timeout_s = rows.real()};
+    study.recorded = flag();
+    study.budget = {.trials = rows.optional_integer(),
+                    .time_s = rows.optional_real(),
+                    .early_stop = rows.optional_integer()};
+    study.state = intact(parse_name(rows.bytes(), State::failed), "a study's state");
+    study.message = rows.bytes();
+    study.check = rows.bytes();
+    study.baseline.peak_gflops = rows.optional_real();
+    study.baseline.vendor = rows.bytes();
+    study.baseline.vendor_time_s = rows.optional_real();
+    study.trials = rows.integer();
+    study.ok = rows.integer();
+    study.wall_s = rows.real();
+    if (const auto number = rows.optional_integer()) {
+      study.best = Best{.trial = *number,
+                        .config = intact(decode_config(rows.bytes(), study.knobs), "a study's best config"),
+                        .time_s = rows.real(),
+                        .ci_s = rows.real(),
+                        .raced = flag(),
+                        .vendor_time_s = rows.optional_real()};
+    }
+  }
+  return studies;
+}
+
+std::vector<Study> Rows::all_studies() {
+  Query rows = database_.query(select_studies("1"));
+  return read_studies(rows);
+}
+
+std::vector<Study> Rows::studies_of(const std::string& task) {
+  Query rows = database_.query(select_studies("task = :task"));
+  return read_studies(rows.bind(":task", task));
+}
+
+std::optional<Study> Rows::study(StudyId id) {
+  Query rows = database_.query(select_studies("id = :id"));
+  std::vector<Study> found = read_studies(rows.bind(":id", id));
+  return found.empty() ? std::nullopt : std::optional(std::move(found.front()));
+}
+
+std::int64_t Rows::insert_space(const std::vector<Knob>& knobs) {
+  const std::string text = encode_knobs(knobs);
+  if (Query row = database_.query("SELECT id FROM spaces WHERE knobs = :knobs");
+      row.bind(":knobs", text).step()) {
+    return row.integer();
+  }
+  database_.query("INSERT INTO spaces (knobs) VALUES (:knobs)").bind(":knobs", text).step();
+  return database_.last_row();
+}
+
+StudyId Rows::insert_study(const Study& study) {
+  const std::int64_t space = insert_space(study.knobs);
+  database_
+      .query(
+          "INSERT INTO studies (parent, created_unix_s, task, title, flops, device, device_model, isa, "
+          "threads, l1_bytes, l2_bytes, l3_bytes, generator, space, space_size, space_size_exact, strategy, "
+          "seed, jobs, objective, number, repeat, min_repeat_ms, flush_cache, timeout_s, build_timeout_s, "
+          "recorded) VALUES (:parent, :created, :task, :title, :flops, :device, :model, :isa, :threads, :l1, "
+          ":l2, :l3, :generator, :space, :size, :exact, :strategy, :seed, :jobs, :objective, :number, "
+          ":repeat, :min_repeat, :flush, :timeout, :build_timeout, :recorded)")
+      .bind(":parent", study.parent)
+      .bind(":created", study.created_unix_s)
+      .bind(":task", study.task)
+      .bind(":title", study.title)
+      .bind(":flops", study.flops)
+      .bind(":device", study.device)
+      .bind(":model", study.device_model)
+      .bind(":isa", study.target.isa)
+      .bind(":threads", study.target.threads)
+      .bind(":l1", study.target.l1_bytes)
+      .bind(":l2", study.target.l2_bytes)
+      .bind(":l3", study.target.l3_bytes)
+      .bind(":generator", study.generator)
+      .bind(":space", space)
+      .bind(":size", study.space_size.count)
+      .bind(":exact", study.space_size.exact)
+      .bind(":strategy", study.strategy)
+      .bind(":seed", study.seed)
+      .bind(":jobs", study.jobs)
+      .bind(":objective", study.objective)
+      .bind(":number", study.timing.number)
+      .bind(":repeat", study.timing.repeat)
+      .bind(":min_repeat", study.timing.min_repeat_ms)
+      .bind(":flush", study.timing.flush_cache)
+      .bind(":timeout", study.timing.timeout_s)
+      .bind(":build_timeout", study.timing.build_timeout_s)
+      .bind(":recorded", study.recorded)
+      .step();
+  return database_.last_row();
+}
+
+void Rows::update_study(StudyId id, const Study& study) {
+  Query update = database_.query(
+      "UPDATE studies SET budget_trials = :trials, budget_time_s = :time, budget_early_stop = :early_stop, "
+      "state = :state, message = :message, answer_check = :check, peak_gflops = :peak, vendor = :vendor, "
+      "vendor_time_s = :vendor_time, wall_s = :wall, best_trial = :best, best_config = :config, "
+      "best_time_s = :best_time, best_ci_s = :ci, best_raced = :raced, best_vendor_time_s = "
+      ":raced_vendor_time "
+      "WHERE id = :id");
+  update.bind(":id", id)
+      .bind(":trials", study.budget.trials)
+      .bind(":time", study.budget.time_s)
+      .bind(":early_stop", study.budget.early_stop)
+      .bind(":state", to_string(study.state))
+      .bind(":message", study.message)
+      .bind(":check", study.check)
+      .bind(":peak", study.baseline.peak_gflops)
+      .bind(":vendor", study.baseline.vendor)
+      .bind(":vendor_time", study.baseline.vendor_time_s)
+      .bind(":wall", study.wall_s);
+  if (const auto& best = study.best) {
+    update.bind(":best", best->trial)
+        .bind(":config", encode_config(best->config))
+        .bind(":best_time", best->time_s)
+        .bind(":ci", best->ci_s)
+        .bind(":raced", best->raced)
+        .bind(":raced_vendor_time", best->vendor_time_s);
+  }
+  update.step();
+}
+
+void Rows::insert_trial(StudyId id, const Trial& trial) {
+  const bool ok = trial.status == Status::ok;
+  Query insert = database_.query(
+      "INSERT INTO trials (study, number, config, status, time_s, ci_s, samples_s, metrics, log, worker, "
+      "propose_s, build_s, check_s, measure_s, wall_s) VALUES (:study, :number, :config, :status, :time, "
+      ":ci, "
+      ":samples, :metrics, :log, :worker, :propose, :build, :check, :measure, :wall)");
+  if (ok) {
+    insert.bind(":time", trial.time_s).bind(":ci", trial.ci_s);
+  }
+  insert.bind(":study", id)
+      .bind(":number", trial.number)
+      .bind(":config", encode_config(trial.config))
+      .bind(":status", to_string(trial.status))
+      .bind(":samples", Blob{encode_samples(trial.samples_s)})
+      .bind(":metrics", encode_metrics(trial.metrics))
+      .bind(":log", trial.log)
+      .bind(":worker", trial.worker)
+      .bind(":propose", trial.phases.propose_s)
+      .bind(":build", trial.phases.build_s)
+      .bind(":check", trial.phases.check_s)
+      .bind(":measure", trial.phases.measure_s)
+      .bind(":wall", trial.wall_s)
+      .step();
+  database_.query("UPDATE studies SET trials = trials + 1, ok = ok + :ok WHERE id = :id")
+      .bind(":ok", ok)
+      .bind(":id", id)
+      .step();
+}
+
+std::vector<Trial> Rows::trials(StudyId id, std::int64_t after, std::int64_t limit) {
+  Query space = database_.query("SELECT space FROM studies WHERE id = :id");
+  if (!space.bind(":id", id).step()) {
+    return {};
+  }
+  const std::vector<Knob>& knobs = knobs_of(space.integer());
+  Query rows = database_.query(
+      "SELECT number, config, status, time_s, ci_s, samples_s, metrics, log, worker, propose_s, build_s, "
+      "check_s, measure_s, wall_s FROM trials WHERE study = :id AND number > :after ORDER BY number LIMIT "
+      ":limit");
+  rows.bind(":id", id).bind(":after", after).bind(":limit", limit);
+  std::vector<Trial> trials;
+  while (rows.step()) {
+    Trial& trial = trials.emplace_back();
+    trial.number = rows.integer();
+    trial.config = intact(decode_config(rows.bytes(), knobs), "a trial's config");
+    trial.status = intact(parse_status(rows.bytes()), "a trial's status");
+    trial.time_s = rows.real();
+    trial.ci_s = rows.real();
+    trial.samples_s = intact(decode_samples(rows.bytes()), "a trial's samples");
+    trial.metrics = intact(decode_metrics(rows.bytes()), "a trial's metrics");
+    trial.log = rows.bytes();
+    trial.worker = rows.bytes();
+    trial.phases = {
+        .propose_s = rows.real(), .build_s = rows.real(), .check_s = rows.real(), .measure_s = rows.real()};
+    trial.wall_s = rows.real();
+  }
+  return trials;
+}
+
+std::optional<Artefact> Rows::artefact(StudyId id) {
+  Query row = database_.query("SELECT isa, object, source FROM artefacts WHERE study = :id");
+  if (!row.bind(":id", id).step()) {
+    return std::nullopt;
+  }
+  return Artefact{.isa = row.bytes(), .object = row.bytes(), .source = row.bytes()};
+}
+
+void Rows::set_artefact(StudyId id, const Artefact& artefact) {
+  database_.query("REPLACE INTO artefacts (study, isa, object, source) VALUES (:id, :isa, :object, :source)")
+      .bind(":id", id)
+      .bind(":isa", artefact.isa)
+      .bind(":object", Blob{artefact.object})
+      .bind(":source", artefact.source)
+      .step();
+}
+
+void Rows::remove_artefact(StudyId id) {
+  database_.query("DELETE FROM artefacts WHERE study = :id").bind(":id", id).step();
+}
+
+void Rows::set_state(StudyId id, State state) {
+  database_.query("UPDATE studies SET state = :state WHERE id = :id")
+      .bind(":state", to_string(state))
+      .bind(":id", id)
+      .step();
+}
+
+Request Rows::request(StudyId id) {
+  Query row = database_.query("SELECT request FROM studies WHERE id = :id");
+  return row.bind(":id", id).step() ? intact(parse_name(row.bytes(), Request::stop), "a request")
+                                    : Request::stop;
+}
+
+void Rows::set_request(StudyId id, Request request) {
+  database_.query("UPDATE studies SET request = :request WHERE id = :id")
+      .bind(":request", to_string(request))
+      .bind(":id", id)
+      .step();
+}
+
+} // namespace ridgeline::store

@@ -1,0 +1,44 @@
+// Records to rows and back. Each statement sits beside the code that binds or reads it; the Library adds
+// transactions and locks.
+#pragma once
+
+#include "core/store/records.h"
+#include "core/store/sqlite.h"
+#include "core/trial/artefact.h"
+
+namespace ridgeline::store {
+
+class Rows {
+public:
+  explicit Rows(Database& database) : database_(database) {}
+
+  // Each gives the state as it was stored, whether or not the study's process lives.
+  [[nodiscard]] std::vector<Study> all_studies();
+  [[nodiscard]] std::vector<Study> studies_of(const std::string& task);
+  [[nodiscard]] std::optional<Study> study(StudyId id);
+  [[nodiscard]] std::vector<Trial> trials(StudyId id, std::int64_t after, std::int64_t limit);
+  [[nodiscard]] std::optional<Artefact> artefact(StudyId id);
+  [[nodiscard]] Request request(StudyId id);
+
+  // Stores only what never changes; `update_study` stores the rest.
+  StudyId insert_study(const Study& study);
+  void update_study(StudyId id, const Study& study);
+  void insert_trial(StudyId id, const Trial& trial);
+  void set_artefact(StudyId id, const Artefact& artefact);
+  void remove_artefact(StudyId id);
+  void set_state(StudyId id, State state);
+  void set_request(StudyId id, Request request);
+
+private:
+  std::vector<Study> read_studies(Query& rows);
+  const std::vector<Knob>& knobs_of(std::int64_t space);
+  std::int64_t insert_space(const std::vector<Knob>& knobs);
+
+  template <typename T>
+  T intact(std::optional<T> decoded, const char* what) const;
+
+  Database& database_;
+  std::map<std::int64_t, std::vector<Knob>> spaces_; // Spaces never change, so each is parsed once.
+};
+
+} // namespace ridgeline::store

@@ -1,0 +1,184 @@
+#include "core/store/schema.h"
+
+#include <fmt/core.h>
+#include <sqlite3.h>
+
+#include <array>
+#include <unistd.h>
+
+namespace ridgeline::store {
+namespace {
+
+constexpr std::int64_t application_id = 0x5264676c; // "Rdgl"
+
+constexpr const char* version_1 = R"(
+CREATE TABLE spaces (
+  id INTEGER PRIMARY KEY AUTOINCREMENT,
+  knobs TEXT NOT NULL UNIQUE -- JSON: [{name, values, help}]
+);
+CREATE TABLE studies (
+  id INTEGER PRIMARY KEY AUTOINCREMENT,
+  parent INTEGER REFERENCES studies,
+  created_unix_s REAL NOT NULL,
+  task TEXT NOT NULL,
+  title TEXT NOT NULL,
+  flops REAL,
+  device TEXT NOT NULL,
+  device_model TEXT NOT NULL,
+  isa TEXT NOT NULL,
+  threads INTEGER NOT NULL,
+  l1_bytes INTEGER NOT NULL,
+  l2_bytes INTEGER NOT NULL,
+  l3_bytes INTEGER NOT NULL,
+  generator TEXT NOT NULL,
+  space INTEGER NOT NULL REFERENCES spaces,
+  space_size REAL NOT NULL,
+  space_size_exact INTEGER NOT NULL,
+  strategy TEXT NOT NULL,
+  seed INTEGER NOT NULL, -- The bits of an unsigned number.
+  jobs INTEGER NOT NULL,
+  objective TEXT NOT NULL,
+  number INTEGER NOT NULL,
+  repeat INTEGER NOT NULL,
+  min_repeat_ms REAL NOT NULL,
+  flush_cache INTEGER NOT NULL,
+  timeout_s REAL NOT NULL,
+  build_timeout_s REAL NOT NULL,
+  recorded INTEGER NOT NULL,
+  request TEXT NOT NULL DEFAULT 'run',
+  trials INTEGER NOT NULL DEFAULT 0,
+  ok INTEGER NOT NULL DEFAULT 0,
+  budget_trials INTEGER,
+  budget_time_s REAL,
+  budget_early_stop INTEGER,
+  state TEXT NOT NULL DEFAULT 'running',
+  message TEXT NOT NULL DEFAULT '',
+  answer_check TEXT NOT NULL DEFAULT '',
+  peak_gflops REAL,
+  vendor TEXT NOT NULL DEFAULT '',
+  vendor_time_s REAL,
+  wall_s REAL NOT NULL DEFAULT 0,
+  best_trial INTEGER,
+  best_config TEXT,
+  best_time_s REAL,
+  best_ci_s REAL,
+  best_raced INTEGER,
+  best_vendor_time_s REAL
+);
+CREATE INDEX studies_by_task ON studies (task, device);
+CREATE TABLE trials (
+  study INTEGER NOT NULL REFERENCES studies ON DELETE CASCADE,
+  number INTEGER NOT NULL,
+  config TEXT NOT NULL, -- JSON: for each knob, the position of its value.
+  status TEXT NOT NULL,
+  time_s REAL,
+  ci_s REAL,
+  samples_s BLOB NOT NULL, -- Little-endian doubles.
+  metrics TEXT, -- JSON: {name: number}
+  log TEXT NOT NULL,
+  worker TEXT NOT NULL,
+  propose_s REAL NOT NULL,
+  build_s REAL NOT NULL,
+  check_s REAL NOT NULL,
+  measure_s REAL NOT NULL,
+  wall_s REAL NOT NULL,
+  PRIMARY KEY (study, number)
+) WITHOUT ROWID;
+CREATE TABLE artefacts (
+  study INTEGER PRIMARY KEY REFERENCES studies ON DELETE CASCADE,
+  isa TEXT NOT NULL,
+  object BLOB NOT NULL,
+  source TEXT NOT NULL
+);
+)";
+
+[[noreturn]] void refuse_foreign(const std::filesystem::path& path) {
+  throw InputError(fmt::format("{} is not a Ridgeline library; name another file", path.string()));
+}
+
+// One statement, so that all three figures come from one moment, while others may be making the same file.
+std::int64_t checked_version(Database& database, std::int64_t newest) {
+  Query header = database.query("SELECT application_id, user_version, (SELECT count(*) FROM sqlite_master) "
+                                "FROM pragma_application_id, pragma_user_version");
+  header.step();
+  const std::int64_t id = header.integer();
+  const std::int64_t version = header.integer();
+  const bool blank = header.integer() == 0 && id == 0 && version == 0;
+  if (!blank && (id != application_id || version < 1)) {
+    refuse_foreign(database.path());
+  }
+  if (version > newest) {
+    throw InputError(
+        fmt::format("the library {} is from a newer Ridgeline (schema {}; this release reads up to "
+                    "{}); upgrade, or name another file",
+                    database.path().string(), version, newest));
+  }
+  return version;
+}
+
+// The caller holds the write lock, under which only a second connection can make the copy.
+void back_up(const std::filesystem::path& path, std::int64_t version) {
+  const std::string backup = fmt::format("{}.v{}.backup", std::filesystem::absolute(path).string(), version);
+  std::error_code ignored;
+  std::filesystem::remove(backup, ignored);
+  Database(path).query("VACUUM INTO :path").bind(":path", backup).step();
+}
+
+// Changing the journal mode is the one step at which SQLite reports a busy file without waiting.
+void use_write_ahead_log(Database& database) {
+  constexpr int most_tries = 10000;
+  for (int tries = 0;; ++tries) {
+    try {
+      database.execute("PRAGMA journal_mode = WAL");
+      return;
+    } catch (const SqliteError& error) {
+      if (error.code != SQLITE_BUSY || tries == most_tries) {
+        throw;
+      }
+      usleep(1000);
+    }
+  }
+}
+
+} // namespace
+
+std::span<const char* const> migrations() {
+  static constexpr std::array steps{version_1};
+  return steps;
+}
+
+void prepare_schema(Database& database, std::span<const char* const> steps) {
+  const auto newest = std::ssize(steps);
+  std::int64_t version = 0;
+  try {
+    std::error_code ignored;
+    // SQLite takes a file of one byte for an empty one, and would overwrite it.
+    if (std::filesystem::file_size(database.path(), ignored) == 1) {
+      refuse_foreign(database.path());
+    }
+    version = checked_version(database, newest);
+  } catch (const SqliteError& error) {
+    if (error.code == SQLITE_NOTADB) {
+      refuse_foreign(database.path());
+    }
+    throw;
+  }
+  use_write_ahead_log(database);
+  if (version < newest) {
+    Transaction transaction(database);
+    version = checked_version(database, newest);
+    if (version > 0 && version < newest) {
+      back_up(database.path(), version);
+    }
+    for (const char* step : steps.subspan(version)) {
+      database.execute(step);
+    }
+    database.execute(
+        fmt::format("PRAGMA application_id = {}; PRAGMA user_version = {}", application_id, newest));
+    transaction.commit();
+  }
+  // A commit then waits for no disk. It survives the death of the process; a power cut may undo the last few.
+  database.execute("PRAGMA synchronous = NORMAL; PRAGMA foreign_keys = ON");
+}
+
+} // namespace ridgeline::store

@@ -1,0 +1,28 @@
+// Tells a running study from one whose process died. Whoever runs study N locks byte N of a file beside the
+// library. The lock belongs to the open file, so the kernel drops it on any death, no reused process id can
+// seem to hold it, and two Libraries in one process see each other's.
+#pragma once
+
+#include "core/base/file.h"
+#include "core/store/records.h"
+
+#include <set>
+
+namespace ridgeline::store {
+
+class StudyLocks {
+public:
+  // Throws InputError if the file cannot be made.
+  explicit StudyLocks(const std::filesystem::path& library);
+
+  // False if anyone holds it, this object included.
+  [[nodiscard]] bool take(StudyId id);
+  void release(StudyId id) noexcept;
+  [[nodiscard]] bool held(StudyId id) const;
+
+private:
+  Descriptor file_;
+  std::set<StudyId> ours_;
+};
+
+} // namespace ridgeline::store
