@@ -23,4 +23,10 @@ struct Source {
 // Throws InputError, with the column where there is one.
 [[nodiscard]] Program parse_program(const Source& source);
 
+// Whether `name` stands before brackets in `text`.
+[[nodiscard]] bool names_tensor(const std::string& text, const std::string& name);
+
+// A valid expression on one line with standard spacing, so that equal ones have equal text.
+[[nodiscard]] std::string tidy(const std::string& text);
+
 } // namespace ridgeline::tensor

@@ -128,6 +128,11 @@ struct Range {
 [[nodiscard]] Range range_of(const Affine& affine, const std::vector<Axis>& axes);
 [[nodiscard]] Range range_of(const Index& index, const std::vector<Axis>& axes);
 
+// The element offset that the affine parts of an access come to.
+[[nodiscard]] Affine offset_of(const Access& access, const Tensor& tensor, std::size_t axes);
+// The index that is just `axis`, in a stage of so many axes.
+[[nodiscard]] Index plain_index(std::size_t axis, std::size_t axes);
+
 struct Program {
   std::vector<Tensor> tensors;
   std::vector<Stage> stages;

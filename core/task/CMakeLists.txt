@@ -1,0 +1,1 @@
+ridgeline_library(task ridgeline_tensor)

@@ -1,0 +1,19 @@
+// Reads the values of a task's key=value words. Each function throws InputError, naming the key.
+#pragma once
+
+#include "core/task/catalogue.h"
+
+namespace ridgeline {
+
+// A whole number from `least` up to tensor::max_extent.
+[[nodiscard]] std::int64_t parse_size(const std::string& key, const std::string& text,
+                                      std::int64_t least = 1);
+
+// As parse_size, and rewrites the value in canonical form.
+std::int64_t read_size(Keys& keys, const std::string& key);
+
+// `count` numbers with commas between them, or fewer that repeat to fill it. `form` shows the long form.
+std::vector<std::int64_t> read_list(Keys& keys, const std::string& key, std::size_t count, std::int64_t least,
+                                    const std::string& form);
+
+} // namespace ridgeline

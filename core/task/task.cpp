@@ -1,0 +1,173 @@
+#include "core/task/task.h"
+
+#include "core/base/error.h"
+#include "core/base/text.h"
+#include "core/task/keys.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <span>
+
+namespace ridgeline {
+namespace {
+
+Keys read_words(std::span<const std::string> words) {
+  Keys keys;
+  for (const std::string& word : words) {
+    const std::size_t sign = word.find('=');
+    if (sign == std::string::npos || sign == 0) {
+      throw InputError(fmt::format("'{}' is not of the form key=value", word));
+    }
+    if (!keys.emplace(word.substr(0, sign), word.substr(sign + 1)).second) {
+      throw InputError(fmt::format("{} is given twice", word.substr(0, sign)));
+    }
+  }
+  return keys;
+}
+
+std::string take(Keys& keys, const std::string& name, const std::string& fallback) {
+  auto entry = keys.extract(name);
+  return entry ? std::move(entry.mapped()) : fallback;
+}
+
+const Operator& find_operator(const std::string& name) {
+  std::vector<std::string> known;
+  for (const Operator& op : catalogue()) {
+    if (op.name == name) {
+      return op;
+    }
+    known.push_back(op.name);
+  }
+  throw InputError(name.empty() || name.find('=') != std::string::npos
+                       ? fmt::format("name an operator ({}), or give --expr", join(known, ", "))
+                       : unknown_name("operator", name, known));
+}
+
+void complete_keys(const Operator& op, Keys& keys) {
+  std::vector<std::string> known;
+  std::vector<std::string> missing;
+  for (const Key& key : op.keys) {
+    known.push_back(key.name);
+    if (key.fallback.empty() && !keys.contains(key.name)) {
+      missing.push_back(key.name + "=" + key.example);
+    }
+    const std::string& value = keys.emplace(key.name, key.fallback).first->second;
+    if (!key.choices.empty() && std::ranges::find(key.choices, value) == key.choices.end()) {
+      throw InputError(unknown_name(key.name, value, key.choices));
+    }
+  }
+  known.insert(known.end(), {"dtype", "const"});
+  for (const auto& [name, value] : keys) {
+    if (std::ranges::find(known, name) == known.end()) {
+      throw InputError(op.name + ": " + unknown_name("key", name, known));
+    }
+  }
+  if (!missing.empty()) {
+    throw InputError(fmt::format("{} needs more keys; add, for example, {}", op.name, join(missing, " ")));
+  }
+}
+
+void expand_operator(Task& task) {
+  const Operator& op = find_operator(task.op);
+  complete_keys(op, task.keys);
+  Expansion expansion = op.expand(task.keys);
+  expansion.source.type = task.type;
+  task.expression = expansion.source.text;
+  task.title = op.name + " " + expansion.sizes;
+  task.text = op.name;
+  for (const Key& key : op.keys) {
+    if (task.keys[key.name] != key.fallback) {
+      task.text += fmt::format(" {}={}", key.name, task.keys[key.name]);
+    }
+  }
+  try {
+    task.program = tensor::parse_program(expansion.source);
+  } catch (const InputError& error) {
+    // The user never saw the expression, so its column would not help.
+    const std::string message = error.what();
+    throw InputError(task.text + ": " + (error.place() ? message.substr(message.find(": ") + 2) : message));
+  }
+}
+
+void expand_expression(Task& task, const std::string& expression) {
+  tensor::Source source{.text = expression, .type = task.type};
+  for (auto& [name, value] : task.keys) {
+    if (tensor::names_tensor(expression, name)) {
+      std::vector<std::string> sizes = split(value, value.find(',') == std::string::npos ? 'x' : ',');
+      for (std::string& size : sizes) {
+        size = std::to_string(source.shapes[name].emplace_back(parse_size("each size of " + name, size)));
+      }
+      value = join(sizes, "x");
+    } else {
+      source.extents[name] = read_size(task.keys, name);
+    }
+  }
+  task.program = tensor::parse_program(source);
+  task.expression = task.title = tensor::tidy(expression);
+  task.text = "--expr " + shell_quote(task.expression);
+  for (const auto& [name, value] : task.keys) {
+    task.text += fmt::format(" {}={}", name, value);
+  }
+}
+
+// Gives their names in the order of the arguments.
+std::string mark_constants(tensor::Program& program, const std::string& names) {
+  std::vector<std::string> wanted = names.empty() ? std::vector<std::string>() : split(names, ',');
+  for (std::string& name : wanted) {
+    name = std::string(trim(name));
+  }
+  std::vector<std::string> inputs;
+  std::vector<std::string> constants;
+  for (tensor::Tensor& tensor : program.tensors) {
+    if (tensor.role == tensor::Role::input) {
+      inputs.push_back(tensor.name);
+      tensor.constant = std::erase(wanted, tensor.name) > 0;
+    }
+    if (tensor.constant) {
+      constants.push_back(tensor.name);
+    }
+  }
+  if (!wanted.empty()) {
+    throw InputError("const: " + unknown_name("input", wanted.front(), inputs));
+  }
+  return join(constants, ",");
+}
+
+} // namespace
+
+Task parse_task(const std::vector<std::string>& words, const std::optional<std::string>& expression) {
+  Task task;
+  if (!expression) {
+    task.op = find_operator(words.empty() ? "" : words.front()).name;
+  }
+  task.keys = read_words(std::span(words).subspan(expression ? 0 : 1));
+  const std::string type = take(task.keys, "dtype", "f32");
+  const std::string constants = take(task.keys, "const", "");
+  const std::vector<std::string> types = type_names();
+  if (std::ranges::find(types, type) == types.end()) {
+    throw InputError(fmt::format("dtype must be one of {}, not '{}'", join(types, ", "), type));
+  }
+  task.type = type == "f32" ? tensor::Type::f32 : tensor::Type::f64;
+
+  if (expression) {
+    expand_expression(task, *expression);
+  } else {
+    expand_operator(task);
+  }
+  task.keys["dtype"] = type;
+  task.keys["const"] = mark_constants(task.program, constants);
+  task.text += " dtype=" + type + (constants.empty() ? "" : " const=" + task.keys["const"]);
+  task.title += " " + type;
+  return task;
+}
+
+Task parse_task_text(std::string_view text) {
+  const std::vector<std::string> words = shell_split(text);
+  if (words.size() >= 2 && words[0] == "--expr") {
+    return parse_task({words.begin() + 2, words.end()}, words[1]);
+  }
+  return parse_task(words);
+}
+
+} // namespace ridgeline
