@@ -2,6 +2,7 @@
 // progress through the hooks or the library.
 #pragma once
 
+#include "core/measure/devices.h"
 #include "core/store/library.h"
 #include "core/task/task.h"
 
@@ -23,6 +24,8 @@ struct Plan {
 };
 
 inline constexpr double default_time_s = 30;
+// Study::strategy of a study that began with Plan::config. Resuming it goes on with the default strategy.
+inline constexpr const char* single_config = "config";
 
 // Called on the study's thread. Any may be empty.
 struct Hooks {
@@ -30,6 +33,8 @@ struct Hooks {
   std::function<void(const store::Study&, const Trial&)> trial;
   // Ends the study at once, with no final race. A stop asked for through the library still races, briefly.
   std::stop_token stop;
+  // Stands in for measure::open_device, for a caller with a device of its own.
+  std::function<decltype(measure::open_device)> open_device;
 };
 
 // Both give the study as it ended: done, stopped, or failed with a message. Bad input throws InputError
@@ -39,6 +44,13 @@ store::Study tune(store::Library& library, const Plan& plan, const Hooks& hooks 
 // if nothing is. With a `config`, that one alone is measured, unless the study has it already.
 store::Study resume(store::Library& library, store::StudyId id, const store::Budget& more,
                     const Hooks& hooks = {}, const std::optional<std::string>& config = std::nullopt);
+
+// The study whose result to use for each task, device and thread count, oldest first. Its best has the
+// lowest time among those raced, or among all if none was.
+[[nodiscard]] std::vector<store::Study> best_studies(const std::vector<store::Study>& studies);
+// The best of the finished searches that the library has for the plan's task, on this device and thread
+// count.
+[[nodiscard]] std::optional<store::Study> find_tuned(store::Library& library, const Plan& plan);
 
 // The `ridgeline tune` command that runs this plan.
 [[nodiscard]] std::string command_line(const Plan& plan);

@@ -1,0 +1,1 @@
+ridgeline_library(study ridgeline_measure ridgeline_search ridgeline_store)

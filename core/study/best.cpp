@@ -1,0 +1,46 @@
+#include "core/study/study.h"
+
+#include <algorithm>
+#include <map>
+#include <tuple>
+
+namespace ridgeline::study {
+
+std::vector<store::Study> best_studies(const std::vector<store::Study>& studies) {
+  // The lowest of many noisy times is too low, so a figure that no race confirmed ranks behind those that one
+  // did.
+  const auto rank = [](const store::Study& study) {
+    return std::pair(!study.best->raced, study.best->time_s);
+  };
+  std::map<std::tuple<std::string, std::string, std::string, int>, const store::Study*> leaders;
+  for (const store::Study& study : studies) {
+    if (study.best) {
+      const store::Study*& leader =
+          leaders[{study.task, study.device, study.device_model, study.target.threads}];
+      if (leader == nullptr || rank(study) < rank(*leader)) {
+        leader = &study;
+      }
+    }
+  }
+  std::vector<store::Study> best;
+  best.reserve(leaders.size());
+  for (const auto& [key, study] : leaders) {
+    best.push_back(*study);
+  }
+  std::ranges::sort(best, {}, &store::Study::id);
+  return best;
+}
+
+std::optional<store::Study> find_tuned(store::Library& library, const Plan& plan) {
+  const measure::DeviceInfo device = measure::find_device(plan.device, plan.threads);
+  std::vector<store::Study> studies = library.studies_of(plan.task.text);
+  std::erase_if(studies, [&](const store::Study& study) {
+    return study.state != store::State::done || study.strategy == single_config ||
+           study.device != device.name || study.device_model != device.model ||
+           study.target.threads != device.target.threads;
+  });
+  studies = best_studies(studies);
+  return studies.empty() ? std::nullopt : std::optional(studies.front());
+}
+
+} // namespace ridgeline::study

@@ -1,0 +1,20 @@
+// The tuning loop: propose, measure and store until the budget is spent, then race the leaders. Its input has
+// all been checked, so whatever goes wrong here ends the study as failed.
+#pragma once
+
+#include "core/search/strategy.h"
+#include "core/study/study.h"
+
+namespace ridgeline::study {
+
+struct Run {
+  store::Study study;         // In the library, claimed, and with the budget for all its runs together.
+  double began_s = 0;         // now_s() when the command began.
+  std::optional<Config> only; // Measure this one instead of asking the strategy.
+};
+
+// Trials that the study already has are replayed to the strategy first.
+store::Study run_loop(store::Library& library, Run run, measure::Device& device, search::Strategy& strategy,
+                      const Hooks& hooks);
+
+} // namespace ridgeline::study
