@@ -1,0 +1,11 @@
+// A few lines that show how to call an export, with the task's own tensors.
+#pragma once
+
+#include "core/export/export.h"
+
+namespace ridgeline::widgets {
+
+// Empty for a format that is not called. `order` must have its name, and `task` is the study's.
+[[nodiscard]] std::string describe_usage(const exporting::Order& order, const std::string& task);
+
+} // namespace ridgeline::widgets

@@ -1,0 +1,61 @@
+#include "widgets/live/curve.h"
+
+#include "widgets/state/study_facts.h"
+
+#include <algorithm>
+
+namespace ridgeline::widgets {
+
+double plotted_value(const store::Study& study, double time_s) {
+  return has_gflops(study) ? study.gflops(time_s).value_or(0) : time_s;
+}
+
+void Curve::extend(const store::Study& study, const std::deque<Trial>& trials) {
+  for (std::size_t index = points.size(); index < trials.size(); ++index) {
+    const Trial& trial = trials[index];
+    const double value = trial.status == Status::ok ? plotted_value(study, trial.time_s) : 0;
+    points.emplace_back(along == Along::trial ? static_cast<double>(trial.number) : trial.wall_s, value);
+    statuses.push_back(trial.status);
+    ++counts.at(static_cast<std::size_t>(trial.status));
+    if (value > 0) {
+      least = records.empty() ? value : std::min(least, value);
+      most = std::max(most, value);
+      if (records.empty() || trial.time_s < trials[records.back()].time_s) {
+        records.push_back(index);
+      }
+    }
+  }
+}
+
+std::vector<QPointF> Curve::steps(double end) const {
+  std::vector<QPointF> corners;
+  for (const std::size_t index : records) {
+    if (!corners.empty()) {
+      corners.emplace_back(points[index].x(), corners.back().y());
+    }
+    corners.push_back(points[index]);
+  }
+  if (!corners.empty()) {
+    corners.emplace_back(end, corners.back().y());
+  }
+  return corners;
+}
+
+double y_on_screen(double value, const Scale& y, const QRectF& plot) {
+  return plot.bottom() -
+         plot.height() * (y.place(value) - y.place(y.low)) / (y.place(y.high) - y.place(y.low));
+}
+
+void place_points(const Curve& curve, const Scale& x, const Scale& y, const QRectF& plot,
+                  std::vector<QPointF>& places) {
+  const double across = plot.width() / (x.high - x.low);
+  const double foot = y.place(y.low);
+  const double up = plot.height() / (y.place(y.high) - foot);
+  for (std::size_t index = places.size(); index < curve.points.size(); ++index) {
+    const QPointF& point = curve.points[index];
+    places.emplace_back(plot.left() + (point.x() - x.low) * across,
+                        plot.bottom() - (point.y() > 0 ? (y.place(point.y()) - foot) * up : failure_lane));
+  }
+}
+
+} // namespace ridgeline::widgets

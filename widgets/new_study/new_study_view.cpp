@@ -1,0 +1,174 @@
+#include "widgets/new_study/new_study_view.h"
+
+#include "core/base/text.h"
+#include "core/base/units.h"
+#include "core/measure/devices.h"
+#include "widgets/new_study/search_form.h"
+#include "widgets/new_study/task_form.h"
+#include "widgets/state/study_facts.h"
+#include "widgets/state/workspace.h"
+#include "widgets/theme/controls.h"
+
+#include <QClipboard>
+#include <QGuiApplication>
+#include <QPlainTextEdit>
+#include <QScrollArea>
+#include <QShortcut>
+
+namespace ridgeline::widgets {
+namespace {
+
+std::string describe_tensors(const tensor::Program& program) {
+  std::vector<std::string> lines;
+  for (const int position : program.arguments()) {
+    const tensor::Tensor& argument = program.tensors[position];
+    std::vector<std::string> extents;
+    for (const std::int64_t extent : argument.shape) {
+      extents.push_back(std::to_string(extent));
+    }
+    const char* role = argument.role == tensor::Role::output ? "output"
+                       : argument.constant                   ? "constant"
+                                                             : "input";
+    lines.push_back(argument.name + (extents.empty() ? "" : " " + join(extents, "×")) + " · " + role + " · " +
+                    format_bytes(static_cast<double>(argument.bytes())));
+  }
+  const double flops = program.flops();
+  lines.push_back((flops < 1e6   ? format_count(static_cast<std::int64_t>(flops)) + " FLOP"
+                   : flops < 1e9 ? format_number(flops * 1e-6) + " MFLOP"
+                                 : format_number(flops * 1e-9) + " GFLOP") +
+                  " a call");
+  return join(lines, "\n");
+}
+
+} // namespace
+
+NewStudyView::NewStudyView(Workspace& workspace)
+    : workspace_(workspace), task_(new TaskForm([this] { refresh(); })),
+      search_(new SearchForm([this] { refresh(); })), title_(make_paragraph({}, Text::heading, Tone::plain)),
+      tensors_(make_paragraph({}, Text::caption)), size_(make_elided(Text::figure, Tone::accent)),
+      size_caption_(make_label({}, Text::caption, Tone::muted)), refusal_(new Notice(false)),
+      command_(make_code_box("Command line", true)), copy_(make_button("Copy", Button::quiet)),
+      queue_(make_button("Add to queue")), start_(make_button("Start", Button::primary)) {
+  auto* forms = new QWidget;
+  QVBoxLayout* left = make_column(forms, 0, 8);
+  left->addWidget(task_);
+  left->addWidget(search_);
+  left->addStretch();
+  QHBoxLayout* row = make_row(nullptr, 0, 8);
+  row->addWidget(make_scroller(forms), 1);
+  row->addWidget(make_summary(), 0, Qt::AlignTop);
+  QVBoxLayout* column = make_column(this, 16, 16);
+  column->addWidget(make_label("New study", Text::title));
+  column->addLayout(row, 1);
+  setMaximumWidth(1280);
+
+  connect(copy_, &QPushButton::clicked, this, [this] {
+    QGuiApplication::clipboard()->setText(command_->toPlainText());
+    Q_EMIT workspace_.remark("Copied the command line");
+  });
+  connect(start_, &QPushButton::clicked, this,
+          [this] { Q_EMIT workspace_.study_wanted(workspace_.start(*plan_)); });
+  connect(queue_, &QPushButton::clicked, this, [this] {
+    workspace_.start(*plan_);
+    Q_EMIT workspace_.remark(qs("Queued " + plan_->task.title));
+  });
+  connect(new QShortcut(QKeySequence("Ctrl+Return"), this), &QShortcut::activated, start_,
+          &QPushButton::click);
+  connect(&workspace, &Workspace::library_opened, this, &NewStudyView::refresh);
+  connect(&workspace, &Workspace::draft_wanted, this, [this](const Task& task) { task_->fill(task); });
+  refresh();
+}
+
+QWidget* NewStudyView::make_summary() {
+  QFrame* panel = make_frame();
+  panel->setFixedWidth(320);
+  size_->setAccessibleName("Size of the space");
+  copy_->setAccessibleName("Copy the command line");
+  start_->setToolTip("Ctrl+Enter");
+  queue_->setToolTip("Studies run one at a time. Queue this one and stay here to set up the next.");
+  command_->setMaximumHeight(104);
+  command_->setMinimumHeight(56);
+
+  QVBoxLayout* size = make_column(nullptr, 0, 0);
+  size->addWidget(size_);
+  size->addWidget(size_caption_);
+  QHBoxLayout* command = make_row(nullptr, 0, 8);
+  command->addWidget(make_label("Command line", Text::section, Tone::muted), 1);
+  command->addWidget(copy_);
+  QHBoxLayout* buttons = make_row(nullptr, 0, 8);
+  buttons->addWidget(queue_, 1);
+  buttons->addWidget(start_, 1);
+  QVBoxLayout* column = make_column(panel, 16, 8);
+  column->addWidget(title_);
+  column->addWidget(tensors_);
+  column->addSpacing(8);
+  column->addLayout(size);
+  column->addWidget(refusal_);
+  column->addSpacing(8);
+  column->addLayout(command);
+  column->addWidget(command_);
+  column->addSpacing(8);
+  column->addLayout(buttons);
+
+  return panel;
+}
+
+void NewStudyView::refresh() {
+  const std::optional<Task> task = task_->read();
+  plan_ = search_->read();
+  title_->setText(task ? qs(task->title) : "No task yet");
+  tensors_->setText(task ? qs(describe_tensors(task->program)) : "Mend the error in the form to go on.");
+  if (task && plan_) {
+    plan_->task = *task;
+    const std::filesystem::path& library = workspace_.library_path();
+    const std::string db =
+        library == store::default_library_path() ? "" : " --db " + shell_quote(library.string());
+    command_->setPlainText(qs(study::command_line(*plan_) + db));
+  } else {
+    plan_.reset();
+    command_->clear();
+  }
+  size_space();
+  show_buttons();
+}
+
+void NewStudyView::size_space() {
+  const std::string subject =
+      plan_ ? plan_->task.text + plan_->device + std::to_string(plan_->threads) : "none";
+  if (std::exchange(sized_, subject) == subject) {
+    return;
+  }
+  refusal_->set_text({});
+  size_->setText(plan_ ? "…" : "–");
+  size_caption_->setText("configs");
+  if (!plan_) {
+    sizing_.cancel();
+    return;
+  }
+  sizing_.run(
+      [plan = *plan_] {
+        const measure::DeviceInfo device = measure::find_device(plan.device, plan.threads);
+        measure::check_fits(plan.task, device);
+        const measure::Problem problem = measure::make_problem(plan.task, device.target);
+        return std::pair(problem.space.size(), std::ssize(problem.space.knobs()));
+      },
+      [this](const auto& found) {
+        const auto& [space, knobs] = found;
+        size_->setText(qs(describe_size(space)).remove("about "));
+        size_caption_->setText(
+            qs("configs of " + count_of(knobs, "knob") + (space.exact ? "" : ", estimated")));
+      },
+      [this](const std::string& message) {
+        size_->setText("–");
+        refusal_->set_text(sentence(message));
+        show_buttons();
+      });
+}
+
+void NewStudyView::show_buttons() {
+  for (QPushButton* button : {copy_, queue_, start_}) {
+    button->setEnabled(plan_ && refusal_->isHidden());
+  }
+}
+
+} // namespace ridgeline::widgets

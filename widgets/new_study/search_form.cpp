@@ -1,0 +1,136 @@
+#include "widgets/new_study/search_form.h"
+
+#include "core/base/error.h"
+#include "core/measure/devices.h"
+#include "core/search/strategies.h"
+#include "widgets/theme/controls.h"
+#include "widgets/theme/number_edit.h"
+
+#include <QCheckBox>
+#include <QGridLayout>
+
+namespace ridgeline::widgets {
+namespace {
+
+// Lays fields out in three equal columns.
+QWidget* make_grid(const QList<QWidget*>& fields) {
+  constexpr int across = 3;
+  auto* widget = new QWidget;
+  auto* grid = new QGridLayout(widget);
+  grid->setContentsMargins({});
+  grid->setSpacing(12);
+  for (int i = 0; i < fields.size(); ++i) {
+    fields[i]->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Fixed);
+    grid->addWidget(fields[i], i / across, i % across);
+    grid->setColumnStretch(i % across, 1);
+  }
+  return widget;
+}
+
+QWidget* named(QWidget* control, const QString& help) {
+  return make_field(control->accessibleName(), control, help);
+}
+
+} // namespace
+
+SearchForm::SearchForm(const std::function<void()>& changed)
+    : device_(make_combo("Device")), threads_(make_edit("Threads", {}, "all")),
+      strategy_(make_combo("Strategy")),
+      seconds_(make_edit("Seconds", QString::number(study::default_time_s), "no limit")),
+      trials_(make_edit("Trials", {}, "no limit")), early_stop_(make_edit("Early stop", {}, "never")),
+      number_(make_edit("Calls in a sample", {}, "auto")),
+      repeat_(make_edit("Samples in a trial", {}, "auto")),
+      min_repeat_(make_edit("Shortest sample, ms", {}, "auto")),
+      timeout_(make_edit("Run timeout, s", {}, QString::number(TimingOptions().timeout_s))),
+      build_timeout_(make_edit("Build timeout, s", {}, QString::number(TimingOptions().build_timeout_s))),
+      jobs_(make_edit("Parallel builds", {}, "auto")), seed_(make_edit("Seed", {}, "random")),
+      flush_cache_(new QCheckBox("Flush before each call")),
+      error_(make_paragraph({}, Text::body, Tone::bad)) {
+  setProperty("role", "panel");
+  for (const measure::DeviceInfo& device : measure::list_devices()) {
+    device_->addItem(qs(device.name));
+    device_->setItemData(device_->count() - 1, plain_tip(qs(device.model)), Qt::ToolTipRole);
+  }
+  QStringList summaries;
+  for (const search::StrategyEntry& strategy : search::strategies()) {
+    strategy_->addItem(qs(strategy.name));
+    strategy_->setItemData(strategy_->count() - 1, plain_tip(qs(strategy.summary)), Qt::ToolTipRole);
+    summaries << qs(strategy.name + ": " + strategy.summary);
+  }
+  error_->setAccessibleName("Search error");
+
+  QPushButton* more = make_button("Advanced timing", Button::quiet);
+  more->setCheckable(true);
+  QHBoxLayout* top = make_row(nullptr, 0, 8);
+  top->addWidget(make_label("Search and budget", Text::heading), 1);
+  top->addWidget(more);
+  QVBoxLayout* column = make_column(this, 16, 12);
+  column->addLayout(top);
+  column->addWidget(make_grid({named(device_, "Where the configs run."),
+                               named(threads_, "The kernel is tuned and exported for this many threads."),
+                               named(strategy_, summaries.join('\n')),
+                               named(seconds_, "The study ends at the first budget that it reaches."),
+                               named(trials_, "Distinct configs, failed ones too."),
+                               named(early_stop_, "End after this many trials in a row with no new best.")}));
+  QWidget* advanced = make_advanced();
+  column->addWidget(advanced);
+  column->addWidget(error_);
+  advanced->hide();
+
+  connect(more, &QPushButton::toggled, advanced, &QWidget::setVisible);
+  connect(flush_cache_, &QCheckBox::toggled, this, changed);
+  for (const QLineEdit* edit : findChildren<QLineEdit*>()) {
+    connect(edit, &QLineEdit::textChanged, this, changed);
+  }
+  for (const QComboBox* combo : {device_, strategy_}) {
+    connect(combo, &QComboBox::currentIndexChanged, this, changed);
+  }
+}
+
+QWidget* SearchForm::make_advanced() {
+  flush_cache_->setMinimumHeight(30);
+  return make_grid(
+      {named(number_, "How many calls are timed together."),
+       named(repeat_, "By default, sampling goes on until the interval decides."),
+       named(min_repeat_, "The calls in a sample are raised until it lasts this long."),
+       named(timeout_, "For checking a config, and for each sample of it."),
+       named(build_timeout_, "For building a config."),
+       make_field("Caches", flush_cache_, "Evict the kernel's data from the caches before each call."),
+       named(jobs_, "How many configs are built at a time."),
+       named(seed_, "For the search and the random inputs.")});
+}
+
+std::optional<study::Plan> SearchForm::read() {
+  constexpr std::int64_t most = 1'000'000'000;
+  const auto count = [](QLineEdit* edit, std::int64_t limit) {
+    return static_cast<int>(read_whole(edit, 1, limit).value_or(0));
+  };
+  try {
+    const TimingOptions defaults;
+    study::Plan plan{
+        .device = device_->currentText().toStdString(),
+        .threads = count(threads_, 4096),
+        .jobs = count(jobs_, 256),
+        .strategy = strategy_->currentText().toStdString(),
+        .budget = {.trials = read_whole(trials_, 1, most),
+                   .time_s = read_positive(seconds_),
+                   .early_stop = read_whole(early_stop_, 1, most)},
+        .seed = read_whole(seed_, 0, std::numeric_limits<std::int64_t>::max()),
+        .timing = {.number = count(number_, most),
+                   .repeat = count(repeat_, 1'000'000),
+                   .min_repeat_ms = read_positive(min_repeat_).value_or(0),
+                   .flush_cache = flush_cache_->isChecked(),
+                   .timeout_s = read_positive(timeout_).value_or(defaults.timeout_s),
+                   .build_timeout_s = read_positive(build_timeout_).value_or(defaults.build_timeout_s)}};
+    if (!plan.budget.trials && !plan.budget.time_s && !plan.budget.early_stop) {
+      throw InputError("give a budget: seconds, trials or an early stop");
+    }
+    show_text(error_, {});
+    return plan;
+  } catch (const InputError& error) {
+    show_text(error_, sentence(error.what()));
+    return std::nullopt;
+  }
+}
+
+} // namespace ridgeline::widgets

@@ -1,0 +1,43 @@
+// The part of New study that says how to tune: the device, the strategy, the budget, and how trials are
+// timed.
+#pragma once
+
+#include "core/study/study.h"
+
+#include <QFrame>
+
+class QCheckBox;
+class QComboBox;
+class QLabel;
+class QLineEdit;
+
+namespace ridgeline::widgets {
+
+class SearchForm : public QFrame {
+public:
+  explicit SearchForm(const std::function<void()>& changed);
+
+  // A plan with no task. Empty if a field is wrong, in which case the form shows why.
+  [[nodiscard]] std::optional<study::Plan> read();
+
+private:
+  [[nodiscard]] QWidget* make_advanced();
+
+  QComboBox* device_;
+  QLineEdit* threads_;
+  QComboBox* strategy_;
+  QLineEdit* seconds_;
+  QLineEdit* trials_;
+  QLineEdit* early_stop_;
+  QLineEdit* number_;
+  QLineEdit* repeat_;
+  QLineEdit* min_repeat_;
+  QLineEdit* timeout_;
+  QLineEdit* build_timeout_;
+  QLineEdit* jobs_;
+  QLineEdit* seed_;
+  QCheckBox* flush_cache_;
+  QLabel* error_;
+};
+
+} // namespace ridgeline::widgets

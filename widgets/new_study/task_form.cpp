@@ -1,0 +1,266 @@
+#include "widgets/new_study/task_form.h"
+
+#include "core/base/error.h"
+#include "core/base/text.h"
+#include "core/task/catalogue.h"
+#include "widgets/theme/colours.h"
+#include "widgets/theme/controls.h"
+
+#include <QCheckBox>
+#include <QGridLayout>
+#include <QPlainTextEdit>
+
+namespace ridgeline::widgets {
+namespace {
+
+constexpr int keys_across = 7;
+
+// Equal columns, whatever is in them.
+QGridLayout* make_key_grid(QWidget* owner) {
+  auto* grid = new QGridLayout(owner);
+  grid->setContentsMargins({});
+  grid->setSpacing(12);
+  for (int column = 0; column < keys_across; ++column) {
+    grid->setColumnStretch(column, 1);
+  }
+  return grid;
+}
+
+QStringList to_list(const std::vector<std::string>& words) {
+  QStringList list;
+  for (const std::string& word : words) {
+    list << qs(word);
+  }
+  return list;
+}
+
+QString value_of(const QWidget* control) {
+  const auto* edit = qobject_cast<const QLineEdit*>(control);
+  return edit != nullptr ? edit->text().remove(' ') : qobject_cast<const QComboBox*>(control)->currentText();
+}
+
+void set_value(QWidget* control, const QString& value) {
+  if (auto* edit = qobject_cast<QLineEdit*>(control)) {
+    edit->setText(value);
+  } else {
+    qobject_cast<QComboBox*>(control)->setCurrentText(value);
+  }
+}
+
+// The line with a caret under the column, cut down to the part around it.
+QString point_at(const Place& place) {
+  constexpr qsizetype reach = 32;
+  const qsizetype column = qs(place.line.substr(0, place.column - 1)).size();
+  const qsizetype start = std::max<qsizetype>(0, column - reach);
+  return qs(place.line).mid(start, 2 * reach) + '\n' + QString(column - start, ' ') + '^';
+}
+
+} // namespace
+
+TaskForm::TaskForm(std::function<void()> changed)
+    : changed_(std::move(changed)), expression_(make_code_box("Index expression", false)),
+      extents_(make_edit("Extents", "i=512 j=512 k=512", "one for each index, such as i=512 j=512")),
+      type_(make_combo("dtype", to_list(type_names()))), constants_row_(make_row(nullptr, 0, 16)),
+      error_(make_paragraph({}, Text::body, Tone::bad)), pointer_(make_paragraph({}, Text::code, Tone::bad)) {
+  setProperty("role", "panel");
+  QStringList names;
+  for (const Operator& op : catalogue()) {
+    names << qs(op.name);
+    pages_.push_back(make_operator_page(op));
+  }
+  pages_.push_back(make_expression_page());
+  kinds_ = new Segments("Kind of task", names << "Index expression", [this](int index) {
+    show_page(index);
+    changed_();
+  });
+  error_->setAccessibleName("Task error");
+  pointer_->setAccessibleName("Place of the error");
+  pointer_->setWordWrap(false);
+
+  auto* constants = new QWidget;
+  constants->setMinimumHeight(30);
+  constants->setLayout(constants_row_);
+  constants_row_->addStretch();
+  QWidget* type = make_field("dtype", type_, "The type of every tensor.");
+  type->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Fixed);
+  QGridLayout* common = make_key_grid(nullptr);
+  common->addWidget(type, 0, 0);
+  common->addWidget(make_field("const: inputs that do not change between calls", constants,
+                               "Such inputs may be packed once, outside the timed call."),
+                    0, 1, 1, keys_across - 1);
+  QHBoxLayout* top = make_row(nullptr, 0, 8);
+  top->addWidget(make_label("Task", Text::heading), 1);
+  top->addWidget(kinds_);
+  QVBoxLayout* column = make_column(this, 16, 12);
+  column->addLayout(top);
+  for (const Page& page : pages_) {
+    column->addWidget(page.widget);
+  }
+  column->addWidget(pointer_);
+  column->addWidget(error_);
+  column->addLayout(common);
+
+  connect(type_, &QComboBox::currentIndexChanged, this, changed_);
+  show_page(0);
+}
+
+TaskForm::Page TaskForm::make_operator_page(const Operator& op) {
+
+  Page page{.widget = new QWidget};
+  QGridLayout* grid = make_key_grid(page.widget);
+  grid->addWidget(make_paragraph(qs(op.summary)), 0, 0, 1, keys_across);
+  for (const Key& key : op.keys) {
+    const QString name = qs(op.name + " " + key.name);
+    QWidget* control = nullptr;
+    if (key.choices.empty()) {
+      QLineEdit* edit =
+          make_edit(name, qs(key.fallback.empty() ? key.example : key.fallback), qs(key.fallback));
+      connect(edit, &QLineEdit::textChanged, this, changed_);
+      control = edit;
+    } else {
+      QComboBox* combo = make_combo(name, to_list(key.choices));
+      combo->setCurrentText(qs(key.fallback));
+      connect(combo, &QComboBox::currentIndexChanged, this, changed_);
+      control = combo;
+    }
+    QWidget* field = make_field(qs(key.name), control, qs(key.help));
+    field->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Fixed);
+    const auto cell = static_cast<int>(page.keys.size());
+    grid->addWidget(field, 1 + cell / keys_across, cell % keys_across);
+    page.keys.emplace_back(key.name, control);
+  }
+  return page;
+}
+
+TaskForm::Page TaskForm::make_expression_page() {
+  const Page page{.widget = new QWidget};
+  expression_->setPlainText("C[i,j] += A[i,k] * B[k,j]");
+  expression_->setFixedHeight(72);
+  QVBoxLayout* column = make_column(page.widget, 0, 12);
+  column->addWidget(make_paragraph("With +=, indices that appear only on the right are summed over. "
+                                   "Put a semicolon between stages."));
+  column->addWidget(expression_);
+  column->addWidget(make_field("Extents", extents_, "How many values each index takes."));
+  connect(expression_, &QPlainTextEdit::textChanged, this, changed_);
+  connect(extents_, &QLineEdit::textChanged, this, changed_);
+  return page;
+}
+
+void TaskForm::show_page(int index) {
+  for (const Page& page : pages_) {
+    page.widget->setHidden(&page != &pages_.at(index));
+  }
+}
+
+Task TaskForm::parse(const std::vector<std::string>& constants) const {
+  const auto index = static_cast<std::size_t>(kinds_->current());
+  std::vector<std::string> words;
+  std::optional<std::string> expression;
+  if (index < catalogue().size()) {
+    words.push_back(catalogue()[index].name);
+    for (const auto& [name, control] : pages_[index].keys) {
+      if (const QString value = value_of(control); !value.isEmpty()) {
+        words.push_back(name + "=" + value.toStdString());
+      }
+    }
+  } else {
+    expression = expression_->toPlainText().toStdString();
+    words = shell_split(extents_->text().toStdString());
+  }
+  words.push_back("dtype=" + type_->currentText().toStdString());
+  if (!constants.empty()) {
+    words.push_back("const=" + join(constants, ","));
+  }
+  return parse_task(words, expression);
+}
+
+std::optional<Task> TaskForm::read() {
+  try {
+    // The task must be read once to learn what its inputs are.
+    offer_constants(parse({}));
+    std::vector<std::string> constants;
+    for (const QCheckBox* box : constants_) {
+      if (box->isChecked()) {
+        constants.push_back(box->text().toStdString());
+      }
+    }
+    Task task = parse(constants);
+    show_error(nullptr);
+    return task;
+  } catch (const InputError& error) {
+    show_error(&error);
+    return std::nullopt;
+  }
+}
+
+void TaskForm::offer_constants(const Task& task) {
+  std::vector<QCheckBox*> old = std::exchange(constants_, {});
+  for (const tensor::Tensor& input : task.program.tensors) {
+    if (input.role != tensor::Role::input) {
+      continue;
+    }
+    const auto kept = std::ranges::find(old, qs(input.name), &QCheckBox::text);
+    if (kept != old.end()) {
+      constants_.push_back(*kept);
+      old.erase(kept);
+      continue;
+    }
+    auto* box = new QCheckBox(qs(input.name));
+    box->setAccessibleName(qs("const " + input.name));
+    connect(box, &QCheckBox::clicked, this, changed_);
+    constants_row_->insertWidget(static_cast<int>(constants_.size()), box);
+    setTabOrder(constants_.empty() ? static_cast<QWidget*>(type_) : constants_.back(), box);
+    constants_.push_back(box);
+  }
+  qDeleteAll(old);
+}
+
+void TaskForm::show_error(const InputError* error) {
+  const bool own = kinds_->current() == std::ssize(catalogue());
+  const Place* place = error != nullptr && own && error->place() ? &*error->place() : nullptr;
+  QString message = error != nullptr ? sentence(error->what()) : QString();
+  QList<QTextEdit::ExtraSelection> marks;
+  if (place != nullptr) {
+    message = sentence(qs(error->what()).remove(0, qs(place->source + ", ").size()).toStdString());
+    const QString text = expression_->toPlainText();
+    if (const qsizetype line = text.indexOf(qs(place->line)); line >= 0 && !text.isEmpty()) {
+      const qsizetype at = line + qs(place->line.substr(0, place->column - 1)).size();
+      QTextEdit::ExtraSelection mark{QTextCursor(expression_->document()), {}};
+      mark.cursor.setPosition(static_cast<int>(std::min(at, text.size() - 1)));
+      mark.cursor.movePosition(QTextCursor::NextCharacter, QTextCursor::KeepAnchor);
+      mark.format.setBackground(blend(colours().background, colours().bad, 0.45F));
+      marks << mark;
+    }
+  }
+  expression_->setExtraSelections(marks);
+  set_tone(expression_, place != nullptr ? Tone::bad : Tone::plain);
+  show_text(pointer_, place != nullptr ? point_at(*place) : QString());
+  show_text(error_, message);
+}
+
+void TaskForm::fill(const Task& task) {
+  const auto index = std::ranges::find(catalogue(), task.op, &Operator::name) - catalogue().begin();
+  for (const auto& [name, control] : pages_[index].keys) {
+    set_value(control, task.keys.contains(name) ? qs(task.keys.at(name)) : QString());
+  }
+  if (task.op.empty()) {
+    QStringList extents;
+    for (const auto& [name, value] : task.keys) {
+      if (name != "dtype" && name != "const") {
+        extents << qs(name + "=" + value);
+      }
+    }
+    expression_->setPlainText(qs(task.expression));
+    extents_->setText(extents.join(' '));
+  }
+  type_->setCurrentText(to_string(task.type));
+  kinds_->choose(static_cast<int>(index));
+  offer_constants(task);
+  for (QCheckBox* box : constants_) {
+    box->setChecked(
+        std::ranges::find(task.program.tensors, box->text().toStdString(), &tensor::Tensor::name)->constant);
+  }
+  changed_();
+}
+
+} // namespace ridgeline::widgets

@@ -1,0 +1,60 @@
+// The part of New study that says what to tune: an operator's keys, laid out from the catalogue, or an index
+// expression. Core's parser judges it, so the window and the command line accept the same tasks.
+#pragma once
+
+#include "core/task/task.h"
+
+#include <QFrame>
+
+#include <functional>
+
+class QCheckBox;
+class QComboBox;
+class QHBoxLayout;
+class QLabel;
+class QLineEdit;
+class QPlainTextEdit;
+
+namespace ridgeline {
+class InputError;
+struct Operator;
+} // namespace ridgeline
+
+namespace ridgeline::widgets {
+
+class Segments;
+
+class TaskForm : public QFrame {
+public:
+  explicit TaskForm(std::function<void()> changed);
+
+  // Empty if the form does not describe a task, in which case it shows why.
+  [[nodiscard]] std::optional<Task> read();
+  void fill(const Task& task);
+
+private:
+  struct Page {
+    QWidget* widget = nullptr;
+    std::vector<std::pair<std::string, QWidget*>> keys; // Each is a line edit or a combo box.
+  };
+
+  [[nodiscard]] Page make_operator_page(const Operator& op);
+  [[nodiscard]] Page make_expression_page();
+  void show_page(int index);
+  [[nodiscard]] Task parse(const std::vector<std::string>& constants) const;
+  void offer_constants(const Task& task);
+  void show_error(const InputError* error);
+
+  std::function<void()> changed_;
+  Segments* kinds_ = nullptr;
+  std::vector<Page> pages_; // The catalogue's, then the expression's.
+  QPlainTextEdit* expression_;
+  QLineEdit* extents_;
+  QComboBox* type_;
+  QHBoxLayout* constants_row_;
+  std::vector<QCheckBox*> constants_;
+  QLabel* error_;
+  QLabel* pointer_;
+};
+
+} // namespace ridgeline::widgets

@@ -1,0 +1,183 @@
+#include "widgets/state/filter.h"
+
+#include "core/base/error.h"
+#include "core/base/text.h"
+
+#include <algorithm>
+#include <charconv>
+#include <cmath>
+
+namespace ridgeline::widgets {
+namespace {
+
+struct Comparison {
+  std::string name;
+  std::string sign; // Empty for a bare word.
+  std::string value;
+};
+
+// Spaces may stand around a sign.
+std::vector<Comparison> read_comparisons(std::string_view text) {
+  const auto take = [&text](std::size_t length) {
+    const std::string part(text.substr(0, length));
+    text = trim(text.substr(part.size()));
+    return part;
+  };
+  std::vector<Comparison> comparisons;
+  for (text = trim(text); !text.empty();) {
+    Comparison next;
+    next.name = take(text.find_first_of(" \t\n\v\f\r<>=!"));
+    next.sign = take(text.find_first_not_of("<>=!"));
+    if (!next.sign.empty()) {
+      next.value = take(text.find_first_of(" \t"));
+      const std::vector<std::string> signs{"=", "!=", "<", "<=", ">", ">="};
+      if (std::ranges::count(signs, next.sign) == 0) {
+        throw InputError("compare with one of " + join(signs, " "));
+      }
+      if (next.name.empty() || next.value.empty()) {
+        throw InputError("'" + next.sign + "' needs a name before it and a value after it");
+      }
+    }
+    comparisons.push_back(next);
+  }
+  return comparisons;
+}
+
+// Gives the number, and leaves what follows it in `text`.
+double take_number(std::string_view& text) {
+  double number = 0;
+  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), number);
+  if (error != std::errc() || !std::isfinite(number)) {
+    throw InputError("'" + std::string(text) + "' is not a number");
+  }
+  text.remove_prefix(static_cast<std::size_t>(end - text.data()));
+  return number;
+}
+
+double read_number(std::string_view text) {
+  const std::string whole(text);
+  const double number = take_number(text);
+  if (!text.empty()) {
+    throw InputError("'" + whole + "' is not a number");
+  }
+  return number;
+}
+
+double read_time_s(std::string_view text) {
+  const double number = take_number(text);
+  const std::map<std::string_view, double> units{
+      {"s", 1}, {"ms", 1e-3}, {"us", 1e-6}, {"µs", 1e-6}, {"ns", 1e-9}};
+  if (!units.contains(text)) {
+    throw InputError("a time needs a unit: s, ms, us or ns");
+  }
+  return number * units.at(text);
+}
+
+void bound_time(Filter& filter, const Comparison& word, const store::Study& study) {
+  if (word.sign[0] != '<' && word.sign[0] != '>') {
+    throw InputError("compare " + word.name + " with < or >");
+  }
+  const bool is_time = word.name == "time";
+  const double time_s =
+      is_time ? read_time_s(word.value) : *study.flops * 1e-9 / std::max(read_number(word.value), 1e-200);
+  const bool strict = word.sign.size() == 1;
+  if ((word.sign[0] == '<') == is_time) {
+    filter.most_time_s = std::min(filter.most_time_s, strict ? std::nextafter(time_s, 0.0) : time_s);
+  } else {
+    filter.least_time_s = std::max(filter.least_time_s, strict ? std::nextafter(time_s, 1e300) : time_s);
+  }
+}
+
+std::vector<std::string> status_words() {
+  std::vector<std::string> words{"failed"};
+  for (const Status status : all_statuses) {
+    words.emplace_back(to_string(status));
+  }
+  return words;
+}
+
+void limit_status(Filter& filter, const Comparison& word) {
+  if (word.sign != "=" && word.sign != "!=") {
+    throw InputError("compare status with = or !=");
+  }
+  decltype(filter.hidden_statuses) named;
+  for (const std::string& name : split(word.value, ',')) {
+    if (const auto status = parse_status(name)) {
+      named.set(static_cast<std::size_t>(*status));
+    } else if (name == "failed") {
+      named |= ~decltype(named)().set(static_cast<std::size_t>(Status::ok));
+    } else {
+      throw InputError(unknown_name("status", name, status_words()));
+    }
+  }
+  filter.hidden_statuses |= word.sign == "=" ? ~named : named;
+}
+
+bool value_meets(const Value& value, const Comparison& word) {
+  if (word.sign == "=" || word.sign == "!=") {
+    return (std::ranges::count(split(word.value, ','), to_string(value)) > 0) == (word.sign == "=");
+  }
+  if (std::holds_alternative<std::string>(value) || std::holds_alternative<bool>(value)) {
+    throw InputError("'" + word.name + "' is not a number; compare it with = or !=");
+  }
+  const double own = read_number(to_string(value));
+  const double bound = read_number(word.value);
+  return own == bound ? word.sign.size() == 2 : (own < bound) == (word.sign[0] == '<');
+}
+
+} // namespace
+
+bool Filter::passes(const Trial& trial) const {
+  if (hidden_statuses[static_cast<std::size_t>(trial.status)]) {
+    return false;
+  }
+  if (trial.status == Status::ok ? trial.time_s < least_time_s || trial.time_s > most_time_s
+                                 : least_time_s > 0 || std::isfinite(most_time_s)) {
+    return false;
+  }
+  for (std::size_t knob = 0; knob < hidden_values.size(); ++knob) {
+    if (!hidden_values[knob].empty() && hidden_values[knob][trial.config[knob]]) {
+      return false;
+    }
+  }
+  return true;
+}
+
+Filter parse_filter(std::string_view text, const store::Study& study) {
+  std::vector<std::string> names;
+  for (const Knob& knob : study.knobs) {
+    names.push_back(knob.name);
+  }
+  names.insert(names.end(), {"status", "time"});
+  if (study.flops) {
+    names.emplace_back("gflops");
+  }
+
+  Filter filter;
+  for (const Comparison& word : read_comparisons(text)) {
+    const auto position = static_cast<std::size_t>(std::ranges::find(names, word.name) - names.begin());
+    if (word.sign.empty() && position < names.size()) {
+      throw InputError("compare '" + word.name + "' with a value, using = != < or >");
+    }
+    if (word.sign.empty()) {
+      limit_status(filter, {.sign = "=", .value = word.name});
+    } else if (position < study.knobs.size()) {
+      const std::vector<Value>& values = study.knobs[position].values;
+      filter.hidden_values.resize(std::max(filter.hidden_values.size(), position + 1));
+      std::vector<bool>& hidden = filter.hidden_values[position];
+      hidden.resize(values.size());
+      for (std::size_t i = 0; i < values.size(); ++i) {
+        hidden[i] = hidden[i] || !value_meets(values[i], word);
+      }
+    } else if (position == names.size()) {
+      throw InputError(unknown_name("column", word.name, names));
+    } else if (word.name == "status") {
+      limit_status(filter, word);
+    } else {
+      bound_time(filter, word, study);
+    }
+  }
+  return filter;
+}
+
+} // namespace ridgeline::widgets

@@ -1,0 +1,162 @@
+#include "widgets/state/follower.h"
+
+#include "core/base/clock.h"
+#include "core/store/library.h"
+
+#include <algorithm>
+
+namespace ridgeline::widgets {
+namespace {
+
+// A long study comes in parts, so that the window shows the first at once and stays responsive.
+constexpr std::int64_t first_part = 2'000;
+constexpr std::int64_t largest_part = 25'000;
+
+// All that the library changes in a study as it runs.
+auto progress_of(const store::Study& study) {
+  const store::Best best = study.best.value_or(store::Best{});
+  return std::tuple(study.id, study.state, study.trials, study.wall_s, study.message, study.check, best.trial,
+                    best.time_s, best.raced, study.baseline.peak_gflops, study.baseline.vendor_time_s,
+                    study.budget.trials, study.budget.time_s);
+}
+using Progress = decltype(progress_of({}));
+
+} // namespace
+
+// What the UI thread has been told.
+struct Follower::Known {
+  std::optional<std::vector<Progress>> studies;
+  double next_listing_s = 0;
+  int watch_number = 0;
+  Progress study;
+  store::Request request = store::Request::run;
+  std::int64_t trials = 0;
+  std::string error;
+};
+
+template <typename Change>
+void Follower::order(Change change) {
+  const std::lock_guard lock(mutex_);
+  change(orders_);
+  wake_.notify_one();
+}
+
+Follower::Follower(const std::filesystem::path& library, std::function<void(News)> deliver)
+    : deliver_(std::move(deliver)),
+      thread_([this, library](const std::stop_token& stop) { follow(stop, library); }),
+      pacer_([this](const Turn& turn) { order([&](Orders& orders) { orders.turn = turn; }); }) {}
+
+void Follower::watch(store::StudyId id) {
+  order([id](Orders& orders) {
+    orders.watched = id;
+    ++orders.watch_number;
+    orders.urgent = true;
+  });
+}
+
+void Follower::send(store::StudyId id, store::Request request) {
+  order([&](Orders& orders) {
+    orders.requests.emplace_back(id, request);
+    orders.urgent = true;
+  });
+}
+
+void Follower::refresh() {
+  order([](Orders& orders) { orders.urgent = true; });
+}
+
+void Follower::follow(const std::stop_token& stop, const std::filesystem::path& path) {
+  std::optional<store::Library> library;
+  Known known;
+  bool behind = false;
+  while (true) {
+    std::unique_lock lock(mutex_);
+    wake_.wait(lock, stop, [&] { return behind || orders_.urgent || orders_.turn; });
+    if (stop.stop_requested() && orders_.requests.empty()) {
+      return;
+    }
+    const Orders orders = std::exchange(
+        orders_, {.watched = orders_.watched, .watch_number = orders_.watch_number, .urgent = false});
+    lock.unlock();
+
+    News news;
+    try {
+      if (!library) {
+        library.emplace(path);
+      }
+      read(*library, orders, known, news);
+      known.error.clear();
+    } catch (const std::exception& error) {
+      if (std::exchange(known.error, error.what()) != error.what()) {
+        news.error = error.what();
+      }
+    }
+    behind = !news.trials.empty() && known.trials < news.study->trials;
+    if (news.studies || news.study || !news.error.empty()) {
+      post(std::move(news), orders);
+    }
+  }
+}
+
+void Follower::read(store::Library& library, const Orders& orders, Known& known, News& news) {
+  for (const auto& [id, request] : orders.requests) {
+    library.set_request(id, request);
+  }
+
+  if (const double start_s = now_s(); orders.urgent || start_s >= known.next_listing_s) {
+    std::vector<store::Study> studies = library.studies();
+    std::vector<Progress> progress(studies.size());
+    std::ranges::transform(studies, progress.begin(), progress_of);
+    if (progress != known.studies) {
+      known.studies = std::move(progress);
+      news.studies = std::move(studies);
+    }
+    // A large library is listed less often.
+    known.next_listing_s = now_s() + std::clamp(200 * (now_s() - start_s), 0.5, 5.0);
+  }
+
+  if (orders.watched == 0) {
+    return;
+  }
+  if (std::exchange(known.watch_number, orders.watch_number) != orders.watch_number) {
+    known.study = {};
+    known.trials = 0;
+  }
+  store::Study study = library.study(orders.watched);
+  news.request = library.request(study.id);
+  // Trials newer than `study` wait for the next reading, so that the two always agree.
+  const std::int64_t wanted =
+      std::min(study.trials - known.trials, known.trials == 0 ? first_part : largest_part);
+  if (wanted > 0) {
+    news.trials = library.trials(study.id, known.trials, wanted);
+  }
+  if (!news.trials.empty() || progress_of(study) != known.study || news.request != known.request ||
+      !orders.requests.empty()) {
+    known.study = progress_of(study);
+    known.request = news.request;
+    known.trials = news.trials.empty() ? known.trials : news.trials.back().number;
+    news.study = std::move(study);
+  }
+}
+
+void Follower::post(News news, const Orders& orders) {
+  QMetaObject::invokeMethod(this, [this, held = std::make_shared<News>(std::move(news)),
+                                   number = orders.watch_number, turn = orders.turn] {
+    if (const std::lock_guard lock(mutex_); number != orders_.watch_number) {
+      held->study.reset();
+      held->trials.clear();
+    }
+    deliver_(std::move(*held));
+    // A change reaches the screen through a layout, a scene update and a paint, each a posted event.
+    end_after_repaint(turn, 4);
+  });
+}
+
+void Follower::end_after_repaint(Turn turn, int hops) {
+  if (turn && hops > 0) {
+    QMetaObject::invokeMethod(
+        this, [this, turn, hops] { end_after_repaint(turn, hops - 1); }, Qt::QueuedConnection);
+  }
+}
+
+} // namespace ridgeline::widgets

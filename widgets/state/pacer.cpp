@@ -1,0 +1,80 @@
+#include "widgets/state/pacer.h"
+
+#include "core/base/clock.h"
+#include "core/measure/device_lock.h"
+
+#include <algorithm>
+#include <condition_variable>
+#include <mutex>
+#include <thread>
+
+namespace ridgeline::widgets {
+namespace {
+
+using Seconds = std::chrono::duration<double>;
+
+constexpr double longest_turn_s = 0.25;
+// Turns come less often when they cost more, so that they take about 2% of a study's time.
+constexpr double rest_per_turn = 50;
+constexpr double least_rest_s = 0.25;
+constexpr double most_rest_s = 1;
+
+} // namespace
+
+struct Pacer::Shared {
+  struct TurnEnd {
+    std::mutex mutex;
+    std::condition_variable signal;
+    bool reached = false;
+  };
+
+  measure::DeviceLock device{"cpu"};
+  std::mutex mutex;
+  std::condition_variable closing;
+  std::function<void(Turn)> begin; // Empty once the pacer is gone.
+
+  // Gives false if the pacer is gone.
+  bool rest(double time_s) {
+    std::unique_lock lock(mutex);
+    return !closing.wait_for(lock, Seconds(time_s), [this] { return !begin; });
+  }
+
+  // Gives how long the device was held.
+  double give_turn() {
+    device.lock_shared();
+    const double start_s = now_s();
+    const auto end = std::make_shared<TurnEnd>();
+    {
+      const Turn turn(end.get(), [end](void*) {
+        const std::lock_guard lock(end->mutex);
+        end->reached = true;
+        end->signal.notify_one();
+      });
+      const std::lock_guard lock(mutex);
+      if (begin) {
+        begin(turn);
+      }
+    }
+    std::unique_lock lock(end->mutex);
+    end->signal.wait_for(lock, Seconds(longest_turn_s), [&end] { return end->reached; });
+    device.unlock();
+    return now_s() - start_s;
+  }
+};
+
+Pacer::Pacer(std::function<void(Turn)> begin) : shared_(std::make_shared<Shared>()) {
+  shared_->begin = std::move(begin);
+  std::thread([shared = shared_] {
+    for (double rest_s = least_rest_s; shared->rest(rest_s);) {
+      rest_s = std::clamp(rest_per_turn * shared->give_turn(), least_rest_s, most_rest_s);
+    }
+  }).detach();
+}
+
+Pacer::~Pacer() {
+  const std::lock_guard lock(shared_->mutex);
+  shared_->begin = nullptr;
+  shared_->closing.notify_one();
+}
+
+} // namespace ridgeline::widgets

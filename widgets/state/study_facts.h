@@ -1,0 +1,35 @@
+// What several views need to know or say of a study, worked out in one place.
+#pragma once
+
+#include "core/store/records.h"
+
+namespace ridgeline::widgets {
+
+// A study that waits in the window's queue is not in the library yet. It stands in the list under a negative
+// id, as `running` while it waits, or as `failed` if it was refused.
+[[nodiscard]] inline bool is_stored(const store::Study& study) {
+  return study.id > 0;
+}
+
+// Some process holds it.
+[[nodiscard]] inline bool is_active(const store::Study& study) {
+  return is_stored(study) && is_live(study.state);
+}
+
+// If not, the views show times instead of GFLOPS.
+[[nodiscard]] inline bool has_gflops(const store::Study& study) {
+  return study.flops.value_or(0) > 0;
+}
+
+// "running", or "queued" for one that waits.
+[[nodiscard]] std::string state_word(const store::Study& study);
+// "2 threads"
+[[nodiscard]] std::string count_of(std::int64_t count, const std::string& thing);
+// "4,362", "about 3.10 million"
+[[nodiscard]] std::string describe_size(const SpaceSize& size);
+// How many times as fast as the vendor library the best is. After a race, both times are from that race.
+[[nodiscard]] std::optional<double> vendor_ratio(const store::Study& study);
+// Until the first of its budgets runs out, at its rate so far.
+[[nodiscard]] std::optional<double> time_left_s(const store::Study& study);
+
+} // namespace ridgeline::widgets

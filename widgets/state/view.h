@@ -1,0 +1,18 @@
+// What the window needs of a view. widgets/window/views.cpp lists them all.
+#pragma once
+
+#include <QWidget>
+
+namespace ridgeline::widgets {
+
+class Chart;
+
+class View : public QWidget {
+public:
+  // The one that the menus save and copy, if it has any.
+  [[nodiscard]] virtual Chart* chart() { return nullptr; }
+  // Whether it is still working out something to show.
+  [[nodiscard]] virtual bool busy() const { return false; }
+};
+
+} // namespace ridgeline::widgets

@@ -1,0 +1,131 @@
+#include "widgets/studies/study_list.h"
+
+#include "widgets/state/workspace.h"
+#include "widgets/studies/study_model.h"
+#include "widgets/theme/colours.h"
+#include "widgets/theme/controls.h"
+
+#include <QListView>
+#include <QPainter>
+
+namespace ridgeline::widgets {
+namespace {
+
+class StudyDelegate : public QAbstractItemDelegate {
+public:
+  using QAbstractItemDelegate::QAbstractItemDelegate;
+
+  [[nodiscard]] QSize sizeHint(const QStyleOptionViewItem&, const QModelIndex&) const override {
+    return {0, 50};
+  }
+
+  void paint(QPainter* painter, const QStyleOptionViewItem& option, const QModelIndex& index) const override {
+    const bool selected = option.state.testFlag(QStyle::State_Selected);
+    if (selected || option.state.testFlag(QStyle::State_MouseOver)) {
+      painter->setRenderHint(QPainter::Antialiasing);
+      painter->setPen(Qt::NoPen);
+      painter->setBrush(selected ? selected_colour() : blend(colours().panel, colours().raised, 0.5F));
+      painter->drawRoundedRect(option.rect.adjusted(0, 1, 0, -1), 6, 6);
+    }
+    // Gives the width that it took.
+    const auto write = [painter](const QRect& box, const QString& text, Tone tone, Qt::Alignment side) {
+      const QString shown = painter->fontMetrics().elidedText(text, Qt::ElideRight, box.width());
+      painter->setPen(colour_of(tone));
+      painter->drawText(box, static_cast<int>(side | Qt::AlignVCenter) | Qt::TextSingleLine, shown);
+      return painter->fontMetrics().horizontalAdvance(shown);
+    };
+
+    QFont title = font_for(Text::body);
+    title.setWeight(QFont::Medium);
+    painter->setFont(title);
+    QRect line(option.rect.left() + 8, option.rect.top() + 7, option.rect.width() - 16, 18);
+    write(line, index.data().toString(), Tone::plain, Qt::AlignLeft);
+
+    painter->setFont(font_for(Text::caption));
+    line.translate(0, 18);
+    line.adjust(0, 0,
+                -4 - write(line, index.data(StudyModel::figure_role).toString(), Tone::muted, Qt::AlignRight),
+                0);
+    const QString state = index.data(StudyModel::state_role).toString();
+    const QString place = index.data(StudyModel::place_role).toString() + " · ";
+    // In a narrow list, the state matters more.
+    if (painter->fontMetrics().horizontalAdvance(place + state) < line.width()) {
+      line.adjust(write(line, place, Tone::muted, Qt::AlignLeft), 0, 0, 0);
+    }
+    write(line, state,
+          state == "running"  ? Tone::good
+          : state == "failed" ? Tone::bad
+                              : Tone::muted,
+          Qt::AlignLeft);
+  }
+};
+
+} // namespace
+
+StudyList::StudyList(Workspace& workspace)
+    : workspace_(workspace), model_(new StudyModel(this)),
+      search_(make_edit("Search the library", {}, "Search the library")), list_(new QListView),
+      empty_(make_paragraph({}, Text::caption)) {
+  setProperty("role", "side");
+  setMinimumWidth(184);
+
+  list_->setAccessibleName("Studies");
+  list_->setModel(model_);
+  list_->setItemDelegate(new StudyDelegate(list_));
+  list_->setUniformItemSizes(true);
+  list_->setHorizontalScrollBarPolicy(Qt::ScrollBarAlwaysOff);
+  list_->viewport()->setAttribute(Qt::WA_Hover);
+  QLabel* heading = make_label("Studies", Text::section, Tone::muted);
+  heading->setContentsMargins(8, 12, 8, 0);
+  empty_->setContentsMargins(8, 0, 8, 0);
+
+  QVBoxLayout* column = make_column(this, 8, 8);
+  column->setContentsMargins(8, 16, 8, 8);
+  column->addWidget(search_);
+  column->addWidget(heading);
+  column->addWidget(empty_);
+  column->addWidget(list_, 1);
+
+  connect(search_, &QLineEdit::textChanged, this, &StudyList::refresh);
+  connect(&workspace, &Workspace::studies_changed, this, &StudyList::refresh);
+  connect(&workspace.selection(), &Selection::replaced, this, &StudyList::mark);
+  connect(list_->selectionModel(), &QItemSelectionModel::selectionChanged, this,
+          [this](const QItemSelection& rows) {
+            const qint64 id =
+                rows.isEmpty() ? 0 : rows.first().topLeft().data(StudyModel::id_role).toLongLong();
+            if (id != 0 && (!marking_ || id != workspace_.selection().study().id)) {
+              Q_EMIT workspace_.study_wanted(id);
+            }
+          });
+  refresh();
+}
+
+void StudyList::focus_search() {
+  search_->setFocus();
+  search_->selectAll();
+}
+
+void StudyList::set_marking(bool marking) {
+  marking_ = marking;
+  mark();
+}
+
+void StudyList::refresh() {
+  model_->show_studies(workspace_.studies(), search_->text());
+  show_text(empty_, model_->rowCount() > 0 || !workspace_.listed() ? ""
+                    : workspace_.studies().empty()
+                        ? "None yet. Studies show here as they run, from this window or the command line."
+                        : "No study matches the search.");
+  mark();
+}
+
+void StudyList::mark() {
+  const QModelIndex index = model_->index_of(workspace_.selection().study().id);
+  if (!marking_ || !index.isValid()) {
+    list_->clearSelection();
+  } else if (!list_->selectionModel()->isSelected(index)) {
+    list_->setCurrentIndex(index);
+  }
+}
+
+} // namespace ridgeline::widgets

@@ -1,0 +1,39 @@
+// The library's studies as a list, newest first, narrowed by a search. A row is only the texts that show, so
+// a study that runs repaints its own row and no other.
+#pragma once
+
+#include "core/store/records.h"
+
+#include <QAbstractListModel>
+
+namespace ridgeline::widgets {
+
+class StudyModel : public QAbstractListModel {
+public:
+  // The display role is the title.
+  enum Role { id_role = Qt::UserRole, figure_role, place_role, state_role };
+
+  using QAbstractListModel::QAbstractListModel;
+
+  // Keeps those that hold every word of `search`.
+  void show_studies(const std::vector<store::Study>& studies, const QString& search);
+  // Invalid if it is not listed.
+  [[nodiscard]] QModelIndex index_of(store::StudyId id) const;
+
+  [[nodiscard]] int rowCount(const QModelIndex& parent = {}) const override;
+  [[nodiscard]] QVariant data(const QModelIndex& index, int role = Qt::DisplayRole) const override;
+
+private:
+  struct Row {
+    store::StudyId id = 0;
+    std::string title;
+    std::string task;
+    std::string figure;
+    std::string place;
+    std::string state;
+    bool operator==(const Row&) const = default;
+  };
+  std::vector<Row> rows_;
+};
+
+} // namespace ridgeline::widgets

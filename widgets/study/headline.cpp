@@ -1,0 +1,87 @@
+#include "widgets/study/headline.h"
+
+#include "core/base/units.h"
+#include "widgets/state/study_facts.h"
+#include "widgets/theme/controls.h"
+
+#include <fmt/core.h>
+
+namespace ridgeline::widgets {
+namespace {
+
+constexpr int most_figures = 6;
+constexpr auto unknown_figure = "–";
+
+Figure best_of(const store::Study& study) {
+  Figure figure{unknown_figure, has_gflops(study) ? "best GFLOPS" : "best time"};
+  if (const auto& best = study.best) {
+    figure.value =
+        has_gflops(study) ? format_number(study.gflops(best->time_s).value_or(0)) : format_time(best->time_s);
+    if (best->ci_s > 0) {
+      figure.caption += fmt::format(" ±{:.1f}%", 100 * best->ci_s / best->time_s);
+    }
+    figure.help = format_time(best->time_s) + " a call, with its 95% interval. " +
+                  (best->raced ? "Timed afresh in the final race."
+                               : "The best trial's own time; a final race times it afresh.");
+  }
+  return figure;
+}
+
+} // namespace
+
+std::vector<Figure> headline_figures(const store::Study& study) {
+  std::vector<Figure> figures{best_of(study)};
+  if (const double peak = study.baseline.peak_gflops.value_or(0); peak > 0 && has_gflops(study)) {
+    figures.push_back({study.best
+                           ? fmt::format("{:.0f}%", 100 * study.gflops(study.best->time_s).value_or(0) / peak)
+                           : unknown_figure,
+                       "of peak", "The measured multiply-add peak is " + format_number(peak) + " GFLOPS."});
+  }
+  if (const auto ratio = vendor_ratio(study); ratio || study.baseline.vendor_time_s) {
+    figures.push_back({ratio ? fmt::format("{:.2f}×", *ratio) : unknown_figure,
+                       "the speed of " + study.baseline.vendor,
+                       study.best && study.best->raced && study.best->vendor_time_s
+                           ? "Both were timed in turn in the final race."
+                           : "The library was timed when the study started."});
+  }
+  const std::int64_t failed = study.trials - study.ok;
+  figures.push_back(
+      {format_count(study.trials),
+       (study.trials == 1 ? "trial" : "trials") + (failed > 0 ? ", " + format_count(failed) + " failed" : ""),
+       is_stored(study) ? "The space has " + describe_size(study.space_size) + " configs." : ""});
+  figures.push_back({study.trials > 0 && study.wall_s > 0
+                         ? format_number(static_cast<double>(study.trials) / study.wall_s)
+                         : unknown_figure,
+                     "trials a second"});
+  const auto left_s = is_live(study.state) ? time_left_s(study) : std::nullopt;
+  figures.push_back({format_clock(left_s.value_or(study.wall_s)), left_s ? "left" : "spent"});
+  return figures;
+}
+
+Headline::Headline() {
+  QHBoxLayout* row = make_row(this, 0, 8);
+  for (int i = 0; i < most_figures; ++i) {
+    const Cell cell{new QWidget, make_elided(Text::figure, i == 0 ? Tone::accent : Tone::plain),
+                    make_elided(Text::caption, Tone::muted)};
+    QVBoxLayout* column = make_column(cell.box, 0, 0);
+    column->addWidget(cell.value);
+    column->addWidget(cell.caption);
+    // Equal columns, which hold still as the figures change.
+    cell.box->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Fixed);
+    row->addWidget(cell.box, 1);
+    cells_.push_back(cell);
+  }
+}
+
+void Headline::show_study(const store::Study& study) {
+  std::vector<Figure> figures = headline_figures(study);
+  figures.resize(cells_.size());
+  for (std::size_t i = 0; i < cells_.size(); ++i) {
+    cells_[i].value->setText(qs(figures[i].value));
+    cells_[i].value->setAccessibleDescription(qs(figures[i].caption));
+    cells_[i].caption->setText(qs(figures[i].caption));
+    cells_[i].box->setToolTip(plain_tip(qs(figures[i].help)));
+  }
+}
+
+} // namespace ridgeline::widgets

@@ -1,0 +1,35 @@
+// The large figures at the top of a study. What they say is a plain function of the study.
+#pragma once
+
+#include "core/store/records.h"
+
+#include <QWidget>
+
+class QLabel;
+
+namespace ridgeline::widgets {
+
+struct Figure {
+  std::string value;
+  std::string caption;
+  std::string help;
+};
+
+// The first is the best result. Figures that a study will never have are left out.
+[[nodiscard]] std::vector<Figure> headline_figures(const store::Study& study);
+
+class Headline : public QWidget {
+public:
+  Headline();
+  void show_study(const store::Study& study);
+
+private:
+  struct Cell {
+    QWidget* box;
+    QLabel* value;
+    QLabel* caption;
+  };
+  std::vector<Cell> cells_;
+};
+
+} // namespace ridgeline::widgets

@@ -1,0 +1,96 @@
+#include "widgets/study/study_actions.h"
+
+#include "widgets/export/export_dialog.h"
+#include "widgets/state/study_facts.h"
+#include "widgets/state/workspace.h"
+#include "widgets/study/budget_dialog.h"
+#include "widgets/theme/controls.h"
+#include "widgets/trials/config_dialog.h"
+
+#include <QAction>
+#include <QClipboard>
+#include <QGuiApplication>
+
+namespace ridgeline::widgets {
+namespace {
+
+QAction* make_action(QObject* owner, const QString& text, const char* shortcut) {
+  auto* action = new QAction(text, owner);
+  action->setShortcut(QKeySequence(shortcut));
+  return action;
+}
+
+} // namespace
+
+StudyActions::StudyActions(Workspace& workspace, QWidget* window)
+    : QObject(window), pause(make_action(this, "&Pause", "Ctrl+P")),
+      stop(make_action(this, "&Stop", "Ctrl+.")),
+      add_budget(make_action(this, "&Add budget…", "Ctrl+Shift+A")),
+      export_best(make_action(this, "&Export…", "Ctrl+E")),
+      pick_best(make_action(this, "Select the &best trial", "Ctrl+B")),
+      edit_trial(make_action(this, "Edit and &measure…", "Ctrl+M")),
+      copy_config(make_action(this, "&Copy config", "Ctrl+Shift+C")),
+      export_trial(make_action(this, "Export &trial…", "Ctrl+Shift+E")), workspace_(workspace),
+      window_(window) {
+  Selection& selection = workspace.selection();
+  connect(pause, &QAction::triggered, this,
+          [this] { can_pause() ? workspace_.pause() : workspace_.resume(); });
+  connect(stop, &QAction::triggered, &workspace, &Workspace::stop);
+  connect(add_budget, &QAction::triggered, this, [this] { (new BudgetDialog(workspace_, window_))->open(); });
+  connect(export_best, &QAction::triggered, this, [this] { open_export(std::nullopt); });
+  connect(pick_best, &QAction::triggered, this, [&selection] { selection.pick(0); });
+  connect(edit_trial, &QAction::triggered, this,
+          [this, &selection] { (new ConfigDialog(workspace_, *selection.picked(), window_))->open(); });
+  connect(copy_config, &QAction::triggered, this, [this, &selection] {
+    QGuiApplication::clipboard()->setText(qs(to_string(selection.study().knobs, selection.picked()->config)));
+    Q_EMIT workspace_.remark("Copied the config, as --config takes it");
+  });
+  connect(export_trial, &QAction::triggered, this,
+          [this, &selection] { open_export(selection.picked()->number); });
+
+  connect(&workspace, &Workspace::study_changed, this, &StudyActions::refresh);
+  connect(&selection, &Selection::pick_changed, this, &StudyActions::refresh);
+  refresh();
+}
+
+void StudyActions::set_on_show(bool on_show) {
+  on_show_ = on_show;
+  refresh();
+}
+
+bool StudyActions::can_pause() const {
+  return is_active(workspace_.selection().study()) && workspace_.request() != store::Request::pause;
+}
+
+void StudyActions::refresh() {
+  const store::Study& study = workspace_.selection().study();
+  const Trial* trial = on_show_ ? workspace_.selection().picked() : nullptr;
+  const bool stored = on_show_ && is_stored(study);
+  const bool active = is_active(study);
+  const bool stopping = active && workspace_.request() == store::Request::stop;
+  const bool queued = workspace_.sequels() > 0;
+  const bool unstarted = study.id < 0;
+
+  pause->setText(can_pause() ? "&Pause" : "&Resume");
+  pause->setVisible(is_stored(study) && (active || (study.state != store::State::done && !queued)));
+  pause->setEnabled(stored && !stopping);
+  stop->setText(unstarted ? "&Remove" : "&Stop");
+  stop->setVisible(active || queued || unstarted);
+  stop->setEnabled(on_show_ && !stopping);
+  add_budget->setEnabled(stored);
+  export_best->setEnabled(stored && study.trials > 0);
+  pick_best->setEnabled(stored && study.best.has_value());
+  edit_trial->setEnabled(trial != nullptr);
+  copy_config->setEnabled(trial != nullptr);
+  export_trial->setEnabled(trial != nullptr && trial->status == Status::ok);
+}
+
+void StudyActions::open_export(std::optional<std::int64_t> trial) {
+  // It outlives being closed, so that closing it never waits for an export.
+  if (export_dialog_ == nullptr) {
+    export_dialog_ = new ExportDialog(workspace_, window_);
+  }
+  export_dialog_->open_for(trial);
+}
+
+} // namespace ridgeline::widgets

@@ -1,0 +1,169 @@
+#include "widgets/study/study_page.h"
+
+#include "core/base/text.h"
+#include "widgets/state/study_facts.h"
+#include "widgets/state/workspace.h"
+#include "widgets/study/headline.h"
+#include "widgets/study/study_actions.h"
+#include "widgets/theme/controls.h"
+#include "widgets/trials/trial_panel.h"
+#include "widgets/trials/trial_table.h"
+
+#include <QSettings>
+#include <QSplitter>
+#include <QStackedWidget>
+#include <QTabBar>
+
+namespace ridgeline::widgets {
+namespace {
+
+QSplitter* make_splitter(Qt::Orientation orientation, QWidget* first, QWidget* second) {
+  auto* splitter = new QSplitter(orientation);
+  splitter->setHandleWidth(8);
+  splitter->setChildrenCollapsible(false);
+  splitter->addWidget(first);
+  splitter->addWidget(second);
+  return splitter;
+}
+
+std::string state_with_request(const store::Study& study, store::Request request) {
+  if (is_active(study) && request == store::Request::stop) {
+    return "stopping…";
+  }
+  if (is_active(study) && (request == store::Request::pause) != (study.state == store::State::paused)) {
+    return request == store::Request::pause ? "pausing…" : "resuming…";
+  }
+  return state_word(study);
+}
+
+std::string describe_setup(const store::Study& study, int sequels) {
+  std::vector<std::string> parts{study.device};
+  if (is_stored(study)) {
+    parts.push_back(count_of(study.target.threads, "thread"));
+    parts.push_back(study.target.isa);
+  }
+  parts.push_back(study.strategy + " search");
+  if (is_stored(study)) {
+    parts.back() += " of " + describe_size(study.space_size) + " configs";
+  }
+  if (sequels > 0) {
+    parts.push_back(count_of(sequels, "more run") + " queued");
+  } else if (!is_live(study.state) && study.state != store::State::failed) {
+    parts.push_back(study.message);
+  }
+  std::erase(parts, "");
+  return join(parts, " · ");
+}
+
+} // namespace
+
+StudyPage::StudyPage(Workspace& workspace, const StudyActions& actions)
+    : workspace_(workspace), empty_(make_empty_state()), content_(new QWidget),
+      title_(make_elided(Text::title)), state_(make_badge()),
+      subtitle_(make_elided(Text::caption, Tone::muted)), failure_(new Notice(false)),
+      headline_(new Headline), tabs_(new QTabBar), views_(new QStackedWidget),
+      table_(new TrialTable(workspace.selection())), down_(make_splitter(Qt::Vertical, views_, table_)),
+      across_(make_splitter(Qt::Horizontal, down_,
+                            new TrialPanel(workspace.selection(), {.edit = actions.edit_trial,
+                                                                   .copy = actions.copy_config,
+                                                                   .export_trial = actions.export_trial}))) {
+  title_->setAccessibleName("Study");
+  state_->setAccessibleName("Study state");
+  tabs_->setAccessibleName("Views");
+  tabs_->setAutoHide(true);
+  tabs_->setDrawBase(false);
+  tabs_->setExpanding(false);
+  down_->setSizes({6400, 3600});
+  down_->restoreState(QSettings().value("layout/study_down").toByteArray());
+  across_->setStretchFactor(0, 1);
+  across_->setSizes({700, 280});
+  across_->restoreState(QSettings().value("layout/study_across").toByteArray());
+
+  QHBoxLayout* name = make_row(nullptr, 0, 12);
+  name->addWidget(title_);
+  name->addWidget(state_);
+  name->addStretch();
+  QVBoxLayout* titles = make_column(nullptr, 0, 2);
+  titles->addLayout(name);
+  titles->addWidget(subtitle_);
+  QHBoxLayout* top = make_row(nullptr, 0, 8);
+  top->addLayout(titles, 1);
+  for (QAction* action : {actions.pause, actions.stop, actions.add_budget}) {
+    top->addWidget(make_button(action), 0, Qt::AlignTop);
+  }
+  top->addWidget(make_button(actions.export_best, Button::primary), 0, Qt::AlignTop);
+
+  QVBoxLayout* column = make_column(content_, 16, 12);
+  column->addLayout(top);
+  column->addWidget(failure_);
+  column->addWidget(headline_);
+  column->addWidget(tabs_);
+  column->addWidget(across_, 1);
+  QVBoxLayout* whole = make_column(this, 0, 0);
+  whole->addWidget(empty_);
+  whole->addWidget(content_);
+
+  connect(tabs_, &QTabBar::currentChanged, this,
+          [this](int tab) { Q_EMIT workspace_.view_wanted(tabs_->tabData(tab).toString()); });
+  connect(&workspace, &Workspace::study_changed, this, &StudyPage::refresh);
+  refresh();
+}
+
+QWidget* StudyPage::make_empty_state() {
+  auto* empty = new QWidget;
+  QPushButton* start = make_button("Set up a study", Button::primary);
+  connect(start, &QPushButton::clicked, this, [this] { Q_EMIT workspace_.view_wanted("new"); });
+  QVBoxLayout* column = make_column(empty, 16, 12);
+  column->addStretch();
+  column->addWidget(make_label("No study to show", Text::title), 0, Qt::AlignHCenter);
+  column->addWidget(make_label("Start one here or with “ridgeline tune”, and its trials appear as they end.",
+                               Text::body, Tone::muted),
+                    0, Qt::AlignHCenter);
+  column->addWidget(start, 0, Qt::AlignHCenter);
+  column->addStretch();
+  return empty;
+}
+
+void StudyPage::add_tab(const QString& name, const QString& title) {
+  const QSignalBlocker quiet(tabs_);
+  tabs_->setTabData(tabs_->addTab(title), name);
+}
+
+void StudyPage::show_view(const QString& name, QWidget* view) {
+  if (views_->indexOf(view) < 0) {
+    views_->addWidget(view);
+  }
+  views_->setCurrentWidget(view);
+  const QSignalBlocker quiet(tabs_);
+  for (int tab = 0; tab < tabs_->count(); ++tab) {
+    if (tabs_->tabData(tab) == name) {
+      tabs_->setCurrentIndex(tab);
+    }
+  }
+}
+
+void StudyPage::focus_filter() {
+  table_->focus_filter();
+}
+
+void StudyPage::save_layout(QSettings& settings) const {
+  settings.setValue("layout/study_down", down_->saveState());
+  settings.setValue("layout/study_across", across_->saveState());
+}
+
+void StudyPage::refresh() {
+  const store::Study& study = workspace_.selection().study();
+  empty_->setHidden(study.id != 0);
+  content_->setHidden(study.id == 0);
+  title_->setText(qs(study.title));
+  title_->setToolTip(plain_tip(qs(study.task)));
+  const bool failed = study.state == store::State::failed;
+  state_->setText(qs(state_with_request(study, workspace_.request())));
+  set_tone(state_, failed ? Tone::bad : state_->text() == "running" ? Tone::good : Tone::muted);
+  subtitle_->setText(qs(describe_setup(study, workspace_.sequels())));
+  subtitle_->setToolTip(plain_tip(qs(study.device_model + "\n" + study.check).trimmed()));
+  failure_->set_text(failed ? sentence(study.message) : QString());
+  headline_->show_study(study);
+}
+
+} // namespace ridgeline::widgets

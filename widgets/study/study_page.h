@@ -1,0 +1,51 @@
+// The page of one study: its title, actions and figures, a tab for each view of it, and the trial table and
+// the picked trial, which all those views share.
+#pragma once
+
+#include <QWidget>
+
+class QLabel;
+class QSettings;
+class QSplitter;
+class QStackedWidget;
+class QTabBar;
+
+namespace ridgeline::widgets {
+
+class Headline;
+class Notice;
+class StudyActions;
+class TrialTable;
+class Workspace;
+
+class StudyPage : public QWidget {
+public:
+  StudyPage(Workspace& workspace, const StudyActions& actions);
+
+  // Choosing the tab asks the workspace for the view of that name. The tabs show once there are two.
+  void add_tab(const QString& name, const QString& title);
+  // Takes over `view`, if it has not yet.
+  void show_view(const QString& name, QWidget* view);
+  void focus_filter();
+  void save_layout(QSettings& settings) const;
+
+private:
+  [[nodiscard]] QWidget* make_empty_state();
+  void refresh();
+
+  Workspace& workspace_;
+  QWidget* empty_;
+  QWidget* content_;
+  QLabel* title_;
+  QLabel* state_;
+  QLabel* subtitle_;
+  Notice* failure_;
+  Headline* headline_;
+  QTabBar* tabs_;
+  QStackedWidget* views_;
+  TrialTable* table_;
+  QSplitter* down_;
+  QSplitter* across_;
+};
+
+} // namespace ridgeline::widgets

@@ -1,0 +1,228 @@
+#include "widgets/window/main_window.h"
+
+#include "core/measure/devices.h"
+#include "widgets/state/study_facts.h"
+#include "widgets/state/view.h"
+#include "widgets/studies/study_list.h"
+#include "widgets/study/study_actions.h"
+#include "widgets/study/study_page.h"
+#include "widgets/theme/controls.h"
+#include "widgets/window/menus.h"
+#include "widgets/window/views.h"
+
+#include <QDragEnterEvent>
+#include <QFileDialog>
+#include <QMimeData>
+#include <QScreen>
+#include <QSettings>
+#include <QSplitter>
+#include <QStackedWidget>
+
+namespace ridgeline::widgets {
+namespace {
+
+// Empty unless it is one local file.
+QString dragged_file(const QDropEvent& event) {
+  const QList<QUrl> urls = event.mimeData()->urls();
+  return urls.size() == 1 ? urls.first().toLocalFile() : QString();
+}
+
+store::StudyId newest_study(const std::vector<store::Study>& studies) {
+  const auto active = std::find_if(studies.rbegin(), studies.rend(), is_active);
+  return active != studies.rend() ? active->id : studies.empty() ? 0 : studies.back().id;
+}
+
+} // namespace
+
+MainWindow::MainWindow(const Setup& setup)
+    : theme_(setup.theme), workspace_(setup.library), opening_(setup),
+      actions_(new StudyActions(workspace_, this)), list_(new StudyList(workspace_)),
+      notice_(new Notice(true)), remark_(make_elided(Text::body, Tone::good)), pages_(new QStackedWidget),
+      splitter_(new QSplitter) {
+  setAcceptDrops(true);
+  add_menus(*this);
+  name_library();
+
+  auto* content = new QWidget;
+  QVBoxLayout* right = make_column(content, 0, 0);
+  notice_->setProperty("role", "banner");
+  right->addWidget(notice_);
+  right->addWidget(pages_, 1);
+  splitter_->addWidget(list_);
+  splitter_->addWidget(content);
+  splitter_->setHandleWidth(1);
+  splitter_->setChildrenCollapsible(false);
+  splitter_->setStretchFactor(1, 1);
+  splitter_->setSizes({240, 1040});
+  setCentralWidget(new QWidget);
+  QVBoxLayout* column = make_column(centralWidget(), 0, 0);
+  column->addWidget(make_bar());
+  column->addWidget(splitter_, 1);
+  centralWidget()->setFocus();
+
+  const QSettings settings;
+  resize(QSize(1440, 880).boundedTo(screen()->availableSize() * 0.94));
+  restoreGeometry(settings.value("layout/window").toByteArray());
+  splitter_->restoreState(settings.value("layout/side").toByteArray());
+
+  remark_timer_.setSingleShot(true);
+  connect(&remark_timer_, &QTimer::timeout, remark_, &QLabel::clear);
+  connect(&workspace_, &Workspace::remark, this, [this](const QString& text) {
+    remark_->setText(text);
+    remark_timer_.start(5000);
+  });
+  connect(&workspace_, &Workspace::problem, this,
+          [this](const QString& text) { notice_->set_text(sentence(text.toStdString())); });
+  connect(&workspace_, &Workspace::view_wanted, this, &MainWindow::show_view);
+  connect(&workspace_, &Workspace::study_wanted, this, &MainWindow::show_study);
+  connect(&workspace_, &Workspace::studies_changed, this, &MainWindow::choose_what_to_show);
+  connect(&workspace_, &Workspace::library_opened, this, [this] {
+    opening_ = Setup{};
+    notice_->set_text({});
+    name_library();
+  });
+}
+
+MainWindow::~MainWindow() {
+  // The views refer to the workspace, which would otherwise go before them.
+  disconnect(&workspace_, nullptr, this, nullptr);
+  qDeleteAll(findChildren<QDialog*>(Qt::FindDirectChildrenOnly));
+  delete takeCentralWidget();
+}
+
+QWidget* MainWindow::make_bar() {
+  QPushButton* create = make_button("New study", Button::primary);
+  QPushButton* examples = make_button("Examples");
+  QPushButton* open = make_button("Open");
+  connect(create, &QPushButton::clicked, this, [this] { show_view("new"); });
+  connect(examples, &QPushButton::clicked, this, [this] { show_view("start"); });
+  connect(open, &QPushButton::clicked, this, &MainWindow::ask_to_open);
+  remark_->setAccessibleName("Remark");
+  remark_->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Preferred);
+  QLabel* device = make_elided(Text::body, Tone::muted);
+  if (const auto devices = measure::list_devices(); !devices.empty()) {
+    const measure::DeviceInfo& first = devices.front();
+    device->setText(qs(first.name + ": " + first.model + " · " + count_of(first.cores, "core")));
+  }
+
+  QFrame* bar = make_frame("bar");
+  QHBoxLayout* row = make_row(bar, 8, 8);
+  row->setContentsMargins(12, 6, 16, 10);
+  row->addWidget(create);
+  row->addWidget(examples);
+  row->addWidget(open);
+  row->addSpacing(8);
+  row->addWidget(remark_, 1);
+  row->addWidget(device);
+  return bar;
+}
+
+StudyPage& MainWindow::study_page() {
+  if (study_page_ == nullptr) {
+    study_page_ = new StudyPage(workspace_, *actions_);
+    for (const ViewEntry& entry : views()) {
+      if (entry.of_study) {
+        study_page_->add_tab(entry.name, entry.title);
+      }
+    }
+    pages_->addWidget(study_page_);
+  }
+  return *study_page_;
+}
+
+void MainWindow::show_view(const QString& name) {
+  const ViewEntry& entry = find_view(name.toStdString());
+  View*& view = views_[name];
+  if (view == nullptr) {
+    view = entry.make(workspace_);
+    view->setAccessibleName(entry.title);
+    if (!entry.of_study) {
+      pages_->addWidget(view);
+    }
+  }
+  if (entry.of_study) {
+    study_page().show_view(name, view);
+    study_view_name_ = name;
+  }
+  pages_->setCurrentWidget(entry.of_study ? static_cast<QWidget*>(study_page_) : view);
+  // The list keeps the focus, so that the arrow keys walk through the studies.
+  if (view != view_ && !(entry.of_study && list_->isAncestorOf(focusWidget()))) {
+    view->setFocus();
+  }
+  view_ = view;
+  view_name_ = name;
+  actions_->set_on_show(entry.of_study);
+  list_->set_marking(entry.of_study);
+}
+
+void MainWindow::show_study(store::StudyId id) {
+  workspace_.select_study(id);
+  show_view(study_view_name_);
+}
+
+void MainWindow::choose_what_to_show() {
+  if (!workspace_.listed()) {
+    return;
+  }
+  const store::StudyId newest = newest_study(workspace_.studies());
+  if (const std::optional<Setup> asked = std::exchange(opening_, std::nullopt)) {
+    workspace_.select_study(asked->study != 0 ? asked->study : newest);
+    show_view(!asked->view.empty() ? qs(asked->view) : newest != 0 ? study_view_name_ : "start");
+  } else if (workspace_.selection().study().id == 0 && newest > 0) {
+    // A library's first study comes to the front, unless the user is filling in a form.
+    view_name_ == "new" ? workspace_.select_study(newest) : show_study(newest);
+  }
+}
+
+bool MainWindow::settled() const {
+  return !notice_->isHidden() || (!opening_ && workspace_.loaded() && !view_->busy());
+}
+
+void MainWindow::name_library() {
+  const QString path = qs(workspace_.library_path().string());
+  setWindowTitle(QFileInfo(path).fileName().replace("[*]", "[*][*]") + " – Ridgeline");
+}
+
+void MainWindow::ask_to_open() {
+  auto* dialog = new QFileDialog(this, "Open a library", qs(workspace_.library_path().parent_path().string()),
+                                 "Ridgeline libraries (*.db);;All files (*)");
+  dialog->setAttribute(Qt::WA_DeleteOnClose);
+  dialog->setFileMode(QFileDialog::ExistingFile);
+  connect(dialog, &QFileDialog::fileSelected, this,
+          [this](const QString& path) { workspace_.open_library(path.toStdString()); });
+  dialog->open();
+}
+
+void MainWindow::focus_search() {
+  list_->focus_search();
+}
+
+void MainWindow::focus_filter() {
+  show_view(study_view_name_);
+  study_page().focus_filter();
+}
+
+void MainWindow::closeEvent(QCloseEvent* event) {
+  QSettings settings;
+  settings.setValue("layout/window", saveGeometry());
+  settings.setValue("layout/side", splitter_->saveState());
+  if (study_page_ != nullptr) {
+    study_page_->save_layout(settings);
+  }
+  event->accept();
+}
+
+void MainWindow::dragEnterEvent(QDragEnterEvent* event) {
+  if (!dragged_file(*event).isEmpty()) {
+    event->setDropAction(Qt::CopyAction);
+    event->accept();
+  }
+}
+
+void MainWindow::dropEvent(QDropEvent* event) {
+  event->setDropAction(Qt::CopyAction);
+  event->accept();
+  workspace_.open_library(dragged_file(*event).toStdString());
+}
+
+} // namespace ridgeline::widgets

@@ -1,0 +1,133 @@
+#include "widgets/window/menus.h"
+
+#include "core/base/version.h"
+#include "widgets/chart/chart.h"
+#include "widgets/state/view.h"
+#include "widgets/study/study_actions.h"
+#include "widgets/theme/controls.h"
+#include "widgets/window/main_window.h"
+#include "widgets/window/views.h"
+
+#include <QActionGroup>
+#include <QMenuBar>
+#include <QMessageBox>
+#include <QSettings>
+
+namespace ridgeline::widgets {
+namespace {
+
+template <typename Act>
+QAction* add_entry(QMenu* menu, const QString& text, const QKeySequence& shortcut, Act act) {
+  QAction* action = menu->addAction(text);
+  action->setShortcut(shortcut);
+  QObject::connect(action, &QAction::triggered, menu, act);
+  return action;
+}
+
+void add_recent_menu(QMenu* file, Workspace& workspace) {
+  QMenu* menu = file->addMenu("Open &recent");
+  const auto open_now = [&workspace] { return qs(workspace.library_path().string()); };
+  // The library being left is noted too, so that there is a way back to it.
+  QObject::connect(&workspace, &Workspace::library_opened, menu, [open_now, left = open_now()]() mutable {
+    QStringList recent = QStringList{open_now(), left} + QSettings().value("recent").toStringList();
+    recent.removeDuplicates();
+    QSettings().setValue("recent", recent.mid(0, 8));
+    left = open_now();
+  });
+  QObject::connect(file, &QMenu::aboutToShow, menu, [menu, open_now, &workspace] {
+    menu->clear();
+    for (const QString& path : QSettings().value("recent").toStringList()) {
+      if (path != open_now()) {
+        add_entry(menu, QString(path).replace('&', "&&"), {},
+                  [path, &workspace] { workspace.open_library(path.toStdString()); });
+      }
+    }
+    menu->setEnabled(!menu->isEmpty());
+  });
+}
+
+void add_chart_entries(QMenu* file, MainWindow& window) {
+  const auto chart = [&window]() -> Chart* {
+    const bool shown = window.view() != nullptr && window.view()->isVisible();
+    return shown ? window.view()->chart() : nullptr;
+  };
+  const auto add = [&](const QString& text, const char* shortcut, auto act) {
+    QAction* action = add_entry(file, text, QKeySequence(shortcut), [chart, act] {
+      if (chart() != nullptr) {
+        act(*chart());
+      }
+    });
+    // Disabled only while the menu is open, so that the shortcut needs no word of each change of view.
+    QObject::connect(file, &QMenu::aboutToShow, action,
+                     [action, chart] { action->setEnabled(chart() != nullptr); });
+    QObject::connect(file, &QMenu::aboutToHide, action, [action] { action->setEnabled(true); });
+  };
+  add("Save chart as &PNG…", "Ctrl+S",
+      [&window](Chart& shown) { ask_to_save_chart(shown, Picture::png, window.workspace(), &window); });
+  add("Save chart as &SVG…", "Ctrl+Shift+S",
+      [&window](Chart& shown) { ask_to_save_chart(shown, Picture::svg, window.workspace(), &window); });
+  add("&Copy chart data as CSV", "Ctrl+Shift+D",
+      [&window](Chart& shown) { copy_chart(shown, window.workspace()); });
+}
+
+void add_theme_menu(QMenu* view, ThemeChoice& choice) {
+  QMenu* menu = view->addMenu("&Theme");
+  auto* group = new QActionGroup(menu);
+  const auto add = [&](const QString& text, std::optional<Theme> theme) {
+    QAction* action = group->addAction(add_entry(menu, text, {}, [&choice, theme] { choice.choose(theme); }));
+    action->setCheckable(true);
+    action->setChecked(choice.chosen() == theme);
+  };
+  add("Follow the &system", std::nullopt);
+  add("&Light", Theme::light);
+  add("&Dark", Theme::dark);
+}
+
+void show_about(QWidget* window) {
+  auto* box =
+      new QMessageBox(QMessageBox::NoIcon, "About Ridgeline",
+                      QString("Ridgeline %1, a kernel auto-tuner.\n\n"
+                              "Its source is under Apache-2.0. This window links Qt Charts, which is under "
+                              "GPL-3. The kernels that you export are your own.")
+                          .arg(version()),
+                      QMessageBox::Close, window);
+  box->setAttribute(Qt::WA_DeleteOnClose);
+  box->open();
+}
+
+} // namespace
+
+void add_menus(MainWindow& window) {
+  const StudyActions& actions = window.study_actions();
+
+  QMenu* file = window.menuBar()->addMenu("&File");
+  add_entry(file, "&New study", QKeySequence::New, [&window] { window.show_view("new"); });
+  add_entry(file, "&Open library…", QKeySequence::Open, [&window] { window.ask_to_open(); });
+  add_recent_menu(file, window.workspace());
+  file->addSeparator();
+  file->addAction(actions.export_best);
+  add_chart_entries(file, window);
+  file->addSeparator();
+  add_entry(file, "&Quit", QKeySequence("Ctrl+Q"), [&window] { window.close(); });
+
+  QMenu* study = window.menuBar()->addMenu("&Study");
+  study->addActions({actions.pause, actions.stop, actions.add_budget});
+  study->addSeparator();
+  study->addActions({actions.pick_best, actions.edit_trial, actions.copy_config, actions.export_trial});
+
+  QMenu* view = window.menuBar()->addMenu("&View");
+  int digit = 0;
+  for (const ViewEntry& entry : views()) {
+    add_entry(view, entry.title, QString("Ctrl+%1").arg(++digit % 10),
+              [&window, &entry] { window.show_view(entry.name); });
+  }
+  view->addSeparator();
+  add_entry(view, "&Filter trials", QKeySequence::Find, [&window] { window.focus_filter(); });
+  add_entry(view, "&Search the library", QKeySequence("Ctrl+L"), [&window] { window.focus_search(); });
+  view->addSeparator();
+  add_theme_menu(view, window.theme());
+
+  add_entry(window.menuBar()->addMenu("&Help"), "&About Ridgeline", {}, [&window] { show_about(&window); });
+}
+
+} // namespace ridgeline::widgets

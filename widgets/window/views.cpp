@@ -1,0 +1,40 @@
+#include "widgets/window/views.h"
+
+#include "core/base/error.h"
+#include "core/base/text.h"
+#include "widgets/live/live_view.h"
+#include "widgets/new_study/new_study_view.h"
+#include "widgets/start/start_view.h"
+
+namespace ridgeline::widgets {
+namespace {
+
+template <typename Kind>
+View* make_view(Workspace& workspace) {
+  return new Kind(workspace);
+}
+
+constexpr std::array view_table{
+    ViewEntry{"start", "Start", false, make_view<StartView>},
+    ViewEntry{"new", "New study", false, make_view<NewStudyView>},
+    ViewEntry{"live", "Live", true, make_view<LiveView>},
+};
+
+} // namespace
+
+std::span<const ViewEntry> views() {
+  return view_table;
+}
+
+const ViewEntry& find_view(const std::string& name) {
+  std::vector<std::string> known;
+  for (const ViewEntry& entry : view_table) {
+    if (entry.name == name) {
+      return entry;
+    }
+    known.emplace_back(entry.name);
+  }
+  throw InputError(unknown_name("view", name, known));
+}
+
+} // namespace ridgeline::widgets
