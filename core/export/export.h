@@ -30,5 +30,7 @@ struct Order {
 
 // Gives the files written. Throws InputError or WorkError.
 std::vector<std::filesystem::path> export_study(store::Library& library, const Order& order);
+// The content of a format that is one file. It ignores the order's path.
+[[nodiscard]] std::string export_text(store::Library& library, const Order& order);
 
 } // namespace ridgeline::exporting

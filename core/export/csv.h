@@ -1,0 +1,13 @@
+// The `csv` format: a row for each trial, and a column for each knob.
+#pragma once
+
+#include "core/store/library.h"
+
+namespace ridgeline::exporting {
+
+// Quoted where needed, and with a ' before anything that a spreadsheet would take for a formula.
+[[nodiscard]] std::string csv_text(std::string_view text);
+
+[[nodiscard]] std::string study_csv(store::Library& library, const store::Study& study);
+
+} // namespace ridgeline::exporting

@@ -1,0 +1,15 @@
+// Files that the build copies into the program: the runtime's source, and those under templates/.
+#pragma once
+
+#include <string_view>
+
+namespace ridgeline::exporting::embedded {
+
+extern const std::string_view runtime_header;
+extern const std::string_view runtime_source;
+extern const std::string_view header_template;
+extern const std::string_view wrapper_template;
+extern const std::string_view cmake_template;
+extern const std::string_view python_template;
+
+} // namespace ridgeline::exporting::embedded

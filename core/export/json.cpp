@@ -1,0 +1,162 @@
+#include "core/export/json.h"
+
+#include "core/base/version.h"
+
+#include <fmt/core.h>
+#include <nlohmann/json.hpp>
+
+#include <utility>
+
+namespace ridgeline::exporting {
+namespace {
+
+using Json = nlohmann::ordered_json;
+
+constexpr int format_version = 1;
+
+std::string dump(const Json& json) {
+  return json.dump(-1, ' ', false, Json::error_handler_t::replace);
+}
+
+template <typename T>
+Json or_null(const std::optional<T>& value) {
+  return value ? Json(*value) : Json();
+}
+
+Json value_of(const Value& value) {
+  return std::visit([](const auto& held) { return Json(held); }, value);
+}
+
+Json config_of(const std::vector<Knob>& knobs, const Config& config) {
+  Json json = Json::object();
+  for (std::size_t knob = 0; knob < knobs.size(); ++knob) {
+    json[knobs[knob].name] = value_of(knobs[knob].values[config[knob]]);
+  }
+  return json;
+}
+
+Json best_of(const store::Study& study, const store::Best& best) {
+  Json json;
+  json["config"] = config_of(study.knobs, best.config);
+  json["time_s"] = best.time_s;
+  json["ci_s"] = best.ci_s;
+  json["gflops"] = or_null(study.gflops(best.time_s));
+  json["trial"] = best.trial;
+  json["raced"] = best.raced;
+  json["vendor_time_s"] = or_null(best.vendor_time_s);
+  return json;
+}
+
+Json summary_of(const store::Study& study) {
+  Json json;
+  json["study"] = study.id;
+  json["task"] = study.task;
+  json["device"] = study.device;
+  json["strategy"] = study.strategy;
+  json["trials"] = study.trials;
+  json["ok"] = study.ok;
+  json["wall_s"] = study.wall_s;
+  json["best"] = study.best ? best_of(study, *study.best) : Json();
+  json["state"] = to_string(study.state);
+  json["message"] = study.message;
+  json["threads"] = study.target.threads;
+  json["seed"] = study.seed;
+  json["device_model"] = study.device_model;
+  json["isa"] = study.target.isa;
+  json["created_unix_s"] = study.created_unix_s;
+  json["check"] = study.check;
+  json["peak_gflops"] = or_null(study.baseline.peak_gflops);
+  json["vendor"] = nullptr;
+  if (const auto time_s = study.baseline.vendor_time_s) {
+    json["vendor"] = {
+        {"name", study.baseline.vendor}, {"time_s", *time_s}, {"gflops", or_null(study.gflops(*time_s))}};
+  }
+  return json;
+}
+
+Json settings_of(const store::Study& study) {
+  Json json;
+  json["parent"] = or_null(study.parent);
+  json["flops"] = or_null(study.flops);
+  json["generator"] = study.generator;
+  json["objective"] = study.objective;
+  json["recorded"] = study.recorded;
+  json["jobs"] = study.jobs;
+  json["l1_bytes"] = study.target.l1_bytes;
+  json["l2_bytes"] = study.target.l2_bytes;
+  json["l3_bytes"] = study.target.l3_bytes;
+  json["budget"]["trials"] = or_null(study.budget.trials);
+  json["budget"]["time_s"] = or_null(study.budget.time_s);
+  json["budget"]["early_stop"] = or_null(study.budget.early_stop);
+  Json& timing = json["timing"];
+  timing["number"] = study.timing.number;
+  timing["repeat"] = study.timing.repeat;
+  timing["min_repeat_ms"] = study.timing.min_repeat_ms;
+  timing["flush_cache"] = study.timing.flush_cache;
+  timing["timeout_s"] = study.timing.timeout_s;
+  timing["build_timeout_s"] = study.timing.build_timeout_s;
+  return json;
+}
+
+} // namespace
+
+std::string summary_json(const store::Study& study) {
+  return dump(summary_of(study));
+}
+
+std::string trial_json(const store::Study& study, const Trial& trial) {
+  const bool ok = trial.status == Status::ok;
+  Json json;
+  json["number"] = trial.number;
+  json["status"] = to_string(trial.status);
+  json["config"] = config_of(study.knobs, trial.config);
+  json["time_s"] = ok ? Json(trial.time_s) : Json();
+  json["gflops"] = ok ? or_null(study.gflops(trial.time_s)) : Json();
+  json["wall_s"] = trial.wall_s;
+  json["ci_s"] = ok ? Json(trial.ci_s) : Json();
+  json["samples_s"] = trial.samples_s;
+  json["metrics"] = trial.metrics;
+  json["log"] = trial.log;
+  json["worker"] = trial.worker;
+  Json& phases = json["phases"];
+  phases["propose_s"] = trial.phases.propose_s;
+  phases["build_s"] = trial.phases.build_s;
+  phases["check_s"] = trial.phases.check_s;
+  phases["measure_s"] = trial.phases.measure_s;
+  return dump(json);
+}
+
+std::string space_json(const std::vector<Knob>& knobs, const SpaceSize& size) {
+  Json json;
+  json["knobs"] = Json::array();
+  for (const Knob& knob : knobs) {
+    Json entry;
+    entry["name"] = knob.name;
+    for (const Value& value : knob.values) {
+      entry["values"].push_back(value_of(value));
+    }
+    entry["help"] = knob.help;
+    json["knobs"].push_back(entry);
+  }
+  constexpr double largest_whole = 9e18;
+  json["size"] = size.count < largest_whole ? Json(static_cast<std::int64_t>(size.count)) : Json(size.count);
+  json["exact"] = size.exact;
+  return dump(json);
+}
+
+std::string study_json(store::Library& library, const store::Study& study) {
+  std::string text = fmt::format(R"({{"format":"ridgeline-study","format_version":{},"ridgeline":"{}",)"
+                                 "\n\"study\":{},\n\"settings\":{},\n\"space\":{},\n\"trials\":[",
+                                 format_version, version(), summary_json(study), dump(settings_of(study)),
+                                 space_json(study.knobs, study.space_size));
+  const char* separator = "\n";
+  library.for_each_trial(study.id, [&](const Trial& trial) {
+    // A running study goes on meanwhile, and the list must match the summary.
+    if (trial.number <= study.trials) {
+      text += std::exchange(separator, ",\n") + trial_json(study, trial);
+    }
+  });
+  return text + "\n]}\n";
+}
+
+} // namespace ridgeline::exporting

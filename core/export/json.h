@@ -1,0 +1,16 @@
+// Studies, trials and spaces as JSON, for the `json` format and for the command line. Scripts rely on these
+// fields: add to them freely, and rename none. Each function gives one value on one line.
+#pragma once
+
+#include "core/store/library.h"
+
+namespace ridgeline::exporting {
+
+[[nodiscard]] std::string summary_json(const store::Study& study);
+[[nodiscard]] std::string trial_json(const store::Study& study, const Trial& trial);
+[[nodiscard]] std::string space_json(const std::vector<Knob>& knobs, const SpaceSize& size);
+
+// All that the library keeps of a study, but for its kernel. It has a line for each trial.
+[[nodiscard]] std::string study_json(store::Library& library, const store::Study& study);
+
+} // namespace ridgeline::exporting

@@ -1,0 +1,82 @@
+#include "core/export/lib.h"
+
+#include "core/base/error.h"
+#include "core/base/process.h"
+#include "core/export/embedded.h"
+#include "core/export/names.h"
+#include "core/export/sources.h"
+
+#include <fmt/core.h>
+
+namespace ridgeline::exporting {
+namespace {
+
+namespace fs = std::filesystem;
+
+struct Binaries {
+  std::string archive;
+  std::string shared;
+};
+
+Binaries link(const Artefact& artefact, const std::string& wrapper, const std::string& name) {
+  const TemporaryFolder folder;
+  const auto at = [&](const std::string& file) { return (folder.path() / file).string(); };
+  write_file(at("runtime.h"), embedded::runtime_header);
+  write_file(at("runtime.c"), embedded::runtime_source);
+  write_file(at("wrapper.c"), wrapper);
+  write_file(at("kernel.o"), artefact.object);
+  for (const std::string unit : {"runtime", "wrapper"}) {
+    run_tool({"cc", "-std=gnu11", "-O2", "-fPIC", "-pthread", "-c", at(unit + ".c"), "-o", at(unit + ".o")});
+  }
+
+  // One object in which only the entry points are global, so that any number of exports link into one
+  // program.
+  const std::string object = at(name + ".export.o");
+  run_tool({"ld", "-r", "-z", "noexecstack", at("kernel.o"), at("runtime.o"), at("wrapper.o"), "-o", object});
+  std::vector<std::string> hide{"objcopy", object};
+  std::vector<std::string> rename = hide;
+  for (const char* entry : {"create", "run", "destroy"}) {
+    hide.push_back(fmt::format("--keep-global-symbol=rl_export_{}", entry));
+    rename.push_back(fmt::format("--redefine-sym=rl_export_{0}={1}_{0}", entry, name));
+  }
+  run_tool(hide);
+  run_tool(rename);
+
+  run_tool({"ar", "rcsD", at("archive.a"), object});
+  run_tool({"cc", "-shared", object, "-o", at("shared.so"), "-Wl,-z,defs", "-lm", "-pthread"});
+  return {.archive = read_file(at("archive.a")), .shared = read_file(at("shared.so"))};
+}
+
+} // namespace
+
+std::vector<fs::path> write_lib(store::Library& library, const Order& order) {
+  const std::string name = order.name.empty() ? default_name(library.study(order.study)) : order.name;
+  check_export_name(name);
+  const Kernel kernel = find_kernel(library, order);
+  const Sources sources = make_sources(kernel, name);
+  Binaries binaries;
+  try {
+    binaries = link(kernel.artefact, sources.wrapper, name);
+  } catch (const WorkError& error) {
+    throw WorkError(
+        fmt::format("cannot link the library, which needs a C compiler and binutils: {}", error.what()));
+  }
+
+  std::error_code error;
+  fs::create_directories(order.path, error);
+  if (error) {
+    throw InputError(fmt::format("cannot make the folder {}: {}", order.path.string(), error.message()));
+  }
+  std::vector<fs::path> written;
+  const auto write = [&](const std::string& file, const std::string& content) {
+    write_file(written.emplace_back(order.path / file), content);
+  };
+  write(name + ".h", sources.header);
+  write("lib" + name + ".so", binaries.shared);
+  write("lib" + name + ".a", binaries.archive);
+  write(name + "Config.cmake", sources.cmake);
+  write(name + ".py", sources.python);
+  return written;
+}
+
+} // namespace ridgeline::exporting
