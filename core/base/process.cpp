@@ -29,10 +29,12 @@ std::vector<char*> pointers(const std::vector<std::string>& words) {
 
 std::vector<std::string> environment_with(const std::vector<std::string>& changes) {
   std::vector<std::string> all = changes;
+  std::erase_if(all, [](const std::string& change) { return change.find('=') == std::string::npos; });
   for (char** entry = environ; *entry != nullptr; ++entry) {
     const std::string_view text = *entry;
-    const std::string_view name = text.substr(0, text.find('=') + 1);
-    if (std::ranges::none_of(changes, [&](const std::string& change) { return change.starts_with(name); })) {
+    const std::string_view name = text.substr(0, text.find('='));
+    if (std::ranges::none_of(
+            changes, [&](const std::string& change) { return change.substr(0, change.find('=')) == name; })) {
       all.emplace_back(text);
     }
   }

@@ -13,7 +13,7 @@ class Process {
 public:
   struct Setup {
     std::vector<std::string> command;     // The program is looked up on PATH.
-    std::vector<std::string> environment; // NAME=value, on top of ours.
+    std::vector<std::string> environment; // Changes to ours: NAME=value, or NAME to remove it.
     int output = -1;                      // Becomes its stdout and stderr.
     int channel = -1;                     // Becomes its descriptor 3.
     bool own_group = false;               // Keeps the terminal's Ctrl-C from reaching it.

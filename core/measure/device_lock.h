@@ -16,6 +16,8 @@ public:
   // None of these waits.
   [[nodiscard]] bool try_lock();
   [[nodiscard]] bool try_lock_shared();
+  // Goes ahead without the lock after 15 seconds, since its holder may be a suspended window.
+  void lock();
   // Waits until no span is being timed. Whoever waits gets in before the next span.
   void lock_shared();
   void unlock();

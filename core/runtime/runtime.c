@@ -271,6 +271,12 @@ void rl_run(rl_instance* instance, void* const* arguments) {
   }
 }
 
+const void* rl_memory(const rl_instance* instance, int64_t* bytes) {
+  *bytes =
+      instance->scratch - instance->shared + (int64_t)instance->scratch_stride * instance->kernel->threads;
+  return instance->shared;
+}
+
 void rl_destroy(rl_instance* instance) {
   if (instance != NULL) {
     munmap(instance->mapping, instance->mapping_bytes);

@@ -41,6 +41,8 @@ void rl_pool_destroy(rl_pool* pool);
 rl_instance* rl_create(const rl_kernel* kernel, rl_pool* pool, void* const* arguments);
 /* The constant entries of `arguments` are ignored. One caller at a time for each pool. */
 void rl_run(rl_instance* instance, void* const* arguments);
+/* The instance's working memory, for flushing it from the caches. */
+const void* rl_memory(const rl_instance* instance, int64_t* bytes);
 void rl_destroy(rl_instance* instance);
 
 #ifdef __cplusplus

@@ -1,0 +1,46 @@
+// The buffers that a kernel is checked and timed on. Each lies between pages that fault when touched, and the
+// slack up to those pages holds a pattern, so a stray access shows as a crash or as a changed pattern.
+#pragma once
+
+#include "core/tensor/program.h"
+
+#include <memory>
+#include <optional>
+#include <span>
+
+namespace ridgeline::cpu {
+
+class Arguments {
+public:
+  // Inputs are random and then read-only. Each buffer ends as near its guard page as `alignment` allows.
+  Arguments(const tensor::Program& program, std::uint64_t seed, std::size_t alignment = 64);
+
+  [[nodiscard]] std::span<void* const> all() const { return pointers_; }
+  // With null for the constant inputs, which a kernel must not read once it is created.
+  [[nodiscard]] std::span<void* const> varying() const { return varying_; }
+
+  // Names a buffer that was written outside its bounds, and mends the pattern.
+  [[nodiscard]] std::optional<std::string> take_overrun();
+  void flush_from_caches() const;
+
+private:
+  struct Unmap {
+    std::size_t bytes;
+    void operator()(char* start) const;
+  };
+  struct Buffer {
+    std::string name;
+    std::unique_ptr<char, Unmap> mapping;
+    std::span<char> pages;
+    std::span<char> data;
+  };
+
+  std::vector<Buffer> buffers_;
+  std::vector<void*> pointers_;
+  std::vector<void*> varying_;
+};
+
+// From every core's caches.
+void flush_from_caches(const void* start, std::size_t bytes);
+
+} // namespace ridgeline::cpu

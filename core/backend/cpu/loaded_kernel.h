@@ -1,0 +1,40 @@
+// A built kernel, loaded into this process and bound to its arguments.
+#pragma once
+
+#include "core/backend/cpu/arguments.h"
+#include "core/backend/cpu/runnable.h"
+#include "core/base/error.h"
+#include "core/base/file.h"
+#include "core/runtime/runtime.h"
+
+namespace ridgeline::cpu {
+
+using Pool = std::unique_ptr<rl_pool, decltype(&rl_pool_destroy)>;
+// Throws WorkError.
+[[nodiscard]] Pool make_pool(int threads);
+
+// The kernel needs more than the device has.
+class OverLimit : public WorkError {
+public:
+  using WorkError::WorkError;
+};
+
+class LoadedKernel final : public Runnable {
+public:
+  // `image` is an Artefact::image. The pool and the arguments must outlive it. Throws OverLimit or WorkError.
+  LoadedKernel(const std::string& image, rl_pool& pool, const Arguments& arguments, std::int64_t most_bytes);
+
+  void run() override { rl_run(instance_.get(), arguments_.varying().data()); }
+  void rest() override { rl_pool_rest(&pool_); }
+  void flush_from_caches() override;
+
+private:
+  rl_pool& pool_;
+  const Arguments& arguments_;
+  MemoryFile
+      file_; // Stays open, since the loader would mistake a later file with the same path for this one.
+  std::unique_ptr<void, int (*)(void*)> library_;
+  std::unique_ptr<rl_instance, decltype(&rl_destroy)> instance_{nullptr, rl_destroy};
+};
+
+} // namespace ridgeline::cpu

@@ -1,0 +1,22 @@
+// Reads the processor that this process runs on.
+#pragma once
+
+#include "core/trial/target.h"
+
+#include <string>
+#include <vector>
+
+namespace ridgeline::cpu {
+
+// The instruction sets that can run here, the widest first.
+[[nodiscard]] std::vector<std::string> supported_isas();
+// With the widest of those, or the one that $RIDGELINE_ISA names, and a thread for each core that this
+// process may use. Throws InputError.
+[[nodiscard]] Target host_target();
+[[nodiscard]] std::string model_name();
+// The machine's memory, or a container's limit if that is less.
+[[nodiscard]] std::int64_t memory_bytes();
+// The vendor libraries that this build has.
+[[nodiscard]] std::vector<std::string> vendor_names();
+
+} // namespace ridgeline::cpu

@@ -1,0 +1,16 @@
+// Rounded integer division, for values that are not negative.
+#pragma once
+
+#include <cstdint>
+
+namespace ridgeline {
+
+[[nodiscard]] constexpr std::int64_t ceil_div(std::int64_t value, std::int64_t divisor) {
+  return (value + divisor - 1) / divisor;
+}
+
+[[nodiscard]] constexpr std::int64_t round_up(std::int64_t value, std::int64_t unit) {
+  return ceil_div(value, unit) * unit;
+}
+
+} // namespace ridgeline

@@ -1,0 +1,73 @@
+#include "core/codegen/cpu/copy.h"
+
+#include <numeric>
+
+namespace ridgeline::codegen {
+namespace {
+
+Int index_at(const tensor::Index& index, const Point& point) {
+  Int value = value_at(index.affine, point);
+  for (const tensor::Quotient& quotient : index.quotients) {
+    const Int of = value_at(quotient.of, point);
+    value = value + (quotient.remainder ? of % quotient.divisor : of / quotient.divisor) * quotient.factor;
+  }
+  return value;
+}
+
+// Whether stepping along the copy's last axis steps along the source's last dimension, and no other.
+bool lines_are_contiguous(const schedule::Copy& copy) {
+  const std::size_t axis = copy.axes.size() - 1;
+  const std::vector<tensor::Index>& indices = copy.source.indices;
+  return indices.back().quotients.empty() && indices.back().affine.factors[axis] == 1 &&
+         std::none_of(indices.begin(), indices.end() - 1,
+                      [&](const tensor::Index& index) { return index.uses(axis); });
+}
+
+} // namespace
+
+void emit_copy(Ir& ir, const schedule::Plan& plan, const schedule::Copy& copy, const Int& part,
+               std::int64_t parts) {
+  Value source = buffer_start(ir, plan, copy.source.tensor);
+  Value target = buffer_start(ir, plan, copy.buffer);
+  const std::int64_t length = copy.axes.back().extent;
+  const std::int64_t lanes = lines_are_contiguous(copy) ? plan.target.vector_bytes() / size_of(plan.type) : 1;
+  std::vector<int> outer(copy.axes.size() - 1);
+  std::iota(outer.begin(), outer.end(), 0);
+
+  const auto copy_vector = [&](const Point& point, Value into, std::int64_t active) {
+    Int inside = 1;
+    Int offset = 0;
+    Int index = 0;
+    for (std::size_t dim = 0; dim < copy.source_shape.size(); ++dim) {
+      const tensor::Range range = range_of(copy.source.indices[dim], copy.axes);
+      index = index_at(copy.source.indices[dim], point);
+      offset = offset * copy.source_shape[dim] + index;
+      if (dim + 1 < copy.source_shape.size() && (range.low < 0 || range.high >= copy.source_shape[dim])) {
+        const Int not_before = -1 < index;
+        inside = inside & not_before & (index < copy.source_shape[dim]);
+      }
+    }
+    const Int first = 0 - index;
+    const Int last = min(copy.source_shape.back() - index, active);
+    const auto load = [&] { return Values{ir.load_range(ir.advance(source, offset), lanes, first, last)}; };
+    ir.store(into, ir.branch(inside, load, [&] { return Values{ir.splat(0, lanes)}; })[0], {lanes, active});
+  };
+
+  const Share lines(plan.buffers[copy.buffer].elements / length, parts == 1 ? Int(0) : part, parts);
+  ir.repeat(lines.count, [&](const Int& i) {
+    const Int line = lines.first + i;
+    Point point(copy.axes.size());
+    set_digits(point, copy.axes, outer, line);
+    Value into = ir.advance(target, line * length);
+    const auto copy_at = [&](const Int& column, std::int64_t active) {
+      point.back() = column;
+      copy_vector(point, ir.advance(into, column), active);
+    };
+    ir.repeat(length / lanes, [&](const Int& vector) { copy_at(vector * lanes, lanes); });
+    if (length % lanes != 0) {
+      copy_at(length / lanes * lanes, length % lanes);
+    }
+  });
+}
+
+} // namespace ridgeline::codegen

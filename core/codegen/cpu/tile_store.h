@@ -1,0 +1,18 @@
+// Emits what becomes of a tile's sums: they join those of earlier blocks, and wait for the next block or go
+// through the fused stages to the output.
+#pragma once
+
+#include "core/codegen/cpu/grid.h"
+#include "core/codegen/cpu/tile.h"
+
+namespace ridgeline::codegen {
+
+// The lanes of `sums`, which are in row-major order, run along the columns.
+void emit_tile_store(Ir& ir, const schedule::Compute& compute, const Tile& tile, const GridShape& shape,
+                     Values sums, std::int64_t element_bytes);
+
+[[nodiscard]] inline tensor::Op combining_op(const schedule::Nest& nest) {
+  return nest.reduction == tensor::Reduction::max ? tensor::Op::max : tensor::Op::add;
+}
+
+} // namespace ridgeline::codegen

@@ -1,0 +1,2 @@
+ridgeline_library(measure ridgeline_backend_cpu ridgeline_schedule)
+add_subdirectory(service)

@@ -1,0 +1,114 @@
+// What a device and its workers say to each other. Each request has one reply.
+#pragma once
+
+#include "core/measure/wire.h"
+#include "core/trial/artefact.h"
+#include "core/trial/target.h"
+#include "core/trial/trial.h"
+
+namespace ridgeline {
+
+inline auto fields(Target& x) {
+  return std::tie(x.isa, x.threads, x.l1_bytes, x.l2_bytes, x.l3_bytes);
+}
+inline auto fields(Artefact& x) {
+  return std::tie(x.isa, x.object, x.source, x.image);
+}
+inline auto fields(Baseline& x) {
+  return std::tie(x.peak_gflops, x.vendor, x.vendor_time_s);
+}
+
+} // namespace ridgeline
+
+namespace ridgeline::measure {
+
+// A request's first byte.
+enum class Verb : char { build, assemble, set_up, baseline, adopt, measure, race };
+// A reply's first byte. After `failed` comes the cause, as text.
+enum class Answer : char { done, failed };
+
+struct BuildRequest {
+  std::string task;
+  Target target;
+  Config config;
+  double timeout_s = 0;
+  bool takes_turns = false; // Build only between timed spans.
+};
+inline auto fields(BuildRequest& x) {
+  return std::tie(x.task, x.target, x.config, x.timeout_s, x.takes_turns);
+}
+
+struct BuildReply {
+  Artefact artefact;
+  double build_s = 0;
+};
+inline auto fields(BuildReply& x) {
+  return std::tie(x.artefact, x.build_s);
+}
+
+// The reply is the sentence on how answers are checked.
+struct RunnerSetup {
+  std::string task;
+  Target target;
+  TimingOptions timing;
+  std::uint64_t seed = 0;
+  std::optional<double> reference_allowance_s;
+};
+inline auto fields(RunnerSetup& x) {
+  return std::tie(x.task, x.target, x.timing, x.seed, x.reference_allowance_s);
+}
+
+// Makes a kernel the best so far, if it gives the right answer.
+struct AdoptRequest {
+  std::string image;
+  double time_s = 0;
+};
+inline auto fields(AdoptRequest& x) {
+  return std::tie(x.image, x.time_s);
+}
+
+struct MeasureRequest {
+  std::string image;
+  std::optional<double> deadline_s;
+};
+inline auto fields(MeasureRequest& x) {
+  return std::tie(x.image, x.deadline_s);
+}
+
+struct Measurement {
+  Status status = Status::ok;
+  std::string log;
+  double time_s = 0;
+  double ci_s = 0;
+  std::vector<double> samples_s;
+  double check_s = 0;
+  double measure_s = 0;
+  bool is_best = false;
+};
+inline auto fields(Measurement& x) {
+  return std::tie(x.status, x.log, x.time_s, x.ci_s, x.samples_s, x.check_s, x.measure_s, x.is_best);
+}
+
+struct RaceRequest {
+  std::vector<std::string> images;
+  double end_s = 0;
+};
+inline auto fields(RaceRequest& x) {
+  return std::tie(x.images, x.end_s);
+}
+
+struct Placing {
+  std::size_t image = 0;
+  double time_s = 0;
+  double ci_s = 0;
+};
+
+struct RaceReply {
+  std::vector<Placing> placings; // Fastest first.
+  std::optional<double> vendor_time_s;
+};
+inline auto fields(RaceReply& x) {
+  return std::tie(x.placings, x.vendor_time_s);
+}
+
+} // namespace ridgeline::measure

@@ -1,0 +1,127 @@
+#include "core/measure/runner.h"
+
+#include "core/base/clock.h"
+#include "core/base/units.h"
+
+#include <fmt/core.h>
+
+#include <cmath>
+
+namespace ridgeline::measure {
+namespace {
+
+// The vendor libraries get the study's threads. Once idle, those spin for about a millisecond: long enough
+// for back-to-back calls, and short enough to be asleep before our own kernels are timed.
+std::vector<std::string> vendor_environment(int threads) {
+  return {fmt::format("OMP_NUM_THREADS={}", threads),
+          fmt::format("OPENBLAS_NUM_THREADS={}", threads),
+          "GOMP_SPINCOUNT=20000",
+          "KMP_BLOCKTIME=1",
+          "OPENBLAS_THREAD_TIMEOUT=21",
+          "OPENBLAS_CORETYPE",
+          "OMP_PROC_BIND",
+          "OMP_PLACES",
+          "GOMP_CPU_AFFINITY"};
+}
+
+} // namespace
+
+Runner::Runner(RunnerSetup setup)
+    : setup_(std::move(setup)), worker_("ridgeline-runner", vendor_environment(setup_.target.threads)) {}
+
+double Runner::patience_s(double kernels) const {
+  return 60 + kernels * setup_.timing.timeout_s * (setup_.timing.repeat + 8);
+}
+
+std::optional<std::string> Runner::start(const Limit& limit) {
+  if (worker_.is_up()) {
+    return check_;
+  }
+  const double start_s = now_s();
+  const auto reply = worker_.ask(Verb::set_up, wire::encode(setup_), HUGE_VAL, limit);
+  if (!reply) {
+    return std::nullopt;
+  }
+  if (reply->kind != Reply::Kind::done) {
+    worker_.kill();
+    throw WorkError(reply->body);
+  }
+  start_cost_s_ = now_s() - start_s;
+  if (!vendor_.empty()) {
+    static_cast<void>(worker_.ask(Verb::baseline, vendor_, patience_s(2), limit));
+  }
+  if (best_ && worker_.is_up()) {
+    static_cast<void>(worker_.ask(Verb::adopt, wire::encode(*best_), patience_s(1), limit));
+  }
+  check_ = reply->body;
+  if (worker_.is_up() || reached(limit)) {
+    return worker_.is_up() ? std::optional(check_) : std::nullopt;
+  }
+  // Carry on without whichever of them failed.
+  if (std::exchange(vendor_, {}).empty()) {
+    best_.reset();
+  }
+  return start(limit);
+}
+
+Baseline Runner::baseline(const Limit& limit) {
+  auto reply = start(limit) ? worker_.ask(Verb::baseline, "", patience_s(2), limit) : std::nullopt;
+  if (reply && reply->kind != Reply::Kind::done) {
+    // A vendor library crashed or timed out. No library has this name, so this asks for the peak alone.
+    reply = start(limit) ? worker_.ask(Verb::baseline, "none", patience_s(1), limit) : std::nullopt;
+  }
+  Baseline result =
+      reply && reply->kind == Reply::Kind::done ? wire::decode<Baseline>(reply->body) : Baseline();
+  vendor_ = result.vendor;
+  return result;
+}
+
+void Runner::adopt(AdoptRequest best, const Limit& limit) {
+  if (start(limit)) {
+    static_cast<void>(worker_.ask(Verb::adopt, wire::encode(best), patience_s(1), limit));
+  }
+  best_ = std::move(best);
+}
+
+std::optional<Measurement> Runner::measure(const std::string& image, const Limit& limit) {
+  if (!start(limit)) {
+    return std::nullopt;
+  }
+  // The runner stops sampling at the deadline. Killing it would cost a restart, so it is given that long to
+  // finish.
+  Limit lenient = limit;
+  if (limit.deadline_s) {
+    lenient.deadline_s = *limit.deadline_s + start_cost_s_ + (best_ ? 2 * best_->time_s : 0);
+  }
+  const double start_s = now_s();
+  const auto reply = worker_.ask(Verb::measure, wire::encode(MeasureRequest{image, limit.deadline_s}),
+                                 patience_s(2), lenient);
+  if (!reply) {
+    return std::nullopt;
+  }
+  if (reply->kind == Reply::Kind::done) {
+    auto measurement = wire::decode<Measurement>(reply->body);
+    if (measurement.is_best) {
+      best_ = AdoptRequest{image, measurement.time_s};
+    }
+    return measurement;
+  }
+  const bool timed_out = reply->kind == Reply::Kind::timed_out;
+  return Measurement{.status = timed_out ? Status::run_timeout : Status::run_error,
+                     .log = timed_out
+                                ? "the kernel ran for longer than " + format_time(setup_.timing.timeout_s) +
+                                      "; --timeout raises that limit"
+                                : reply->body,
+                     .check_s = now_s() - start_s};
+}
+
+std::optional<RaceReply> Runner::race(const RaceRequest& request, const std::stop_token& stop) {
+  const double patience =
+      request.end_s - now_s() + patience_s(static_cast<double>(request.images.size()) + 2);
+  const auto reply =
+      start({stop}) ? worker_.ask(Verb::race, wire::encode(request), patience, {stop}) : std::nullopt;
+  return reply && reply->kind == Reply::Kind::done ? std::optional(wire::decode<RaceReply>(reply->body))
+                                                   : std::nullopt;
+}
+
+} // namespace ridgeline::measure

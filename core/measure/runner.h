@@ -1,0 +1,32 @@
+// A device's side of the runner process. It remembers the set-up and the best kernel so far, so that a new
+// runner can carry on where one that crashed left off. Each call gives nothing at its limit.
+#pragma once
+
+#include "core/measure/worker.h"
+
+namespace ridgeline::measure {
+
+class Runner {
+public:
+  explicit Runner(RunnerSetup setup);
+
+  // Gives the sentence on how answers are checked. Throws WorkError.
+  std::optional<std::string> start(const Limit& limit);
+  [[nodiscard]] Baseline baseline(const Limit& limit);
+  void adopt(AdoptRequest best, const Limit& limit);
+  [[nodiscard]] std::optional<Measurement> measure(const std::string& image, const Limit& limit);
+  // Also empty if a kernel brought the runner down.
+  [[nodiscard]] std::optional<RaceReply> race(const RaceRequest& request, const std::stop_token& stop);
+
+private:
+  [[nodiscard]] double patience_s(double kernels) const;
+
+  RunnerSetup setup_;
+  Worker worker_;
+  std::string check_;
+  double start_cost_s_ = 0;
+  std::string vendor_;
+  std::optional<AdoptRequest> best_;
+};
+
+} // namespace ridgeline::measure

@@ -1,0 +1,54 @@
+// The builder: turns a task, a config and a target into an artefact.
+#include "core/base/clock.h"
+#include "core/codegen/cpu/compile.h"
+#include "core/measure/device_lock.h"
+#include "core/measure/service/serve.h"
+#include "core/schedule/scheduler.h"
+#include "core/task/task.h"
+
+#include <shared_mutex>
+
+namespace ridgeline::measure {
+namespace {
+
+class BuildService {
+public:
+  BuildReply build(const BuildRequest& request) {
+    std::optional<std::shared_lock<Turns>> turn;
+    if (request.takes_turns) {
+      turn.emplace(turns_);
+    }
+    const double start_s = now_s();
+    const Timeout timeout(request.timeout_s);
+    if (!scheduler_ || request.task != task_ || request.target != target_) {
+      scheduler_.emplace(parse_task_text(request.task).program, request.target);
+      task_ = request.task;
+      target_ = request.target;
+    }
+    Artefact artefact = codegen::build(scheduler_->plan(request.config));
+    return {std::move(artefact), now_s() - start_s};
+  }
+
+private:
+  struct Turns : DeviceLock {
+    using DeviceLock::DeviceLock;
+    void unlock_shared() { unlock(); }
+  };
+
+  Turns turns_{"cpu"};
+  std::string task_;
+  Target target_;
+  std::optional<schedule::Scheduler> scheduler_;
+};
+
+} // namespace
+
+int serve_builds() {
+  BuildService service;
+  return serve([&](Verb verb, std::string_view body) {
+    return verb == Verb::assemble ? codegen::assemble(std::string(body))
+                                  : wire::encode(service.build(wire::decode<BuildRequest>(body)));
+  });
+}
+
+} // namespace ridgeline::measure

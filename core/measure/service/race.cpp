@@ -1,0 +1,73 @@
+#include "core/measure/service/race.h"
+
+#include "core/base/clock.h"
+#include "core/measure/statistics.h"
+
+#include <algorithm>
+#include <cmath>
+
+namespace ridgeline::measure {
+namespace {
+
+constexpr double selection_share = 0.6;
+constexpr std::size_t least_rounds = 3;
+
+using Samples = std::vector<std::vector<double>>;
+
+// A `fixed` count of rounds above 0 overrides the time. The order alternates, so that no place in it is
+// favoured.
+Samples take_rounds(Stopwatch& stopwatch, const std::vector<Contender*>& contenders, double end_s,
+                    std::size_t fixed) {
+  Samples samples(contenders.size());
+  double round_s = 0;
+  for (std::size_t round = 0; fixed > 0 ? round < fixed : round < least_rounds || now_s() + round_s < end_s;
+       ++round) {
+    const double start_s = now_s();
+    for (std::size_t i = 0; i < contenders.size(); ++i) {
+      const std::size_t who = round % 2 == 0 ? i : contenders.size() - 1 - i;
+      samples[who].push_back(stopwatch.sample(*contenders[who]));
+    }
+    round_s = now_s() - start_s;
+  }
+  return samples;
+}
+
+} // namespace
+
+RaceReply run_race(Stopwatch& stopwatch, std::vector<Contender>& entrants, Contender* vendor, double end_s) {
+  const auto fixed = static_cast<std::size_t>(stopwatch.options().repeat);
+  // At first each time is relative to the first entrant's.
+  RaceReply reply{.placings = {{.time_s = 1}}};
+  if (entrants.size() > 1) {
+    std::vector<Contender*> all;
+    all.reserve(entrants.size());
+    for (Contender& entrant : entrants) {
+      all.push_back(&entrant);
+    }
+    const Samples samples = take_rounds(stopwatch, all, now_s() + selection_share * (end_s - now_s()), fixed);
+    for (std::size_t i = 1; i < entrants.size(); ++i) {
+      const std::vector<double> ratios = log_ratios(samples[i], samples[0]);
+      reply.placings.push_back({i, std::exp(median(ratios)), median_interval(ratios)});
+    }
+    std::ranges::stable_sort(reply.placings, {}, &Placing::time_s);
+  }
+
+  std::vector<Contender*> finalists{&entrants[reply.placings.front().image]};
+  if (vendor != nullptr) {
+    finalists.push_back(vendor);
+  }
+  const Samples fresh = take_rounds(stopwatch, finalists, end_s, fixed);
+  const double time_s = median(fresh[0]);
+  const double scale = time_s / reply.placings.front().time_s;
+  for (Placing& placing : reply.placings) {
+    placing.time_s *= scale;
+    placing.ci_s *= placing.time_s;
+  }
+  reply.placings.front().ci_s = median_interval(fresh[0]);
+  if (vendor != nullptr) {
+    reply.vendor_time_s = time_s * std::exp(median(log_ratios(fresh[1], fresh[0])));
+  }
+  return reply;
+}
+
+} // namespace ridgeline::measure

@@ -1,0 +1,258 @@
+// The runner: loads kernels, checks their answers and times them. docs/measuring.md gives the policy.
+#include "core/backend/cpu/loaded_kernel.h"
+#include "core/backend/cpu/machine.h"
+#include "core/backend/cpu/peak.h"
+#include "core/backend/cpu/vendor/vendor.h"
+#include "core/base/clock.h"
+#include "core/measure/device_lock.h"
+#include "core/measure/duel.h"
+#include "core/measure/service/race.h"
+#include "core/measure/service/serve.h"
+#include "core/measure/statistics.h"
+#include "core/tensor/checker.h"
+
+#include <cmath>
+#include <mutex>
+
+namespace ridgeline::measure {
+namespace {
+
+// A first call is cold, so it must lose by this much, and by more than warming up can cost, to be the only
+// one.
+constexpr double hopeless_ratio = 1.5;
+constexpr double warm_up_s = 1e-3;
+// A first call this long is as good as any other.
+constexpr double long_call_s = 0.02;
+constexpr std::size_t usual_samples = 9;
+constexpr double few_samples_s = 0.05;
+constexpr int peak_samples = 16;
+
+// Up to `usual_samples`, or fewer if they are slow.
+bool wants_more(std::size_t samples, int repeat, double start_s) {
+  return repeat > 0 ? samples < static_cast<std::size_t>(repeat)
+                    : samples < 2 || (samples < usual_samples && now_s() - start_s < few_samples_s);
+}
+
+// Holds the device, and leaves no thread spinning afterwards.
+class Span {
+public:
+  Span(DeviceLock& lock, Stopwatch& stopwatch) : lock_(lock), stopwatch_(stopwatch) {}
+  Span(const Span&) = delete;
+  Span& operator=(const Span&) = delete;
+  ~Span() { stopwatch_.finish(); }
+
+private:
+  std::lock_guard<DeviceLock> lock_;
+  Stopwatch& stopwatch_;
+};
+
+class RunService {
+public:
+  explicit RunService(const RunnerSetup& setup)
+      : setup_(setup), task_(parse_task_text(setup.task)), arguments_(task_.program, setup.seed),
+        checker_(task_.program, arguments_.all(), cpu::host_target().threads, setup.reference_allowance_s),
+        pool_(cpu::make_pool(setup.target.threads)),
+        stopwatch_(setup.timing, arguments_, setup.target.threads) {}
+
+  [[nodiscard]] std::string method() const { return checker_.method(); }
+
+  // Keeps the fastest library that gives the right answer, among those with this name if one is given.
+  Baseline baseline(std::string_view only) {
+    Baseline result{.peak_gflops = 0};
+    for (const auto make : {cpu::make_openblas, cpu::make_onednn}) {
+      std::unique_ptr<cpu::Vendor> library = make(task_, arguments_.all());
+      if (!library || (!only.empty() && library->name() != only)) {
+        continue;
+      }
+      const std::string name = library->name();
+      Contender rival{std::move(library), true};
+      const Span span(lock_, stopwatch_);
+      if (!first_call_fault(rival) && replaces_vendor(rival)) {
+        stopwatch_.finish();
+        vendor_ = std::move(rival);
+        result.vendor = name;
+      }
+    }
+    result.vendor_time_s = vendor_.runnable ? std::optional(vendor_time_s_) : std::nullopt;
+    const Span span(lock_, stopwatch_);
+    for (int i = 0; i < peak_samples; ++i) {
+      result.peak_gflops =
+          std::max(*result.peak_gflops, cpu::sample_peak_gflops(setup_.target, task_.type, *pool_));
+    }
+    return result;
+  }
+
+  void adopt(const AdoptRequest& request) {
+    Contender kernel = load(request.image);
+    const Span span(lock_, stopwatch_);
+    if (!first_call_fault(kernel)) {
+      stopwatch_.sample(kernel);
+      crown(kernel, request.time_s);
+    }
+  }
+
+  Measurement measure(const MeasureRequest& request) {
+    Contender kernel;
+    const Span span(lock_, stopwatch_);
+    const double start_s = now_s();
+    try {
+      kernel = load(request.image);
+    } catch (const cpu::OverLimit& error) {
+      return {.status = Status::invalid, .log = error.what()};
+    }
+    if (auto fault = first_call_fault(kernel)) {
+      return {.status = Status::wrong_answer, .log = std::move(*fault), .check_s = now_s() - start_s};
+    }
+    const double checked_s = now_s();
+    Measurement result = best_.runnable ? time_against_best(kernel, request.deadline_s.value_or(HUGE_VAL))
+                                        : time_first(kernel);
+    // Only now has the kernel run on working memory that it had used before.
+    if (auto fault = result.is_best ? first_call_fault(kernel) : std::nullopt) {
+      result = {.status = Status::wrong_answer, .log = "on a later call, " + *fault};
+    }
+    if (result.is_best) {
+      crown(kernel, result.time_s);
+    }
+    result.check_s = checked_s - start_s;
+    result.measure_s = now_s() - checked_s;
+    return result;
+  }
+
+  RaceReply race(const RaceRequest& request) {
+    std::vector<Contender> entrants;
+    entrants.reserve(request.images.size());
+    std::vector<std::size_t> images;
+    const Span span(lock_, stopwatch_);
+    for (std::size_t i = 0; i < request.images.size(); ++i) {
+      images.push_back(i);
+      if (first_call_fault(entrants.emplace_back(load(request.images[i])))) {
+        stopwatch_.finish();
+        entrants.pop_back();
+        images.pop_back();
+      }
+    }
+    RaceReply reply = entrants.empty() ? RaceReply()
+                                       : run_race(stopwatch_, entrants, vendor_.runnable ? &vendor_ : nullptr,
+                                                  request.end_s);
+    for (Placing& placing : reply.placings) {
+      placing.image = images[placing.image];
+    }
+    return reply;
+  }
+
+private:
+  // A race holds several kernels at once, so each may have only a share of the memory.
+  Contender load(const std::string& image) {
+    const Timeout timeout(setup_.timing.timeout_s);
+    return {std::make_unique<cpu::LoadedKernel>(image, *pool_, arguments_, memory_bytes_ / 8)};
+  }
+
+  std::optional<std::string> first_call_fault(Contender& contender) {
+    poison_outputs(task_.program, arguments_.all());
+    stopwatch_.call_once(contender);
+    const std::optional<std::string> overrun = arguments_.take_overrun();
+    return overrun ? overrun : checker_.fault(arguments_.all());
+  }
+
+  void crown(Contender& kernel, double time_s) {
+    stopwatch_.finish();
+    best_ = std::move(kernel);
+    best_time_s_ = time_s;
+  }
+
+  // Samples `contender` a few times, in turn with the vendor library if there is one yet, and gives its time
+  // on the scale that the library's first time set.
+  double time_with_vendor(Contender& contender, std::vector<double>& own) {
+    std::vector<double> theirs;
+    for (const double start_s = now_s(); wants_more(own.size(), setup_.timing.repeat, start_s);) {
+      own.push_back(stopwatch_.sample(contender));
+      if (vendor_.runnable) {
+        theirs.push_back(stopwatch_.sample(vendor_));
+      }
+    }
+    return theirs.empty() ? median(own) : vendor_time_s_ * std::exp(median(log_ratios(own, theirs)));
+  }
+
+  bool replaces_vendor(Contender& rival) {
+    std::vector<double> samples;
+    const double time_s = time_with_vendor(rival, samples);
+    const bool faster = !vendor_.runnable || time_s < vendor_time_s_;
+    vendor_time_s_ = faster ? time_s : vendor_time_s_;
+    return faster;
+  }
+
+  Measurement time_first(Contender& kernel) {
+    Measurement result{.is_best = true};
+    result.time_s = time_with_vendor(kernel, result.samples_s);
+    result.ci_s = median_interval(result.samples_s);
+    return result;
+  }
+
+  Measurement time_against_best(Contender& kernel, double deadline_s) {
+    const int repeat = setup_.timing.repeat;
+    const bool first_counts = stopwatch_.takes_single_calls() && repeat == 0;
+    if (first_counts && kernel.latest_s > hopeless_ratio * best_.latest_s + warm_up_s) {
+      return {.time_s = best_time_s_ * kernel.latest_s / best_.latest_s, .samples_s = {kernel.latest_s}};
+    }
+    Measurement result;
+    Duel duel(repeat);
+    bool reuse_first = first_counts && kernel.latest_s > long_call_s;
+    do {
+      const double start_s = now_s();
+      // The order alternates, which cancels a steady drift and halves the switches.
+      const bool own_first = result.samples_s.size() % 2 == 0;
+      const double before_s = own_first ? 0 : stopwatch_.sample(best_);
+      const double own_s = std::exchange(reuse_first, false) ? kernel.latest_s : stopwatch_.sample(kernel);
+      const double control_s = own_first ? stopwatch_.sample(best_) : before_s;
+      result.samples_s.push_back(own_s);
+      duel.add(own_s, control_s, now_s() - start_s);
+    } while (!duel.is_over() && (repeat > 0 || now_s() < deadline_s));
+    result.time_s = best_time_s_ * duel.ratio();
+    result.ci_s = result.time_s * duel.interval();
+    result.is_best = duel.is_won();
+    return result;
+  }
+
+  RunnerSetup setup_;
+  Task task_;
+  cpu::Arguments arguments_;
+  tensor::Checker checker_;
+  cpu::Pool pool_;
+  Stopwatch stopwatch_;
+  DeviceLock lock_{"cpu"};
+  std::int64_t memory_bytes_ = cpu::memory_bytes();
+  Contender vendor_;
+  double vendor_time_s_ = 0;
+  Contender best_;
+  double best_time_s_ = 0;
+};
+
+} // namespace
+
+int serve_runs() {
+  std::unique_ptr<RunService> service;
+  return serve([&](Verb verb, std::string_view body) -> std::string {
+    if (verb == Verb::set_up) {
+      service = std::make_unique<RunService>(wire::decode<RunnerSetup>(body));
+      return service->method();
+    }
+    if (!service) {
+      throw WorkError("the runner was restarted between two requests");
+    }
+    switch (verb) {
+    case Verb::baseline:
+      return wire::encode(service->baseline(body));
+    case Verb::adopt:
+      service->adopt(wire::decode<AdoptRequest>(body));
+      return {};
+    case Verb::measure:
+      return wire::encode(service->measure(wire::decode<MeasureRequest>(body)));
+    case Verb::race:
+      return wire::encode(service->race(wire::decode<RaceRequest>(body)));
+    default:
+      throw InternalError("a runner was asked to build");
+    }
+  });
+}
+
+} // namespace ridgeline::measure

@@ -1,0 +1,88 @@
+#include "core/measure/service/stopwatch.h"
+
+#include "core/base/clock.h"
+#include "core/measure/service/serve.h"
+
+#include <algorithm>
+#include <cmath>
+
+namespace ridgeline::measure {
+namespace {
+
+// Long enough to swamp the clock, and short enough that most samples meet no interrupt.
+constexpr double usual_sample_s = 400e-6;
+// Past this, what the previous kernel left in the caches no longer matters.
+constexpr double longest_warmed_s = 5e-3;
+// Sleeping threads and idle vector units take this long to come up to speed.
+constexpr double wake_up_s = 1.5e-3;
+constexpr double most_calls = 1e9;
+
+} // namespace
+
+void Stopwatch::switch_to(Contender& contender) {
+  // Our kernels share one pool, so its threads stay awake from one to the next.
+  if (current_ != nullptr && current_ != &contender && (current_->is_vendor || contender.is_vendor) &&
+      threads_ > 1) {
+    current_->runnable->rest();
+  }
+  current_ = &contender;
+}
+
+void Stopwatch::finish() {
+  if (current_ != nullptr && threads_ > 1) {
+    current_->runnable->rest();
+  }
+  current_ = nullptr;
+}
+
+double Stopwatch::time_calls(Contender& contender, std::int64_t calls) {
+  const Timeout timeout(options_.timeout_s);
+  const double start_s = now_s();
+  for (std::int64_t call = 0; call < calls; ++call) {
+    contender.runnable->run();
+  }
+  return std::max(now_s() - start_s, 1e-9);
+}
+
+double Stopwatch::call_once(Contender& contender) {
+  switch_to(contender);
+  return contender.latest_s = time_calls(contender, 1);
+}
+
+double Stopwatch::sample(Contender& contender) {
+  const bool asleep =
+      current_ != &contender && (current_ == nullptr || current_->is_vendor || contender.is_vendor);
+  const bool switched = current_ != &contender;
+  switch_to(contender);
+  if (switched && contender.latest_s < longest_warmed_s) {
+    const double end_s = now_s() + (asleep ? wake_up_s : 0);
+    do {
+      time_calls(contender, 1);
+    } while (now_s() < end_s);
+  }
+
+  const double least_s = options_.min_repeat_ms * 1e-3;
+  if (options_.flush_cache) {
+    double total_s = 0;
+    int calls = 0;
+    for (; calls < std::max(options_.number, 1) || total_s < least_s; ++calls) {
+      arguments_.flush_from_caches();
+      contender.runnable->flush_from_caches();
+      total_s += time_calls(contender, 1);
+    }
+    return contender.latest_s = total_s / calls;
+  }
+  const double wanted_s = std::max(1.05 * least_s, options_.number > 0 ? 0 : usual_sample_s);
+  while (true) {
+    const double calls =
+        std::clamp(std::ceil(wanted_s / contender.latest_s), std::max<double>(options_.number, 1),
+                   std::max<double>(options_.number, most_calls));
+    const double total_s = time_calls(contender, static_cast<std::int64_t>(calls));
+    contender.latest_s = total_s / calls;
+    if (total_s >= std::max(least_s, wanted_s / 2) || calls >= most_calls) {
+      return contender.latest_s;
+    }
+  }
+}
+
+} // namespace ridgeline::measure

@@ -1,0 +1,43 @@
+// Takes timing samples of kernels and vendor libraries, as the timing options say.
+#pragma once
+
+#include "core/backend/cpu/arguments.h"
+#include "core/backend/cpu/runnable.h"
+#include "core/trial/trial.h"
+
+namespace ridgeline::measure {
+
+struct Contender {
+  std::unique_ptr<cpu::Runnable> runnable;
+  bool is_vendor = false;
+  double latest_s = 0; // One call's time when it was last run.
+};
+
+class Stopwatch {
+public:
+  Stopwatch(const TimingOptions& options, const cpu::Arguments& arguments, int threads)
+      : options_(options), arguments_(arguments), threads_(threads) {}
+
+  [[nodiscard]] const TimingOptions& options() const { return options_; }
+  // Whether a single call, as it comes, is what the options call a sample.
+  [[nodiscard]] bool takes_single_calls() const {
+    return options_.number <= 1 && options_.min_repeat_ms == 0 && !options_.flush_cache;
+  }
+
+  // Both give one call's time.
+  double call_once(Contender& contender);
+  double sample(Contender& contender);
+  // Sends all threads to sleep. Call it before anything that was last timed is destroyed.
+  void finish();
+
+private:
+  void switch_to(Contender& contender);
+  double time_calls(Contender& contender, std::int64_t calls);
+
+  TimingOptions options_;
+  const cpu::Arguments& arguments_;
+  int threads_;
+  Contender* current_ = nullptr;
+};
+
+} // namespace ridgeline::measure

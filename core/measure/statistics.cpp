@@ -1,0 +1,40 @@
+#include "core/measure/statistics.h"
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+
+namespace ridgeline::measure {
+
+double median(std::vector<double> values) {
+  std::ranges::sort(values);
+  return (values[(values.size() - 1) / 2] + values[values.size() / 2]) / 2;
+}
+
+double median_interval(const std::vector<double>& values) {
+  if (values.size() < 2) {
+    return 0;
+  }
+  const double centre = median(values);
+  std::vector<double> deviations;
+  deviations.reserve(values.size());
+  for (const double value : values) {
+    deviations.push_back(std::abs(value - centre));
+  }
+  // The median deviation scaled to a normal's sigma, the median's efficiency against the mean, and Student's
+  // t.
+  constexpr std::array student{12.71, 4.30, 3.18, 2.78, 2.57, 2.45, 2.36, 2.31};
+  const auto count = static_cast<double>(values.size());
+  const double t = values.size() - 2 < student.size() ? student[values.size() - 2] : 1.96 + 2.7 / (count - 1);
+  return t * 1.253 * 1.483 * median(deviations) / std::sqrt(count);
+}
+
+std::vector<double> log_ratios(const std::vector<double>& a, const std::vector<double>& b) {
+  std::vector<double> ratios(std::min(a.size(), b.size()));
+  for (std::size_t i = 0; i < ratios.size(); ++i) {
+    ratios[i] = std::log(a[i] / b[i]);
+  }
+  return ratios;
+}
+
+} // namespace ridgeline::measure

@@ -1,0 +1,73 @@
+// Turns messages into bytes and back, for processes of one build on one machine. A struct takes part by
+// having a `fields` function that ties its members.
+#pragma once
+
+#include "core/base/error.h"
+
+#include <cstring>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <tuple>
+#include <vector>
+
+namespace ridgeline::measure::wire {
+
+struct Writer {
+  std::string bytes;
+  void raw(void* data, std::size_t size) { bytes.append(static_cast<const char*>(data), size); }
+  void check_count(std::size_t) const {}
+};
+
+struct Reader {
+  std::string_view bytes;
+  void raw(void* data, std::size_t size) {
+    check_count(size);
+    std::memcpy(data, bytes.data(), size);
+    bytes.remove_prefix(size);
+  }
+  void check_count(std::size_t count) const {
+    if (count > bytes.size()) {
+      throw WorkError("a worker's message is cut short");
+    }
+  }
+};
+
+// One function serves both directions, so that they cannot disagree.
+template <typename Stream, typename T>
+void transfer(Stream& stream, T& value) {
+  if constexpr (std::is_trivially_copyable_v<T>) {
+    stream.raw(&value, sizeof value);
+  } else if constexpr (requires { value.resize(0); }) {
+    std::size_t count = value.size();
+    transfer(stream, count);
+    stream.check_count(count);
+    value.resize(count);
+    if constexpr (std::is_same_v<T, std::string>) {
+      stream.raw(value.data(), count);
+    } else {
+      for (auto& element : value) {
+        transfer(stream, element);
+      }
+    }
+  } else {
+    std::apply([&](auto&... members) { (transfer(stream, members), ...); }, fields(value));
+  }
+}
+
+template <typename T>
+[[nodiscard]] std::string encode(T value) {
+  Writer writer;
+  transfer(writer, value);
+  return std::move(writer.bytes);
+}
+
+template <typename T>
+[[nodiscard]] T decode(std::string_view bytes) {
+  Reader reader{bytes};
+  T value{};
+  transfer(reader, value);
+  return value;
+}
+
+} // namespace ridgeline::measure::wire

@@ -1,0 +1,261 @@
+#include "core/schedule/cost_model.h"
+
+#include <algorithm>
+#include <bit>
+#include <cmath>
+
+namespace ridgeline::schedule {
+namespace {
+
+// Round figures for a recent x86 core.
+constexpr double fma_ports = 2;
+constexpr double load_ports = 2;
+constexpr double issue_width = 4.5;
+constexpr double fma_latency = 4;
+constexpr double l2_bytes_per_cycle = 36;
+constexpr double l3_bytes_per_cycle = 5;
+constexpr double line_bytes = 64;
+constexpr double page_bytes = 4096;
+constexpr double tile_overhead_cycles = 30;
+constexpr double round_cycles = 2500; // To start and join the threads.
+
+double real(std::int64_t value) {
+  return static_cast<double>(value);
+}
+
+// Limits that come close to each other cost more than the larger alone.
+template <typename... Limits>
+double soft_max(Limits... limits) {
+  const auto fourth = [](double x) { return x * x * x * x; };
+  return std::sqrt(std::sqrt((fourth(limits) + ...)));
+}
+
+// The share of a working set that falls out of a cache between two uses.
+double miss_share(double bytes, std::int64_t capacity) {
+  return std::clamp((bytes / real(capacity) - 0.65) / 0.6, 0.0, 1.0);
+}
+
+double count_operations(const tensor::Expr& expr) {
+  double count = expr.op >= tensor::Op::exp      ? 100
+                 : expr.op == tensor::Op::divide ? 10
+                 : expr.operands.empty()         ? 0
+                                                 : 1;
+  for (const tensor::Expr& operand : expr.operands) {
+    count += count_operations(operand);
+  }
+  return count;
+}
+
+// The operands of one side, for one tile and one block of the reduction.
+struct Panel {
+  double source_bytes = 0;
+  double l1_bytes = 0; // What it takes up in each cache, which strides that fall on few sets inflate.
+  double l2_bytes = 0;
+  double pack_cycles = 0;
+  double step_cycles = 0; // Extra, for each step that reads it.
+};
+
+class Model {
+public:
+  Model(const NestSpace& space, const Tiling& tiling)
+      : nest_(space.nest()), target_(space.target()), space_(space), t_(tiling), roles_(*tiling.roles),
+        size_(real(space.element_bytes())), rows_(real(roles_.m.extent) / real(t_.m.along)),
+        columns_(real(roles_.n.extent) / real(t_.n.along)), k_blocks_(real(t_.k_blocks())),
+        k_(real(t_.k_extent) / k_blocks_) {
+    for (int axis = 0; axis < std::ssize(nest_.axes); ++axis) {
+      taps_ *= nest_.axes[axis].reduced && axis != t_.k_axis ? real(nest_.axes[axis].extent) : 1;
+    }
+    steps_ = taps_ * (t_.dot ? std::ceil(k_ / real(t_.lanes)) : k_);
+    m_ = panel(t_.m, roles_.m, rows_);
+    n_ = panel(t_.n, roles_.n, columns_);
+  }
+
+  [[nodiscard]] double cycles() const {
+    const double parts = real(t_.parts() * t_.k_pieces);
+    const double rounds = std::ceil(parts / target_.threads) * real(ceil_div(roles_.batch, t_.batch_parts));
+    const double threads_cycles = parts > 1 ? round_cycles + 100 * parts : 0;
+    const double combine_cycles =
+        t_.k_pieces == 1 ? 0
+                         : round_cycles + real(t_.k_pieces) * outputs() * size_ / (2 * l3_bytes_per_cycle);
+    return rounds * part_cycles() + threads_cycles + combine_cycles;
+  }
+
+private:
+  [[nodiscard]] double outputs() const {
+    return real(roles_.batch * roles_.m.extent * roles_.m.lines * roles_.n.extent * roles_.n.lines);
+  }
+  [[nodiscard]] int lane_axis() const { return t_.dot ? t_.k_axis : roles_.n.axis; }
+
+  [[nodiscard]] bool is_packed(const Side& side, int read) const {
+    return side.pack == Pack::once ? space_.is_constant(read) : side.pack != Pack::none;
+  }
+
+  [[nodiscard]] Panel panel(const Side& side, const Roles::Side& role, double width) const {
+    Panel result;
+    for (const int read : role.reads) {
+      const Operand& operand = nest_.reads[read];
+      const double across = real(std::abs(operand.stride(role.axis))) * size_;
+      const double down = real(std::abs(operand.stride(t_.k_axis))) * size_;
+      const double bytes = width * size_ * (down > 0 ? k_ : 1) * taps_;
+      // Windows overlap, so an operand that is not packed is smaller than its count of reads.
+      const double source =
+          across == size_ && taps_ > 1 && down < bytes / k_ * 64 ? bytes / std::sqrt(taps_) : bytes;
+      result.source_bytes += source;
+      if (is_packed(side, read)) {
+        result.l1_bytes += bytes;
+        result.l2_bytes += bytes;
+        const double per_vector = across == size_  ? 3
+                                  : down != size_  ? real(t_.lanes)
+                                  : &side == &t_.m ? 3
+                                                   : 6;
+        result.pack_cycles += side.pack == Pack::once
+                                  ? 0
+                                  : bytes / line_bytes * per_vector * (side.pack == Pack::fused ? 0.5 : 1);
+        continue;
+      }
+      // Runs of bytes that lie a large power of two apart share few cache sets.
+      const double pitch = std::max(across, down);
+      const double run = std::max(line_bytes, across < down ? width * across : k_ * down);
+      const double period = real(std::int64_t{1} << std::countr_zero(static_cast<std::uint64_t>(pitch)));
+      const double crowding = std::max(1.0, std::min(period, page_bytes) / run);
+      const bool few_streams = across > down && width <= 8;
+      result.l1_bytes += source * (few_streams ? 1 : crowding);
+      result.l2_bytes += source * std::sqrt(crowding);
+      if (across < down && taps_ == 1) {
+        result.step_cycles += std::min(1.0, down / page_bytes) * 2 +
+                              (std::fmod(down, line_bytes) != 0 ? width * size_ / line_bytes : 0);
+      } else if (period >= page_bytes && width > 8) {
+        result.step_cycles += 0.25 * (width - 8);
+      }
+    }
+    return result;
+  }
+
+  // For a tile of `rows_` by `vectors` registers.
+  [[nodiscard]] double step_cycles(double vectors) const {
+    const double accumulators = rows_ * vectors;
+    double loads = 0;
+    double other_bytes = 0;
+    for (int read = 0; read < static_cast<int>(nest_.value_reads); ++read) {
+      const Operand& operand = nest_.reads[read];
+      const bool by_row = operand.stride(roles_.m.axis) != 0;
+      const bool by_column = operand.stride(roles_.n.axis) != 0;
+      const bool packed = by_row != by_column && is_packed(by_row ? t_.m : t_.n, read);
+      const std::int64_t stride = operand.stride(lane_axis());
+      const bool gathers = !packed && stride != 0 && stride != 1;
+      const double count = (by_row ? rows_ : 1) * (by_column ? vectors : 1);
+      loads += count * (gathers ? 2 * real(t_.lanes) : 1);
+      other_bytes += by_row && by_column ? count * real(t_.lanes) * size_ / std::sqrt(taps_) : 0;
+    }
+    const double held = real(t_.m.tile) * vectors + std::min(real(t_.m.tile), vectors) + 1;
+    const double spills = std::max(0.0, held - target_.vector_registers());
+    const double arithmetic = accumulators * std::max(1.0, count_operations(nest_.value));
+    const double chains = accumulators < 8 ? std::min(real(t_.unroll), std::floor(8 / accumulators)) : 1;
+
+    const Panel& resident = t_.n_tiles_outer ? n_ : m_;
+    const Panel& streamed = t_.n_tiles_outer ? m_ : n_;
+    const double streamed_block = streamed.l1_bytes * real((t_.n_tiles_outer ? t_.m : t_.n).block);
+    const double l2_bytes =
+        streamed.l1_bytes > 0
+            ? (streamed.source_bytes * miss_share(streamed_block + resident.l1_bytes, target_.l1_bytes) +
+               resident.source_bytes * miss_share(resident.l1_bytes + streamed.l1_bytes, target_.l1_bytes)) /
+                  steps_
+            : 0;
+    return soft_max(arithmetic / fma_ports, 0.8 * loads / load_ports,
+                    0.8 * (arithmetic + loads + 4 / real(t_.unroll)) / issue_width,
+                    nest_.reduction == tensor::Reduction::none ? 0 : 0.8 * fma_latency / chains,
+                    (l2_bytes + other_bytes) / l2_bytes_per_cycle) +
+           4 * spills + m_.step_cycles + n_.step_cycles + (t_.prefetch > 0 ? 0.01 * vectors : 0);
+  }
+
+  [[nodiscard]] double tile_cycles(std::int64_t columns) const {
+    const double vectors = real(t_.dot ? columns : ceil_div(columns, t_.lanes));
+    const double accumulators = rows_ * vectors;
+    const bool dense = nest_.write.stride(roles_.n.axis) == 1;
+    const double store = t_.dot                                   ? 6
+                         : dense                                  ? 1
+                         : nest_.write.stride(roles_.m.axis) == 1 ? 8
+                                                                  : 2 * real(t_.lanes);
+    const double loops = taps_ > 1 && t_.unroll == 1 ? steps_ : 0;
+    return steps_ * step_cycles(vectors) + loops + tile_overhead_cycles +
+           accumulators * (store + (t_.dot ? 6 : 2) * (k_blocks_ - 1)) / k_blocks_;
+  }
+
+  // Waiting for data that is not in L2.
+  [[nodiscard]] double far_cycles(double m_tiles, double n_tiles) const {
+    const double tile_bytes = rows_ * columns_ * size_;
+    const double m_bytes = m_.source_bytes * m_tiles * k_blocks_;
+    const double n_bytes = n_.source_bytes * n_tiles * k_blocks_;
+    const double output_bytes = tile_bytes * m_tiles * n_tiles;
+    const double m_block = m_.l2_bytes * real(t_.m.block);
+    const double n_block = n_.l2_bytes * real(t_.n.block);
+    const double packed_bytes = (t_.m.pack == Pack::copy ? m_block : 0) +
+                                (t_.n.pack == Pack::copy || t_.n.pack == Pack::fused ? n_block : 0);
+    const double cold =
+        miss_share((m_bytes + n_bytes + output_bytes) * real(roles_.batch) + packed_bytes, target_.l2_bytes);
+
+    // Each side is read again for every block of the other, and for every tile of it if its block does not
+    // stay.
+    const auto traffic = [&](double bytes, double block, bool streamed, const Side& other, double other_tiles,
+                             bool outer) {
+      const double evicted =
+          miss_share(streamed ? block + 2 * (m_.l2_bytes + n_.l2_bytes) * (other.block > 1 ? 0.25 : 0)
+                              : block + (m_block + n_block - block),
+                     target_.l2_bytes);
+      const double passes = streamed ? other_tiles : real(other.blocks());
+      const double again = outer ? evicted * (passes - 1)
+                                 : cold * real(other.blocks() - 1) +
+                                       (streamed ? evicted * (passes - real(other.blocks())) : 0);
+      const bool hidden = !streamed && t_.ahead;
+      return (cold + again) * bytes * (hidden ? 0.15 : 0.6);
+    };
+    const double sweep_bytes =
+        tile_bytes * (t_.n_blocks_outer ? m_tiles * real(t_.n.block) : n_tiles * real(t_.m.block));
+    const double output_passes =
+        cold * (t_.stream ? 1.1 : 1) +
+        (k_blocks_ - 1) * miss_share(sweep_bytes + m_block + n_block, target_.l2_bytes);
+    return (traffic(m_bytes, m_block, t_.n_tiles_outer, t_.n, n_tiles, !t_.n_blocks_outer) +
+            traffic(n_bytes, n_block, !t_.n_tiles_outer, t_.m, m_tiles, t_.n_blocks_outer) +
+            output_passes * output_bytes * (t_.prefetch_output ? 0.4 : 0.8)) /
+           l3_bytes_per_cycle;
+  }
+
+  [[nodiscard]] double part_cycles() const {
+    const double m_tiles = real(t_.m.part_tiles());
+    const double n_tiles = real(t_.n.part_tiles());
+    const double full_share = real(t_.n.full) / real(t_.n.along);
+    const double tile = full_share * tile_cycles(t_.n.tile) +
+                        (full_share < 1 ? (1 - full_share) * tile_cycles(t_.n.edge) : 0);
+    const double extras =
+        1 + 0.002 * ((t_.ahead ? 1 : 0) + (t_.prefetch_output ? 1 : 0) + (t_.scratch_partials ? 1 : 0) +
+                     (t_.stream ? 10 : 0) + (t_.unroll > 4 ? 10 : 0));
+    const double packing = m_.pack_cycles * m_tiles * (t_.n_blocks_outer ? real(t_.n.blocks()) : 1) +
+                           n_.pack_cycles * n_tiles * (t_.n_blocks_outer ? 1 : real(t_.m.blocks()));
+    return k_blocks_ *
+               (m_tiles * n_tiles * tile * extras + packing + 10 * real(t_.m.blocks() * t_.n.blocks())) +
+           far_cycles(m_tiles, n_tiles);
+  }
+
+  const Nest& nest_;
+  const Target& target_;
+  const NestSpace& space_;
+  const Tiling& t_;
+  const Roles& roles_;
+  double size_;
+  double rows_; // Means over the tiles and blocks.
+  double columns_;
+  double k_blocks_;
+  double k_;
+  double taps_ = 1;
+  double steps_ = 1;
+  Panel m_;
+  Panel n_;
+};
+
+} // namespace
+
+double estimate_cycles(const NestSpace& space, const Tiling& tiling) {
+  return Model(space, tiling).cycles();
+}
+
+} // namespace ridgeline::schedule

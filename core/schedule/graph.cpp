@@ -1,0 +1,218 @@
+#include "core/schedule/graph.h"
+
+#include "core/schedule/fuse.h"
+
+#include <algorithm>
+
+namespace ridgeline::schedule {
+namespace {
+
+using tensor::Access;
+using tensor::Index;
+
+template <typename Visit>
+void for_each_affine(Nest& nest, Visit visit) {
+  visit(nest.write.offset);
+  for (Operand& read : nest.reads) {
+    visit(read.offset);
+    for (Guard& guard : read.guards) {
+      visit(guard.index);
+    }
+  }
+}
+
+void add_axis(Nest& nest, Axis axis) {
+  nest.axes.push_back(std::move(axis));
+  for_each_affine(nest, [](Affine& affine) { affine.factors.push_back(0); });
+}
+
+void remove_axis(Nest& nest, std::size_t axis) {
+  const auto position = static_cast<std::ptrdiff_t>(axis);
+  nest.axes.erase(nest.axes.begin() + position);
+  for_each_affine(nest, [&](Affine& affine) { affine.factors.erase(affine.factors.begin() + position); });
+}
+
+bool merge_two_axes(Nest& nest) {
+  for (std::size_t outer = 0; outer < nest.axes.size(); ++outer) {
+    for (std::size_t inner = 0; inner < nest.axes.size(); ++inner) {
+      bool contiguous = outer != inner && nest.axes[outer].reduced == nest.axes[inner].reduced;
+      for_each_affine(nest, [&](const Affine& affine) {
+        contiguous = contiguous && affine.factors[outer] == affine.factors[inner] * nest.axes[inner].extent;
+      });
+      if (contiguous) {
+        nest.axes[inner].name = nest.axes[outer].name + "." + nest.axes[inner].name;
+        nest.axes[inner].extent *= nest.axes[outer].extent;
+        remove_axis(nest, outer);
+        return true;
+      }
+    }
+  }
+  return false;
+}
+
+void normalise_axes(Nest& nest) {
+  for (std::size_t axis = nest.axes.size(); axis-- > 0;) {
+    if (nest.axes[axis].extent == 1) {
+      remove_axis(nest, axis);
+    }
+  }
+  while (merge_two_axes(nest)) {
+  }
+  while (std::ranges::count(nest.axes, false, &Axis::reduced) < 2) {
+    add_axis(nest, {.name = "-"});
+  }
+  if (std::ranges::none_of(nest.axes, &Axis::reduced)) {
+    add_axis(nest, {.name = "-", .reduced = true});
+    nest.reduction = tensor::Reduction::none;
+  }
+}
+
+class GraphMaker {
+public:
+  explicit GraphMaker(const tensor::Program& program) : tensors_(program.tensors) {
+    graph_.type = tensors_.front().type;
+    for (const tensor::Tensor& tensor : tensors_) {
+      graph_.buffers.push_back({.elements = tensor.elements(), .constant = tensor.constant});
+    }
+    int position = 0;
+    for (const int tensor : program.arguments()) {
+      graph_.buffers[tensor].argument = position++;
+    }
+  }
+
+  void add(const FusedStage& fused) {
+    const tensor::Stage& stage = fused.stage;
+    Nest nest{.name = tensors_[stage.write.tensor].name,
+              .axes = stage.axes,
+              .write = operand(stage.write, stage.axes),
+              .reduction = stage.reduction,
+              .value_reads = fused.value_reads,
+              .value = stage.value,
+              .finish = fused.finish};
+    // A term can be left out where a factor is padding, but only in a sum of products.
+    const bool skippable = stage.reduction == tensor::Reduction::sum && !stage.factors().empty();
+    for (const Access& read : stage.reads) {
+      nest.reads.push_back(operand(read, stage.axes));
+      if (!skippable || nest.reads.size() > nest.value_reads) {
+        nest.reads.back().guards.clear();
+      }
+    }
+    normalise_axes(nest);
+    graph_.steps.emplace_back(std::move(nest));
+  }
+
+  Graph take() { return std::move(graph_); }
+
+private:
+  Operand operand(const Access& access, const std::vector<Axis>& axes) {
+    const tensor::Tensor& tensor = tensors_[access.tensor];
+    std::vector<Guard> guards;
+    bool affine = true;
+    double box_elements = 1;
+    for (std::size_t dim = 0; dim < tensor.shape.size(); ++dim) {
+      const tensor::Range range = range_of(access.indices[dim], axes);
+      affine = affine && access.indices[dim].quotients.empty();
+      box_elements *= static_cast<double>(range.high - range.low + 1);
+      if (range.low < 0 || range.high >= tensor.shape[dim]) {
+        guards.push_back({access.indices[dim].affine, tensor.shape[dim]});
+      }
+    }
+    if (affine && guards.empty()) {
+      return {.buffer = access.tensor, .offset = offset_of(access, tensor, axes.size())};
+    }
+    double points = 1;
+    for (std::size_t axis = 0; axis < axes.size(); ++axis) {
+      points *= access.uses(axis) ? static_cast<double>(axes[axis].extent) : 1;
+    }
+    Operand result = affine && box_elements <= points ? copy_box(access, axes) : copy_points(access, axes);
+    result.guards = affine ? std::move(guards) : std::vector<Guard>();
+    return result;
+  }
+
+  // Copies the box that holds every element read, padding included.
+  Operand copy_box(const Access& access, const std::vector<Axis>& axes) {
+    Copy copy{.source = {.tensor = access.tensor}};
+    Access into = access;
+    for (std::size_t dim = 0; dim < access.indices.size(); ++dim) {
+      const tensor::Range range = range_of(access.indices[dim], axes);
+      copy.axes.push_back({.extent = range.high - range.low + 1});
+      copy.source.indices.push_back(tensor::plain_index(dim, access.indices.size()));
+      copy.source.indices.back().affine.offset = range.low;
+      into.indices[dim].affine.offset -= range.low;
+    }
+    return add_copy(std::move(copy), into, axes.size());
+  }
+
+  // Copies one element for each point of the axes that the access uses.
+  Operand copy_points(const Access& access, const std::vector<Axis>& axes) {
+    Copy copy{.axes = axes, .source = access};
+    Access into;
+    for (std::size_t axis = 0; axis < axes.size(); ++axis) {
+      into.indices.push_back(tensor::plain_index(axis, axes.size()));
+      if (!access.uses(axis)) {
+        copy.axes[axis].extent = 1;
+        into.indices.back().affine.factors[axis] = 0;
+      }
+    }
+    return add_copy(std::move(copy), into, axes.size());
+  }
+
+  Operand add_copy(Copy copy, const Access& into, std::size_t axes) {
+    tensor::Tensor shape;
+    for (const Axis& axis : copy.axes) {
+      shape.shape.push_back(axis.extent);
+    }
+    const int buffer = copy.buffer = static_cast<int>(graph_.buffers.size());
+    copy.source_shape = tensors_[copy.source.tensor].shape;
+    graph_.buffers.push_back(
+        {.elements = shape.elements(), .constant = tensors_[copy.source.tensor].constant});
+    graph_.steps.emplace_back(std::move(copy));
+    return {.buffer = buffer, .offset = offset_of(into, shape, axes)};
+  }
+
+  const std::vector<tensor::Tensor>& tensors_;
+  Graph graph_;
+};
+
+} // namespace
+
+double Nest::points() const {
+  return tensor::Stage{.axes = axes}.points();
+}
+
+Graph make_graph(const tensor::Program& program) {
+  GraphMaker maker(program);
+  for (const FusedStage& stage : fuse_stages(program)) {
+    maker.add(stage);
+  }
+  return maker.take();
+}
+
+std::pair<Nest, Nest> split_reduction(const Nest& nest, int axis, std::int64_t pieces, int partials,
+                                      std::int64_t output_elements) {
+  Nest first = nest;
+  first.reads.resize(nest.value_reads);
+  first.finish.clear();
+  first.axes[axis].extent /= pieces;
+  add_axis(first, {.name = "piece", .extent = pieces});
+  for_each_affine(
+      first, [&](Affine& affine) { affine.factors.back() = affine.factors[axis] * first.axes[axis].extent; });
+  first.write.buffer = partials;
+  first.write.offset.factors.back() = output_elements;
+
+  // The combining nest keeps the other reads where `finish` expects them; each read of `value` becomes the
+  // partials.
+  Nest second = nest;
+  for (Axis& each : second.axes) {
+    each.extent = each.reduced ? 1 : each.extent;
+  }
+  second.axes[axis].extent = pieces;
+  Operand partial{.buffer = partials, .offset = nest.write.offset};
+  partial.offset.factors[axis] = output_elements;
+  std::fill_n(second.reads.begin(), nest.value_reads, partial);
+  second.value = {.op = tensor::Op::read, .read = 0};
+  normalise_axes(second);
+  return {std::move(first), std::move(second)};
+}
+
+} // namespace ridgeline::schedule
