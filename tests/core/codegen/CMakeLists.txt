@@ -1,0 +1,1 @@
+ridgeline_test(codegen ridgeline_codegen_cpu ridgeline_backend_cpu)

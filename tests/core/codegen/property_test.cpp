@@ -1,0 +1,114 @@
+// Random tasks under random configs, for every instruction set that can run here, against the f64 reference.
+// RIDGELINE_TEST_SEEDS=N runs more seeds.
+#include "core/backend/cpu/loaded_kernel.h"
+#include "core/backend/cpu/machine.h"
+#include "core/codegen/cpu/compile.h"
+#include "core/schedule/scheduler.h"
+#include "core/task/task.h"
+#include "core/tensor/checker.h"
+#include "tests/core/codegen/random_task.h"
+
+#include <gmock/gmock.h>
+
+#include <cstdio>
+
+namespace ridgeline {
+namespace {
+
+int seed_count() {
+  const char* wanted = std::getenv("RIDGELINE_TEST_SEEDS");
+  return wanted != nullptr ? std::stoi(wanted) : 4;
+}
+
+void expect_right_answers(const std::string& text, Random& random) {
+  const Task task = parse_task_text(text);
+  const std::vector<std::string> isas = cpu::supported_isas();
+  const Target target{.isa = isas[random() % 2 == 0 ? 0 : random() % isas.size()],
+                      .threads = static_cast<int>(1 + random() % 3)};
+  // Ending at the guard page catches a read of even one element too many; aligned buffers reach the streaming
+  // stores.
+  cpu::Arguments arguments(task.program, random(), random() % 4 == 0 ? 64 : size_of(task.type));
+  const tensor::Checker checker(task.program, arguments.all(), 1, std::nullopt);
+  const cpu::Pool pool = cpu::make_pool(target.threads);
+  const schedule::Scheduler scheduler(task.program, target);
+  const Space space = scheduler.space();
+  const Config start = scheduler.prior().starts.at(0);
+
+  // Purely random configs have mostly small tiles, so one config mixes in knobs of a good one.
+  Config mixed = space.sample(random).value();
+  for (std::size_t knob = 0; knob < mixed.size(); ++knob) {
+    mixed[knob] = random() % 2 == 0 ? start[knob] : mixed[knob];
+  }
+  for (const Config& config : {start, space.repair(mixed).value(), space.sample(random).value()}) {
+    // Printed first, so that a crash names its case.
+    std::printf("RIDGELINE_ISA=%s ridgeline tune %s --threads %d --config %s\n", target.isa.c_str(),
+                task.text.c_str(), target.threads, to_string(space.knobs(), config).c_str());
+    std::fflush(stdout);
+    cpu::LoadedKernel kernel(codegen::build(scheduler.plan(config)).image, *pool, arguments,
+                             std::int64_t{1} << 32);
+    for (int call = 0; call < 2; ++call) {
+      poison_outputs(task.program, arguments.all());
+      kernel.run();
+      ASSERT_EQ(checker.fault(arguments.all()).value_or(""), "");
+      ASSERT_EQ(arguments.take_overrun().value_or(""), "");
+    }
+  }
+}
+
+class RandomKernels : public ::testing::TestWithParam<int> {};
+
+TEST_P(RandomKernels, OfOperatorsMatchTheReference) {
+  Random random(GetParam());
+  for (int task = 0; task < 25 && !HasFailure(); ++task) {
+    expect_right_answers(testing::random_operator(random), random);
+  }
+}
+
+TEST_P(RandomKernels, OfExpressionsMatchTheReference) {
+  Random random(GetParam());
+  for (int task = 0; task < 25 && !HasFailure(); ++task) {
+    expect_right_answers(testing::random_expression(random), random);
+  }
+}
+
+INSTANTIATE_TEST_SUITE_P(Seeds, RandomKernels, ::testing::Range(0, seed_count()));
+
+TEST(Kernels, OfAwkwardTasksMatchTheReference) {
+  Random random(1);
+  for (const char* text : {
+           "matmul m=1 n=1 k=1",
+           "matmul m=1 n=97 k=1 const=A,B",
+           "matmul m=131 n=1 k=257",
+           "conv2d ic=32 h=7 w=7 oc=80 kh=3 kw=3 pad=1 const=W",
+           "conv2d ic=1 h=1 w=1 oc=1 kh=3 kw=3 pad=1",
+           "--expr 'Y[i] = 3' i=37",
+           "--expr 'S += X[i] * X[i]' i=100000",
+           "--expr 'Y[j,i] = X[i,j]' i=67 j=45",
+           "--expr 'Y[i] += A[i,i] * s' i=19",
+           "--expr 'Y[4*i+r] = X[r,i]' i=33 r=4",
+           "--expr 'Y[i] = X[1000*i-1]' i=50 X=7",
+           "--expr 'Y[i,j] max= X[2*i+r-1,2*j+s-1]' i=14 j=14 r=3 s=3 X=28x28",
+           "--expr 'M[i] max= X[i,j]; E[i,j] = exp(X[i,j] - M[i]); S[i] += E[i,j]; Y[i,j] = E[i,j] / S[i]' "
+           "i=23 j=101",
+           "--expr 'T[i,j] += A[i,k] * B[k,j]; D[i,l] += T[i,j] * C[j,l]' i=30 j=41 k=52 l=63 const=B,C",
+           "--expr 'P[i] = A[i] + B[i]; Q[i] = A[i] - B[i]' i=50",
+       }) {
+    expect_right_answers(text, random);
+  }
+}
+
+TEST(Kernels, CompileForEveryInstructionSetOnAnyMachine) {
+  const Task task = parse_task_text("matmul m=64 n=64 k=64");
+  for (const auto& [isa, instruction] :
+       {std::pair("avx512", "vfmadd[0-9]+ps.zmm"), std::pair("avx2", "vfmadd[0-9]+ps.ymm"),
+        std::pair("sse2", "mulps.xmm")}) {
+    const schedule::Scheduler scheduler(task.program, {.isa = isa});
+    const std::string text =
+        codegen::assemble(codegen::build(scheduler.plan(scheduler.prior().starts.at(0))).source);
+    EXPECT_THAT(text, ::testing::ContainsRegex(instruction));
+    EXPECT_EQ(text.find("zmm") != std::string::npos, std::string(isa) == "avx512");
+  }
+}
+
+} // namespace
+} // namespace ridgeline
