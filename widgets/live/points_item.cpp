@@ -10,6 +10,8 @@
 namespace ridgeline::widgets {
 namespace {
 
+constexpr double mark_reach = 5;
+
 double dot_radius(std::size_t points) {
   return points <= 1'000 ? 2.6 : points <= 10'000 ? 1.8 : 1.1;
 }
@@ -20,19 +22,29 @@ QColor point_colour(Status status, bool passes) {
   return colour;
 }
 
-// A dot drawn once and copied pixel by pixel. For 100,000 points QPainter takes a tenth of a second or more,
-// and this a few milliseconds.
+void paint_point(QPainter& painter, Status status, bool passes, const QPointF& at, double radius) {
+  if (status == Status::ok) {
+    painter.setPen(Qt::NoPen);
+    painter.setBrush(point_colour(status, passes));
+    painter.drawEllipse(at, radius, radius);
+  } else {
+    paint_failure_mark(painter, status, at, point_colour(status, passes));
+  }
+}
+
+// A point drawn once and copied pixel by pixel, several times as fast as QPainter draws or copies it. The
+// redraw and filter frames of `window_bench` earned this.
 class Stamp {
 public:
-  Stamp(double radius, const QColor& colour)
-      : side_(static_cast<int>(std::ceil(2 * radius))),
+  Stamp(Status status, bool passes, double radius, double pixel_ratio)
+      : side_(static_cast<int>(std::ceil(2 * (status == Status::ok ? radius : mark_reach) * pixel_ratio))),
         image_(side_, side_, QImage::Format_ARGB32_Premultiplied) {
     image_.fill(Qt::transparent);
     QPainter painter(&image_);
     painter.setRenderHint(QPainter::Antialiasing);
-    painter.setPen(Qt::NoPen);
-    painter.setBrush(colour);
-    painter.drawEllipse(QPointF(side_ / 2.0, side_ / 2.0), radius, radius);
+    painter.translate(side_ / 2.0, side_ / 2.0);
+    painter.scale(pixel_ratio, pixel_ratio);
+    paint_point(painter, status, passes, {}, radius);
     pixels_ = reinterpret_cast<const QRgb*>(image_.constBits());
   }
 
@@ -178,20 +190,17 @@ void PointsItem::catch_up_image(double pixel_ratio) {
   if (drawn_ == places_.size() || image_.isNull()) {
     return;
   }
-  const double radius = dot_radius(places_.size()) * pixel_ratio;
-  const Stamp dim(radius, point_colour(Status::ok, false));
-  const Stamp bright(radius, point_colour(Status::ok, true));
+  std::array<std::optional<Stamp>, 2 * all_statuses.size()> stamps;
   auto* canvas = reinterpret_cast<QRgb*>(image_.bits());
   const QSize size = image_.size();
   const QPointF origin = bounds_.topLeft();
-  QPainter painter(&image_);
-  painter.setRenderHint(QPainter::Antialiasing);
   thin_out(drawn_, 1, [&](std::size_t index, bool passes) {
-    if (const Status status = curve_.statuses[index]; status == Status::ok) {
-      (passes ? bright : dim).press(canvas, size, (places_[index] - origin) * pixel_ratio);
-    } else {
-      paint_failure_mark(painter, status, places_[index] - origin, point_colour(status, passes));
+    const Status status = curve_.statuses[index];
+    std::optional<Stamp>& stamp = stamps[2 * static_cast<std::size_t>(status) + (passes ? 1 : 0)];
+    if (!stamp) {
+      stamp.emplace(status, passes, dot_radius(places_.size()), pixel_ratio);
     }
+    stamp->press(canvas, size, (places_[index] - origin) * pixel_ratio);
   });
   drawn_ = places_.size();
 }
@@ -199,13 +208,7 @@ void PointsItem::catch_up_image(double pixel_ratio) {
 void PointsItem::paint_as_shapes(QPainter& painter) const {
   const double radius = dot_radius(places_.size());
   thin_out(0, 2, [&](std::size_t index, bool passes) {
-    if (const Status status = curve_.statuses[index]; status == Status::ok) {
-      painter.setPen(Qt::NoPen);
-      painter.setBrush(point_colour(status, passes));
-      painter.drawEllipse(places_[index], radius, radius);
-    } else {
-      paint_failure_mark(painter, status, places_[index], point_colour(status, passes));
-    }
+    paint_point(painter, curve_.statuses[index], passes, places_[index], radius);
   });
 }
 

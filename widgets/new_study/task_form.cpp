@@ -58,7 +58,7 @@ QString point_at(const Place& place) {
 } // namespace
 
 TaskForm::TaskForm(std::function<void()> changed)
-    : changed_(std::move(changed)), expression_(make_code_box("Index expression", false)),
+    : changed_(std::move(changed)), expression_(make_code_box("Expression", false)),
       extents_(make_edit("Extents", "i=512 j=512 k=512", "one for each index, such as i=512 j=512")),
       type_(make_combo("dtype", to_list(type_names()))), constants_row_(make_row(nullptr, 0, 16)),
       error_(make_paragraph({}, Text::body, Tone::bad)), pointer_(make_paragraph({}, Text::code, Tone::bad)) {

@@ -12,8 +12,8 @@ namespace ridgeline::widgets {
 BudgetDialog::BudgetDialog(Workspace& workspace, QWidget* parent) : QDialog(parent) {
   setWindowTitle("Add budget");
   setAttribute(Qt::WA_DeleteOnClose);
-  QLineEdit* seconds = make_edit("Seconds", QString::number(study::default_time_s), "no limit");
-  QLineEdit* trials = make_edit("Trials", {}, "no limit");
+  QLineEdit* seconds = make_edit("More seconds", QString::number(study::default_time_s), "no limit");
+  QLineEdit* trials = make_edit("More trials", {}, "no limit");
   auto* notice = new Notice(false);
   QPushButton* cancel = make_button("Cancel");
   QPushButton* add = make_button("Add", Button::primary);
