@@ -35,7 +35,7 @@ std::string describe_usage(const exporting::Order& order, const std::string& tas
 cc main.c -I {folder} {archive} -lm -pthread
 
 # From Python, with NumPy or PyTorch arrays
-import sys; sys.path.append("{path}")
+import sys; sys.path.append({path:?})
 import {name}
 kernel = {name}.Kernel({constants})
 {outputs} = kernel({inputs}))",
