@@ -1,0 +1,26 @@
+// The window's command line. It is read before Qt starts, so that a mistake is reported with or without a
+// display.
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace ridgeline::gui {
+
+struct Arguments {
+  std::filesystem::path library;
+  std::int64_t study = 0;
+  std::string view;
+  std::string theme;
+  std::string screenshot;
+  std::optional<std::pair<int, int>> size;
+  std::string reply; // For --help and --version: print this, and do nothing else.
+};
+
+// Throws InputError, also if the library cannot be opened or lacks the study.
+[[nodiscard]] Arguments read_arguments(const std::vector<std::string>& words);
+
+} // namespace ridgeline::gui

@@ -1,0 +1,104 @@
+// ridgeline-gui: the window.
+#include "app/gui/arguments.h"
+#include "core/base/error.h"
+#include "core/base/file.h"
+#include "widgets/window/main_window.h"
+
+#include <QApplication>
+#include <QBuffer>
+
+#include <clocale>
+#include <cstdio>
+
+namespace {
+
+using namespace ridgeline;
+
+bool display_named() {
+  return !qEnvironmentVariableIsEmpty("DISPLAY") || !qEnvironmentVariableIsEmpty("WAYLAND_DISPLAY") ||
+         !qEnvironmentVariableIsEmpty("QT_QPA_PLATFORM");
+}
+
+// When Qt cannot reach the display it prints a page about plugins and aborts.
+void report_lost_display(QtMsgType type, const QMessageLogContext&, const QString& message) {
+  static QString cause;
+  if (type == QtFatalMsg) {
+    std::fprintf(stderr, "ridgeline: cannot open the display (%s); `ridgeline tune` needs none\n",
+                 qUtf8Printable((cause.isEmpty() ? message : cause).section('\n', 0, 0).trimmed()));
+    std::_Exit(2);
+  }
+  if (cause.isEmpty() && type != QtDebugMsg) {
+    cause = message;
+  }
+}
+
+// With no desktop, Qt remarks on each thing that a desktop would have given it.
+void report_only_errors(QtMsgType type, const QMessageLogContext&, const QString& message) {
+  if (type == QtCriticalMsg || type == QtFatalMsg) {
+    std::fprintf(stderr, "ridgeline: %s\n", qUtf8Printable(message));
+  }
+}
+
+void save_screenshot(widgets::MainWindow& window, const std::string& path) {
+  while (!window.settled()) {
+    QApplication::processEvents(QEventLoop::WaitForMoreEvents);
+  }
+  // Layouts settle through posted events, some of which post others.
+  for (int round = 0; round < 4; ++round) {
+    QApplication::processEvents();
+  }
+  QBuffer png;
+  window.grab().save(&png, "PNG");
+  write_file(path, png.data().toStdString());
+}
+
+int run(int argc, char** argv) {
+  const gui::Arguments arguments = gui::read_arguments({argv + 1, argv + argc});
+  if (!arguments.reply.empty()) {
+    std::fputs(arguments.reply.c_str(), stdout);
+    return 0;
+  }
+  if (!display_named()) {
+    if (arguments.screenshot.empty()) {
+      throw InputError("there is no display to open the window on; `ridgeline tune` needs none");
+    }
+    qputenv("QT_QPA_PLATFORM", "offscreen");
+  }
+
+  qInstallMessageHandler(report_lost_display);
+  int qt_argc = 1;
+  const QApplication application(qt_argc, argv);
+  qInstallMessageHandler(QApplication::platformName() == "offscreen" ? report_only_errors : nullptr);
+  // Qt adopts the user's locale, but the library and the workers need a point in their numbers.
+  std::setlocale(LC_NUMERIC, "C");
+  QApplication::setOrganizationName("ridgeline");
+  QApplication::setApplicationName("ridgeline");
+
+  std::optional<widgets::Theme> theme;
+  if (!arguments.theme.empty()) {
+    theme = arguments.theme == "dark" ? widgets::Theme::dark : widgets::Theme::light;
+  }
+  widgets::MainWindow window(
+      {.library = arguments.library, .study = arguments.study, .view = arguments.view, .theme = theme});
+  if (arguments.size) {
+    window.setWindowState(Qt::WindowNoState);
+    window.resize(arguments.size->first, arguments.size->second);
+  }
+  window.show();
+  if (arguments.screenshot.empty()) {
+    return QApplication::exec();
+  }
+  save_screenshot(window, arguments.screenshot);
+  return 0;
+}
+
+} // namespace
+
+int main(int argc, char** argv) {
+  try {
+    return run(argc, argv);
+  } catch (const std::exception& error) {
+    std::fprintf(stderr, "ridgeline: %s\n", error.what());
+    return dynamic_cast<const InputError*>(&error) != nullptr ? 2 : 1;
+  }
+}
