@@ -1,0 +1,83 @@
+#include "widgets/new_study/new_study_view.h"
+
+#include "core/base/file.h"
+#include "tests/widgets/support/driver.h"
+#include "widgets/state/workspace.h"
+
+#include <QPushButton>
+
+namespace ridgeline::widgets {
+namespace {
+
+using testing::AllOf;
+using testing::HasSubstr;
+
+class NewStudyTest : public testing::Test {
+protected:
+  NewStudyTest() { view.show(); }
+
+  std::string text(const QString& name) { return driver::text_of(view, name); }
+  bool can_start() { return driver::find<QPushButton>(view, "Start").isEnabled(); }
+
+  TemporaryFolder folder;
+  Workspace workspace{folder.path() / "library.db"};
+  NewStudyView view{workspace};
+};
+
+TEST_F(NewStudyTest, TheCommandLineFollowsTheForm) {
+  driver::click(view, "dense");
+  driver::type(view, "dense m", "7");
+  driver::click(view, "const W");
+  driver::type(view, "Threads", "1");
+  driver::type(view, "Trials", "50");
+  driver::click(view, "Advanced timing");
+  driver::type(view, "Samples in a trial", "3");
+  EXPECT_THAT(text("Command line"),
+              AllOf(testing::StartsWith("ridgeline tune dense m=7 "), HasSubstr("const=W"),
+                    HasSubstr("--threads 1"), HasSubstr("--trials 50"), HasSubstr("--repeat 3"),
+                    HasSubstr("--db " + workspace.library_path().string())));
+  ASSERT_TRUE(driver::eventually([&] { return !view.busy(); }));
+  EXPECT_THAT(text("Size of the space"), testing::MatchesRegex("[1-9].*"));
+}
+
+TEST_F(NewStudyTest, ABrokenExpressionIsPointedAtUntilItIsMended) {
+  driver::click(view, "Index expression");
+  driver::type(view, "Extents", "i=8 j=8");
+  EXPECT_THAT(text("Task error"), AllOf(HasSubstr("Column 15"), HasSubstr("'k'")));
+  EXPECT_EQ(text("Place of the error"), "C[i,j] += A[i,k] * B[k,j]\n"
+                                        "              ^");
+  EXPECT_FALSE(can_start());
+  driver::type(view, "Extents", "i=8 j=8 k=8");
+  EXPECT_EQ(text("Task error"), "");
+  EXPECT_TRUE(can_start());
+}
+
+TEST_F(NewStudyTest, BadNumbersAreNamed) {
+  driver::type(view, "matmul m", "0");
+  EXPECT_THAT(text("Task error"), testing::StartsWith("m"));
+  driver::type(view, "matmul m", "8");
+  driver::type(view, "Seconds", "-1");
+  EXPECT_THAT(text("Search error"), HasSubstr("Seconds must be a number above 0"));
+  driver::type(view, "Seconds", "");
+  EXPECT_THAT(text("Search error"), HasSubstr("Give a budget"));
+  EXPECT_FALSE(can_start());
+}
+
+TEST_F(NewStudyTest, RefusesTensorsLargerThanMemory) {
+  driver::type(view, "matmul m", "2000000");
+  driver::type(view, "matmul n", "2000000");
+  ASSERT_TRUE(driver::eventually([&] { return !view.busy(); }));
+  EXPECT_THAT(text("Problem"), HasSubstr("memory"));
+  EXPECT_FALSE(can_start());
+}
+
+TEST_F(NewStudyTest, ADraftComesBackAsTheSameTask) {
+  for (const char* task : {"conv2d ic=8 h=9 w=9 oc=4 kh=3 kw=3 pad=1 layout=nhwc dtype=f64 const=W",
+                           "--expr 'Y[i] += M[i,j] * X[j]' i=5 j=6 dtype=f32 const=M"}) {
+    Q_EMIT workspace.draft_wanted(parse_task_text(task));
+    EXPECT_THAT(text("Command line"), HasSubstr(parse_task_text(task).text));
+  }
+}
+
+} // namespace
+} // namespace ridgeline::widgets
