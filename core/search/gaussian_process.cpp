@@ -22,15 +22,16 @@ constexpr double least_spread = 0.01;
 constexpr double usual_noise = 0.03;
 constexpr double least_noise = 2e-3;
 // Of the log-normal prior on each parameter.
-constexpr double prior_deviation = 1.25;
+constexpr double prior_deviation = 1.1;
 
 } // namespace
 
 // Scores are held centred and divided by their spread.
 struct GaussianProcess::Impl {
   explicit Impl(Index coordinates) : count(coordinates), usual(count + 2) {
-    usual.head(count) = std::log(std::min(0.4, 4.0 / static_cast<double>(std::max<Index>(count, 1))));
-    usual.tail(2) << 0, std::log(usual_noise);
+    // Small weights under a large amplitude make knobs act nearly on their own until the data say otherwise.
+    usual.head(count) = -std::log(static_cast<double>(std::max<Index>(count, 4)));
+    usual.tail(2) << 1, std::log(usual_noise);
     logs = usual;
     momentum = energy = ArrayXd::Zero(count + 2);
   }

@@ -42,7 +42,7 @@ History::Sample History::sample(std::size_t most) const {
   }
 
   const auto worked = std::ranges::count_if(sample.scores, [](double score) { return std::isfinite(score); });
-  double floor = sample.scores[worked * 3 / 4];
+  double floor = sample.scores[worked * 9 / 10];
   // A failure must look worse than the best even when all that worked are equal.
   if (floor == sample.scores.front()) {
     floor -= 0.1;

@@ -19,7 +19,7 @@ public:
   [[nodiscard]] std::size_t ok() const { return ok_; }
 
   // At most `most` results, best first: the best, the latest, and an even spread of the rest. Failures and
-  // the slowest quarter all get the same score, so that a model spends itself on the good region. Needs an ok
+  // the slowest tenth all get the same score, so that a model spends itself on the good region. Needs an ok
   // trial.
   [[nodiscard]] Sample sample(std::size_t most) const;
 
