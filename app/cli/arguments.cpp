@@ -1,0 +1,96 @@
+#include "app/cli/arguments.h"
+
+#include "core/base/error.h"
+#include "core/base/text.h"
+#include "core/base/units.h"
+#include "core/store/library.h"
+#include "core/task/task.h"
+
+#include <fmt/core.h>
+
+#include <charconv>
+
+namespace ridgeline::cli {
+namespace {
+
+template <typename Number>
+std::optional<Number> parse_number(const std::string& text) {
+  Number value{};
+  const char* last = text.data() + text.size();
+  const auto [end, error] = std::from_chars(text.data(), last, value);
+  return error == std::errc() && end == last ? std::optional(value) : std::nullopt;
+}
+
+} // namespace
+
+std::optional<std::string> Arguments::text(const std::string& name) const {
+  return has(name) ? std::optional(options.at(name)) : std::nullopt;
+}
+
+std::optional<std::int64_t> Arguments::integer(const std::string& name, std::int64_t least,
+                                               std::int64_t most) const {
+  if (!has(name)) {
+    return std::nullopt;
+  }
+  const auto value = parse_integer(options.at(name));
+  if (!value || *value < least || *value > most) {
+    throw InputError(fmt::format("{} must be a whole number from {} to {}, not '{}'", name, least,
+                                 format_count(most), options.at(name)));
+  }
+  return value;
+}
+
+int Arguments::count(const std::string& name, int most) const {
+  return static_cast<int>(integer(name, 1, most).value_or(0));
+}
+
+std::optional<std::uint64_t> Arguments::seed() const {
+  if (!has("--seed")) {
+    return std::nullopt;
+  }
+  const auto value = parse_number<std::uint64_t>(options.at("--seed"));
+  if (!value) {
+    throw InputError(
+        fmt::format("--seed must be a whole number from 0 to 2^64 - 1, not '{}'", options.at("--seed")));
+  }
+  return value;
+}
+
+std::optional<double> Arguments::duration(const std::string& name, bool zero_allowed) const {
+  if (!has(name)) {
+    return std::nullopt;
+  }
+  constexpr std::int64_t most = 1'000'000'000;
+  const auto value = parse_number<double>(options.at(name));
+  if (!value || !(*value <= most && (*value > 0 || (zero_allowed && *value == 0)))) {
+    throw InputError(fmt::format("{} must be a number {} 0 and up to {}, with no unit, not '{}'", name,
+                                 zero_allowed ? "from" : "above", format_count(most), options.at(name)));
+  }
+  return value;
+}
+
+Task Arguments::task() const {
+  if (words.empty() && !has("--expr")) {
+    throw InputError("name a task, such as: matmul m=512 n=512 k=512; `ridgeline ops` lists the operators");
+  }
+  return parse_task(words, text("--expr"));
+}
+
+std::int64_t Arguments::study_id() const {
+  if (words.size() != 1) {
+    throw InputError("name one study by its number; `ridgeline studies` lists them");
+  }
+  const auto id = parse_integer(words.front());
+  if (!id) {
+    throw InputError(
+        fmt::format("'{}' is not a study's number; `ridgeline studies` lists them", words.front()));
+  }
+  return *id;
+}
+
+store::Library Arguments::open_library() const {
+  return store::Library(has("--db") ? std::filesystem::path(options.at("--db"))
+                                    : store::default_library_path());
+}
+
+} // namespace ridgeline::cli

@@ -1,0 +1,43 @@
+// What the user gave a command, still as text. Each reader checks its value, and throws an InputError that
+// names the option and what it takes.
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace ridgeline {
+struct Task;
+namespace store {
+class Library;
+}
+} // namespace ridgeline
+
+namespace ridgeline::cli {
+
+struct Arguments {
+  std::vector<std::string> words;
+  std::map<std::string, std::string> options; // By long name. A flag's value is empty.
+
+  [[nodiscard]] bool has(const std::string& name) const { return options.contains(name); }
+  [[nodiscard]] bool json() const { return has("--json"); }
+
+  [[nodiscard]] std::optional<std::string> text(const std::string& name) const;
+  [[nodiscard]] std::optional<std::int64_t> integer(const std::string& name, std::int64_t least,
+                                                    std::int64_t most) const;
+  // From 1 up; 0 if it was not given.
+  [[nodiscard]] int count(const std::string& name, int most) const;
+  [[nodiscard]] std::optional<std::uint64_t> seed() const;
+  // Finite and above 0, or 0 as well if `zero_allowed`.
+  [[nodiscard]] std::optional<double> duration(const std::string& name, bool zero_allowed = false) const;
+
+  // From the words and --expr.
+  [[nodiscard]] Task task() const;
+  // From the only word.
+  [[nodiscard]] std::int64_t study_id() const;
+  [[nodiscard]] store::Library open_library() const;
+};
+
+} // namespace ridgeline::cli

@@ -1,0 +1,13 @@
+#include "app/cli/command.h"
+
+namespace ridgeline::cli {
+
+const std::vector<Command>& commands() {
+  static const std::vector<Command> table{
+      devices_command(), ops_command(),    space_command(), tune_command(),   resume_command(),
+      studies_command(), trials_command(), best_command(),  export_command(), gui_command(),
+  };
+  return table;
+}
+
+} // namespace ridgeline::cli

@@ -1,0 +1,14 @@
+// The text of --help, made from the table of commands.
+#pragma once
+
+#include "app/cli/command.h"
+
+namespace ridgeline::cli {
+
+// The command's own, and those that all commands share.
+[[nodiscard]] std::vector<Option> options_of(const Command& command);
+
+[[nodiscard]] std::string program_help();
+[[nodiscard]] std::string command_help(const Command& command);
+
+} // namespace ridgeline::cli

@@ -1,0 +1,54 @@
+#include "app/cli/json.h"
+
+#include <nlohmann/json.hpp>
+
+namespace ridgeline::cli {
+namespace {
+
+using Json = nlohmann::ordered_json;
+
+std::string line(const Json& json) {
+  return json.dump(-1, ' ', false, Json::error_handler_t::replace) + "\n";
+}
+
+} // namespace
+
+std::string devices_json(const std::vector<measure::DeviceInfo>& devices) {
+  Json list = Json::array();
+  for (const measure::DeviceInfo& device : devices) {
+    list.push_back({{"name", device.name},
+                    {"model", device.model},
+                    {"cores", device.cores},
+                    {"memory_bytes", device.memory_bytes},
+                    {"isa", device.target.isa},
+                    {"l1_bytes", device.target.l1_bytes},
+                    {"l2_bytes", device.target.l2_bytes},
+                    {"l3_bytes", device.target.l3_bytes},
+                    {"vendors", device.vendors}});
+  }
+  return line(list);
+}
+
+std::string operators_json(const std::vector<Operator>& operators) {
+  Json list = Json::array();
+  for (const Operator& op : operators) {
+    Json keys = Json::array();
+    for (const Key& key : op.keys) {
+      keys.push_back({{"name", key.name},
+                      {"help", key.help},
+                      {"default", key.fallback.empty() ? Json() : Json(key.fallback)},
+                      {"choices", key.choices}});
+    }
+    list.push_back({{"name", op.name}, {"summary", op.summary}, {"keys", keys}});
+  }
+  return line(list);
+}
+
+std::string export_json(std::int64_t study, const std::string& format,
+                        const std::vector<std::filesystem::path>& files) {
+  return line({{"study", study},
+               {"format", format},
+               {"files", std::vector<std::string>(files.begin(), files.end())}});
+}
+
+} // namespace ridgeline::cli

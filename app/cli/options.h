@@ -1,0 +1,22 @@
+// Options that more than one command takes.
+#pragma once
+
+#include "app/cli/command.h"
+
+namespace ridgeline::cli {
+
+inline constexpr int most_threads = 4096;
+
+[[nodiscard]] inline Option expr_option() {
+  return {"--expr", "TEXT", "Your own index expression, in place of an operator"};
+}
+
+[[nodiscard]] inline Option device_option() {
+  return {"--device", "NAME", "Where to run; `ridgeline devices` lists them (default: cpu)"};
+}
+
+[[nodiscard]] inline Option threads_option() {
+  return {"--threads", "N", "Threads for the kernel (default: all cores)"};
+}
+
+} // namespace ridgeline::cli

@@ -1,0 +1,113 @@
+#include "app/cli/parser.h"
+
+#include "app/cli/help.h"
+#include "core/base/error.h"
+#include "core/base/text.h"
+#include "core/base/version.h"
+
+#include <CLI/App.hpp>
+#include <CLI/Config.hpp>
+#include <CLI/Formatter.hpp>
+#include <fmt/core.h>
+
+namespace ridgeline::cli {
+namespace {
+
+bool asks_for_help(const std::string& word) {
+  return word == "--help" || word == "-h";
+}
+
+// Options that every command takes may come before it.
+std::size_t command_position(const std::vector<std::string>& words) {
+  std::size_t at = 0;
+  while (at < words.size() &&
+         (words[at] == "--json" || words[at] == "--db" || words[at].starts_with("--db="))) {
+    at += words[at] == "--db" ? 2 : 1;
+  }
+  return at;
+}
+
+const Command& find_command(const std::string& name) {
+  if (name.starts_with('-')) {
+    throw InputError(unknown_name("option", name, {"--db", "--json", "--help", "--version"}) +
+                     ". Others go after the command");
+  }
+  std::vector<std::string> known;
+  for (const Command& command : commands()) {
+    if (command.name == name) {
+      return command;
+    }
+    known.push_back(command.name);
+  }
+  throw InputError(unknown_name("command", name, known));
+}
+
+Arguments read_arguments(const Command& command, const std::vector<std::string>& words) {
+  CLI::App parser;
+  parser.set_help_flag();
+  parser.allow_extras();
+  std::vector<std::string> known;
+  for (const Option& option : options_of(command)) {
+    const std::string names = option.letter.empty() ? option.name : option.letter + "," + option.name;
+    if (option.value.empty()) {
+      parser.add_flag(names)->disable_flag_override();
+    } else {
+      // As in most programs the last use wins, so a script can override what an alias gave.
+      parser.add_option(names)->type_name(option.value)->take_last();
+    }
+    known.push_back(option.name);
+  }
+  try {
+    parser.parse(std::vector(words.rbegin(), words.rend()));
+  } catch (const CLI::ParseError& error) {
+    throw InputError(fmt::format("{}; see `ridgeline {} --help`", error.what(), command.name));
+  }
+
+  Arguments arguments;
+  for (const Option& option : options_of(command)) {
+    if (const CLI::Option* given = parser.get_option(option.name); given->count() > 0) {
+      arguments.options[option.name] = option.value.empty() ? "" : given->results().back();
+    }
+  }
+  for (const std::string& word : parser.remaining()) {
+    if (word == "--") {
+      continue;
+    }
+    if (word.size() > 1 && word.starts_with('-') && !parse_integer(word)) {
+      throw InputError(unknown_name("option", word.substr(0, word.find('=')), known));
+    }
+    if (command.words.empty()) {
+      throw InputError(
+          fmt::format("`ridgeline {}` takes only options, but was given '{}'", command.name, word));
+    }
+    arguments.words.push_back(word);
+  }
+  return arguments;
+}
+
+} // namespace
+
+Invocation parse_command_line(std::vector<std::string> words) {
+  const std::size_t at = command_position(words);
+  if (at >= words.size()) {
+    throw InputError(
+        "name a command, such as: ridgeline tune matmul m=512 n=512 k=512; `ridgeline --help` lists "
+        "them");
+  }
+  const std::string name = words[at];
+  words.erase(words.begin() + static_cast<std::ptrdiff_t>(at));
+  if (name == "--version") {
+    return {.reply = fmt::format("ridgeline {}\n", version())};
+  }
+  if (name == "help" || asks_for_help(name)) {
+    return {.reply = at < words.size() ? command_help(find_command(words[at])) : program_help()};
+  }
+  const Command& command = find_command(name);
+  if (std::ranges::any_of(words, asks_for_help)) {
+    return {.reply = command_help(command)};
+  }
+  return {.command = &command,
+          .arguments = command.forwards ? Arguments{.words = words} : read_arguments(command, words)};
+}
+
+} // namespace ridgeline::cli

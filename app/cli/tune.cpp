@@ -1,0 +1,168 @@
+// `tune` and `resume`.
+#include "app/cli/describe.h"
+#include "app/cli/interrupt.h"
+#include "app/cli/options.h"
+#include "app/cli/output.h"
+#include "app/cli/progress.h"
+#include "core/base/text.h"
+#include "core/export/json.h"
+#include "core/search/strategies.h"
+#include "core/study/study.h"
+
+#include <fmt/core.h>
+
+namespace ridgeline::cli {
+namespace {
+
+constexpr std::int64_t most_trials = 1'000'000'000'000;
+constexpr int most_jobs = 256;
+constexpr int most_calls = 1'000'000'000;
+constexpr int most_samples = 100'000;
+
+store::Budget read_budget(const Arguments& arguments) {
+  return {.trials = arguments.integer("--trials", 1, most_trials),
+          .time_s = arguments.duration("--time"),
+          .early_stop = arguments.integer("--early-stop", 1, most_trials)};
+}
+
+study::Plan read_plan(const Arguments& arguments) {
+  study::Plan plan;
+  plan.task = arguments.task();
+  plan.device = arguments.text("--device").value_or(plan.device);
+  plan.threads = arguments.count("--threads", most_threads);
+  plan.jobs = arguments.count("--jobs", most_jobs);
+  plan.strategy = search::find_strategy(arguments.text("--strategy").value_or(plan.strategy)).name;
+  plan.budget = read_budget(arguments);
+  plan.seed = arguments.seed();
+  plan.config = arguments.text("--config");
+  TimingOptions& timing = plan.timing;
+  timing.number = arguments.count("--number", most_calls);
+  timing.repeat = arguments.count("--repeat", most_samples);
+  timing.min_repeat_ms = arguments.duration("--min-repeat-ms", true).value_or(timing.min_repeat_ms);
+  timing.flush_cache = arguments.has("--flush-cache");
+  timing.timeout_s = arguments.duration("--timeout").value_or(timing.timeout_s);
+  timing.build_timeout_s = arguments.duration("--build-timeout").value_or(timing.build_timeout_s);
+  return plan;
+}
+
+void show(const Arguments& arguments, const store::Study& study) {
+  print(arguments.json() ? exporting::summary_json(study) + "\n" : report(study));
+  flush_results();
+}
+
+// A command for the user to run next, on the same library.
+std::string follow_up(const Arguments& arguments, const std::string& command) {
+  const auto library = arguments.text("--db");
+  return "ridgeline " + command + (library ? " --db " + shell_quote(*library) : "");
+}
+
+int follow(const Arguments& arguments, const std::function<store::Study(const study::Hooks&)>& run) {
+  const Interrupt interrupt;
+  const store::Study study = [&] {
+    Progress progress;
+    return run({.started = [&](const store::Study& now) { progress.start(now); },
+                .trial = [&](const store::Study& now, const Trial& /*trial*/) { progress.update(now); },
+                .stop = interrupt.token()});
+  }();
+  show(arguments, study);
+  if (interrupt.token().stop_requested()) {
+    complain("interrupted, with every trial saved. To go on: " +
+             follow_up(arguments, fmt::format("resume {}", study.id)));
+    return exit_interrupted;
+  }
+  if (study.state == store::State::failed || !study.best) {
+    complain(study.message);
+    return exit_failed;
+  }
+  if (!arguments.json()) {
+    tell("To use it: " + follow_up(arguments, fmt::format("export {} --format lib -o DIR", study.id)) + "\n");
+  }
+  return exit_done;
+}
+
+int run_tune(const Arguments& arguments) {
+  const study::Plan plan = read_plan(arguments);
+  store::Library library = arguments.open_library();
+  if (arguments.has("--skip-tuned") && !plan.config) {
+    if (const auto tuned = study::find_tuned(library, plan)) {
+      tell(fmt::format("Skipped: study {} has tuned this task already\n", tuned->id));
+      show(arguments, *tuned);
+      return exit_done;
+    }
+  }
+  return follow(arguments, [&](const study::Hooks& hooks) { return study::tune(library, plan, hooks); });
+}
+
+int run_resume(const Arguments& arguments) {
+  const store::StudyId id = arguments.study_id();
+  const store::Budget more = read_budget(arguments);
+  store::Library library = arguments.open_library();
+  return follow(arguments, [&](const study::Hooks& hooks) {
+    return study::resume(library, id, more, hooks, arguments.text("--config"));
+  });
+}
+
+std::string tune_notes() {
+  std::string text =
+      fmt::format("TASK is an operator and its keys (see `ridgeline ops`), or --expr and an extent "
+                  "for each index.\nA study ends at the first budget that it reaches; with none, "
+                  "after {} seconds.\n\nStrategies:\n",
+                  study::default_time_s);
+  for (const search::StrategyEntry& strategy : search::strategies()) {
+    text += fmt::format("  {:<7} {}\n", strategy.name, strategy.summary);
+  }
+  return text;
+}
+
+} // namespace
+
+Command tune_command() {
+  const study::Plan usual;
+  return {.name = "tune",
+          .summary = "Search for the fastest config of a task",
+          .words = "TASK",
+          .options =
+              {
+                  expr_option(),
+                  device_option(),
+                  threads_option(),
+                  {"--jobs", "N", "Builds to run at once (default: chosen from the cores)"},
+                  {"--strategy", "NAME", fmt::format("What picks the configs (default: {})", usual.strategy)},
+                  {"--trials", "N", "End after this many configs, failed ones included"},
+                  {"--time", "SECONDS", "End after this long, final race included"},
+                  {"--early-stop", "N", "End after this many trials in a row with no new best"},
+                  {"--seed", "N", "For the strategy and the test data (default: drawn, and stored)"},
+                  {"--config", "K=V,...", "Measure only this config; knobs left out take the model's choice"},
+                  {"--skip-tuned", "", "Report the library's result if a study has finished this task here"},
+                  {"--number", "N", "Calls in each sample (default: enough to time)"},
+                  {"--repeat", "N", "Samples in each trial (default: until the interval decides)"},
+                  {"--min-repeat-ms", "MS", "Raise the calls in a sample until it lasts this long"},
+                  {"--flush-cache", "", "Evict the kernel's data from the caches before each call"},
+                  {"--timeout", "SECONDS",
+                   fmt::format("For a check or a sample (default: {})", usual.timing.timeout_s)},
+                  {"--build-timeout", "SECONDS",
+                   fmt::format("For a build (default: {})", usual.timing.build_timeout_s)},
+              },
+          .notes = tune_notes(),
+          .examples = {"tune matmul m=1024 n=1024 k=1024 --time 60",
+                       "tune conv2d n=1 ic=64 h=56 w=56 oc=64 kh=3 kw=3 pad=1 const=W --trials 200",
+                       "tune --expr 'C[i,j] += A[i,k] * B[j,k]' i=256 j=256 k=512 --threads 1 --json"},
+          .run = run_tune};
+}
+
+Command resume_command() {
+  return {.name = "resume",
+          .summary = "Go on with a study, measuring nothing twice",
+          .words = "STUDY",
+          .options = {{"--trials", "N", "This many more configs"},
+                      {"--time", "SECONDS", "This much more time"},
+                      {"--early-stop", "N", "End after this many trials in a row with no new best"},
+                      {"--config", "K=V,...", "Add only this config to the study"}},
+          .notes =
+              fmt::format("With no budget, it uses what the study has left, or {} seconds if nothing is.\n",
+                          study::default_time_s),
+          .examples = {"resume 3", "resume 3 --trials 500"},
+          .run = run_resume};
+}
+
+} // namespace ridgeline::cli
