@@ -1,0 +1,54 @@
+"""Runs the program named by $RIDGELINE in a folder, a home and a library of the test's own."""
+
+import json
+import os
+import subprocess
+import tempfile
+import time
+import unittest
+from pathlib import Path
+
+PROGRAM = os.path.abspath(os.environ["RIDGELINE"])
+MATMUL = ["matmul", "m=48", "n=40", "k=33"]
+
+
+def wait_until(condition, what):
+    """Gives the condition's first true value. The limit only keeps a failure from hanging."""
+    deadline = time.monotonic() + 120
+    while not (value := condition()):
+        if time.monotonic() > deadline:
+            raise AssertionError(f"gave up waiting for {what}")
+        time.sleep(0.02)
+    return value
+
+
+class ProgramTest(unittest.TestCase):
+    def setUp(self):
+        folder = tempfile.TemporaryDirectory()
+        self.addCleanup(folder.cleanup)
+        self.folder = Path(folder.name)
+        self.environment = {
+            **os.environ,
+            "HOME": folder.name,
+            "XDG_DATA_HOME": str(self.folder / "data"),
+            "RIDGELINE_DB": str(self.folder / "library.db"),
+        }
+
+    def start(self, *words, **options):
+        options = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True, **options}
+        process = subprocess.Popen(
+            [PROGRAM, *map(str, words)], cwd=self.folder, env=self.environment, **options
+        )
+        self.addCleanup(process.__exit__, None, None, None)
+        self.addCleanup(process.kill)
+        return process
+
+    def ridgeline(self, *words, status=0):
+        """Gives stdout and stderr."""
+        process = self.start(*words)
+        out, err = process.communicate()
+        self.assertEqual(process.returncode, status, f"{words}: {err}")
+        return out, err
+
+    def json(self, *words, status=0):
+        return json.loads(self.ridgeline(*words, "--json", status=status)[0])

@@ -1,0 +1,1 @@
+ridgeline_test(search ridgeline_search)

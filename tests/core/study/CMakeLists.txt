@@ -1,0 +1,1 @@
+ridgeline_test(study ridgeline_study)
