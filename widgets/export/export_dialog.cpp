@@ -95,7 +95,7 @@ QWidget* ExportDialog::make_result() {
   auto* result = new QWidget;
   written_->setAccessibleName("Files written");
   usage_->setLineWrapMode(QPlainTextEdit::NoWrap);
-  usage_->setMinimumHeight(264);
+  usage_->setMinimumHeight(208);
   QVBoxLayout* column = make_column(result, 0, 12);
   column->addWidget(written_, 0, Qt::AlignTop);
   column->addWidget(usage_, 1);
@@ -199,7 +199,7 @@ void ExportDialog::show_stage(bool working, bool done) {
   export_->setEnabled(!working);
   warn_of_replacing();
   layout()->activate();
-  resize(width(), sizeHint().height());
+  resize(width(), layout()->totalHeightForWidth(width()));
   (done || working ? close_ : export_)->setFocus();
 }
 

@@ -159,6 +159,7 @@ void LiveChart::catch_up() {
   const bool axes_moved = fit_axes();
   if (axes_moved) {
     places_.clear();
+    hover(std::nullopt);
   }
   place_points(curve_, x_, y_, plot_, places_);
   if (axes_moved || lines_moved) {
@@ -177,7 +178,7 @@ void LiveChart::catch_up() {
 
 bool LiveChart::fit_axes() {
   const store::Study& study = selection_.study();
-  const QRect plot = viewport()->rect() - plot_margins;
+  QRect plot = viewport()->rect() - plot_margins;
   const bool by_trial = curve_.along == Along::trial;
 
   double end = std::max(by_trial ? static_cast<double>(study.trials) : study.wall_s,
@@ -212,6 +213,12 @@ bool LiveChart::fit_axes() {
     y.high = linear_scale(most * 1.04, 40).high;
   }
 
+  const auto y_label = has_gflops(study) ? tick_number : tick_time;
+  const QFontMetrics metrics(y_axis_->labelsFont());
+  for (const double tick : y.ticks) {
+    plot.setLeft(std::max(plot.left(), metrics.horizontalAdvance(y_label(tick)) + 16));
+  }
+
   const bool moved = x != x_ || y != y_ || plot != plot_;
   if (std::exchange(plot_, plot) != plot && plot.isValid()) {
     chart()->setPlotArea(plot);
@@ -220,7 +227,7 @@ bool LiveChart::fit_axes() {
     show_scale(*x_axis_, x, tick_number);
   }
   if (std::exchange(y_, y) != y) {
-    show_scale(*y_axis_, y, has_gflops(study) ? tick_number : tick_time);
+    show_scale(*y_axis_, y, y_label);
   }
   const bool blank = most == 0 && curve_.points.empty();
   x_axis_->setVisible(!blank);
@@ -299,7 +306,10 @@ void LiveChart::paint_line_labels(QPainter& painter) const {
       heights.push_back(y_on_screen(*lines_[i].value, y_, plot_));
     }
   }
-  heights = spread_labels(heights, 15, 10);
+  // Spread upwards from the foot of the plot, under which are the ticks' labels.
+  std::ranges::transform(heights, heights.begin(), std::negate());
+  heights = spread_labels(heights, 15, -plot_.bottom());
+  std::ranges::transform(heights, heights.begin(), std::negate());
   QFont font = font_for(Text::section);
   font.setCapitalization(QFont::MixedCase);
   painter.setFont(font);

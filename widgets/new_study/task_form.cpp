@@ -22,6 +22,7 @@ QGridLayout* make_key_grid(QWidget* owner) {
   grid->setSpacing(12);
   for (int column = 0; column < keys_across; ++column) {
     grid->setColumnStretch(column, 1);
+    grid->setColumnMinimumWidth(column, 56);
   }
   return grid;
 }
@@ -85,9 +86,10 @@ TaskForm::TaskForm(std::function<void()> changed)
   type->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Fixed);
   QGridLayout* common = make_key_grid(nullptr);
   common->addWidget(type, 0, 0);
-  common->addWidget(make_field("const: inputs that do not change between calls", constants,
-                               "Such inputs may be packed once, outside the timed call."),
-                    0, 1, 1, keys_across - 1);
+  QWidget* fixed = make_field("const: inputs that do not change between calls", constants,
+                              "Such inputs may be packed once, outside the timed call.");
+  fixed->setSizePolicy(type->sizePolicy());
+  common->addWidget(fixed, 0, 1, 1, keys_across - 1);
   QHBoxLayout* top = make_row(nullptr, 0, 8);
   top->addWidget(make_label("Task", Text::heading), 1);
   top->addWidget(kinds_);

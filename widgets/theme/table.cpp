@@ -17,7 +17,8 @@ void paint_cell(QPainter& painter, const QRect& cell, int padding, const QString
   painter.fillRect(cell.left(), cell.bottom(), cell.width(), 1, colours().line);
   const QRect inside = cell.adjusted(padding, 0, -padding, -1);
   painter.setPen(colour);
-  painter.drawText(inside, alignment | Qt::AlignVCenter | Qt::TextSingleLine, text);
+  painter.drawText(inside, alignment | Qt::AlignVCenter | Qt::TextSingleLine,
+                   painter.fontMetrics().elidedText(text, Qt::ElideRight, inside.width()));
 }
 
 class CellDelegate : public QAbstractItemDelegate {

@@ -74,6 +74,7 @@ void ConfigDialog::load_space() {
       [this](const std::shared_ptr<const Space>& space) {
         space_ = space;
         show_config({});
+        measure_->setFocus();
       },
       [this](const std::string& message) { notice_->set_text(sentence(message)); });
 }

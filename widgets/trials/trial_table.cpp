@@ -81,9 +81,11 @@ void TrialTable::fit_columns() {
   const store::Study& study = selection_.study();
   filter_->clear();
   const auto varied =
-      std::ranges::find_if(study.knobs, [](const Knob& knob) { return knob.values.size() > 1; });
+      std::ranges::max_element(study.knobs, {}, [](const Knob& knob) { return knob.values.size(); });
   const std::string example =
-      varied == study.knobs.end() ? "ok" : varied->name + "=" + to_string(varied->values.back());
+      varied == study.knobs.end()
+          ? "ok"
+          : varied->name + "=" + to_string(varied->values.at(varied->values.size() / 2));
   filter_->setPlaceholderText(
       qs("Filter: " + example + (has_gflops(study) ? "  gflops>50" : "  time<2ms") + "  failed"));
   if (table_->horizontalHeader()->sortIndicatorSection() >= model_->columnCount()) {
