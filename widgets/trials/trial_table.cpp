@@ -96,7 +96,7 @@ void TrialTable::fit_columns() {
   const QFontMetrics metrics = table_->fontMetrics();
   for (int column = 0; column < model_->columnCount(); ++column) {
     int widest = metrics.horizontalAdvance(
-        "↓" + model_->headerData(column, Qt::Horizontal, Qt::DisplayRole).toString());
+        "↓ " + model_->headerData(column, Qt::Horizontal, Qt::DisplayRole).toString());
     if (column < TrialModel::first_knob_column) {
       const std::array samples{study.trials < 10'000 ? "0,000" : "000,000", "wrong_answer", "00,000",
                                "0.000 ms"};

@@ -1,0 +1,278 @@
+// The whole window, clicked through as a user would, with real studies where it matters.
+#include "core/base/file.h"
+#include "core/base/process.h"
+#include "core/measure/device_lock.h"
+#include "core/study/study.h"
+#include "tests/widgets/support/driver.h"
+#include "tests/widgets/support/sample_study.h"
+#include "widgets/window/main_window.h"
+
+#include <QApplication>
+#include <QClipboard>
+#include <QComboBox>
+#include <QDropEvent>
+#include <QLabel>
+#include <QListView>
+#include <QMimeData>
+#include <QPushButton>
+#include <QTableView>
+#include <QtTest/qtestkeyboard.h>
+#include <QtTest/qtestmouse.h>
+
+namespace ridgeline::widgets {
+namespace {
+
+using driver::eventually;
+using store::State;
+using testing::HasSubstr;
+
+class WindowTest : public testing::Test {
+protected:
+  void open(MainWindow::Setup setup = {}) {
+    setup.library = path;
+    window.emplace(setup);
+    window->resize(1280, 720);
+    window->show();
+    ASSERT_TRUE(eventually([&] { return window->settled(); }));
+  }
+
+  Selection& selection() { return window->workspace().selection(); }
+  std::string text(const QString& name) { return driver::text_of(*window, name); }
+  void click(const QString& name) { driver::click(*window, name); }
+  void type(const QString& name, const QString& words) { driver::type(*window, name, words); }
+  bool reaches(const std::string& state) {
+    return eventually([&] { return text("Study state") == state; });
+  }
+  bool has_trials(std::int64_t count) {
+    return eventually([&] { return std::ssize(selection().trials()) >= count; });
+  }
+  void click_row(const QString& name, int row) {
+    auto& view = driver::find<QAbstractItemView>(*window, name);
+    QTest::mouseClick(view.viewport(), Qt::LeftButton, {},
+                      view.visualRect(view.model()->index(row, 0)).center());
+  }
+  void fill_in_small_matmul(const QString& trials) {
+    click("New study");
+    for (const char* key : {"matmul m", "matmul n", "matmul k"}) {
+      type(key, "48");
+    }
+    type("Seconds", "");
+    type("Trials", trials);
+  }
+  void drop(const std::filesystem::path& file) {
+    QMimeData mime;
+    mime.setUrls({QUrl::fromLocalFile(file.c_str())});
+    QDragEnterEvent enter({9, 9}, Qt::CopyAction, &mime, Qt::LeftButton, {});
+    QApplication::sendEvent(&*window, &enter);
+    QDropEvent release({9, 9}, Qt::CopyAction, &mime, Qt::LeftButton, {});
+    QApplication::sendEvent(&*window, &release);
+  }
+
+  TemporaryFolder folder;
+  std::filesystem::path path = folder.path() / "library.db";
+  store::Library library{path};
+  std::optional<MainWindow> window;
+};
+
+TEST_F(WindowTest, TunesTheFirstExampleFromAnEmptyLibraryAndSavesItOnClosing) {
+  open();
+  click("Tune: Matrix multiply");
+  ASSERT_TRUE(has_trials(2));
+  EXPECT_THAT(text("Study"), HasSubstr("matmul 512"));
+  window.reset();
+  EXPECT_EQ(library.study(1).state, State::stopped);
+  EXPECT_GE(library.study(1).trials, 2);
+}
+
+TEST_F(WindowTest, EveryExampleOpensAsAValidForm) {
+  open();
+  for (const char* example : {"Matrix multiply", "Dense layer", "Convolution", "Your own expression"}) {
+    click("Examples");
+    click(QString("Edit first: ") + example);
+    ASSERT_TRUE(eventually([&] { return window->settled(); }));
+    EXPECT_TRUE(driver::find<QPushButton>(*window, "Start").isEnabled()) << example;
+  }
+  EXPECT_THAT(text("Expression"), HasSubstr("Q[h,i,d]"));
+}
+
+TEST_F(WindowTest, StartsPausesResumesStopsAndExports) {
+  open();
+  fill_in_small_matmul("1000000");
+  click("Start");
+  ASSERT_TRUE(has_trials(3));
+
+  click("Pause");
+  ASSERT_TRUE(reaches("paused"));
+  const store::Study paused = library.study(1);
+  EXPECT_EQ(paused.state, State::paused);
+  click("Resume");
+  ASSERT_TRUE(has_trials(paused.trials + 1));
+  click("Stop");
+  ASSERT_TRUE(reaches("stopped"));
+  EXPECT_EQ(driver::find<QTableView>(*window, "Trials").model()->rowCount(), library.study(1).trials);
+
+  click("Export");
+  type("Name", "gemm");
+  type("Save to", (path / "inside-a-file").c_str());
+  click("Write the export");
+  ASSERT_TRUE(eventually([&] { return !text("Problem").empty(); }));
+  type("Save to", (folder.path() / "out").c_str());
+  click("Write the export");
+  ASSERT_TRUE(eventually([&] { return !text("Files written").empty(); })) << text("Problem");
+  EXPECT_TRUE(exists(folder.path() / "out/libgemm.so"));
+  EXPECT_THAT(text("How to use it"), HasSubstr("gemm_run(kernel, A, B, C);"));
+}
+
+TEST_F(WindowTest, RunsQueuedStudiesOneAtATime) {
+  open();
+  fill_in_small_matmul("1000000");
+  click("Add to queue");
+  type("Trials", "2");
+  click("Add to queue");
+  type("Trials", "3");
+  click("Start");
+  EXPECT_EQ(text("Study state"), "queued");
+  click_row("Studies", 1);
+  click("Remove");
+
+  ASSERT_TRUE(eventually([&] { return window->workspace().studies().front().trials > 0; }));
+  EXPECT_EQ(library.studies().size(), 1U);
+  click_row("Studies", 1);
+  click("Stop");
+  ASSERT_TRUE(eventually([&] { return !window->workspace().busy(); }));
+  ASSERT_EQ(library.studies().size(), 2U);
+  EXPECT_EQ(library.study(2).trials, 3);
+}
+
+TEST_F(WindowTest, AddsBudgetAndMeasuresAnEditedConfig) {
+  study::tune(library, {.task = parse_task_text("matmul m=48 n=48 k=48"), .budget = {.trials = 2}});
+  open();
+  click("Add budget");
+  type("More trials", "2");
+  click("Add");
+  ASSERT_TRUE(has_trials(4) && reaches("done"));
+
+  click("Edit and measure");
+  const QList<QComboBox*> knobs = QApplication::activeModalWidget()->findChildren<QComboBox*>();
+  ASSERT_TRUE(eventually([&] { return std::ranges::any_of(knobs, &QComboBox::isEnabled); }));
+  for (QComboBox* knob : knobs) {
+    for (const Qt::Key key : {Qt::Key_Down, Qt::Key_Up}) {
+      if (driver::look_for(*window, "Measure") == nullptr && knob->isEnabled()) {
+        QTest::keyClick(knob, key);
+      }
+    }
+  }
+  Config edited;
+  for (const QComboBox* knob : knobs) {
+    edited.push_back(knob->currentIndex());
+  }
+  click("Measure");
+  ASSERT_TRUE(eventually([&] { return text("Selected trial") == "Trial 5"; }));
+  EXPECT_EQ(selection().picked()->config, edited);
+}
+
+TEST_F(WindowTest, ShowsAndSteersAStudyFromTheCommandLine) {
+  open();
+  Process tune({.command = {sibling_program("ridgeline"), "tune", "matmul", "m=48", "n=48", "k=48",
+                            "--trials", "1000000", "--db", path}});
+  ASSERT_TRUE(has_trials(3));
+  click("Pause");
+  ASSERT_TRUE(reaches("paused"));
+  click("Stop");
+  ASSERT_TRUE(reaches("stopped"));
+  EXPECT_EQ(tune.wait(), 0);
+}
+
+TEST_F(WindowTest, ARefusedStudySaysWhyInPlace) {
+  open();
+  Workspace& workspace = window->workspace();
+  Q_EMIT workspace.study_wanted(
+      workspace.start({.task = parse_task_text("matmul m=8 n=8 k=8"), .strategy = "guess"}));
+  ASSERT_TRUE(reaches("failed"));
+  EXPECT_THAT(text("Problem"), HasSubstr("'guess'"));
+  click("Remove");
+  EXPECT_TRUE(workspace.studies().empty());
+}
+
+TEST_F(WindowTest, TheTableThePanelAndTheFilterShareOneSelection) {
+  samples::store_small_study(library);
+  open();
+  EXPECT_EQ(text("Selected trial"), "Trial 5");
+  type("Filter trials", "failed");
+  EXPECT_EQ(text("Trials shown"), "2 of 6");
+  click_row("Trials", 0);
+  EXPECT_EQ(text("Trial status"), "run_error");
+  EXPECT_EQ(text("Failure log"), "<b>it crashed</b>");
+  click("Copy config");
+  EXPECT_EQ(QApplication::clipboard()->text(), "mr=8,nr=32,order=mn");
+
+  selection().pick(6);
+  EXPECT_EQ(driver::find<QTableView>(*window, "Trials").currentIndex().row(), 1);
+  type("Filter trials", "mrr=2");
+  EXPECT_THAT(text("Trials shown"), HasSubstr("did you mean 'mr'"));
+}
+
+TEST_F(WindowTest, ReadsALongStudyWhole) {
+  samples::store_long_study(library, 2'500);
+  open();
+  EXPECT_EQ(text("Trials shown"), "2,500");
+  EXPECT_EQ(selection().trials().back().number, 2'500);
+}
+
+TEST_F(WindowTest, ClicksAndClosingDoNotWaitForATimedSpan) {
+  samples::store_small_study(library, "first");
+  samples::store_small_study(library, "second");
+  measure::DeviceLock span("cpu");
+  ASSERT_TRUE(eventually([&] { return span.try_lock(); }));
+  open();
+  click_row("Studies", 1);
+  ASSERT_TRUE(has_trials(6));
+  EXPECT_EQ(text("Study"), "first");
+  window.reset();
+}
+
+TEST_F(WindowTest, OpensADroppedLibraryAndRefusesAnyOtherFile) {
+  open();
+  write_file(folder.path() / "notes.txt", "not a library");
+  drop(folder.path() / "notes.txt");
+  ASSERT_TRUE(eventually([&] { return !text("Problem").empty(); }));
+  EXPECT_THAT(text("Problem"), HasSubstr("notes.txt"));
+
+  store::Library other(folder.path() / "other.db");
+  samples::store_small_study(other, "dropped");
+  drop(other.path());
+  ASSERT_TRUE(has_trials(6));
+  EXPECT_EQ(text("Study"), "dropped");
+  EXPECT_EQ(text("Problem"), "");
+}
+
+TEST_F(WindowTest, ShowsMarkupAsTextAndFitsASmallScreen) {
+  samples::store_small_study(library, "<h1>" + std::string(400, 'W') + "</h1>");
+  open();
+  for (const char* view : {"start", "new", "live"}) {
+    window->show_view(view);
+  }
+  for (const QLabel* label : window->findChildren<QLabel*>()) {
+    EXPECT_TRUE(label->text().isEmpty() || label->textFormat() == Qt::PlainText)
+        << label->text().toStdString();
+  }
+  EXPECT_THAT(driver::find<QLabel>(*window, "Study").text().toStdString(), testing::StartsWith("<h1>"));
+  EXPECT_LE(window->minimumSizeHint().width(), 1280);
+  EXPECT_LE(window->minimumSizeHint().height(), 680);
+}
+
+TEST_F(WindowTest, RemembersTheThemeAndTheChartsOptions) {
+  samples::store_small_study(library);
+  open();
+  window->theme().choose(Theme::dark);
+  click("Log");
+  window->close();
+  apply_theme(Theme::light);
+  open();
+  EXPECT_EQ(colours().background.name(), "#14171c");
+  EXPECT_TRUE(driver::find<QPushButton>(*window, "Log").isChecked());
+  apply_theme(Theme::light);
+}
+
+} // namespace
+} // namespace ridgeline::widgets
