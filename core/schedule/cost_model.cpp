@@ -10,6 +10,7 @@ namespace {
 // Round figures for a recent x86 core.
 constexpr double fma_ports = 2;
 constexpr double load_ports = 2;
+constexpr double wide_load_ports = 1.0; // Measured beside 512-bit FMAs.
 constexpr double issue_width = 4.5;
 constexpr double fma_latency = 4;
 constexpr double l2_bytes_per_cycle = 36;
@@ -105,12 +106,14 @@ private:
         result.l1_bytes += bytes;
         result.l2_bytes += bytes;
         const double per_vector = across == size_  ? 3
-                                  : down != size_  ? real(t_.lanes)
-                                  : &side == &t_.m ? 3
-                                                   : 6;
-        result.pack_cycles += side.pack == Pack::once
-                                  ? 0
-                                  : bytes / line_bytes * per_vector * (side.pack == Pack::fused ? 0.5 : 1);
+                                  : down != size_  ? 2 * real(t_.lanes)
+                                  : &side == &t_.m ? 4
+                                                   : 10;
+        const double fused_per_vector = across == size_ ? 1.5 : 2 * real(t_.lanes);
+        result.pack_cycles +=
+            side.pack == Pack::once
+                ? 0
+                : bytes / line_bytes * (side.pack == Pack::fused ? fused_per_vector : per_vector);
         continue;
       }
       // Runs of bytes that lie a large power of two apart share few cache sets.
@@ -161,7 +164,8 @@ private:
                resident.source_bytes * miss_share(resident.l1_bytes + streamed.l1_bytes, target_.l1_bytes)) /
                   steps_
             : 0;
-    return soft_max(arithmetic / fma_ports, 0.8 * loads / load_ports,
+    return soft_max(arithmetic / fma_ports,
+                    0.8 * loads / (real(t_.lanes) * size_ == line_bytes ? wide_load_ports : load_ports),
                     0.8 * (arithmetic + loads + 4 / real(t_.unroll)) / issue_width,
                     nest_.reduction == tensor::Reduction::none ? 0 : 0.8 * fma_latency / chains,
                     (l2_bytes + other_bytes) / l2_bytes_per_cycle) +
@@ -174,7 +178,7 @@ private:
     const bool dense = nest_.write.stride(roles_.n.axis) == 1;
     const double store = t_.dot                                   ? 6
                          : dense                                  ? 1
-                         : nest_.write.stride(roles_.m.axis) == 1 ? 8
+                         : nest_.write.stride(roles_.m.axis) == 1 ? 20
                                                                   : 2 * real(t_.lanes);
     const double loops = taps_ > 1 && t_.unroll == 1 ? steps_ : 0;
     return steps_ * step_cycles(vectors) + loops + tile_overhead_cycles +
@@ -206,7 +210,7 @@ private:
       const double again = outer ? evicted * (passes - 1)
                                  : cold * real(other.blocks() - 1) +
                                        (streamed ? evicted * (passes - real(other.blocks())) : 0);
-      const bool hidden = !streamed && t_.ahead;
+      const bool hidden = (!streamed && t_.fetches_panel) || (outer && t_.fetches_block && evicted < 0.1);
       return (cold + again) * bytes * (hidden ? 0.15 : 0.6);
     };
     const double sweep_bytes =
@@ -227,8 +231,8 @@ private:
     const double tile = full_share * tile_cycles(t_.n.tile) +
                         (full_share < 1 ? (1 - full_share) * tile_cycles(t_.n.edge) : 0);
     const double extras =
-        1 + 0.002 * ((t_.ahead ? 1 : 0) + (t_.prefetch_output ? 1 : 0) + (t_.scratch_partials ? 1 : 0) +
-                     (t_.stream ? 10 : 0) + (t_.unroll > 4 ? 10 : 0));
+        1 + 0.002 * ((t_.fetches_panel ? 1 : 0) + (t_.fetches_block ? 1 : 0) + (t_.prefetch_output ? 1 : 0) +
+                     (t_.scratch_partials ? 1 : 0) + (t_.stream ? 10 : 0) + (t_.unroll > 4 ? 10 : 0));
     const double packing = m_.pack_cycles * m_tiles * (t_.n_blocks_outer ? real(t_.n.blocks()) : 1) +
                            n_.pack_cycles * n_tiles * (t_.n_blocks_outer ? 1 : real(t_.m.blocks()));
     return k_blocks_ *

@@ -32,7 +32,9 @@ const std::array<Label, dial_count> labels{{
     {"pack_m", "How the row operands are packed", {"none", "copy", "fused", "once"}},
     {"unroll", "Copies of the innermost loop's body"},
     {"prefetch", "Steps ahead that the streamed operand is fetched into L1"},
-    {"ahead", "Fetch the next outer tile's operand into L2"},
+    {"ahead",
+     "What is fetched into L2 early: the next outer tile's operand, or the next block to pack as well",
+     {"none", "tile", "block"}},
     {"prefetch_out", "Fetch a tile's output while it is computed"},
     {"partials", "Where sums wait between blocks of the reduction", {"output", "scratch"}},
     {"stream", "Store the output past the caches"},
@@ -118,7 +120,8 @@ void NestSpace::list_values(const std::vector<int>& outputs) {
   list(Dial::pack_m) = when(m > 1, m_constant ? List{0, 1, 3} : List{0, 1});
   list(Dial::unroll) = when(reduces, {1, 2, 4, 8});
   list(Dial::prefetch) = when(reduces, {0, 4, 8, 16, 32});
-  list(Dial::ahead) = list(Dial::prefetch_out) = list(Dial::partials) = when(reduces, {0, 1});
+  list(Dial::ahead) = when(reduces, {0, 1, 2});
+  list(Dial::prefetch_out) = list(Dial::partials) = when(reduces, {0, 1});
   list(Dial::stream) = {0, 1};
 }
 

@@ -136,8 +136,8 @@ std::optional<std::int64_t> NestSpace::apply_blocks(Tiling& t, Dial dial, std::i
 std::optional<std::int64_t> NestSpace::apply_memory(Tiling& t, Dial dial, std::int64_t value) const {
   const auto pack = [&](Side& side, const Roles::Side& role) -> std::optional<std::int64_t> {
     side.pack = t.dot || role.reads.empty() ? Pack::none : static_cast<Pack>(value);
-    const bool fits =
-        (side.pack != Pack::once || role.has_constant) && (side.pack != Pack::fused || t.m.block > 1);
+    const bool fits = (side.pack != Pack::once || role.has_constant) &&
+                      (side.pack != Pack::fused || (t.n_blocks_outer ? t.m.part_tiles() : t.m.block) > 1);
     return fits ? std::optional(static_cast<std::int64_t>(side.pack)) : std::nullopt;
   };
   const std::int64_t column_stride = nest_.write.stride(t.roles->n.axis);
@@ -160,7 +160,12 @@ std::optional<std::int64_t> NestSpace::apply_memory(Tiling& t, Dial dial, std::i
     const bool in_rows = side.pack == Pack::none && std::ranges::any_of(reads, [&](int read) {
                            return nest_.reads[read].stride(t.k_axis) == 1;
                          });
-    return set_flag(t.ahead, value == 1 && (side.pack == Pack::once || in_rows));
+    const auto is_dense = [&](int read) { return nest_.reads[read].stride(t.roles->n.axis) == 1; };
+    const bool repacks = t.n_blocks_outer && (t.n.pack == Pack::copy || t.n.pack == Pack::fused) &&
+                         t.k_blocks() * t.n.blocks() > 1;
+    const std::int64_t block = set_flag(t.fetches_block, value == 2 && repacks && last_tap_extent_ == 0 &&
+                                                             is_dense(t.roles->n.reads.front()));
+    return 2 * block + set_flag(t.fetches_panel, value >= 1 && (side.pack == Pack::once || in_rows));
   }
   case Dial::prefetch_out:
     return set_flag(t.prefetch_output, value == 1 && !t.dot && column_stride == 1);

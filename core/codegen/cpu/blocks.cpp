@@ -8,8 +8,6 @@ namespace {
 
 using schedule::Pack;
 
-constexpr std::int64_t most_ahead_prefetches = 16;
-
 // Where the loops of one side stand.
 struct Cursor {
   const schedule::Side& side;
@@ -168,15 +166,20 @@ private:
     }
   }
 
-  // The operand of the outer side's next tile, which the inner side's tiles take turns to fetch.
-  [[nodiscard]] std::optional<Ahead> next_panel(const Cursor& outer, const Cursor& inner) const {
-    const bool once = outer.side.pack == Pack::once;
-    const auto read = std::ranges::find_if(outer.role.reads, [&](int each) {
-      return once ? compute_.packings[each].has_value() : nest_.reads[each].stride(t_.k_axis) == 1;
-    });
-    if (!t_.ahead || read == outer.role.reads.end()) {
+  [[nodiscard]] Fetch rectangle(Value pointer, std::int64_t rows, std::int64_t pitch,
+                                std::int64_t length) const {
+    return fetch_rectangle(pointer, rows, pitch, length, 64 / element_bytes_);
+  }
+
+  // The operand of the outer side's next tile, in shares that the inner side's tiles take turns to fetch.
+  [[nodiscard]] std::optional<SharedFetch> next_panel(const Cursor& outer, const Cursor& inner) const {
+    if (!t_.fetches_panel) {
       return std::nullopt;
     }
+    const bool once = outer.side.pack == Pack::once;
+    const int read = *std::ranges::find_if(outer.role.reads, [&](int each) {
+      return once ? compute_.packings[each].has_value() : nest_.reads[each].stride(t_.k_axis) == 1;
+    });
     // After the last tile of this pass comes the first of the next k block, or of the next block of this
     // side.
     const Share& pass = (&outer == &n_) == t_.n_blocks_outer ? outer.block : outer.part;
@@ -184,24 +187,50 @@ private:
     const Int within = following < pass.first + pass.count;
     const Int after = &pass == &outer.block ? following : pass.first;
     const Int tile = select(within, following, select(last_k_, after, pass.first));
-    const Int k = select(within, point_[t_.k_axis], select(last_k_, 0, point_[t_.k_axis] + t_.k_block));
+    const Int k = select(within, point_[t_.k_axis], next_k());
 
     if (once) {
-      const View panel = packed_view(*read, tile, k);
-      const std::int64_t step = ceil_div(panel.strides[t_.k_axis], inner.side.block);
-      return Ahead{.pointer = panel.pointer, .step = step, .turn = step * t_.k_block};
+      const View panel = packed_view(read, tile, k);
+      const std::int64_t length =
+          round_up(ceil_div(panel.strides[t_.k_axis] * t_.k_block, inner.side.block), 64 / element_bytes_);
+      return SharedFetch{rectangle(panel.pointer, 1, 0, length), inner.side.block, length};
     }
     Point point = point_;
     locate(point, outer, tile);
     point[t_.k_axis] = k;
-    const std::int64_t rows = std::min(ceil_div(outer.side.tile, inner.side.block), most_ahead_prefetches);
-    const std::int64_t pitch = nest_.reads[*read].stride(outer.role.axis);
-    return Ahead{.pointer = source_view(*read, point).pointer,
-                 .step = 1,
-                 .rows = rows,
-                 .pitch = pitch,
-                 .turn = rows * pitch,
-                 .turns = ceil_div(outer.side.tile, rows)};
+    const std::int64_t rows = ceil_div(outer.side.tile, inner.side.block);
+    const std::int64_t pitch = nest_.reads[read].stride(outer.role.axis);
+    return SharedFetch{rectangle(source_view(read, point).pointer, rows, pitch, t_.k_block),
+                       ceil_div(outer.side.tile, rows), rows * pitch};
+  }
+
+  // The source of the next block of columns to be packed. This block's last tiles fetch it, at about a line
+  // for each turn of their loops: any sooner, and it would be evicted again.
+  [[nodiscard]] std::optional<SharedFetch> next_block() const {
+    if (!t_.fetches_block) {
+      return std::nullopt;
+    }
+    Point point = point_;
+    locate(point, n_, select(last_k_, n_.block.first + n_.block.count, n_.block.first));
+    point[t_.k_axis] = next_k();
+    const int read = n_.role.reads.front();
+    const std::int64_t length = t_.n.block * t_.n.tile;
+    const std::int64_t rows = std::max(ceil_div(t_.k_block, t_.n.block * t_.m.part_tiles()),
+                                       k_turns(compute_, t_.unroll) * 64 / (length * element_bytes_));
+    const std::int64_t pitch = nest_.reads[read].stride(t_.k_axis);
+    return SharedFetch{rectangle(source_view(read, point).pointer, rows, pitch, length),
+                       ceil_div(t_.k_block, rows), rows * pitch};
+  }
+
+  [[nodiscard]] Int next_k() const { return select(last_k_, 0, point_[t_.k_axis] + t_.k_block); }
+
+  // How many of the tiles that use this block of columns come after the current one.
+  [[nodiscard]] Int tiles_left() const {
+    const Int rows_done = m_.tile - m_.block.first;
+    const Int columns_done = n_.tile - n_.block.first;
+    const Int in_block = t_.n_tiles_outer ? columns_done * m_.block.count + rows_done
+                                          : rows_done * n_.block.count + columns_done;
+    return (m_.part.first + m_.part.count - m_.block.first) * n_.block.count - in_block - 1;
   }
 
   [[nodiscard]] View partials_view() const {
@@ -218,6 +247,9 @@ private:
     return view;
   }
 
+  // The row of tiles that is the first to use a block of columns.
+  [[nodiscard]] Int packing_tile() const { return t_.n_blocks_outer ? m_.part.first : m_.block.first; }
+
   void run_tile(Tile tile, bool packs) {
     for (int read = 0; read < std::ssize(nest_.reads); ++read) {
       const Cursor& cursor = compute_.on_rows(read) ? m_ : n_;
@@ -233,9 +265,9 @@ private:
         tile.fills.emplace_back(read, packed);
       }
     }
-    // With one part and one block, only the very first row of tiles packs, and that is a full one.
+    // The very first row of tiles is a full one.
     Cursor rows = m_;
-    rows.is_full = packs && m_.block.first.known == 0 ? Int(1) : m_.is_full;
+    rows.is_full = packs && packing_tile().known == 0 ? Int(1) : m_.is_full;
     for_widths(rows, [&](std::int64_t height) {
       for_widths(n_, [&](std::int64_t width) {
         tile.rows = height;
@@ -248,19 +280,26 @@ private:
   void run_block() {
     Cursor& outer = t_.n_tiles_outer ? n_ : m_;
     Cursor& inner = t_.n_tiles_outer ? m_ : n_;
+    const std::optional<SharedFetch> block = next_block();
     for_tiles(outer, [&] {
-      const std::optional<Ahead> next = next_panel(outer, inner);
+      const std::optional<SharedFetch> panel = next_panel(outer, inner);
       for_tiles(inner, [&] {
-        Tile tile{.corner = point_, .steps = steps_, .first = first_k_, .last = last_k_, .ahead = next};
+        Tile tile{.corner = point_, .steps = steps_, .first = first_k_, .last = last_k_};
         tile.output = {ir_.advance(output_, value_at(nest_.write.offset, point_)),
                        nest_.write.offset.factors};
         tile.partials = t_.scratch_partials ? partials_view() : tile.output;
-        if (tile.ahead) {
-          const Int turn = inner.tile - inner.block.first;
-          tile.ahead->pointer =
-              ir_.advance(next->pointer, (next->turns > 0 ? min(turn, next->turns - 1) : turn) * next->turn);
+        if (panel) {
+          tile.fetches.push_back(panel->share(ir_, inner.tile - inner.block.first));
         }
-        const Int packs = t_.n.pack == Pack::fused ? equal(m_.tile, m_.block.first) : Int(0);
+        if (block) {
+          tile.fetches.push_back(block->share(ir_, max(block->shares - 1 - tiles_left(), 0)));
+        }
+        if (t_.prefetch_output) {
+          tile.fetches.push_back(
+              rectangle(tile.partials.pointer, t_.m.tile, tile.partials.strides[m_.role.axis], t_.n.tile));
+          tile.fetches.back().level = Level::l1_for_writing;
+        }
+        const Int packs = t_.n.pack == Pack::fused ? equal(m_.tile, packing_tile()) : Int(0);
         ir_.choose(packs, [&] { run_tile(tile, true); }, [&] { run_tile(tile, false); });
       });
     });

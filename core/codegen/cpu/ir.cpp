@@ -127,21 +127,14 @@ llvm::Module& Ir::finish(const Launch& launch) {
   }
   b.CreateRetVoid();
 
-  const auto add_global = [&](const char* name, llvm::Constant* value,
-                              llvm::GlobalValue::LinkageTypes linkage) {
-    auto* global = llvm::cast<llvm::GlobalVariable>(s.module.getOrInsertGlobal(name, value->getType()));
-    global->setInitializer(value);
-    global->setConstant(true);
-    global->setLinkage(linkage);
-    return global;
-  };
-  llvm::Constant* parts = add_global("parts", llvm::ConstantDataArray::get(s.context, launch.parts),
-                                     llvm::GlobalValue::InternalLinkage);
-  add_global("ridgeline_kernel",
-             llvm::ConstantStruct::getAnon({b.getInt64(launch.threads), b.getInt64(launch.shared_bytes),
-                                            b.getInt64(launch.scratch_bytes), b.getInt64(launch.setup_steps),
-                                            b.getInt64(launch.parts.size()), parts, run}),
-             llvm::GlobalValue::ExternalLinkage);
+  llvm::Constant* parts = s.add_constant("parts", llvm::ConstantDataArray::get(s.context, launch.parts),
+                                         llvm::GlobalValue::InternalLinkage);
+  s.add_constant(
+      "ridgeline_kernel",
+      llvm::ConstantStruct::getAnon({b.getInt64(launch.threads), b.getInt64(launch.shared_bytes),
+                                     b.getInt64(launch.scratch_bytes), b.getInt64(launch.setup_steps),
+                                     b.getInt64(launch.parts.size()), parts, run}),
+      llvm::GlobalValue::ExternalLinkage);
   return s.module;
 }
 
@@ -162,6 +155,18 @@ Value Ir::scratch(std::int64_t bytes) {
 Value Ir::advance(Value pointer, const Int& elements) {
   return elements.known == 0 ? pointer
                              : impl_->builder.CreateGEP(impl_->element, pointer, impl_->integer(elements));
+}
+
+Value Ir::table(const std::vector<std::int32_t>& entries) {
+  return impl_->add_constant("table", llvm::ConstantDataArray::get(impl_->context, entries),
+                             llvm::GlobalValue::PrivateLinkage);
+}
+
+Int Ir::look_up(Value table, const Int& index, std::int64_t skip) {
+  llvm::IRBuilder<>& b = impl_->builder;
+  Value entry =
+      b.CreateConstGEP1_64(b.getInt32Ty(), b.CreateGEP(b.getInt32Ty(), table, impl_->integer(index)), skip);
+  return {this, b.CreateSExt(b.CreateLoad(b.getInt32Ty(), entry), b.getInt64Ty())};
 }
 
 Int Ir::is_aligned(Value pointer, std::int64_t bytes) {

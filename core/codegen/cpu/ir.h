@@ -79,6 +79,9 @@ public:
   Value advance(Value pointer, const Int& elements);
   Int is_aligned(Value pointer, std::int64_t bytes);
   void prefetch(Value pointer, Level level);
+  // A constant table in the kernel, and an entry of it. `skip` is added to the index at no cost.
+  Value table(const std::vector<std::int32_t>& entries);
+  Int look_up(Value table, const Int& index, std::int64_t skip);
 
   // Inactive lanes read as zero, and their memory is not touched. A stride of 0 broadcasts.
   Value load(Value pointer, Lanes lanes);

@@ -22,6 +22,12 @@ struct Ir::Impl {
   }
   Value integer(const Int& value) { return value.known ? builder.getInt64(*value.known) : value.value; }
 
+  // The module owns it.
+  llvm::Constant* add_constant(const char* name, llvm::Constant* value,
+                               llvm::GlobalValue::LinkageTypes linkage) {
+    return new llvm::GlobalVariable(module, value->getType(), true, linkage, value, name);
+  }
+
   llvm::Function* add_function(const llvm::Twine& name, llvm::Type* result,
                                llvm::ArrayRef<llvm::Type*> parameters) {
     auto* added = llvm::Function::Create(llvm::FunctionType::get(result, parameters, false),

@@ -9,7 +9,7 @@ namespace {
 
 // Two ports with a latency of four need this many independent sums to stay busy.
 constexpr std::int64_t least_chains = 8;
-constexpr std::int64_t most_line_prefetches = 16;
+
 // A tile that packs as it goes reads rows that are far apart, which no hardware prefetcher follows.
 constexpr std::int64_t fill_prefetch_steps = 16;
 
@@ -34,16 +34,10 @@ public:
     for (const auto& [read, panel] : tile.fills) {
       moving_.push_back(panel);
     }
-    if (tile.ahead) {
-      moving_.push_back({tile.ahead->pointer, std::vector<std::int64_t>(nest_.axes.size())});
-      moving_.back().strides[t_.k_axis] = tile.ahead->step;
-    }
   }
 
   void emit() {
-    if (t_.prefetch_output) {
-      prefetch_output();
-    }
+
     Values sums(
         shape_.size() * chains_,
         ir_.splat(nest_.reduction == tensor::Reduction::max ? -std::numeric_limits<double>::infinity() : 0,
@@ -75,27 +69,6 @@ private:
       pointers[i] = ir_.advance(pointers[i], by * moving_[i].strides[axis]);
     }
     return pointers;
-  }
-
-  void prefetch_output() {
-    const View& view = tile_.partials;
-    for (std::int64_t row = 0; row < shape_.rows; ++row) {
-      for (std::int64_t column = 0; column < tile_.columns; column += line_) {
-        ir_.prefetch(ir_.advance(view.pointer, row * view.strides[shape_.row_axis] + column),
-                     Level::l1_for_writing);
-      }
-    }
-  }
-
-  // For `steps` of the k axis.
-  void prefetch_ahead(const Values& pointers, std::int64_t steps) {
-    const std::int64_t elements =
-        tile_.ahead ? std::min(steps * tile_.ahead->step, most_line_prefetches * line_) : 0;
-    for (std::int64_t offset = 0; offset < elements; offset += line_) {
-      for (std::int64_t row = 0; row < tile_.ahead->rows; ++row) {
-        ir_.prefetch(ir_.advance(pointers.back(), row * tile_.ahead->pitch + offset), Level::l2);
-      }
-    }
   }
 
   // Fetches what a read will need `distance` elements of the innermost axis later. A row that runs along that
@@ -242,7 +215,9 @@ private:
     const Int bodies = length / span;
     sums = walk(bodies, shortest < span, axis, span, sums, pointers,
                 [&](const Int& i, Values& state, const Values& here) {
-                  prefetch_ahead(here, is_k ? span : 0);
+                  if (is_k) {
+                    fetcher_.emit(i);
+                  }
                   for (std::int64_t copy = 0; copy < unroll_; ++copy) {
                     step(state, moved(here, axis, copy * unit), copy, i * unroll_ + copy, t_.lanes);
                   }
@@ -273,8 +248,10 @@ private:
     const bool is_k = axis == t_.k_axis;
     const Share range = is_k ? Share(0, tile_.steps) : ranges_[level];
     return walk(range.count, !is_k, axis, 1, sums, moved(pointers, axis, range.first),
-                [&](const Int&, Values& state, const Values& here) {
-                  prefetch_ahead(here, is_k ? 1 : 0);
+                [&](const Int& i, Values& state, const Values& here) {
+                  if (is_k) {
+                    fetcher_.emit(i);
+                  }
                   state = run_loop(level + 1, state, here);
                 });
   }
@@ -296,10 +273,10 @@ private:
   std::int64_t line_; // Elements in a cache line.
   std::vector<int> loops_;
   GridShape shape_;
-  std::vector<View>
-      moving_; // The reads of `value`, then the panels being filled, then what is fetched ahead.
+  std::vector<View> moving_; // The reads of `value`, then the panels being filled.
   std::int64_t unroll_;
   std::int64_t chains_;
+  Fetcher fetcher_{ir_, tile_.fetches, k_turns(compute_, unroll_)};
   std::vector<Share> ranges_ = tap_ranges(); // Emitted once, before the loops.
 };
 
