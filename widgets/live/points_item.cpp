@@ -49,8 +49,8 @@ public:
   }
 
   void press(QRgb* canvas, QSize size, const QPointF& at) const {
-    const int left = static_cast<int>(at.x() - side_ / 2.0 + 0.5);
-    const int top = static_cast<int>(at.y() - side_ / 2.0 + 0.5);
+    const int left = qRound(at.x() - side_ / 2.0);
+    const int top = qRound(at.y() - side_ / 2.0);
     if (left < 0 || top < 0 || left + side_ > size.width() || top + side_ > size.height()) {
       return;
     }

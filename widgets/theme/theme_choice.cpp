@@ -57,6 +57,8 @@ void ThemeChoice::choose(std::optional<Theme> theme) {
 }
 
 void ThemeChoice::ask_portal() {
+  // The slot is found by the names of its types, and Qt has not yet registered this one.
+  qRegisterMetaType<QDBusVariant>();
   QDBusConnection bus = QDBusConnection::sessionBus();
   bus.connect({}, portal_path, portal_interface, "SettingChanged", this,
               SLOT(hear_portal(QString, QString, QDBusVariant)));
