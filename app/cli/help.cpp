@@ -47,7 +47,7 @@ std::string command_help(const Command& command) {
   for (const Option& option : options_of(command)) {
     const std::string form =
         fmt::format("{}{}{} {}", option.letter, option.letter.empty() ? "" : ", ", option.name, option.value);
-    text += fmt::format("  {:<22} {}\n", form, option.help);
+    text += fmt::format("  {:<24} {}\n", form, option.help);
   }
   return text + (command.notes.empty() ? "" : "\n" + command.notes) + examples(command.examples);
 }

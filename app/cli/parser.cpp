@@ -60,6 +60,13 @@ Arguments read_arguments(const Command& command, const std::vector<std::string>&
   try {
     parser.parse(std::vector(words.rbegin(), words.rend()));
   } catch (const CLI::ParseError& error) {
+    // Only the last word can lack its value, since an option takes whatever word follows it.
+    const std::string last = words.back().substr(0, words.back().find_last_not_of('=') + 1);
+    for (const Option& option : options_of(command)) {
+      if (!option.value.empty() && !last.empty() && (last == option.name || last == option.letter)) {
+        throw InputError(fmt::format("{0} needs a value: {0} {1}", last, option.value));
+      }
+    }
     throw InputError(fmt::format("{}; see `ridgeline {} --help`", error.what(), command.name));
   }
 

@@ -24,7 +24,7 @@ CASES = {
     "tune matmul m=4000000 n=4000000 k=8": "memory",
     f"{TUNE} dtype=f33": "dtype must be one of f32, f64",
     f"{TUNE} --trails 3": "did you mean '--trials'?",
-    f"{TUNE} --trials": "--trials",
+    f"{TUNE} --trials": "--trials needs a value: --trials N",
     f"{TUNE} --trials 0": "--trials must be a whole number from 1",
     f"{TUNE} --trials -1": "--trials must be a whole number from 1",
     f"{TUNE} --trials 1.5": "not '1.5'",

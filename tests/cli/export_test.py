@@ -107,6 +107,14 @@ class Export(ProgramTest):
             for result in pool.map(lambda call: call(a, b), [gemm.run, gemm.Kernel()] * 20):
                 np.testing.assert_array_equal(result, c)
 
+    def test_a_bound_call_reads_what_its_arrays_hold_now(self):
+        gemm = self.export("gemm", *MATMUL)
+        a = random_array(48, 33)
+        step = gemm.Kernel().bind(a, np.full((33, 40), 2, np.float32))
+        for value in (1, 3):
+            a[:] = value
+            np.testing.assert_array_equal(step(), np.full((48, 40), 66 * value))
+
     def test_numpy_arrays_that_do_not_fit_are_refused(self):
         gemm = self.export("gemm", "matmul", "m=8", "n=8", "k=8")
         a, b, frozen = (np.ones((8, 8), np.float32) for _ in range(3))
