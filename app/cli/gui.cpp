@@ -31,6 +31,7 @@ Command gui_command() {
           .options = {{"--study", "STUDY", "Show this study"},
                       {"--view", "NAME", "Start on this view: start, new or live"},
                       {"--theme", "light|dark", "The colours (default: the system's)"},
+                      {"--size", "WxH", "The window's size, such as 1280x720"},
                       {"--screenshot", "FILE", "Wait for the data, save a PNG and exit"}},
           .examples = {"gui", "gui --study 3 --theme dark --screenshot study.png"},
           .run = run_gui,

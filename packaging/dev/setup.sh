@@ -9,7 +9,7 @@ build_packages=(
   g++ cmake ninja-build ccache mold binutils pkg-config
   "llvm-19-dev|llvm-18-dev|llvm-20-dev|llvm-17-dev|llvm-16-dev|llvm-15-dev|llvm-dev"
   qt6-base-dev "qt6-charts-dev|libqt6charts6-dev" libqt6opengl6-dev "qt6-svg-dev|libqt6svg6-dev"
-  qt6-qpa-plugins libgl-dev fonts-inter
+  "qt6-svg-plugins|libqt6svg6" qt6-qpa-plugins libgl-dev fonts-inter
   libsqlite3-dev libfmt-dev libcli11-dev nlohmann-json3-dev libeigen3-dev libopenblas-dev libdnnl-dev
   libgtest-dev libgmock-dev python3
 )

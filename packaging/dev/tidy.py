@@ -35,18 +35,16 @@ def check(root: Path, cache: Path, paths: list[str]) -> bool:
     wanted = {root / path for path in paths}
     entries = json.loads((root / "build/compile_commands.json").read_text(encoding="utf-8"))
     commands = {Path(entry["file"]): entry["command"] for entry in entries}
-    sources = [
-        source
-        for source in commands
-        if not source.is_relative_to(root / "build") and wanted.intersection(reached_files(root, source))
-    ]
+    # Of what the build generates, only a unity file, which includes several sources, is the project's code.
+    ours = [path for path in commands if path.parent.name == "Unity" or root / "build" not in path.parents]
+    sources = [source for source in ours if wanted.intersection(reached_files(root, source))]
     setup = subprocess.check_output([TOOL, "--version"]) + (root / ".clang-tidy").read_bytes()
     cache.mkdir(parents=True, exist_ok=True)
 
     def check_source(source: Path) -> bool:
         key = hashlib.sha256(setup + commands[source].replace(str(root), "").encode())
         for path in reached_files(root, source):
-            key.update(path.read_bytes())
+            key.update(path.read_bytes().replace(bytes(root), b""))
         stamp = cache / key.hexdigest()
         if stamp.exists():
             return True
