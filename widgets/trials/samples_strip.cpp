@@ -12,6 +12,8 @@ namespace ridgeline::widgets {
 
 SamplesStrip::SamplesStrip() {
   setAccessibleName("Samples");
+  setToolTip(plain_tip("The samples as the clock gave them. The trial's time is corrected for the machine's "
+                       "drift, so it can lie outside them."));
   setFixedHeight(48);
 }
 
