@@ -20,12 +20,15 @@ constexpr double patience_s = 0.15;
 constexpr std::size_t most_slow_pairs = 6;
 // A config that only ties is not worth long.
 constexpr std::size_t most_tied_pairs = 6;
+// Keeps two times in order when they are as good as equal.
+constexpr double hair = 1.0001;
 
 } // namespace
 
 void Duel::add(double candidate_s, double control_s, double spent_s) {
   log_ratios_.push_back(std::log(candidate_s / control_s));
   spent_s_ += spent_s;
+  fastest_s_ = std::min(fastest_s_, candidate_s);
 }
 
 double Duel::interval() const {
@@ -35,9 +38,8 @@ double Duel::interval() const {
 bool Duel::is_won() const {
   const std::size_t pairs = log_ratios_.size();
   const double gain = -median(log_ratios_);
-  const bool enough = repeat_ > 0 ||
-                      pairs >= (spent_s_ > patience_s ? least_winning_pairs : usual_winning_pairs) ||
-                      gain > drop_margin;
+  const bool enough =
+      repeat_ > 0 || pairs >= (spent_s_ > patience_s ? least_winning_pairs : usual_winning_pairs);
   return enough && gain > std::max(interval(), least_noise / std::sqrt(static_cast<double>(pairs)));
 }
 
@@ -57,9 +59,13 @@ bool Duel::is_over() const {
   return (pairs >= least_winning_pairs && is_won()) || pairs >= (slow_pairs ? most_slow_pairs : most_pairs);
 }
 
+double Duel::time_s(double best_s) const {
+  return is_won() ? std::max(best_s * ratio(), std::min(fastest_s_, best_s / hair)) : best_s * ratio();
+}
+
 double Duel::ratio() const {
   const double measured = std::exp(median(log_ratios_));
-  return is_won() ? measured : std::max(measured, 1.0001);
+  return is_won() ? measured : std::max(measured, hair);
 }
 
 } // namespace ridgeline::measure

@@ -2,7 +2,7 @@
 // so it serves any device and needs none to be tested.
 #pragma once
 
-#include <cstddef>
+#include <cmath>
 #include <vector>
 
 namespace ridgeline::measure {
@@ -18,6 +18,10 @@ public:
 
   // Whether the candidate is clearly the faster.
   [[nodiscard]] bool is_won() const;
+  // The candidate's time on the study's scale, where the control's is `best_s`. A winner's is under that, but
+  // not under its own fastest sample, so that a disturbed control cannot drag the scale past what was
+  // measured.
+  [[nodiscard]] double time_s(double best_s) const;
   // The candidate's time over the control's. Only a clear win goes under 1: otherwise each lucky draw among
   // equal configs would lower the best time a little, for ever.
   [[nodiscard]] double ratio() const;
@@ -28,6 +32,7 @@ private:
   int repeat_;
   std::vector<double> log_ratios_;
   double spent_s_ = 0;
+  double fastest_s_ = HUGE_VAL;
 };
 
 } // namespace ridgeline::measure

@@ -60,12 +60,20 @@ private:
   Rule rule_;
 };
 
-// What is known of a space before anything is measured. Either member may be empty.
+// Numbers that describe a config's kernel, for a cost model to learn from. They mean the same for every task.
+struct FeatureSet {
+  std::string name;
+  std::vector<std::string> columns;
+  std::function<std::vector<float>(const Config&)> of;
+};
+
+// What is known of a space before anything is measured. Any member may be empty.
 struct Prior {
   // Valid configs to try first, the most promising first.
   std::vector<Config> starts;
   // A model's guess at a valid config's time. Only the ratios between guesses matter.
   std::function<double(const Config&)> estimate_s;
+  std::vector<FeatureSet> features;
 };
 
 } // namespace ridgeline

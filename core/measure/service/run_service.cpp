@@ -11,6 +11,7 @@
 #include "core/measure/statistics.h"
 #include "core/tensor/checker.h"
 
+#include <algorithm>
 #include <cmath>
 #include <mutex>
 
@@ -170,7 +171,9 @@ private:
         theirs.push_back(stopwatch_.sample(vendor_));
       }
     }
-    return theirs.empty() ? median(own) : vendor_time_s_ * std::exp(median(log_ratios(own, theirs)));
+    return theirs.empty()
+               ? median(own)
+               : std::max(vendor_time_s_ * std::exp(median(log_ratios(own, theirs))), std::ranges::min(own));
   }
 
   bool replaces_vendor(Contender& rival) {
@@ -207,7 +210,7 @@ private:
       result.samples_s.push_back(own_s);
       duel.add(own_s, control_s, now_s() - start_s);
     } while (!duel.is_over() && (repeat > 0 || now_s() < deadline_s));
-    result.time_s = best_time_s_ * duel.ratio();
+    result.time_s = duel.time_s(best_time_s_);
     result.ci_s = result.time_s * duel.interval();
     result.is_best = duel.is_won();
     return result;

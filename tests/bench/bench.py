@@ -1,0 +1,37 @@
+"""Measures Ridgeline against its speed targets; docs/benchmarks.md gives the method. Run it with ./dev bench."""
+
+import argparse
+import sys
+
+import kernels
+import tuner
+from product import Run
+
+GROUPS = {
+    "matmul": kernels.matmul,
+    "conv": kernels.conv,
+    "start": kernels.start,
+    "rate": tuner.rate,
+    "memory": tuner.memory,
+    "window": tuner.window,
+}
+
+
+def main():
+    parser = argparse.ArgumentParser(prog="./dev bench", description=__doc__)
+    parser.add_argument("groups", nargs="*", metavar="GROUP", help=f"any of {', '.join(GROUPS)}; all by default")
+    parser.add_argument("--quick", action="store_true", help="tune for 6 s a shape rather than 60")
+    parser.add_argument("--resume", action="store_true", help="keep the rows that the last run finished")
+    options = parser.parse_args()
+    for name in options.groups:
+        if name not in GROUPS:
+            parser.error(f"unknown group '{name}'; known: {', '.join(GROUPS)}")
+    sys.stdout.reconfigure(line_buffering=True)
+    run = Run(options.quick, options.resume)
+    for name in options.groups or GROUPS:
+        print(f"\n## {name}")
+        GROUPS[name](run)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,59 @@
+"""Runs Ridgeline's programs for the benchmark, and keeps each row and study as it ends."""
+
+import json
+import shutil
+import subprocess
+from pathlib import Path
+
+BUILD = Path(__file__).resolve().parents[2] / "build"
+BIN = BUILD / "bin"
+
+
+def ridgeline(*words):
+    done = subprocess.run([BIN / "ridgeline", *map(str, words), "--json"], capture_output=True, text=True, check=False)
+    if done.returncode != 0:
+        raise SystemExit(f"ridgeline {' '.join(map(str, words))} failed:\n{done.stderr}")
+    return json.loads(done.stdout)
+
+
+class Run:
+    """One run of the benchmark, in build/bench or build/bench-quick."""
+
+    def __init__(self, quick, resume):
+        self.quick = quick
+        self.folder = BUILD / ("bench-quick" if quick else "bench")
+        if not resume:
+            shutil.rmtree(self.folder, ignore_errors=True)
+        self.folder.mkdir(parents=True, exist_ok=True)
+        self.tuning_s = 6 if quick else 60
+        self.timing_s = 2 if quick else 6
+        self.cores = ridgeline("devices", "--db", self.folder / "devices.db")[0]["cores"]
+        self.thread_counts = sorted({1, self.cores})
+
+    def saved(self, name, measure):
+        """The row of this name, measured now unless an earlier attempt finished it."""
+        path = self.folder / f"{name}.json"
+        if not path.exists():
+            draft = path.with_suffix(".part")
+            draft.write_text(json.dumps(measure()))
+            draft.replace(path)
+        return json.loads(path.read_text())
+
+    def empty_library(self, name):
+        for stale in self.folder.glob(f"{name}.db*"):
+            stale.unlink()
+        return self.folder / f"{name}.db"
+
+    def export(self, name, library, study):
+        ridgeline("export", study, "--db", library, "--format", "lib", "--name", "kernel", "-o", self.folder / name)
+        return str(self.folder / name / "libkernel.so")
+
+    def tune(self, name, task, threads, time_s, seed=1):
+        """Tunes from an empty library. Gives what `tune` printed, and the exported library under "library"."""
+
+        def measure():
+            library = self.empty_library(name)
+            study = ridgeline("tune", *task.split(), "--threads", threads, "--time", time_s, "--seed", seed, "--db", library)
+            return {**study, "library": self.export(name, library, study["study"])}
+
+        return self.saved(f"{name}.study", measure)

@@ -1,0 +1,31 @@
+// The system's OpenBLAS and oneDNN, and the FMA peak, as C functions for the benchmark to call.
+#include "core/backend/cpu/loaded_kernel.h"
+#include "core/backend/cpu/machine.h"
+#include "core/backend/cpu/peak.h"
+#include "core/backend/cpu/vendor/vendor.h"
+
+using namespace ridgeline;
+
+// Null if that library lacks the task. `arguments` must outlive the result.
+extern "C" cpu::Vendor* vendor_create(const char* name, const char* task, void* const* arguments, int count) {
+  const auto make = std::string(name) == "OpenBLAS" ? cpu::make_openblas : cpu::make_onednn;
+  return make(parse_task_text(task), std::span(arguments, count)).release();
+}
+
+extern "C" void vendor_run(cpu::Vendor* vendor) {
+  vendor->run();
+}
+
+extern "C" void vendor_destroy(cpu::Vendor* vendor) {
+  delete vendor;
+}
+
+// Fills `gflops` with samples of the f32 peak.
+extern "C" void sample_peak(int threads, double* gflops, int count) {
+  Target target = cpu::host_target();
+  target.threads = threads;
+  const cpu::Pool pool = cpu::make_pool(threads);
+  for (double& sample : std::span(gflops, count)) {
+    sample = cpu::sample_peak_gflops(target, tensor::Type::f32, *pool);
+  }
+}

@@ -1,0 +1,1 @@
+ridgeline_test(base ridgeline_base)

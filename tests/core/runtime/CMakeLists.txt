@@ -1,0 +1,1 @@
+ridgeline_test(runtime ridgeline_runtime)

@@ -1,0 +1,1 @@
+ridgeline_test(schedule ridgeline_schedule ridgeline_task)

@@ -1,0 +1,98 @@
+#include "core/schedule/scheduler.h"
+#include "core/task/task.h"
+
+#include <gmock/gmock.h>
+
+#include <set>
+
+namespace ridgeline::schedule {
+namespace {
+
+Graph graph_of(const char* text) {
+  return make_graph(parse_task_text(text).program);
+}
+
+TEST(Graph, FusesBiasAndActivationIntoTheProduct) {
+  const Graph graph = graph_of("dense m=8 n=8 k=8 bias=1 residual=1 act=relu");
+  ASSERT_EQ(graph.steps.size(), 1U);
+  EXPECT_EQ(std::get<Nest>(graph.steps[0]).finish.size(), 1U);
+}
+
+TEST(Graph, KeepsAResultThatIsReadTwice) {
+  EXPECT_EQ(graph_of("--expr 'T[i,j] += A[i,j,k]; Y[i,j] = T[i,j] + T[j,i]' i=4 j=4 k=4").steps.size(), 2U);
+}
+
+TEST(Graph, SeesAPointwiseConvolutionAsAMatmul) {
+  const Graph graph = graph_of("conv2d ic=8 h=5 w=6 oc=16 kh=1 kw=1");
+  std::vector<std::int64_t> extents;
+  for (const Axis& axis : std::get<Nest>(graph.steps.at(0)).axes) {
+    extents.push_back(axis.extent);
+  }
+  EXPECT_THAT(extents, ::testing::UnorderedElementsAre(16, 30, 8));
+}
+
+TEST(Scheduler, StartsAreValidAndFillTheRegistersWithoutSpilling) {
+  for (const auto& [isa, registers] : {std::pair("avx512", 32), std::pair("avx2", 16)}) {
+    const Scheduler scheduler(parse_task_text("matmul m=600 n=700 k=800").program,
+                              {.isa = isa, .threads = 6});
+    const Prior prior = scheduler.prior();
+    for (const Config& start : prior.starts) {
+      EXPECT_TRUE(scheduler.space().valid(start));
+    }
+    const Tiling tiling = std::get<Compute>(scheduler.plan(prior.starts.at(0)).steps.at(0).work).tiling;
+    EXPECT_GE(tiling.m.tile * tiling.vectors, registers / 2);
+    EXPECT_LT(tiling.m.tile * tiling.vectors + tiling.vectors, registers);
+    EXPECT_EQ(tiling.parts() % 6, 0);
+  }
+}
+
+TEST(Scheduler, DistinctConfigsAreDistinctTilings) {
+  const Scheduler scheduler(parse_task_text("matmul m=37 n=100 k=90 const=B").program,
+                            {.isa = "avx512", .threads = 2});
+  const Space space = scheduler.space();
+  Random random(1);
+  for (int i = 0; i < 30; ++i) {
+    std::vector<Config> configs = space.neighbours(space.sample(random).value());
+    std::set<std::vector<std::int64_t>> tilings;
+    for (const Config& config : configs) {
+      const Compute compute = std::get<Compute>(scheduler.plan(config).steps.at(0).work);
+      const Tiling& t = compute.tiling;
+      tilings.insert({compute.roles.m.axis,
+                      compute.roles.n.axis,
+                      t.dot,
+                      t.lanes,
+                      t.vectors,
+                      t.m.tile,
+                      t.m.parts,
+                      t.n.parts,
+                      t.m.block,
+                      t.n.block,
+                      t.k_pieces,
+                      t.k_block,
+                      static_cast<int>(t.m.pack),
+                      static_cast<int>(t.n.pack),
+                      t.n_blocks_outer,
+                      t.n_tiles_outer,
+                      t.unroll,
+                      t.prefetch,
+                      t.fetches_panel,
+                      t.fetches_block,
+                      t.prefetch_output,
+                      t.scratch_partials,
+                      t.stream});
+    }
+    EXPECT_EQ(tilings.size(), configs.size());
+  }
+}
+
+TEST(Scheduler, EachHeavyStageHasKnobsOfItsOwn) {
+  const Task task =
+      parse_task_text("--expr 'T[i,j] += A[i,k] * B[k,j]; D[i,l] += T[i,j] * C[j,l]' i=64 j=64 k=128 l=64");
+  const Space space = Scheduler(task.program, {.isa = "avx2"}).space();
+  for (const char* name : {"mr", "D.mr"}) {
+    EXPECT_THAT(space.knobs(), ::testing::Contains(::testing::Field(&Knob::name, name)));
+  }
+}
+
+} // namespace
+} // namespace ridgeline::schedule

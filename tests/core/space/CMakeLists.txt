@@ -1,0 +1,1 @@
+ridgeline_test(space ridgeline_space)

@@ -1,0 +1,1 @@
+ridgeline_test(task ridgeline_task)

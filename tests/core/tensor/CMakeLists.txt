@@ -1,0 +1,1 @@
+ridgeline_test(tensor ridgeline_tensor)
