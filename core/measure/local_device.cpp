@@ -88,7 +88,7 @@ public:
     }
     const RaceReply reply =
         entrants.empty() ? RaceReply() : runner_->race(request, stop).value_or(RaceReply());
-    Race result{.vendor_time_s = reply.vendor_time_s};
+    Race result{.vendor_time_s = reply.vendor_time_s, .peak_gflops = reply.peak_gflops};
     for (const Placing& placing : reply.placings) {
       result.results.push_back({entrants.at(placing.image).trial.config, placing.time_s, placing.ci_s});
       result.artefact = result.artefact ? result.artefact : entrants[placing.image].artefact;

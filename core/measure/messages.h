@@ -106,9 +106,10 @@ struct Placing {
 struct RaceReply {
   std::vector<Placing> placings; // Fastest first.
   std::optional<double> vendor_time_s;
+  double peak_gflops = 0;
 };
 inline auto fields(RaceReply& x) {
-  return std::tie(x.placings, x.vendor_time_s);
+  return std::tie(x.placings, x.vendor_time_s, x.peak_gflops);
 }
 
 } // namespace ridgeline::measure

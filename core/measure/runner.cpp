@@ -115,13 +115,34 @@ std::optional<Measurement> Runner::measure(const std::string& image, const Limit
                      .check_s = now_s() - start_s};
 }
 
-std::optional<RaceReply> Runner::race(const RaceRequest& request, const std::stop_token& stop) {
+std::optional<RaceReply> Runner::race_once(const RaceRequest& request, const std::stop_token& stop) {
   const double patience =
       request.end_s - now_s() + patience_s(static_cast<double>(request.images.size()) + 2);
   const auto reply =
       start({stop}) ? worker_.ask(Verb::race, wire::encode(request), patience, {stop}) : std::nullopt;
   return reply && reply->kind == Reply::Kind::done ? std::optional(wire::decode<RaceReply>(reply->body))
                                                    : std::nullopt;
+}
+
+std::optional<RaceReply> Runner::race(const RaceRequest& request, const std::stop_token& stop) {
+  std::optional<RaceReply> reply = race_once(request, stop);
+  if (reply || request.images.size() == 1) {
+    return reply;
+  }
+  // Each runs alone, briefly, to show which of them it was.
+  RaceRequest again{.end_s = request.end_s};
+  std::vector<std::size_t> survivors;
+  for (std::size_t i = 0; i < request.images.size(); ++i) {
+    if (race_once({{request.images[i]}, now_s()}, stop)) {
+      survivors.push_back(i);
+      again.images.push_back(request.images[i]);
+    }
+  }
+  reply = survivors.empty() ? std::nullopt : race_once(again, stop);
+  for (std::size_t place = 0; reply && place < reply->placings.size(); ++place) {
+    reply->placings[place].image = survivors.at(reply->placings[place].image);
+  }
+  return reply;
 }
 
 } // namespace ridgeline::measure

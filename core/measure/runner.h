@@ -15,11 +15,12 @@ public:
   [[nodiscard]] Baseline baseline(const Limit& limit);
   void adopt(AdoptRequest best, const Limit& limit);
   [[nodiscard]] std::optional<Measurement> measure(const std::string& image, const Limit& limit);
-  // Also empty if a kernel brought the runner down.
+  // A kernel that brings the runner down is left out. Also empty if they all do.
   [[nodiscard]] std::optional<RaceReply> race(const RaceRequest& request, const std::stop_token& stop);
 
 private:
   [[nodiscard]] double patience_s(double kernels) const;
+  [[nodiscard]] std::optional<RaceReply> race_once(const RaceRequest& request, const std::stop_token& stop);
 
   RunnerSetup setup_;
   Worker worker_;

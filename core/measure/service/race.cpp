@@ -11,6 +11,9 @@ namespace {
 
 constexpr double selection_share = 0.6;
 constexpr std::size_t least_rounds = 3;
+// A turn is as long as this many rounds allow. Data that fill the last cache take many calls to settle there.
+constexpr double wanted_rounds = 25;
+constexpr double longest_stint_s = 0.016;
 
 using Samples = std::vector<std::vector<double>>;
 
@@ -19,13 +22,15 @@ using Samples = std::vector<std::vector<double>>;
 Samples take_rounds(Stopwatch& stopwatch, const std::vector<Contender*>& contenders, double end_s,
                     std::size_t fixed) {
   Samples samples(contenders.size());
+  const double share_s = (end_s - now_s()) / wanted_rounds / static_cast<double>(contenders.size());
+  const double stint_s = fixed > 0 ? 0 : std::min(share_s, longest_stint_s);
   double round_s = 0;
   for (std::size_t round = 0; fixed > 0 ? round < fixed : round < least_rounds || now_s() + round_s < end_s;
        ++round) {
     const double start_s = now_s();
     for (std::size_t i = 0; i < contenders.size(); ++i) {
       const std::size_t who = round % 2 == 0 ? i : contenders.size() - 1 - i;
-      samples[who].push_back(stopwatch.sample(*contenders[who]));
+      samples[who].push_back(stopwatch.settled_sample(*contenders[who], stint_s));
     }
     round_s = now_s() - start_s;
   }

@@ -59,7 +59,7 @@ public:
 
   // Keeps the fastest library that gives the right answer, among those with this name if one is given.
   Baseline baseline(std::string_view only) {
-    Baseline result{.peak_gflops = 0};
+    Baseline result;
     for (const auto make : {cpu::make_openblas, cpu::make_onednn}) {
       std::unique_ptr<cpu::Vendor> library = make(task_, arguments_.all());
       if (!library || (!only.empty() && library->name() != only)) {
@@ -76,10 +76,7 @@ public:
     }
     result.vendor_time_s = vendor_.runnable ? std::optional(vendor_time_s_) : std::nullopt;
     const Span span(lock_, stopwatch_);
-    for (int i = 0; i < peak_samples; ++i) {
-      result.peak_gflops =
-          std::max(*result.peak_gflops, cpu::sample_peak_gflops(setup_.target, task_.type, *pool_));
-    }
+    result.peak_gflops = raise_peak(peak_samples);
     return result;
   }
 
@@ -116,6 +113,9 @@ public:
     }
     result.check_s = checked_s - start_s;
     result.measure_s = now_s() - checked_s;
+    if (result.is_best) {
+      raise_peak(1);
+    }
     return result;
   }
 
@@ -138,10 +138,22 @@ public:
     for (Placing& placing : reply.placings) {
       placing.image = images[placing.image];
     }
+    stopwatch_.finish();
+    reply.peak_gflops = raise_peak(2);
     return reply;
   }
 
 private:
+  // The peak is the best sample so far. They are spread over the study, since a virtual machine's cores can
+  // run at half speed for a second on end.
+  double raise_peak(int samples) {
+    for (int i = 0; i < samples; ++i) {
+      peak_gflops_ = std::max(peak_gflops_, cpu::sample_peak_gflops(setup_.target, task_.type, *pool_));
+    }
+    rl_pool_rest(pool_.get());
+    return peak_gflops_;
+  }
+
   // A race holds several kernels at once, so each may have only a share of the memory.
   Contender load(const std::string& image) {
     const Timeout timeout(setup_.timing.timeout_s);
@@ -228,6 +240,7 @@ private:
   double vendor_time_s_ = 0;
   Contender best_;
   double best_time_s_ = 0;
+  double peak_gflops_ = 0;
 };
 
 } // namespace

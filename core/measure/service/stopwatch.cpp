@@ -2,6 +2,7 @@
 
 #include "core/base/clock.h"
 #include "core/measure/service/serve.h"
+#include "core/measure/statistics.h"
 
 #include <algorithm>
 #include <cmath>
@@ -23,7 +24,7 @@ void Stopwatch::switch_to(Contender& contender) {
   // Our kernels share one pool, so its threads stay awake from one to the next.
   if (current_ != nullptr && current_ != &contender && (current_->is_vendor || contender.is_vendor) &&
       threads_ > 1) {
-    current_->runnable->rest();
+    finish();
   }
   current_ = &contender;
 }
@@ -33,6 +34,7 @@ void Stopwatch::finish() {
     current_->runnable->rest();
   }
   current_ = nullptr;
+  spread_.reset();
 }
 
 double Stopwatch::time_calls(Contender& contender, std::int64_t calls) {
@@ -54,6 +56,10 @@ double Stopwatch::sample(Contender& contender) {
       current_ != &contender && (current_ == nullptr || current_->is_vendor || contender.is_vendor);
   const bool switched = current_ != &contender;
   switch_to(contender);
+  // Not in `call_once`: the first call starts a library's threads, which would inherit the caller's one core.
+  if (contender.is_vendor && threads_ > 1 && !spread_) {
+    spread_.emplace();
+  }
   if (switched && contender.latest_s < longest_warmed_s) {
     const double end_s = now_s() + (asleep ? wake_up_s : 0);
     do {
@@ -83,6 +89,16 @@ double Stopwatch::sample(Contender& contender) {
       return contender.latest_s;
     }
   }
+}
+
+double Stopwatch::settled_sample(Contender& contender, double stint_s) {
+  std::vector<double> samples;
+  const double end_s = now_s() + stint_s;
+  do {
+    samples.push_back(sample(contender));
+  } while (now_s() + samples.back() < end_s);
+  samples.erase(samples.begin(), samples.begin() + std::ssize(samples) / 2);
+  return median(samples);
 }
 
 } // namespace ridgeline::measure

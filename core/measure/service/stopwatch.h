@@ -3,6 +3,7 @@
 
 #include "core/backend/cpu/arguments.h"
 #include "core/backend/cpu/runnable.h"
+#include "core/measure/service/thread_spread.h"
 #include "core/trial/trial.h"
 
 namespace ridgeline::measure {
@@ -27,6 +28,9 @@ public:
   // Both give one call's time.
   double call_once(Contender& contender);
   double sample(Contender& contender);
+  // The median of the samples in the second half of `stint_s`, by when the caches hold what they would in a
+  // long run.
+  double settled_sample(Contender& contender, double stint_s);
   // Sends all threads to sleep. Call it before anything that was last timed is destroyed.
   void finish();
 
@@ -38,6 +42,7 @@ private:
   const cpu::Arguments& arguments_;
   int threads_;
   Contender* current_ = nullptr;
+  std::optional<ThreadSpread> spread_; // While a vendor library is current.
 };
 
 } // namespace ridgeline::measure

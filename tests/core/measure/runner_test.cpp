@@ -94,6 +94,16 @@ TEST_F(RunnerTest, MinRepeatMsLengthensEachSample) {
   EXPECT_GE(static_cast<double>(calls - 2) * result.samples_s.at(0), 0.06);
 }
 
+TEST_F(RunnerTest, AKernelThatCrashesInARaceLosesOnlyItsOwnPlace) {
+  const std::string crashes_later = std::string("if (++*calls > 2) { x[0] = 0; }") + right;
+  const RaceRequest request{
+      {kernel(std::string("usleep(20000);") + right), kernel(crashes_later), kernel(right)}, now_s()};
+  const RaceReply reply = runner().race(request, {}).value();
+  ASSERT_EQ(reply.placings.size(), 2U);
+  EXPECT_EQ(reply.placings[0].image, 2U);
+  EXPECT_EQ(reply.placings[1].image, 0U);
+}
+
 TEST_F(RunnerTest, ARaceRanksTheRightKernelsAndLeavesOutTheWrong) {
   const RaceRequest request{{kernel(std::string("usleep(20000);") + right), kernel(""), kernel(right)},
                             now_s()};
