@@ -12,6 +12,7 @@ ridgeline_folders(
   measure
   search
   store
+  formats
   study
   export
 )

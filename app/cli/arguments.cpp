@@ -1,13 +1,17 @@
 #include "app/cli/arguments.h"
 
+#include "app/cli/options.h"
+#include "app/cli/recorded_space.h"
 #include "core/base/error.h"
 #include "core/base/text.h"
 #include "core/base/units.h"
 #include "core/store/library.h"
-#include "core/task/task.h"
+#include "core/study/recorded.h"
+#include "core/task/catalogue.h"
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <charconv>
 
 namespace ridgeline::cli {
@@ -21,7 +25,18 @@ std::optional<Number> parse_number(const std::string& text) {
   return error == std::errc() && end == last ? std::optional(value) : std::nullopt;
 }
 
+// An operator's name wins over a file of that name, which can be given as ./NAME.
+bool names_file(const std::string& word) {
+  std::error_code ignored;
+  return std::ranges::count(catalogue(), word, &Operator::name) == 0 &&
+         (std::filesystem::exists(word, ignored) || word.find_first_of("./") < word.find_first_of("= "));
+}
+
 } // namespace
+
+std::vector<std::string> Arguments::all(const std::string& name) const {
+  return has(name) ? uses.at(name) : std::vector<std::string>();
+}
 
 std::optional<std::string> Arguments::text(const std::string& name) const {
   return has(name) ? std::optional(options.at(name)) : std::nullopt;
@@ -69,11 +84,16 @@ std::optional<double> Arguments::duration(const std::string& name, bool zero_all
   return value;
 }
 
-Task Arguments::task() const {
+study::Plan Arguments::plan() const {
   if (words.empty() && !has("--expr")) {
     throw InputError("name a task, such as: matmul m=512 n=512 k=512; `ridgeline ops` lists the operators");
   }
-  return parse_task(words, text("--expr"));
+  study::Plan plan = words.size() == 1 && !has("--expr") && names_file(words.front())
+                         ? study::replay_plan(read_recorded_space(words.front()))
+                         : study::Plan{.task = parse_task(words, text("--expr"))};
+  plan.device = text("--device").value_or(plan.device);
+  plan.threads = count("--threads", most_threads);
+  return plan;
 }
 
 std::int64_t Arguments::study_id() const {

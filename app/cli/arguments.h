@@ -9,7 +9,9 @@
 #include <vector>
 
 namespace ridgeline {
-struct Task;
+namespace study {
+struct Plan;
+}
 namespace store {
 class Library;
 }
@@ -19,12 +21,14 @@ namespace ridgeline::cli {
 
 struct Arguments {
   std::vector<std::string> words;
-  std::map<std::string, std::string> options; // By long name. A flag's value is empty.
+  std::map<std::string, std::string> options;           // By long name. A flag's value is empty.
+  std::map<std::string, std::vector<std::string>> uses; // Every value that each option was given.
 
   [[nodiscard]] bool has(const std::string& name) const { return options.contains(name); }
   [[nodiscard]] bool json() const { return has("--json"); }
 
   [[nodiscard]] std::optional<std::string> text(const std::string& name) const;
+  [[nodiscard]] std::vector<std::string> all(const std::string& name) const;
   [[nodiscard]] std::optional<std::int64_t> integer(const std::string& name, std::int64_t least,
                                                     std::int64_t most) const;
   // From 1 up; 0 if it was not given.
@@ -33,8 +37,9 @@ struct Arguments {
   // Finite and above 0, or 0 as well if `zero_allowed`.
   [[nodiscard]] std::optional<double> duration(const std::string& name, bool zero_allowed = false) const;
 
-  // From the words and --expr.
-  [[nodiscard]] Task task() const;
+  // Its task, device and threads. The task is in the words and --expr, or is the file that the only word
+  // names.
+  [[nodiscard]] study::Plan plan() const;
   // From the only word.
   [[nodiscard]] std::int64_t study_id() const;
   [[nodiscard]] store::Library open_library() const;

@@ -6,7 +6,7 @@
 #include "core/base/text.h"
 #include "core/base/units.h"
 #include "core/export/json.h"
-#include "core/measure/devices.h"
+#include "core/study/study.h"
 
 #include <fmt/core.h>
 
@@ -56,23 +56,21 @@ int run_ops(const Arguments& arguments) {
 }
 
 int run_space(const Arguments& arguments) {
-  const Task task = arguments.task();
-  const measure::DeviceInfo device = measure::find_device(arguments.text("--device").value_or("cpu"),
-                                                          arguments.count("--threads", most_threads));
-  measure::check_fits(task, device);
-  const Space space = measure::make_problem(task, device.target).space;
+  const study::Plan plan = arguments.plan();
+  const Space space = study::problem_of(plan).space;
   const SpaceSize size = space.size();
   if (arguments.json()) {
     print(exporting::space_json(space.knobs(), size) + "\n");
     return exit_done;
   }
-  print(fmt::format("{} on {}: {}{} valid configs\n", printable(task.title), device.name,
+  print(fmt::format("{} on {}: {}{} {} configs\n", printable(plan.task.title), plan.device,
                     size.exact ? "" : "about ",
-                    size.exact ? fmt::format("{:.0f}", size.count) : format_number(size.count)));
+                    size.exact ? fmt::format("{:.0f}", size.count) : format_number(size.count),
+                    plan.recording ? "recorded" : "valid"));
   for (const Knob& knob : space.knobs()) {
-    print(fmt::format("\n{}: {}\n ", knob.name, knob.help));
+    print(fmt::format("\n{}:{}{}\n ", printable(knob.name), knob.help.empty() ? "" : " ", knob.help));
     for (const Value& value : knob.values) {
-      print(" " + to_string(value));
+      print(" " + printable(to_string(value)));
     }
     print("\n");
   }
@@ -100,7 +98,7 @@ Command space_command() {
           .summary = "Show a task's knobs, and how many configs they make",
           .words = "TASK",
           .options = {expr_option(), device_option(), threads_option()},
-          .examples = {"space matmul m=512 n=512 k=512",
+          .examples = {"space matmul m=512 n=512 k=512", "space recorded.json.gz",
                        "space --expr 'Y[i] += A[i,k] * X[k]' i=4096 k=4096 --json"},
           .run = run_space};
 }

@@ -34,12 +34,15 @@ struct Command {
 [[nodiscard]] const std::vector<Command>& commands();
 
 [[nodiscard]] Command best_command();
+[[nodiscard]] Command compare_command();
 [[nodiscard]] Command devices_command();
 [[nodiscard]] Command export_command();
 [[nodiscard]] Command gui_command();
+[[nodiscard]] Command import_command();
 [[nodiscard]] Command ops_command();
 [[nodiscard]] Command resume_command();
 [[nodiscard]] Command space_command();
+[[nodiscard]] Command steer_command();
 [[nodiscard]] Command studies_command();
 [[nodiscard]] Command trials_command();
 [[nodiscard]] Command tune_command();

@@ -1,6 +1,7 @@
 #include "app/cli/describe.h"
 
 #include "app/cli/output.h"
+#include "core/base/text.h"
 #include "core/base/units.h"
 
 #include <fmt/core.h>
@@ -22,7 +23,10 @@ std::string result(const store::Study& study, const store::Best& best) {
   if (const std::string ratio = against_vendor(study); !ratio.empty()) {
     text += ", " + ratio;
   }
-  return text + fmt::format(" (trial {}{})", best.trial, best.raced ? "" : ", not timed again");
+  return text + fmt::format(" (trial {}{})", best.trial,
+                            study.recorded ? ", recorded"
+                            : best.raced   ? ""
+                                           : ", not timed again");
 }
 
 } // namespace
@@ -32,6 +36,10 @@ std::string counted(std::int64_t count, std::string_view noun) {
 }
 
 std::string subject(const store::Study& study) {
+  if (study.recorded) {
+    return printable(study.title + ", recorded" +
+                     (study.device_model.empty() ? "" : " on " + study.device_model));
+  }
   return printable(
       fmt::format("{} on {}, {}", study.title, study.device, counted(study.target.threads, "thread")));
 }
@@ -64,6 +72,7 @@ std::string report(const store::Study& study) {
     line("config", to_string(study.knobs, study.best->config));
     line("check", study.check);
   }
+  line("only", join(terms_of(study.knobs, study.narrowing), " "));
   line("trials", fmt::format("{} ({} ok) in {}; {}", format_count(study.trials), format_count(study.ok),
                              format_clock(study.wall_s),
                              study.state == store::State::done ? study.message : to_string(study.state)));

@@ -11,6 +11,10 @@ std::string line(const Json& json) {
   return json.dump(-1, ' ', false, Json::error_handler_t::replace) + "\n";
 }
 
+Json curve_json(const study::ShareCurve& curve) {
+  return {{"mean", curve.mean}, {"low", curve.low}, {"high", curve.high}};
+}
+
 } // namespace
 
 std::string devices_json(const std::vector<measure::DeviceInfo>& devices) {
@@ -49,6 +53,45 @@ std::string export_json(std::int64_t study, const std::string& format,
   return line({{"study", study},
                {"format", format},
                {"files", std::vector<std::string>(files.begin(), files.end())}});
+}
+
+std::string import_json(const ImportCounts& counts) {
+  return line({{"records", counts.records},
+               {"ok", counts.ok},
+               {"tasks", counts.tasks},
+               {"skipped", counts.skipped},
+               {"duplicates", counts.duplicates},
+               {"studies", counts.studies}});
+}
+
+std::string compare_json(const study::ComparePlan& plan, const std::vector<study::Standing>& standings) {
+  Json spaces = Json::array();
+  for (const auto& recording : plan.spaces) {
+    spaces.push_back({{"name", recording->title},
+                      {"file", recording->path.string()},
+                      {"configs", recording->trials.size()},
+                      {"optimum_s", recording->best()->time_s}});
+  }
+  Json strategies = Json::array();
+  for (const study::Standing& standing : standings) {
+    Json by_space = Json::array();
+    for (const study::ShareCurve& curve : standing.by_space) {
+      by_space.push_back(curve_json(curve));
+    }
+    strategies.push_back({{"name", standing.contender.label()},
+                          {"strategy", standing.contender.strategy},
+                          {"options", standing.contender.options},
+                          {"choose_s", standing.choose_s},
+                          {"late_choose_s", standing.late_choose_s},
+                          {"share", curve_json(standing.overall)},
+                          {"by_space", by_space}});
+  }
+  return line({{"recorded", true},
+               {"seeds", plan.seeds},
+               {"first_seed", plan.first_seed},
+               {"trials", plan.trials},
+               {"spaces", spaces},
+               {"strategies", strategies}});
 }
 
 } // namespace ridgeline::cli

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "core/measure/devices.h"
+#include "core/study/compare.h"
 #include "core/task/catalogue.h"
 
 #include <filesystem>
@@ -13,5 +14,18 @@ namespace ridgeline::cli {
 [[nodiscard]] std::string operators_json(const std::vector<Operator>& operators);
 [[nodiscard]] std::string export_json(std::int64_t study, const std::string& format,
                                       const std::vector<std::filesystem::path>& files);
+
+struct ImportCounts {
+  std::int64_t records = 0;
+  std::int64_t ok = 0;
+  std::int64_t tasks = 0;
+  std::int64_t skipped = 0;
+  std::int64_t duplicates = 0;
+  std::vector<std::int64_t> studies; // One for each file.
+};
+
+[[nodiscard]] std::string import_json(const ImportCounts& counts);
+[[nodiscard]] std::string compare_json(const study::ComparePlan& plan,
+                                       const std::vector<study::Standing>& standings);
 
 } // namespace ridgeline::cli

@@ -6,17 +6,23 @@
 namespace ridgeline::cli {
 
 inline constexpr int most_threads = 4096;
+inline constexpr std::int64_t most_trials = 1'000'000'000'000;
 
 [[nodiscard]] inline Option expr_option() {
   return {"--expr", "TEXT", "Your own index expression, in place of an operator"};
 }
 
 [[nodiscard]] inline Option device_option() {
-  return {"--device", "NAME", "Where to run; `ridgeline devices` lists them (default: cpu)"};
+  return {"--device", "NAME",
+          "Where to run; `ridgeline devices` lists them (default: cpu, or replay for a file)"};
 }
 
 [[nodiscard]] inline Option threads_option() {
   return {"--threads", "N", "Threads for the kernel (default: all cores)"};
+}
+
+[[nodiscard]] inline Option only_option() {
+  return {"--only", "KNOB=A,B", "Search only these values, or LOW..HIGH, or all again; may be repeated"};
 }
 
 } // namespace ridgeline::cli

@@ -52,8 +52,7 @@ Arguments read_arguments(const Command& command, const std::vector<std::string>&
     if (option.value.empty()) {
       parser.add_flag(names)->disable_flag_override();
     } else {
-      // As in most programs the last use wins, so a script can override what an alias gave.
-      parser.add_option(names)->type_name(option.value)->take_last();
+      parser.add_option(names)->type_name(option.value)->take_all();
     }
     known.push_back(option.name);
   }
@@ -73,6 +72,8 @@ Arguments read_arguments(const Command& command, const std::vector<std::string>&
   Arguments arguments;
   for (const Option& option : options_of(command)) {
     if (const CLI::Option* given = parser.get_option(option.name); given->count() > 0) {
+      arguments.uses[option.name] = given->results();
+      // As in most programs the last use wins, so a script can override what an alias gave.
       arguments.options[option.name] = option.value.empty() ? "" : given->results().back();
     }
   }

@@ -4,6 +4,7 @@
 #include "app/cli/output.h"
 #include "core/base/units.h"
 #include "core/export/json.h"
+#include "core/measure/replay.h"
 #include "core/study/study.h"
 
 #include <algorithm>
@@ -27,9 +28,9 @@ void print_table(const std::vector<store::Study>& studies) {
   Table table(
       {">study", "state", "device", ">threads", "strategy", ">trials", ">time", ">GFLOPS", "vendor", "task"});
   for (const store::Study& study : studies) {
-    table.add({std::to_string(study.id), to_string(study.state), study.device,
-               std::to_string(study.target.threads), study.strategy, format_count(study.trials),
-               study.best ? format_time(study.best->time_s) : "",
+    table.add({std::to_string(study.id), to_string(study.state), study.recorded ? "recorded" : study.device,
+               study.recorded ? "" : std::to_string(study.target.threads), study.strategy,
+               format_count(study.trials), study.best ? format_time(study.best->time_s) : "",
                study.best ? speed(study, study.best->time_s) : "", against_vendor(study), study.task});
   }
   table.print();
@@ -69,6 +70,9 @@ int run_trials(const Arguments& arguments) {
     library.for_each_trial(id, [&](const Trial& trial) { list.add(exporting::trial_json(study, trial)); });
     list.finish();
   } else {
+    if (study.recorded) {
+      tell(subject(study) + "\n");
+    }
     print_trials(library, study);
   }
   return exit_done;
@@ -76,13 +80,13 @@ int run_trials(const Arguments& arguments) {
 
 int run_best(const Arguments& arguments) {
   const bool one_task = !arguments.words.empty() || arguments.has("--expr");
-  const std::string task = one_task ? arguments.task().text : "";
+  const std::string task = one_task ? arguments.plan().task.text : "";
   const int threads = arguments.count("--threads", most_threads);
   store::Library library = arguments.open_library();
   std::vector<store::Study> studies = one_task ? library.studies_of(task) : library.studies();
   if (auto device = arguments.text("--device")) {
     // The library may hold results from a device that this machine lacks.
-    if (std::ranges::count(studies, *device, &store::Study::device) == 0) {
+    if (std::ranges::count(studies, *device, &store::Study::device) == 0 && *device != measure::replay_name) {
       device = measure::find_device(*device, 0).name;
     }
     std::erase_if(studies, [&](const store::Study& study) { return study.device != *device; });

@@ -4,6 +4,7 @@
 #include "app/cli/options.h"
 #include "app/cli/output.h"
 #include "app/cli/progress.h"
+#include "core/base/error.h"
 #include "core/base/text.h"
 #include "core/export/json.h"
 #include "core/search/strategies.h"
@@ -14,7 +15,6 @@
 namespace ridgeline::cli {
 namespace {
 
-constexpr std::int64_t most_trials = 1'000'000'000'000;
 constexpr int most_jobs = 256;
 constexpr int most_calls = 1'000'000'000;
 constexpr int most_samples = 100'000;
@@ -26,12 +26,14 @@ store::Budget read_budget(const Arguments& arguments) {
 }
 
 study::Plan read_plan(const Arguments& arguments) {
-  study::Plan plan;
-  plan.task = arguments.task();
-  plan.device = arguments.text("--device").value_or(plan.device);
-  plan.threads = arguments.count("--threads", most_threads);
+  study::Plan plan = arguments.plan();
   plan.jobs = arguments.count("--jobs", most_jobs);
   plan.strategy = search::find_strategy(arguments.text("--strategy").value_or(plan.strategy)).name;
+  plan.options = search::parse_options(arguments.all("--option"));
+  search::find_strategy(plan.strategy).check(plan.options);
+  plan.transfer = !arguments.has("--no-transfer");
+  plan.model = arguments.text("--model");
+  plan.only = arguments.all("--only");
   plan.budget = read_budget(arguments);
   plan.seed = arguments.seed();
   plan.config = arguments.text("--config");
@@ -74,7 +76,7 @@ int follow(const Arguments& arguments, const std::function<store::Study(const st
     complain(study.message);
     return exit_failed;
   }
-  if (!arguments.json()) {
+  if (!arguments.json() && !study.recorded) {
     tell("To use it: " + follow_up(arguments, fmt::format("export {} --format lib -o DIR", study.id)) + "\n");
   }
   return exit_done;
@@ -97,6 +99,13 @@ int run_resume(const Arguments& arguments) {
   const store::StudyId id = arguments.study_id();
   const store::Budget more = read_budget(arguments);
   store::Library library = arguments.open_library();
+  if (arguments.has("--only")) {
+    if (store::is_live(library.study(id).state)) {
+      throw InputError(
+          fmt::format("study {0} is still running; `ridgeline steer {0} --only` narrows it", id));
+    }
+    study::narrow(library, id, arguments.all("--only"));
+  }
   return follow(arguments, [&](const study::Hooks& hooks) {
     return study::resume(library, id, more, hooks, arguments.text("--config"));
   });
@@ -105,11 +114,16 @@ int run_resume(const Arguments& arguments) {
 std::string tune_notes() {
   std::string text =
       fmt::format("TASK is an operator and its keys (see `ridgeline ops`), or --expr and an extent "
-                  "for each index.\nA study ends at the first budget that it reaches; with none, "
-                  "after {} seconds.\n\nStrategies:\n",
-                  study::default_time_s);
+                  "for each index,\nor a Kernel Tuner cache or T4 file, whose recorded times are replayed.\n"
+                  "A study ends at the first budget that it reaches; with none, after {} seconds, or {} "
+                  "trials of a replay.\n\nStrategies and their options:\n",
+                  study::default_time_s, study::default_replay_trials);
   for (const search::StrategyEntry& strategy : search::strategies()) {
     text += fmt::format("  {:<7} {}\n", strategy.name, strategy.summary);
+    for (const search::OptionSpec& option : strategy.options) {
+      text += fmt::format("    {:<22} {}; {}\n", option.name + "=" + option.fallback, option.help,
+                          option.allowed());
+    }
   }
   return text;
 }
@@ -128,6 +142,10 @@ Command tune_command() {
                   threads_option(),
                   {"--jobs", "N", "Builds to run at once (default: chosen from the cores)"},
                   {"--strategy", "NAME", fmt::format("What picks the configs (default: {})", usual.strategy)},
+                  {"--option", "NAME=VALUE", "One of the strategy's options, listed below; may be repeated"},
+                  only_option(),
+                  {"--no-transfer", "", "Do not start from what the library knows of like tasks"},
+                  {"--model", "FILE", "Start from a cost model that `ridgeline model train` saved"},
                   {"--trials", "N", "End after this many configs, failed ones included"},
                   {"--time", "SECONDS", "End after this long, final race included"},
                   {"--early-stop", "N", "End after this many trials in a row with no new best"},
@@ -146,7 +164,8 @@ Command tune_command() {
           .notes = tune_notes(),
           .examples = {"tune matmul m=1024 n=1024 k=1024 --time 60",
                        "tune conv2d n=1 ic=64 h=56 w=56 oc=64 kh=3 kw=3 pad=1 const=W --trials 200",
-                       "tune --expr 'C[i,j] += A[i,k] * B[j,k]' i=256 j=256 k=512 --threads 1 --json"},
+                       "tune --expr 'C[i,j] += A[i,k] * B[j,k]' i=256 j=256 k=512 --threads 1 --json",
+                       "tune recorded.json.gz --strategy ga --option population=40 --trials 100"},
           .run = run_tune};
 }
 
@@ -157,11 +176,12 @@ Command resume_command() {
           .options = {{"--trials", "N", "This many more configs"},
                       {"--time", "SECONDS", "This much more time"},
                       {"--early-stop", "N", "End after this many trials in a row with no new best"},
+                      only_option(),
                       {"--config", "K=V,...", "Add only this config to the study"}},
-          .notes =
-              fmt::format("With no budget, it uses what the study has left, or {} seconds if nothing is.\n",
-                          study::default_time_s),
-          .examples = {"resume 3", "resume 3 --trials 500"},
+          .notes = fmt::format("With no budget, it uses what the study has left, or {} seconds if nothing "
+                               "is\n({} trials on a replay).\n",
+                               study::default_time_s, study::default_replay_trials),
+          .examples = {"resume 3", "resume 3 --trials 500", "resume 3 --only mr=6 --only kc=all"},
           .run = run_resume};
 }
 

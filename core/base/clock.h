@@ -11,4 +11,11 @@ namespace ridgeline {
   return static_cast<double>(time.tv_sec) + 1e-9 * static_cast<double>(time.tv_nsec);
 }
 
+// The date, for records. It can jump, so nothing is timed by it.
+[[nodiscard]] inline double now_unix_s() {
+  timespec time{};
+  clock_gettime(CLOCK_REALTIME, &time);
+  return static_cast<double>(time.tv_sec) + 1e-9 * static_cast<double>(time.tv_nsec);
+}
+
 } // namespace ridgeline

@@ -17,6 +17,8 @@ namespace ridgeline {
 
 // Empty unless all of `text` is a whole number that fits. Independent of the locale.
 [[nodiscard]] std::optional<std::int64_t> parse_integer(std::string_view text);
+// Likewise, for a finite number.
+[[nodiscard]] std::optional<double> parse_real(std::string_view text);
 
 // `word` as a POSIX shell must be given it; unchanged where that is safe.
 [[nodiscard]] std::string shell_quote(std::string_view word);

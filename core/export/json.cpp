@@ -59,6 +59,11 @@ Json summary_of(const store::Study& study) {
   json["best"] = study.best ? best_of(study, *study.best) : Json();
   json["state"] = to_string(study.state);
   json["message"] = study.message;
+  json["recorded"] = study.recorded;
+  json["options"] = study.options;
+  json["only"] = terms_of(study.knobs, study.narrowing);
+  json["transfer"] = study.transfer;
+  json["model"] = study.model.empty() ? Json() : Json(study.model);
   json["threads"] = study.target.threads;
   json["seed"] = study.seed;
   json["device_model"] = study.device_model;
@@ -81,6 +86,8 @@ Json settings_of(const store::Study& study) {
   json["generator"] = study.generator;
   json["objective"] = study.objective;
   json["recorded"] = study.recorded;
+  json["fingerprint"] = study.fingerprint;
+  json["kernel"] = study.kernel;
   json["jobs"] = study.jobs;
   json["l1_bytes"] = study.target.l1_bytes;
   json["l2_bytes"] = study.target.l2_bytes;

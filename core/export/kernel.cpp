@@ -19,7 +19,7 @@ Kernel rebuild(store::Library& library, const store::Study& study, std::int64_t 
     throw InputError(
         fmt::format("trial {} ended in {}, so it cannot become a library", number, to_string(trial.status)));
   }
-  if (study.recorded || study.generator != measure::generator_version()) {
+  if (study.generator != measure::generator_version()) {
     throw InputError(
         fmt::format("the library keeps only the best kernel of study {}, and this release's code "
                     "generator cannot build trial {} again",
@@ -34,6 +34,10 @@ Kernel rebuild(store::Library& library, const store::Study& study, std::int64_t 
 Kernel find_kernel(store::Library& library, const Order& order) {
   while (true) {
     const store::Study study = library.study(order.study);
+    if (study.recorded) {
+      throw InputError(fmt::format(
+          "study {} has recorded times and no kernel, so it exports only as json or csv", study.id));
+    }
     if (!order.trial && !study.best) {
       throw InputError(fmt::format("study {} has no ok trial, so it has no kernel to export", study.id));
     }

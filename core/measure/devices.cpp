@@ -5,6 +5,7 @@
 #include "core/base/units.h"
 #include "core/measure/builder.h"
 #include "core/measure/local_device.h"
+#include "core/measure/replay.h"
 #include "core/schedule/scheduler.h"
 
 #include <fmt/core.h>
@@ -30,6 +31,9 @@ std::vector<DeviceInfo> list_devices() {
 DeviceInfo find_device(const std::string& name, int threads) {
   if (threads < 0 || threads > most_threads) {
     throw InputError(fmt::format("--threads must be from 1 to {}, not {}", most_threads, threads));
+  }
+  if (name == replay_name) {
+    throw InputError("the replay device takes a recorded space: ridgeline tune FILE");
   }
   std::vector<std::string> known;
   for (DeviceInfo& device : list_devices()) {

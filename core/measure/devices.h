@@ -29,7 +29,7 @@ struct DeviceInfo {
 
 struct Problem {
   Space space;
-  Prior prior; // Has at least one start.
+  Prior prior; // Has at least one start, unless the space is recorded.
 };
 
 // Throws InputError if the task's tensors do not fit in the device's memory.

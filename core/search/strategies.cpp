@@ -7,12 +7,21 @@
 #include "core/search/random.h"
 
 namespace ridgeline::search {
+namespace {
+
+template <auto make>
+std::unique_ptr<Strategy> plain(const Space& space, const Prior& prior, std::uint64_t seed,
+                                const Options& /*none*/) {
+  return make(space, prior, seed);
+}
+
+} // namespace
 
 const std::vector<StrategyEntry>& strategies() {
   static const std::vector<StrategyEntry> table{
-      {"auto", "Starts from a model of the machine, then learns from each trial", make_auto},
-      {"random", "Draws configs at random", make_random},
-      {"grid", "Walks every config in order", make_grid},
+      {"auto", "Starts from a model of the machine, then learns from each trial", plain<make_auto>},
+      {"random", "Draws configs at random", plain<make_random>},
+      {"grid", "Walks every config in order", plain<make_grid>},
   };
   return table;
 }

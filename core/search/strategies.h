@@ -1,6 +1,7 @@
 // The table of strategies.
 #pragma once
 
+#include "core/search/options.h"
 #include "core/search/strategy.h"
 
 #include <memory>
@@ -11,8 +12,18 @@ namespace ridgeline::search {
 struct StrategyEntry {
   std::string name;
   std::string summary;
-  // The space and the prior must outlive the strategy.
-  std::unique_ptr<Strategy> (*make)(const Space& space, const Prior& prior, std::uint64_t seed) = nullptr;
+  std::unique_ptr<Strategy> (*factory)(const Space&, const Prior&, std::uint64_t seed,
+                                       const Options&) = nullptr;
+  std::vector<OptionSpec> options;
+
+  // Throws InputError on an unknown option or a bad value.
+  void check(const OptionValues& given) const { static_cast<void>(Options(name, options, given)); }
+  // The space and the prior must outlive the strategy. Throws as `check` does, or if an option does not suit
+  // the task.
+  [[nodiscard]] std::unique_ptr<Strategy> make(const Space& space, const Prior& prior, std::uint64_t seed,
+                                               const OptionValues& given = {}) const {
+    return factory(space, prior, seed, Options(name, options, given));
+  }
 };
 
 // The default comes first.

@@ -18,7 +18,7 @@ public:
   [[nodiscard]] virtual std::vector<Config> propose(std::size_t count) = 0;
 
   // Every trial comes here, failures too, in any order. So do trials that it never proposed: those of a
-  // resumed study, and configs that the user asked for.
+  // resumed study, and configs that the user asked for. Those may lie outside a narrowed space.
   virtual void observe(const Trial& trial) = 0;
 };
 

@@ -21,9 +21,12 @@ public:
   [[nodiscard]] std::optional<Config> any(Random& random);
 
 private:
+  [[nodiscard]] std::optional<Config> draw(Random& random) const;
+
   const Space& space_;
   std::unordered_set<Config, ConfigHash> tried_;
-  std::optional<Config> cursor_; // All configs before it have been tried.
+  std::optional<Config> cursor_; // All configs before it have been tried, unless `leaps_` is above 0.
+  std::uint64_t leaps_ = 0;
   bool used_up_ = false;
 };
 

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <variant>
 #include <vector>
@@ -25,6 +26,13 @@ using Config = std::vector<std::uint32_t>;
 struct ConfigHash {
   std::size_t operator()(const Config& config) const;
 };
+
+// Empty for a bool or a text.
+[[nodiscard]] std::optional<double> number_of(const Value& value);
+// The position of the value that `text` names. A number may be spelt in any way.
+[[nodiscard]] std::optional<std::uint32_t> find_value(const Knob& knob, std::string_view text);
+[[nodiscard]] std::vector<std::string> value_names(const Knob& knob);
+[[nodiscard]] std::vector<std::string> knob_names(const std::vector<Knob>& knobs);
 
 [[nodiscard]] std::string to_string(const Value& value);
 // "mr=6,nr=64", as `--config` takes it.

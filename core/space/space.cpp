@@ -15,18 +15,29 @@ constexpr int size_probes = 2000;
 constexpr double most_counted = 50000;
 constexpr int sample_tries = 10000;
 
-std::vector<std::string> value_names(const Knob& knob) {
-  std::vector<std::string> names;
-  names.reserve(knob.values.size());
-  for (const Value& value : knob.values) {
-    names.push_back(to_string(value));
-  }
-  return names;
-}
-
 } // namespace
 
-Space::Space(std::vector<Knob> knobs, Rule rule) : knobs_(std::move(knobs)), rule_(std::move(rule)) {}
+Space::Space(std::vector<Knob> knobs, Rule rule, std::optional<double> count)
+    : knobs_(std::move(knobs)), rule_(std::move(rule)), count_(count) {}
+
+Space Space::narrowed(const Narrowing& narrowing) const {
+  if (narrowing.empty()) {
+    return *this;
+  }
+  std::vector<std::vector<bool>> kept;
+  for (std::size_t knob = 0; knob < knobs_.size(); ++knob) {
+    kept.emplace_back(knobs_[knob].values.size(), !narrowing.contains(knob));
+  }
+  for (const auto& [knob, positions] : narrowing) {
+    for (const std::uint32_t position : positions) {
+      kept.at(knob).at(position) = true;
+    }
+  }
+  return Space(knobs_, [rule = rule_, kept](const Config& config, std::size_t knob) {
+    const std::optional<std::uint32_t> position = rule ? rule(config, knob) : config[knob];
+    return position && kept[knob][*position] ? position : std::nullopt;
+  });
+}
 
 std::optional<std::uint32_t> Space::settle(const Config& config, std::size_t knob) const {
   if (config[knob] >= knobs_[knob].values.size()) {
@@ -118,29 +129,37 @@ std::vector<Config> Space::neighbours(const Config& config) const {
 }
 
 std::optional<Config> Space::next(const std::optional<Config>& after) const {
+  return walk(after, INT64_MAX).config;
+}
+
+Space::Step Space::walk(const std::optional<Config>& after, std::int64_t most_steps) const {
   if (knobs_.empty()) {
-    return after ? std::nullopt : std::optional(Config());
+    return {after ? std::nullopt : std::optional(Config())};
   }
   Config config = after.value_or(Config(knobs_.size()));
   std::size_t knob = after ? knobs_.size() - 1 : 0;
   config[knob] += after ? 1 : 0;
-  while (true) {
+  for (std::int64_t step = 0; step < most_steps; ++step) {
     if (config[knob] >= knobs_[knob].values.size()) {
       if (knob == 0) {
-        return std::nullopt;
+        return {};
       }
       ++config[--knob];
     } else if (settle(config, knob) != config[knob]) {
       ++config[knob];
     } else if (knob + 1 == knobs_.size()) {
-      return config;
+      return {config};
     } else {
       config[++knob] = 0;
     }
   }
+  return {.gave_up = true};
 }
 
 SpaceSize Space::size() const {
+  if (count_) {
+    return {.count = *count_, .exact = true};
+  }
   // Knuth's estimate of a tree's leaves: the mean, over random walks, of the product of the choices met.
   Random random(1);
   Config config(knobs_.size());
@@ -152,20 +171,17 @@ SpaceSize Space::size() const {
     return {.count = std::round(estimate), .exact = !rule_};
   }
   double count = 0;
-  for (auto at = next(std::nullopt); at; at = next(at)) {
+  Step at = walk(std::nullopt);
+  for (; at.config; at = walk(at.config)) {
     if (++count > 4 * most_counted) {
       return {.count = count, .exact = false};
     }
   }
-  return {.count = count, .exact = true};
+  return {.count = at.gave_up ? std::max(count, std::round(estimate)) : count, .exact = !at.gave_up};
 }
 
 Config Space::parse(std::string_view text, Config defaults) const {
-  std::vector<std::string> names;
-  names.reserve(knobs_.size());
-  for (const Knob& knob : knobs_) {
-    names.push_back(knob.name);
-  }
+  const std::vector<std::string> names = knob_names(knobs_);
   Config config = std::move(defaults);
   config.resize(knobs_.size());
   std::vector<bool> given(knobs_.size());
@@ -182,7 +198,7 @@ Config Space::parse(std::string_view text, Config defaults) const {
       throw InputError(fmt::format("config: {} is given twice", names[knob]));
     }
     const std::vector<std::string> values = value_names(knobs_[knob]);
-    config[knob] = std::ranges::find(values, trim(sides[1])) - values.begin();
+    config[knob] = find_value(knobs_[knob], trim(sides[1])).value_or(values.size());
     if (config[knob] == values.size()) {
       throw InputError(fmt::format("config: {} cannot be '{}'; it is one of {}", names[knob], trim(sides[1]),
                                    join(values, ", ")));

@@ -2,7 +2,7 @@
 // it. That makes the space a tree, which can be sampled, walked and sized without being listed.
 #pragma once
 
-#include "core/space/config.h"
+#include "core/space/narrowing.h"
 
 #include <functional>
 #include <optional>
@@ -25,8 +25,11 @@ public:
   // same kernel, and nothing if the value breaks a constraint.
   using Rule = std::function<std::optional<std::uint32_t>(const Config& config, std::size_t knob)>;
 
-  // With no rule, every combination is valid.
-  explicit Space(std::vector<Knob> knobs, Rule rule = {});
+  // With no rule, every combination is valid. `count` is the size, where that is known.
+  explicit Space(std::vector<Knob> knobs, Rule rule = {}, std::optional<double> count = std::nullopt);
+
+  // The same knobs, with only those configs valid that the narrowing admits.
+  [[nodiscard]] Space narrowed(const Narrowing& narrowing) const;
 
   [[nodiscard]] const std::vector<Knob>& knobs() const { return knobs_; }
 
@@ -43,6 +46,12 @@ public:
   [[nodiscard]] std::vector<Config> neighbours(const Config& config) const;
   // The valid config that follows `after` when the last knob turns fastest, or the first. Empty at the end.
   [[nodiscard]] std::optional<Config> next(const std::optional<Config>& after) const;
+  // As `next`, but it gives up in a vast run of dead ends, where `next` could take days.
+  struct Step {
+    std::optional<Config> config;
+    bool gave_up = false;
+  };
+  [[nodiscard]] Step walk(const std::optional<Config>& after, std::int64_t most_steps = 4'000'000) const;
   // Exact for a small space; else an estimate that is the same every time.
   [[nodiscard]] SpaceSize size() const;
 
@@ -58,6 +67,7 @@ private:
 
   std::vector<Knob> knobs_;
   Rule rule_;
+  std::optional<double> count_;
 };
 
 // Numbers that describe a config's kernel, for a cost model to learn from. They mean the same for every task.

@@ -1,5 +1,7 @@
 #include "core/store/encoding.h"
 
+#include "core/base/error.h"
+
 #include <nlohmann/json.hpp>
 
 #include <algorithm>
@@ -85,6 +87,32 @@ std::optional<Config> decode_config(const std::string& text, const std::vector<K
     at = next;
   }
   return config;
+}
+
+std::string encode_narrowing(const Narrowing& narrowing) {
+  return dump(narrowing);
+}
+
+std::optional<Narrowing> decode_narrowing(const std::string& text, const std::vector<Knob>& knobs) {
+  try {
+    return tidied(knobs, Json::parse(text).get<Narrowing>());
+  } catch (const Json::exception&) {
+    return std::nullopt;
+  } catch (const InputError&) {
+    return std::nullopt;
+  }
+}
+
+std::string encode_options(const std::map<std::string, std::string>& options) {
+  return dump(options);
+}
+
+std::optional<std::map<std::string, std::string>> decode_options(const std::string& text) {
+  try {
+    return Json::parse(text).get<std::map<std::string, std::string>>();
+  } catch (const Json::exception&) {
+    return std::nullopt;
+  }
 }
 
 std::string encode_samples(const std::vector<double>& samples) {

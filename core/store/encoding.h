@@ -1,7 +1,7 @@
 // How values that are not one number or one text sit in a column. Stored libraries depend on these forms.
 #pragma once
 
-#include "core/space/config.h"
+#include "core/space/narrowing.h"
 
 #include <map>
 #include <optional>
@@ -15,6 +15,13 @@ namespace ridgeline::store {
 
 [[nodiscard]] std::string encode_config(const Config& config);
 [[nodiscard]] std::optional<Config> decode_config(const std::string& text, const std::vector<Knob>& knobs);
+
+[[nodiscard]] std::string encode_narrowing(const Narrowing& narrowing);
+[[nodiscard]] std::optional<Narrowing> decode_narrowing(const std::string& text,
+                                                        const std::vector<Knob>& knobs);
+
+[[nodiscard]] std::string encode_options(const std::map<std::string, std::string>& options);
+[[nodiscard]] std::optional<std::map<std::string, std::string>> decode_options(const std::string& text);
 
 [[nodiscard]] std::string encode_samples(const std::vector<double>& samples);
 [[nodiscard]] std::optional<std::vector<double>> decode_samples(const std::string& bytes);

@@ -6,6 +6,8 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+#include <cmath>
 #include <cstdlib>
 
 namespace ridgeline::store {
@@ -94,6 +96,8 @@ struct Library::Impl {
     Transaction transaction(database);
     if (trial != nullptr) {
       rows.insert_trial(study.id, *trial);
+      rows.count_trials(study.id, 1, trial->status == Status::ok ? 1 : 0);
+      rows.dequeue(study.id, trial->config);
     }
     rows.update_study(study.id, study);
     if (artefact != nullptr) {
@@ -176,6 +180,21 @@ StudyId Library::create(const Study& study) {
   return id;
 }
 
+std::pair<StudyId, bool> Library::create_whole(const Study& study, const std::vector<Trial>& trials) {
+  Transaction transaction(impl_->database);
+  if (const auto known = impl_->rows.find_recorded(study.fingerprint, study.strategy)) {
+    return {*known, false};
+  }
+  const StudyId id = impl_->rows.insert_study(study);
+  impl_->rows.update_study(id, study);
+  for (const Trial& trial : trials) {
+    impl_->rows.insert_trial(id, trial);
+  }
+  impl_->rows.count_trials(id, std::ssize(trials), std::ranges::count(trials, Status::ok, &Trial::status));
+  transaction.commit();
+  return {id, true};
+}
+
 void Library::claim(StudyId id) {
   if (!impl_->locks.take(study(id).id)) {
     throw InputError(fmt::format("study {} is still running; stop it first", id));
@@ -184,6 +203,7 @@ void Library::claim(StudyId id) {
     Transaction transaction(impl_->database);
     impl_->rows.set_state(id, State::running);
     impl_->rows.set_request(id, Request::run);
+    impl_->rows.set_more(id, {});
     transaction.commit();
   } catch (...) {
     release(id);
@@ -209,6 +229,61 @@ void Library::set_request(StudyId id, Request request) {
 
 Request Library::request(StudyId id) {
   return impl_->rows.request(id);
+}
+
+void Library::set_narrowing(StudyId id, const Narrowing& narrowing) {
+  impl_->rows.set_narrowing(id, tidied(study(id).knobs, narrowing));
+}
+
+void Library::enqueue(StudyId id, const Config& config) {
+  const std::vector<Knob> knobs = study(id).knobs;
+  if (!std::ranges::equal(config, knobs, [](std::uint32_t position, const Knob& knob) {
+        return position < knob.values.size();
+      })) {
+    throw InputError(fmt::format("the config does not fit the knobs of study {}", id));
+  }
+  impl_->rows.enqueue(id, config);
+}
+
+void Library::dequeue(StudyId id, const Config& config) {
+  impl_->rows.dequeue(id, config);
+}
+
+void Library::add_budget(StudyId id, const Budget& more) {
+  if (more.trials.value_or(1) < 1 ||
+      !(more.time_s.value_or(1) > 0 && std::isfinite(more.time_s.value_or(1)))) {
+    throw InputError("the budget to add must be above 0");
+  }
+  Transaction transaction(impl_->database);
+  const Study now = study(id);
+  if (!is_live(now.state)) {
+    throw InputError(fmt::format("study {} is not running; resume it with more budget", id));
+  }
+  if (!(more.trials && now.budget.trials) && !(more.time_s && now.budget.time_s)) {
+    throw InputError(
+        fmt::format("study {} has no limit on {} to raise", id, more.trials ? "trials" : "time"));
+  }
+  Budget sum = impl_->rows.steering(id).more;
+  if (more.trials) {
+    sum.trials = *more.trials + std::min(sum.trials.value_or(0), INT64_MAX - *more.trials);
+  }
+  if (more.time_s) {
+    sum.time_s = *more.time_s + sum.time_s.value_or(0);
+  }
+  impl_->rows.set_more(id, sum);
+  transaction.commit();
+}
+
+Steering Library::steering(StudyId id) {
+  return impl_->rows.steering(id);
+}
+
+Budget Library::take_budget(StudyId id) {
+  Transaction transaction(impl_->database);
+  const Budget more = impl_->rows.steering(id).more;
+  impl_->rows.set_more(id, {});
+  transaction.commit();
+  return more;
 }
 
 } // namespace ridgeline::store

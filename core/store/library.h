@@ -42,6 +42,9 @@ public:
   // Gives the new study's id. This Library runs the study until it is destroyed or stores a state that is
   // neither running nor paused; if its process dies first, the study reads as interrupted.
   StudyId create(const Study& study);
+  // Stores a finished study with all its trials in one transaction, unless the library has one with its
+  // fingerprint and strategy. Gives the id of either, and whether it is new.
+  std::pair<StudyId, bool> create_whole(const Study& study, const std::vector<Trial>& trials);
   // Takes over a study to resume it. Throws InputError if it is running.
   void claim(StudyId id);
   // Lets go of a study whose end could not be stored, so that it reads as interrupted.
@@ -53,8 +56,22 @@ public:
   // come from that count, whatever `study` holds.
   void append(const Study& study, const Trial& trial, const Artefact* artefact = nullptr);
 
+  // Any process may steer a study with these. A running one obeys before it next chooses a config.
   void set_request(StudyId id, Request request);
   [[nodiscard]] Request request(StudyId id);
+  // Replaces Study::narrowing, which a resume keeps; an empty one frees every knob. A running study that has
+  // no untried config within it ends, and its message says so. Throws InputError as `tidied` does.
+  void set_narrowing(StudyId id, const Narrowing& narrowing);
+  // Asks for a config to be measured next, inside the narrowing or not. It uses budget, and waits for a
+  // resume if none is left. The study drops one that is invalid or measured already.
+  void enqueue(StudyId id, const Config& config);
+  void dequeue(StudyId id, const Config& config);
+  // Raises a running study's limits on trials and time. Throws InputError if it is not running, or has
+  // neither of the limits that `more` raises.
+  void add_budget(StudyId id, const Budget& more);
+  [[nodiscard]] Steering steering(StudyId id);
+  // For whoever runs the study: gives Steering::more, and clears it.
+  [[nodiscard]] Budget take_budget(StudyId id);
 
 private:
   struct Impl;

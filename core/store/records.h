@@ -34,6 +34,14 @@ struct Budget {
   std::optional<std::int64_t> early_stop; // Trials in a row with no new best.
 };
 
+// All that is asked of a running study, as it stands.
+struct Steering {
+  Request request = Request::run;
+  Narrowing narrowing;
+  std::vector<Config> queue; // To be measured next, in this order.
+  Budget more;               // Added to its limits, and not yet taken.
+};
+
 struct Best {
   std::int64_t trial = 0; // Its number.
   Config config;
@@ -60,12 +68,20 @@ struct Study {
   SpaceSize space_size;
 
   std::string strategy;
+  std::map<std::string, std::string> options; // The strategy's, as they were given.
+  bool transfer = true;                       // It may learn from other studies.
+  std::string model;                          // The path of its cost model; empty for none.
+  Narrowing narrowing;                        // Once it is stored, only Library::set_narrowing changes this.
   std::uint64_t seed = 0;
   int jobs = 0;
   std::string objective = "time";
   TimingOptions timing;
   bool recorded = false; // Its times came from a file, not from measuring.
-  Budget budget;         // In all, resumes included.
+  // Of a recorded space, as Recording has them. `task` is then the file's path, and `device_model` the
+  // recorded device.
+  std::string fingerprint;
+  std::string kernel;
+  Budget budget; // In all, resumes included.
 
   State state = State::running;
   std::string message; // Why it ended or failed.

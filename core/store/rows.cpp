@@ -14,6 +14,7 @@ std::string select_studies(std::string_view condition) {
       "l2_bytes, l3_bytes, generator, space, space_size, space_size_exact, strategy, seed, jobs, objective, "
       "number, repeat, min_repeat_ms, flush_cache, timeout_s, build_timeout_s, recorded, budget_trials, "
       "budget_time_s, budget_early_stop, state, message, answer_check, peak_gflops, vendor, vendor_time_s, "
+      "options, transfer, model, fingerprint, kernel, narrowing, "
       "trials, ok, wall_s, best_trial, best_config, best_time_s, best_ci_s, best_raced, best_vendor_time_s "
       "FROM studies WHERE {} ORDER BY id",
       condition);
@@ -30,15 +31,6 @@ std::optional<Enum> parse_name(const std::string& name, Enum last) {
 }
 
 } // namespace
-
-template <typename T>
-T Rows::intact(std::optional<T> decoded, const char* what) const {
-  if (!decoded) {
-    throw InputError(
-        fmt::format("the library {} is damaged: {} cannot be read", database_.path().string(), what));
-  }
-  return std::move(*decoded);
-}
 
 const std::vector<Knob>& Rows::knobs_of(std::int64_t space) {
   auto found = spaces_.find(space);
@@ -92,6 +84,12 @@ std::vector<Study> Rows::read_studies(Query& rows) {
     study.baseline.peak_gflops = rows.optional_real();
     study.baseline.vendor = rows.bytes();
     study.baseline.vendor_time_s = rows.optional_real();
+    study.options = intact(decode_options(rows.bytes()), "a study's options");
+    study.transfer = flag();
+    study.model = rows.bytes();
+    study.fingerprint = rows.bytes();
+    study.kernel = rows.bytes();
+    study.narrowing = intact(decode_narrowing(rows.bytes(), study.knobs), "a study's narrowing");
     study.trials = rows.integer();
     study.ok = rows.integer();
     study.wall_s = rows.real();
@@ -123,6 +121,13 @@ std::optional<Study> Rows::study(StudyId id) {
   return found.empty() ? std::nullopt : std::optional(std::move(found.front()));
 }
 
+std::optional<StudyId> Rows::find_recorded(const std::string& fingerprint, const std::string& strategy) {
+  Query row =
+      database_.query("SELECT id FROM studies WHERE fingerprint = :fingerprint AND strategy = :strategy");
+  row.bind(":fingerprint", fingerprint).bind(":strategy", strategy);
+  return row.step() ? std::optional(row.integer()) : std::nullopt;
+}
+
 std::int64_t Rows::insert_space(const std::vector<Knob>& knobs) {
   const std::string text = encode_knobs(knobs);
   if (Query row = database_.query("SELECT id FROM spaces WHERE knobs = :knobs");
@@ -140,9 +145,11 @@ StudyId Rows::insert_study(const Study& study) {
           "INSERT INTO studies (parent, created_unix_s, task, title, flops, device, device_model, isa, "
           "threads, l1_bytes, l2_bytes, l3_bytes, generator, space, space_size, space_size_exact, strategy, "
           "seed, jobs, objective, number, repeat, min_repeat_ms, flush_cache, timeout_s, build_timeout_s, "
-          "recorded) VALUES (:parent, :created, :task, :title, :flops, :device, :model, :isa, :threads, :l1, "
+          "recorded, options, transfer, model, fingerprint, kernel, narrowing) "
+          "VALUES (:parent, :created, :task, :title, :flops, :device, :model, :isa, :threads, :l1, "
           ":l2, :l3, :generator, :space, :size, :exact, :strategy, :seed, :jobs, :objective, :number, "
-          ":repeat, :min_repeat, :flush, :timeout, :build_timeout, :recorded)")
+          ":repeat, :min_repeat, :flush, :timeout, :build_timeout, :recorded, :options, :transfer, "
+          ":cost_model, :fingerprint, :kernel, :narrowing)")
       .bind(":parent", study.parent)
       .bind(":created", study.created_unix_s)
       .bind(":task", study.task)
@@ -170,6 +177,12 @@ StudyId Rows::insert_study(const Study& study) {
       .bind(":timeout", study.timing.timeout_s)
       .bind(":build_timeout", study.timing.build_timeout_s)
       .bind(":recorded", study.recorded)
+      .bind(":options", encode_options(study.options))
+      .bind(":transfer", study.transfer)
+      .bind(":cost_model", study.model)
+      .bind(":fingerprint", study.fingerprint)
+      .bind(":kernel", study.kernel)
+      .bind(":narrowing", encode_narrowing(study.narrowing))
       .step();
   return database_.last_row();
 }
@@ -228,7 +241,11 @@ void Rows::insert_trial(StudyId id, const Trial& trial) {
       .bind(":measure", trial.phases.measure_s)
       .bind(":wall", trial.wall_s)
       .step();
-  database_.query("UPDATE studies SET trials = trials + 1, ok = ok + :ok WHERE id = :id")
+}
+
+void Rows::count_trials(StudyId id, std::int64_t trials, std::int64_t ok) {
+  database_.query("UPDATE studies SET trials = trials + :trials, ok = ok + :ok WHERE id = :id")
+      .bind(":trials", trials)
       .bind(":ok", ok)
       .bind(":id", id)
       .step();

@@ -19,15 +19,23 @@ public:
   [[nodiscard]] std::vector<Trial> trials(StudyId id, std::int64_t after, std::int64_t limit);
   [[nodiscard]] std::optional<Artefact> artefact(StudyId id);
   [[nodiscard]] Request request(StudyId id);
+  [[nodiscard]] Steering steering(StudyId id);
+  [[nodiscard]] std::optional<StudyId> find_recorded(const std::string& fingerprint,
+                                                     const std::string& strategy);
 
   // Stores only what never changes; `update_study` stores the rest.
   StudyId insert_study(const Study& study);
   void update_study(StudyId id, const Study& study);
   void insert_trial(StudyId id, const Trial& trial);
+  void count_trials(StudyId id, std::int64_t trials, std::int64_t ok);
   void set_artefact(StudyId id, const Artefact& artefact);
   void remove_artefact(StudyId id);
   void set_state(StudyId id, State state);
   void set_request(StudyId id, Request request);
+  void set_narrowing(StudyId id, const Narrowing& narrowing);
+  void enqueue(StudyId id, const Config& config);
+  void dequeue(StudyId id, const Config& config);
+  void set_more(StudyId id, const Budget& more);
 
 private:
   std::vector<Study> read_studies(Query& rows);
@@ -35,7 +43,13 @@ private:
   std::int64_t insert_space(const std::vector<Knob>& knobs);
 
   template <typename T>
-  T intact(std::optional<T> decoded, const char* what) const;
+  T intact(std::optional<T> decoded, const char* what) const {
+    if (!decoded) {
+      throw InputError("the library " + database_.path().string() + " is damaged: " + what +
+                       " cannot be read");
+    }
+    return std::move(*decoded);
+  }
 
   Database& database_;
   std::map<std::int64_t, std::vector<Knob>> spaces_; // Spaces never change, so each is parsed once.

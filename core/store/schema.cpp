@@ -63,7 +63,15 @@ CREATE TABLE studies (
   best_time_s REAL,
   best_ci_s REAL,
   best_raced INTEGER,
-  best_vendor_time_s REAL
+  best_vendor_time_s REAL,
+  options TEXT NOT NULL DEFAULT '{}', -- JSON: {name: text}
+  transfer INTEGER NOT NULL DEFAULT 1,
+  model TEXT NOT NULL DEFAULT '',
+  fingerprint TEXT NOT NULL DEFAULT '',
+  kernel TEXT NOT NULL DEFAULT '',
+  narrowing TEXT NOT NULL DEFAULT '[]', -- JSON: [[knob, [position]]]
+  more_trials INTEGER,
+  more_time_s REAL
 );
 CREATE INDEX studies_by_task ON studies (task, device);
 CREATE TABLE trials (
@@ -84,6 +92,12 @@ CREATE TABLE trials (
   wall_s REAL NOT NULL,
   PRIMARY KEY (study, number)
 ) WITHOUT ROWID;
+CREATE TABLE queue (
+  id INTEGER PRIMARY KEY,
+  study INTEGER NOT NULL REFERENCES studies ON DELETE CASCADE,
+  config TEXT NOT NULL,
+  UNIQUE (study, config)
+);
 CREATE TABLE artefacts (
   study INTEGER PRIMARY KEY REFERENCES studies ON DELETE CASCADE,
   isa TEXT NOT NULL,

@@ -1,3 +1,4 @@
+#include "core/study/recorded.h"
 #include "core/study/study.h"
 
 #include <algorithm>
@@ -32,10 +33,12 @@ std::vector<store::Study> best_studies(const std::vector<store::Study>& studies)
 }
 
 std::optional<store::Study> find_tuned(store::Library& library, const Plan& plan) {
-  const measure::DeviceInfo device = measure::find_device(plan.device, plan.threads);
+  const measure::DeviceInfo device = device_of(plan);
   std::vector<store::Study> studies = library.studies_of(plan.task.text);
   std::erase_if(studies, [&](const store::Study& study) {
     return study.state != store::State::done || study.strategy == single_config ||
+           study.strategy == whole_import ||
+           (plan.recording && study.fingerprint != plan.recording->fingerprint) ||
            study.device != device.name || study.device_model != device.model ||
            study.target.threads != device.target.threads;
   });

@@ -21,10 +21,20 @@ std::string command_line(const Plan& plan) {
     }
   };
   const Plan usual;
-  add_changed("--device", plan.device, usual.device);
+  if (!plan.recording) {
+    add_changed("--device", plan.device, usual.device);
+  }
   add_changed("--threads", plan.threads, usual.threads);
   add_changed("--jobs", plan.jobs, usual.jobs);
   add_changed("--strategy", plan.strategy, usual.strategy);
+  for (const auto& [name, value] : plan.options) {
+    add("--option", name + "=" + value);
+  }
+  for (const std::string& term : plan.only) {
+    add("--only", term);
+  }
+  add_given("--model", plan.model);
+  line += plan.transfer ? "" : " --no-transfer";
   add_given("--trials", plan.budget.trials);
   add_given("--time", plan.budget.time_s);
   add_given("--early-stop", plan.budget.early_stop);

@@ -2,6 +2,7 @@
 
 #include "core/base/clock.h"
 #include "core/base/error.h"
+#include "core/base/text.h"
 #include "core/study/failure_watch.h"
 #include "core/study/leaders.h"
 
@@ -32,9 +33,8 @@ Ending stopped() {
 
 class Loop {
 public:
-  Loop(store::Library& library, Run run, measure::Device& device, search::Strategy& strategy,
-       const Hooks& hooks)
-      : library_(library), device_(device), strategy_(strategy), hooks_(hooks), study_(std::move(run.study)),
+  Loop(store::Library& library, Run run, measure::Device& device, Proposer& proposer, const Hooks& hooks)
+      : library_(library), device_(device), proposer_(proposer), hooks_(hooks), study_(std::move(run.study)),
         only_(std::move(run.only)), spent_before_s_(study_.wall_s), trials_before_(study_.trials),
         origin_s_(run.began_s - study_.wall_s), last_gain_(study_.trials) {}
 
@@ -47,7 +47,10 @@ public:
       }
       replay();
       ending = start() ? search() : hooks_.stop.stop_requested() ? stopped() : out_of_time();
-      if (searched_) {
+      race(ending.state == State::stopped);
+      // Budget that was added during the race is still spent.
+      while (ending.state == State::done && begun_ && !only_ && take_budget(library_.steering(study_.id))) {
+        ending = search();
         race(ending.state == State::stopped);
       }
       if (hooks_.stop.stop_requested()) {
@@ -74,7 +77,7 @@ private:
 
   void replay() {
     library_.for_each_trial(study_.id, [&](const Trial& trial) {
-      strategy_.observe(trial);
+      proposer_.observe(trial);
       leaders_.add(trial);
       if (study_.best && study_.best->trial == trial.number) {
         adopted_ = trial;
@@ -115,6 +118,7 @@ private:
     if (!check) {
       return false;
     }
+    begun_ = true;
     study_.check = *check;
     // A resumed study keeps its lines, since its new times are scaled to its old ones.
     if (!study_.baseline.peak_gflops && !study_.baseline.vendor_time_s) {
@@ -134,7 +138,7 @@ private:
     if (hooks_.stop.stop_requested()) {
       return stopped();
     }
-    if (study_.ok == 0 && failures_.hopeless()) {
+    if (study_.ok == 0 && !study_.recorded && failures_.hopeless()) {
       return Ending{State::failed, failures_.describe()};
     }
     if (only_) {
@@ -151,23 +155,57 @@ private:
     return end_s && now_s() >= *end_s ? std::optional(out_of_time()) : std::nullopt;
   }
 
+  bool take_budget(const store::Steering& steering) {
+    if (!steering.more.trials && !steering.more.time_s) {
+      return false;
+    }
+    const store::Budget more = library_.take_budget(study_.id);
+    store::Budget& budget = study_.budget;
+    if (budget.trials) {
+      *budget.trials += std::min(more.trials.value_or(0), INT64_MAX - *budget.trials);
+    }
+    if (budget.time_s) {
+      *budget.time_s += more.time_s.value_or(0);
+    }
+    save();
+    return true;
+  }
+
+  void take_narrowing(const store::Steering& steering) {
+    if (steering.narrowing != proposer_.narrowing()) {
+      study_.narrowing = steering.narrowing;
+      proposer_.narrow(steering.narrowing);
+      library_.for_each_trial(study_.id, [&](const Trial& trial) { proposer_.observe(trial); });
+    }
+  }
+
+  [[nodiscard]] Ending used_up() const {
+    if (study_.narrowing.empty()) {
+      return {State::done, "every config is measured"};
+    }
+    return {State::done, fmt::format("no untried config is left with {}; widen that and resume",
+                                     join(terms_of(study_.knobs, study_.narrowing), " "))};
+  }
+
   Ending search() {
     while (true) {
+      const store::Steering steering = library_.steering(study_.id);
+      take_budget(steering);
       if (const auto ending = reason_to_end()) {
         return *ending;
       }
-      const store::Request request = library_.request(study_.id);
-      if (request == store::Request::stop) {
+      if (steering.request == store::Request::stop) {
         return stopped();
       }
-      if (request == store::Request::run) {
-        submit();
+      if (steering.request == store::Request::run) {
+        take_narrowing(steering);
+        submit(steering.queue);
       } else if (pending_.empty()) {
         pause();
         continue;
       }
       if (pending_.empty()) {
-        return {State::done, "every config is measured"};
+        return used_up();
       }
       const measure::Limit until = limit();
       std::optional<measure::Outcome> outcome = device_.collect(until);
@@ -176,6 +214,7 @@ private:
       } else if (hooks_.stop.stop_requested()) {
         return stopped();
       } else if (until.deadline_s) {
+        pending_.clear();
         return out_of_time();
       } else {
         throw InternalError("the device lost a config");
@@ -183,7 +222,7 @@ private:
     }
   }
 
-  void submit() {
+  void submit(const std::vector<Config>& queue) {
     std::size_t count = device_.capacity();
     if (study_.budget.trials) {
       count = std::min<std::size_t>(count, *study_.budget.trials - study_.trials - std::ssize(pending_));
@@ -191,13 +230,41 @@ private:
     if (count == 0 || (only_ && !pending_.empty())) {
       return;
     }
-    const double start_s = now_s();
-    const std::vector<Config> configs = only_ ? std::vector<Config>{*only_} : strategy_.propose(count);
-    const double propose_s = now_s() - start_s;
-    for (const Config& config : configs) {
-      device_.submit(config);
-      pending_[config] = propose_s / static_cast<double>(configs.size());
+    if (only_) {
+      send(*only_, 0);
+      return;
     }
+    for (const Config& config : queue) {
+      if (count == 0 || pending_.contains(config)) {
+        continue;
+      }
+      if (proposer_.whole_space().valid(config) && !has_measured(library_, study_.id, config)) {
+        count -= send(config, 0);
+      } else {
+        library_.dequeue(study_.id, config);
+      }
+    }
+    while (count > 0) {
+      const double start_s = now_s();
+      const std::vector<Config> configs = proposer_.propose(count);
+      const double propose_s = now_s() - start_s;
+      if (configs.empty()) {
+        break;
+      }
+      for (const Config& config : configs) {
+        count -= send(config, propose_s / static_cast<double>(configs.size()));
+      }
+    }
+  }
+
+  // Gives how many were sent. A strategy may propose a pending config that was queued, or that was proposed
+  // before the narrowing changed.
+  std::size_t send(const Config& config, double propose_s) {
+    if (!pending_.try_emplace(config, propose_s).second) {
+      return 0;
+    }
+    device_.submit(config);
+    return 1;
   }
 
   void record(measure::Outcome& outcome) {
@@ -220,7 +287,7 @@ private:
     study_ = std::move(next);
     searched_ = true;
     failures_.add(trial);
-    strategy_.observe(trial);
+    proposer_.observe(trial);
     if (hooks_.trial) {
       hooks_.trial(study_, trial);
     }
@@ -248,16 +315,23 @@ private:
   }
 
   void race(bool brief) {
+    // A recorded time is all there is to know.
+    if (!searched_ || study_.recorded) {
+      return;
+    }
     if (!pending_.empty()) {
       device_.collect({.deadline_s = 0}); // A limit that has passed cancels them.
+      pending_.clear();
     }
     double time_s =
         brief ? race_time_s(0) : std::max(race_time_s(wall_s() - spent_before_s_), unhurried_race_s);
     if (const auto run_s = allowance_s()) {
       time_s = std::clamp(spent_before_s_ + *run_s - wall_s(), 0.0, time_s);
     }
+    bool alone = false;
     while (!leaders_.empty() && !hooks_.stop.stop_requested()) {
-      const std::vector<store::Best> field = entrants();
+      std::vector<store::Best> field = entrants();
+      field.resize(alone ? 1 : field.size());
       std::vector<Config> configs(field.size());
       std::ranges::transform(field, configs.begin(), &store::Best::config);
       const measure::Race result = device_.race(configs, time_s, hooks_.stop);
@@ -265,13 +339,29 @@ private:
         crown(*std::ranges::find(field, result.results.front().config, &store::Best::config), result);
         return;
       }
-      if (!hooks_.stop.stop_requested()) {
-        // Only the first is sure to have run, and it failed.
-        leaders_.remove(configs.front());
-        study_.best.reset();
-        time_s = 0;
+      // If none fails by itself, they cannot share a runner, and the first goes on alone.
+      alone = !drop_guilty(configs) || alone;
+      time_s = 0;
+    }
+  }
+
+  // A crash ends the race for all, so each runs by itself to show whose it was.
+  bool drop_guilty(const std::vector<Config>& suspects) {
+    bool found = false;
+    for (const Config& config : suspects) {
+      const bool failed = suspects.size() == 1 || device_.race({config}, 0, hooks_.stop).results.empty();
+      if (hooks_.stop.stop_requested()) {
+        break;
+      }
+      if (failed) {
+        found = true;
+        leaders_.remove(config);
+        if (study_.best && study_.best->config == config) {
+          study_.best.reset();
+        }
       }
     }
+    return found;
   }
 
   void crown(store::Best winner, const measure::Race& result) {
@@ -294,7 +384,7 @@ private:
 
   store::Library& library_;
   measure::Device& device_;
-  search::Strategy& strategy_;
+  Proposer& proposer_;
   const Hooks& hooks_;
   store::Study study_;
   const std::optional<Config> only_;
@@ -302,6 +392,7 @@ private:
   const std::int64_t trials_before_;
   double origin_s_;                  // now_s() at which wall_s would have been 0, had the study never paused.
   std::int64_t last_gain_;           // The trial from which early stop counts.
+  bool begun_ = false;               // The device has started.
   bool searched_ = false;            // This run has added a trial.
   std::map<Config, double> pending_; // Submitted configs, each with the time it took to propose.
   std::optional<Trial> adopted_;
@@ -311,15 +402,21 @@ private:
 
 } // namespace
 
-store::Study run_loop(store::Library& library, Run run, measure::Device& device, search::Strategy& strategy,
+store::Study run_loop(store::Library& library, Run run, measure::Device& device, Proposer& proposer,
                       const Hooks& hooks) {
   const store::StudyId id = run.study.id;
   try {
-    return Loop(library, std::move(run), device, strategy, hooks).run();
+    return Loop(library, std::move(run), device, proposer, hooks).run();
   } catch (...) {
     library.release(id);
     throw;
   }
+}
+
+bool has_measured(store::Library& library, store::StudyId id, const Config& config) {
+  bool found = false;
+  library.for_each_trial(id, [&](const Trial& trial) { found = found || trial.config == config; });
+  return found;
 }
 
 } // namespace ridgeline::study

@@ -2,7 +2,7 @@
 // all been checked, so whatever goes wrong here ends the study as failed.
 #pragma once
 
-#include "core/search/strategy.h"
+#include "core/study/proposer.h"
 #include "core/study/study.h"
 
 namespace ridgeline::study {
@@ -14,7 +14,9 @@ struct Run {
 };
 
 // Trials that the study already has are replayed to the strategy first.
-store::Study run_loop(store::Library& library, Run run, measure::Device& device, search::Strategy& strategy,
+store::Study run_loop(store::Library& library, Run run, measure::Device& device, Proposer& proposer,
                       const Hooks& hooks);
+
+[[nodiscard]] bool has_measured(store::Library& library, store::StudyId id, const Config& config);
 
 } // namespace ridgeline::study

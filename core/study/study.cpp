@@ -2,13 +2,15 @@
 
 #include "core/base/clock.h"
 #include "core/base/error.h"
+#include "core/base/text.h"
+#include "core/measure/replay.h"
 #include "core/search/strategies.h"
 #include "core/study/loop.h"
+#include "core/study/recorded.h"
 
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <chrono>
 #include <cmath>
 
 namespace ridgeline::study {
@@ -42,12 +44,17 @@ bool is_empty(const store::Budget& budget) {
   return !budget.trials && !budget.time_s && !budget.early_stop;
 }
 
+store::Budget default_budget(const store::Study& study) {
+  return study.recorded ? store::Budget{.trials = study.trials + default_replay_trials}
+                        : store::Budget{.time_s = study.wall_s + default_time_s};
+}
+
 // The limits that a study has not reached yet.
 store::Budget unspent(const store::Study& study) {
   store::Budget left = study.budget;
   const bool spent = study.state == store::State::done || (left.trials && study.trials >= *left.trials) ||
                      (left.time_s && study.wall_s >= *left.time_s);
-  return spent || is_empty(left) ? store::Budget{.time_s = study.wall_s + default_time_s} : left;
+  return spent || is_empty(left) ? default_budget(study) : left;
 }
 
 store::Budget extended(const store::Study& study, const store::Budget& more) {
@@ -64,21 +71,28 @@ store::Budget extended(const store::Study& study, const store::Budget& more) {
   return budget;
 }
 
-std::optional<Config> parse_config(const measure::Problem& problem, const std::optional<std::string>& text) {
-  return text ? std::optional(problem.space.parse(*text, problem.prior.starts.front())) : std::nullopt;
+std::optional<Config> single(const measure::Problem& problem, const std::optional<std::string>& text) {
+  return text ? std::optional(parse_config(problem, *text)) : std::nullopt;
 }
 
-std::unique_ptr<search::Strategy> make_strategy(const store::Study& study, const measure::Problem& problem) {
-  const search::StrategyEntry& entry =
-      study.strategy == single_config ? search::strategies().front() : search::find_strategy(study.strategy);
-  return entry.make(problem.space, problem.prior, study.seed);
+Narrowing checked_narrowing(const Space& space, const std::vector<std::string>& terms,
+                            const Narrowing& before) {
+  Narrowing narrowing = parse_narrowing(space.knobs(), terms, before);
+  if (!narrowing.empty() && !is_inhabited(space.narrowed(narrowing))) {
+    throw InputError("--only: no valid config was found with " +
+                     join(terms_of(space.knobs(), narrowing), " "));
+  }
+  return narrowing;
 }
 
-std::unique_ptr<measure::Device> open_device(const store::Study& study, const Task& task,
+std::unique_ptr<measure::Device> open_device(const store::Study& study, const Plan& plan,
                                              const measure::DeviceInfo& info, const Hooks& hooks) {
+  if (plan.recording) {
+    return measure::open_replay(plan.recording);
+  }
   const measure::DeviceOptions options{.timing = study.timing, .jobs = study.jobs, .seed = study.seed};
-  return hooks.open_device ? hooks.open_device(task, info, options)
-                           : measure::open_device(task, info, options);
+  return hooks.open_device ? hooks.open_device(plan.task, info, options)
+                           : measure::open_device(plan.task, info, options);
 }
 
 [[noreturn]] void refuse_to_resume(const store::Study& study, const std::string& cause) {
@@ -89,10 +103,7 @@ std::unique_ptr<measure::Device> open_device(const store::Study& study, const Ta
 }
 
 // The device as the study knew it.
-measure::DeviceInfo device_of(const store::Study& study) {
-  if (study.recorded) {
-    refuse_to_resume(study, "its times were recorded elsewhere");
-  }
+measure::DeviceInfo known_device(const store::Study& study) {
   if (study.generator != measure::generator_version()) {
     refuse_to_resume(study, fmt::format("it was made by code generator {}, and this is {}", study.generator,
                                         measure::generator_version()));
@@ -114,28 +125,27 @@ measure::DeviceInfo device_of(const store::Study& study) {
   return info;
 }
 
-bool has_measured(store::Library& library, store::StudyId id, const Config& config) {
-  bool found = false;
-  library.for_each_trial(id, [&](const Trial& trial) { found = found || trial.config == config; });
-  return found;
+measure::Problem problem_on(const Plan& plan, const Target& target) {
+  return plan.recording ? measure::replay_problem(*plan.recording) : measure::make_problem(plan.task, target);
 }
 
-} // namespace
+// Only the task, or the recording.
+Plan plan_of(const store::Study& study) {
+  return study.recorded ? replay_plan(recording_of(study)) : Plan{.task = parse_task_text(study.task)};
+}
 
-store::Study tune(store::Library& library, const Plan& plan, const Hooks& hooks) {
-  const double began_s = now_s();
-  check_budget(plan.budget);
-  check_timing(plan.timing);
-  require(plan.jobs >= 0, "the count of parallel builds cannot be negative");
-  const search::StrategyEntry& entry = search::find_strategy(plan.strategy);
-  const measure::DeviceInfo info = measure::find_device(plan.device, plan.threads);
-  measure::check_fits(plan.task, info);
-  const measure::Problem problem = measure::make_problem(plan.task, info.target);
-  const std::optional<Config> only = parse_config(problem, plan.config);
+void check_knobs(const store::Study& study, const measure::Problem& problem) {
+  const auto same_values = [](const Knob& a, const Knob& b) {
+    return a.name == b.name && a.values == b.values;
+  };
+  if (!std::ranges::equal(problem.space.knobs(), study.knobs, same_values)) {
+    refuse_to_resume(study, "its knobs are not those that this release has for the task");
+  }
+}
 
+store::Study measured_study(const Plan& plan, const measure::DeviceInfo& info, const Space& space) {
   store::Study study;
-  study.created_unix_s =
-      std::chrono::duration<double>(std::chrono::system_clock::now().time_since_epoch()).count();
+  study.created_unix_s = now_unix_s();
   study.task = plan.task.text;
   study.title = plan.task.title;
   if (const double flops = plan.task.program.flops(); flops > 0) {
@@ -145,20 +155,90 @@ store::Study tune(store::Library& library, const Plan& plan, const Hooks& hooks)
   study.device_model = info.model;
   study.target = info.target;
   study.generator = measure::generator_version();
-  study.knobs = problem.space.knobs();
-  study.space_size = problem.space.size();
+  study.knobs = space.knobs();
+  study.space_size = space.size();
+  return study;
+}
+
+// Adds to the task's own prior what else the study may know before its first trial.
+measure::Problem informed(store::Library& /*library*/, const store::Study& /*study*/,
+                          measure::Problem problem) {
+  return problem;
+}
+
+} // namespace
+
+measure::DeviceInfo device_of(const Plan& plan) {
+  if (!plan.recording) {
+    return measure::find_device(plan.device, plan.threads);
+  }
+  if (plan.device != measure::replay_name) {
+    throw InputError(fmt::format("a recorded space runs on the device replay, not on '{}'", plan.device));
+  }
+  return measure::replay_info(*plan.recording);
+}
+
+measure::Problem problem_of(const Plan& plan) {
+  const measure::DeviceInfo info = device_of(plan);
+  measure::check_fits(plan.task, info);
+  return problem_on(plan, info.target);
+}
+
+measure::Problem problem_of(const store::Study& study) {
+  measure::Problem problem = problem_on(plan_of(study), study.target);
+  check_knobs(study, problem);
+  return problem;
+}
+
+Config parse_config(const measure::Problem& problem, const std::string& text) {
+  const Space& space = problem.space;
+  if (!problem.prior.starts.empty()) {
+    return space.parse(text, problem.prior.starts.front());
+  }
+  // With no model to choose, the knobs that are left out come from the first config that has the others.
+  const Narrowing given = [&] {
+    try {
+      return parse_narrowing(space.knobs(), split(text, ','));
+    } catch (const InputError&) {
+      return Narrowing(); // Space::parse reports it, in the words of --config.
+    }
+  }();
+  return space.parse(text, space.narrowed(given).walk(std::nullopt).config.value_or(Config()));
+}
+
+void narrow(store::Library& library, store::StudyId id, const std::vector<std::string>& terms) {
+  const store::Study study = library.study(id);
+  library.set_narrowing(id, checked_narrowing(problem_of(study).space, terms, study.narrowing));
+}
+
+store::Study tune(store::Library& library, const Plan& plan, const Hooks& hooks) {
+  const double began_s = now_s();
+  check_budget(plan.budget);
+  check_timing(plan.timing);
+  require(plan.jobs >= 0, "the count of parallel builds cannot be negative");
+  const search::StrategyEntry& entry = search::find_strategy(plan.strategy);
+  entry.check(plan.options);
+  const measure::DeviceInfo info = device_of(plan);
+  const measure::Problem problem = problem_of(plan);
+  const std::optional<Config> only = single(problem, plan.config);
+
+  store::Study study =
+      plan.recording ? recorded_study(*plan.recording) : measured_study(plan, info, problem.space);
   study.strategy = only ? single_config : entry.name;
+  study.options = only ? search::OptionValues() : plan.options;
+  study.transfer = plan.transfer;
+  study.narrowing = checked_narrowing(problem.space, plan.only, {});
   study.seed = plan.seed ? *plan.seed : std::random_device()();
   study.jobs = plan.jobs;
   study.timing = plan.timing;
   study.budget = only                    ? store::Budget{.trials = 1}
-                 : is_empty(plan.budget) ? store::Budget{.time_s = default_time_s}
+                 : is_empty(plan.budget) ? default_budget(study)
                                          : plan.budget;
 
-  const auto strategy = make_strategy(study, problem);
-  const auto device = open_device(study, plan.task, info, hooks);
+  Proposer proposer(informed(library, study, problem), study);
+  const auto device = open_device(study, plan, info, hooks);
   study.id = library.create(study);
-  return run_loop(library, {.study = study, .began_s = began_s, .only = only}, *device, *strategy, hooks);
+  return run_loop(library, {.study = study, .began_s = began_s, .only = only}, *device, proposer, hooks);
 }
 
 store::Study resume(store::Library& library, store::StudyId id, const store::Budget& more, const Hooks& hooks,
@@ -166,22 +246,22 @@ store::Study resume(store::Library& library, store::StudyId id, const store::Bud
   const double began_s = now_s();
   check_budget(more);
   const store::Study before = library.study(id);
-  const measure::DeviceInfo info = device_of(before);
-  const Task task = parse_task_text(before.task);
-  measure::check_fits(task, info);
-  const measure::Problem problem = measure::make_problem(task, info.target);
-  const auto same_values = [](const Knob& a, const Knob& b) {
-    return a.name == b.name && a.values == b.values;
-  };
-  if (!std::ranges::equal(problem.space.knobs(), before.knobs, same_values)) {
-    refuse_to_resume(before, "its knobs are not those that this release has for the task");
+  if (before.strategy == whole_import) {
+    throw InputError(fmt::format("study {} holds every config of its file already; to search that file, run: "
+                                 "ridgeline tune {}",
+                                 id, before.task));
   }
-  const std::optional<Config> only = parse_config(problem, config);
+  const measure::DeviceInfo info = before.recorded ? measure::DeviceInfo() : known_device(before);
+  const Plan plan = plan_of(before);
+  measure::check_fits(plan.task, info);
+  const measure::Problem problem = problem_on(plan, info.target);
+  check_knobs(before, problem);
+  const std::optional<Config> only = single(problem, config);
   if (only && has_measured(library, id, *only)) {
     return before;
   }
-  const auto strategy = make_strategy(before, problem);
-  const auto device = open_device(before, task, info, hooks);
+  Proposer proposer(informed(library, before, problem), before);
+  const auto device = open_device(before, plan, info, hooks);
 
   library.claim(id);
   // Read again, since another process may have added to it before the claim.
@@ -194,7 +274,7 @@ store::Study resume(store::Library& library, store::StudyId id, const store::Bud
   }
   study.state = store::State::running;
   study.message.clear();
-  return run_loop(library, {.study = study, .began_s = began_s, .only = only}, *device, *strategy, hooks);
+  return run_loop(library, {.study = study, .began_s = began_s, .only = only}, *device, proposer, hooks);
 }
 
 } // namespace ridgeline::study

@@ -5,6 +5,7 @@
 #include "core/measure/devices.h"
 #include "core/store/library.h"
 #include "core/task/task.h"
+#include "core/trial/recording.h"
 
 #include <functional>
 #include <stop_token>
@@ -17,13 +18,19 @@ struct Plan {
   int threads = 0; // 0 means all.
   int jobs = 0;    // 0 chooses.
   std::string strategy = "auto";
-  store::Budget budget; // With none at all, `default_time_s`.
+  store::Budget budget; // With none at all, `default_time_s`, or on a replay `default_replay_trials`.
   std::optional<std::uint64_t> seed;
   std::optional<std::string> config; // Measure only this one.
   TimingOptions timing;
+  std::map<std::string, std::string> options; // The strategy's, by name.
+  bool transfer = true;                       // Start from what the library knows of like tasks.
+  std::optional<std::string> model;           // The path of a saved cost model to start from.
+  std::vector<std::string> only;              // A narrowing, as parse_narrowing takes it.
+  std::shared_ptr<const Recording> recording; // Set by replay_plan.
 };
 
 inline constexpr double default_time_s = 30;
+inline constexpr std::int64_t default_replay_trials = 200;
 // Study::strategy of a study that began with Plan::config. Resuming it goes on with the default strategy.
 inline constexpr const char* single_config = "config";
 
@@ -44,6 +51,19 @@ store::Study tune(store::Library& library, const Plan& plan, const Hooks& hooks 
 // if nothing is. With a `config`, that one alone is measured, unless the study has it already.
 store::Study resume(store::Library& library, store::StudyId id, const store::Budget& more,
                     const Hooks& hooks = {}, const std::optional<std::string>& config = std::nullopt);
+
+// The space and the prior of a plan, or of a study as this release would go on with it. They know nothing of
+// the library, and are not narrowed. Both throw InputError.
+[[nodiscard]] measure::Problem problem_of(const Plan& plan);
+[[nodiscard]] measure::Problem problem_of(const store::Study& study);
+// Where the plan would run. Throws InputError.
+[[nodiscard]] measure::DeviceInfo device_of(const Plan& plan);
+
+// As Library::set_narrowing, for terms that parse_narrowing takes, but it also throws InputError if no valid
+// config is left.
+void narrow(store::Library& library, store::StudyId id, const std::vector<std::string>& terms);
+// Reads "mr=6,nr=64" as `--config` does. Throws InputError.
+[[nodiscard]] Config parse_config(const measure::Problem& problem, const std::string& text);
 
 // The study whose result to use for each task, device and thread count, oldest first. Its best has the
 // lowest time among those raced, or among all if none was.

@@ -52,7 +52,15 @@ CREATE TABLE studies (
   best_time_s REAL,
   best_ci_s REAL,
   best_raced INTEGER,
-  best_vendor_time_s REAL
+  best_vendor_time_s REAL,
+  options TEXT NOT NULL DEFAULT '{}', -- JSON: {name: text}
+  transfer INTEGER NOT NULL DEFAULT 1,
+  model TEXT NOT NULL DEFAULT '',
+  fingerprint TEXT NOT NULL DEFAULT '',
+  kernel TEXT NOT NULL DEFAULT '',
+  narrowing TEXT NOT NULL DEFAULT '[]', -- JSON: [[knob, [position]]]
+  more_trials INTEGER,
+  more_time_s REAL
 );
 CREATE INDEX studies_by_task ON studies (task, device);
 CREATE TABLE trials (
@@ -73,6 +81,12 @@ CREATE TABLE trials (
   wall_s REAL NOT NULL,
   PRIMARY KEY (study, number)
 ) WITHOUT ROWID;
+CREATE TABLE queue (
+  id INTEGER PRIMARY KEY,
+  study INTEGER NOT NULL REFERENCES studies ON DELETE CASCADE,
+  config TEXT NOT NULL,
+  UNIQUE (study, config)
+);
 CREATE TABLE artefacts (
   study INTEGER PRIMARY KEY REFERENCES studies ON DELETE CASCADE,
   isa TEXT NOT NULL,
@@ -84,7 +98,8 @@ INSERT INTO spaces VALUES (1,
 INSERT INTO studies VALUES (1, NULL, 1700000000.5, 'matmul m=8 n=8 k=8 dtype=f32', 'matmul 8×8×8 f32', 1024.0,
   'cpu', 'A processor', 'avx2', 2, 32768, 524288, 8388608, 'an-old-generator', 1, 4.0, 1, 'grid', 7, 0, 'time',
   0, 0, 0.0, 0, 10.0, 30.0, 0, 'run', 2, 1, 2, NULL, NULL, 'done', 'the trial budget is spent',
-  'Every element is checked.', 90.0, 'OpenBLAS', 0.5, 12.0, 1, '[1,1]', 0.375, 0.125, 1, 0.5);
+  'Every element is checked.', 90.0, 'OpenBLAS', 0.5, 12.0, 1, '[1,1]', 0.375, 0.125, 1, 0.5,
+  '{}', 1, '', '', '', '[]', NULL, NULL);
 INSERT INTO trials VALUES (1, 1, '[1,1]', 'ok', 0.375, 0.125, X'000000000000E03F000000000000D03F',
   '{"bytes":64.0}', '', 'local', 0.001, 0.01, 0.5, 0.75, 1.5);
 INSERT INTO trials VALUES (1, 2, '[0,0]', 'run_timeout', NULL, NULL, X'', NULL, '=no end, after "10 s"',

@@ -1,0 +1,45 @@
+// A file's bytes, one at a time, unpacked as they come if it is gzip. The limit is on the unpacked size, so a
+// small file cannot fill the memory.
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <memory>
+#include <vector>
+
+struct gzFile_s;
+
+namespace ridgeline::formats {
+
+inline constexpr std::int64_t most_file_bytes = std::int64_t{2} << 30;
+
+// Every failure is an InputError that names the file. A gzip file that is cut short just ends early.
+class ByteStream {
+public:
+  static constexpr int end = -1;
+
+  explicit ByteStream(std::filesystem::path path, std::int64_t most_bytes = most_file_bytes);
+
+  [[nodiscard]] const std::filesystem::path& path() const { return path_; }
+  [[nodiscard]] int peek() { return at_ < size_ || refill() ? buffer_[at_] : end; }
+  // Only after a `peek` that gave a byte.
+  void advance() { ++at_; }
+  [[nodiscard]] std::int64_t offset() const { return read_bytes_ - static_cast<std::int64_t>(size_ - at_); }
+
+private:
+  struct Close {
+    void operator()(gzFile_s* file) const;
+  };
+
+  bool refill();
+
+  std::filesystem::path path_;
+  std::int64_t most_bytes_;
+  std::unique_ptr<gzFile_s, Close> file_;
+  std::vector<unsigned char> buffer_;
+  std::size_t at_ = 0;
+  std::size_t size_ = 0;
+  std::int64_t read_bytes_ = 0;
+};
+
+} // namespace ridgeline::formats

@@ -1,0 +1,133 @@
+#include "core/formats/recording.h"
+
+#include "core/formats/kernel_tuner.h"
+#include "core/formats/t4.h"
+
+#include <fmt/core.h>
+
+namespace ridgeline::formats {
+namespace {
+
+namespace fs = std::filesystem;
+
+std::string title_of(fs::path path) {
+  for (const char* ending : {".gz", ".json"}) {
+    path = path.extension() == ending ? path.stem() : path.filename();
+  }
+  return path.string();
+}
+
+class FileReader {
+public:
+  FileReader(const fs::path& path, Recording& recording)
+      : path_(path), reader_(path), recording_(recording), builder_(recording), t4_(builder_) {}
+
+  void read() {
+    if (reader_.at_end()) {
+      refuse("is empty");
+    }
+    try {
+      read_members();
+    } catch (const CutShort&) {
+      if (kind_ == Kind::unknown) {
+        throw;
+      }
+      recording_.interrupted = true;
+      if (in_entry_) {
+        builder_.skip("it is cut off");
+      }
+    }
+    if (kind_ == Kind::unknown) {
+      refuse(R"(is not a recorded space: it has neither a Kernel Tuner "cache" nor T4 "results")");
+    }
+    if (kind_ == Kind::t4) {
+      t4_.apply_unit(header_, recording_);
+    } else if (builder_.knobs() == 0 && !read_cache_header(header_, builder_)) {
+      refuse(R"(has a "cache", but no "tune_params_keys" to name its knobs)");
+    }
+    for (const Json& entry : early_entries_) {
+      read_cache_entry(entry, builder_);
+    }
+    if (recording_.trials.empty()) {
+      refuse(recording_.skipped == 0 ? "holds no configs"
+                                     : "holds no usable entry; of the first, " + recording_.first_skip);
+    }
+    builder_.finish();
+    recording_.kernel = header_["kernel_name"].text;
+    recording_.device = header_["device_name"].text;
+  }
+
+private:
+  enum class Kind : std::uint8_t { unknown, cache, t4 };
+
+  [[noreturn]] void refuse(std::string_view cause) const {
+    throw InputError(fmt::format("{} {}", path_.string(), cause));
+  }
+
+  void read_members() {
+    if (!reader_.enter('{')) {
+      refuse("is not a recorded space: a Kernel Tuner cache or a T4 file is one JSON object");
+    }
+    while (const std::optional<std::string> key = reader_.next_key()) {
+      if (kind_ == Kind::unknown && *key == "cache" && reader_.enter('{')) {
+        read_cache();
+      } else if (kind_ == Kind::unknown && *key == "results" && reader_.enter('[')) {
+        read_results();
+      } else {
+        header_.items.push_back(reader_.value());
+        header_.items.back().key = *key;
+      }
+    }
+    if (kind_ != Kind::unknown && !reader_.at_end()) {
+      reader_.fail("more text follows the end of the JSON object");
+    }
+  }
+
+  void read_cache() {
+    kind_ = Kind::cache;
+    const bool named = read_cache_header(header_, builder_);
+    while (reader_.next_key()) {
+      in_entry_ = true;
+      if (named) {
+        read_cache_entry(reader_.value(), builder_);
+      } else {
+        early_entries_.push_back(reader_.value());
+      }
+      in_entry_ = false;
+    }
+  }
+
+  void read_results() {
+    kind_ = Kind::t4;
+    while (reader_.next_item()) {
+      in_entry_ = true;
+      t4_.read(reader_);
+      in_entry_ = false;
+    }
+  }
+
+  const fs::path& path_;
+  JsonReader reader_;
+  Recording& recording_;
+  RecordingBuilder builder_;
+  T4Reader t4_;
+  Kind kind_ = Kind::unknown;
+  Json header_;                     // Every member but the entries.
+  std::vector<Json> early_entries_; // Of a cache whose keys were sorted, which puts the header last.
+  bool in_entry_ = false;
+};
+
+} // namespace
+
+std::shared_ptr<const Recording> read_recording(const fs::path& path) {
+  if (path.empty()) {
+    throw InputError("the recorded space's path is empty");
+  }
+  auto recording = std::make_shared<Recording>();
+  recording->path = fs::absolute(path).lexically_normal();
+  recording->title = title_of(path);
+  FileReader(path, *recording).read();
+  return recording;
+}
+
+} // namespace ridgeline::formats

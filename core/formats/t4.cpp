@@ -1,0 +1,118 @@
+#include "core/formats/t4.h"
+
+#include "core/base/text.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cctype>
+#include <cmath>
+
+namespace ridgeline::formats {
+namespace {
+
+std::optional<double> seconds_in(std::string unit) {
+  std::ranges::transform(unit, unit.begin(), [](unsigned char c) { return std::tolower(c); });
+  // "mil" rather than "milli", since most files misspell it.
+  for (const auto& [symbol, word, seconds] :
+       {std::tuple("s", "sec", 1.0), std::tuple("ms", "mil", 1e-3), std::tuple("us", "micro", 1e-6),
+        std::tuple("µs", "usec", 1e-6), std::tuple("ns", "nano", 1e-9)}) {
+    if (unit == symbol || unit.starts_with(word)) {
+      return seconds;
+    }
+  }
+  return std::nullopt;
+}
+
+std::string unknown_unit(const std::string& unit) {
+  return fmt::format("the unit of time '{}' is none of s, ms, us and ns", unit);
+}
+
+Status status_of(const std::string& invalidity) {
+  return invalidity == "compile"       ? Status::build_error
+         : invalidity == "timeout"     ? Status::run_timeout
+         : invalidity == "correctness" ? Status::wrong_answer
+                                       : Status::run_error;
+}
+
+} // namespace
+
+void T4Reader::read(JsonReader& reader) {
+  const Json result = reader.value();
+  const Json& settings = result["configuration"];
+  const std::string& invalidity = result["invalidity"].text;
+  if (settings.kind != Json::Kind::object || settings.items.empty()) {
+    builder_.skip("it has no configuration");
+    return;
+  }
+  if (invalidity == "constraints") {
+    builder_.skip("it breaks a constraint");
+    return;
+  }
+  if (builder_.knobs() == 0) {
+    for (const Json& setting : settings.items) {
+      builder_.add_knob(setting.key, {});
+    }
+  }
+  for (const Json& setting : settings.items) {
+    if (!builder_.is_knob(setting.key)) {
+      reader.fail(fmt::format("this result has the knob '{}', which the first one lacks", setting.key));
+    }
+  }
+
+  Trial trial;
+  const Json* time = nullptr;
+  for (const Json& measurement : result["measurements"].items) {
+    if (measurement["name"].text == "time") {
+      time = &measurement;
+    } else if (measurement["value"].is_number()) {
+      trial.metrics[measurement["name"].text] = measurement["value"].real;
+    }
+  }
+  const std::string unit = time == nullptr ? "" : (*time)["unit"].text;
+  if (!invalidity.empty() && invalidity != "correct") {
+    trial.status = status_of(invalidity);
+    trial.log = fmt::format("recorded as invalid, for '{}'", invalidity);
+  } else if (time == nullptr) {
+    builder_.skip("it has no measurement named 'time'");
+    return;
+  } else if (!unit.empty() && !seconds_in(unit)) {
+    reader.fail(unknown_unit(unit));
+  } else {
+    const Json& value = (*time)["value"];
+    const double number = value.is_number() ? value.real : parse_real(value.text).value_or(0);
+    if (number > 1e-300 && number < 1e20) {
+      trial.time_s = number * seconds_in(unit).value_or(1);
+    } else {
+      trial.status = Status::run_error;
+      trial.log = "recorded with no usable time";
+    }
+  }
+  const Json& times = result["times"];
+  trial.samples_s = scaled_numbers(times["runtimes"], 1);
+  trial.phases = {.build_s = times["compilation"].real + times["compilation_time"].real,
+                  .check_s = times["validation"].real};
+  if (builder_.add(settings, std::move(trial))) {
+    in_seconds_.push_back(!unit.empty());
+  }
+}
+
+void T4Reader::apply_unit(const Json& header, Recording& recording) const {
+  const std::string& unit = header["metadata"]["timeunit"].text;
+  const std::optional<double> seconds = seconds_in(unit.empty() ? "ms" : unit);
+  if (!seconds) {
+    throw InputError(fmt::format("{}, metadata: {}", recording.path.string(), unknown_unit(unit)));
+  }
+  for (std::size_t i = 0; i < recording.trials.size(); ++i) {
+    Trial& trial = recording.trials[i];
+    trial.time_s *= in_seconds_[i] ? 1 : *seconds;
+    trial.phases.build_s *= *seconds;
+    trial.phases.check_s *= *seconds;
+    for (double& sample_s : trial.samples_s) {
+      sample_s *= *seconds;
+      trial.phases.measure_s += sample_s;
+    }
+  }
+}
+
+} // namespace ridgeline::formats

@@ -1,0 +1,22 @@
+// The T4 format of tuning results: under "results", an entry for each config, with no list of the knobs.
+#pragma once
+
+#include "core/formats/recording_builder.h"
+
+namespace ridgeline::formats {
+
+class T4Reader {
+public:
+  explicit T4Reader(RecordingBuilder& builder) : builder_(builder) {}
+
+  // Reads the next result.
+  void read(JsonReader& reader);
+  // The file's own unit of time may come after its results, so it is applied last.
+  void apply_unit(const Json& header, Recording& recording) const;
+
+private:
+  RecordingBuilder& builder_;
+  std::vector<bool> in_seconds_; // For each trial: its time came with a unit.
+};
+
+} // namespace ridgeline::formats

@@ -1,0 +1,28 @@
+// Recorded spaces as studies: a plan that replays one, and an import that stores all of one.
+#pragma once
+
+#include "core/study/study.h"
+
+namespace ridgeline::study {
+
+// Study::strategy of a study that holds a whole file.
+inline constexpr const char* whole_import = "import";
+
+// A plan with its task, device and recording set. Of its task, only the text and the title are filled in.
+[[nodiscard]] Plan replay_plan(std::shared_ptr<const Recording> recording);
+
+// Reads a recorded study's file again. Throws InputError if that has gone or changed.
+[[nodiscard]] std::shared_ptr<const Recording> recording_of(const store::Study& study);
+
+// What a replay and an import of the recording have in common.
+[[nodiscard]] store::Study recorded_study(const Recording& recording);
+
+struct Imported {
+  store::Study study;
+  bool duplicate = false; // The library had these times already, and `study` is the one that holds them.
+};
+
+// Stores every config of the recording as one finished study, in one transaction.
+Imported import_recording(store::Library& library, const Recording& recording);
+
+} // namespace ridgeline::study

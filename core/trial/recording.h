@@ -1,0 +1,37 @@
+// A space whose times were measured elsewhere, as a file gave it. Its configs are the whole space.
+#pragma once
+
+#include "core/trial/trial.h"
+
+#include <filesystem>
+
+namespace ridgeline {
+
+struct Recording {
+  std::filesystem::path path; // Absolute.
+  std::string title;          // The file's name without its endings.
+  std::string kernel;         // Empty if the file does not say.
+  std::string device;         // Likewise.
+  // Of the configs and their times alone, so it survives renaming, compressing, reordering and conversion to
+  // another format.
+  std::string fingerprint;
+  std::vector<Knob> knobs;
+  // One for each config, in the file's order. `wall_s` adds up the phases that the file gives.
+  std::vector<Trial> trials;
+  std::int64_t skipped = 0; // Entries that were torn, damaged or repeated, or that break a constraint.
+  std::string first_skip;   // Why the first of those was left out.
+  bool interrupted = false; // The file ends before its last bracket.
+
+  // The fastest ok trial; null if there is none.
+  [[nodiscard]] const Trial* best() const {
+    const Trial* found = nullptr;
+    for (const Trial& trial : trials) {
+      if (trial.status == Status::ok && (found == nullptr || trial.time_s < found->time_s)) {
+        found = &trial;
+      }
+    }
+    return found;
+  }
+};
+
+} // namespace ridgeline
