@@ -39,6 +39,7 @@ struct Command {
 [[nodiscard]] Command export_command();
 [[nodiscard]] Command gui_command();
 [[nodiscard]] Command import_command();
+[[nodiscard]] Command model_command();
 [[nodiscard]] Command ops_command();
 [[nodiscard]] Command resume_command();
 [[nodiscard]] Command space_command();

@@ -94,4 +94,35 @@ std::string compare_json(const study::ComparePlan& plan, const std::vector<study
                {"strategies", strategies}});
 }
 
+std::string model_json(const std::string& file, const std::vector<store::StudyId>& studies,
+                       const search::CostModel& model, const std::vector<std::string>& sets) {
+  return line({{"file", file},
+               {"studies", studies},
+               {"trials", model.trials},
+               {"features", sets},
+               {"loss", model.loss},
+               {"trees", model.forest.trees.size()}});
+}
+
+std::string scores_json(const std::vector<study::ModelScore>& scores) {
+  Json list = Json::array();
+  for (const study::ModelScore& score : scores) {
+    Json regret = Json::object();
+    for (std::size_t k = 0; k < score.regret.size(); ++k) {
+      regret["top_" + std::to_string(study::regret_picks[k])] = score.regret[k];
+    }
+    list.push_back({{"study", score.study.id},
+                    {"task", score.study.task},
+                    {"trials", score.study.trials},
+                    {"trained_on", score.trained_on},
+                    {"rank_correlation", score.rank_correlation ? Json(*score.rank_correlation) : Json()},
+                    {"regret", regret}});
+  }
+  return line(list);
+}
+
+std::string features_json(const std::string& file, const std::vector<store::StudyId>& studies) {
+  return line({{"file", file}, {"studies", studies}});
+}
+
 } // namespace ridgeline::cli

@@ -4,6 +4,7 @@
 
 #include "core/measure/devices.h"
 #include "core/study/compare.h"
+#include "core/study/model.h"
 #include "core/task/catalogue.h"
 
 #include <filesystem>
@@ -27,5 +28,10 @@ struct ImportCounts {
 [[nodiscard]] std::string import_json(const ImportCounts& counts);
 [[nodiscard]] std::string compare_json(const study::ComparePlan& plan,
                                        const std::vector<study::Standing>& standings);
+
+[[nodiscard]] std::string model_json(const std::string& file, const std::vector<store::StudyId>& studies,
+                                     const search::CostModel& model, const std::vector<std::string>& sets);
+[[nodiscard]] std::string scores_json(const std::vector<study::ModelScore>& scores);
+[[nodiscard]] std::string features_json(const std::string& file, const std::vector<store::StudyId>& studies);
 
 } // namespace ridgeline::cli

@@ -46,4 +46,25 @@ std::string study_csv(store::Library& library, const store::Study& study) {
   return text;
 }
 
+std::string features_heading(const FeatureSet& features) {
+  std::string text = "study,task,number,status,time_s";
+  for (const std::string& column : features.columns) {
+    text += "," + csv_text(column);
+  }
+  return text + "\n";
+}
+
+std::string features_rows(store::Library& library, const store::Study& study, const FeatureSet& features) {
+  std::string text;
+  library.for_each_trial(study.id, [&](const Trial& trial) {
+    text += fmt::format("{},{},{},{},{}", study.id, csv_text(study.task), trial.number,
+                        to_string(trial.status), trial.status == Status::ok ? number(trial.time_s) : "");
+    for (const float value : features.of(trial.config)) {
+      text += fmt::format(",{}", value);
+    }
+    text += "\n";
+  });
+  return text;
+}
+
 } // namespace ridgeline::exporting

@@ -10,4 +10,9 @@ namespace ridgeline::exporting {
 
 [[nodiscard]] std::string study_csv(store::Library& library, const store::Study& study);
 
+// A table of what a cost model sees: a row for each trial, and a column for each feature.
+[[nodiscard]] std::string features_heading(const FeatureSet& features);
+[[nodiscard]] std::string features_rows(store::Library& library, const store::Study& study,
+                                        const FeatureSet& features);
+
 } // namespace ridgeline::exporting

@@ -2,9 +2,13 @@
 
 #include "core/base/error.h"
 #include "core/base/text.h"
+#include "core/search/anneal.h"
 #include "core/search/auto.h"
+#include "core/search/ga.h"
+#include "core/search/ga_dqn.h"
 #include "core/search/grid.h"
 #include "core/search/random.h"
+#include "core/search/xgb.h"
 
 namespace ridgeline::search {
 namespace {
@@ -22,6 +26,12 @@ const std::vector<StrategyEntry>& strategies() {
       {"auto", "Starts from a model of the machine, then learns from each trial", plain<make_auto>},
       {"random", "Draws configs at random", plain<make_random>},
       {"grid", "Walks every config in order", plain<make_grid>},
+      {"ga", "Breeds configs from the fastest ones so far", make_ga, ga_options()},
+      {"anneal", "Walks from neighbour to neighbour, less and less often uphill", make_anneal,
+       anneal_options()},
+      {"xgb", "Fits boosted trees to the results, and anneals over them", make_xgb, xgb_options()},
+      {"ga-dqn", "As ga, with Q-networks that choose the cut and the knob to mutate", make_ga_dqn,
+       ga_dqn_options()},
   };
   return table;
 }

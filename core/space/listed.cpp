@@ -51,7 +51,7 @@ Space listed_space(std::vector<Knob> knobs, std::vector<Config> configs) {
     }
     return config[last];
   };
-  return Space(std::move(knobs), rule, static_cast<double>(configs.size()));
+  return Space(std::move(knobs), rule, std::make_shared<const std::vector<Config>>(std::move(configs)));
 }
 
 } // namespace ridgeline

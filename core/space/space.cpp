@@ -17,8 +17,8 @@ constexpr int sample_tries = 10000;
 
 } // namespace
 
-Space::Space(std::vector<Knob> knobs, Rule rule, std::optional<double> count)
-    : knobs_(std::move(knobs)), rule_(std::move(rule)), count_(count) {}
+Space::Space(std::vector<Knob> knobs, Rule rule, std::shared_ptr<const std::vector<Config>> list)
+    : knobs_(std::move(knobs)), rule_(std::move(rule)), list_(std::move(list)) {}
 
 Space Space::narrowed(const Narrowing& narrowing) const {
   if (narrowing.empty()) {
@@ -33,10 +33,16 @@ Space Space::narrowed(const Narrowing& narrowing) const {
       kept.at(knob).at(position) = true;
     }
   }
-  return Space(knobs_, [rule = rule_, kept](const Config& config, std::size_t knob) {
+  const auto list = list_ ? std::make_shared<std::vector<Config>>() : nullptr;
+  if (list) {
+    std::ranges::copy_if(*list_, std::back_inserter(*list),
+                         [&](const Config& config) { return admits(narrowing, config); });
+  }
+  const auto narrower = [rule = rule_, kept](const Config& config, std::size_t knob) {
     const std::optional<std::uint32_t> position = rule ? rule(config, knob) : config[knob];
     return position && kept[knob][*position] ? position : std::nullopt;
-  });
+  };
+  return Space(knobs_, narrower, list);
 }
 
 std::optional<std::uint32_t> Space::settle(const Config& config, std::size_t knob) const {
@@ -105,6 +111,9 @@ double Space::descend(Config& config, Random& random) const {
 }
 
 std::optional<Config> Space::sample(Random& random) const {
+  if (list_) {
+    return list_->empty() ? std::nullopt : std::optional((*list_)[random() % list_->size()]);
+  }
   Config config(knobs_.size());
   for (int attempt = 0; attempt < sample_tries; ++attempt) {
     if (descend(config, random) > 0) {
@@ -157,8 +166,8 @@ Space::Step Space::walk(const std::optional<Config>& after, std::int64_t most_st
 }
 
 SpaceSize Space::size() const {
-  if (count_) {
-    return {.count = *count_, .exact = true};
+  if (list_) {
+    return {.count = static_cast<double>(list_->size()), .exact = true};
   }
   // Knuth's estimate of a tree's leaves: the mean, over random walks, of the product of the choices met.
   Random random(1);

@@ -5,6 +5,7 @@
 #include "core/space/narrowing.h"
 
 #include <functional>
+#include <memory>
 #include <optional>
 #include <random>
 #include <string_view>
@@ -25,8 +26,9 @@ public:
   // same kernel, and nothing if the value breaks a constraint.
   using Rule = std::function<std::optional<std::uint32_t>(const Config& config, std::size_t knob)>;
 
-  // With no rule, every combination is valid. `count` is the size, where that is known.
-  explicit Space(std::vector<Knob> knobs, Rule rule = {}, std::optional<double> count = std::nullopt);
+  // With no rule, every combination is valid. `list` holds every valid config, where they are known.
+  explicit Space(std::vector<Knob> knobs, Rule rule = {},
+                 std::shared_ptr<const std::vector<Config>> list = nullptr);
 
   // The same knobs, with only those configs valid that the narrowing admits.
   [[nodiscard]] Space narrowed(const Narrowing& narrowing) const;
@@ -40,7 +42,8 @@ public:
   // A valid config like this one: each knob in turn keeps its value, or else takes the canonical or the
   // nearest allowed one. Empty at a dead end.
   [[nodiscard]] std::optional<Config> repair(Config config) const;
-  // Each knob in turn is uniform over its allowed values. Empty if many tries met only dead ends.
+  // Uniform over the list if there is one; else each knob in turn is uniform over its allowed values. Empty
+  // if many tries met only dead ends.
   [[nodiscard]] std::optional<Config> sample(Random& random) const;
   // The distinct valid configs reached by changing one knob and repairing the rest.
   [[nodiscard]] std::vector<Config> neighbours(const Config& config) const;
@@ -67,7 +70,7 @@ private:
 
   std::vector<Knob> knobs_;
   Rule rule_;
-  std::optional<double> count_;
+  std::shared_ptr<const std::vector<Config>> list_;
 };
 
 // Numbers that describe a config's kernel, for a cost model to learn from. They mean the same for every task.

@@ -258,7 +258,7 @@ private:
   }
 
   // Gives how many were sent. A strategy may propose a pending config that was queued, or that was proposed
-  // before the narrowing changed.
+  // by a model or before the narrowing changed.
   std::size_t send(const Config& config, double propose_s) {
     if (!pending_.try_emplace(config, propose_s).second) {
       return 0;

@@ -1,10 +1,29 @@
 #include "core/study/proposer.h"
 
+#include "core/base/error.h"
+#include "core/formats/model_file.h"
 #include "core/study/study.h"
+
+#include <fmt/core.h>
 
 #include <algorithm>
 
 namespace ridgeline::study {
+namespace {
+
+measure::Problem with_model(measure::Problem problem, const std::string& path) {
+  if (!path.empty()) {
+    const search::CostModel model = formats::read_model(path);
+    try {
+      search::apply_model(model, problem.space, problem.prior);
+    } catch (const InputError& error) {
+      throw InputError(fmt::format("the model {} does not fit this task: {}", path, error.what()));
+    }
+  }
+  return problem;
+}
+
+} // namespace
 
 bool is_inhabited(const Space& space) {
   Random random(1);
@@ -12,10 +31,10 @@ bool is_inhabited(const Space& space) {
 }
 
 Proposer::Proposer(measure::Problem problem, const store::Study& study)
-    : whole_(std::move(problem)),
+    : whole_(with_model(std::move(problem), study.model)),
       entry_(study.strategy == single_config ? search::strategies().front()
                                              : search::find_strategy(study.strategy)),
-      options_(study.options), seed_(study.seed) {
+      options_(study.options), seed_(study.seed), modelled_(!study.model.empty()) {
   narrow(study.narrowing);
 }
 
@@ -30,13 +49,25 @@ void Proposer::narrow(Narrowing narrowing) {
     }
   }
   barren_ = !narrowing_.empty() && problem.prior.starts.empty() && !is_inhabited(problem.space);
+  picks_ = modelled_ ? problem.prior.starts : std::vector<Config>();
   strategy_.reset();
   narrowed_ = std::make_unique<const measure::Problem>(std::move(problem));
   strategy_ = entry_.make(narrowed_->space, narrowed_->prior, seed_, options_);
 }
 
 std::vector<Config> Proposer::propose(std::size_t count) {
+  if (!picks_.empty()) {
+    const auto end = picks_.begin() + static_cast<std::ptrdiff_t>(std::min(count, picks_.size()));
+    std::vector<Config> configs(picks_.begin(), end);
+    picks_.erase(picks_.begin(), end);
+    return configs;
+  }
   return barren_ || count == 0 ? std::vector<Config>() : strategy_->propose(count);
+}
+
+void Proposer::observe(const Trial& trial) {
+  std::erase(picks_, trial.config);
+  strategy_->observe(trial);
 }
 
 } // namespace ridgeline::study

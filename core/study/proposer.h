@@ -10,7 +10,8 @@ namespace ridgeline::study {
 
 class Proposer {
 public:
-  // For the study's strategy, options, seed and narrowing. Throws InputError if those do not fit the problem.
+  // For the study's strategy, options, model, seed and narrowing. Throws InputError if those do not fit the
+  // problem.
   Proposer(measure::Problem problem, const store::Study& study);
 
   [[nodiscard]] const Space& whole_space() const { return whole_.space; }
@@ -19,13 +20,15 @@ public:
   void narrow(Narrowing narrowing);
 
   [[nodiscard]] std::vector<Config> propose(std::size_t count);
-  void observe(const Trial& trial) { strategy_->observe(trial); }
+  void observe(const Trial& trial);
 
 private:
   const measure::Problem whole_;
   const search::StrategyEntry& entry_;
   const search::OptionValues options_;
   const std::uint64_t seed_;
+  const bool modelled_;
+  std::vector<Config> picks_; // A saved model's starts, which come first whatever the strategy.
   Narrowing narrowing_;
   bool barren_ = false; // No valid config was found within the narrowing.
   std::unique_ptr<const measure::Problem> narrowed_;

@@ -227,6 +227,8 @@ store::Study tune(store::Library& library, const Plan& plan, const Hooks& hooks)
   study.strategy = only ? single_config : entry.name;
   study.options = only ? search::OptionValues() : plan.options;
   study.transfer = plan.transfer;
+  require(plan.model != "", "the model's path is empty");
+  study.model = plan.model ? std::filesystem::absolute(*plan.model).lexically_normal().string() : "";
   study.narrowing = checked_narrowing(problem.space, plan.only, {});
   study.seed = plan.seed ? *plan.seed : std::random_device()();
   study.jobs = plan.jobs;
