@@ -72,7 +72,7 @@ std::vector<Format> formats() {
 
 std::string default_name(const store::Study& study) {
   const std::string first = study.task.substr(0, study.task.find(' '));
-  return first.empty() || first.starts_with('-') ? "kernel" : first;
+  return study.recorded || first.empty() || first.starts_with('-') ? "kernel" : first;
 }
 
 std::vector<fs::path> export_study(Library& library, const Order& order) {

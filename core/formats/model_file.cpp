@@ -41,8 +41,8 @@ std::optional<Forest::Tree> read_tree(const Json& list, std::size_t columns) {
   Forest::Tree tree;
   const auto is_finite = [](const Json& json) { return json.is_number() && std::abs(json.real) < 1e38; };
   const auto is_within = [](const Json& json, std::size_t least, std::size_t end) {
-    return json.kind == Json::Kind::integer && std::cmp_less_equal(least, json.integer) &&
-           std::cmp_less(json.integer, end);
+    return json.is_number() && json.real == std::trunc(json.real) &&
+           json.real >= static_cast<double>(least) && json.real < static_cast<double>(end);
   };
   for (const Json& node : list.items) {
     const std::vector<Json>& parts = node.items;
@@ -51,9 +51,8 @@ std::optional<Forest::Tree> read_tree(const Json& list, std::size_t columns) {
     } else if (parts.size() == 4 && is_within(parts[0], 0, columns) && is_finite(parts[1]) &&
                is_within(parts[2], tree.size() + 1, list.items.size()) &&
                is_within(parts[3], tree.size() + 1, list.items.size())) {
-      tree.push_back({static_cast<std::int32_t>(parts[0].integer), static_cast<float>(parts[1].real),
-                      static_cast<std::uint32_t>(parts[2].integer),
-                      static_cast<std::uint32_t>(parts[3].integer)});
+      tree.push_back({static_cast<std::int32_t>(parts[0].real), static_cast<float>(parts[1].real),
+                      static_cast<std::uint32_t>(parts[2].real), static_cast<std::uint32_t>(parts[3].real)});
     } else {
       return std::nullopt;
     }
@@ -97,7 +96,7 @@ search::CostModel read_model(const std::filesystem::path& path) {
       file.items.back().key = *key;
     }
   }
-  if (file["format"].text != format_name) {
+  if (file["format"].text != format_name || !file["format_version"].is_number()) {
     throw refuse("is not a Ridgeline model; `ridgeline model train` makes one");
   }
   if (file["format_version"].real != format_version) {

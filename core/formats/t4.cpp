@@ -11,8 +11,14 @@
 namespace ridgeline::formats {
 namespace {
 
-std::optional<double> seconds_in(std::string unit) {
-  std::ranges::transform(unit, unit.begin(), [](unsigned char c) { return std::tolower(c); });
+// The format's own words are matched whatever their case and padding.
+std::string word_of(const Json& json) {
+  std::string word(trim(json.text));
+  std::ranges::transform(word, word.begin(), [](unsigned char c) { return std::tolower(c); });
+  return word;
+}
+
+std::optional<double> seconds_in(const std::string& unit) {
   // "mil" rather than "milli", since most files misspell it.
   for (const auto& [symbol, word, seconds] :
        {std::tuple("s", "sec", 1.0), std::tuple("ms", "mil", 1e-3), std::tuple("us", "micro", 1e-6),
@@ -40,7 +46,7 @@ Status status_of(const std::string& invalidity) {
 void T4Reader::read(JsonReader& reader) {
   const Json result = reader.value();
   const Json& settings = result["configuration"];
-  const std::string& invalidity = result["invalidity"].text;
+  const std::string invalidity = word_of(result["invalidity"]);
   if (settings.kind != Json::Kind::object || settings.items.empty()) {
     builder_.skip("it has no configuration");
     return;
@@ -63,13 +69,13 @@ void T4Reader::read(JsonReader& reader) {
   Trial trial;
   const Json* time = nullptr;
   for (const Json& measurement : result["measurements"].items) {
-    if (measurement["name"].text == "time") {
+    if (word_of(measurement["name"]) == "time") {
       time = &measurement;
     } else if (measurement["value"].is_number()) {
       trial.metrics[measurement["name"].text] = measurement["value"].real;
     }
   }
-  const std::string unit = time == nullptr ? "" : (*time)["unit"].text;
+  const std::string unit = time == nullptr ? "" : word_of((*time)["unit"]);
   if (!invalidity.empty() && invalidity != "correct") {
     trial.status = status_of(invalidity);
     trial.log = fmt::format("recorded as invalid, for '{}'", invalidity);
@@ -98,7 +104,7 @@ void T4Reader::read(JsonReader& reader) {
 }
 
 void T4Reader::apply_unit(const Json& header, Recording& recording) const {
-  const std::string& unit = header["metadata"]["timeunit"].text;
+  const std::string unit = word_of(header["metadata"]["timeunit"]);
   const std::optional<double> seconds = seconds_in(unit.empty() ? "ms" : unit);
   if (!seconds) {
     throw InputError(fmt::format("{}, metadata: {}", recording.path.string(), unknown_unit(unit)));

@@ -183,6 +183,9 @@ StudyId Library::create(const Study& study) {
 std::pair<StudyId, bool> Library::create_whole(const Study& study, const std::vector<Trial>& trials) {
   Transaction transaction(impl_->database);
   if (const auto known = impl_->rows.find_recorded(study.fingerprint, study.strategy)) {
+    // A T4 file names neither, but its cache may come later.
+    impl_->rows.name_recorded(*known, study);
+    transaction.commit();
     return {*known, false};
   }
   const StudyId id = impl_->rows.insert_study(study);

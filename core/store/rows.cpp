@@ -128,6 +128,16 @@ std::optional<StudyId> Rows::find_recorded(const std::string& fingerprint, const
   return row.step() ? std::optional(row.integer()) : std::nullopt;
 }
 
+void Rows::name_recorded(StudyId id, const Study& study) {
+  database_
+      .query("UPDATE studies SET kernel = coalesce(nullif(kernel, ''), :kernel), "
+             "device_model = coalesce(nullif(device_model, ''), :model) WHERE id = :id")
+      .bind(":kernel", study.kernel)
+      .bind(":model", study.device_model)
+      .bind(":id", id)
+      .step();
+}
+
 std::int64_t Rows::insert_space(const std::vector<Knob>& knobs) {
   const std::string text = encode_knobs(knobs);
   if (Query row = database_.query("SELECT id FROM spaces WHERE knobs = :knobs");

@@ -28,6 +28,8 @@ public:
   void update_study(StudyId id, const Study& study);
   void insert_trial(StudyId id, const Trial& trial);
   void count_trials(StudyId id, std::int64_t trials, std::int64_t ok);
+  // Fills in a recorded study's kernel and device, where it has none.
+  void name_recorded(StudyId id, const Study& study);
   void set_artefact(StudyId id, const Artefact& artefact);
   void remove_artefact(StudyId id);
   void set_state(StudyId id, State state);

@@ -2,6 +2,7 @@
 #include "core/search/history.h"
 #include "core/search/strategies.h"
 
+#include <fmt/core.h>
 #include <gmock/gmock.h>
 
 #include <cmath>
@@ -92,8 +93,11 @@ std::vector<std::string> strategy_names() {
   return names;
 }
 
-INSTANTIATE_TEST_SUITE_P(Search, EveryStrategy, testing::ValuesIn(strategy_names()),
-                         [](const auto& test) { return test.param; });
+INSTANTIATE_TEST_SUITE_P(Search, EveryStrategy, testing::ValuesIn(strategy_names()), [](const auto& test) {
+  std::string name = test.param;
+  std::erase(name, '-');
+  return name;
+});
 
 TEST_P(EveryStrategy, ProposesEachValidConfigExactlyOnce) {
   const Space space({counting_knob("a", 3), counting_knob("b", 3)},
@@ -153,8 +157,96 @@ TEST_P(EveryStrategy, RepeatsNothingThatWasReplayedToIt) {
   EXPECT_EQ(distinct(seen), 120);
 }
 
+TEST_P(EveryStrategy, SpendsTinyBudgets) {
+  for (const std::size_t budget : {1, 2, 10}) {
+    EXPECT_EQ(distinct(run(large_space(), budget, bowl)), budget);
+  }
+}
+
+TEST_P(EveryStrategy, WorksInATrillionConfigsOfWhichOneInAHundredIsValid) {
+  const std::vector<Knob> knobs(12, counting_knob("k", 10));
+  // Only the last knob shows whether a config is valid. Under the second rule, the first 10^11 in order are
+  // not.
+  for (const Space::Rule& rule :
+       {last_knob_must(11, [](const Config& c) { return (ConfigHash()(c) >> 8) % 100 == 0; }),
+        last_knob_must(11, [](const Config& c) { return c[0] == 9 && c[11] == c[5]; })}) {
+    const Space space(knobs, rule);
+    const std::vector<Config> seen = run(space, 60, bowl);
+    EXPECT_EQ(distinct(seen), 60);
+    EXPECT_TRUE(std::ranges::all_of(seen, [&](const Config& config) { return space.valid(config); }));
+  }
+}
+
+TEST_P(EveryStrategy, GoesOnProposingWhileNothingComesBack) {
+  const Space space = large_space();
+  const auto strategy = find_strategy(GetParam()).make(space, prior, 1);
+  std::vector<Config> seen = strategy->propose(40);
+  std::ranges::copy(drive(*strategy, 40, bowl), std::back_inserter(seen));
+  for (int batch = 0; batch < 4; ++batch) {
+    std::ranges::copy(strategy->propose(20), std::back_inserter(seen));
+  }
+  EXPECT_EQ(distinct(seen), 160);
+}
+
+TEST_P(EveryStrategy, StaysInANarrowedSpaceAfterHearingOfConfigsOutsideIt) {
+  const Space whole = large_space();
+  const Narrowing narrowing{{0, {7}}, {5, {0, 1}}};
+  const Space space = whole.narrowed(narrowing);
+  const auto strategy = find_strategy(GetParam()).make(space, prior, 1);
+  for (const Config& config : run(whole, 50, bowl)) {
+    strategy->observe({.config = config, .time_s = bowl(config)});
+  }
+  const std::vector<Config> seen = drive(*strategy, 60, bowl);
+  EXPECT_EQ(distinct(seen), 60);
+  EXPECT_TRUE(
+      std::ranges::all_of(seen, [&](const Config& c) { return whole.valid(c) && admits(narrowing, c); }));
+}
+
+TEST_P(EveryStrategy, EachOptionChangesTheSearchAndItsDefaultIsAllowed) {
+  const Space space = large_space();
+  const auto first_knob = [](const Config& c) { return std::vector{static_cast<float>(c[0])}; };
+  prior.features = {{"loops", {"first"}, first_knob}};
+  const StrategyEntry& entry = find_strategy(GetParam());
+  const auto search = [&](const OptionValues& given) {
+    return drive(*entry.make(space, prior, 1, given), 120,
+                 [](const Config& c) { return std::round(20 * bowl(c)); });
+  };
+  const std::vector<Config> usual = search({});
+  OptionValues defaults;
+  for (const OptionSpec& option : entry.options) {
+    defaults[option.name] = option.fallback;
+    const std::string other = option.choices.empty() ? fmt::format("{}", option.least) : option.choices[1];
+    EXPECT_NE(search({{option.name, other == option.fallback ? "3" : other}}), usual) << option.name;
+  }
+  EXPECT_EQ(search(defaults), usual);
+}
+
 double best_of(const std::vector<Config>& configs) {
   return bowl(std::ranges::min(configs, {}, bowl));
+}
+
+TEST(LearningStrategies, BeatRandomAndLearnToAvoidFailures) {
+  const Space space = large_space();
+  const Prior none;
+  const auto fails = [](const Config& c) { return c[7] < 4; };
+  const Clock clock = [&](const Config& c) { return fails(c) ? std::nullopt : std::optional(bowl(c)); };
+  const auto measure = [&](const char* name) {
+    double best = 0;
+    std::int64_t failures = 0;
+    for (std::uint64_t seed = 0; seed < 4; ++seed) {
+      std::vector<Config> seen = drive(*find_strategy(name).make(space, none, seed), 150, clock);
+      failures += std::ssize(seen) - std::ranges::count(seen, false, fails);
+      std::erase_if(seen, fails);
+      best += best_of(seen) / 4;
+    }
+    return std::pair(best, failures);
+  };
+  const auto [random_best, random_failures] = measure("random");
+  for (const char* name : {"ga", "anneal", "xgb", "ga-dqn"}) {
+    const auto [best, failures] = measure(name);
+    EXPECT_LT(best - 1, (random_best - 1) * 2 / 3) << name;
+    EXPECT_LT(failures, random_failures / 2) << name;
+  }
 }
 
 TEST(Auto, ClimbsThroughNoiseFarFasterThanRandom) {

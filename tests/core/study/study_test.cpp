@@ -32,6 +32,9 @@ struct Script {
     return 2.0 + static_cast<double>(n);
   };
 
+  std::optional<std::size_t> crasher; // It ends any race that it is in.
+  std::function<void()> in_race = [] {};
+
   std::vector<Config> measured;
   std::vector<std::size_t> field_sizes;
   std::vector<std::int64_t> adopted;
@@ -66,8 +69,12 @@ public:
 
   measure::Race race(const std::vector<Config>& configs, double, const std::stop_token&) override {
     script_.field_sizes.push_back(configs.size());
+    script_.in_race();
     measure::Race race;
     for (const Config& config : configs) {
+      if (position(config) == script_.crasher) {
+        return {};
+      }
       if (const auto time_s = script_.race_s(position(config))) {
         race.results.push_back({config, *time_s, 0.5});
       }
@@ -143,6 +150,73 @@ TEST_F(StudyTest, AConfigThatFailsInTheRaceGivesWayToASlowerOne) {
   script.race_s = [](std::size_t n) { return n == 0 ? std::nullopt : std::optional(3.0); };
   EXPECT_EQ(run({.trials = 5}).best.value().trial, 2);
   EXPECT_EQ(stored_artefact(), "trial 2");
+}
+
+TEST_F(StudyTest, ACrashInTheRaceCostsOnlyTheConfigThatCrashed) {
+  script.crasher = 2;
+  EXPECT_EQ(run({.trials = 5}).best.value().trial, 1);
+}
+
+TEST_F(StudyTest, FollowsANarrowingThatIsSetAndClearedWhileItRuns) {
+  plan.strategy = "random";
+  Narrowing pin;
+  hooks.trial = [&](const store::Study& study, const Trial& trial) {
+    const std::size_t knob = std::ranges::find(study.knobs, "unroll", &Knob::name) - study.knobs.begin();
+    pin = {{knob, {0}}};
+    if (trial.number == 10 || trial.number == 40) {
+      store::Library(library.path()).set_narrowing(1, trial.number == 10 ? pin : Narrowing());
+    }
+  };
+  run({.trials = 70});
+  const auto pinned = [&](const Config& config) { return admits(pin, config); };
+  EXPECT_EQ(distinct(), 70);
+  // Three configs were in flight at each change.
+  EXPECT_TRUE(std::all_of(script.measured.begin() + 13, script.measured.begin() + 43, pinned));
+  EXPECT_FALSE(std::all_of(script.measured.begin() + 43, script.measured.end(), pinned));
+}
+
+TEST_F(StudyTest, EndsAndSaysSoWhenANarrowingLeavesNothing) {
+  after_trial(2, [&] {
+    Narrowing pins;
+    for (std::size_t knob = 0; knob < script.measured[0].size(); ++knob) {
+      pins[knob] = {script.measured[0][knob]};
+    }
+    library.set_narrowing(1, pins);
+  });
+  const store::Study study = run({.trials = 100});
+  EXPECT_EQ(study.trials, 5);
+  EXPECT_THAT(study.message, HasSubstr("no untried config is left with"));
+  EXPECT_TRUE(study.best.value().raced);
+}
+
+TEST_F(StudyTest, MeasuresAQueuedConfigNextAndDropsOneThatItHas) {
+  Random random(5);
+  const Config wish = problem_of(plan).space.sample(random).value();
+  after_trial(2, [&] {
+    for (const Config& config : {script.measured[0], wish, wish}) {
+      library.enqueue(1, config);
+    }
+  });
+  run({.trials = 12});
+  EXPECT_EQ(script.measured.at(5), wish);
+  EXPECT_EQ(distinct(), 12);
+  EXPECT_TRUE(library.steering(1).queue.empty());
+}
+
+TEST_F(StudyTest, SpendsBudgetThatIsAddedWhileItRunsOrRaces) {
+  after_trial(5, [&] {
+    library.add_budget(1, {.trials = 2});
+    library.add_budget(1, {.trials = 1});
+    EXPECT_THAT([&] { library.add_budget(1, {.time_s = 1}); },
+                ThrowsMessage<InputError>(HasSubstr("no limit on time")));
+  });
+  script.in_race = [&] {
+    if (script.measured.size() == 8) {
+      library.add_budget(1, {.trials = 4});
+    }
+  };
+  EXPECT_EQ(run({.trials = 5}).trials, 12);
+  EXPECT_EQ(library.study(1).budget.trials, 12);
 }
 
 TEST_F(StudyTest, HasNoBestIfEveryConfigFailsInTheRace) {
@@ -296,6 +370,9 @@ TEST_F(StudyTest, TheCommandLineNamesOnlyWhatDiffersFromTheDefaults) {
   plan.timing.flush_cache = true;
   EXPECT_EQ(command_line(plan),
             "ridgeline tune matmul m=96 n=96 k=96 dtype=f32 --threads 1 --time 2.5 --seed 1 --flush-cache");
+  EXPECT_EQ(
+      command_line({.task = plan.task, .options = {{"a", "$b"}}, .transfer = false, .only = {"mr=2,4"}}),
+      "ridgeline tune matmul m=96 n=96 k=96 dtype=f32 --option 'a=$b' --only mr=2,4 --no-transfer");
 }
 
 } // namespace
