@@ -15,4 +15,5 @@ ridgeline_folders(
   formats
   study
   export
+  analysis
 )

@@ -41,6 +41,28 @@ std::vector<QPointF> Curve::steps(double end) const {
   return corners;
 }
 
+bool can_overlay(const store::Study& shown, const store::Study& other) {
+  return other.id != shown.id && (has_gflops(other) || !has_gflops(shown));
+}
+
+std::vector<QPointF> overlay_steps(const store::Study& shown, const Overlay& overlay, Along along) {
+  const auto x_of = [along](const Overlay::Record& record) {
+    return along == Along::trial ? static_cast<double>(record.number) : record.wall_s;
+  };
+  std::vector<QPointF> corners;
+  for (const Overlay::Record& record : overlay.records) {
+    if (!corners.empty()) {
+      corners.emplace_back(x_of(record), corners.back().y());
+    }
+    corners.emplace_back(x_of(record),
+                         plotted_value(has_gflops(shown) ? overlay.study : shown, record.time_s));
+  }
+  if (!corners.empty()) {
+    corners.emplace_back(x_of(overlay.last), corners.back().y());
+  }
+  return corners;
+}
+
 double y_on_screen(double value, const Scale& y, const QRectF& plot) {
   return plot.bottom() -
          plot.height() * (y.place(value) - y.place(y.low)) / (y.place(y.high) - y.place(y.low));

@@ -4,6 +4,7 @@
 
 #include "core/store/records.h"
 #include "widgets/chart/scale.h"
+#include "widgets/state/overlay.h"
 
 #include <QRectF>
 
@@ -32,6 +33,12 @@ struct Curve {
 
 // What the chart plots for a kernel that takes `time_s`.
 [[nodiscard]] double plotted_value(const store::Study& study, double time_s);
+
+// Whether `other` is another study, with results in the unit that `shown` is plotted in.
+[[nodiscard]] bool can_overlay(const store::Study& shown, const store::Study& other);
+// The corners of its best-so-far line, as far as its last trial.
+[[nodiscard]] std::vector<QPointF> overlay_steps(const store::Study& shown, const Overlay& overlay,
+                                                 Along along);
 
 // Failures have no value, so they sit in a lane this far above the foot of the plot.
 inline constexpr double failure_lane = 8;

@@ -1,6 +1,8 @@
 #include "widgets/live/live_chart.h"
 
 #include "core/base/units.h"
+#include "widgets/chart/result_scale.h"
+#include "widgets/chart/trial_text.h"
 #include "widgets/live/points_item.h"
 #include "widgets/state/selection.h"
 #include "widgets/state/study_facts.h"
@@ -22,15 +24,6 @@ constexpr QMargins plot_margins(52, 30, 104, 40);
 // Qt Charts keeps its grid at 2 and its series at 4.
 constexpr double points_height = 3.5;
 
-QString tick_number(double value) {
-  return value >= 1000 ? qs(format_number(value)) : QString::number(value);
-}
-
-QString tick_time(double time_s) {
-  const QStringList parts = qs(format_time(time_s)).split(' ');
-  return time_s == 0 ? "0" : tick_number(QString(parts[0]).remove(',').toDouble()) + ' ' + parts[1];
-}
-
 // A category axis takes any labels at any places, so one kind of axis serves linear and logarithmic scales.
 void show_scale(QCategoryAxis& axis, const Scale& scale, QString (*label)(double)) {
   for (const QString& old : axis.categoriesLabels()) {
@@ -49,6 +42,12 @@ void show_scale(QCategoryAxis& axis, const Scale& scale, QString (*label)(double
 
 std::array<QColor, 3> line_colours() {
   return {colours().muted, colours().vendor, colours().good};
+}
+
+// Leaves out the colours that the study on show has.
+QColor other_colour(std::size_t index) {
+  constexpr std::array<std::size_t, 4> free{1, 2, 5, 6};
+  return colours().series.at(free.at(index % free.size()));
 }
 
 void paint_ring(QPainter& painter, const QPointF& at, const QColor& colour) {
@@ -108,6 +107,24 @@ void LiveChart::set_logarithmic(bool logarithmic) {
   catch_up();
 }
 
+void LiveChart::set_overlays(const std::vector<Overlay>& overlays) {
+  overlays_ = overlays;
+  trace_overlays();
+  catch_up();
+  viewport()->update();
+}
+
+void LiveChart::trace_overlays() {
+  others_.clear();
+  for (const Overlay& overlay : overlays_) {
+    if (can_overlay(selection_.study(), overlay.study) && !overlay.records.empty()) {
+      others_.push_back({qs(short_name(overlay.study)) +
+                             (overlay.study.recorded && !selection_.study().recorded ? ", recorded" : ""),
+                         overlay_steps(selection_.study(), overlay, curve_.along)});
+    }
+  }
+}
+
 void LiveChart::set_empty_text(const QString& text) {
   if (std::exchange(empty_text_, text) != text && places_.empty()) {
     viewport()->update();
@@ -132,6 +149,7 @@ void LiveChart::restyle() {
 void LiveChart::rebuild() {
   curve_ = {.along = curve_.along};
   hovered_.reset();
+  trace_overlays();
   // Forces new axes, whose units may have changed.
   x_ = y_ = {};
   catch_up();
@@ -183,6 +201,9 @@ bool LiveChart::fit_axes() {
 
   double end = std::max(by_trial ? static_cast<double>(study.trials) : study.wall_s,
                         curve_.points.empty() ? 0 : curve_.points.back().x());
+  for (const OtherLine& other : others_) {
+    end = std::max(end, other.corners.back().x());
+  }
   const bool grows = is_active(study) || curve_.points.empty();
   if (grows) {
     // Room ahead keeps the axis from moving at every turn.
@@ -204,6 +225,12 @@ bool LiveChart::fit_axes() {
       least = least > 0 ? std::min(least, *line.value) : *line.value;
       most = std::max(most, *line.value);
     }
+  }
+  for (const OtherLine& other : others_) {
+    const auto [low, high] = std::minmax({other.corners.front().y(), other.corners.back().y()});
+    least = least > 0 ? std::min(least, low) : low;
+    most = std::max(most, high);
+    plot.setRight(std::min(plot.right(), width() - 24 - fontMetrics().horizontalAdvance(other.name)));
   }
   const int y_steps = std::max(plot.height() / 32, 3);
   Scale y = logarithmic_ ? log_scale(least * 0.9, most * 1.02, y_steps) : linear_scale(most * 1.02, y_steps);
@@ -266,6 +293,7 @@ void LiveChart::drawForeground(QPainter* painter, const QRectF&) {
   if (x_axis_->isVisible()) {
     paint_titles(*painter);
   }
+  paint_other_lines(*painter);
   if (const Trial* picked = selection_.picked()) {
     const auto& trials = selection_.trials();
     const auto index = std::ranges::lower_bound(trials, picked->number, {}, &Trial::number) - trials.begin();
@@ -279,12 +307,12 @@ void LiveChart::drawForeground(QPainter* painter, const QRectF&) {
 
 void LiveChart::paint_titles(QPainter& painter) const {
   painter.setPen(colours().muted);
-  painter.drawText(QPointF(8, 16), has_gflops(selection_.study()) ? "GFLOPS" : "time");
+  painter.drawText(QPointF(8, 16), result_name(selection_.study()));
   painter.drawText(QRectF(plot_.left(), plot_.bottom() + 24, plot_.width(), 16), Qt::AlignCenter,
                    curve_.along == Along::trial ? "trial" : "wall time, seconds");
 
   // The key to the failures' marks, for the kinds that there are.
-  double left = plot_.left() + 28;
+  double left = painter.fontMetrics().horizontalAdvance(result_name(selection_.study())) + 36;
   for (const Status status : all_statuses) {
     if (const auto count = curve_.counts.at(static_cast<std::size_t>(status));
         count > 0 && status != Status::ok) {
@@ -297,29 +325,58 @@ void LiveChart::paint_titles(QPainter& painter) const {
   }
 }
 
-void LiveChart::paint_line_labels(QPainter& painter) const {
-  std::vector<std::size_t> shown;
-  std::vector<double> heights;
+std::vector<LiveChart::Label> LiveChart::labels() const {
+  std::vector<Label> all;
   for (std::size_t i = 0; i < lines_.size(); ++i) {
-    if (lines_[i].value) {
-      shown.push_back(i);
-      heights.push_back(y_on_screen(*lines_[i].value, y_, plot_));
+    if (const auto value = lines_[i].value) {
+      // The headline gives the best's figure, which is a fresh one after the final race.
+      const QString best = others_.empty() ? "best so far" : qs(short_name(selection_.study()));
+      all.push_back(
+          {i == best_line ? best : lines_[i].name + ' ' + value_text(*value), line_colours()[i], *value});
     }
   }
+  for (std::size_t i = 0; i < others_.size(); ++i) {
+    all.push_back({others_[i].name, other_colour(i), others_[i].corners.back().y()});
+  }
+  return all;
+}
+
+QStringList LiveChart::line_labels() const {
+  QStringList texts;
+  std::ranges::transform(labels(), std::back_inserter(texts), &Label::text);
+  return texts;
+}
+
+void LiveChart::paint_other_lines(QPainter& painter) const {
+  for (std::size_t i = 0; i < others_.size(); ++i) {
+    QPolygonF line;
+    for (const QPointF& corner : others_[i].corners) {
+      line << QPointF(plot_.left() + plot_.width() * corner.x() / x_.high,
+                      y_on_screen(corner.y(), y_, plot_));
+    }
+    painter.setPen(QPen(other_colour(i), 1.6, Qt::SolidLine, Qt::FlatCap, Qt::MiterJoin));
+    painter.drawPolyline(line);
+    // Dots lead from where the study ended to its label.
+    painter.setPen(QPen(other_colour(i), 1, Qt::DotLine));
+    painter.drawLine(line.back(), QPointF(plot_.right(), line.back().y()));
+  }
+}
+
+void LiveChart::paint_line_labels(QPainter& painter) const {
+  const std::vector<Label> all = labels();
   // Spread upwards from the foot of the plot, under which are the ticks' labels.
-  std::ranges::transform(heights, heights.begin(), std::negate());
+  std::vector<double> heights(all.size());
+  std::ranges::transform(all, heights.begin(),
+                         [this](const Label& label) { return -y_on_screen(label.value, y_, plot_); });
   heights = spread_labels(heights, 15, -plot_.bottom());
-  std::ranges::transform(heights, heights.begin(), std::negate());
+  const double overflow = all.empty() ? 0 : std::max(0.0, std::ranges::max(heights) + 8);
   QFont font = font_for(Text::section);
   font.setCapitalization(QFont::MixedCase);
   painter.setFont(font);
-  for (std::size_t i = 0; i < shown.size(); ++i) {
-    const Line& line = lines_[shown[i]];
-    const QRectF box(plot_.right() + 10, heights[i] - 8, plot_margins.right() - 10, 16);
-    // The headline gives the best's figure, which is a fresh one after the final race.
-    const QString text = shown[i] == best_line ? "best so far" : line.name + ' ' + value_text(*line.value);
-    painter.setPen(line_colours()[shown[i]]);
-    painter.drawText(box, Qt::AlignVCenter | Qt::TextSingleLine, text);
+  for (std::size_t i = 0; i < all.size(); ++i) {
+    painter.setPen(all[i].colour);
+    painter.drawText(QRectF(plot_.right() + 10, overflow - heights[i] - 8, width() - plot_.right() - 10, 16),
+                     Qt::AlignVCenter | Qt::TextSingleLine, all[i].text);
   }
 }
 
@@ -329,14 +386,7 @@ void LiveChart::paint_hover(QPainter& painter) const {
   }
   const Trial& trial = selection_.trials()[*hovered_];
   const QPointF at = places_[*hovered_];
-  QString text = qs("Trial " + format_count(trial.number)) + " · ";
-  if (trial.status != Status::ok) {
-    text += to_string(trial.status);
-  } else if (has_gflops(selection_.study())) {
-    text += value_text(curve_.points[*hovered_].y()) + " GFLOPS · " + qs(format_time(trial.time_s));
-  } else {
-    text += qs(format_time(trial.time_s));
-  }
+  const QString text = describe_trial(selection_.study(), trial);
   paint_ring(painter, at, colours().accent);
   painter.setFont(font_for(Text::caption));
   QRectF box(0, 0, painter.fontMetrics().horizontalAdvance(text) + 20, 26);
@@ -355,27 +405,13 @@ void LiveChart::paint_picture(QPainter& painter) {
 }
 
 std::string LiveChart::csv() const {
-  const store::Study& study = selection_.study();
-  std::string text = "number,status,wall_s,time_s,gflops";
-  for (const Knob& knob : study.knobs) {
-    text += ',' + csv_text(knob.name);
-  }
-  text += '\n';
-  for (std::size_t index = 0; index < selection_.trials().size(); ++index) {
-    if (!selection_.passes(index)) {
-      continue;
-    }
-    const Trial& trial = selection_.trials()[index];
-    const bool ok = trial.status == Status::ok;
-    text += fmt::format("{},{},{:.6g},{},{}", trial.number, to_string(trial.status), trial.wall_s,
-                        ok ? fmt::format("{:.6g}", trial.time_s) : "",
-                        ok && has_gflops(study) ? fmt::format("{:.6g}", curve_.points[index].y()) : "");
-    for (std::size_t knob = 0; knob < study.knobs.size(); ++knob) {
-      const Value& value = study.knobs[knob].values.at(trial.config.at(knob));
+  std::string text = trials_csv(selection_);
+  text += overlays_.empty() ? "" : "\nstudy,number,wall_s,best_time_s\n";
+  for (const Overlay& overlay : overlays_) {
+    for (const Overlay::Record& record : overlay.records) {
       text +=
-          ',' + (std::holds_alternative<std::string>(value) ? csv_text(to_string(value)) : to_string(value));
+          fmt::format("{},{},{:.6g},{:.6g}\n", overlay.study.id, record.number, record.wall_s, record.time_s);
     }
-    text += '\n';
   }
   return text;
 }

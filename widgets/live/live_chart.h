@@ -21,15 +21,19 @@ public:
 
   void set_along(Along along);
   void set_logarithmic(bool logarithmic);
+  void set_overlays(const std::vector<Overlay>& overlays);
   // Shown in the plot while there are no trials.
   void set_empty_text(const QString& text);
 
   // Where a trial is drawn. `index` is a position in the selection's trials.
   [[nodiscard]] QPointF place_of(std::size_t index) const { return places_.at(index); }
 
+  // The words at the right ends of the lines.
+  [[nodiscard]] QStringList line_labels() const;
+
   [[nodiscard]] QSize picture_size() const override { return size(); }
   void paint_picture(QPainter& painter) override;
-  // The trials that the filter passes.
+  // The trials that the filter passes, and then each overlaid study's records.
   [[nodiscard]] std::string csv() const override;
 
 protected:
@@ -50,7 +54,21 @@ private:
   };
   enum LineIndex { peak_line, vendor_line, best_line };
 
+  struct Label {
+    QString text;
+    QColor colour;
+    double value = 0;
+  };
+  // An overlaid study that can be drawn.
+  struct OtherLine {
+    QString name;
+    std::vector<QPointF> corners;
+  };
+
+  [[nodiscard]] std::vector<Label> labels() const;
+  void paint_other_lines(QPainter& painter) const;
   void restyle();
+  void trace_overlays();
   void rebuild();
   void catch_up();
   [[nodiscard]] bool fit_axes();
@@ -73,6 +91,8 @@ private:
   QCategoryAxis* x_axis_;
   QCategoryAxis* y_axis_;
   std::array<Line, 3> lines_;
+  std::vector<Overlay> overlays_;
+  std::vector<OtherLine> others_;
   PointsItem* points_;
   std::optional<std::size_t> hovered_;
 };

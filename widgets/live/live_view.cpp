@@ -1,6 +1,8 @@
 #include "widgets/live/live_view.h"
 
+#include "widgets/chart/chart_panel.h"
 #include "widgets/live/live_chart.h"
+#include "widgets/live/overlay_menu.h"
 #include "widgets/state/study_facts.h"
 #include "widgets/state/workspace.h"
 #include "widgets/theme/controls.h"
@@ -41,31 +43,17 @@ LiveView::LiveView(Workspace& workspace) : chart_(new LiveChart(workspace.select
   along->choose(QSettings().value("live/by_time").toBool() ? 1 : 0);
   scale->choose(QSettings().value("live/logarithmic").toBool() ? 1 : 0);
 
-  auto* menu = new QMenu(this);
-  menu->addAction("Save as PNG…", this,
-                  [this, &workspace] { ask_to_save_chart(*chart_, Picture::png, workspace, this); });
-  menu->addAction("Save as SVG…", this,
-                  [this, &workspace] { ask_to_save_chart(*chart_, Picture::svg, workspace, this); });
-  menu->addAction("Copy data as CSV", this, [this, &workspace] { copy_chart(*chart_, workspace); });
-  QPushButton* save = make_button("Save", Button::quiet);
-  save->setAccessibleName("Save or copy the chart");
-  save->setMenu(menu);
-  chart_->setContextMenuPolicy(Qt::CustomContextMenu);
-  connect(chart_, &QWidget::customContextMenuRequested, menu,
-          [this, menu](const QPoint& at) { menu->popup(chart_->mapToGlobal(at)); });
+  QPushButton* overlay = make_button("Overlay", Button::quiet);
+  overlay->setToolTip("Draw other studies over this one");
+  overlay->setMenu(new QMenu(this));
+  set_up_overlay_menu(overlay->menu(), workspace);
+  connect(&workspace, &Workspace::overlays_changed, this,
+          [this, &workspace] { chart_->set_overlays(workspace.overlays()); });
+  chart_->set_overlays(workspace.overlays());
 
-  QHBoxLayout* options = make_row(nullptr, 0, 8);
-  options->setContentsMargins(8, 0, 0, 0);
-  options->addWidget(make_label("Live", Text::heading));
-  options->addStretch();
-  options->addWidget(along);
-  options->addWidget(scale);
-  options->addWidget(save);
-  QFrame* panel = make_frame();
-  QVBoxLayout* column = make_column(panel, 8, 0);
-  column->addLayout(options);
-  column->addWidget(chart_, 1);
-  make_column(this, 0, 0)->addWidget(panel);
+  make_column(this, 0, 0)
+      ->addWidget(make_chart_panel(chart_, workspace, {make_label("Progress", Text::subheading)},
+                                   {overlay, along, scale}));
   setFocusProxy(chart_);
 
   const auto explain = [this, &workspace] {

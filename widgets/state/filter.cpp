@@ -16,6 +16,38 @@ struct Comparison {
   std::string value;
 };
 
+// Of the first of `stops` that is outside double quotes, or else the length of the text.
+std::size_t find_unquoted(std::string_view text, std::string_view stops) {
+  bool quoted = false;
+  const auto found = std::ranges::find_if(text, [&](char c) {
+    quoted ^= c == '"';
+    return !quoted && stops.find(c) != std::string_view::npos;
+  });
+  return static_cast<std::size_t>(found - text.begin());
+}
+
+// Inside the quotes, a quote is written twice.
+std::string unquote(std::string_view text) {
+  if (text.size() < 2 || text.front() != '"' || text.back() != '"') {
+    return std::string(text);
+  }
+  std::string bare;
+  for (std::size_t i = 1; i + 1 < text.size(); i += text[i] == '"' ? 2 : 1) {
+    bare += text[i];
+  }
+  return bare;
+}
+
+bool lists(std::string_view list, const std::string& value) {
+  for (std::size_t end = 0; !list.empty(); list.remove_prefix(std::min(end + 1, list.size()))) {
+    end = find_unquoted(list, ",");
+    if (unquote(list.substr(0, end)) == value) {
+      return true;
+    }
+  }
+  return false;
+}
+
 // Spaces may stand around a sign.
 std::vector<Comparison> read_comparisons(std::string_view text) {
   const auto take = [&text](std::size_t length) {
@@ -26,10 +58,10 @@ std::vector<Comparison> read_comparisons(std::string_view text) {
   std::vector<Comparison> comparisons;
   for (text = trim(text); !text.empty();) {
     Comparison next;
-    next.name = take(text.find_first_of(" \t\n\v\f\r<>=!"));
+    next.name = unquote(take(find_unquoted(text, " \t\n\v\f\r<>=!")));
     next.sign = take(text.find_first_not_of("<>=!"));
     if (!next.sign.empty()) {
-      next.value = take(text.find_first_of(" \t"));
+      next.value = take(find_unquoted(text, " \t"));
       const std::vector<std::string> signs{"=", "!=", "<", "<=", ">", ">="};
       if (std::ranges::count(signs, next.sign) == 0) {
         throw InputError("compare with one of " + join(signs, " "));
@@ -115,7 +147,7 @@ void limit_status(Filter& filter, const Comparison& word) {
 
 bool value_meets(const Value& value, const Comparison& word) {
   if (word.sign == "=" || word.sign == "!=") {
-    return (std::ranges::count(split(word.value, ','), to_string(value)) > 0) == (word.sign == "=");
+    return lists(word.value, to_string(value)) == (word.sign == "=");
   }
   if (std::holds_alternative<std::string>(value) || std::holds_alternative<bool>(value)) {
     throw InputError("'" + word.name + "' is not a number; compare it with = or !=");
@@ -125,22 +157,49 @@ bool value_meets(const Value& value, const Comparison& word) {
   return own == bound ? word.sign.size() == 2 : (own < bound) == (word.sign[0] == '<');
 }
 
+bool result_passes(const Filter& filter, Status status, double time_s) {
+  return !filter.hidden_statuses[static_cast<std::size_t>(status)] &&
+         (status == Status::ok ? time_s >= filter.least_time_s && time_s <= filter.most_time_s
+                               : !filter.bounds_time());
+}
+
 } // namespace
 
+void Filter::hide_values(std::size_t knob, std::vector<bool> hidden) {
+  hidden_values.resize(std::max(hidden_values.size(), knob + 1));
+  hidden_values[knob] = std::ranges::count(hidden, true) > 0 ? std::move(hidden) : std::vector<bool>();
+  while (!hidden_values.empty() && hidden_values.back().empty()) {
+    hidden_values.pop_back();
+  }
+}
+
+bool Filter::bounds_time() const {
+  return least_time_s > 0 || std::isfinite(most_time_s);
+}
+
 bool Filter::passes(const Trial& trial) const {
-  if (hidden_statuses[static_cast<std::size_t>(trial.status)]) {
-    return false;
-  }
-  if (trial.status == Status::ok ? trial.time_s < least_time_s || trial.time_s > most_time_s
-                                 : least_time_s > 0 || std::isfinite(most_time_s)) {
-    return false;
-  }
   for (std::size_t knob = 0; knob < hidden_values.size(); ++knob) {
-    if (!hidden_values[knob].empty() && hidden_values[knob][trial.config[knob]]) {
+    if (hides(knob, trial.config[knob])) {
       return false;
     }
   }
-  return true;
+  return result_passes(*this, trial.status, trial.time_s);
+}
+
+analysis::Mask Filter::mask(const analysis::Columns& columns) const {
+  analysis::Mask kept(columns.size());
+  std::ranges::transform(
+      columns.statuses, columns.time_s, kept.begin(),
+      [this](Status status, double time_s) { return result_passes(*this, status, time_s); });
+  for (std::size_t knob = 0; knob < hidden_values.size(); ++knob) {
+    if (limits(knob)) {
+      const std::vector<std::uint8_t> hidden(hidden_values[knob].begin(), hidden_values[knob].end());
+      std::ranges::transform(
+          kept, columns.positions[knob], kept.begin(),
+          [&hidden](std::uint8_t so_far, std::uint32_t position) { return so_far & ~hidden[position]; });
+    }
+  }
+  return kept;
 }
 
 Filter parse_filter(std::string_view text, const store::Study& study) {
@@ -163,12 +222,11 @@ Filter parse_filter(std::string_view text, const store::Study& study) {
       limit_status(filter, {.sign = "=", .value = word.name});
     } else if (position < study.knobs.size()) {
       const std::vector<Value>& values = study.knobs[position].values;
-      filter.hidden_values.resize(std::max(filter.hidden_values.size(), position + 1));
-      std::vector<bool>& hidden = filter.hidden_values[position];
-      hidden.resize(values.size());
+      std::vector<bool> hidden(values.size());
       for (std::size_t i = 0; i < values.size(); ++i) {
-        hidden[i] = hidden[i] || !value_meets(values[i], word);
+        hidden[i] = !value_meets(values[i], word) || filter.hides(position, i);
       }
+      filter.hide_values(position, std::move(hidden));
     } else if (position == names.size()) {
       throw InputError(unknown_name("column", word.name, names));
     } else if (word.name == "status") {

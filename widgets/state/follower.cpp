@@ -31,6 +31,7 @@ struct Follower::Known {
   Progress study;
   store::Request request = store::Request::run;
   std::int64_t trials = 0;
+  std::vector<Overlay> overlays;
   std::string error;
 };
 
@@ -50,6 +51,13 @@ void Follower::watch(store::StudyId id) {
   order([id](Orders& orders) {
     orders.watched = id;
     ++orders.watch_number;
+    orders.urgent = true;
+  });
+}
+
+void Follower::overlay(const std::vector<store::StudyId>& ids) {
+  order([&ids](Orders& orders) {
+    orders.overlaid = ids;
     orders.urgent = true;
   });
 }
@@ -75,8 +83,10 @@ void Follower::follow(const std::stop_token& stop, const std::filesystem::path& 
     if (stop.stop_requested() && orders_.requests.empty()) {
       return;
     }
-    const Orders orders = std::exchange(
-        orders_, {.watched = orders_.watched, .watch_number = orders_.watch_number, .urgent = false});
+    const Orders orders = std::exchange(orders_, {.watched = orders_.watched,
+                                                  .watch_number = orders_.watch_number,
+                                                  .overlaid = orders_.overlaid,
+                                                  .urgent = false});
     lock.unlock();
 
     News news;
@@ -85,6 +95,7 @@ void Follower::follow(const std::stop_token& stop, const std::filesystem::path& 
         library.emplace(path);
       }
       read(*library, orders, known, news);
+      read_overlays(*library, orders, known, news);
       known.error.clear();
     } catch (const std::exception& error) {
       if (std::exchange(known.error, error.what()) != error.what()) {
@@ -92,7 +103,10 @@ void Follower::follow(const std::stop_token& stop, const std::filesystem::path& 
       }
     }
     behind = !news.trials.empty() && known.trials < news.study->trials;
-    if (news.studies || news.study || !news.error.empty()) {
+    behind |= news.overlays && std::ranges::any_of(*news.overlays, [](const Overlay& overlay) {
+                return overlay.last.number < overlay.study.trials;
+              });
+    if (news.studies || news.study || news.overlays || !news.error.empty()) {
       post(std::move(news), orders);
     }
   }
@@ -139,6 +153,27 @@ void Follower::read(store::Library& library, const Orders& orders, Known& known,
   }
 }
 
+void Follower::read_overlays(store::Library& library, const Orders& orders, Known& known, News& news) {
+  bool changed = std::erase_if(known.overlays, [&orders](const Overlay& overlay) {
+                   return std::ranges::count(orders.overlaid, overlay.study.id) == 0;
+                 }) > 0;
+  for (const store::StudyId id : orders.overlaid) {
+    auto overlay = std::ranges::find(known.overlays, id, [](const Overlay& each) { return each.study.id; });
+    if (overlay == known.overlays.end()) {
+      overlay = known.overlays.emplace(overlay);
+      changed = true;
+    }
+    overlay->study = library.study(id);
+    for (const Trial& trial : library.trials(id, overlay->last.number, largest_part)) {
+      overlay->add(trial);
+      changed = true;
+    }
+  }
+  if (changed) {
+    news.overlays = known.overlays;
+  }
+}
+
 void Follower::post(News news, const Orders& orders) {
   QMetaObject::invokeMethod(this, [this, held = std::make_shared<News>(std::move(news)),
                                    number = orders.watch_number, turn = orders.turn] {
@@ -146,17 +181,10 @@ void Follower::post(News news, const Orders& orders) {
       held->study.reset();
       held->trials.clear();
     }
+    held->turn = turn;
     deliver_(std::move(*held));
-    // A change reaches the screen through a layout, a scene update and a paint, each a posted event.
-    end_after_repaint(turn, 4);
+    hold_until_repainted(turn, this);
   });
-}
-
-void Follower::end_after_repaint(Turn turn, int hops) {
-  if (turn && hops > 0) {
-    QMetaObject::invokeMethod(
-        this, [this, turn, hops] { end_after_repaint(turn, hops - 1); }, Qt::QueuedConnection);
-  }
 }
 
 } // namespace ridgeline::widgets

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "core/store/records.h"
+#include "widgets/state/overlay.h"
 #include "widgets/state/pacer.h"
 
 #include <QObject>
@@ -23,7 +24,9 @@ struct News {
   std::optional<store::Study> study;                // The watched one, if it has changed.
   std::vector<Trial> trials;                        // Its next trials.
   store::Request request = store::Request::run;     // What it has been asked to do.
+  std::optional<std::vector<Overlay>> overlays;     // All of them, if any has changed.
   std::string error;
+  std::weak_ptr<void> turn; // The pacer's, if this was read in one.
 };
 
 class Follower : public QObject {
@@ -33,6 +36,7 @@ public:
 
   // Starts from the study's first trial; 0 watches none. No more news of the last one is delivered.
   void watch(store::StudyId id);
+  void overlay(const std::vector<store::StudyId>& ids);
   void send(store::StudyId id, store::Request request);
   // Reads everything now.
   void refresh();
@@ -41,6 +45,7 @@ private:
   struct Orders {
     store::StudyId watched = 0;
     int watch_number = 0; // Tells one watch of a study from the next.
+    std::vector<store::StudyId> overlaid;
     std::vector<std::pair<store::StudyId, store::Request>> requests;
     bool urgent = true;
     Turn turn;
@@ -51,8 +56,8 @@ private:
   void order(Change change);
   void follow(const std::stop_token& stop, const std::filesystem::path& path);
   static void read(store::Library& library, const Orders& orders, Known& known, News& news);
+  static void read_overlays(store::Library& library, const Orders& orders, Known& known, News& news);
   void post(News news, const Orders& orders);
-  void end_after_repaint(Turn turn, int hops);
 
   std::function<void(News)> deliver_;
   std::mutex mutex_;

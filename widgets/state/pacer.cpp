@@ -3,6 +3,8 @@
 #include "core/base/clock.h"
 #include "core/measure/device_lock.h"
 
+#include <QObject>
+
 #include <algorithm>
 #include <condition_variable>
 #include <mutex>
@@ -19,7 +21,19 @@ constexpr double rest_per_turn = 50;
 constexpr double least_rest_s = 0.25;
 constexpr double most_rest_s = 1;
 
+void hold_for_events(const Turn& turn, QObject* context, int hops) {
+  if (turn && hops > 0) {
+    QMetaObject::invokeMethod(
+        context, [turn, context, hops] { hold_for_events(turn, context, hops - 1); }, Qt::QueuedConnection);
+  }
+}
+
 } // namespace
+
+void hold_until_repainted(const Turn& turn, QObject* context) {
+  // A change reaches the screen through a layout, a scene update and a paint, each a posted event.
+  hold_for_events(turn, context, 4);
+}
 
 struct Pacer::Shared {
   struct TurnEnd {

@@ -6,10 +6,15 @@
 #include <functional>
 #include <memory>
 
+class QObject;
+
 namespace ridgeline::widgets {
 
 // A turn lasts until the last copy of this is gone, or a quarter of a second at most.
 using Turn = std::shared_ptr<void>;
+
+// Keeps the turn until what has just changed on the UI thread has reached the screen.
+void hold_until_repainted(const Turn& turn, QObject* context);
 
 class Pacer {
 public:

@@ -9,6 +9,13 @@ const Trial* Selection::trial(std::int64_t number) const {
   return found != trials_.end() && found->number == number ? &*found : nullptr;
 }
 
+std::shared_ptr<const analysis::Columns> Selection::snapshot() const {
+  if (!snapshot_ || snapshot_->size() != columns_.size()) {
+    snapshot_ = std::make_shared<const analysis::Columns>(columns_);
+  }
+  return snapshot_;
+}
+
 const Trial* Selection::picked() const {
   if (const Trial* own = trial(pick_)) {
     return own;
@@ -30,15 +37,26 @@ void Selection::set_filter(Filter filter) {
     return;
   }
   filter_ = std::move(filter);
-  std::ranges::transform(trials_, passes_.begin(),
-                         [this](const Trial& each) { return filter_.passes(each); });
+  passes_ = filter_.mask(columns_);
   Q_EMIT filter_changed();
+}
+
+void Selection::keep_fastest(int percent) {
+  Filter filter{.hidden_statuses = filter_.hidden_statuses, .hidden_values = filter_.hidden_values};
+  const auto time_s = time_of_fastest(columns_, filter.mask(columns_), percent / 100.0);
+  if (time_s && percent < 100) {
+    filter.most_time_s = *time_s;
+  }
+  fastest_ = {filter, time_s ? percent : 100};
+  set_filter(std::move(filter));
 }
 
 void Selection::replace(store::Study study) {
   study_ = std::move(study);
   // Models still point at the old trials until they hear of this.
   const std::deque<Trial> old = std::exchange(trials_, {});
+  columns_ = analysis::Columns(study_.knobs);
+  snapshot_.reset();
   passes_.clear();
   pick_ = 0;
   filter_ = {};
@@ -50,7 +68,8 @@ void Selection::extend(store::Study study, std::vector<Trial> trials) {
   const Trial* before = picked();
   study_ = std::move(study);
   for (Trial& each : trials) {
-    passes_.push_back(static_cast<char>(filter_.passes(each)));
+    passes_.push_back(filter_.passes(each) ? 1 : 0);
+    columns_.add(each);
     trials_.push_back(std::move(each));
   }
   Q_EMIT extended();

@@ -7,8 +7,12 @@
 #include <QObject>
 
 #include <deque>
+#include <memory>
 
 namespace ridgeline::widgets {
+
+// What the buttons and the menu offer to keep.
+inline constexpr std::array fastest_percents{1, 5, 10};
 
 class Selection : public QObject {
   Q_OBJECT
@@ -17,6 +21,10 @@ public:
   [[nodiscard]] const store::Study& study() const { return study_; }
   // Those read so far, in order. They keep their addresses until the study is replaced.
   [[nodiscard]] const std::deque<Trial>& trials() const { return trials_; }
+  // The same trials, flat.
+  [[nodiscard]] const analysis::Columns& columns() const { return columns_; }
+  // A copy of those that never changes, for another thread.
+  [[nodiscard]] std::shared_ptr<const analysis::Columns> snapshot() const;
   // Null if it has not been read.
   [[nodiscard]] const Trial* trial(std::int64_t number) const;
   [[nodiscard]] bool loading() const { return std::ssize(trials_) < study_.trials; }
@@ -31,6 +39,12 @@ public:
   void set_filter(Filter filter);
   // `index` is a position in trials().
   [[nodiscard]] bool passes(std::size_t index) const { return passes_[index] != 0; }
+  [[nodiscard]] const analysis::Mask& mask() const { return passes_; }
+  // Bounds the filter's time so that it keeps this share of the ok trials whose knobs it passes. 100 takes
+  // the bounds away.
+  void keep_fastest(int percent);
+  // What that was last given, or 100 if the filter has changed since.
+  [[nodiscard]] int kept_percent() const { return filter_ == fastest_.first ? fastest_.second : 100; }
 
   // Shows another study, with no trials, pick or filter.
   void replace(store::Study study);
@@ -47,9 +61,12 @@ Q_SIGNALS:
 private:
   store::Study study_;
   std::deque<Trial> trials_;
+  analysis::Columns columns_;
+  mutable std::shared_ptr<const analysis::Columns> snapshot_; // Made when first asked for.
   std::int64_t pick_ = 0;
   Filter filter_;
-  std::vector<char> passes_;
+  analysis::Mask passes_;
+  std::pair<Filter, int> fastest_{{}, 100};
 };
 
 } // namespace ridgeline::widgets

@@ -11,6 +11,10 @@ std::string state_word(const store::Study& study) {
   return !is_stored(study) && study.state == store::State::running ? "queued" : to_string(study.state);
 }
 
+std::string short_name(const store::Study& study) {
+  return "#" + std::to_string(study.id) + " " + study.strategy;
+}
+
 std::string count_of(std::int64_t count, const std::string& thing) {
   return format_count(count) + " " + thing + (count == 1 ? "" : "s");
 }

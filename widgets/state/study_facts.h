@@ -23,6 +23,8 @@ namespace ridgeline::widgets {
 
 // "running", or "queued" for one that waits.
 [[nodiscard]] std::string state_word(const store::Study& study);
+// "#3 ga"
+[[nodiscard]] std::string short_name(const store::Study& study);
 // "2 threads"
 [[nodiscard]] std::string count_of(std::int64_t count, const std::string& thing);
 // "4,362", "about 3.10 million"

@@ -13,6 +13,8 @@ public:
   [[nodiscard]] virtual Chart* chart() { return nullptr; }
   // Whether it is still working out something to show.
   [[nodiscard]] virtual bool busy() const { return false; }
+  // For a view of a study: the trial table gives way until the view is this tall.
+  [[nodiscard]] virtual int wanted_height() const { return 0; }
 };
 
 } // namespace ridgeline::widgets

@@ -42,7 +42,10 @@ void Workspace::open_library(const std::filesystem::path& path) {
         follow(opened);
         studies_.clear();
         listed_ = false;
+        overlaid_.clear();
+        overlays_.clear();
         select_study(0);
+        Q_EMIT overlays_changed();
         Q_EMIT studies_changed();
         Q_EMIT library_opened();
       },
@@ -69,7 +72,13 @@ void Workspace::select_study(store::StudyId id) {
   Q_EMIT study_changed();
 }
 
+void Workspace::set_overlaid(std::vector<store::StudyId> ids) {
+  overlaid_ = std::move(ids);
+  follower_->overlay(overlaid_);
+}
+
 void Workspace::hear(News news) {
+  turn_ = news.turn;
   if (!news.error.empty()) {
     Q_EMIT problem(QString::fromStdString(news.error));
   }
@@ -78,6 +87,10 @@ void Workspace::hear(News news) {
     studies_.insert(studies_.begin(), std::move_iterator(news.studies->begin()),
                     std::move_iterator(news.studies->end()));
     listed_ = true;
+  }
+  if (news.overlays) {
+    overlays_ = std::move(*news.overlays);
+    Q_EMIT overlays_changed();
   }
   if (news.study) {
     if (store::Study* listed = find(news.study->id)) {

@@ -3,6 +3,8 @@
 #pragma once
 
 #include "widgets/state/job.h"
+#include "widgets/state/overlay.h"
+#include "widgets/state/pacer.h"
 #include "widgets/state/selection.h"
 
 #include <filesystem>
@@ -39,6 +41,13 @@ public:
 
   [[nodiscard]] Selection& selection() { return selection_; }
   void select_study(store::StudyId id);
+  // The pacer's turn in which the latest trials came, while it lasts. Work that they lead to holds on to it.
+  [[nodiscard]] Turn turn() const { return turn_.lock(); }
+
+  // The studies that Live draws over the one on show, and their lines as far as they have been read.
+  [[nodiscard]] const std::vector<store::StudyId>& overlaid() const { return overlaid_; }
+  void set_overlaid(std::vector<store::StudyId> ids);
+  [[nodiscard]] const std::vector<Overlay>& overlays() const { return overlays_; }
 
   // Queues a new study, and gives the id under which it is listed until it starts.
   store::StudyId start(const study::Plan& plan);
@@ -61,6 +70,7 @@ public:
 Q_SIGNALS:
   void library_opened();
   void studies_changed();
+  void overlays_changed();
   // Anything about the study on show has changed, its request and sequels included.
   void study_changed();
 
@@ -93,6 +103,9 @@ private:
   std::vector<store::Study> studies_;
   bool listed_ = false;
   Selection selection_;
+  std::weak_ptr<void> turn_;
+  std::vector<store::StudyId> overlaid_;
+  std::vector<Overlay> overlays_;
   store::Request request_ = store::Request::run;
   std::map<std::int64_t, Queued> tickets_;
   Job opening_;

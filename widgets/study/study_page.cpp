@@ -2,6 +2,7 @@
 
 #include "core/base/text.h"
 #include "widgets/state/study_facts.h"
+#include "widgets/state/view.h"
 #include "widgets/state/workspace.h"
 #include "widgets/study/headline.h"
 #include "widgets/study/study_actions.h"
@@ -9,6 +10,7 @@
 #include "widgets/trials/trial_panel.h"
 #include "widgets/trials/trial_table.h"
 
+#include <QEvent>
 #include <QSettings>
 #include <QSplitter>
 #include <QStackedWidget>
@@ -73,8 +75,7 @@ StudyPage::StudyPage(Workspace& workspace, const StudyActions& actions)
   tabs_->setAutoHide(true);
   tabs_->setDrawBase(false);
   tabs_->setExpanding(false);
-  down_->setSizes({6400, 3600});
-  down_->restoreState(QSettings().value("layout/study_down").toByteArray());
+  down_->installEventFilter(this);
   across_->setStretchFactor(0, 1);
   across_->setSizes({700, 280});
   across_->restoreState(QSettings().value("layout/study_across").toByteArray());
@@ -93,16 +94,22 @@ StudyPage::StudyPage(Workspace& workspace, const StudyActions& actions)
   }
   top->addWidget(make_button(actions.export_best, Button::primary), 0, Qt::AlignTop);
 
-  QVBoxLayout* column = make_column(content_, 16, 12);
+  QVBoxLayout* column = make_column(content_, 16, 8);
+  column->setContentsMargins(16, 12, 16, 12);
   column->addLayout(top);
   column->addWidget(failure_);
   column->addWidget(headline_);
-  column->addWidget(tabs_);
-  column->addWidget(across_, 1);
+  QVBoxLayout* tabbed = make_column(nullptr, 0, 8);
+  tabbed->addWidget(tabs_);
+  tabbed->addWidget(across_, 1);
+  column->addLayout(tabbed, 1);
   QVBoxLayout* whole = make_column(this, 0, 0);
   whole->addWidget(empty_);
   whole->addWidget(content_);
 
+  connect(down_, &QSplitter::splitterMoved, this, [this](int position) {
+    QSettings().setValue(split_key_, static_cast<double>(position) / down_->height());
+  });
   connect(tabs_, &QTabBar::currentChanged, this,
           [this](int tab) { Q_EMIT workspace_.view_wanted(tabs_->tabData(tab).toString()); });
   connect(&workspace, &Workspace::study_changed, this, &StudyPage::refresh);
@@ -129,11 +136,14 @@ void StudyPage::add_tab(const QString& name, const QString& title) {
   tabs_->setTabData(tabs_->addTab(title), name);
 }
 
-void StudyPage::show_view(const QString& name, QWidget* view) {
+void StudyPage::show_view(const QString& name, View* view) {
   if (views_->indexOf(view) < 0) {
     views_->addWidget(view);
   }
   views_->setCurrentWidget(view);
+  split_key_ = "layout/share_of_" + name;
+  wanted_height_ = view->wanted_height();
+  split();
   const QSignalBlocker quiet(tabs_);
   for (int tab = 0; tab < tabs_->count(); ++tab) {
     if (tabs_->tabData(tab) == name) {
@@ -142,12 +152,30 @@ void StudyPage::show_view(const QString& name, QWidget* view) {
   }
 }
 
+void StudyPage::split() {
+  const int whole = down_->height() - down_->handleWidth();
+  int top = std::max(wanted_height_, whole * 64 / 100);
+  // A table with no room for a row or two folds down to its filter.
+  top = whole - top < 124 ? whole : top;
+  if (const QVariant chosen = QSettings().value(split_key_); chosen.isValid()) {
+    top = qRound(chosen.toDouble() * down_->height());
+  }
+  top = std::min(top, whole - table_->minimumHeight());
+  down_->setSizes({top, whole - top});
+}
+
+bool StudyPage::eventFilter(QObject*, QEvent* event) {
+  if (event->type() == QEvent::Resize) {
+    split();
+  }
+  return false;
+}
+
 void StudyPage::focus_filter() {
   table_->focus_filter();
 }
 
 void StudyPage::save_layout(QSettings& settings) const {
-  settings.setValue("layout/study_down", down_->saveState());
   settings.setValue("layout/study_across", across_->saveState());
 }
 

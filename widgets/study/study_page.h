@@ -16,6 +16,7 @@ class Headline;
 class Notice;
 class StudyActions;
 class TrialTable;
+class View;
 class Workspace;
 
 class StudyPage : public QWidget {
@@ -25,13 +26,18 @@ public:
   // Choosing the tab asks the workspace for the view of that name. The tabs show once there are two.
   void add_tab(const QString& name, const QString& title);
   // Takes over `view`, if it has not yet.
-  void show_view(const QString& name, QWidget* view);
+  void show_view(const QString& name, View* view);
   void focus_filter();
   void save_layout(QSettings& settings) const;
+
+protected:
+  bool eventFilter(QObject* watched, QEvent* event) override;
 
 private:
   [[nodiscard]] QWidget* make_empty_state();
   void refresh();
+  // Shares the height between the view and the table, as the user last did for this view.
+  void split();
 
   Workspace& workspace_;
   QWidget* empty_;
@@ -46,6 +52,8 @@ private:
   TrialTable* table_;
   QSplitter* down_;
   QSplitter* across_;
+  QString split_key_ = "layout/share";
+  int wanted_height_ = 0;
 };
 
 } // namespace ridgeline::widgets

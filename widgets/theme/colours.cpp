@@ -7,6 +7,8 @@
 #include <QPalette>
 #include <QRegularExpression>
 
+#include <algorithm>
+#include <cmath>
 #include <map>
 #include <optional>
 
@@ -28,7 +30,8 @@ const Colours dark_colours{.background = 0x14171c,
                            .on_accent = 0x0c1620,
                            .good = 0x5fd39a,
                            .bad = 0xf08a6c,
-                           .vendor = 0xd9b8ff};
+                           .vendor = 0xd9b8ff,
+                           .series = {0x4cb3ff, 0xf2b84b, 0xf58fc2, 0x5fd39a, 0xb79cff, 0xf08a6c, 0xaab3c0}};
 
 const Colours light_colours{.background = 0xf1f3f6,
                             .panel = 0xffffff,
@@ -40,7 +43,12 @@ const Colours light_colours{.background = 0xf1f3f6,
                             .on_accent = 0xffffff,
                             .good = 0x0f7f4d,
                             .bad = 0xbd4120,
-                            .vendor = 0x7d45c4};
+                            .vendor = 0x7d45c4,
+                            .series = {0x0b6fcb, 0xb06f00, 0xc2388a, 0x0f7f4d, 0x6a45c4, 0xbd4120, 0x5d6777}};
+
+// Viridis at nine even steps.
+constexpr std::array<QRgb, 9> heat_stops{0x440154, 0x472d7b, 0x3b528b, 0x2c728e, 0x21918c,
+                                         0x28ae80, 0x5ec962, 0xaddc30, 0xfde725};
 
 std::optional<Theme> theme_in_use;
 
@@ -112,6 +120,27 @@ QColor blend(const QColor& under, const QColor& over, float share) {
 
 QColor selected_colour() {
   return blend(colours().panel, colours().accent, 0.15F);
+}
+
+QColor heat(double share) {
+  const double place = std::clamp(share, 0.0, 1.0) * (heat_stops.size() - 1);
+  const std::size_t below = std::min(static_cast<std::size_t>(place), heat_stops.size() - 2);
+  return blend(heat_stops.at(below), heat_stops.at(below + 1),
+               static_cast<float>(place - static_cast<double>(below)));
+}
+
+QColor heat_line(double share) {
+  const bool dark = theme_in_use == Theme::dark;
+  return blend(heat(share), colours().text, static_cast<float>(dark ? 0.15 * (1 - share) : 0.22 * share));
+}
+
+QLinearGradient heat_gradient(const QPointF& worst, const QPointF& best, double power) {
+  QLinearGradient gradient(worst, best);
+  for (std::size_t stop = 0; stop < heat_stops.size(); ++stop) {
+    gradient.setColorAt(std::pow(static_cast<double>(stop) / (heat_stops.size() - 1), 1 / power),
+                        heat_stops.at(stop));
+  }
+  return gradient;
 }
 
 void apply_theme(Theme theme) {

@@ -3,6 +3,9 @@
 #pragma once
 
 #include <QColor>
+#include <QLinearGradient>
+
+#include <array>
 
 namespace ridgeline::widgets {
 
@@ -19,7 +22,8 @@ struct Colours {
   QColor on_accent;
   QColor good;
   QColor bad;
-  QColor vendor; // The vendor library's line.
+  QColor vendor;                // The vendor library's line.
+  std::array<QColor, 7> series; // For lines that stand for studies or strategies, and are labelled.
 };
 
 // Those of the theme in use.
@@ -28,6 +32,13 @@ struct Colours {
 [[nodiscard]] QColor blend(const QColor& under, const QColor& over, float share);
 // Behind a selected row.
 [[nodiscard]] QColor selected_colour();
+
+// Viridis, from 0 for the worst to 1 for the best.
+[[nodiscard]] QColor heat(double share);
+// The same for a thin line, which must stand out from the panel.
+[[nodiscard]] QColor heat_line(double share);
+// The heat at each share of the way is that share to the `power`.
+[[nodiscard]] QLinearGradient heat_gradient(const QPointF& worst, const QPointF& best, double power = 1);
 
 // Sets the application's style, font, palette and style sheet.
 void apply_theme(Theme theme);

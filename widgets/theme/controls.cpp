@@ -62,6 +62,12 @@ QString plain_tip(const QString& text) {
   return text.isEmpty() ? text : "<p style='white-space:pre-wrap'>" + text.toHtmlEscaped() + "</p>";
 }
 
+QString menu_text(QString text) {
+  return QFontMetrics(QApplication::font())
+      .elidedText(text.replace('\t', ' '), Qt::ElideMiddle, 560)
+      .replace('&', "&&");
+}
+
 QFont font_for(Text kind) {
   QFont font = QApplication::font();
   const auto set = [&font](int pixels, QFont::Weight weight) {
@@ -77,6 +83,9 @@ QFont font_for(Text kind) {
   case Text::section:
     set(11, QFont::DemiBold);
     font.setCapitalization(QFont::AllUppercase);
+    break;
+  case Text::subheading:
+    set(13, QFont::DemiBold);
     break;
   case Text::heading:
     set(15, QFont::DemiBold);

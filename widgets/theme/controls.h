@@ -17,7 +17,7 @@ class QScrollArea;
 
 namespace ridgeline::widgets {
 
-enum class Text { body, caption, section, heading, title, figure, code };
+enum class Text { body, caption, section, subheading, heading, title, figure, code };
 enum class Tone { plain, muted, accent, good, bad };
 enum class Button { normal, primary, quiet };
 
@@ -28,6 +28,9 @@ enum class Button { normal, primary, quiet };
 [[nodiscard]] QString sentence(const std::string& message);
 // A tooltip that shows `text` as it is.
 [[nodiscard]] QString plain_tip(const QString& text);
+
+// A menu entry that shows `text` as it is, shortened if it is very long.
+[[nodiscard]] QString menu_text(QString text);
 
 [[nodiscard]] QFont font_for(Text kind);
 void set_tone(QWidget* widget, Tone tone);

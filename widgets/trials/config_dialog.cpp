@@ -3,8 +3,8 @@
 #include "core/base/error.h"
 #include "core/base/text.h"
 #include "core/base/units.h"
-#include "core/measure/devices.h"
 #include "widgets/state/study_facts.h"
+#include "widgets/state/study_space.h"
 #include "widgets/state/workspace.h"
 #include "widgets/theme/controls.h"
 
@@ -59,24 +59,13 @@ ConfigDialog::ConfigDialog(Workspace& workspace, const Trial& trial, QWidget* pa
 }
 
 void ConfigDialog::load_space() {
-  job_.run(
-      [study = workspace_.selection().study()] {
-        auto space = std::make_shared<const Space>(
-            measure::make_problem(parse_task_text(study.task), study.target).space);
-        if (study.generator != measure::generator_version() ||
-            !std::ranges::equal(space->knobs(), study.knobs, {}, &Knob::values, &Knob::values)) {
-          throw InputError(
-              "another version of the code generator made this study, so it can take no more trials; "
-              "start a new one");
-        }
-        return space;
-      },
-      [this](const std::shared_ptr<const Space>& space) {
-        space_ = space;
-        show_config({});
-        measure_->setFocus();
-      },
-      [this](const std::string& message) { notice_->set_text(sentence(message)); });
+  job_.run([study = workspace_.selection().study()] { return space_of(study); },
+           [this](const std::shared_ptr<const Space>& space) {
+             space_ = space;
+             show_config({});
+             measure_->setFocus();
+           },
+           [this](const std::string& message) { notice_->set_text(sentence(message)); });
 }
 
 void ConfigDialog::change(std::size_t knob, std::uint32_t position) {

@@ -169,6 +169,9 @@ QVariant TrialModel::headerData(int column, Qt::Orientation orientation, int rol
     return {};
   }
   const Knob* knob = column >= first_knob_column ? &knobs[column - first_knob_column] : nullptr;
+  if (role == Qt::DisplayRole && column == time_column && selection_.study().recorded) {
+    return "recorded time";
+  }
   if (role == Qt::DisplayRole) {
     return knob != nullptr ? qs(knob->name) : std::array{"#", "status", "GFLOPS", "time"}.at(column);
   }

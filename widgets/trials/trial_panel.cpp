@@ -27,6 +27,9 @@ std::string describe_timing(const Trial& trial, const Selection& selection) {
   if (!trial.samples_s.empty()) {
     parts.push_back(count_of(std::ssize(trial.samples_s), "sample"));
   }
+  if (study.recorded) {
+    parts.emplace_back("recorded");
+  }
   std::string text = join(parts, " · ");
   if (const Trial* best = study.best ? selection.trial(study.best->trial) : nullptr; best == &trial) {
     text += study.best->raced ? "\n" + format_time(study.best->time_s) + " in the final race" : "";

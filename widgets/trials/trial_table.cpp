@@ -2,6 +2,7 @@
 
 #include "core/base/error.h"
 #include "core/base/units.h"
+#include "widgets/state/filter_words.h"
 #include "widgets/state/selection.h"
 #include "widgets/state/study_facts.h"
 #include "widgets/theme/controls.h"
@@ -9,6 +10,7 @@
 #include "widgets/trials/trial_model.h"
 
 #include <QHeaderView>
+#include <QScopedValueRollback>
 #include <QScrollBar>
 
 namespace ridgeline::widgets {
@@ -23,13 +25,15 @@ TrialTable::TrialTable(Selection& selection)
       table_(make_table("Trials", cell_padding)), filter_(make_edit("Filter trials")),
       count_(make_elided(Text::caption, Tone::muted)) {
   setProperty("role", "panel");
-  setMinimumHeight(130);
+  // At its least, only the filter is left.
+  setMinimumHeight(46);
+  table_->setSizePolicy(QSizePolicy::Expanding, QSizePolicy::Ignored);
   table_->setModel(model_);
   table_->setFocusPolicy(Qt::StrongFocus);
   table_->horizontalHeader()->setSectionsClickable(true);
   table_->horizontalHeader()->setSortIndicator(TrialModel::gflops_column, Qt::DescendingOrder);
   table_->setSortingEnabled(true);
-  filter_->setFixedWidth(264);
+  filter_->setMinimumWidth(200);
   filter_->setToolTip(plain_tip("A trial must meet every word.\n"
                                 "A knob: name=a,b  name!=a  name>=n\n"
                                 "Speed: gflops>100  time<2ms\n"
@@ -38,9 +42,9 @@ TrialTable::TrialTable(Selection& selection)
 
   QHBoxLayout* top = make_row(nullptr, 0, 8);
   top->setContentsMargins(8, 0, 0, 0);
-  top->addWidget(make_label("Trials", Text::heading));
+  top->addWidget(make_label("Trials", Text::subheading));
   top->addWidget(count_, 1);
-  top->addWidget(filter_);
+  top->addWidget(filter_, 1);
   QVBoxLayout* column = make_column(this, 8, 2);
   column->addLayout(top);
   column->addWidget(table_, 1);
@@ -48,7 +52,7 @@ TrialTable::TrialTable(Selection& selection)
   connect(filter_, &QLineEdit::textChanged, this, &TrialTable::read_filter);
   connect(&selection, &Selection::replaced, this, &TrialTable::fit_columns);
   connect(&selection, &Selection::extended, this, &TrialTable::show_count);
-  connect(&selection, &Selection::filter_changed, this, &TrialTable::show_count);
+  connect(&selection, &Selection::filter_changed, this, &TrialTable::write_filter);
   connect(&selection, &Selection::pick_changed, this, [this] { show_pick(!selection_.follows_best()); });
   connect(model_, &QAbstractItemModel::modelReset, this, [this] { show_pick(false); });
   // The rows that the user has scrolled to hold still as others arrive above them.
@@ -108,11 +112,17 @@ void TrialTable::fit_columns() {
     }
     table_->setColumnWidth(column, std::min(widest, 200) + 2 * cell_padding + 2);
   }
+  table_->setColumnHidden(TrialModel::gflops_column, !has_gflops(study));
+  if (QHeaderView* header = table_->horizontalHeader();
+      header->isSectionHidden(header->sortIndicatorSection())) {
+    table_->sortByColumn(TrialModel::time_column, Qt::AscendingOrder);
+  }
   table_->scrollToTop();
   show_count();
 }
 
 void TrialTable::read_filter() {
+  const QScopedValueRollback typing(typing_, true);
   try {
     filter_error_.clear();
     selection_.set_filter(parse_filter(filter_->text().toStdString(), selection_.study()));
@@ -121,6 +131,16 @@ void TrialTable::read_filter() {
   }
   set_tone(filter_, filter_error_.isEmpty() ? Tone::plain : Tone::bad);
   show_count();
+}
+
+void TrialTable::write_filter() {
+  if (!typing_) {
+    const QSignalBlocker quiet(filter_);
+    filter_->setText(qs(filter_words(selection_.filter(), selection_.study())));
+    filter_error_.clear();
+    set_tone(filter_, Tone::plain);
+    show_count();
+  }
 }
 
 void TrialTable::show_count() {

@@ -20,6 +20,7 @@ public:
 private:
   void fit_columns();
   void read_filter();
+  void write_filter();
   void show_count();
   void show_pick(bool scroll);
 
@@ -29,6 +30,7 @@ private:
   QLineEdit* filter_;
   QLabel* count_;
   QString filter_error_;
+  bool typing_ = false; // The filter is being set from the box.
 };
 
 } // namespace ridgeline::widgets

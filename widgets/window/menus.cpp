@@ -2,6 +2,7 @@
 
 #include "core/base/version.h"
 #include "widgets/chart/chart.h"
+#include "widgets/live/overlay_menu.h"
 #include "widgets/state/view.h"
 #include "widgets/study/study_actions.h"
 #include "widgets/theme/controls.h"
@@ -123,8 +124,17 @@ void add_menus(MainWindow& window) {
   }
   view->addSeparator();
   add_entry(view, "&Filter trials", QKeySequence::Find, [&window] { window.focus_filter(); });
+  Selection& selection = window.workspace().selection();
+  QMenu* fastest = view->addMenu("&Keep the fastest");
+  for (const int percent : fastest_percents) {
+    add_entry(fastest, QString("%1%").arg(percent), {},
+              [&selection, percent] { selection.keep_fastest(percent); });
+  }
+  add_entry(view, "&Clear the filter", QKeySequence("Ctrl+Shift+F"),
+            [&selection] { selection.set_filter({}); });
   add_entry(view, "&Search the library", QKeySequence("Ctrl+L"), [&window] { window.focus_search(); });
   view->addSeparator();
+  set_up_overlay_menu(view->addMenu("&Overlay in Live"), window.workspace());
   add_theme_menu(view, window.theme());
 
   add_entry(window.menuBar()->addMenu("&Help"), "&About Ridgeline", {}, [&window] { show_about(&window); });

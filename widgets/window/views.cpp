@@ -4,6 +4,7 @@
 #include "core/base/text.h"
 #include "widgets/live/live_view.h"
 #include "widgets/new_study/new_study_view.h"
+#include "widgets/space/space_view.h"
 #include "widgets/start/start_view.h"
 
 namespace ridgeline::widgets {
@@ -18,6 +19,7 @@ constexpr std::array view_table{
     ViewEntry{"start", "Start", false, make_view<StartView>},
     ViewEntry{"new", "New study", false, make_view<NewStudyView>},
     ViewEntry{"live", "Live", true, make_view<LiveView>},
+    ViewEntry{"space", "Space", true, make_view<SpaceView>},
 };
 
 } // namespace

@@ -12,11 +12,13 @@
 #include "core/study/study.h"
 #include "tests/widgets/support/sample_study.h"
 #include "widgets/live/live_chart.h"
-#include "widgets/state/view.h"
+#include "widgets/space/parallel_chart.h"
+#include "widgets/space/space_view.h"
 #include "widgets/window/main_window.h"
 
 #include <QApplication>
 #include <QLineEdit>
+#include <QMouseEvent>
 #include <QScrollBar>
 #include <QTableView>
 
@@ -61,6 +63,45 @@ double startup_s(const std::filesystem::path& library) {
   return quantile(times_s, 0.5);
 }
 
+// Drags along the result's axis and then along knobs' axes. A frame runs from the move of the mouse until the
+// filter's words, the table and the charts that follow the brush have all been painted.
+double brush_p95_ms(widgets::MainWindow& window) {
+  window.workspace().selection().set_filter({});
+  window.show_view("space");
+  run_until([&] { return window.settled(); });
+  const auto& view = dynamic_cast<widgets::SpaceView&>(*window.view());
+  auto& chart = dynamic_cast<widgets::ParallelChart&>(*window.view()->chart());
+  const widgets::Selection& selection = window.workspace().selection();
+  const auto send = [&chart](QEvent::Type type, const QPointF& at) {
+    QMouseEvent event(type, at, chart.mapToGlobal(at),
+                      type == QEvent::MouseMove ? Qt::NoButton : Qt::LeftButton,
+                      type == QEvent::MouseButtonRelease ? Qt::NoButton : Qt::LeftButton, {});
+    QApplication::sendEvent(&chart, &event);
+  };
+
+  std::vector<double> times_ms;
+  const widgets::AxesLayout layout = chart.axes();
+  for (const std::size_t axis : {20, 3, 11, 17}) {
+    send(QEvent::MouseButtonPress, layout.point(axis, 1.01));
+    constexpr int moves = 60;
+    for (int move = 1; move < moves; ++move) {
+      const widgets::Filter before = selection.filter();
+      const double start_s = now_s();
+      send(QEvent::MouseMove, layout.point(axis, 1 - static_cast<double>(move) / moves));
+      run_until([&] { return !view.survey().slicing(); });
+      for (int round = 0; round < 4; ++round) {
+        QApplication::processEvents();
+      }
+      // A move between two values of a knob changes nothing, and would flatter the figure.
+      if (selection.filter() != before) {
+        times_ms.push_back(1e3 * (now_s() - start_s));
+      }
+    }
+    send(QEvent::MouseButtonRelease, layout.point(axis, 0));
+  }
+  return quantile(times_ms, 0.95);
+}
+
 void measure_window(const std::filesystem::path& folder) {
   for (const auto& [name, trials] : {std::pair("short.db", 500), {"long.db", 100'000}}) {
     store::Library library(folder / name);
@@ -98,6 +139,7 @@ void measure_window(const std::filesystem::path& folder) {
     all_ms.insert(all_ms.end(), times_ms.begin(), times_ms.end());
     each += fmt::format(R"(, "{}_p95_ms_100k": {:.1f})", name, quantile(times_ms, 0.95));
   }
+  each += fmt::format(R"(, "brush_p95_ms_100k": {:.1f})", brush_p95_ms(window));
   fmt::print(R"({{"startup_s": {:.3f}, "startup_100k_s": {:.3f}, "frame_p95_ms_100k": {:.1f}{}}})"
              "\n",
              short_s, long_s, quantile(all_ms, 0.95), each);

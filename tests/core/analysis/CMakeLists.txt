@@ -1,0 +1,1 @@
+ridgeline_test(analysis ridgeline_analysis)
