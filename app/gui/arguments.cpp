@@ -3,7 +3,9 @@
 #include "core/base/error.h"
 #include "core/base/text.h"
 #include "core/base/version.h"
+#include "core/search/strategies.h"
 #include "core/store/library.h"
+#include "widgets/state/file_kind.h"
 #include "widgets/window/views.h"
 
 #include <algorithm>
@@ -19,32 +21,40 @@ std::string help() {
   }
   return R"(Opens Ridgeline's window.
 
-Usage: ridgeline gui [FILE] [OPTIONS]
+Usage: ridgeline gui [FILE...] [OPTIONS]
 
-  FILE                  A library to open
+  FILE                  A library, or recorded spaces: Kernel Tuner caches or T4 files
   --db FILE             The library, made if it is missing (default: $RIDGELINE_DB, else the user's own)
   --study STUDY         The number of the study to show (default: the newest)
   --view NAME           One of: )" +
          join(names, ", ") + R"(
+  --filter WORDS        Start with this filter, such as 'mr=6,8 gflops>100'
   --theme light|dark    Default: the one chosen in the window, else the desktop's
   --size WxH            The window's size, such as 1280x720
   --screenshot OUT.png  Wait for the data, save a picture of the window and exit; needs no display
 
+With --view compare, the files are compared at once:
+  --strategies A,B      Default: all but grid
+  --seeds N             Default: 20
+  --trials N            Default: 200
+
 Examples:
   ridgeline gui
   ridgeline gui results.db --study 3 --theme dark --screenshot study.png
+  ridgeline gui convolution.json.gz
+  ridgeline gui a.json.gz b.json.gz --view compare --strategies auto,random --seeds 10
 )";
 }
 
-// Gives each option's value by its name, and FILE's by the empty name.
-std::map<std::string, std::string> sort_words(const std::vector<std::string>& words) {
-  const std::vector<std::string> options{"--db", "--study", "--view", "--theme", "--size", "--screenshot"};
+// Gives each option's value by its name, and adds the other words to `files`.
+std::map<std::string, std::string> sort_words(const std::vector<std::string>& words,
+                                              std::vector<std::filesystem::path>& files) {
+  const std::vector<std::string> options{"--db",         "--study",      "--view",   "--theme", "--size",
+                                         "--screenshot", "--strategies", "--filter", "--seeds", "--trials"};
   std::map<std::string, std::string> values;
   for (auto word = words.begin(); word != words.end(); ++word) {
     if (!word->starts_with('-')) {
-      if (!values.emplace("", *word).second) {
-        throw InputError("the window opens one file at a time, but '" + *word + "' is a second");
-      }
+      files.emplace_back(*word);
       continue;
     }
     const std::size_t equals = word->find('=');
@@ -73,6 +83,29 @@ std::pair<int, int> read_size(const std::string& text) {
   return {std::stoi(sides[0]), std::stoi(sides[1])};
 }
 
+widgets::CompareOrder read_comparison(const std::map<std::string, std::string>& values,
+                                      const std::string& view) {
+  widgets::CompareOrder order;
+  for (const auto& [name, value] : values) {
+    if (name == "--strategies") {
+      for (const std::string& strategy : split(value, ',')) {
+        order.strategies.push_back(search::find_strategy(strategy).name);
+      }
+    } else if (name == "--seeds" || name == "--trials") {
+      if (parse_integer(value).value_or(0) < 1) {
+        throw InputError(name + " is a whole number from 1, not '" + value + "'");
+      }
+      (name == "--seeds" ? order.seeds : order.trials) = parse_integer(value);
+    } else {
+      continue;
+    }
+    if (view != "compare") {
+      throw InputError(name + " goes with --view compare");
+    }
+  }
+  return order;
+}
+
 } // namespace
 
 Arguments read_arguments(const std::vector<std::string>& words) {
@@ -82,9 +115,12 @@ Arguments read_arguments(const std::vector<std::string>& words) {
   if (std::ranges::count(words, "--version") > 0) {
     return {.reply = std::string("ridgeline ") + version() + "\n"};
   }
-  std::map<std::string, std::string> values = sort_words(words);
-  Arguments arguments{
-      .view = values["--view"], .theme = values["--theme"], .screenshot = values["--screenshot"]};
+  std::vector<std::filesystem::path> files;
+  std::map<std::string, std::string> values = sort_words(words, files);
+  Arguments arguments{.view = values["--view"],
+                      .filter = values["--filter"],
+                      .theme = values["--theme"],
+                      .screenshot = values["--screenshot"]};
   if (!arguments.view.empty()) {
     arguments.view = widgets::find_view(arguments.view).name;
   }
@@ -102,17 +138,15 @@ Arguments read_arguments(const std::vector<std::string>& words) {
     }
   }
 
-  if (values.contains("")) {
-    arguments.library = values[""];
-    if (std::error_code error;
-        !is_regular_file(arguments.library, error) || file_size(arguments.library, error) == 0) {
-      throw InputError("cannot open " + values[""] + ": it is missing, empty or not a file");
-    }
-    if (std::error_code error;
-        values.contains("--db") && !equivalent(arguments.library, values["--db"], error)) {
-      throw InputError("the window shows one library; give FILE or --db, not both");
+  arguments.comparison = read_comparison(values, arguments.view);
+
+  if (const auto library = widgets::library_among(files)) {
+    arguments.library = *library;
+    if (std::error_code error; values.contains("--db") && !equivalent(*library, values["--db"], error)) {
+      throw InputError("the window shows one library; give it as FILE or with --db, not both");
     }
   } else {
+    arguments.files = files;
     arguments.library =
         values.contains("--db") ? std::filesystem::path(values["--db"]) : store::default_library_path();
   }

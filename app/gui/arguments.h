@@ -2,6 +2,8 @@
 // display.
 #pragma once
 
+#include "widgets/state/compare_order.h"
+
 #include <cstdint>
 #include <filesystem>
 #include <optional>
@@ -12,8 +14,11 @@ namespace ridgeline::gui {
 
 struct Arguments {
   std::filesystem::path library;
+  std::vector<std::filesystem::path> files; // Recorded spaces, or so it seems.
+  widgets::CompareOrder comparison;
   std::int64_t study = 0;
   std::string view;
+  std::string filter;
   std::string theme;
   std::string screenshot;
   std::optional<std::pair<int, int>> size;

@@ -40,12 +40,19 @@ void report_only_errors(QtMsgType type, const QMessageLogContext&, const QString
 }
 
 void save_screenshot(widgets::MainWindow& window, const std::string& path) {
-  while (!window.settled()) {
-    QApplication::processEvents(QEventLoop::WaitForMoreEvents);
+  const auto settle = [&window] {
+    while (!window.settled()) {
+      QApplication::processEvents(QEventLoop::WaitForMoreEvents);
+    }
+  };
+  settle();
+  if (const QString problem = window.problem(); !problem.isEmpty()) {
+    throw InputError(problem.toStdString());
   }
   // Layouts settle through posted events, some of which post others.
   for (int round = 0; round < 4; ++round) {
     QApplication::processEvents();
+    settle();
   }
   QBuffer png;
   window.grab().save(&png, "PNG");
@@ -78,8 +85,13 @@ int run(int argc, char** argv) {
   if (!arguments.theme.empty()) {
     theme = arguments.theme == "dark" ? widgets::Theme::dark : widgets::Theme::light;
   }
-  widgets::MainWindow window(
-      {.library = arguments.library, .study = arguments.study, .view = arguments.view, .theme = theme});
+  widgets::MainWindow window({.library = arguments.library,
+                              .study = arguments.study,
+                              .view = arguments.view,
+                              .theme = theme,
+                              .files = arguments.files,
+                              .filter = arguments.filter,
+                              .comparison = arguments.comparison});
   if (arguments.size) {
     window.setWindowState(Qt::WindowNoState);
     window.resize(arguments.size->first, arguments.size->second);

@@ -1,6 +1,14 @@
 #!/bin/sh
-# Remakes the screenshots in this folder from real studies. Run `./dev build` first; it takes about a minute.
+# Remakes the screenshots in this folder from real studies. Run `./dev build` first.
+#
+#   remake.sh FOLDER [live|space|compare]...
+#
+# FOLDER holds the recorded spaces (*.json.gz) that docs/window.md credits. Comparing them takes several minutes.
 set -eu
+
+spaces=${1:?give the folder of recorded spaces}
+shift
+[ $# -gt 0 ] || set -- live space compare
 
 images=$(cd "$(dirname "$0")" && pwd)
 bin=$images/../../build/bin
@@ -8,9 +16,26 @@ scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
 export RIDGELINE_DB="$scratch/library.db" XDG_CONFIG_HOME="$scratch" QT_QPA_PLATFORM=offscreen
 
-"$bin/ridgeline" tune conv2d ic=128 h=28 w=28 oc=128 kh=3 kw=3 pad=1 const=W --threads 1 --time 8
-"$bin/ridgeline" tune dense m=128 n=1024 k=1024 const=W --threads 1 --time 8
-"$bin/ridgeline" tune matmul m=512 n=512 k=512 --threads 1 --time 30
-for theme in dark light; do
-  "$bin/ridgeline-gui" --theme "$theme" --size 1440x880 --screenshot "$images/live-$theme.png"
+shoot() {
+  name=$1
+  shift
+  "$bin/ridgeline-gui" --theme "${name#*-}" --size 1440x880 --screenshot "$images/$name.png" "$@"
+}
+
+for picture; do
+  case $picture in
+    live)
+      "$bin/ridgeline" tune conv2d ic=128 h=28 w=28 oc=128 kh=3 kw=3 pad=1 const=W --threads 1 --time 8
+      "$bin/ridgeline" tune dense m=128 n=1024 k=1024 const=W --threads 1 --time 8
+      "$bin/ridgeline" tune matmul m=512 n=512 k=512 --threads 1 --time 30
+      shoot live-dark
+      shoot live-light
+      ;;
+    space) shoot space-dark "$spaces/convolution_milo_A100.json.gz" --filter 'time<=0.9ms' ;;
+    compare) shoot compare-dark "$spaces"/*.json.gz --view compare ;;
+    *)
+      echo "remake.sh: no picture is called $picture" >&2
+      exit 2
+      ;;
+  esac
 done

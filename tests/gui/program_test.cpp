@@ -61,10 +61,23 @@ TEST_F(ProgramTest, AScreenshotWaitsForTheData) {
 }
 
 TEST_F(ProgramTest, EveryViewDrawsWithAnEmptyLibrary) {
-  for (const QString view : {"start", "new", "live"}) {
+  for (const QString view : {"start", "new", "live", "space", "compare"}) {
     ASSERT_EQ(run("--db empty.db --theme=light --screenshot out.png --view " + view), 0) << errors;
     EXPECT_GT(count_pixels(picture(), 0xfff1f3f6), 10'000) << view.toStdString();
   }
+}
+
+TEST_F(ProgramTest, OpensOrComparesRecordedFilesGivenAsArguments) {
+  samples::write_cache_file(folder.path() / "sample.json");
+  ASSERT_EQ(run("sample.json --db new.db --screenshot out.png"), 0) << errors;
+  // The heatmap's best cell, in viridis's last colour.
+  EXPECT_GT(count_pixels(picture(), 0xfffde725), 200);
+  ASSERT_EQ(run("sample.json --db new.db --view compare --strategies random,grid --seeds 2 --trials 30 "
+                "--theme dark --screenshot out.png"),
+            0)
+      << errors;
+  // The second strategy's line.
+  EXPECT_GT(count_pixels(picture(), 0xfff2b84b), 200);
 }
 
 TEST_F(ProgramTest, BadInputGetsOneLineAndStatus2) {
@@ -78,6 +91,12 @@ TEST_F(ProgramTest, BadInputGetsOneLineAndStatus2) {
   expect_refusal("missing.db", "missing.db");
   expect_refusal("--db notes.txt", "notes.txt");
   expect_refusal("library.db --db other.db", "not both");
+  expect_refusal("notes.txt --db new.db --screenshot out.png", "notes.txt");
+  expect_refusal("notes.txt --db new.db --view compare --screenshot out.png", "notes.txt");
+  expect_refusal("notes.txt library.db", "opens by itself");
+  expect_refusal("library.db --filter mrr=2 --screenshot out.png", "did you mean 'mr'");
+  expect_refusal("--seeds 3", "goes with --view compare");
+  expect_refusal("--view compare --strategies atuo", "did you mean 'auto'");
   expect_refusal("library.db", "no display");
   environment.insert("QT_QPA_PLATFORM", "no-such-platform");
   expect_refusal("library.db", "cannot open the display");

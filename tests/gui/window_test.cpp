@@ -3,17 +3,14 @@
 #include "core/base/process.h"
 #include "core/measure/device_lock.h"
 #include "core/study/study.h"
-#include "tests/widgets/support/driver.h"
+#include "tests/gui/window_fixture.h"
 #include "tests/widgets/support/sample_study.h"
-#include "widgets/window/main_window.h"
 
 #include <QApplication>
 #include <QClipboard>
 #include <QComboBox>
-#include <QDropEvent>
 #include <QLabel>
 #include <QListView>
-#include <QMimeData>
 #include <QPushButton>
 #include <QTableView>
 #include <QtTest/qtestkeyboard.h>
@@ -25,54 +22,6 @@ namespace {
 using driver::eventually;
 using store::State;
 using testing::HasSubstr;
-
-class WindowTest : public testing::Test {
-protected:
-  void open(MainWindow::Setup setup = {}) {
-    setup.library = path;
-    window.emplace(setup);
-    window->resize(1280, 720);
-    window->show();
-    ASSERT_TRUE(eventually([&] { return window->settled(); }));
-  }
-
-  Selection& selection() { return window->workspace().selection(); }
-  std::string text(const QString& name) { return driver::text_of(*window, name); }
-  void click(const QString& name) { driver::click(*window, name); }
-  void type(const QString& name, const QString& words) { driver::type(*window, name, words); }
-  bool reaches(const std::string& state) {
-    return eventually([&] { return text("Study state") == state; });
-  }
-  bool has_trials(std::int64_t count) {
-    return eventually([&] { return std::ssize(selection().trials()) >= count; });
-  }
-  void click_row(const QString& name, int row) {
-    auto& view = driver::find<QAbstractItemView>(*window, name);
-    QTest::mouseClick(view.viewport(), Qt::LeftButton, {},
-                      view.visualRect(view.model()->index(row, 0)).center());
-  }
-  void fill_in_small_matmul(const QString& trials) {
-    click("New study");
-    for (const char* key : {"matmul m", "matmul n", "matmul k"}) {
-      type(key, "48");
-    }
-    type("Seconds", "");
-    type("Trials", trials);
-  }
-  void drop(const std::filesystem::path& file) {
-    QMimeData mime;
-    mime.setUrls({QUrl::fromLocalFile(file.c_str())});
-    QDragEnterEvent enter({9, 9}, Qt::CopyAction, &mime, Qt::LeftButton, {});
-    QApplication::sendEvent(&*window, &enter);
-    QDropEvent release({9, 9}, Qt::CopyAction, &mime, Qt::LeftButton, {});
-    QApplication::sendEvent(&*window, &release);
-  }
-
-  TemporaryFolder folder;
-  std::filesystem::path path = folder.path() / "library.db";
-  store::Library library{path};
-  std::optional<MainWindow> window;
-};
 
 TEST_F(WindowTest, TunesTheFirstExampleFromAnEmptyLibraryAndSavesItOnClosing) {
   open();
@@ -171,6 +120,47 @@ TEST_F(WindowTest, AddsBudgetAndMeasuresAnEditedConfig) {
   EXPECT_EQ(selection().picked()->config, edited);
 }
 
+TEST_F(WindowTest, NarrowsMeasuresAndAddsBudgetWhileAStudyRuns) {
+  open();
+  fill_in_small_matmul("1000000");
+  click("Start");
+  ASSERT_TRUE(has_trials(3));
+  const auto narrowed = [&] { return terms_of(selection().study().knobs, library.study(1).narrowing); };
+  const auto shows = [&](const char* chip) {
+    return eventually([&] { return driver::look_for(*window, chip) != nullptr; });
+  };
+  const auto unroll =
+      std::ranges::find(selection().study().knobs, "unroll", &Knob::name) - selection().study().knobs.begin();
+
+  choose({"Study", "Pin a knob", "unroll", "2"});
+  ASSERT_TRUE(shows("Free unroll=2"));
+  type("Filter trials", "mr=1");
+  click("Narrow the search to the filter");
+  ASSERT_TRUE(shows("Free mr=1"));
+  // Trials that were in flight may lie outside.
+  const std::int64_t later = library.study(1).trials + 20;
+  ASSERT_TRUE(has_trials(later));
+  EXPECT_TRUE(admits(library.study(1).narrowing, selection().trial(later)->config));
+  click("Free unroll=2");
+  ASSERT_TRUE(eventually([&] { return driver::look_for(*window, "Free unroll=2") == nullptr; }));
+  EXPECT_THAT(narrowed(), testing::ElementsAre("mr=1"));
+  click("Undo narrowing");
+  ASSERT_TRUE(shows("Free unroll=2"));
+
+  // The search cannot come to this one by itself, since it lies outside the narrowing.
+  Config config = selection().trial(later)->config;
+  config[unroll] = 0;
+  config = study::problem_of(selection().study()).space.repair(config).value();
+  window->workspace().measure(config);
+  ASSERT_TRUE(eventually([&] { return selection().picked()->config == config; }));
+
+  click("Add budget");
+  type("More trials", "7");
+  click("Add");
+  ASSERT_TRUE(eventually([&] { return selection().study().budget.trials == 1'000'007; }));
+  EXPECT_EQ(selection().study().state, State::running);
+}
+
 TEST_F(WindowTest, ShowsAndSteersAStudyFromTheCommandLine) {
   open();
   Process tune({.command = {sibling_program("ridgeline"), "tune", "matmul", "m=48", "n=48", "k=48",
@@ -249,7 +239,7 @@ TEST_F(WindowTest, OpensADroppedLibraryAndRefusesAnyOtherFile) {
 TEST_F(WindowTest, ShowsMarkupAsTextAndFitsASmallScreen) {
   samples::store_small_study(library, "<h1>" + std::string(400, 'W') + "</h1>");
   open();
-  for (const char* view : {"start", "new", "live"}) {
+  for (const char* view : {"start", "new", "compare", "live", "space"}) {
     window->show_view(view);
   }
   for (const QLabel* label : window->findChildren<QLabel*>()) {

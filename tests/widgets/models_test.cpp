@@ -1,5 +1,6 @@
 #include "tests/widgets/support/driver.h"
 #include "tests/widgets/support/sample_study.h"
+#include "widgets/compare/standing_model.h"
 #include "widgets/state/selection.h"
 #include "widgets/studies/study_model.h"
 #include "widgets/theme/controls.h"
@@ -116,6 +117,34 @@ TEST(StudyModel, ListsTheNewestFirstAndSearchesEveryWord) {
   model.show_studies(studies, "64 MATMUL");
   EXPECT_THAT(column_of(model, 0), ElementsAre("matmul 64"));
   EXPECT_FALSE(model.index_of(2).isValid());
+}
+
+TEST_F(TrialModelTest, KeepingTheFastestCountsOnlyTheKnobValuesThatPass) {
+  arrive(1, 6);
+  selection.set_filter(parse_filter("nr=16", study));
+  selection.keep_fastest(10);
+  EXPECT_THAT(column_of(model, TrialModel::number_column), ElementsAre("2"));
+  selection.keep_fastest(100);
+  EXPECT_THAT(column_of(model, TrialModel::number_column), ElementsAre("2", "1", "6"));
+}
+
+TEST(StandingModel, PutsTheBestFirstAtRoundBudgets) {
+  EXPECT_THAT(checkpoints(300), ElementsAre(20, 50, 100, 200, 300));
+  EXPECT_THAT(checkpoints(1), ElementsAre(1));
+  const auto flat = [](const char* name, double overall, double first_space) {
+    return study::Standing{.contender = {name},
+                           .overall = {std::vector(20, overall)},
+                           .by_space = {{std::vector(20, first_space)}}};
+  };
+  Contest contest{.trials = 20, .standings = {flat("random", 0.5, 0.9), flat("auto", 0.75, 0.8)}};
+  StandingModel model;
+  const QAbstractItemModelTester tester(&model, fatal);
+  model.show_contest(contest);
+  EXPECT_THAT(column_of(model, 0), ElementsAre("auto", "random"));
+  EXPECT_EQ(model.headerData(2, Qt::Horizontal, Qt::DisplayRole), "20 trials");
+  contest.space = 0;
+  model.show_contest(contest);
+  EXPECT_THAT(column_of(model, 2), ElementsAre("0.900", "0.800"));
 }
 
 } // namespace

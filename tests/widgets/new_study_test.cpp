@@ -1,9 +1,13 @@
 #include "widgets/new_study/new_study_view.h"
 
+#include "core/base/error.h"
 #include "core/base/file.h"
 #include "tests/widgets/support/driver.h"
+#include "tests/widgets/support/sample_study.h"
+#include "widgets/new_study/options_form.h"
 #include "widgets/state/workspace.h"
 
+#include <QComboBox>
 #include <QPushButton>
 
 namespace ridgeline::widgets {
@@ -77,6 +81,43 @@ TEST_F(NewStudyTest, ADraftComesBackAsTheSameTask) {
     Q_EMIT workspace.draft_wanted(parse_task_text(task));
     EXPECT_THAT(text("Command line"), HasSubstr(parse_task_text(task).text));
   }
+}
+
+TEST_F(NewStudyTest, TakesARecordedSpace) {
+  const std::filesystem::path file = folder.path() / "sample.json";
+  driver::click(view, "Recorded space");
+  driver::type(view, "Recorded file", file.c_str());
+  ASSERT_TRUE(driver::eventually([&] { return !view.busy(); }));
+  EXPECT_THAT(text("File error"), HasSubstr("sample.json"));
+  EXPECT_FALSE(can_start());
+
+  samples::write_cache_file(file);
+  view.take_files({file});
+  driver::click(view, "Transfer");
+  ASSERT_TRUE(driver::eventually([&] { return !view.busy(); }));
+  EXPECT_EQ(text("Size of the space"), "210");
+  EXPECT_THAT(text("Command line"),
+              testing::StartsWith("ridgeline tune " + file.string() + " --no-transfer --trials 200 --db"));
+}
+
+TEST(OptionsForm, ComesFromTheStrategysEntryAndGivesOnlyWhatWasChanged) {
+  using Kind = search::OptionSpec::Kind;
+  const search::StrategyEntry entry{
+      .name = "toy",
+      .options = {{.name = "size", .fallback = "20", .help = "how many", .least = 2, .most = 99},
+                  {.name = "loss",
+                   .kind = Kind::choice,
+                   .fallback = "rank",
+                   .help = "what to fit",
+                   .choices = {"plain", "rank"}}}};
+  OptionsForm form(entry, [] {});
+  form.show();
+  EXPECT_THAT(form.read(), testing::IsEmpty());
+  driver::type(form, "toy size", "40");
+  driver::find<QComboBox>(form, "toy loss").setCurrentIndex(0);
+  EXPECT_EQ(form.read(), (search::OptionValues{{"loss", "plain"}, {"size", "40"}}));
+  driver::type(form, "toy size", "1");
+  EXPECT_THAT([&] { return form.read(); }, testing::ThrowsMessage<InputError>(HasSubstr("from 2 to 99")));
 }
 
 } // namespace

@@ -32,31 +32,29 @@ ResultScale ResultScale::fit(double flops, std::span<const double> times_s) {
   return scale;
 }
 
-double ResultScale::share_of(double time_s) const {
-  return flops > 0 ? fastest_s / time_s : std::log(slowest_s / time_s) / std::log(slowest_s / fastest_s);
-}
-
-double ResultScale::time_at(double share) const {
-  return flops > 0 ? fastest_s / share : slowest_s * std::pow(fastest_s / slowest_s, share);
-}
-
-std::vector<Tick> ResultScale::ticks(int most_steps) const {
+std::vector<Tick> ResultScale::ticks(int most_steps, double least) const {
   std::vector<Tick> ticks;
   if (flops > 0) {
     const double best = flops / fastest_s * 1e-9;
-    for (const double speed : linear_scale(best, most_steps).ticks) {
-      ticks.push_back({speed / best, tick_number(speed)});
+    const double step = linear_scale(best * (1 - least), most_steps).ticks[1];
+    for (double count = std::ceil(best * least / step); count * step <= best; ++count) {
+      ticks.push_back({count * step / best, tick_number(count * step)});
     }
-  } else {
-    const bool wide = slowest_s > 4 * fastest_s;
-    const double step_s = linear_scale(slowest_s - fastest_s, most_steps).ticks[1];
-    const Scale scale = wide ? log_scale(fastest_s, slowest_s, most_steps + 1)
-                             : linear_scale(slowest_s, std::numeric_limits<int>::max(), step_s);
-    for (const double time_s : scale.ticks) {
-      ticks.push_back({share_of(time_s), tick_time(time_s)});
+    return ticks;
+  }
+  // Round times are not evenly spaced, so each tick is the roundest one near an even place.
+  const double step = (1 - least) / most_steps;
+  for (int index = 0; index < most_steps; ++index) {
+    const double wanted = least + (index + 0.5) * step;
+    const double decade = std::pow(10, std::floor(std::log10(time_at(wanted))));
+    for (const double unit : {1.0, 0.5, 0.1, 0.05, 0.01}) {
+      const double time_s = std::round(time_at(wanted) / (unit * decade)) * unit * decade;
+      if (std::abs(share_of(time_s) - wanted) <= step / 4) {
+        ticks.push_back({share_of(time_s), tick_time(time_s)});
+        break;
+      }
     }
   }
-  std::erase_if(ticks, [](const Tick& tick) { return tick.share < -1e-9 || tick.share > 1 + 1e-9; });
   return ticks;
 }
 
@@ -65,9 +63,10 @@ QString ResultScale::name() const {
 }
 
 QString ResultScale::figure(double time_s) const {
-  return flops > 0 && std::isinf(time_s)
-             ? "0"
-             : qs(flops > 0 ? format_number(flops / time_s * 1e-9) : format_time(time_s));
+  if (std::isinf(time_s)) {
+    return flops > 0 ? "0" : "∞";
+  }
+  return qs(flops > 0 ? format_number(flops / time_s * 1e-9) : format_time(time_s));
 }
 
 QString ResultScale::describe(double time_s) const {

@@ -1,5 +1,5 @@
-// Where a time falls between the worst result and the best, as a share from 0 to 1. Speeds are linear from
-// zero. Where the work is unknown there are only times, and those are logarithmic.
+// A result as a share of the best speed, from 0 to 1. That gives the fast trials most of an axis, however
+// slow the slowest. Ticks are in GFLOPS, or in times where the work is unknown.
 #pragma once
 
 #include <QString>
@@ -22,10 +22,11 @@ struct ResultScale {
   // Covers the times that are over 0.
   [[nodiscard]] static ResultScale fit(double flops, std::span<const double> times_s);
 
-  [[nodiscard]] double share_of(double time_s) const;
+  [[nodiscard]] double share_of(double time_s) const { return fastest_s / time_s; }
   // Infinite at a speed of zero.
-  [[nodiscard]] double time_at(double share) const;
-  [[nodiscard]] std::vector<Tick> ticks(int most_steps) const;
+  [[nodiscard]] double time_at(double share) const { return fastest_s / share; }
+  // For the shares from `least` to 1.
+  [[nodiscard]] std::vector<Tick> ticks(int most_steps, double least = 0) const;
 
   // "GFLOPS" or "time"
   [[nodiscard]] QString name() const;

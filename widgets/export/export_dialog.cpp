@@ -106,9 +106,19 @@ void ExportDialog::open_for(std::optional<std::int64_t> trial) {
   if (!job_.busy()) {
     study_ = workspace_.selection().study();
     trial_ = trial;
-    subject_->setText(
-        qs(study_.title + " · " + (trial ? "trial " + format_count(*trial) : "the best kernel")));
+    subject_->setText(qs(study_.title + " · " +
+                         (trial             ? "trial " + format_count(*trial)
+                          : study_.recorded ? "recorded times"
+                                            : "the best kernel")));
     name_->setText(qs(exporting::default_name(study_)));
+    // Recorded times come with no kernel.
+    for (int row = static_cast<int>(formats_.size()) - 1; row >= 0; --row) {
+      const bool is_data = formats_[row].extension == ".json" || formats_[row].extension == ".csv";
+      choices_->button(row)->setEnabled(is_data || !study_.recorded);
+      if (is_data && study_.recorded) {
+        choices_->button(row)->setChecked(true);
+      }
+    }
     suggest_path();
     show_stage(false, false);
   }

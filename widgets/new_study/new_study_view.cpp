@@ -2,7 +2,8 @@
 
 #include "core/base/text.h"
 #include "core/base/units.h"
-#include "core/measure/devices.h"
+#include "core/study/recorded.h"
+#include "widgets/new_study/recorded_form.h"
 #include "widgets/new_study/search_form.h"
 #include "widgets/new_study/task_form.h"
 #include "widgets/state/study_facts.h"
@@ -37,6 +38,15 @@ std::string describe_tensors(const tensor::Program& program) {
                    : flops < 1e9 ? format_number(flops * 1e-6) + " MFLOP"
                                  : format_number(flops * 1e-9) + " GFLOP") +
                   " a call");
+  return join(lines, "\n");
+}
+
+std::string describe_recording(const Recording& recording) {
+  std::vector<std::string> lines{
+      recording.kernel, "Times recorded" + (recording.device.empty() ? "" : " on " + recording.device),
+      recording.best() != nullptr ? "The optimum is " + format_time(recording.best()->time_s)
+                                  : "Every config failed"};
+  std::erase(lines, "");
   return join(lines, "\n");
 }
 
@@ -76,7 +86,24 @@ NewStudyView::NewStudyView(Workspace& workspace)
           &QPushButton::click);
   connect(&workspace, &Workspace::library_opened, this, &NewStudyView::refresh);
   connect(&workspace, &Workspace::draft_wanted, this, [this](const Task& task) { task_->fill(task); });
+  connect(&workspace, &Workspace::replay_wanted, this,
+          [this](const QString& path) { task_->fill_recorded(path); });
   refresh();
+}
+
+bool NewStudyView::busy() const {
+  return sizing_.busy() || (task_->recorded() != nullptr && task_->recorded()->busy());
+}
+
+bool NewStudyView::take_files(const std::vector<std::filesystem::path>& paths) {
+  if (paths.size() == 1) {
+    task_->fill_recorded(qs(paths.front().string()));
+  }
+  return paths.size() == 1;
+}
+
+QString NewStudyView::problem() const {
+  return task_->recorded() != nullptr ? task_->recorded()->problem() : QString();
 }
 
 QWidget* NewStudyView::make_summary() {
@@ -114,12 +141,26 @@ QWidget* NewStudyView::make_summary() {
 }
 
 void NewStudyView::refresh() {
-  const std::optional<Task> task = task_->read();
+  const RecordedForm* recorded = task_->recorded();
+  std::optional<study::Plan> subject;
+  if (const std::optional<Task> task = task_->read()) {
+    subject = {.task = *task};
+    tensors_->setText(qs(describe_tensors(task->program)));
+  } else if (recorded != nullptr && recorded->recording()) {
+    subject = study::replay_plan(recorded->recording());
+    tensors_->setText(qs(describe_recording(*subject->recording)));
+  } else {
+    tensors_->setText(recorded == nullptr ? "Mend the error in the form to go on."
+                      : recorded->busy()  ? "Reading the file…"
+                                          : "Choose a file to go on.");
+  }
+  title_->setText(subject ? qs(subject->task.title) : "No task yet");
+  search_->set_replay(recorded != nullptr);
   plan_ = search_->read();
-  title_->setText(task ? qs(task->title) : "No task yet");
-  tensors_->setText(task ? qs(describe_tensors(task->program)) : "Mend the error in the form to go on.");
-  if (task && plan_) {
-    plan_->task = *task;
+  if (subject && plan_) {
+    plan_->task = subject->task;
+    plan_->recording = subject->recording;
+    plan_->device = subject->recording ? subject->device : plan_->device;
     const std::filesystem::path& library = workspace_.library_path();
     const std::string db =
         library == store::default_library_path() ? "" : " --db " + shell_quote(library.string());
@@ -147,9 +188,7 @@ void NewStudyView::size_space() {
   }
   sizing_.run(
       [plan = *plan_] {
-        const measure::DeviceInfo device = measure::find_device(plan.device, plan.threads);
-        measure::check_fits(plan.task, device);
-        const measure::Problem problem = measure::make_problem(plan.task, device.target);
+        const measure::Problem problem = study::problem_of(plan);
         return std::pair(problem.space.size(), std::ssize(problem.space.knobs()));
       },
       [this](const auto& found) {

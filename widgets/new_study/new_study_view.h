@@ -19,7 +19,9 @@ class Workspace;
 class NewStudyView : public View {
 public:
   explicit NewStudyView(Workspace& workspace);
-  [[nodiscard]] bool busy() const override { return sizing_.busy(); }
+  [[nodiscard]] bool busy() const override;
+  bool take_files(const std::vector<std::filesystem::path>& paths) override;
+  [[nodiscard]] QString problem() const override;
 
 private:
   [[nodiscard]] QWidget* make_summary();

@@ -3,6 +3,7 @@
 #include "core/base/error.h"
 #include "core/measure/devices.h"
 #include "core/search/strategies.h"
+#include "widgets/new_study/options_form.h"
 #include "widgets/theme/controls.h"
 #include "widgets/theme/number_edit.h"
 
@@ -45,7 +46,8 @@ SearchForm::SearchForm(const std::function<void()>& changed)
       build_timeout_(make_edit("Build timeout, s", {}, QString::number(TimingOptions().build_timeout_s))),
       jobs_(make_edit("Parallel builds", {}, "auto")), seed_(make_edit("Seed", {}, "random")),
       flush_cache_(new QCheckBox("Flush before each call")),
-      error_(make_paragraph({}, Text::body, Tone::bad)) {
+      transfer_(new QCheckBox("Learn from like studies")), error_(make_paragraph({}, Text::body, Tone::bad)),
+      more_(make_button("Advanced timing", Button::quiet)) {
   setProperty("role", "panel");
   for (const measure::DeviceInfo& device : measure::list_devices()) {
     device_->addItem(qs(device.name));
@@ -59,27 +61,46 @@ SearchForm::SearchForm(const std::function<void()>& changed)
   }
   error_->setAccessibleName("Search error");
 
-  QPushButton* more = make_button("Advanced timing", Button::quiet);
-  more->setCheckable(true);
+  more_->setCheckable(true);
   QHBoxLayout* top = make_row(nullptr, 0, 8);
   top->addWidget(make_label("Search and budget", Text::heading), 1);
-  top->addWidget(more);
+  top->addWidget(more_);
   QVBoxLayout* column = make_column(this, 16, 12);
   column->addLayout(top);
-  column->addWidget(make_grid({named(device_, "Where the configs run."),
-                               named(threads_, "The kernel is tuned and exported for this many threads."),
-                               named(strategy_, summaries.join('\n')),
-                               named(seconds_, "The study ends at the first budget that it reaches."),
-                               named(trials_, "Distinct configs, failed ones too."),
-                               named(early_stop_, "End after this many trials in a row with no new best.")}));
+  machine_ = make_grid({named(device_, "Where the configs run."),
+                        named(threads_, "The kernel is tuned and exported for this many threads."),
+                        named(seconds_, "The study ends at the first budget that it reaches.")});
+  transfer_->setChecked(true);
+  transfer_->setAccessibleName("Transfer");
+  transfer_->setMinimumHeight(30);
+  column->addWidget(machine_);
+  column->addWidget(make_grid({named(trials_, "Distinct configs, failed ones too."),
+                               named(early_stop_, "End after this many trials in a row with no new best."),
+                               named(seed_, "For the search and the random inputs.")}));
+  column->addWidget(make_grid(
+      {named(strategy_, summaries.join('\n')),
+       named(transfer_, "Start from what the library knows of other shapes, operators and devices."),
+       new QWidget}));
+  for (const search::StrategyEntry& strategy : search::strategies()) {
+    column->addWidget(options_.emplace_back(new OptionsForm(strategy, changed)));
+  }
+  const auto show_options = [this] {
+    for (OptionsForm* form : options_) {
+      form->setHidden(form != options_.at(strategy_->currentIndex()));
+    }
+  };
+  show_options();
+  connect(strategy_, &QComboBox::currentIndexChanged, this, show_options);
   QWidget* advanced = make_advanced();
   column->addWidget(advanced);
   column->addWidget(error_);
   advanced->hide();
 
-  connect(more, &QPushButton::toggled, advanced, &QWidget::setVisible);
+  connect(more_, &QPushButton::toggled, advanced, &QWidget::setVisible);
+  connect(transfer_, &QCheckBox::toggled, this, changed);
   connect(flush_cache_, &QCheckBox::toggled, this, changed);
-  for (const QLineEdit* edit : findChildren<QLineEdit*>()) {
+  for (const QLineEdit* edit : {threads_, seconds_, trials_, early_stop_, number_, repeat_, min_repeat_,
+                                timeout_, build_timeout_, jobs_, seed_}) {
     connect(edit, &QLineEdit::textChanged, this, changed);
   }
   for (const QComboBox* combo : {device_, strategy_}) {
@@ -96,8 +117,21 @@ QWidget* SearchForm::make_advanced() {
        named(timeout_, "For checking a config, and for each sample of it."),
        named(build_timeout_, "For building a config."),
        make_field("Caches", flush_cache_, "Evict the kernel's data from the caches before each call."),
-       named(jobs_, "How many configs are built at a time."),
-       named(seed_, "For the search and the random inputs.")});
+       named(jobs_, "How many configs are built at a time.")});
+}
+
+void SearchForm::set_replay(bool replay) {
+  if (std::exchange(replay_, replay) == replay) {
+    return;
+  }
+  machine_->setHidden(replay);
+  more_->setChecked(false);
+  more_->setHidden(replay);
+  const QString usual = QString::number(study::default_replay_trials);
+  if (trials_->text() == (replay ? "" : usual)) {
+    const QSignalBlocker quiet(trials_);
+    trials_->setText(replay ? usual : "");
+  }
 }
 
 std::optional<study::Plan> SearchForm::read() {
@@ -106,24 +140,28 @@ std::optional<study::Plan> SearchForm::read() {
     return static_cast<int>(read_whole(edit, 1, limit).value_or(0));
   };
   try {
-    const TimingOptions defaults;
     study::Plan plan{
-        .device = device_->currentText().toStdString(),
-        .threads = count(threads_, 4096),
-        .jobs = count(jobs_, 256),
         .strategy = strategy_->currentText().toStdString(),
-        .budget = {.trials = read_whole(trials_, 1, most),
-                   .time_s = read_positive(seconds_),
-                   .early_stop = read_whole(early_stop_, 1, most)},
+        .budget = {.trials = read_whole(trials_, 1, most), .early_stop = read_whole(early_stop_, 1, most)},
         .seed = read_whole(seed_, 0, std::numeric_limits<std::int64_t>::max()),
-        .timing = {.number = count(number_, most),
-                   .repeat = count(repeat_, 1'000'000),
-                   .min_repeat_ms = read_positive(min_repeat_).value_or(0),
-                   .flush_cache = flush_cache_->isChecked(),
-                   .timeout_s = read_positive(timeout_).value_or(defaults.timeout_s),
-                   .build_timeout_s = read_positive(build_timeout_).value_or(defaults.build_timeout_s)}};
+        .options = options_.at(strategy_->currentIndex())->read(),
+        .transfer = transfer_->isChecked()};
+    if (!replay_) {
+      const TimingOptions defaults;
+      plan.device = device_->currentText().toStdString();
+      plan.threads = count(threads_, 4096);
+      plan.jobs = count(jobs_, 256);
+      plan.budget.time_s = read_positive(seconds_);
+      plan.timing = {.number = count(number_, most),
+                     .repeat = count(repeat_, 1'000'000),
+                     .min_repeat_ms = read_positive(min_repeat_).value_or(0),
+                     .flush_cache = flush_cache_->isChecked(),
+                     .timeout_s = read_positive(timeout_).value_or(defaults.timeout_s),
+                     .build_timeout_s = read_positive(build_timeout_).value_or(defaults.build_timeout_s)};
+    }
     if (!plan.budget.trials && !plan.budget.time_s && !plan.budget.early_stop) {
-      throw InputError("give a budget: seconds, trials or an early stop");
+      throw InputError(replay_ ? "give a budget: trials or an early stop"
+                               : "give a budget: seconds, trials or an early stop");
     }
     show_text(error_, {});
     return plan;

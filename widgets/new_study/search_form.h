@@ -10,8 +10,11 @@ class QCheckBox;
 class QComboBox;
 class QLabel;
 class QLineEdit;
+class QPushButton;
 
 namespace ridgeline::widgets {
+
+class OptionsForm;
 
 class SearchForm : public QFrame {
 public:
@@ -19,6 +22,8 @@ public:
 
   // A plan with no task. Empty if a field is wrong, in which case the form shows why.
   [[nodiscard]] std::optional<study::Plan> read();
+  // A replay has no device and nothing to time, and its budget is trials rather than seconds.
+  void set_replay(bool replay);
 
 private:
   [[nodiscard]] QWidget* make_advanced();
@@ -37,7 +42,12 @@ private:
   QLineEdit* jobs_;
   QLineEdit* seed_;
   QCheckBox* flush_cache_;
+  QCheckBox* transfer_;
   QLabel* error_;
+  QWidget* machine_; // The fields that a replay has no use for.
+  QPushButton* more_;
+  std::vector<OptionsForm*> options_; // For each strategy.
+  bool replay_ = false;
 };
 
 } // namespace ridgeline::widgets

@@ -3,6 +3,7 @@
 #include "core/base/error.h"
 #include "core/base/text.h"
 #include "core/task/catalogue.h"
+#include "widgets/new_study/recorded_form.h"
 #include "widgets/theme/colours.h"
 #include "widgets/theme/controls.h"
 
@@ -59,7 +60,8 @@ QString point_at(const Place& place) {
 } // namespace
 
 TaskForm::TaskForm(std::function<void()> changed)
-    : changed_(std::move(changed)), expression_(make_code_box("Expression", false)),
+    : changed_(std::move(changed)), recorded_(new RecordedForm(changed_)), common_(new QWidget),
+      expression_(make_code_box("Expression", false)),
       extents_(make_edit("Extents", "i=512 j=512 k=512", "one for each index, such as i=512 j=512")),
       type_(make_combo("dtype", to_list(type_names()))), constants_row_(make_row(nullptr, 0, 16)),
       error_(make_paragraph({}, Text::body, Tone::bad)), pointer_(make_paragraph({}, Text::code, Tone::bad)) {
@@ -70,7 +72,8 @@ TaskForm::TaskForm(std::function<void()> changed)
     pages_.push_back(make_operator_page(op));
   }
   pages_.push_back(make_expression_page());
-  kinds_ = new Segments("Kind of task", names << "Index expression", [this](int index) {
+  pages_.push_back({.widget = recorded_});
+  kinds_ = new Segments("Kind of task", names << "Index expression" << "Recorded space", [this](int index) {
     show_page(index);
     changed_();
   });
@@ -84,7 +87,7 @@ TaskForm::TaskForm(std::function<void()> changed)
   constants_row_->addStretch();
   QWidget* type = make_field("dtype", type_, "The type of every tensor.");
   type->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Fixed);
-  QGridLayout* common = make_key_grid(nullptr);
+  QGridLayout* common = make_key_grid(common_);
   common->addWidget(type, 0, 0);
   QWidget* fixed = make_field("const: inputs that do not change between calls", constants,
                               "Such inputs may be packed once, outside the timed call.");
@@ -100,7 +103,7 @@ TaskForm::TaskForm(std::function<void()> changed)
   }
   column->addWidget(pointer_);
   column->addWidget(error_);
-  column->addLayout(common);
+  column->addWidget(common_);
 
   connect(type_, &QComboBox::currentIndexChanged, this, changed_);
   show_page(0);
@@ -149,6 +152,7 @@ TaskForm::Page TaskForm::make_expression_page() {
 }
 
 void TaskForm::show_page(int index) {
+  common_->setHidden(pages_.at(index).widget == recorded_);
   for (const Page& page : pages_) {
     page.widget->setHidden(&page != &pages_.at(index));
   }
@@ -176,7 +180,20 @@ Task TaskForm::parse(const std::vector<std::string>& constants) const {
   return parse_task(words, expression);
 }
 
+const RecordedForm* TaskForm::recorded() const {
+  return pages_.at(kinds_->current()).widget == recorded_ ? recorded_ : nullptr;
+}
+
+void TaskForm::fill_recorded(const QString& path) {
+  kinds_->choose(static_cast<int>(pages_.size()) - 1);
+  recorded_->set_path(path);
+}
+
 std::optional<Task> TaskForm::read() {
+  if (recorded() != nullptr) {
+    show_error(nullptr);
+    return std::nullopt;
+  }
   try {
     // The task must be read once to learn what its inputs are.
     offer_constants(parse({}));

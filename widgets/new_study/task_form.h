@@ -1,5 +1,6 @@
-// The part of New study that says what to tune: an operator's keys, laid out from the catalogue, or an index
-// expression. Core's parser judges it, so the window and the command line accept the same tasks.
+// The part of New study that says what to tune: an operator's keys, laid out from the catalogue, an index
+// expression or a recorded space. Core's parser judges it, so the window and the command line accept the same
+// tasks.
 #pragma once
 
 #include "core/task/task.h"
@@ -22,6 +23,7 @@ struct Operator;
 
 namespace ridgeline::widgets {
 
+class RecordedForm;
 class Segments;
 
 class TaskForm : public QFrame {
@@ -31,6 +33,9 @@ public:
   // Empty if the form does not describe a task, in which case it shows why.
   [[nodiscard]] std::optional<Task> read();
   void fill(const Task& task);
+  // Null unless that is the kind chosen. `read` then gives no task.
+  [[nodiscard]] const RecordedForm* recorded() const;
+  void fill_recorded(const QString& path);
 
 private:
   struct Page {
@@ -47,7 +52,9 @@ private:
 
   std::function<void()> changed_;
   Segments* kinds_ = nullptr;
-  std::vector<Page> pages_; // The catalogue's, then the expression's.
+  std::vector<Page> pages_; // The catalogue's, then the expression's, then the recorded space's.
+  RecordedForm* recorded_;
+  QWidget* common_; // What a recorded space has no use for.
   QPlainTextEdit* expression_;
   QLineEdit* extents_;
   QComboBox* type_;

@@ -34,8 +34,16 @@ QString EffectChart::title() const {
                                        result_name(selection_.study());
 }
 
+double EffectChart::least_share() const {
+  double least = 0.96;
+  for (const analysis::Group& group : slices().effect) {
+    least = group.ok > 0 ? std::min(least, slices().scale.share_of(group.upper_quartile_s)) : least;
+  }
+  return least < 0.35 ? 0 : least - (1 - least) / 5;
+}
+
 std::vector<Tick> EffectChart::ticks() const {
-  return selection_.study().ok > 0 ? slices().scale.ticks(std::max(2, (height() - 46) / 28))
+  return selection_.study().ok > 0 ? slices().scale.ticks(std::max(2, (height() - 46) / 28), least_share())
                                    : std::vector<Tick>();
 }
 
@@ -50,8 +58,8 @@ CellGrid EffectChart::grid() const {
 void EffectChart::paint(QPainter& painter) {
   const CellGrid columns = grid();
   const QRectF& plot = columns.box;
-  const auto y_at = [&plot](double share) {
-    return plot.bottom() - std::clamp(share, 0.0, 1.0) * plot.height();
+  const auto y_at = [&plot, least = least_share()](double share) {
+    return plot.bottom() - std::clamp((share - least) / (1 - least), 0.0, 1.0) * plot.height();
   };
   const auto y_of = [&](double time_s) { return y_at(slices().scale.share_of(time_s)); };
   for (const Tick& tick : ticks()) {
@@ -72,7 +80,8 @@ void EffectChart::paint(QPainter& painter) {
       paint_best_dot(painter, {x, y_of(group.best_s)});
     }
   }
-  if (const Trial* picked = selection_.picked(); picked != nullptr && picked->status == Status::ok) {
+  if (const Trial* picked = selection_.picked(); picked != nullptr && picked->status == Status::ok &&
+                                                 slices().scale.share_of(picked->time_s) >= least_share()) {
     painter.setPen(QPen(colours().text, 1.8));
     painter.setBrush(Qt::NoBrush);
     painter.drawEllipse(

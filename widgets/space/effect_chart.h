@@ -22,6 +22,8 @@ protected:
   void click(const QPointF& at) override;
 
 private:
+  // The share at the foot of the plot, a little under all that it shows.
+  [[nodiscard]] double least_share() const;
   [[nodiscard]] std::vector<Tick> ticks() const;
   void paint_key(QPainter& painter) const;
 };

@@ -142,7 +142,12 @@ void HeatmapChart::paint(QPainter& painter) {
   const auto box_of = [&](std::size_t cell) { return cells.cell(cell).adjusted(0, 0, -gutter, -gutter); };
   for (std::size_t cell = 0; cell < times_s.size(); ++cell) {
     if (times_s[cell] > 0) {
-      paint_tile(painter, box_of(cell), heat((range.share_of(times_s[cell]) - least) / (1 - least)));
+      const double share = (range.share_of(times_s[cell]) - least) / (1 - least);
+      const QRectF box = box_of(cell);
+      paint_tile(painter, box, heat(share));
+      if (box.width() > (range.flops > 0 ? 46 : 54) && box.height() > 16) {
+        paint_text(painter, box, Qt::AlignHCenter, range.figure(times_s[cell]), on_heat(share));
+      }
     } else {
       paint_blank(painter, box_of(cell), kind_of(cell));
     }

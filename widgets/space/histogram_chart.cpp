@@ -78,7 +78,7 @@ void HistogramChart::paint(QPainter& painter) {
 
 void HistogramChart::paint_ticks(QPainter& painter, const QRectF& plot) const {
   QRectF taken;
-  for (const Tick& tick : slices().scale.ticks(std::max(3, static_cast<int>(plot.width() / 40)))) {
+  for (const Tick& tick : slices().scale.ticks(std::max(2, static_cast<int>(plot.width() / 48)))) {
     QRectF box(0, plot.bottom() + 3, fontMetrics().horizontalAdvance(tick.text), 16);
     box.moveLeft(std::min(plot.left() + tick.share * plot.width() - box.width() / 2, width() - box.width()));
     if (!box.intersects(taken)) {
@@ -87,7 +87,7 @@ void HistogramChart::paint_ticks(QPainter& painter, const QRectF& plot) const {
     }
   }
   paint_text(painter, {8, plot.bottom() + 20, width() - 16.0, 16}, Qt::AlignHCenter,
-             "trials by " + slices().scale.name(), colours().muted);
+             slices().scale.name() + ", faster →", colours().muted);
 }
 
 QString HistogramChart::tip_at(const QPointF& at) const {

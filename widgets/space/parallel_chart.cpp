@@ -123,6 +123,7 @@ void ParallelChart::paint(QPainter& painter) {
   }
   if (const Trial* picked = selection_.picked()) {
     paint_trial(painter, layout, *picked, colours().text);
+    paint_settings(painter, layout, *picked);
   }
 }
 
@@ -148,6 +149,14 @@ void ParallelChart::paint_knob_axis(QPainter& painter, const AxesLayout& layout,
   for (std::uint32_t position = 0; position < count && 4.0 * count < layout.plot.height(); ++position) {
     const QPointF at = layout.point(axis, height_of(knob(own), position));
     painter.drawLine(at - QPointF(3, 0), at + QPointF(3, 0));
+  }
+  // A dot marks each value that a narrowed search still tries.
+  if (const Narrowing& narrowing = selection_.study().narrowing; narrowing.contains(own)) {
+    painter.setPen(QPen(colours().panel, 1));
+    painter.setBrush(colours().accent);
+    for (const std::uint32_t position : narrowing.at(own)) {
+      painter.drawEllipse(layout.point(axis, height_of(knob(own), position)), 3.5, 3.5);
+    }
   }
   const double room = layout.gap() - 2;
   paint_text(painter, {foot.x() - room / 2, foot.y() + 5, room, text_row}, Qt::AlignHCenter,
@@ -185,6 +194,23 @@ void ParallelChart::paint_trial(QPainter& painter, const AxesLayout& layout, con
   painter.setPen(QPen(colour, 2, Qt::SolidLine, Qt::RoundCap));
   for (qsizetype i = 1; i < line.size(); ++i) {
     painter.drawLine(line[i - 1], line[i]);
+  }
+}
+
+void ParallelChart::paint_settings(QPainter& painter, const AxesLayout& layout, const Trial& trial) const {
+  for (std::size_t axis = 0; axis < slices().axes.size(); ++axis) {
+    const std::size_t own = slices().axes[axis];
+    const double height = height_of(knob(own), trial.config[own]);
+    const QString text = value_text(own, trial.config[own]);
+    QRectF pill(0, 0, std::max(14, fontMetrics().horizontalAdvance(text) + 6), 14);
+    pill.moveCenter(layout.point(axis, height));
+    // The ends of an axis have their labels already.
+    if (height > 0 && height < 1 && pill.width() < layout.gap()) {
+      painter.setPen(Qt::NoPen);
+      painter.setBrush(colours().text);
+      painter.drawRoundedRect(pill, 4, 4);
+      paint_text(painter, pill, Qt::AlignHCenter, text, colours().panel);
+    }
   }
 }
 

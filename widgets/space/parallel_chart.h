@@ -48,6 +48,9 @@ private:
   void paint_trial(QPainter& painter, const AxesLayout& layout, const Trial& trial,
                    const QColor& colour) const;
 
+  // Writes the trial's values on its line.
+  void paint_settings(QPainter& painter, const AxesLayout& layout, const Trial& trial) const;
+
   std::optional<Drag> drag_;
   std::optional<std::size_t> hovered_;
   QImage backdrop_; // The lines and axes, so that a hover or a pick repaints little. Null when out of date.

@@ -44,7 +44,7 @@ SpaceView::SpaceView(Workspace& workspace)
                     28);
   bottom->addWidget(stretchy(make_heatmap_panel(workspace)), 44);
   bottom->addWidget(stretchy(make_chart_panel(new EffectChart(survey_, selection), workspace,
-                                              {make_title("Effect of"),
+                                              {make_title("Effect:"),
                                                make_knob_choice("Knob whose effect is shown",
                                                                 &Subjects::effect, &Survey::choose_effect)})),
                     28);

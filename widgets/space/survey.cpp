@@ -1,7 +1,7 @@
 #include "widgets/space/survey.h"
 
+#include "core/study/study.h"
 #include "widgets/state/study_facts.h"
-#include "widgets/state/study_space.h"
 #include "widgets/state/workspace.h"
 
 #include <algorithm>
@@ -213,13 +213,16 @@ void Survey::walk() {
     return;
   }
   invalid_.clear();
-  walker_.run([study, pair] { return analysis::invalid_pairs(*space_of(study), pair.first, pair.second); },
-              [this](const std::vector<bool>& found) {
-                invalid_ = found;
-                Q_EMIT sliced();
-              },
-              // Without the study's space, its empty cells all show as not measured.
-              [](const std::string&) {});
+  walker_.run(
+      [study, pair] {
+        return analysis::invalid_pairs(study::problem_of(study).space, pair.first, pair.second);
+      },
+      [this](const std::vector<bool>& found) {
+        invalid_ = found;
+        Q_EMIT sliced();
+      },
+      // Without the study's space, its empty cells all show as not measured.
+      [](const std::string&) {});
 }
 
 } // namespace ridgeline::widgets

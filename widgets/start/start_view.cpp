@@ -90,8 +90,9 @@ StartView::StartView(Workspace& workspace) {
 
   QFrame* drop = make_frame("drop");
   make_row(drop, 24, 0)
-      ->addWidget(make_label("Drop a library file here to see its studies", Text::body, Tone::muted), 0,
-                  Qt::AlignCenter);
+      ->addWidget(make_label("Drop a library here, or a Kernel Tuner cache or T4 file to explore its space",
+                             Text::body, Tone::muted),
+                  0, Qt::AlignCenter);
 
   auto* sheet = new QWidget;
   sheet->setMaximumWidth(976);

@@ -1,6 +1,7 @@
 #include "widgets/state/follower.h"
 
 #include "core/base/clock.h"
+#include "core/base/error.h"
 #include "core/store/library.h"
 
 #include <algorithm>
@@ -17,7 +18,7 @@ auto progress_of(const store::Study& study) {
   const store::Best best = study.best.value_or(store::Best{});
   return std::tuple(study.id, study.state, study.trials, study.wall_s, study.message, study.check, best.trial,
                     best.time_s, best.raced, study.baseline.peak_gflops, study.baseline.vendor_time_s,
-                    study.budget.trials, study.budget.time_s);
+                    study.budget.trials, study.budget.time_s, study.narrowing);
 }
 using Progress = decltype(progress_of({}));
 
@@ -62,9 +63,9 @@ void Follower::overlay(const std::vector<store::StudyId>& ids) {
   });
 }
 
-void Follower::send(store::StudyId id, store::Request request) {
+void Follower::send(Command command) {
   order([&](Orders& orders) {
-    orders.requests.emplace_back(id, request);
+    orders.commands.push_back(std::move(command));
     orders.urgent = true;
   });
 }
@@ -80,7 +81,7 @@ void Follower::follow(const std::stop_token& stop, const std::filesystem::path& 
   while (true) {
     std::unique_lock lock(mutex_);
     wake_.wait(lock, stop, [&] { return behind || orders_.urgent || orders_.turn; });
-    if (stop.stop_requested() && orders_.requests.empty()) {
+    if (stop.stop_requested() && orders_.commands.empty()) {
       return;
     }
     const Orders orders = std::exchange(orders_, {.watched = orders_.watched,
@@ -113,8 +114,12 @@ void Follower::follow(const std::stop_token& stop, const std::filesystem::path& 
 }
 
 void Follower::read(store::Library& library, const Orders& orders, Known& known, News& news) {
-  for (const auto& [id, request] : orders.requests) {
-    library.set_request(id, request);
+  for (const Command& command : orders.commands) {
+    try {
+      command(library);
+    } catch (const InputError& error) {
+      news.error = error.what();
+    }
   }
 
   if (const double start_s = now_s(); orders.urgent || start_s >= known.next_listing_s) {
@@ -145,7 +150,7 @@ void Follower::read(store::Library& library, const Orders& orders, Known& known,
     news.trials = library.trials(study.id, known.trials, wanted);
   }
   if (!news.trials.empty() || progress_of(study) != known.study || news.request != known.request ||
-      !orders.requests.empty()) {
+      !orders.commands.empty()) {
     known.study = progress_of(study);
     known.request = news.request;
     known.trials = news.trials.empty() ? known.trials : news.trials.back().number;

@@ -37,7 +37,9 @@ public:
   // Starts from the study's first trial; 0 watches none. No more news of the last one is delivered.
   void watch(store::StudyId id);
   void overlay(const std::vector<store::StudyId>& ids);
-  void send(store::StudyId id, store::Request request);
+  // Runs on the follower's thread, in order. What it throws comes back as news.
+  using Command = std::function<void(store::Library&)>;
+  void send(Command command);
   // Reads everything now.
   void refresh();
 
@@ -46,7 +48,7 @@ private:
     store::StudyId watched = 0;
     int watch_number = 0; // Tells one watch of a study from the next.
     std::vector<store::StudyId> overlaid;
-    std::vector<std::pair<store::StudyId, store::Request>> requests;
+    std::vector<Command> commands;
     bool urgent = true;
     Turn turn;
   };

@@ -1,13 +1,21 @@
 #include "widgets/state/study_facts.h"
 
 #include "core/base/units.h"
+#include "core/study/recorded.h"
 
 #include <algorithm>
 #include <cmath>
 
 namespace ridgeline::widgets {
 
+bool is_import(const store::Study& study) {
+  return study.strategy == study::whole_import;
+}
+
 std::string state_word(const store::Study& study) {
+  if (is_import(study)) {
+    return "recorded";
+  }
   return !is_stored(study) && study.state == store::State::running ? "queued" : to_string(study.state);
 }
 

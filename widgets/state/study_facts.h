@@ -16,6 +16,14 @@ namespace ridgeline::widgets {
   return is_stored(study) && is_live(study.state);
 }
 
+// It has a limit that can be raised while it runs.
+[[nodiscard]] inline bool takes_budget_at_once(const store::Study& study) {
+  return is_active(study) && (study.budget.trials || study.budget.time_s);
+}
+
+// It holds all of a recorded file, so there is nothing left to search.
+[[nodiscard]] bool is_import(const store::Study& study);
+
 // If not, the views show times instead of GFLOPS.
 [[nodiscard]] inline bool has_gflops(const store::Study& study) {
   return study.flops.value_or(0) > 0;

@@ -40,14 +40,13 @@ void StudyQueue::serve(const std::stop_token& stop) {
 
 StudyQueue::Ending StudyQueue::run(const Entry& entry) {
   Ending ending;
-  const study::Hooks hooks{
-      .started =
-          [&](const store::Study& started) {
-            QMetaObject::invokeMethod(
-                this, [this, ticket = entry.ticket, started] { listeners_.started(ticket, started); });
-          },
-      .trial = [&](const store::Study&, const Trial& trial) { ending.last_trial = trial.number; },
-      .stop = entry.stop.get_token()};
+  const study::Hooks hooks{.started =
+                               [&](const store::Study& started) {
+                                 QMetaObject::invokeMethod(this, [this, ticket = entry.ticket, started] {
+                                   listeners_.started(ticket, started);
+                                 });
+                               },
+                           .stop = entry.stop.get_token()};
   try {
     store::Library library(entry.library);
     const auto* sequel = std::get_if<Sequel>(&entry.work);

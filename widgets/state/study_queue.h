@@ -26,8 +26,7 @@ public:
   using Work = std::variant<study::Plan, Sequel>;
 
   struct Ending {
-    std::string error;           // Why it could not run.
-    std::int64_t last_trial = 0; // The last one it measured.
+    std::string error; // Why it could not run.
   };
 
   // Both are called on this object's thread.

@@ -3,6 +3,9 @@
 
 #include <QWidget>
 
+#include <filesystem>
+#include <vector>
+
 namespace ridgeline::widgets {
 
 class Chart;
@@ -13,6 +16,10 @@ public:
   [[nodiscard]] virtual Chart* chart() { return nullptr; }
   // Whether it is still working out something to show.
   [[nodiscard]] virtual bool busy() const { return false; }
+  // Files that are opened while it is on show are offered to it first. Gives whether it took them.
+  virtual bool take_files(const std::vector<std::filesystem::path>&) { return false; }
+  // Why it cannot show what it was given, if it cannot.
+  [[nodiscard]] virtual QString problem() const { return {}; }
   // For a view of a study: the trial table gives way until the view is this tall.
   [[nodiscard]] virtual int wanted_height() const { return 0; }
 };

@@ -1,6 +1,12 @@
 #include "widgets/state/workspace.h"
 
 #include "core/base/error.h"
+#include "core/base/text.h"
+#include "core/base/units.h"
+#include "core/formats/recording.h"
+#include "core/study/proposer.h"
+#include "core/study/recorded.h"
+#include "widgets/state/file_kind.h"
 #include "widgets/state/follower.h"
 #include "widgets/state/study_facts.h"
 #include "widgets/state/study_queue.h"
@@ -12,8 +18,7 @@ namespace ridgeline::widgets {
 Workspace::Workspace(const std::filesystem::path& library)
     : queue_(std::make_unique<StudyQueue>(StudyQueue::Listeners{
           .started = [this](auto ticket, const auto& study) { hear_started(ticket, study); },
-          .ended = [this](auto ticket,
-                          const auto& end) { hear_ended(ticket, end.error, end.last_trial); }})) {
+          .ended = [this](auto ticket, const auto& end) { hear_ended(ticket, end.error); }})) {
   follow(library);
 }
 
@@ -24,32 +29,71 @@ void Workspace::follow(const std::filesystem::path& path) {
   follower_ = std::make_unique<Follower>(path, [this](News news) { hear(std::move(news)); });
 }
 
-void Workspace::open_library(const std::filesystem::path& path) {
+Job::Failed Workspace::report() {
+  return [this](const std::string& message) { Q_EMIT problem(QString::fromStdString(message)); };
+}
+
+void Workspace::open_files(const std::vector<std::filesystem::path>& paths) {
+  opening_.run([paths] { return library_among(paths); },
+               [this, paths](const std::optional<std::filesystem::path>& library) {
+                 library ? switch_library(*library) : import_files(paths);
+               },
+               report());
+}
+
+void Workspace::switch_library(const std::filesystem::path& path) {
+  if (busy()) {
+    Q_EMIT problem("Stop the studies that this window runs before you open another library.");
+    return;
+  }
+  follow(path);
+  studies_.clear();
+  listed_ = false;
+  overlaid_.clear();
+  overlays_.clear();
+  select_study(0);
+  Q_EMIT overlays_changed();
+  Q_EMIT studies_changed();
+  Q_EMIT library_opened();
+}
+
+void Workspace::import_files(const std::vector<std::filesystem::path>& paths) {
+  // One at a time, so that each shows as it comes and a bad one costs only itself.
+  const auto go_on = [this, rest = std::vector(paths.begin() + 1, paths.end())] {
+    if (!rest.empty()) {
+      import_files(rest);
+    }
+  };
+  const std::string name = paths.front().filename().string();
+  Q_EMIT remark(QString::fromStdString("Reading " + name + "…"));
   opening_.run(
-      [path] {
-        // A Library would make a new one of a missing or empty file.
-        if (std::error_code error; !is_regular_file(path, error) || file_size(path, error) == 0) {
-          throw InputError("cannot open " + path.string() + ": it is missing, empty or not a file");
-        }
-        const store::Library checked(path);
-        return absolute(path);
+      [library = path_, file = paths.front()] {
+        const auto recording = formats::read_recording(file);
+        store::Library into(library);
+        return std::tuple(study::import_recording(into, *recording).study, recording->path,
+                          recording->skipped);
       },
-      [this](const std::filesystem::path& opened) {
-        if (busy()) {
-          Q_EMIT problem("Stop the studies that this window runs before you open another library.");
-          return;
-        }
-        follow(opened);
-        studies_.clear();
-        listed_ = false;
-        overlaid_.clear();
-        overlays_.clear();
-        select_study(0);
-        Q_EMIT overlays_changed();
-        Q_EMIT studies_changed();
-        Q_EMIT library_opened();
+      [this, name, go_on](const auto& imported) {
+        const auto& [study, file, skipped] = imported;
+        list(study);
+        Q_EMIT remark(QString::fromStdString(
+            skipped == 0 ? ""
+                         : name + ": left out " + count_of(skipped, "damaged, repeated or invalid record")));
+        Q_EMIT study_wanted(study.id);
+        Q_EMIT recording_opened(QString::fromStdString(file.string()));
+        go_on();
       },
-      [this](const std::string& message) { Q_EMIT problem(QString::fromStdString(message)); });
+      [this, go_on](const std::string& message) {
+        report()(message);
+        go_on();
+      });
+}
+
+void Workspace::list(const store::Study& study) {
+  if (find(study.id) == nullptr) {
+    studies_.insert(std::ranges::find_if_not(studies_, is_stored), study);
+  }
+  follower_->refresh();
 }
 
 store::Study* Workspace::find(store::StudyId id) {
@@ -68,6 +112,9 @@ void Workspace::select_study(store::StudyId id) {
   const store::Study* study = find(id);
   follower_->watch(study != nullptr && is_stored(*study) ? id : 0);
   request_ = store::Request::run;
+  awaited_.reset();
+  narrowings_.clear();
+  narrowing_.cancel();
   selection_.replace(study != nullptr ? *study : store::Study{});
   Q_EMIT study_changed();
 }
@@ -97,10 +144,25 @@ void Workspace::hear(News news) {
       *listed = *news.study;
     }
     request_ = news.request;
+    watch_for_awaited(news.trials);
     selection_.extend(*news.study, std::move(news.trials));
+    // The study ended before it came to the config.
+    if (awaited_ && awaited_in_queue_ && !is_active(selection_.study()) && !selection_.loading()) {
+      awaited_in_queue_ = false;
+      if (selection_.study().state == store::State::done) {
+        add_sequel({}, to_string(selection_.study().knobs, *awaited_));
+      }
+    }
     Q_EMIT study_changed();
   }
   Q_EMIT studies_changed();
+}
+
+void Workspace::watch_for_awaited(const std::vector<Trial>& trials) {
+  if (const auto found = std::ranges::find(trials, awaited_, &Trial::config); found != trials.end()) {
+    awaited_.reset();
+    selection_.pick(found->number);
+  }
 }
 
 store::StudyId Workspace::start(const study::Plan& plan) {
@@ -109,9 +171,10 @@ store::StudyId Workspace::start(const study::Plan& plan) {
   studies_.push_back({.id = -ticket,
                       .task = plan.task.text,
                       .title = plan.task.title,
-                      .flops = plan.task.program.flops(),
+                      .flops = plan.recording ? 0 : plan.task.program.flops(),
                       .device = plan.device,
                       .strategy = plan.strategy,
+                      .recorded = plan.recording != nullptr,
                       .budget = plan.budget});
   Q_EMIT studies_changed();
   return -ticket;
@@ -124,17 +187,14 @@ void Workspace::hear_started(std::int64_t ticket, const store::Study& study) {
   tickets_[ticket].study = study.id;
   tickets_[ticket].started = true;
   unlist(-ticket);
-  if (find(study.id) == nullptr) {
-    studies_.insert(std::ranges::find_if_not(studies_, is_stored), study);
-  }
+  list(study);
   if (selection_.study().id == -ticket) {
     select_study(study.id);
   }
-  follower_->refresh();
   Q_EMIT studies_changed();
 }
 
-void Workspace::hear_ended(std::int64_t ticket, const std::string& error, std::int64_t last_trial) {
+void Workspace::hear_ended(std::int64_t ticket, const std::string& error) {
   const auto ended = tickets_.extract(ticket);
   follower_->refresh();
   if (!ended) {
@@ -149,8 +209,6 @@ void Workspace::hear_ended(std::int64_t ticket, const std::string& error, std::i
     }
   } else if (!error.empty()) {
     Q_EMIT problem(QString::fromStdString(error));
-  } else if (on_show && ended.mapped().picks_trial && last_trial != 0) {
-    selection_.pick(last_trial);
   }
   Q_EMIT studies_changed();
   Q_EMIT study_changed();
@@ -158,7 +216,8 @@ void Workspace::hear_ended(std::int64_t ticket, const std::string& error, std::i
 
 void Workspace::send(store::Request request) {
   request_ = request;
-  follower_->send(selection_.study().id, request);
+  follower_->send(
+      [id = selection_.study().id, request](store::Library& library) { library.set_request(id, request); });
   Q_EMIT study_changed();
 }
 
@@ -197,18 +256,63 @@ void Workspace::stop() {
 }
 
 void Workspace::add_budget(const store::Budget& more) {
-  add_sequel(more, std::nullopt);
+  const store::Study& study = selection_.study();
+  if (takes_budget_at_once(study) && request_ != store::Request::stop) {
+    follower_->send([id = study.id, more](store::Library& library) { library.add_budget(id, more); });
+  } else {
+    add_sequel(more, std::nullopt);
+  }
 }
 
 void Workspace::measure(const Config& config) {
-  add_sequel({}, to_string(selection_.study().knobs, config));
+  const store::Study& study = selection_.study();
+  awaited_ = config;
+  awaited_in_queue_ = is_active(study) && request_ != store::Request::stop;
+  if (awaited_in_queue_) {
+    follower_->send([id = study.id, config](store::Library& library) { library.enqueue(id, config); });
+  } else {
+    add_sequel({}, to_string(study.knobs, config));
+  }
+}
+
+void Workspace::narrow(const Narrowing& narrowing) {
+  narrowing_.run(
+      [study = selection_.study(), narrowing] {
+        Narrowing tidy = tidied(study.knobs, narrowing);
+        if (!tidy.empty() && !study::is_inhabited(study::problem_of(study).space.narrowed(tidy))) {
+          throw InputError("no valid config was found with " + join(terms_of(study.knobs, tidy), " ") +
+                           ", so the search goes on as it was");
+        }
+        return tidy;
+      },
+      [this](const Narrowing& tidy) {
+        if (tidy != selection_.study().narrowing) {
+          narrowings_.push_back(selection_.study().narrowing);
+          send_narrowing(tidy);
+        }
+      },
+      report());
+}
+
+void Workspace::undo_narrowing() {
+  if (!narrowings_.empty()) {
+    narrowing_.cancel();
+    send_narrowing(narrowings_.back());
+    narrowings_.pop_back();
+  }
+}
+
+void Workspace::send_narrowing(const Narrowing& narrowing) {
+  follower_->send([id = selection_.study().id, narrowing](store::Library& library) {
+    library.set_narrowing(id, narrowing);
+  });
 }
 
 void Workspace::add_sequel(const store::Budget& more, const std::optional<std::string>& config) {
   const store::Study& study = selection_.study();
   if (is_stored(study)) {
     const auto ticket = queue_->add(path_, StudyQueue::Sequel{study.id, more, config});
-    tickets_[ticket] = {.study = study.id, .picks_trial = config.has_value()};
+    tickets_[ticket] = {.study = study.id};
     Q_EMIT study_changed();
   }
 }

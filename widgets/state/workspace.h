@@ -2,6 +2,7 @@
 // studies. None of its functions waits.
 #pragma once
 
+#include "widgets/state/compare_order.h"
 #include "widgets/state/job.h"
 #include "widgets/state/overlay.h"
 #include "widgets/state/pacer.h"
@@ -30,13 +31,14 @@ public:
   ~Workspace() override;
 
   [[nodiscard]] const std::filesystem::path& library_path() const { return path_; }
-  // Leads to `library_opened`, or to `problem`.
-  void open_library(const std::filesystem::path& path);
+  // One library, which takes the place of the open one, or any number of recorded spaces, which are added to
+  // it whole. Their content says which. Leads to `library_opened`, `study_wanted` or `problem`.
+  void open_files(const std::vector<std::filesystem::path>& paths);
 
   // Oldest first: the library's, then those that wait in the queue.
   [[nodiscard]] const std::vector<store::Study>& studies() const { return studies_; }
   // Whether the list, and all the trials of the study on show, have been read.
-  [[nodiscard]] bool loaded() const { return listed_ && !selection_.loading(); }
+  [[nodiscard]] bool loaded() const { return listed_ && !opening_.busy() && !selection_.loading(); }
   [[nodiscard]] bool listed() const { return listed_; }
 
   [[nodiscard]] Selection& selection() { return selection_; }
@@ -60,15 +62,22 @@ public:
   void resume();
   // Also drops what is queued for it. A study that has not started leaves the list.
   void stop();
-  // These two wait for a running study to end.
+  // A running study takes these two at once. Any other is resumed for them, in its turn.
   void add_budget(const store::Budget& more);
+  // Its trial is picked when it comes.
   void measure(const Config& config);
+  // Leads to `problem` if that leaves no valid config. An empty one frees every knob.
+  void narrow(const Narrowing& narrowing);
+  // Goes back through the narrowings made since the study came on show.
+  void undo_narrowing();
+  [[nodiscard]] bool can_undo_narrowing() const { return !narrowings_.empty(); }
   // What it has been asked to do, and how much further work is queued for it.
   [[nodiscard]] store::Request request() const { return request_; }
   [[nodiscard]] int sequels() const;
 
 Q_SIGNALS:
   void library_opened();
+  void recording_opened(const QString& path);
   void studies_changed();
   void overlays_changed();
   // Anything about the study on show has changed, its request and sequels included.
@@ -79,6 +88,9 @@ Q_SIGNALS:
   void study_wanted(qint64 id);
   // Fills in New study, which must have been opened first.
   void draft_wanted(const ridgeline::Task& task);
+  void replay_wanted(const QString& path);
+  // Fills in Compare, which must have been opened first, and runs it if it has files.
+  void comparison_wanted(const ridgeline::widgets::CompareOrder& order);
   void problem(const QString& text);
   // Brief word that something was done.
   void remark(const QString& text);
@@ -87,13 +99,18 @@ private:
   struct Queued {
     store::StudyId study = 0; // Negative until a new study starts.
     bool started = false;
-    bool picks_trial = false;
   };
 
   void follow(const std::filesystem::path& path);
   void hear(News news);
   void hear_started(std::int64_t ticket, const store::Study& study);
-  void hear_ended(std::int64_t ticket, const std::string& error, std::int64_t last_trial);
+  void hear_ended(std::int64_t ticket, const std::string& error);
+  void switch_library(const std::filesystem::path& path);
+  void import_files(const std::vector<std::filesystem::path>& paths);
+  void watch_for_awaited(const std::vector<Trial>& trials);
+  void send_narrowing(const Narrowing& narrowing);
+  [[nodiscard]] Job::Failed report();
+  void list(const store::Study& study);
   void send(store::Request request);
   void add_sequel(const store::Budget& more, const std::optional<std::string>& config);
   [[nodiscard]] store::Study* find(store::StudyId id);
@@ -108,7 +125,11 @@ private:
   std::vector<Overlay> overlays_;
   store::Request request_ = store::Request::run;
   std::map<std::int64_t, Queued> tickets_;
+  std::optional<Config> awaited_;     // Asked for by hand, and not yet measured.
+  bool awaited_in_queue_ = false;     // The running study was asked for it, rather than resumed.
+  std::vector<Narrowing> narrowings_; // The earlier ones, oldest first.
   Job opening_;
+  Job narrowing_;
   std::unique_ptr<Follower> follower_;
   std::unique_ptr<StudyQueue> queue_;
 };

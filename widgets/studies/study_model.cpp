@@ -20,6 +20,16 @@ std::string best_figure(const store::Study& study) {
   return gflops < 999.5 ? format_number(gflops) + " GFLOPS" : format_number(gflops / 1000) + " TFLOPS";
 }
 
+std::string describe_place(const store::Study& study) {
+  if (!is_stored(study)) {
+    return study.device;
+  }
+  return "#" + std::to_string(study.id) +
+         (is_import(study) ? ""
+          : study.recorded ? " · recorded"
+                           : " · " + study.device);
+}
+
 } // namespace
 
 void StudyModel::show_studies(const std::vector<store::Study>& studies, const QString& search) {
@@ -30,8 +40,7 @@ void StudyModel::show_studies(const std::vector<store::Study>& studies, const QS
             .title = study->title,
             .task = study->task,
             .figure = best_figure(*study),
-            .place =
-                is_stored(*study) ? "#" + std::to_string(study->id) + " · " + study->device : study->device,
+            .place = describe_place(*study),
             .state = state_word(*study)};
     const auto holds = [&](const QString& word) {
       return qs(row.title + ' ' + row.task + ' ' + row.place + ' ' + row.state + ' ' + study->strategy)

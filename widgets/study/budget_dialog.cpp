@@ -12,22 +12,36 @@ namespace ridgeline::widgets {
 BudgetDialog::BudgetDialog(Workspace& workspace, QWidget* parent) : QDialog(parent) {
   setWindowTitle("Add budget");
   setAttribute(Qt::WA_DeleteOnClose);
-  QLineEdit* seconds = make_edit("More seconds", QString::number(study::default_time_s), "no limit");
-  QLineEdit* trials = make_edit("More trials", {}, "no limit");
+  const store::Study& study = workspace.selection().study();
+  const bool at_once = takes_budget_at_once(study);
+  const bool by_time = at_once ? study.budget.time_s.has_value() : !study.recorded;
+  const char* blank = at_once ? "none" : "no limit";
+  QLineEdit* seconds =
+      make_edit("More seconds", by_time ? QString::number(study::default_time_s) : "", blank);
+  QLineEdit* trials =
+      make_edit("More trials", by_time ? "" : QString::number(study::default_replay_trials), blank);
   auto* notice = new Notice(false);
   QPushButton* cancel = make_button("Cancel");
   QPushButton* add = make_button("Add", Button::primary);
   add->setDefault(true);
 
   QHBoxLayout* fields = make_row(nullptr, 0, 12);
-  fields->addWidget(make_field("More seconds", seconds));
-  fields->addWidget(make_field("More trials", trials));
+  // A running study can raise only the limits that it has.
+  for (const auto& [edit, limited] :
+       {std::pair(seconds, study.budget.time_s.has_value()), {trials, study.budget.trials.has_value()}}) {
+    QWidget* field = make_field(edit->accessibleName(), edit);
+    fields->addWidget(field);
+    if (at_once && !limited) {
+      field->hide();
+    }
+  }
   QHBoxLayout* buttons = make_row(nullptr, 0, 8);
   buttons->addStretch();
   buttons->addWidget(cancel);
   buttons->addWidget(add);
   QLabel* help = make_paragraph(
-      is_active(workspace.selection().study())
+      at_once ? "The study runs on, with this much more to spend."
+      : is_active(study)
           ? "When its present budget ends, the study goes on until it has spent either of these."
           : "The study goes on until it has spent either of these. It measures nothing twice.");
   help->setFixedWidth(340);
@@ -38,7 +52,8 @@ BudgetDialog::BudgetDialog(Workspace& workspace, QWidget* parent) : QDialog(pare
   column->addLayout(fields);
   column->addWidget(notice);
   column->addLayout(buttons);
-  seconds->selectAll();
+  (by_time ? seconds : trials)->selectAll();
+  (by_time ? seconds : trials)->setFocus();
 
   connect(cancel, &QPushButton::clicked, this, &QDialog::reject);
   connect(&workspace.selection(), &Selection::replaced, this, &QDialog::reject);

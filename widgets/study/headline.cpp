@@ -27,9 +27,27 @@ Figure best_of(const store::Study& study) {
   return figure;
 }
 
+std::vector<Figure> recorded_figures(const store::Study& study, std::optional<double> median_s) {
+  Figure best = best_of(study);
+  best.caption = has_gflops(study) ? "best GFLOPS, recorded" : "best time, recorded";
+  best.help = "The file gave this time. Nothing was measured here.";
+  const bool whole = is_import(study);
+  return {best,
+          {study.best && median_s ? format_number(*median_s / study.best->time_s) + "×" : unknown_figure,
+           whole ? "the median config" : "the median trial", "How many times as fast the best is."},
+          {format_count(study.trials), whole ? "configs"
+                                       : is_stored(study)
+                                           ? "trials of " + describe_size(study.space_size) + " configs"
+                                           : "trials"},
+          {format_count(study.trials - study.ok), "failed"}};
+}
+
 } // namespace
 
-std::vector<Figure> headline_figures(const store::Study& study) {
+std::vector<Figure> headline_figures(const store::Study& study, std::optional<double> median_s) {
+  if (study.recorded) {
+    return recorded_figures(study, median_s);
+  }
   std::vector<Figure> figures{best_of(study)};
   if (const double peak = study.baseline.peak_gflops.value_or(0); peak > 0 && has_gflops(study)) {
     figures.push_back({study.best
@@ -73,8 +91,8 @@ Headline::Headline() {
   }
 }
 
-void Headline::show_study(const store::Study& study) {
-  std::vector<Figure> figures = headline_figures(study);
+void Headline::show_study(const store::Study& study, std::optional<double> median_s) {
+  std::vector<Figure> figures = headline_figures(study, median_s);
   figures.resize(cells_.size());
   for (std::size_t i = 0; i < cells_.size(); ++i) {
     cells_[i].value->setText(qs(figures[i].value));

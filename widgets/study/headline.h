@@ -15,13 +15,15 @@ struct Figure {
   std::string help;
 };
 
-// The first is the best result. Figures that a study will never have are left out.
-[[nodiscard]] std::vector<Figure> headline_figures(const store::Study& study);
+// The first is the best result. Figures that a study will never have are left out. A recorded
+// study has no peak and no vendor library, so its best is set against its median time.
+[[nodiscard]] std::vector<Figure> headline_figures(const store::Study& study,
+                                                   std::optional<double> median_s = {});
 
 class Headline : public QWidget {
 public:
   Headline();
-  void show_study(const store::Study& study);
+  void show_study(const store::Study& study, std::optional<double> median_s);
 
 private:
   struct Cell {

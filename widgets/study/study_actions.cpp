@@ -1,15 +1,18 @@
 #include "widgets/study/study_actions.h"
 
+#include "core/base/text.h"
 #include "widgets/export/export_dialog.h"
 #include "widgets/state/study_facts.h"
 #include "widgets/state/workspace.h"
 #include "widgets/study/budget_dialog.h"
+#include "widgets/study/steering.h"
 #include "widgets/theme/controls.h"
 #include "widgets/trials/config_dialog.h"
 
 #include <QAction>
 #include <QClipboard>
 #include <QGuiApplication>
+#include <QMenu>
 
 namespace ridgeline::widgets {
 namespace {
@@ -30,8 +33,12 @@ StudyActions::StudyActions(Workspace& workspace, QWidget* window)
       pick_best(make_action(this, "Select the &best trial", "Ctrl+B")),
       edit_trial(make_action(this, "Edit and &measure…", "Ctrl+M")),
       copy_config(make_action(this, "&Copy config", "Ctrl+Shift+C")),
-      export_trial(make_action(this, "Export &trial…", "Ctrl+Shift+E")), workspace_(workspace),
-      window_(window) {
+      export_trial(make_action(this, "Export &trial…", "Ctrl+Shift+E")),
+      replay(make_action(this, "Rep&lay…", "Ctrl+R")),
+      narrow(make_action(this, "&Narrow the search to the filter", "Ctrl+K")),
+      widen(make_action(this, "Search the &whole space", "Ctrl+Shift+K")),
+      undo_narrowing(make_action(this, "&Undo narrowing", "Ctrl+Z")), pin(new QMenu("Pin a &knob", window)),
+      workspace_(workspace), window_(window) {
   Selection& selection = workspace.selection();
   connect(pause, &QAction::triggered, this,
           [this] { can_pause() ? workspace_.pause() : workspace_.resume(); });
@@ -48,6 +55,18 @@ StudyActions::StudyActions(Workspace& workspace, QWidget* window)
   connect(export_trial, &QAction::triggered, this,
           [this, &selection] { open_export(selection.picked()->number); });
 
+  connect(replay, &QAction::triggered, this, [this, &selection] {
+    const QString path = qs(join(shell_split(selection.study().task), " "));
+    Q_EMIT workspace_.view_wanted("new");
+    Q_EMIT workspace_.replay_wanted(path);
+  });
+  connect(narrow, &QAction::triggered, this,
+          [this, &selection] { workspace_.narrow(narrowed_to(selection.filter(), selection.study())); });
+  connect(widen, &QAction::triggered, this, [this] { workspace_.narrow({}); });
+  connect(undo_narrowing, &QAction::triggered, &workspace, &Workspace::undo_narrowing);
+  set_up_pin_menu(pin, workspace);
+
+  connect(&selection, &Selection::filter_changed, this, &StudyActions::refresh);
   connect(&workspace, &Workspace::study_changed, this, &StudyActions::refresh);
   connect(&selection, &Selection::pick_changed, this, &StudyActions::refresh);
   refresh();
@@ -77,12 +96,21 @@ void StudyActions::refresh() {
   stop->setText(unstarted ? "&Remove" : "&Stop");
   stop->setVisible(active || queued || unstarted);
   stop->setEnabled(on_show_ && !stopping);
-  add_budget->setEnabled(stored);
+  const bool searches = stored && !is_import(study);
+  add_budget->setVisible(!is_import(study));
+  add_budget->setEnabled(searches);
+  replay->setVisible(is_stored(study) && !study.fingerprint.empty() && !active);
+  replay->setEnabled(stored);
+  narrow->setEnabled(searches && narrowed_to(workspace_.selection().filter(), study) != study.narrowing);
+  widen->setEnabled(searches && !study.narrowing.empty());
+  undo_narrowing->setEnabled(searches && workspace_.can_undo_narrowing());
+  pin->menuAction()->setEnabled(searches);
   export_best->setEnabled(stored && study.trials > 0);
   pick_best->setEnabled(stored && study.best.has_value());
+  edit_trial->setText(is_import(study) ? "Edit and look &up…" : "Edit and &measure…");
   edit_trial->setEnabled(trial != nullptr);
   copy_config->setEnabled(trial != nullptr);
-  export_trial->setEnabled(trial != nullptr && trial->status == Status::ok);
+  export_trial->setEnabled(trial != nullptr && trial->status == Status::ok && !study.recorded);
 }
 
 void StudyActions::open_export(std::optional<std::int64_t> trial) {

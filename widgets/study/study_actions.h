@@ -5,6 +5,7 @@
 #include <QObject>
 
 class QAction;
+class QMenu;
 
 namespace ridgeline::widgets {
 
@@ -27,6 +28,11 @@ public:
   QAction* const edit_trial;
   QAction* const copy_config;
   QAction* const export_trial;
+  QAction* const replay; // Sets up a search of a recorded study's file.
+  QAction* const narrow; // To the filter's values.
+  QAction* const widen;
+  QAction* const undo_narrowing;
+  QMenu* const pin;
 
 private:
   [[nodiscard]] bool can_pause() const;

@@ -5,6 +5,7 @@
 #include "widgets/state/view.h"
 #include "widgets/state/workspace.h"
 #include "widgets/study/headline.h"
+#include "widgets/study/narrowing_bar.h"
 #include "widgets/study/study_actions.h"
 #include "widgets/theme/controls.h"
 #include "widgets/trials/trial_panel.h"
@@ -40,13 +41,19 @@ std::string state_with_request(const store::Study& study, store::Request request
 
 std::string describe_setup(const store::Study& study, int sequels) {
   std::vector<std::string> parts{study.device};
-  if (is_stored(study)) {
+  if (study.recorded) {
+    parts = {study.kernel,
+             "times recorded" + (study.device_model.empty() ? "" : " on " + study.device_model)};
+  } else if (is_stored(study)) {
     parts.push_back(count_of(study.target.threads, "thread"));
     parts.push_back(study.target.isa);
   }
   parts.push_back(study.strategy + " search");
   if (is_stored(study)) {
     parts.back() += " of " + describe_size(study.space_size) + " configs";
+  }
+  if (is_import(study)) {
+    parts.pop_back();
   }
   if (sequels > 0) {
     parts.push_back(count_of(sequels, "more run") + " queued");
@@ -89,7 +96,7 @@ StudyPage::StudyPage(Workspace& workspace, const StudyActions& actions)
   titles->addWidget(subtitle_);
   QHBoxLayout* top = make_row(nullptr, 0, 8);
   top->addLayout(titles, 1);
-  for (QAction* action : {actions.pause, actions.stop, actions.add_budget}) {
+  for (QAction* action : {actions.pause, actions.stop, actions.replay, actions.add_budget}) {
     top->addWidget(make_button(action), 0, Qt::AlignTop);
   }
   top->addWidget(make_button(actions.export_best, Button::primary), 0, Qt::AlignTop);
@@ -100,7 +107,10 @@ StudyPage::StudyPage(Workspace& workspace, const StudyActions& actions)
   column->addWidget(failure_);
   column->addWidget(headline_);
   QVBoxLayout* tabbed = make_column(nullptr, 0, 8);
-  tabbed->addWidget(tabs_);
+  QHBoxLayout* tabs = make_row(nullptr, 0, 8);
+  tabs->addWidget(tabs_);
+  tabs->addWidget(new NarrowingBar(workspace, actions), 1);
+  tabbed->addLayout(tabs);
   tabbed->addWidget(across_, 1);
   column->addLayout(tabbed, 1);
   QVBoxLayout* whole = make_column(this, 0, 0);
@@ -191,7 +201,11 @@ void StudyPage::refresh() {
   subtitle_->setText(qs(describe_setup(study, workspace_.sequels())));
   subtitle_->setToolTip(plain_tip(qs(study.device_model + "\n" + study.check).trimmed()));
   failure_->set_text(failed ? sentence(study.message) : QString());
-  headline_->show_study(study);
+  const Selection& selection = workspace_.selection();
+  const bool whole = study.recorded && !selection.loading();
+  headline_->show_study(
+      study, whole ? time_of_fastest(selection.columns(), analysis::Mask(selection.columns().size(), 1), 0.5)
+                   : std::nullopt);
 }
 
 } // namespace ridgeline::widgets

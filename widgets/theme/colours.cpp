@@ -129,6 +129,10 @@ QColor heat(double share) {
                static_cast<float>(place - static_cast<double>(below)));
 }
 
+QColor on_heat(double share) {
+  return share > 0.5 ? light_colours.text : light_colours.panel;
+}
+
 QColor heat_line(double share) {
   const bool dark = theme_in_use == Theme::dark;
   return blend(heat(share), colours().text, static_cast<float>(dark ? 0.15 * (1 - share) : 0.22 * share));

@@ -35,7 +35,9 @@ struct Colours {
 
 // Viridis, from 0 for the worst to 1 for the best.
 [[nodiscard]] QColor heat(double share);
-// The same for a thin line, which must stand out from the panel.
+// For text on that.
+[[nodiscard]] QColor on_heat(double share);
+// The heat for a thin line, which must stand out from the panel.
 [[nodiscard]] QColor heat_line(double share);
 // The heat at each share of the way is that share to the `power`.
 [[nodiscard]] QLinearGradient heat_gradient(const QPointF& worst, const QPointF& best, double power = 1);

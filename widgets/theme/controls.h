@@ -80,6 +80,7 @@ class Notice : public QFrame {
 public:
   explicit Notice(bool dismissible);
   void set_text(const QString& text);
+  [[nodiscard]] QString text() const { return label_->text(); }
 
 private:
   QLabel* label_;

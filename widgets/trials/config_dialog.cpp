@@ -3,8 +3,8 @@
 #include "core/base/error.h"
 #include "core/base/text.h"
 #include "core/base/units.h"
+#include "core/study/study.h"
 #include "widgets/state/study_facts.h"
-#include "widgets/state/study_space.h"
 #include "widgets/state/workspace.h"
 #include "widgets/theme/controls.h"
 
@@ -12,6 +12,19 @@
 #include <QScrollArea>
 
 namespace ridgeline::widgets {
+namespace {
+
+QString when_measured(Workspace& workspace) {
+  const store::Study& study = workspace.selection().study();
+  if (is_active(study)) {
+    return study.state == store::State::paused ? "It will be measured first when the study resumes."
+                                               : "It will be measured next.";
+  }
+  return workspace.busy() ? "It will be measured when the running study ends."
+                          : "This config has not been measured.";
+}
+
+} // namespace
 
 ConfigDialog::ConfigDialog(Workspace& workspace, const Trial& trial, QWidget* parent)
     : QDialog(parent), workspace_(workspace), config_(trial.config), notice_(new Notice(false)),
@@ -59,13 +72,16 @@ ConfigDialog::ConfigDialog(Workspace& workspace, const Trial& trial, QWidget* pa
 }
 
 void ConfigDialog::load_space() {
-  job_.run([study = workspace_.selection().study()] { return space_of(study); },
-           [this](const std::shared_ptr<const Space>& space) {
-             space_ = space;
-             show_config({});
-             measure_->setFocus();
-           },
-           [this](const std::string& message) { notice_->set_text(sentence(message)); });
+  job_.run(
+      [study = workspace_.selection().study()] {
+        return std::make_shared<const Space>(study::problem_of(study).space);
+      },
+      [this](const std::shared_ptr<const Space>& space) {
+        space_ = space;
+        show_config({});
+        measure_->setFocus();
+      },
+      [this](const std::string& message) { notice_->set_text(sentence(message)); });
 }
 
 void ConfigDialog::change(std::size_t knob, std::uint32_t position) {
@@ -101,12 +117,10 @@ void ConfigDialog::show_config(const QString& note) {
     combos_[knob]->setEnabled(space_ && combos_[knob]->count() > 1);
   }
   const Trial* known = measured();
-  const bool waits = workspace_.busy() || is_active(workspace_.selection().study());
   measure_->setText(known != nullptr ? "Show trial" : "Measure");
   note_->setText(note + (known != nullptr ? qs("This is trial " + format_count(known->number) +
                                                ". Change a knob to measure a new config.")
-                         : waits          ? "It will be measured when the running study ends."
-                                          : "This config has not been measured."));
+                                          : when_measured(workspace_)));
 }
 
 void ConfigDialog::finish() {

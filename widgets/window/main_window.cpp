@@ -1,17 +1,20 @@
 #include "widgets/window/main_window.h"
 
+#include "core/base/error.h"
 #include "core/measure/devices.h"
+#include "widgets/state/file_kind.h"
 #include "widgets/state/study_facts.h"
 #include "widgets/state/view.h"
 #include "widgets/studies/study_list.h"
 #include "widgets/study/study_actions.h"
 #include "widgets/study/study_page.h"
 #include "widgets/theme/controls.h"
+#include "widgets/theme/file_choice.h"
 #include "widgets/window/menus.h"
 #include "widgets/window/views.h"
 
 #include <QDragEnterEvent>
-#include <QFileDialog>
+#include <QFileInfo>
 #include <QMimeData>
 #include <QScreen>
 #include <QSettings>
@@ -21,10 +24,16 @@
 namespace ridgeline::widgets {
 namespace {
 
-// Empty unless it is one local file.
-QString dragged_file(const QDropEvent& event) {
-  const QList<QUrl> urls = event.mimeData()->urls();
-  return urls.size() == 1 ? urls.first().toLocalFile() : QString();
+// Empty unless all are local files.
+std::vector<std::filesystem::path> dragged_files(const QDropEvent& event) {
+  std::vector<std::filesystem::path> paths;
+  for (const QUrl& url : event.mimeData()->urls()) {
+    if (!url.isLocalFile()) {
+      return {};
+    }
+    paths.emplace_back(url.toLocalFile().toStdString());
+  }
+  return paths;
 }
 
 store::StudyId newest_study(const std::vector<store::Study>& studies) {
@@ -76,6 +85,10 @@ MainWindow::MainWindow(const Setup& setup)
   connect(&workspace_, &Workspace::view_wanted, this, &MainWindow::show_view);
   connect(&workspace_, &Workspace::study_wanted, this, &MainWindow::show_study);
   connect(&workspace_, &Workspace::studies_changed, this, &MainWindow::choose_what_to_show);
+  connect(&workspace_, &Workspace::recording_opened, this, [this] {
+    show_view(std::exchange(recording_view_name_, "space"));
+    apply_asked_filter();
+  });
   connect(&workspace_, &Workspace::library_opened, this, [this] {
     opening_ = Setup{};
     notice_->set_text({});
@@ -94,6 +107,8 @@ QWidget* MainWindow::make_bar() {
   QPushButton* create = make_button("New study", Button::primary);
   QPushButton* examples = make_button("Examples");
   QPushButton* open = make_button("Open");
+  QPushButton* compare = make_button("Compare strategies");
+  connect(compare, &QPushButton::clicked, this, [this] { show_view("compare"); });
   connect(create, &QPushButton::clicked, this, [this] { show_view("new"); });
   connect(examples, &QPushButton::clicked, this, [this] { show_view("start"); });
   connect(open, &QPushButton::clicked, this, &MainWindow::ask_to_open);
@@ -111,6 +126,7 @@ QWidget* MainWindow::make_bar() {
   row->addWidget(create);
   row->addWidget(examples);
   row->addWidget(open);
+  row->addWidget(compare);
   row->addSpacing(8);
   row->addWidget(remark_, 1);
   row->addWidget(device);
@@ -168,9 +184,26 @@ void MainWindow::choose_what_to_show() {
   if (const std::optional<Setup> asked = std::exchange(opening_, std::nullopt)) {
     workspace_.select_study(asked->study != 0 ? asked->study : newest);
     show_view(!asked->view.empty() ? qs(asked->view) : newest != 0 ? study_view_name_ : "start");
+    if (find_view(view_name_.toStdString()).of_study && !asked->view.empty() && !asked->files.empty()) {
+      recording_view_name_ = view_name_;
+    }
+    asked_filter_ = asked->filter;
+    asked->files.empty() ? apply_asked_filter() : open_files(asked->files);
+    Q_EMIT workspace_.comparison_wanted(asked->comparison);
   } else if (workspace_.selection().study().id == 0 && newest > 0) {
     // A library's first study comes to the front, unless the user is filling in a form.
-    view_name_ == "new" ? workspace_.select_study(newest) : show_study(newest);
+    view_name_ == "new" || view_name_ == "compare" ? workspace_.select_study(newest) : show_study(newest);
+  }
+}
+
+void MainWindow::apply_asked_filter() {
+  Selection& selection = workspace_.selection();
+  try {
+    if (!asked_filter_.empty()) {
+      selection.set_filter(parse_filter(std::exchange(asked_filter_, {}), selection.study()));
+    }
+  } catch (const InputError& error) {
+    Q_EMIT workspace_.problem(QString("--filter: ") + error.what());
   }
 }
 
@@ -178,19 +211,26 @@ bool MainWindow::settled() const {
   return !notice_->isHidden() || (!opening_ && workspace_.loaded() && !view_->busy());
 }
 
+QString MainWindow::problem() const {
+  return notice_->isHidden() && view_ != nullptr ? view_->problem() : notice_->text();
+}
+
 void MainWindow::name_library() {
   const QString path = qs(workspace_.library_path().string());
   setWindowTitle(QFileInfo(path).fileName().replace("[*]", "[*][*]") + " – Ridgeline");
 }
 
+void MainWindow::open_files(const std::vector<std::filesystem::path>& paths) {
+  notice_->set_text({});
+  const bool has_library = std::ranges::any_of(paths, looks_like_library);
+  if (!paths.empty() && (has_library || view_ == nullptr || !view_->take_files(paths))) {
+    workspace_.open_files(paths);
+  }
+}
+
 void MainWindow::ask_to_open() {
-  auto* dialog = new QFileDialog(this, "Open a library", qs(workspace_.library_path().parent_path().string()),
-                                 "Ridgeline libraries (*.db);;All files (*)");
-  dialog->setAttribute(Qt::WA_DeleteOnClose);
-  dialog->setFileMode(QFileDialog::ExistingFile);
-  connect(dialog, &QFileDialog::fileSelected, this,
-          [this](const QString& path) { workspace_.open_library(path.toStdString()); });
-  dialog->open();
+  ask_for_files(this, "Open", "Libraries and recorded spaces (*.db *.json *.gz)",
+                [this](const auto& paths) { open_files(paths); });
 }
 
 void MainWindow::focus_search() {
@@ -213,7 +253,7 @@ void MainWindow::closeEvent(QCloseEvent* event) {
 }
 
 void MainWindow::dragEnterEvent(QDragEnterEvent* event) {
-  if (!dragged_file(*event).isEmpty()) {
+  if (!dragged_files(*event).empty()) {
     event->setDropAction(Qt::CopyAction);
     event->accept();
   }
@@ -222,7 +262,7 @@ void MainWindow::dragEnterEvent(QDragEnterEvent* event) {
 void MainWindow::dropEvent(QDropEvent* event) {
   event->setDropAction(Qt::CopyAction);
   event->accept();
-  workspace_.open_library(dragged_file(*event).toStdString());
+  open_files(dragged_files(*event));
 }
 
 } // namespace ridgeline::widgets

@@ -27,6 +27,9 @@ public:
     store::StudyId study = 0; // 0 is the newest, a running one first.
     std::string view;         // Empty is Live if there is a study, else Start.
     std::optional<Theme> theme;
+    std::vector<std::filesystem::path> files; // Recorded spaces to open.
+    std::string filter;                       // In words, for the first study shown.
+    CompareOrder comparison;                  // For the Compare view.
   };
 
   explicit MainWindow(const Setup& setup);
@@ -40,6 +43,10 @@ public:
   // Whether all that it should show has arrived.
   [[nodiscard]] bool settled() const;
 
+  // The error on show about a file or the library, if there is one.
+  [[nodiscard]] QString problem() const;
+
+  void open_files(const std::vector<std::filesystem::path>& paths);
   void show_view(const QString& name);
   void ask_to_open();
   void focus_search();
@@ -55,6 +62,7 @@ private:
   StudyPage& study_page();
   void show_study(store::StudyId id);
   void choose_what_to_show();
+  void apply_asked_filter();
   void name_library();
 
   ThemeChoice theme_;
@@ -72,6 +80,8 @@ private:
   View* view_ = nullptr;
   QString view_name_;
   QString study_view_name_ = "live";
+  std::string asked_filter_;              // Until there is a study to apply it to.
+  QString recording_view_name_ = "space"; // What the next recorded space opens in.
 };
 
 } // namespace ridgeline::widgets

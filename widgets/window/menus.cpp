@@ -25,22 +25,27 @@ QAction* add_entry(QMenu* menu, const QString& text, const QKeySequence& shortcu
   return action;
 }
 
-void add_recent_menu(QMenu* file, Workspace& workspace) {
+void note_recent(const QStringList& paths) {
+  QStringList recent = paths + QSettings().value("recent").toStringList();
+  recent.removeDuplicates();
+  QSettings().setValue("recent", recent.mid(0, 12));
+}
+
+void add_recent_menu(QMenu* file, MainWindow& window) {
   QMenu* menu = file->addMenu("Open &recent");
+  Workspace& workspace = window.workspace();
   const auto open_now = [&workspace] { return qs(workspace.library_path().string()); };
   // The library being left is noted too, so that there is a way back to it.
   QObject::connect(&workspace, &Workspace::library_opened, menu, [open_now, left = open_now()]() mutable {
-    QStringList recent = QStringList{open_now(), left} + QSettings().value("recent").toStringList();
-    recent.removeDuplicates();
-    QSettings().setValue("recent", recent.mid(0, 8));
-    left = open_now();
+    note_recent({open_now(), std::exchange(left, open_now())});
   });
-  QObject::connect(file, &QMenu::aboutToShow, menu, [menu, open_now, &workspace] {
+  QObject::connect(&workspace, &Workspace::recording_opened, menu,
+                   [](const QString& path) { note_recent({path}); });
+  QObject::connect(file, &QMenu::aboutToShow, menu, [menu, open_now, &window] {
     menu->clear();
     for (const QString& path : QSettings().value("recent").toStringList()) {
       if (path != open_now()) {
-        add_entry(menu, QString(path).replace('&', "&&"), {},
-                  [path, &workspace] { workspace.open_library(path.toStdString()); });
+        add_entry(menu, menu_text(path), {}, [path, &window] { window.open_files({path.toStdString()}); });
       }
     }
     menu->setEnabled(!menu->isEmpty());
@@ -103,8 +108,8 @@ void add_menus(MainWindow& window) {
 
   QMenu* file = window.menuBar()->addMenu("&File");
   add_entry(file, "&New study", QKeySequence::New, [&window] { window.show_view("new"); });
-  add_entry(file, "&Open library…", QKeySequence::Open, [&window] { window.ask_to_open(); });
-  add_recent_menu(file, window.workspace());
+  add_entry(file, "&Open…", QKeySequence::Open, [&window] { window.ask_to_open(); });
+  add_recent_menu(file, window);
   file->addSeparator();
   file->addAction(actions.export_best);
   add_chart_entries(file, window);
@@ -112,7 +117,10 @@ void add_menus(MainWindow& window) {
   add_entry(file, "&Quit", QKeySequence("Ctrl+Q"), [&window] { window.close(); });
 
   QMenu* study = window.menuBar()->addMenu("&Study");
-  study->addActions({actions.pause, actions.stop, actions.add_budget});
+  study->addActions({actions.pause, actions.stop, actions.add_budget, actions.replay});
+  study->addSeparator();
+  study->addMenu(actions.pin);
+  study->addActions({actions.narrow, actions.widen, actions.undo_narrowing});
   study->addSeparator();
   study->addActions({actions.pick_best, actions.edit_trial, actions.copy_config, actions.export_trial});
 

@@ -2,6 +2,7 @@
 
 #include "core/base/error.h"
 #include "core/base/text.h"
+#include "widgets/compare/compare_view.h"
 #include "widgets/live/live_view.h"
 #include "widgets/new_study/new_study_view.h"
 #include "widgets/space/space_view.h"
@@ -20,6 +21,7 @@ constexpr std::array view_table{
     ViewEntry{"new", "New study", false, make_view<NewStudyView>},
     ViewEntry{"live", "Live", true, make_view<LiveView>},
     ViewEntry{"space", "Space", true, make_view<SpaceView>},
+    ViewEntry{"compare", "Compare strategies", false, make_view<CompareView>},
 };
 
 } // namespace

@@ -1,5 +1,12 @@
 #include "tests/widgets/support/sample_study.h"
 
+#include "core/base/file.h"
+#include "core/base/text.h"
+
+#include <fmt/core.h>
+
+#include <cmath>
+
 namespace ridgeline::samples {
 namespace {
 
@@ -97,6 +104,30 @@ store::StudyId store_long_study(store::Library& library, std::int64_t trials) {
   study.state = store::State::done;
   library.update(study);
   return study.id;
+}
+
+void write_cache_file(const std::filesystem::path& path) {
+  std::vector<std::string> entries;
+  for (int x = 8; x <= 256; x *= 2) {
+    for (int y = 1; y <= 8 && x * y <= 512; y *= 2) {
+      for (int tile = 1; tile <= 5; ++tile) {
+        for (const std::string kind : {"<b>a</b>", "=b c"}) {
+          const double time_ms = std::pow(x > 64 ? 2.3 : 2.0, std::abs(std::log2(x / 64.0))) *
+                                 std::pow(y > 2 ? 1.37 : 1.3, std::abs(std::log2(y / 2.0))) *
+                                 std::pow(1.011, tile - 1) * (kind[0] == '<' ? 1 : 1.07);
+          entries.push_back(fmt::format(
+              R"("{0},{1},{2},{3}": {{"x": {0}, "y": {1}, "tile": {2}, "kind": "{3}", "time": {4}}})", x, y,
+              tile, kind, x == 8 && y == 8 ? R"("RuntimeFailedConfig")" : fmt::format("{}", time_ms)));
+        }
+      }
+    }
+  }
+  write_file(
+      path,
+      R"({"device_name": "Card", "kernel_name": "sample", "tune_params_keys": ["x", "y", "tile", "kind"],
+"tune_params": {"x": [8, 16, 32, 64, 128, 256], "y": [1, 2, 4, 8], "tile": [1, 2, 3, 4, 5],
+"kind": ["<b>a</b>", "=b c"]}, "objective": "time", "cache": {)" +
+          join(entries, ",\n") + "}}");
 }
 
 } // namespace ridgeline::samples

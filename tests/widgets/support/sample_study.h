@@ -26,4 +26,9 @@ store::StudyId store_small_study(store::Library& library, const std::string& tit
 // Stores a finished study of 20 knobs whose times are random, and one in 50 of whose trials failed.
 store::StudyId store_long_study(store::Library& library, std::int64_t trials);
 
+// Writes a Kernel Tuner cache of 210 configs: x (8 to 256), y (1 to 8), tile (1 to 5) and kind ("<b>a</b>",
+// "=b c"). Those with x * y over 512 are missing, and those with x=8, y=8 failed. x matters most, then y, and
+// no two times are equal. The best takes 1 ms, at x=64, y=2, tile=1 and the first kind; tile=2 comes next.
+void write_cache_file(const std::filesystem::path& path);
+
 } // namespace ridgeline::samples

@@ -1,0 +1,37 @@
+#include "widgets/state/file_kind.h"
+
+#include "core/base/error.h"
+#include "core/store/library.h"
+
+#include <fstream>
+
+namespace ridgeline::widgets {
+
+bool looks_like_library(const std::filesystem::path& path) {
+  constexpr std::string_view signature = "SQLite format 3";
+  std::string start(signature.size(), '\0');
+  // Opening a pipe would wait for its other end.
+  if (std::error_code error; is_regular_file(path, error)) {
+    std::ifstream(path, std::ios::binary).read(start.data(), std::ssize(start));
+  }
+  return start == signature;
+}
+
+std::optional<std::filesystem::path> library_among(const std::vector<std::filesystem::path>& paths) {
+  for (const std::filesystem::path& path : paths) {
+    if (std::error_code error; !is_regular_file(path, error) || file_size(path, error) == 0) {
+      throw InputError("cannot open " + path.string() + ": it is missing, empty or not a file");
+    }
+    if (!looks_like_library(path)) {
+      continue;
+    }
+    if (paths.size() > 1) {
+      throw InputError(path.string() + " is a library, which opens by itself; open the other files after it");
+    }
+    const store::Library checked(path);
+    return absolute(path);
+  }
+  return std::nullopt;
+}
+
+} // namespace ridgeline::widgets
