@@ -2,6 +2,7 @@
 
 #include "core/base/error.h"
 #include "core/schedule/cost_model.h"
+#include "core/schedule/features.h"
 #include "core/schedule/starts.h"
 
 #include <algorithm>
@@ -125,6 +126,23 @@ Prior Scheduler::prior() const {
     }
     return cycles / nominal_cycles_per_s;
   };
+  // They describe the heaviest nest alone.
+  for (const auto& [name, describe] :
+       {std::pair("loops", &describe_loops), std::pair("bytes", &describe_bytes)}) {
+    const auto description = [state = state_, describe = describe](const Config& config) {
+      return describe(state->nests[state->tuned.front()], state->tiling(state->tuned.front(), config));
+    };
+    FeatureSet& set = prior.features.emplace_back(FeatureSet{.name = name});
+    for (const auto& [column, value] : description(prior.starts.front())) {
+      set.columns.push_back(set.name + ":" + column);
+    }
+    set.of = [description](const Config& config) {
+      const Description described = description(config);
+      std::vector<float> row(described.size());
+      std::ranges::transform(described, row.begin(), &Description::value_type::second);
+      return row;
+    };
+  }
   return prior;
 }
 

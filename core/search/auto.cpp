@@ -14,7 +14,7 @@ namespace {
 
 constexpr std::size_t opening_trials = 10;      // Before the model is used, with no starts.
 constexpr std::size_t least_opening_trials = 4; // With starts.
-constexpr int opening_draws = 32;               // An opening trial is the best guess of this many.
+constexpr int opening_draws = 32;               // An opening trial is the best of this many.
 // These four set a proposal's cost.
 constexpr std::size_t most_modelled = 128;
 constexpr std::size_t most_pending = 32;
@@ -23,6 +23,28 @@ constexpr int new_candidates = 128;
 // A config whose guess is this far under the best config's, twice its time, is measured only as a last
 // resort.
 constexpr double hopeless_gap = 0.7;
+
+// How far the search trusts what it has seen.
+struct Temper {
+  double modelled_share = 0; // See History::sample.
+  double sharpness = 0;      // Scores are modelled as speed to this power, or at 0 as its log.
+  double boldness = 0;       // Multiplies the model's deviations.
+  std::size_t polish_every = 0;
+};
+
+// A model of the device leads to the right region, and what is left is to find its top. Without one, the best
+// region may be narrow and far from the first good one, so the search roams, though less in a space so large
+// that roaming would never end.
+Temper temper_for(const Space& space, const Prior& prior) {
+  if (knows_device(prior)) {
+    return {.modelled_share = 0.9, .sharpness = 0, .boldness = 1, .polish_every = 3};
+  }
+  const double smallness = std::clamp((9 - std::log10(space.size().count + 1)) / 4, 0.0, 1.0);
+  return {.modelled_share = 0.9 - 0.35 * smallness,
+          .sharpness = 1.5 * smallness,
+          .boldness = 1 + 1.3 * smallness,
+          .polish_every = smallness > 0.5 ? 5U : 3U};
+}
 
 struct Candidate {
   Config config;
@@ -40,8 +62,8 @@ struct Standings {
 class AutoSearch final : public Strategy {
 public:
   AutoSearch(const Space& space, const Prior& prior, std::uint64_t seed)
-      : space_(space), prior_(prior), untried_(space), features_(space, prior), model_(features_.size()),
-        random_(seed) {}
+      : space_(space), prior_(prior), untried_(space), features_(space, prior), model_(features_.leanings()),
+        temper_(temper_for(space, prior)), random_(seed) {}
 
   std::vector<Config> propose(std::size_t count) override {
     std::vector<Config> configs;
@@ -79,7 +101,8 @@ private:
     }
     const Standings standings = fit();
     // The model alone would leave the best config's own neighbours half explored.
-    const bool polish = untried_.removed() >= 2 * opening_trials && untried_.removed() % 3 == 0;
+    const bool polish =
+        untried_.removed() >= 2 * opening_trials && untried_.removed() % temper_.polish_every == 0;
     std::optional<Config> config = polish ? best_neighbour(standings) : std::nullopt;
     if (!config) {
       config = best_candidate(standings);
@@ -87,15 +110,35 @@ private:
     return config ? config : best_guess();
   }
 
+  // Before there is a model of the results: the prior's best guess, or else a config of round numbers that is
+  // unlike those before it.
+  [[nodiscard]] double merit(const Point& point) const {
+    if (knows_device(prior_)) {
+      return point.guess;
+    }
+    double crowding = 1e-9;
+    for (const Point& other : openings_) {
+      crowding += std::exp(-2 * mean_distance(point, other));
+    }
+    return -std::log(crowding) - (openings_.size() < opening_trials ? 10 * point.oddness : 0);
+  }
+
   std::optional<Config> best_guess() {
-    std::optional<Config> best = untried_.any(random_);
-    for (int draw = 1; best && prior_.estimate_s && draw < opening_draws; ++draw) {
-      std::optional<Config> other = space_.sample(random_);
-      if (other && untried_.contains(*other) && prior_.estimate_s(*other) < prior_.estimate_s(*best)) {
-        best = std::move(other);
+    std::optional<Candidate> best;
+    for (int draw = 0; draw < opening_draws && (draw == 0 || best); ++draw) {
+      const std::optional<Config> config = draw == 0 ? untried_.any(random_) : space_.sample(random_);
+      if (config && untried_.contains(*config)) {
+        Candidate drawn{*config, features_.of(*config)};
+        drawn.promise = merit(drawn.point);
+        if (!best || drawn.promise > best->promise) {
+          best = std::move(drawn);
+        }
       }
     }
-    return best;
+    if (best && openings_.size() < most_pending) {
+      openings_.push_back(best->point);
+    }
+    return best ? std::optional(best->config) : std::nullopt;
   }
 
   // Steps are cheap and much needed while results are few, and dear and little needed later.
@@ -110,7 +153,12 @@ private:
   }
 
   Standings fit() {
-    const History::Sample sample = history_.sample(most_modelled);
+    History::Sample sample = history_.sample(most_modelled, temper_.modelled_share);
+    if (const double top = sample.scores.front(); temper_.sharpness > 0) {
+      for (double& score : sample.scores) {
+        score = std::expm1(temper_.sharpness * (score - top)) / temper_.sharpness;
+      }
+    }
     std::vector<Point> points;
     points.reserve(sample.configs.size() + pending_.size());
     std::vector<const Point*> pointers;
@@ -128,7 +176,8 @@ private:
     std::iota(order.begin(), order.end(), 0);
     std::ranges::stable_sort(order, std::greater(), [&](std::size_t i) { return smoothed[i]; });
     Standings standings{.best_score = smoothed[order.front()],
-                        .least_guess = points[order.front()].guess - hopeless_gap};
+                        .least_guess =
+                            knows_device(prior_) ? points[order.front()].guess - hopeless_gap : -HUGE_VAL};
     for (const std::size_t i : order) {
       standings.ranked.push_back(sample.configs[i]);
     }
@@ -147,7 +196,8 @@ private:
     }
     const std::vector<Prediction> predictions = model_.predict(points);
     for (std::size_t i = 0; i < candidates.size(); ++i) {
-      candidates[i].promise = expected_improvement(predictions[i], standings.best_score);
+      candidates[i].promise = expected_improvement(
+          {predictions[i].mean, predictions[i].deviation * temper_.boldness}, standings.best_score);
     }
     std::ranges::stable_sort(candidates, std::greater(), &Candidate::promise);
   }
@@ -215,9 +265,11 @@ private:
   Untried untried_;
   Features features_;
   GaussianProcess model_;
+  Temper temper_;
   Random random_;
   History history_;
   std::vector<Config> pending_;
+  std::vector<Point> openings_;
   std::size_t next_start_ = 0;
   std::size_t learnt_size_ = 0; // The history's size when the weights last moved.
   std::vector<Candidate> pool_;

@@ -7,17 +7,19 @@
 namespace ridgeline::search {
 namespace {
 
+// A number acts mostly through its size, and less through being that very number.
+constexpr double identity_leaning = -1.3;
+constexpr double size_leaning = 1.1;
+
 // Empty unless all values are numbers.
 std::vector<double> numbers_of(const Knob& knob) {
   std::vector<double> numbers;
   for (const Value& value : knob.values) {
-    if (const auto* whole = std::get_if<std::int64_t>(&value)) {
-      numbers.push_back(static_cast<double>(*whole));
-    } else if (const auto* real = std::get_if<double>(&value)) {
-      numbers.push_back(*real);
-    } else {
+    const std::optional<double> number = number_of(value);
+    if (!number) {
       return {};
     }
+    numbers.push_back(*number);
   }
   return numbers;
 }
@@ -39,7 +41,20 @@ float is_power_of_two(double number) {
   return number == 0 || std::frexp(number, &exponent) == 0.5 ? 1 : 0;
 }
 
+// Warps, vectors and cache lines come in powers of two. Small counts, such as a tile of 3, care less.
+float oddness_of(double number) {
+  return is_power_of_two(number) > 0 || number != std::round(number) ? 0 : number > 8 ? 1 : 0.4F;
+}
+
 } // namespace
+
+double mean_distance(const Point& a, const Point& b) {
+  double sum = 0;
+  for (std::size_t i = 0; i < a.coordinates.size(); ++i) {
+    sum += std::min(1.0F, std::abs(a.coordinates[i] - b.coordinates[i]));
+  }
+  return sum / static_cast<double>(std::max<std::size_t>(a.coordinates.size(), 1));
+}
 
 Features::Features(const Space& space, const Prior& prior) : prior_(prior) {
   for (std::size_t knob = 0; knob < space.knobs().size(); ++knob) {
@@ -48,23 +63,37 @@ Features::Features(const Space& space, const Prior& prior) : prior_(prior) {
       continue;
     }
     std::iota(column.begin(), column.end(), 0.0F);
-    columns_.push_back({knob, column});
     const std::vector<double> numbers = numbers_of(space.knobs()[knob]);
-    if (numbers.size() > 2) {
-      columns_.push_back({knob, log_scale(numbers)});
-      std::ranges::transform(numbers, column.begin(), is_power_of_two);
-      if (std::ranges::min(column) != std::ranges::max(column)) {
-        columns_.push_back({knob, column});
+    columns_.push_back({knob, column});
+    leanings_.push_back(numbers.size() > 2 ? identity_leaning : 0);
+    if (numbers.size() <= 2) {
+      continue;
+    }
+    columns_.push_back({knob, log_scale(numbers)});
+    leanings_.push_back(size_leaning);
+    std::ranges::transform(numbers, column.begin(), is_power_of_two);
+    if (std::ranges::min(column) != std::ranges::max(column)) {
+      columns_.push_back({knob, column});
+      leanings_.push_back(0);
+      if (!knows_device(prior)) {
+        std::ranges::transform(numbers, column.begin(), oddness_of);
+        oddness_.push_back({knob, column});
       }
     }
+  }
+  if (prior.estimate_s) {
+    leanings_.push_back(0);
   }
 }
 
 Point Features::of(const Config& config) const {
   Point point;
-  point.coordinates.reserve(size());
+  point.coordinates.reserve(leanings_.size());
   for (const Column& column : columns_) {
     point.coordinates.push_back(column.by_position[config[column.knob]]);
+  }
+  for (const Column& column : oddness_) {
+    point.oddness += column.by_position[config[column.knob]];
   }
   if (prior_.estimate_s) {
     const double estimate_s = prior_.estimate_s(config);

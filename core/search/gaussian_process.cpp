@@ -14,23 +14,25 @@ using Eigen::MatrixXd;
 using Eigen::MatrixXf;
 using Eigen::VectorXd;
 
-// Before any data, a config that the prior calls 10% faster is taken to be 5% faster, give or take 4%.
-constexpr double guess_slope = 0.5;
-constexpr float guess_slope_variance = 0.16F;
+// The trends' slopes before any data, and their variances. A config that the prior calls 10% faster is taken
+// to be 5% faster, give or take 4%. An odd number costs 1.5 times the scores' spread, give or take 1.
+const Eigen::Vector2f trend_slopes(0.5F, -1.5F);
+const Eigen::Vector2f trend_variances(0.16F, 0.9F);
 constexpr double least_spread = 0.01;
 // As a share of the scores' variance. The floor keeps the factorisation stable in single precision.
 constexpr double usual_noise = 0.03;
 constexpr double least_noise = 2e-3;
 // Of the log-normal prior on each parameter.
-constexpr double prior_deviation = 1.1;
+constexpr double prior_deviation = 0.8;
 
 } // namespace
 
 // Scores are held centred and divided by their spread.
 struct GaussianProcess::Impl {
-  explicit Impl(Index coordinates) : count(coordinates), usual(count + 2) {
+  explicit Impl(const std::vector<double>& leanings) : count(std::ssize(leanings)), usual(count + 2) {
     // Small weights under a large amplitude make knobs act nearly on their own until the data say otherwise.
-    usual.head(count) = -std::log(static_cast<double>(std::max<Index>(count, 4)));
+    usual.head(count) = Eigen::Map<const ArrayXd>(leanings.data(), count) -
+                        std::log(1.2 * static_cast<double>(std::max<Index>(count, 4)));
     usual.tail(2) << 1, std::log(usual_noise);
     logs = usual;
     momentum = energy = ArrayXd::Zero(count + 2);
@@ -38,8 +40,12 @@ struct GaussianProcess::Impl {
 
   [[nodiscard]] double amplitude() const { return std::exp(logs[count]); }
   [[nodiscard]] double noise() const { return std::exp(logs[count + 1]) + least_noise; }
-  [[nodiscard]] float scaled_guess(const Point& point) const {
-    return static_cast<float>(std::clamp(point.guess - centre_guess, -2.0, 2.0) / spread);
+  [[nodiscard]] Eigen::Vector2f trend_of(const Point& point) const {
+    return {static_cast<float>(std::clamp(point.guess - centre_guess, -2.0, 2.0) / spread), point.oddness};
+  }
+  // The part of the covariance that the trends make, between a point and the first `rows` points.
+  [[nodiscard]] ArrayXf trend_likeness(const Eigen::Vector2f& trend, Index rows) const {
+    return 1 + (trends.topRows(rows) * trend.cwiseProduct(trend_variances)).array();
   }
 
   // Along one coordinate, from `value` to the first `rows` points.
@@ -64,8 +70,9 @@ struct GaussianProcess::Impl {
     MatrixXd covariance(rows, rows);
     for (Index j = 0; j < rows; ++j) {
       alike.col(j).head(j + 1) = likeness(known.row(j), j + 1);
-      const ArrayXd trend =
-          1 + (guess_slope_variance * static_cast<double>(guesses[j])) * guesses.head(j + 1).cast<double>();
+      // In double precision, since these terms can be far larger than the noise.
+      const Eigen::Vector2d pull = trends.row(j).transpose().cwiseProduct(trend_variances).cast<double>();
+      const ArrayXd trend = 1 + (trends.topRows(j + 1).cast<double>() * pull).array();
       covariance.row(j).head(j + 1) = (alike.col(j).head(j + 1).cast<double>() + trend).transpose();
       covariance(j, j) += noise();
     }
@@ -109,17 +116,17 @@ struct GaussianProcess::Impl {
   ArrayXf weights;
 
   Eigen::ArrayXXf known; // A row for each point.
-  ArrayXf guesses;
+  Eigen::MatrixX2f trends;
   double centre = 0, centre_guess = 0, spread = 1;
-  VectorXd residuals; // The scores, less what the guesses explain before any data.
+  VectorXd residuals; // The scores, less what the trends explain before any data.
 
   Eigen::ArrayXXf alike;
   Eigen::LLT<MatrixXd> factor;
   VectorXd whitened; // L⁻¹ residuals, and zero for the points with no score.
 };
 
-GaussianProcess::GaussianProcess(std::size_t coordinates)
-    : impl_(std::make_unique<Impl>(static_cast<Index>(coordinates))) {}
+GaussianProcess::GaussianProcess(const std::vector<double>& leanings)
+    : impl_(std::make_unique<Impl>(leanings)) {}
 
 GaussianProcess::~GaussianProcess() = default;
 
@@ -135,13 +142,13 @@ void GaussianProcess::fit(const std::vector<const Point*>& points, const std::ve
   model.centre_guess = points[top]->guess;
   model.spread = std::max(least_spread, std::sqrt((given - model.centre).square().mean()));
   model.known.resize(rows, model.count);
-  model.guesses.resize(rows);
+  model.trends.resize(rows, 2);
   for (Index i = 0; i < rows; ++i) {
     model.known.row(i) = Eigen::Map<const ArrayXf>(points[i]->coordinates.data(), model.count).transpose();
-    model.guesses[i] = model.scaled_guess(*points[i]);
+    model.trends.row(i) = model.trend_of(*points[i]);
   }
-  model.residuals =
-      (given - model.centre) / model.spread - guess_slope * model.guesses.head(scored).cast<double>();
+  model.residuals = (given - model.centre) / model.spread -
+                    (model.trends.topRows(scored) * trend_slopes).array().cast<double>();
 
   for (int step = 0; step < steps; ++step) {
     model.learn();
@@ -159,7 +166,7 @@ std::vector<double> GaussianProcess::smoothed() const {
   std::vector<double> scores(model.residuals.size());
   for (Index i = 0; i < model.residuals.size(); ++i) {
     scores[i] = model.centre + model.spread * (model.residuals[i] - model.noise() * alpha[i] +
-                                               guess_slope * model.guesses[i]);
+                                               model.trends.row(i).dot(trend_slopes));
   }
   return scores;
 }
@@ -169,8 +176,8 @@ std::vector<Prediction> GaussianProcess::predict(const std::vector<const Point*>
   const Index rows = model.known.rows();
   MatrixXf cross(rows, std::ssize(points));
   for (Index j = 0; j < cross.cols(); ++j) {
-    cross.col(j) = model.likeness(points[j]->coordinates, rows) + 1.0F +
-                   guess_slope_variance * model.scaled_guess(*points[j]) * model.guesses;
+    cross.col(j) =
+        model.likeness(points[j]->coordinates, rows) + model.trend_likeness(model.trend_of(*points[j]), rows);
   }
   const MatrixXf lower = MatrixXd(model.factor.matrixL()).cast<float>();
   lower.triangularView<Eigen::Lower>().solveInPlace(cross);
@@ -178,11 +185,11 @@ std::vector<Prediction> GaussianProcess::predict(const std::vector<const Point*>
   const Eigen::VectorXf whitened = model.whitened.cast<float>();
   std::vector<Prediction> predictions(points.size());
   for (Index j = 0; j < cross.cols(); ++j) {
-    const double guess = model.scaled_guess(*points[j]);
+    const Eigen::Vector2f trend = model.trend_of(*points[j]);
     const double variance =
-        model.amplitude() + 1 + guess_slope_variance * guess * guess - cross.col(j).squaredNorm();
-    predictions[j] = {.mean =
-                          model.centre + model.spread * (guess_slope * guess + cross.col(j).dot(whitened)),
+        model.amplitude() + 1 + trend.cwiseAbs2().dot(trend_variances) - cross.col(j).squaredNorm();
+    predictions[j] = {.mean = model.centre +
+                              model.spread * (trend.dot(trend_slopes) + cross.col(j).dot(whitened)),
                       .deviation = model.spread * std::sqrt(std::max(variance, 1e-6))};
   }
   return predictions;

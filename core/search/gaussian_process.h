@@ -1,6 +1,6 @@
 // Predicts a score, and how unsure that is, from scored points. Scores of two points are alike by
-// exp(-Σ wᵢ dᵢ) over their coordinates' distances, on top of a constant and a multiple of the prior's guess.
-// The weights are learnt a few steps at a time, so that no one proposal pays for a whole fit.
+// exp(-Σ wᵢ dᵢ) over their coordinates' distances, on top of a constant and multiples of a point's guess and
+// oddness. The weights are learnt a few steps at a time, so that no one proposal pays for a whole fit.
 #pragma once
 
 #include "core/search/features.h"
@@ -16,7 +16,8 @@ struct Prediction {
 
 class GaussianProcess {
 public:
-  explicit GaussianProcess(std::size_t coordinates);
+  // Takes Features::leanings.
+  explicit GaussianProcess(const std::vector<double>& leanings);
   GaussianProcess(const GaussianProcess&) = delete;
   GaussianProcess& operator=(const GaussianProcess&) = delete;
   ~GaussianProcess();

@@ -17,7 +17,7 @@ void History::add(const Trial& trial) {
   ok_ += ok ? 1 : 0;
 }
 
-History::Sample History::sample(std::size_t most) const {
+History::Sample History::sample(std::size_t most, double modelled_share) const {
   const std::size_t best = most * 3 / 8;
   const std::size_t latest = most / 4;
   const auto is_sure = [&](std::size_t rank) { return rank < best || ranked_[rank] + latest >= size(); };
@@ -42,7 +42,7 @@ History::Sample History::sample(std::size_t most) const {
   }
 
   const auto worked = std::ranges::count_if(sample.scores, [](double score) { return std::isfinite(score); });
-  double floor = sample.scores[worked * 9 / 10];
+  double floor = sample.scores[static_cast<std::size_t>(static_cast<double>(worked) * modelled_share)];
   // A failure must look worse than the best even when all that worked are equal.
   if (floor == sample.scores.front()) {
     floor -= 0.1;

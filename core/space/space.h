@@ -86,6 +86,8 @@ struct Prior {
   std::vector<Config> starts;
   // A model's guess at a valid config's time. Only the ratios between guesses matter.
   std::function<double(const Config&)> estimate_s;
+  // The estimate was learnt on another device, and may be far off on this one.
+  bool foreign = false;
   std::vector<FeatureSet> features;
 };
 
