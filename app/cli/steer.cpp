@@ -48,7 +48,12 @@ int run_steer(const Arguments& arguments) {
     study::narrow(library, id, arguments.all("--only"));
   }
   if (more.trials || more.time_s) {
-    library.add_budget(id, more);
+    try {
+      library.add_budget(id, more);
+    } catch (const InputError&) {
+      library.set_narrowing(id, study.narrowing); // A refused command changes nothing.
+      throw;
+    }
   }
   for (const Config& config : configs) {
     library.enqueue(id, config);

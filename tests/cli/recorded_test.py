@@ -159,6 +159,8 @@ class RecordedTest(ProgramTest):
         self.ridgeline("steer", 1, "--pause")
         paused = wait_until(lambda: [s for s in self.json("studies") if s["state"] == "paused"], "the pause")
         before = paused[0]["trials"]
+        self.assertIn("no limit on time", self.refused("steer", 1, "--only", "unroll=1", "--time", 5))
+        self.assertEqual(self.json("studies")[0]["only"], [])
         self.ridgeline("steer", 1, "--only", "unroll=2", "--run")
         wait_until(lambda: self.json("studies")[0]["trials"] > before + 3, "more trials")
         self.ridgeline("steer", 1, "--stop")

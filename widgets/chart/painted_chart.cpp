@@ -72,8 +72,9 @@ void PaintedChart::mousePressEvent(QMouseEvent* event) {
 void paint_text(QPainter& painter, const QRectF& box, Qt::Alignment side, const QString& text,
                 const QColor& colour) {
   painter.setPen(colour);
-  painter.drawText(box, static_cast<int>(side | Qt::AlignVCenter) | Qt::TextSingleLine | Qt::TextDontClip,
-                   painter.fontMetrics().elidedText(text, Qt::ElideRight, static_cast<int>(box.width()) + 2));
+  painter.drawText(
+      box, static_cast<int>(side | Qt::AlignVCenter) | Qt::TextSingleLine | Qt::TextDontClip,
+      painter.fontMetrics().elidedText(text, Qt::ElideMiddle, static_cast<int>(box.width()) + 2));
 }
 
 std::size_t label_stride(double size, double step) {

@@ -35,7 +35,7 @@ private:
   void paint_or_explain(QPainter& painter);
 };
 
-// One line of text, which ends in "…" where the box is too narrow.
+// One line of text, which loses its middle where the box is too narrow: knobs often differ only at the end.
 void paint_text(QPainter& painter, const QRectF& box, Qt::Alignment side, const QString& text,
                 const QColor& colour);
 // Every how many labels to show, so that those of `size` pixels, one for each `step` pixels, do not touch.

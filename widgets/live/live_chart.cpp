@@ -309,7 +309,9 @@ void LiveChart::paint_titles(QPainter& painter) const {
   painter.setPen(colours().muted);
   painter.drawText(QPointF(8, 16), result_name(selection_.study()));
   painter.drawText(QRectF(plot_.left(), plot_.bottom() + 24, plot_.width(), 16), Qt::AlignCenter,
-                   curve_.along == Along::trial ? "trial" : "wall time, seconds");
+                   curve_.along == Along::trial  ? "trial"
+                   : selection_.study().recorded ? "recorded wall time, seconds"
+                                                 : "wall time, seconds");
 
   // The key to the failures' marks, for the kinds that there are.
   double left = painter.fontMetrics().horizontalAdvance(result_name(selection_.study())) + 36;

@@ -19,9 +19,8 @@ RecordedForm::RecordedForm(std::function<void()> changed)
   row->addWidget(make_field("File", path_), 1);
   row->addWidget(browse, 0, Qt::AlignBottom);
   QVBoxLayout* column = make_column(this, 0, 12);
-  column->addWidget(
-      make_paragraph("A Kernel Tuner cache or a T4 file. Nothing runs: each trial gets its recorded time, "
-                     "and the strategy sees only the trials that it asks for."));
+  column->addWidget(make_paragraph("A Kernel Tuner cache or a T4 file. A trial gets its recorded time, "
+                                   "and the strategy sees only its own trials."));
   column->addLayout(row);
   column->addWidget(error_);
   error_->hide();

@@ -90,7 +90,7 @@ void ImportanceChart::paint(QPainter& painter) {
   for (const ImportanceRow& row : rows()) {
     const QRectF line(8, top, across, 15);
     paint_text(painter, line.adjusted(0, 0, -32, 0), Qt::AlignLeft, name_of(row),
-               row.partner ? colours().muted : colours().text);
+               row.partner || row.alone + row.together == 0 ? colours().muted : colours().text);
     paint_text(painter, line, Qt::AlignRight, percent(row.alone + row.together), colours().muted);
     painter.setPen(Qt::NoPen);
     for (const auto& [share, colour] : {std::pair(longest, blend(colours().panel, colours().line, 0.6F)),

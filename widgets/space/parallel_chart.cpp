@@ -39,11 +39,24 @@ void draw_segments(const AxesLayout& layout, const Slices& slices, Draw draw) {
 ParallelChart::ParallelChart(Survey& survey, Selection& selection)
     : SpaceChart("Parallel coordinates", survey, selection) {
   setAccessibleDescription("A line for each trial. Drag along an axis to filter, or type in the filter box.");
-  connect(&survey, &Survey::sliced, this, [this] { backdrop_ = {}; });
+  connect(&survey, &Survey::sliced, this, [this] {
+    backdrop_ = {};
+    fit_font();
+  });
   connect(&selection, &Selection::replaced, this, [this] {
     drag_.reset();
     hovered_.reset();
   });
+}
+
+void ParallelChart::fit_font() {
+  QFont fitted = font_for(Text::caption);
+  if (width() < 40 * std::ssize(slices().axes)) {
+    fitted.setPixelSize(10);
+  }
+  if (fitted.pixelSize() != font().pixelSize()) {
+    setFont(fitted);
+  }
 }
 
 QString ParallelChart::title() const {
@@ -134,7 +147,10 @@ void ParallelChart::paint_axes(QPainter& painter, const AxesLayout& layout) cons
     const double x = layout.point(axis, 0).x();
     const double room = std::min({layout.gap() * (staggered ? 2 : 1) - 4, 2 * x, 2 * (width() - x)});
     const double top = layout.plot.bottom() + 5 + text_row * (staggered && axis % 2 == 1 ? 2 : 1);
-    paint_text(painter, {x - room / 2, top, room, text_row}, Qt::AlignHCenter, name_of(axis),
+    // The result's name has the margin to itself.
+    const QRectF box = is_result(axis) && staggered ? QRectF(x - 12, top, width() - x + 12, text_row)
+                                                    : QRectF(x - room / 2, top, room, text_row);
+    paint_text(painter, box, is_result(axis) && staggered ? Qt::AlignLeft : Qt::AlignHCenter, name_of(axis),
                brushes(axis).empty() ? colours().text : colours().accent);
   }
 }
@@ -158,11 +174,16 @@ void ParallelChart::paint_knob_axis(QPainter& painter, const AxesLayout& layout,
       painter.drawEllipse(layout.point(axis, height_of(knob(own), position)), 3.5, 3.5);
     }
   }
+  // A stub of a value would say nothing, so one that does not fit is left to the tip.
   const double room = layout.gap() - 2;
-  paint_text(painter, {foot.x() - room / 2, foot.y() + 5, room, text_row}, Qt::AlignHCenter,
-             value_text(own, 0), colours().muted);
-  paint_text(painter, {foot.x() - room / 2, layout.plot.top() - 5 - text_row, room, text_row},
-             Qt::AlignHCenter, value_text(own, count - 1), colours().muted);
+  for (const auto& [position, top] :
+       {std::pair(0U, foot.y() + 5), {count - 1, layout.plot.top() - 5 - text_row}}) {
+    if (const QString text = value_text(own, position);
+        room > 48 || fontMetrics().horizontalAdvance(text) <= room) {
+      paint_text(painter, {foot.x() - room / 2, top, room, text_row}, Qt::AlignHCenter, text,
+                 colours().muted);
+    }
+  }
 }
 
 void ParallelChart::paint_result_axis(QPainter& painter, const AxesLayout& layout) const {
@@ -286,6 +307,10 @@ void ParallelChart::hover(std::optional<std::size_t> trial) {
 
 void ParallelChart::leaveEvent(QEvent*) {
   hover(std::nullopt);
+}
+
+void ParallelChart::resizeEvent(QResizeEvent*) {
+  fit_font();
 }
 
 void ParallelChart::changeEvent(QEvent* event) {

@@ -25,6 +25,7 @@ protected:
   void mouseMoveEvent(QMouseEvent* event) override;
   void mouseReleaseEvent(QMouseEvent* event) override;
   void leaveEvent(QEvent* event) override;
+  void resizeEvent(QResizeEvent* event) override;
   void changeEvent(QEvent* event) override;
 
 private:
@@ -39,6 +40,8 @@ private:
   [[nodiscard]] QString name_of(std::size_t axis) const;
   [[nodiscard]] std::vector<Stretch> brushes(std::size_t axis) const;
   [[nodiscard]] bool staggers_names(double gap) const;
+  // Smaller where the axes are crowded.
+  void fit_font();
   void brush(std::size_t axis, Stretch stretch);
   void hover(std::optional<std::size_t> trial);
 

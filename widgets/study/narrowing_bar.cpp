@@ -1,5 +1,6 @@
 #include "widgets/study/narrowing_bar.h"
 
+#include "core/base/text.h"
 #include "widgets/state/workspace.h"
 #include "widgets/study/study_actions.h"
 #include "widgets/theme/controls.h"
@@ -8,6 +9,20 @@
 #include <QMenu>
 
 namespace ridgeline::widgets {
+namespace {
+
+// "mr=6,8", or "kc=64..256" for a longer run of numbers.
+std::string chip_text(const Knob& knob, const std::vector<std::uint32_t>& positions) {
+  std::vector<std::string> values;
+  for (const std::uint32_t position : positions) {
+    values.push_back(to_string(knob.values[position]));
+  }
+  const bool is_run = positions.size() > 2 && positions.back() - positions.front() + 1 == positions.size() &&
+                      !std::holds_alternative<std::string>(knob.values[positions.back()]);
+  return knob.name + "=" + (is_run ? values.front() + ".." + values.back() : join(values, ","));
+}
+
+} // namespace
 
 NarrowingBar::NarrowingBar(Workspace& workspace, const StudyActions& actions)
     : workspace_(workspace), caption_(make_label("Searching only", Text::caption, Tone::muted)),
@@ -40,7 +55,10 @@ NarrowingBar::NarrowingBar(Workspace& workspace, const StudyActions& actions)
 
 void NarrowingBar::refresh() {
   const store::Study& study = workspace_.selection().study();
-  const std::vector<std::string> terms = terms_of(study.knobs, study.narrowing);
+  std::vector<std::string> terms;
+  for (const auto& [knob, positions] : study.narrowing) {
+    terms.push_back(chip_text(study.knobs.at(knob), positions));
+  }
   caption_->setHidden(terms.empty());
   if (std::exchange(terms_, terms) == terms) {
     return;

@@ -35,6 +35,7 @@ QSize InlineChoice::minimumSizeHint() const {
 }
 
 void InlineChoice::showPopup() {
+  view()->setFont(font_for(Text::body));
   view()->setMinimumWidth(std::min(view()->sizeHintForColumn(0) + 32, 400));
   QComboBox::showPopup();
 }

@@ -66,9 +66,6 @@ double startup_s(const std::filesystem::path& library) {
 // Drags along the result's axis and then along knobs' axes. A frame runs from the move of the mouse until the
 // filter's words, the table and the charts that follow the brush have all been painted.
 double brush_p95_ms(widgets::MainWindow& window) {
-  window.workspace().selection().set_filter({});
-  window.show_view("space");
-  run_until([&] { return window.settled(); });
   const auto& view = dynamic_cast<widgets::SpaceView&>(*window.view());
   auto& chart = dynamic_cast<widgets::ParallelChart&>(*window.view()->chart());
   const widgets::Selection& selection = window.workspace().selection();
@@ -139,6 +136,12 @@ void measure_window(const std::filesystem::path& folder) {
     all_ms.insert(all_ms.end(), times_ms.begin(), times_ms.end());
     each += fmt::format(R"(, "{}_p95_ms_100k": {:.1f})", name, quantile(times_ms, 0.95));
   }
+  window.workspace().selection().set_filter({});
+  run_until([&] { return window.settled(); });
+  const double opened_s = now_s();
+  window.show_view("space");
+  run_until([&] { return window.settled(); });
+  each += fmt::format(R"(, "space_ready_s_100k": {:.3f})", now_s() - opened_s);
   each += fmt::format(R"(, "brush_p95_ms_100k": {:.1f})", brush_p95_ms(window));
   fmt::print(R"({{"startup_s": {:.3f}, "startup_100k_s": {:.3f}, "frame_p95_ms_100k": {:.1f}{}}})"
              "\n",
