@@ -1,2 +1,6 @@
 ridgeline_library(base fmt::fmt Threads::Threads)
 set_source_files_properties(version.cpp PROPERTIES COMPILE_DEFINITIONS RIDGELINE_VERSION="${PROJECT_VERSION}")
+find_package(ZLIB REQUIRED)
+target_link_libraries(ridgeline_base PRIVATE ZLIB::ZLIB)
+# A recorded space is tens of megabytes of text.
+set_source_files_properties(json_reader.cpp PROPERTIES COMPILE_OPTIONS -O2)

@@ -1,7 +1,7 @@
 #include "core/formats/model_file.h"
 
+#include "core/base/json_reader.h"
 #include "core/base/text.h"
-#include "core/formats/json_reader.h"
 
 #include <fmt/core.h>
 

@@ -2,7 +2,7 @@
 // gets a number as it is met, and its true position at the end.
 #pragma once
 
-#include "core/formats/json_reader.h"
+#include "core/base/json_reader.h"
 #include "core/trial/recording.h"
 
 namespace ridgeline::formats {

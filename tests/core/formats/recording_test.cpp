@@ -1,6 +1,6 @@
 #include "core/base/file.h"
+#include "core/base/json_reader.h"
 #include "core/base/text.h"
-#include "core/formats/json_reader.h"
 #include "core/formats/recording.h"
 #include "tests/core/input_error.h"
 

@@ -3,14 +3,14 @@
 // records. The usual parsers refuse both that and Python's NaN and Infinity.
 #pragma once
 
+#include "core/base/byte_stream.h"
 #include "core/base/error.h"
-#include "core/formats/byte_stream.h"
 
 #include <optional>
 #include <string>
 #include <string_view>
 
-namespace ridgeline::formats {
+namespace ridgeline {
 
 struct Json {
   enum class Kind : std::uint8_t { null, boolean, integer, real, text, list, object };
@@ -21,6 +21,7 @@ struct Json {
   std::string text;
   std::string key;         // Its name, if it is a member of an object.
   std::vector<Json> items; // Of a list or an object.
+  std::int64_t line = 0;   // Where it starts.
 
   [[nodiscard]] bool is_number() const { return kind == Kind::integer || kind == Kind::real; }
   // A null value if there is no such member.
@@ -68,4 +69,4 @@ private:
   std::string word_;
 };
 
-} // namespace ridgeline::formats
+} // namespace ridgeline

@@ -9,7 +9,7 @@
 
 struct gzFile_s;
 
-namespace ridgeline::formats {
+namespace ridgeline {
 
 inline constexpr std::int64_t most_file_bytes = std::int64_t{2} << 30;
 
@@ -42,4 +42,4 @@ private:
   std::int64_t read_bytes_ = 0;
 };
 
-} // namespace ridgeline::formats
+} // namespace ridgeline

@@ -1,4 +1,4 @@
-#include "core/formats/byte_stream.h"
+#include "core/base/byte_stream.h"
 
 #include "core/base/error.h"
 #include "core/base/units.h"
@@ -9,7 +9,7 @@
 #include <cerrno>
 #include <cstring>
 
-namespace ridgeline::formats {
+namespace ridgeline {
 namespace {
 
 constexpr unsigned buffer_bytes = 1 << 16;
@@ -49,4 +49,4 @@ bool ByteStream::refill() {
   return count > 0;
 }
 
-} // namespace ridgeline::formats
+} // namespace ridgeline

@@ -1,4 +1,4 @@
-#include "core/formats/json_reader.h"
+#include "core/base/json_reader.h"
 
 #include <fmt/core.h>
 
@@ -6,7 +6,7 @@
 #include <cmath>
 #include <utility>
 
-namespace ridgeline::formats {
+namespace ridgeline {
 namespace {
 
 constexpr int most_depth = 100;
@@ -137,6 +137,8 @@ void JsonReader::read(Json& json, int depth) {
   if (depth > most_depth || ++nodes_ > most_nodes) {
     fail(depth > most_depth ? "the values are nested too deeply" : "one value has too many parts");
   }
+  skip_space();
+  json.line = line_;
   if (enter('{')) {
     json.kind = Json::Kind::object;
     while (std::optional<std::string> key = next_key()) {
@@ -232,4 +234,4 @@ std::uint32_t JsonReader::read_code_unit() {
   return code;
 }
 
-} // namespace ridgeline::formats
+} // namespace ridgeline
