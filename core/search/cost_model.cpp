@@ -4,6 +4,7 @@
 #include "core/base/text.h"
 #include "core/search/climb.h"
 #include "core/search/feature_sets.h"
+#include "core/search/features.h"
 
 #include <fmt/core.h>
 
@@ -73,6 +74,7 @@ void apply_model(const CostModel& model, const Space& space, Prior& prior) {
     }
   }
   prior.starts = std::move(starts);
+  prior.foreign = !knows_device(prior);
   prior.estimate_s = [speed](const Config& config) { return time_of(speed(config)); };
 }
 

@@ -371,6 +371,9 @@ private:
     winner.vendor_time_s = result.vendor_time_s;
     store::Study next = study_;
     next.best = std::move(winner);
+    if (result.peak_gflops > next.baseline.peak_gflops.value_or(0)) {
+      next.baseline.peak_gflops = result.peak_gflops;
+    }
     library_.update(next, result.artefact.get());
     study_ = std::move(next);
   }

@@ -7,6 +7,7 @@
 #include "core/search/strategies.h"
 #include "core/study/loop.h"
 #include "core/study/recorded.h"
+#include "core/study/transfer.h"
 
 #include <fmt/core.h>
 
@@ -161,8 +162,10 @@ store::Study measured_study(const Plan& plan, const measure::DeviceInfo& info, c
 }
 
 // Adds to the task's own prior what else the study may know before its first trial.
-measure::Problem informed(store::Library& /*library*/, const store::Study& /*study*/,
-                          measure::Problem problem) {
+measure::Problem informed(store::Library& library, const store::Study& study, measure::Problem problem) {
+  if (study.transfer && study.model.empty() && study.strategy != single_config) {
+    add_transfer(library, study, problem);
+  }
   return problem;
 }
 
@@ -208,6 +211,8 @@ Config parse_config(const measure::Problem& problem, const std::string& text) {
 
 void narrow(store::Library& library, store::StudyId id, const std::vector<std::string>& terms) {
   const store::Study study = library.study(id);
+  require(study.strategy != whole_import,
+          "an import holds every config already, so it has no search to narrow");
   library.set_narrowing(id, checked_narrowing(problem_of(study).space, terms, study.narrowing));
 }
 

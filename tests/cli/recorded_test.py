@@ -116,6 +116,19 @@ class RecordedTest(ProgramTest):
         self.assertEqual(self.json("import", "t4.json", self.file)["duplicates"], 84)
         self.assertEqual([study["device_model"] for study in self.json("studies")], ["Card"])
 
+    def test_a_replay_starts_from_the_same_kernel_on_another_device_but_never_from_its_own_file(self):
+        tune = ["tune", self.file, "--trials", 8, "--seed", 3]
+        cold = self.configs(self.json(*tune))
+        self.assertNotEqual(cold[0], BEST)
+        self.json("import", self.file)
+        self.assertEqual(self.configs(self.json(*tune)), cold)
+        (self.folder / "other.json").write_text(cache(lambda c: 3 * time_ms(c) if c["x"] > 1 else 99, "Slow card"))
+        self.json("import", "other.json")
+        taught = self.configs(self.json(*tune))
+        self.assertEqual(taught[0], BEST)
+        self.assertEqual(self.configs(self.json(*tune)), taught)
+        self.assertEqual(self.configs(self.json(*tune, "--no-transfer")), cold)
+
     def test_bad_options_say_what_is_allowed(self):
         tune = ["tune", self.file, "--strategy"]
         self.assertIn("Known: population, elites", self.refused(*tune, "ga", "--option", "populaton=3"))

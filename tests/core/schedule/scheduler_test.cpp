@@ -3,6 +3,7 @@
 
 #include <gmock/gmock.h>
 
+#include <cmath>
 #include <set>
 
 namespace ridgeline::schedule {
@@ -43,6 +44,24 @@ TEST(Scheduler, StartsAreValidAndFillTheRegistersWithoutSpilling) {
     EXPECT_GE(tiling.m.tile * tiling.vectors, registers / 2);
     EXPECT_LT(tiling.m.tile * tiling.vectors + tiling.vectors, registers);
     EXPECT_EQ(tiling.parts() % 6, 0);
+  }
+}
+
+TEST(Scheduler, EveryTaskIsDescribedByTheSameFiniteColumns) {
+  const auto prior_of = [](const char* text) {
+    return Scheduler(parse_task_text(text).program, {.isa = "avx2", .threads = 2}).prior();
+  };
+  const Prior matmul = prior_of("matmul m=64 n=64 k=64");
+  for (const char* text : {"matmul m=1 n=1 k=1", "conv2d ic=3 h=9 w=9 oc=5 kh=3 kw=3 pad=1",
+                           "--expr 'Y[i,j] = X[j,i]' i=7 j=33", "--expr 'Y[i] max= X[i,k]' i=5 k=99"}) {
+    const Prior prior = prior_of(text);
+    ASSERT_EQ(prior.features.size(), 2U);
+    for (std::size_t set = 0; set < 2; ++set) {
+      EXPECT_EQ(prior.features[set].columns, matmul.features[set].columns) << text;
+      const std::vector<float> row = prior.features[set].of(prior.starts.back());
+      EXPECT_EQ(row.size(), prior.features[set].columns.size()) << text;
+      EXPECT_TRUE(std::ranges::all_of(row, [](float value) { return std::isfinite(value); })) << text;
+    }
   }
 }
 
