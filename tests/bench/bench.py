@@ -4,6 +4,8 @@ import argparse
 import sys
 
 import kernels
+import search
+import transfer
 import tuner
 from product import Run
 
@@ -14,6 +16,9 @@ GROUPS = {
     "rate": tuner.rate,
     "memory": tuner.memory,
     "window": tuner.window,
+    "search": search.search,
+    "other-gpu": transfer.other_gpu,
+    "other-shapes": transfer.other_shapes,
 }
 
 

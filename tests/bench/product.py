@@ -44,8 +44,8 @@ class Run:
             stale.unlink()
         return self.folder / f"{name}.db"
 
-    def export(self, name, library, study):
-        ridgeline("export", study, "--db", library, "--format", "lib", "--name", "kernel", "-o", self.folder / name)
+    def export(self, name, library, study, *words):
+        ridgeline("export", study, "--db", library, "--format", "lib", "--name", "kernel", "-o", self.folder / name, *words)
         return str(self.folder / name / "libkernel.so")
 
     def tune(self, name, task, threads, time_s, seed=1):

@@ -59,6 +59,9 @@ def window(run):
     frame_ms = row["frame_p95_ms_100k"]
     print(f"With 100,000 trials a frame takes {frame_ms:.0f} ms at the 95th percentile; target 50 ms: {verdict(frame_ms <= 50)}")
 
+    brush_ms = row["brush_p95_ms_100k"]
+    print(f"Brushing 100,000 trials of 20 knobs redraws in {brush_ms:.0f} ms at the 95th percentile; target 50 ms: {verdict(brush_ms <= 50)}")
+
     task, time_s = matmul_task(512, 512, 512), 5 if run.quick else 15
 
     def tune_in_window(name):

@@ -1,0 +1,65 @@
+"""The group that runs the strategies on recorded GPU spaces."""
+
+import os
+from pathlib import Path
+
+from kernels import verdict
+from product import BUILD, ridgeline
+
+SPACES = Path(os.environ.get("RIDGELINE_DATA", BUILD.parent.parent / "shared" / "data")) / "spaces"
+MARKS = (50, 100, 200)
+TARGETS = {"auto": (0.92, 0.97, 0.995), "ga": (0, 0, 0.95), "anneal": (0, 0, 0.95), "xgb": (0, 0, 0.95)}
+STRATEGIES = "auto,xgb,ga,ga-dqn,anneal,random"
+LONG_TRIALS = 5000
+
+
+def recorded_spaces():
+    files = sorted(SPACES.glob("*.json.gz"))
+    if not files:
+        print(f"Skipped: {SPACES} holds no recorded spaces. RIDGELINE_DATA names the folder above it.")
+    return files
+
+
+def seed_count(run):
+    return 2 if run.quick else 20
+
+
+def compared(run, name, files, strategies, seeds, trials):
+    words = ["--strategies", strategies, "--seeds", seeds, "--trials", trials]
+    return run.saved(name, lambda: ridgeline("compare", *files, *words))
+
+
+def cold_comparison(run, files):
+    return compared(run, "search", files, STRATEGIES, seed_count(run), MARKS[-1])
+
+
+def print_baseline():
+    """Kernel Tuner's best strategy at each budget, as recorded beside the spaces."""
+    path = SPACES / "BASELINE.tsv"
+    rows = [line.split("\t") for line in path.read_text().splitlines() if line.startswith("MEAN")] if path.exists() else []
+    if rows:
+        best = (max(float(row[3 + i]) for row in rows) for i in range(len(MARKS)))
+        print("| Kernel Tuner's best, recorded | " + " | ".join(f"{share:.3f}" for share in best) + " | | | |")
+
+
+def search(run):
+    files = recorded_spaces()
+    if not files:
+        return
+    short = cold_comparison(run, files)
+    largest = max(short["spaces"], key=lambda space: space["configs"])
+    long = compared(run, "search_long", [largest["file"]], STRATEGIES, 1, LONG_TRIALS)
+    print(f"Mean share of the optimum over {len(files)} spaces and {short['seeds']} seeds\n")
+    print("| Strategy | 50 trials | 100 | 200 | ms to choose, at 200 | At 5,000 | Targets |")
+    print("|---|--:|--:|--:|--:|--:|---|")
+    for row, late in zip(short["strategies"], long["strategies"], strict=True):
+        shares = [row["share"]["mean"][mark - 1] for mark in MARKS]
+        choose_ms = [1e3 * row["late_choose_s"], 1e3 * late["late_choose_s"]]
+        targets = TARGETS.get(row["name"], (0, 0, 0))
+        met = all(share >= target for share, target in zip(shares, targets, strict=True)) and max(choose_ms) <= 5
+        cells = [f"{share:.3f}" for share in shares] + [f"{ms:.2f}" for ms in choose_ms]
+        print(f"| `{row['name']}` | {' | '.join(cells)} | {verdict(met)} |")
+    print_baseline()
+    print("\n| `auto` on | 50 trials | 100 | 200 |\n|---|--:|--:|--:|")
+    for space, curve in zip(short["spaces"], short["strategies"][0]["by_space"], strict=True):
+        print(f"| {space['name']} | " + " | ".join(f"{curve['mean'][mark - 1]:.3f}" for mark in MARKS) + " |")
