@@ -15,6 +15,7 @@ namespace {
 constexpr std::size_t opening_trials = 10;      // Before the model is used, with no starts.
 constexpr std::size_t least_opening_trials = 4; // With starts.
 constexpr int opening_draws = 32;               // An opening trial is the best of this many.
+constexpr std::size_t trusting_trials = 24;
 // These four set a proposal's cost.
 constexpr std::size_t most_modelled = 128;
 constexpr std::size_t most_pending = 32;
@@ -34,12 +35,15 @@ struct Temper {
 
 // A model of the device leads to the right region, and what is left is to find its top. Without one, the best
 // region may be narrow and far from the first good one, so the search roams, though less in a space so large
-// that roaming would never end.
-Temper temper_for(const Space& space, const Prior& prior) {
+// that roaming would never end. What was learnt on another device is followed for a while before that.
+Temper temper_for(double space_size, const Prior& prior, std::size_t trials) {
   if (knows_device(prior)) {
     return {.modelled_share = 0.9, .sharpness = 0, .boldness = 1, .polish_every = 3};
   }
-  const double smallness = std::clamp((9 - std::log10(space.size().count + 1)) / 4, 0.0, 1.0);
+  if (prior.foreign && trials < trusting_trials) {
+    return {.modelled_share = 0.7, .sharpness = 1, .boldness = 1, .polish_every = 5};
+  }
+  const double smallness = std::clamp((9 - std::log10(space_size + 1)) / 4, 0.0, 1.0);
   return {.modelled_share = 0.9 - 0.35 * smallness,
           .sharpness = 1.5 * smallness,
           .boldness = 1 + 1.3 * smallness,
@@ -63,7 +67,7 @@ class AutoSearch final : public Strategy {
 public:
   AutoSearch(const Space& space, const Prior& prior, std::uint64_t seed)
       : space_(space), prior_(prior), untried_(space), features_(space, prior), model_(features_.leanings()),
-        temper_(temper_for(space, prior)), random_(seed) {}
+        size_(space.size().count), random_(seed) {}
 
   std::vector<Config> propose(std::size_t count) override {
     std::vector<Config> configs;
@@ -99,6 +103,7 @@ private:
     if (untried_.removed() < opening || history_.ok() == 0) {
       return best_guess();
     }
+    temper_ = temper_for(size_, prior_, untried_.removed());
     const Standings standings = fit();
     // The model alone would leave the best config's own neighbours half explored.
     const bool polish =
@@ -265,6 +270,7 @@ private:
   Untried untried_;
   Features features_;
   GaussianProcess model_;
+  double size_;
   Temper temper_;
   Random random_;
   History history_;

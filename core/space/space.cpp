@@ -12,7 +12,6 @@ namespace ridgeline {
 namespace {
 
 constexpr int size_probes = 2000;
-constexpr double most_counted = 50000;
 constexpr int sample_tries = 10000;
 
 } // namespace
@@ -176,13 +175,13 @@ SpaceSize Space::size() const {
   for (int probe = 0; probe < size_probes; ++probe) {
     estimate += descend(config, random) / size_probes;
   }
-  if (!rule_ || estimate > most_counted) {
+  if (!rule_ || estimate > most_counted_) {
     return {.count = std::round(estimate), .exact = !rule_};
   }
   double count = 0;
   Step at = walk(std::nullopt);
   for (; at.config; at = walk(at.config)) {
-    if (++count > 4 * most_counted) {
+    if (++count > 4 * most_counted_) {
       return {.count = count, .exact = false};
     }
   }

@@ -57,6 +57,8 @@ public:
   [[nodiscard]] Step walk(const std::optional<Config>& after, std::int64_t most_steps = 4'000'000) const;
   // Exact for a small space; else an estimate that is the same every time.
   [[nodiscard]] SpaceSize size() const;
+  // Moves the line between the two, for a space whose rule is cheap.
+  void count_up_to(double configs) { most_counted_ = configs; }
 
   // Reads "mr=6,nr=64" into the canonical config. Knobs that it leaves out take their value in `defaults`, or
   // the nearest that fits. Throws InputError, naming the knob and what it may be.
@@ -71,6 +73,7 @@ private:
   std::vector<Knob> knobs_;
   Rule rule_;
   std::shared_ptr<const std::vector<Config>> list_;
+  double most_counted_ = 50000;
 };
 
 // Numbers that describe a config's kernel, for a cost model to learn from. They mean the same for every task.

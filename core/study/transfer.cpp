@@ -94,9 +94,10 @@ void learn_by_knobs(const std::vector<Lesson>& lessons, measure::Problem& proble
   }
   problem.prior.starts = spread(starts, recorded_starts, 1);
   problem.prior.foreign = true;
+  // Near the top, a share of the best speed moves as its log does. Strategies believe half of an estimate.
   problem.prior.estimate_s =
       [features, forest = std::make_shared<const search::Forest>(search::fit_forest(examples, boosting))](
-          const Config& config) { return std::exp(-forest->predict(features.of(config))); };
+          const Config& config) { return std::exp(-2 * forest->predict(features.of(config))); };
 }
 
 // Other shapes and operators: trees learn where the machine model errs, from features that every task has.
