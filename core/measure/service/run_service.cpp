@@ -206,7 +206,11 @@ private:
   Measurement time_against_best(Contender& kernel, double deadline_s) {
     const int repeat = setup_.timing.repeat;
     const bool first_counts = stopwatch_.takes_single_calls() && repeat == 0;
-    if (first_counts && kernel.latest_s > hopeless_ratio * best_.latest_s + warm_up_s) {
+    const auto is_hopeless = [&](double control_s) {
+      return kernel.latest_s > hopeless_ratio * control_s + warm_up_s;
+    };
+    // The machine may have slowed since the best last ran, so only a fresh sample can condemn a config.
+    if (first_counts && is_hopeless(best_.latest_s) && is_hopeless(stopwatch_.sample(best_))) {
       return {.time_s = best_time_s_ * kernel.latest_s / best_.latest_s, .samples_s = {kernel.latest_s}};
     }
     Measurement result;

@@ -80,6 +80,16 @@ TEST_F(RunnerTest, AKernelThatIsRightOnlyOnceNeverWins) {
   EXPECT_THAT(result.log, HasSubstr("on a later call"));
 }
 
+TEST_F(RunnerTest, AConfigIsNotCondemnedBecauseTheMachineSlowedSinceTheBestRan) {
+  const std::filesystem::path busy = folder.path() / "busy";
+  const std::string image =
+      kernel("usleep(access(\"" + busy.string() + "\", F_OK) ? 1000 : 100000);" + right);
+  Runner one = runner();
+  const double best_s = one.measure(image, {}).value().time_s;
+  write_file(busy, "");
+  EXPECT_LT(one.measure(image, {}).value().time_s, 10 * best_s);
+}
+
 TEST_F(RunnerTest, NumberAndRepeatSetTheCalls) {
   // Two of the calls check the answer.
   for (const bool flush : {false, true}) {
