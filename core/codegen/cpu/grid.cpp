@@ -15,8 +15,8 @@ Value Grid::load(int read, std::int64_t row, std::int64_t vector) {
   vector = view.strides[shape_.column_axis] == 0 ? 0 : vector;
   Value& value = known_[{&view, view.strides[shape_.row_axis] == 0 ? 0 : row, vector}];
   if (value == nullptr) {
-    value =
-        ir_.load(ir_.advance(view.pointer, shape_.offset(view, row, vector)), shape_.lanes_of(view, vector));
+    value = ir_.load_here(ir_.advance(view.pointer, shape_.offset(view, row, vector)),
+                          shape_.lanes_of(view, vector));
   }
   return value;
 }

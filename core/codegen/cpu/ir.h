@@ -85,6 +85,7 @@ public:
 
   // Inactive lanes read as zero, and their memory is not touched. A stride of 0 broadcasts.
   Value load(Value pointer, Lanes lanes);
+  Value load_here(Value pointer, Lanes lanes); // The compiler may not move it before earlier loads.
   void store(Value pointer, Value vector, Lanes lanes);
   // As those, for the adjacent lanes in [first, last).
   Value load_range(Value pointer, std::int64_t count, const Int& first, const Int& last);

@@ -95,6 +95,16 @@ Value Ir::load(Value pointer, Lanes lanes) {
                                                           element_alignment(s), mask, zero);
 }
 
+// LLVM glues up to four plain loads from one pointer together, whatever the scheduler, and a tile that fills
+// the registers then spills.
+Value Ir::load_here(Value pointer, Lanes lanes) {
+  Value value = load(pointer, lanes);
+  if (auto* whole = llvm::dyn_cast<llvm::LoadInst>(value)) {
+    whole->setVolatile(true);
+  }
+  return value;
+}
+
 void Ir::store(Value pointer, Value vector, Lanes lanes) {
   Impl& s = *impl_;
   if (lanes.count == 1 || (lanes.stride == 1 && lanes.active == lanes.count)) {
