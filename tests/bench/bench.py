@@ -24,7 +24,9 @@ GROUPS = {
 
 def main():
     parser = argparse.ArgumentParser(prog="./dev bench", description=__doc__)
-    parser.add_argument("groups", nargs="*", metavar="GROUP", help=f"any of {', '.join(GROUPS)}; all by default")
+    parser.add_argument(
+        "groups", nargs="*", metavar="GROUP", help=f"any of {', '.join(GROUPS)}; all by default"
+    )
     parser.add_argument("--quick", action="store_true", help="tune for 6 s a shape rather than 60")
     parser.add_argument("--resume", action="store_true", help="keep the rows that the last run finished")
     options = parser.parse_args()

@@ -41,7 +41,11 @@ def address(array):
 def exported(path, constants, others):
     library = ctypes.CDLL(path)
     library.kernel_create.restype = ctypes.c_void_p
-    return partial(library.kernel_run, ctypes.c_void_p(library.kernel_create(*map(address, constants))), *map(address, others))
+    return partial(
+        library.kernel_run,
+        ctypes.c_void_p(library.kernel_create(*map(address, constants))),
+        *map(address, others),
+    )
 
 
 def vendor(name, task, arrays):
@@ -100,7 +104,9 @@ def sample(call):
     first_s = time_calls(call, WARM_UP_S)
     if first_s > 4 * WARM_UP_S:
         return first_s
-    return statistics.median(time_calls(call, SAMPLE_S / 4) for _ in range(4 if first_s < SAMPLE_S / 2 else 1))
+    return statistics.median(
+        time_calls(call, SAMPLE_S / 4) for _ in range(4 if first_s < SAMPLE_S / 2 else 1)
+    )
 
 
 def sample_peak(threads):

@@ -7,7 +7,11 @@ import subprocess
 import sys
 from pathlib import Path
 
-SHAPES = [(n, n, n) for n in (128, 256, 512, 1024, 2048)] + [(1024, 32, 1024), (32, 1024, 32), (1021, 509, 257)]
+SHAPES = [(n, n, n) for n in (128, 256, 512, 1024, 2048)] + [
+    (1024, 32, 1024),
+    (32, 1024, 32),
+    (1021, 509, 257),
+]
 CONV = "conv2d ic=512 h=7 w=7 oc=512 kh=3 kw=3 pad=1 const=W"
 # Nothing can be much faster than a kernel at this share of the peak.
 AT_PEAK = 0.92
@@ -26,14 +30,22 @@ def in_turn(run, task, threads, kernels, peers, time_s=None):
     environment |= dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), str(threads))
     # Idle OpenBLAS threads then spin for a few milliseconds rather than a tenth of a second.
     environment["OPENBLAS_THREAD_TIMEOUT"] = "23"
-    order = {"task": task, "threads": threads, "kernels": kernels, "peers": peers, "time_s": time_s or run.timing_s}
+    order = {
+        "task": task,
+        "threads": threads,
+        "kernels": kernels,
+        "peers": peers,
+        "time_s": time_s or run.timing_s,
+    }
     command = [sys.executable, Path(__file__).with_name("in_turn.py"), json.dumps(order)]
     return json.loads(subprocess.run(command, env=environment, stdout=subprocess.PIPE, check=True).stdout)
 
 
 def speed_up(timed, side, over):
     """The median, over the rounds, of how much faster one side was than another."""
-    return statistics.median(b / a for a, b in zip(timed["times_s"][side], timed["times_s"][over], strict=True))
+    return statistics.median(
+        b / a for a, b in zip(timed["times_s"][side], timed["times_s"][over], strict=True)
+    )
 
 
 def name_of(task, threads):
@@ -58,7 +70,10 @@ def against_peers(run, task, threads):
         "trials": study["trials"],
         "versions": timed["versions"],
         # The vendor library is the control: it was timed beside the kernel in the study, and again here.
-        "report_error": ratios[vendor["name"]] / (study["best"]["vendor_time_s"] / study["best"]["time_s"]) - 1 if vendor else None,
+        "report_error": ratios[vendor["name"]] / (study["best"]["vendor_time_s"] / study["best"]["time_s"])
+        - 1
+        if vendor
+        else None,
     }
 
 
@@ -69,11 +84,15 @@ def print_rows(run, tasks, threads):
     for label, task in tasks.items():
         row = against_peers(run, task, threads)
         error = "" if row["report_error"] is None else f"{row['report_error']:+.1%}"
-        print(f"| {label} | {row['gflops']:.0f} | {row['peak_share']:.0%} | {row['peer']} | {row['ratio']:.2f}× | {row['trials']} | {error} |")
+        print(
+            f"| {label} | {row['gflops']:.0f} | {row['peak_share']:.0%} | {row['peer']} | {row['ratio']:.2f}× | {row['trials']} | {error} |"
+        )
         rows.append(row)
     errors = [abs(row["report_error"]) for row in rows if row["report_error"] is not None]
     if errors:
-        print(f"\nReported time against the export: median error {statistics.median(errors):.1%}, largest {max(errors):.1%}; target 5%: {verdict(max(errors) <= 0.05)}")
+        print(
+            f"\nReported time against the export: median error {statistics.median(errors):.1%}, largest {max(errors):.1%}; target 5%: {verdict(max(errors) <= 0.05)}"
+        )
     return rows
 
 
@@ -83,7 +102,9 @@ def matmul(run):
         ratios = [row["ratio"] for row in rows]
         open_ratios = [row["ratio"] for row in rows if row["peak_share"] < AT_PEAK] or ratios
         mean, open_mean = statistics.geometric_mean(ratios), statistics.geometric_mean(open_ratios)
-        print(f"Geometric mean {mean:.3f}×, and {open_mean:.3f}× over the {len(open_ratios)} shapes under {AT_PEAK:.0%} of the peak; target 1.10×: {verdict(max(mean, open_mean) >= 1.10)}")
+        print(
+            f"Geometric mean {mean:.3f}×, and {open_mean:.3f}× over the {len(open_ratios)} shapes under {AT_PEAK:.0%} of the peak; target 1.10×: {verdict(max(mean, open_mean) >= 1.10)}"
+        )
         print(f"Lowest {min(ratios):.3f}×; target 0.95×: {verdict(min(ratios) >= 0.95)}")
     print(f"Peers: {rows[0]['versions']}")
 
@@ -102,7 +123,12 @@ def start(run):
         short = {f"seed {seed}": run.tune(f"{name}_3s_{seed}", task, threads, 3, seed) for seed in (2, 3, 4)}
         kernels = {side: study["library"] for side, study in short.items()}
         kernels["long"] = run.tune(name, task, threads, run.tuning_s)["library"]
-        timed = run.saved(f"{name}_3s", lambda threads=threads, kernels=kernels: in_turn(run, task, threads, kernels, peers=False))
+        timed = run.saved(
+            f"{name}_3s",
+            lambda threads=threads, kernels=kernels: in_turn(run, task, threads, kernels, peers=False),
+        )
         share = min(speed_up(timed, side, "long") for side in short)
         wall_s = max(study["wall_s"] for study in short.values())
-        print(f"512³, {threads} thread(s): the worst of three 3 s studies (longest {wall_s:.2f} s) has {share:.1%} of the {run.tuning_s} s result; target 90%: {verdict(share >= 0.9)}")
+        print(
+            f"512³, {threads} thread(s): the worst of three 3 s studies (longest {wall_s:.2f} s) has {share:.1%} of the {run.tuning_s} s result; target 90%: {verdict(share >= 0.9)}"
+        )

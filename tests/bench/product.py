@@ -10,7 +10,9 @@ BIN = BUILD / "bin"
 
 
 def ridgeline(*words):
-    done = subprocess.run([BIN / "ridgeline", *map(str, words), "--json"], capture_output=True, text=True, check=False)
+    done = subprocess.run(
+        [BIN / "ridgeline", *map(str, words), "--json"], capture_output=True, text=True, check=False
+    )
     if done.returncode != 0:
         raise SystemExit(f"ridgeline {' '.join(map(str, words))} failed:\n{done.stderr}")
     return json.loads(done.stdout)
@@ -45,7 +47,19 @@ class Run:
         return self.folder / f"{name}.db"
 
     def export(self, name, library, study, *words):
-        ridgeline("export", study, "--db", library, "--format", "lib", "--name", "kernel", "-o", self.folder / name, *words)
+        ridgeline(
+            "export",
+            study,
+            "--db",
+            library,
+            "--format",
+            "lib",
+            "--name",
+            "kernel",
+            "-o",
+            self.folder / name,
+            *words,
+        )
         return str(self.folder / name / "libkernel.so")
 
     def tune(self, name, task, threads, time_s, seed=1):
@@ -53,7 +67,9 @@ class Run:
 
         def measure():
             library = self.empty_library(name)
-            study = ridgeline("tune", *task.split(), "--threads", threads, "--time", time_s, "--seed", seed, "--db", library)
+            study = ridgeline(
+                "tune", *task.split(), "--threads", threads, "--time", time_s, "--seed", seed, "--db", library
+            )
             return {**study, "library": self.export(name, library, study["study"])}
 
         return self.saved(f"{name}.study", measure)

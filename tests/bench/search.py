@@ -36,10 +36,16 @@ def cold_comparison(run, files):
 def print_baseline():
     """Kernel Tuner's best strategy at each budget, as recorded beside the spaces."""
     path = SPACES / "BASELINE.tsv"
-    rows = [line.split("\t") for line in path.read_text().splitlines() if line.startswith("MEAN")] if path.exists() else []
+    rows = (
+        [line.split("\t") for line in path.read_text().splitlines() if line.startswith("MEAN")]
+        if path.exists()
+        else []
+    )
     if rows:
         best = (max(float(row[3 + i]) for row in rows) for i in range(len(MARKS)))
-        print("| Kernel Tuner's best, recorded | " + " | ".join(f"{share:.3f}" for share in best) + " | | | |")
+        print(
+            "| Kernel Tuner's best, recorded | " + " | ".join(f"{share:.3f}" for share in best) + " | | | |"
+        )
 
 
 def search(run):
@@ -56,7 +62,10 @@ def search(run):
         shares = [row["share"]["mean"][mark - 1] for mark in MARKS]
         choose_ms = [1e3 * row["late_choose_s"], 1e3 * late["late_choose_s"]]
         targets = TARGETS.get(row["name"], (0, 0, 0))
-        met = all(share >= target for share, target in zip(shares, targets, strict=True)) and max(choose_ms) <= 5
+        met = (
+            all(share >= target for share, target in zip(shares, targets, strict=True))
+            and max(choose_ms) <= 5
+        )
         cells = [f"{share:.3f}" for share in shares] + [f"{ms:.2f}" for ms in choose_ms]
         print(f"| `{row['name']}` | {' | '.join(cells)} | {verdict(met)} |")
     print_baseline()

@@ -52,9 +52,13 @@ def other_gpu(run):
     runs = []
     with ThreadPoolExecutor(run.cores) as pool:
         for source in files:
-            targets = [file for file in files if file != source and sorted(knobs[file]) == sorted(knobs[source])]
+            targets = [
+                file for file in files if file != source and sorted(knobs[file]) == sorted(knobs[source])
+            ]
             lesson, seeds = partial(taught_by, run, source, targets), range(1, seed_count(run) + 1)
-            runs += run.saved(f"taught_by_{source.name}", lambda f=lesson, seeds=seeds: list(pool.map(f, seeds)))
+            runs += run.saved(
+                f"taught_by_{source.name}", lambda f=lesson, seeds=seeds: list(pool.map(f, seeds))
+            )
 
     print("| Share of the optimum on | Cold, 20 trials | Taught, 20 | Cold, 50 | Taught, 200 | Cold, 200 |")
     print("|---|--:|--:|--:|--:|--:|")
@@ -76,10 +80,14 @@ def trials_to_near_best(run, name, task, best, teacher, seed):
     library = run.empty_library(name)
     if teacher:
         shutil.copy(teacher, library)
-    study = ridgeline("tune", *task.split(), "--threads", 1, "--trials", budget, "--seed", seed, "--db", library)["study"]
+    study = ridgeline(
+        "tune", *task.split(), "--threads", 1, "--trials", budget, "--seed", seed, "--db", library
+    )["study"]
     trials = ridgeline("trials", study, "--db", library)
     records = [i + 1 for i in range(len(trials)) if best_time_s(trials[: i + 1]) < best_time_s(trials[:i])]
-    kernels = {str(number): run.export(f"{name}_{number}", library, study, "--trial", number) for number in records}
+    kernels = {
+        str(number): run.export(f"{name}_{number}", library, study, "--trial", number) for number in records
+    }
     timed = in_turn(run, task, 1, {**kernels, "best": best}, peers=False, time_s=1)
     return next((number for number in records if speed_up(timed, str(number), "best") >= 0.95), budget + 1)
 
@@ -88,11 +96,24 @@ def other_shapes(run):
     def teach():
         library = run.empty_library("teacher")
         for task in KNOWN_TASKS:
-            ridgeline("tune", *task.split(), "--threads", 1, "--time", run.tuning_s / 3, "--seed", 1, "--db", library)
+            ridgeline(
+                "tune",
+                *task.split(),
+                "--threads",
+                1,
+                "--time",
+                run.tuning_s / 3,
+                "--seed",
+                1,
+                "--db",
+                library,
+            )
         return str(library)
 
     teacher = run.saved("teacher", teach)
-    print(f"| Trials to 95% of the {run.tuning_s} s result, by seed | Cold | After five others |\n|---|--:|--:|")
+    print(
+        f"| Trials to 95% of the {run.tuning_s} s result, by seed | Cold | After five others |\n|---|--:|--:|"
+    )
     totals = {"cold": 0, "taught": 0}
     for task in NEW_TASKS[:: 2 if run.quick else 1]:
         best = run.tune(name_of(task, 1), task, 1, run.tuning_s)["library"]
@@ -102,9 +123,13 @@ def other_shapes(run):
             for seed in (2,) if run.quick else (2, 3, 4):
                 name = f"{name_of(task, 1)}_{side}_{seed}"
                 given = teacher if side == "taught" else None
-                counts.append(run.saved(name, partial(trials_to_near_best, run, name, task, best, given, seed)))
+                counts.append(
+                    run.saved(name, partial(trials_to_near_best, run, name, task, best, given, seed))
+                )
             totals[side] += sum(counts)
             cells.append(", ".join(map(str, counts)))
         print(f"| {task} | {' | '.join(cells)} |")
     share = totals["taught"] / totals["cold"]
-    print(f"In all {totals['taught']} trials against {totals['cold']}, or {share:.2f}; target a third: {verdict(share <= 1 / 3)}")
+    print(
+        f"In all {totals['taught']} trials against {totals['cold']}, or {share:.2f}; target a third: {verdict(share <= 1 / 3)}"
+    )

@@ -21,7 +21,9 @@ def resident_bytes(process_id):
     """Of a process and all below it. Pages that they share count once for each."""
     try:
         folder = Path(f"/proc/{process_id}")
-        children = [child for task in (folder / "task").iterdir() for child in (task / "children").read_text().split()]
+        children = [
+            child for task in (folder / "task").iterdir() for child in (task / "children").read_text().split()
+        ]
         return int((folder / "statm").read_text().split()[1]) * 4096 + sum(map(resident_bytes, children))
     except (FileNotFoundError, ProcessLookupError):
         return 0
@@ -45,22 +47,32 @@ def memory(run):
     tenth = len(sizes_mb) // 10
     early, late = statistics.median(sizes_mb[tenth : 2 * tenth]), statistics.median(sizes_mb[-tenth:])
     met = max(sizes_mb) <= 300 and late <= 1.1 * early
-    print(f"All processes over {row['trials']} trials of 64³: at most {max(sizes_mb):.0f} MB; {early:.0f} MB in the second tenth and {late:.0f} MB in the last; target 300 MB and flat: {verdict(met)}")
+    print(
+        f"All processes over {row['trials']} trials of 64³: at most {max(sizes_mb):.0f} MB; {early:.0f} MB in the second tenth and {late:.0f} MB in the last; target 300 MB and flat: {verdict(met)}"
+    )
 
 
 def window_bench(*words):
-    return json.loads(subprocess.run([BIN / "window_bench", *map(str, words)], stdout=subprocess.PIPE, check=True).stdout)
+    return json.loads(
+        subprocess.run([BIN / "window_bench", *map(str, words)], stdout=subprocess.PIPE, check=True).stdout
+    )
 
 
 def window(run):
     row = run.saved("window", window_bench)
     startup_s = max(row["startup_s"], row["startup_100k_s"])
-    print(f"Up in {row['startup_s']:.2f} s, and in {row['startup_100k_s']:.2f} s with 100,000 trials; target 1 s: {verdict(startup_s <= 1)}")
+    print(
+        f"Up in {row['startup_s']:.2f} s, and in {row['startup_100k_s']:.2f} s with 100,000 trials; target 1 s: {verdict(startup_s <= 1)}"
+    )
     frame_ms = row["frame_p95_ms_100k"]
-    print(f"With 100,000 trials a frame takes {frame_ms:.0f} ms at the 95th percentile; target 50 ms: {verdict(frame_ms <= 50)}")
+    print(
+        f"With 100,000 trials a frame takes {frame_ms:.0f} ms at the 95th percentile; target 50 ms: {verdict(frame_ms <= 50)}"
+    )
 
     brush_ms = row["brush_p95_ms_100k"]
-    print(f"Brushing 100,000 trials of 20 knobs redraws in {brush_ms:.0f} ms at the 95th percentile; target 50 ms: {verdict(brush_ms <= 50)}")
+    print(
+        f"Brushing 100,000 trials of 20 knobs redraws in {brush_ms:.0f} ms at the 95th percentile; target 50 ms: {verdict(brush_ms <= 50)}"
+    )
 
     task, time_s = matmul_task(512, 512, 512), 5 if run.quick else 15
 
@@ -74,4 +86,6 @@ def window(run):
         kernels[f"terminal {i}"] = run.tune(f"terminal_{i}", task, run.cores, time_s, seed=i + 1)["library"]
     timed = run.saved("window_kernels", lambda: in_turn(run, task, run.cores, kernels, peers=False))
     share = statistics.geometric_mean(speed_up(timed, f"window {i}", f"terminal {i}") for i in range(3))
-    print(f"Kernels from three {time_s} s studies in the window have {share:.1%} of the speed of the command line's; target 97%: {verdict(share >= 0.97)}")
+    print(
+        f"Kernels from three {time_s} s studies in the window have {share:.1%} of the speed of the command line's; target 97%: {verdict(share >= 0.97)}"
+    )

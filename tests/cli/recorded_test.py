@@ -122,7 +122,9 @@ class RecordedTest(ProgramTest):
         self.assertNotEqual(cold[0], BEST)
         self.json("import", self.file)
         self.assertEqual(self.configs(self.json(*tune)), cold)
-        (self.folder / "other.json").write_text(cache(lambda c: 3 * time_ms(c) if c["x"] > 1 else 99, "Slow card"))
+        (self.folder / "other.json").write_text(
+            cache(lambda c: 3 * time_ms(c) if c["x"] > 1 else 99, "Slow card")
+        )
         self.json("import", "other.json")
         taught = self.configs(self.json(*tune))
         self.assertEqual(taught[0], BEST)
@@ -157,7 +159,9 @@ class RecordedTest(ProgramTest):
             words = ["tune", "like.json", "--strategy", strategy, "--model", "k.model", "--trials"]
             self.assertEqual(self.configs(self.json(*words, 1)), [BEST])
             self.assertEqual(self.json(*words, 100)["trials"], 84)
-        self.assertIn("does not fit this task: it reads 'x'", self.refused("tune", *MATMUL, "--model", "k.model"))
+        self.assertIn(
+            "does not fit this task: it reads 'x'", self.refused("tune", *MATMUL, "--model", "k.model")
+        )
         self.assertIn("not a Ridgeline model", self.refused("tune", *MATMUL, "--model", "like.json"))
 
     def test_features_are_a_table_whose_names_stay_text(self):
