@@ -13,6 +13,7 @@ GROUPS = {
     "matmul": kernels.matmul,
     "conv": kernels.conv,
     "start": kernels.start,
+    "report": kernels.report,
     "rate": tuner.rate,
     "memory": tuner.memory,
     "window": tuner.window,

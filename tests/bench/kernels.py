@@ -5,7 +5,10 @@ import os
 import statistics
 import subprocess
 import sys
+from functools import partial
 from pathlib import Path
+
+from product import ridgeline
 
 SHAPES = [(n, n, n) for n in (128, 256, 512, 1024, 2048)] + [
     (1024, 32, 1024),
@@ -48,6 +51,12 @@ def speed_up(timed, side, over):
     )
 
 
+def error_of(study, timed):
+    """The vendor library is the control: it was timed beside the kernel in the study, and again beside the export."""
+    reported = study["best"]["vendor_time_s"] / study["best"]["time_s"]
+    return speed_up(timed, "ours", study["vendor"]["name"]) / reported - 1
+
+
 def name_of(task, threads):
     return f"{task.replace(' ', '_').replace('=', '')}_t{threads}"
 
@@ -60,7 +69,6 @@ def against_peers(run, task, threads):
     ratios = {peer: speed_up(timed, "ours", peer) for peer in timed["times_s"] if peer != "ours"}
     peer = min(ratios, key=ratios.get)
     own = [gigaflop / time_s for time_s in timed["times_s"]["ours"]]
-    vendor = study["vendor"]
     return {
         "gflops": statistics.median(own),
         "peak_share": statistics.median(a / b for a, b in zip(own, timed["peak_gflops"], strict=True)),
@@ -69,11 +77,7 @@ def against_peers(run, task, threads):
         "ratios": ratios,
         "trials": study["trials"],
         "versions": timed["versions"],
-        # The vendor library is the control: it was timed beside the kernel in the study, and again here.
-        "report_error": ratios[vendor["name"]] / (study["best"]["vendor_time_s"] / study["best"]["time_s"])
-        - 1
-        if vendor
-        else None,
+        "report_error": error_of(study, timed) if study["vendor"] else None,
     }
 
 
@@ -132,3 +136,28 @@ def start(run):
         print(
             f"512³, {threads} thread(s): the worst of three 3 s studies (longest {wall_s:.2f} s) has {share:.1%} of the {run.tuning_s} s result; target 90%: {verdict(share >= 0.9)}"
         )
+
+
+def report(run):
+    """A shared machine changes its ways within a minute, so here the tuner and the export take turns."""
+    errors = []
+    print("| Task | Threads | Report error, taking turns |\n|---|--:|--:|")
+    for threads in run.thread_counts:
+        for task in (matmul_task(512, 512, 512), matmul_task(32, 1024, 32), CONV)[: 1 if run.quick else None]:
+            name = name_of(task, threads)
+            study = run.tune(name, task, threads, run.tuning_s)
+            turns = [
+                run.saved(f"{name}_turn_{turn}", partial(report_error, run, task, threads, study))
+                for turn in range(3 if run.quick else 9)
+            ]
+            errors.append(statistics.median(turns))
+            print(f"| {task} | {threads} | {errors[-1]:+.1%} |")
+    print(f"Target 5%: {verdict(max(map(abs, errors)) <= 0.05)}")
+
+
+def report_error(run, task, threads, study):
+    config = ",".join(f"{knob}={value}" for knob, value in study["best"]["config"].items())
+    words = ["--threads", threads, "--config", config, "--db", run.empty_library("turn")]
+    again = ridgeline("tune", *task.split(), *words)
+    timed = in_turn(run, task, threads, {"ours": study["library"]}, peers=True, time_s=0.5)
+    return error_of(again, timed)
