@@ -84,13 +84,17 @@ std::optional<double> Arguments::duration(const std::string& name, bool zero_all
   return value;
 }
 
+std::optional<std::string> Arguments::file() const {
+  return words.size() == 1 && !has("--expr") && names_file(words.front()) ? std::optional(words.front())
+                                                                          : std::nullopt;
+}
+
 study::Plan Arguments::plan() const {
   if (words.empty() && !has("--expr")) {
     throw InputError("name a task, such as: matmul m=512 n=512 k=512; `ridgeline ops` lists the operators");
   }
-  study::Plan plan = words.size() == 1 && !has("--expr") && names_file(words.front())
-                         ? study::replay_plan(read_recorded_space(words.front()))
-                         : study::Plan{.task = parse_task(words, text("--expr"))};
+  study::Plan plan = file() ? study::replay_plan(read_recorded_space(words.front()))
+                            : study::Plan{.task = parse_task(words, text("--expr"))};
   plan.device = text("--device").value_or(plan.device);
   plan.threads = count("--threads", most_threads);
   return plan;

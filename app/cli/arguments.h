@@ -37,6 +37,8 @@ struct Arguments {
   // Finite and above 0, or 0 as well if `zero_allowed`.
   [[nodiscard]] std::optional<double> duration(const std::string& name, bool zero_allowed = false) const;
 
+  // The file that is named in place of a task, if one is.
+  [[nodiscard]] std::optional<std::string> file() const;
   // Its task, device and threads. The task is in the words and --expr, or is the file that the only word
   // names.
   [[nodiscard]] study::Plan plan() const;

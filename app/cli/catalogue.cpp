@@ -6,6 +6,7 @@
 #include "core/base/text.h"
 #include "core/base/units.h"
 #include "core/export/json.h"
+#include "core/formats/t1.h"
 #include "core/study/study.h"
 
 #include <fmt/core.h>
@@ -55,18 +56,14 @@ int run_ops(const Arguments& arguments) {
   return exit_done;
 }
 
-int run_space(const Arguments& arguments) {
-  const study::Plan plan = arguments.plan();
-  const Space space = study::problem_of(plan).space;
+void print_space(const Arguments& arguments, const Space& space, const std::string& title, const char* kind) {
   const SpaceSize size = space.size();
   if (arguments.json()) {
     print(exporting::space_json(space.knobs(), size) + "\n");
-    return exit_done;
+    return;
   }
-  print(fmt::format("{} on {}: {}{} {} configs\n", printable(plan.task.title), plan.device,
-                    size.exact ? "" : "about ",
-                    size.exact ? fmt::format("{:.0f}", size.count) : format_number(size.count),
-                    plan.recording ? "recorded" : "valid"));
+  print(fmt::format("{}: {}{} {} configs\n", printable(title), size.exact ? "" : "about ",
+                    size.exact ? fmt::format("{:.0f}", size.count) : format_number(size.count), kind));
   for (const Knob& knob : space.knobs()) {
     print(fmt::format("\n{}:{}{}\n ", printable(knob.name), knob.help.empty() ? "" : " ", knob.help));
     for (const Value& value : knob.values) {
@@ -74,6 +71,16 @@ int run_space(const Arguments& arguments) {
     }
     print("\n");
   }
+}
+
+int run_space(const Arguments& arguments) {
+  if (const auto file = arguments.file(); file && formats::is_t1(*file)) {
+    print_space(arguments, formats::read_t1_space(*file), *file, "valid");
+    return exit_done;
+  }
+  const study::Plan plan = arguments.plan();
+  print_space(arguments, study::problem_of(plan).space, plan.task.title + " on " + plan.device,
+              plan.recording ? "recorded" : "valid");
   return exit_done;
 }
 
@@ -98,7 +105,7 @@ Command space_command() {
           .summary = "Show a task's knobs, and how many configs they make",
           .words = "TASK",
           .options = {expr_option(), device_option(), threads_option()},
-          .examples = {"space matmul m=512 n=512 k=512", "space recorded.json.gz",
+          .examples = {"space matmul m=512 n=512 k=512", "space recorded.json.gz", "space t1_problem.json",
                        "space --expr 'Y[i] += A[i,k] * X[k]' i=4096 k=4096 --json"},
           .run = run_space};
 }

@@ -164,6 +164,11 @@ Space::Step Space::walk(const std::optional<Config>& after, std::int64_t most_st
   return {.gave_up = true};
 }
 
+bool Space::is_inhabited() const {
+  Random random(1);
+  return sample(random) || walk(std::nullopt).config;
+}
+
 SpaceSize Space::size() const {
   if (list_) {
     return {.count = static_cast<double>(list_->size()), .exact = true};

@@ -55,6 +55,8 @@ public:
     bool gave_up = false;
   };
   [[nodiscard]] Step walk(const std::optional<Config>& after, std::int64_t most_steps = 4'000'000) const;
+  // Whether a valid config turns up in some draws and a walk.
+  [[nodiscard]] bool is_inhabited() const;
   // Exact for a small space; else an estimate that is the same every time.
   [[nodiscard]] SpaceSize size() const;
   // Moves the line between the two, for a space whose rule is cheap.

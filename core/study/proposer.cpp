@@ -25,11 +25,6 @@ measure::Problem with_model(measure::Problem problem, const std::string& path) {
 
 } // namespace
 
-bool is_inhabited(const Space& space) {
-  Random random(1);
-  return space.sample(random) || space.walk(std::nullopt).config;
-}
-
 Proposer::Proposer(measure::Problem problem, const store::Study& study)
     : whole_(with_model(std::move(problem), study.model)),
       entry_(study.strategy == single_config ? search::strategies().front()
@@ -48,7 +43,7 @@ void Proposer::narrow(Narrowing narrowing) {
       problem.prior.starts.push_back(*moved);
     }
   }
-  barren_ = !narrowing_.empty() && problem.prior.starts.empty() && !is_inhabited(problem.space);
+  barren_ = !narrowing_.empty() && problem.prior.starts.empty() && !problem.space.is_inhabited();
   picks_ = modelled_ ? problem.prior.starts : std::vector<Config>();
   strategy_.reset();
   narrowed_ = std::make_unique<const measure::Problem>(std::move(problem));

@@ -35,7 +35,4 @@ private:
   std::unique_ptr<search::Strategy> strategy_;
 };
 
-// Whether some valid config can be found.
-[[nodiscard]] bool is_inhabited(const Space& space);
-
 } // namespace ridgeline::study

@@ -79,7 +79,7 @@ std::optional<Config> single(const measure::Problem& problem, const std::optiona
 Narrowing checked_narrowing(const Space& space, const std::vector<std::string>& terms,
                             const Narrowing& before) {
   Narrowing narrowing = parse_narrowing(space.knobs(), terms, before);
-  if (!narrowing.empty() && !is_inhabited(space.narrowed(narrowing))) {
+  if (!narrowing.empty() && !space.narrowed(narrowing).is_inhabited()) {
     throw InputError("--only: no valid config was found with " +
                      join(terms_of(space.knobs(), narrowing), " "));
   }

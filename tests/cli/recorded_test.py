@@ -131,6 +131,16 @@ class RecordedTest(ProgramTest):
         self.assertEqual(self.configs(self.json(*tune)), taught)
         self.assertEqual(self.configs(self.json(*tune, "--no-transfer")), cold)
 
+    def test_a_t1_problem_has_a_space_but_no_times(self):
+        knobs = [{"Name": "x", "Values": "range(1, 5)"}, {"Name": "y", "Values": "[1, 2]"}]
+        problem = {"ConfigurationSpace": {"TuningParameters": knobs, "Conditions": [{"Expression": "x > y"}]}}
+        (self.folder / "t1.json").write_text(json.dumps(problem))
+        space = self.json("space", "t1.json")
+        self.assertEqual(
+            (space["size"], space["exact"], space["knobs"][0]["values"]), (5, True, [1, 2, 3, 4])
+        )
+        self.assertIn("is a T1 problem", self.refused("tune", "t1.json"))
+
     def test_bad_options_say_what_is_allowed(self):
         tune = ["tune", self.file, "--strategy"]
         self.assertIn("Known: population, elites", self.refused(*tune, "ga", "--option", "populaton=3"))

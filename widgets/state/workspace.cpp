@@ -4,7 +4,6 @@
 #include "core/base/text.h"
 #include "core/base/units.h"
 #include "core/formats/recording.h"
-#include "core/study/proposer.h"
 #include "core/study/recorded.h"
 #include "widgets/state/file_kind.h"
 #include "widgets/state/follower.h"
@@ -279,7 +278,7 @@ void Workspace::narrow(const Narrowing& narrowing) {
   narrowing_.run(
       [study = selection_.study(), narrowing] {
         Narrowing tidy = tidied(study.knobs, narrowing);
-        if (!tidy.empty() && !study::is_inhabited(study::problem_of(study).space.narrowed(tidy))) {
+        if (!tidy.empty() && !study::problem_of(study).space.narrowed(tidy).is_inhabited()) {
           throw InputError("no valid config was found with " + join(terms_of(study.knobs, tidy), " ") +
                            ", so the search goes on as it was");
         }

@@ -2,6 +2,7 @@
 #include "core/base/json_reader.h"
 #include "core/base/text.h"
 #include "core/formats/recording.h"
+#include "tests/core/formats/shared_data.h"
 #include "tests/core/input_error.h"
 
 #include <gmock/gmock.h>
@@ -126,8 +127,7 @@ TEST_F(RecordingTest, TheSizeLimitIsOnWhatIsUnpacked) {
 }
 
 TEST(PublishedSpaces, GiveTheAnswersThatWereComputedWithoutRidgeline) {
-  const char* named = std::getenv("RIDGELINE_DATA");
-  const auto folder = std::filesystem::path(named == nullptr ? SHARED_DATA : named) / "spaces";
+  const auto folder = shared_data() / "spaces";
   if (!std::filesystem::exists(folder / "ANSWERS.tsv")) {
     GTEST_SKIP() << "there is no " << folder << "; RIDGELINE_DATA names the folder that holds it";
   }
