@@ -1,4 +1,4 @@
-"""Measures Ridgeline against its speed targets; docs/benchmarks.md gives the method. Run it with ./dev bench."""
+"""Measures Ridgeline against its speed targets; docs/benchmarks.md gives the method."""
 
 import argparse
 import sys

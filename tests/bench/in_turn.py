@@ -76,7 +76,7 @@ def conv_sides(task, keys, kernels):
     y = aligned(*expected.shape)
     sides = {name: exported(path, [weights], [x, y]) for name, path in kernels.items()}
     sides |= vendor("oneDNN", task, [x, weights, y])
-    # PyTorch carries a newer oneDNN. Here that has its weights reordered beforehand, and its own layouts in and out.
+    # PyTorch carries a newer oneDNN. It gets reordered weights, and its own layouts in and out.
     steps = [pad, pad], [1, 1], [1, 1], 1
     packed = torch._C._nn.mkldnn_reorder_conv2d_weight(tensors[1].to_mkldnn(), *steps, list(x.shape))
     sides["PyTorch"] = partial(torch.mkldnn_convolution, tensors[0].to_mkldnn(), packed, None, *steps)

@@ -1,4 +1,4 @@
-"""The groups that time exported kernels: against their peers, against a longer study, and against their own figure."""
+"""The groups that time exported kernels: against their peers, a longer study, and their own figure."""
 
 import json
 import os
@@ -52,7 +52,7 @@ def speed_up(timed, side, over):
 
 
 def error_of(study, timed):
-    """The vendor library is the control: it was timed beside the kernel in the study, and again beside the export."""
+    """The vendor library is the control: it was timed in the study, and again beside the export."""
     reported = study["best"]["vendor_time_s"] / study["best"]["time_s"]
     return speed_up(timed, "ours", study["vendor"]["name"]) / reported - 1
 
@@ -89,13 +89,15 @@ def print_rows(run, tasks, threads):
         row = against_peers(run, task, threads)
         error = "" if row["report_error"] is None else f"{row['report_error']:+.1%}"
         print(
-            f"| {label} | {row['gflops']:.0f} | {row['peak_share']:.0%} | {row['peer']} | {row['ratio']:.2f}× | {row['trials']} | {error} |"
+            f"| {label} | {row['gflops']:.0f} | {row['peak_share']:.0%} | {row['peer']} | "
+            f"{row['ratio']:.2f}× | {row['trials']} | {error} |"
         )
         rows.append(row)
     errors = [abs(row["report_error"]) for row in rows if row["report_error"] is not None]
     if errors:
         print(
-            f"\nReported time against the export: median error {statistics.median(errors):.1%}, largest {max(errors):.1%}; target 5%: {verdict(max(errors) <= 0.05)}"
+            f"\nReported time against the export: median error {statistics.median(errors):.1%}, "
+            f"largest {max(errors):.1%}; target 5%: {verdict(max(errors) <= 0.05)}"
         )
     return rows
 
@@ -107,7 +109,9 @@ def matmul(run):
         open_ratios = [row["ratio"] for row in rows if row["peak_share"] < AT_PEAK] or ratios
         mean, open_mean = statistics.geometric_mean(ratios), statistics.geometric_mean(open_ratios)
         print(
-            f"Geometric mean {mean:.3f}×, and {open_mean:.3f}× over the {len(open_ratios)} shapes under {AT_PEAK:.0%} of the peak; target 1.10×: {verdict(max(mean, open_mean) >= 1.10)}"
+            f"Geometric mean {mean:.3f}×, "
+            f"and {open_mean:.3f}× over the {len(open_ratios)} shapes under {AT_PEAK:.0%} of the peak; "
+            f"target 1.10×: {verdict(max(mean, open_mean) >= 1.10)}"
         )
         print(f"Lowest {min(ratios):.3f}×; target 0.95×: {verdict(min(ratios) >= 0.95)}")
     print(f"Peers: {rows[0]['versions']}")
@@ -134,7 +138,9 @@ def start(run):
         share = min(speed_up(timed, side, "long") for side in short)
         wall_s = max(study["wall_s"] for study in short.values())
         print(
-            f"512³, {threads} thread(s): the worst of three 3 s studies (longest {wall_s:.2f} s) has {share:.1%} of the {run.tuning_s} s result; target 90%: {verdict(share >= 0.9)}"
+            f"512³, "
+            f"{threads} thread(s): the worst of three 3 s studies (longest {wall_s:.2f} s) has {share:.1%} "
+            f"of the {run.tuning_s} s result; target 90%: {verdict(share >= 0.9)}"
         )
 
 

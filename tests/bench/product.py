@@ -63,7 +63,7 @@ class Run:
         return str(self.folder / name / "libkernel.so")
 
     def tune(self, name, task, threads, time_s, seed=1):
-        """Tunes from an empty library. Gives what `tune` printed, and the exported library under "library"."""
+        """Tunes from an empty library. Gives what `tune` printed, and the export under "library"."""
 
         def measure():
             library = self.empty_library(name)

@@ -75,7 +75,7 @@ def other_gpu(run):
 
 
 def trials_to_near_best(run, name, task, best, teacher, seed):
-    """The first trial whose kernel, timed in turn with `best`, has 95% of its speed. One over the budget if none."""
+    """The first trial that, timed in turn with `best`, has 95% of its speed. Else one over the budget."""
     budget = 40 if run.quick else 120
     library = run.empty_library(name)
     if teacher:
@@ -131,5 +131,6 @@ def other_shapes(run):
         print(f"| {task} | {' | '.join(cells)} |")
     share = totals["taught"] / totals["cold"]
     print(
-        f"In all {totals['taught']} trials against {totals['cold']}, or {share:.2f}; target a third: {verdict(share <= 1 / 3)}"
+        f"In all {totals['taught']} trials against {totals['cold']}, or {share:.2f}; "
+        f"target a third: {verdict(share <= 1 / 3)}"
     )

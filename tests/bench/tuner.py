@@ -48,7 +48,9 @@ def memory(run):
     early, late = statistics.median(sizes_mb[tenth : 2 * tenth]), statistics.median(sizes_mb[-tenth:])
     met = max(sizes_mb) <= 300 and late <= 1.1 * early
     print(
-        f"All processes over {row['trials']} trials of 64³: at most {max(sizes_mb):.0f} MB; {early:.0f} MB in the second tenth and {late:.0f} MB in the last; target 300 MB and flat: {verdict(met)}"
+        f"All processes over {row['trials']} trials of 64³: at most {max(sizes_mb):.0f} MB; "
+        f"{early:.0f} MB in the second tenth and {late:.0f} MB in the last; "
+        f"target 300 MB and flat: {verdict(met)}"
     )
 
 
@@ -62,16 +64,19 @@ def window(run):
     row = run.saved("window", window_bench)
     startup_s = max(row["startup_s"], row["startup_100k_s"])
     print(
-        f"Up in {row['startup_s']:.2f} s, and in {row['startup_100k_s']:.2f} s with 100,000 trials; target 1 s: {verdict(startup_s <= 1)}"
+        f"Up in {row['startup_s']:.2f} s, and in {row['startup_100k_s']:.2f} s with 100,000 trials; "
+        f"target 1 s: {verdict(startup_s <= 1)}"
     )
     frame_ms = row["frame_p95_ms_100k"]
     print(
-        f"With 100,000 trials a frame takes {frame_ms:.0f} ms at the 95th percentile; target 50 ms: {verdict(frame_ms <= 50)}"
+        f"With 100,000 trials a frame takes {frame_ms:.0f} ms at the 95th percentile; "
+        f"target 50 ms: {verdict(frame_ms <= 50)}"
     )
 
     brush_ms = row["brush_p95_ms_100k"]
     print(
-        f"Brushing 100,000 trials of 20 knobs redraws in {brush_ms:.0f} ms at the 95th percentile; target 50 ms: {verdict(brush_ms <= 50)}"
+        f"Brushing 100,000 trials of 20 knobs redraws in {brush_ms:.0f} ms at the 95th percentile; "
+        f"target 50 ms: {verdict(brush_ms <= 50)}"
     )
 
     task, time_s = matmul_task(512, 512, 512), 5 if run.quick else 15
@@ -87,5 +92,6 @@ def window(run):
     timed = run.saved("window_kernels", lambda: in_turn(run, task, run.cores, kernels, peers=False))
     share = statistics.geometric_mean(speed_up(timed, f"window {i}", f"terminal {i}") for i in range(3))
     print(
-        f"Kernels from three {time_s} s studies in the window have {share:.1%} of the speed of the command line's; target 97%: {verdict(share >= 0.97)}"
+        f"Kernels from three {time_s} s studies in the window have {share:.1%} of the speed of the command "
+        f"line's; target 97%: {verdict(share >= 0.97)}"
     )

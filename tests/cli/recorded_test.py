@@ -1,4 +1,4 @@
-"""Replays, imports, comparisons and cost models, on a small recorded space whose answers follow from a formula."""
+"""Replays, imports, comparisons and cost models, on a small space whose answers follow from a formula."""
 
 import csv
 import gzip

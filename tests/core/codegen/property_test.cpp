@@ -88,8 +88,8 @@ TEST(Kernels, OfAwkwardTasksMatchTheReference) {
            "--expr 'Y[4*i+r] = X[r,i]' i=33 r=4",
            "--expr 'Y[i] = X[1000*i-1]' i=50 X=7",
            "--expr 'Y[i,j] max= X[2*i+r-1,2*j+s-1]' i=14 j=14 r=3 s=3 X=28x28",
-           "--expr 'M[i] max= X[i,j]; E[i,j] = exp(X[i,j] - M[i]); S[i] += E[i,j]; Y[i,j] = E[i,j] / S[i]' "
-           "i=23 j=101",
+           ("--expr 'M[i] max= X[i,j]; E[i,j] = exp(X[i,j] - M[i]); S[i] += E[i,j]; Y[i,j] = E[i,j] / S[i]' "
+            "i=23 j=101"),
            "--expr 'T[i,j] += A[i,k] * B[k,j]; D[i,l] += T[i,j] * C[j,l]' i=30 j=41 k=52 l=63 const=B,C",
            "--expr 'P[i] = A[i] + B[i]; Q[i] = A[i] - B[i]' i=50",
        }) {
