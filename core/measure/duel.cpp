@@ -59,8 +59,9 @@ bool Duel::is_over() const {
   return (pairs >= least_winning_pairs && is_won()) || pairs >= (slow_pairs ? most_slow_pairs : most_pairs);
 }
 
-double Duel::time_s(double best_s) const {
-  return is_won() ? std::max(best_s * ratio(), std::min(fastest_s_, best_s / hair)) : best_s * ratio();
+double Duel::time_s(double best_s, double least_s) const {
+  return is_won() ? std::max(best_s * ratio(), std::min(std::max(fastest_s_, least_s), best_s / hair))
+                  : best_s * ratio();
 }
 
 double Duel::ratio() const {

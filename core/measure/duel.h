@@ -20,8 +20,8 @@ public:
   [[nodiscard]] bool is_won() const;
   // The candidate's time on the study's scale, where the control's is `best_s`. A winner's is under that, but
   // not under its own fastest sample, so that a disturbed control cannot drag the scale past what was
-  // measured.
-  [[nodiscard]] double time_s(double best_s) const;
+  // measured. Nor is it under `least_s`, which another control may give.
+  [[nodiscard]] double time_s(double best_s, double least_s = 0) const;
   // The candidate's time over the control's. Only a clear win goes under 1: otherwise each lucky draw among
   // equal configs would lower the best time a little, for ever.
   [[nodiscard]] double ratio() const;

@@ -167,25 +167,35 @@ private:
     return overrun ? overrun : checker_.fault(arguments_.all());
   }
 
+  // One that is far behind the best would be slow to time, and too unlike it to be a fair control.
+  [[nodiscard]] bool has_anchor() const { return anchor_.runnable && anchor_time_s_ < 2 * best_time_s_; }
+
   void crown(Contender& kernel, double time_s) {
     stopwatch_.finish();
+    if (best_.runnable && !has_anchor()) {
+      anchor_ = std::move(best_);
+      anchor_time_s_ = best_time_s_;
+    }
     best_ = std::move(kernel);
     best_time_s_ = time_s;
   }
 
-  // Samples `contender` a few times, in turn with the vendor library if there is one yet, and gives its time
-  // on the scale that the library's first time set.
-  double time_with_vendor(Contender& contender, std::vector<double>& own) {
+  // Samples `contender` a few times, in turn with `control` if that is loaded, and gives its time on the
+  // scale where the control's is `control_s`.
+  double time_beside(Contender& contender, Contender& control, double control_s, std::vector<double>& own) {
     std::vector<double> theirs;
     for (const double start_s = now_s(); wants_more(own.size(), setup_.timing.repeat, start_s);) {
       own.push_back(stopwatch_.sample(contender));
-      if (vendor_.runnable) {
-        theirs.push_back(stopwatch_.sample(vendor_));
+      if (control.runnable) {
+        theirs.push_back(stopwatch_.sample(control));
       }
     }
-    return theirs.empty()
-               ? median(own)
-               : std::max(vendor_time_s_ * std::exp(median(log_ratios(own, theirs))), std::ranges::min(own));
+    return theirs.empty() ? median(own) : control_s * std::exp(median(log_ratios(own, theirs)));
+  }
+
+  double time_with_vendor(Contender& contender, std::vector<double>& own) {
+    const double time_s = time_beside(contender, vendor_, vendor_time_s_, own);
+    return std::max(time_s, std::ranges::min(own));
   }
 
   bool replaces_vendor(Contender& rival) {
@@ -226,9 +236,12 @@ private:
       result.samples_s.push_back(own_s);
       duel.add(own_s, control_s, now_s() - start_s);
     } while (!duel.is_over() && (repeat > 0 || now_s() < deadline_s));
-    result.time_s = duel.time_s(best_time_s_);
-    result.ci_s = result.time_s * duel.interval();
     result.is_best = duel.is_won();
+    std::vector<double> unused;
+    const bool anchored = result.is_best && has_anchor() && now_s() < deadline_s;
+    result.time_s =
+        duel.time_s(best_time_s_, anchored ? time_beside(kernel, anchor_, anchor_time_s_, unused) : 0);
+    result.ci_s = result.time_s * duel.interval();
     return result;
   }
 
@@ -244,6 +257,10 @@ private:
   double vendor_time_s_ = 0;
   Contender best_;
   double best_time_s_ = 0;
+  // An early best. Two kernels can each win in some state of the machine, so a chain of
+  // wins alone would lower the time without end.
+  Contender anchor_;
+  double anchor_time_s_ = 0;
   double peak_gflops_ = 0;
 };
 

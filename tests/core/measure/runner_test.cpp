@@ -90,6 +90,22 @@ TEST_F(RunnerTest, AConfigIsNotCondemnedBecauseTheMachineSlowedSinceTheBestRan) 
   EXPECT_LT(one.measure(image, {}).value().time_s, 10 * best_s);
 }
 
+TEST_F(RunnerTest, AWinClaimsNoMoreThanAnEarlierBestBearsOut) {
+  const std::filesystem::path turned = folder.path() / "turned";
+  const auto sleeper = [&](const std::string& before_us, const std::string& after_us) {
+    return kernel("usleep(access(\"" + turned.string() + "\", F_OK) ? " + before_us + " : " + after_us +
+                  ");" + right);
+  };
+  Runner one = runner({.repeat = 9});
+  ASSERT_TRUE(one.measure(sleeper("60000", "1000"), {}).value().is_best);
+  const Measurement second = one.measure(sleeper("40000", "40000"), {}).value();
+  ASSERT_TRUE(second.is_best);
+  write_file(turned, "");
+  const Measurement third = one.measure(sleeper("4000", "4000"), {}).value();
+  EXPECT_TRUE(third.is_best);
+  EXPECT_NEAR(third.time_s / second.time_s, 1, 0.001);
+}
+
 TEST_F(RunnerTest, NumberAndRepeatSetTheCalls) {
   // Two of the calls check the answer.
   for (const bool flush : {false, true}) {
