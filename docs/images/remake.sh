@@ -25,9 +25,9 @@ shoot() {
 for picture; do
   case $picture in
     live)
-      "$bin/ridgeline" tune conv2d ic=128 h=28 w=28 oc=128 kh=3 kw=3 pad=1 const=W --threads 1 --time 8
-      "$bin/ridgeline" tune dense m=128 n=1024 k=1024 const=W --threads 1 --time 8
-      "$bin/ridgeline" tune matmul m=512 n=512 k=512 --threads 1 --time 30
+      "$bin/ridgeline" tune conv2d ic=128 h=28 w=28 oc=128 kh=3 kw=3 pad=1 const=W --threads 1 --time 4
+      "$bin/ridgeline" tune dense m=128 n=1024 k=1024 const=W --threads 1 --time 4
+      "$bin/ridgeline" tune matmul m=256 n=256 k=256 --threads 1 --time 10 --no-transfer
       shoot live-dark
       shoot live-light
       ;;
