@@ -31,6 +31,8 @@ class Describing(ProgramTest):
     def test_the_examples_of_tune_and_space_run(self):
         cache = '{"tune_params_keys": ["a"], "cache": {"1": {"a": 1, "time": 2.5}}}'
         (self.folder / "recorded.json.gz").write_text(cache)
+        problem = '{"ConfigurationSpace": {"TuningParameters": [{"Name": "a", "Values": "[1]"}]}}'
+        (self.folder / "t1_problem.json").write_text(problem)
         for command, extra in (("space", []), ("tune", ["--trials", "1"])):
             for example in re.findall(
                 r"^  ridgeline (.*)", self.ridgeline(command, "--help")[0], re.MULTILINE
