@@ -1,6 +1,7 @@
 #include "core/export/names.h"
 
 #include "core/base/error.h"
+#include "core/base/text.h"
 
 #include <fmt/core.h>
 
@@ -49,16 +50,12 @@ bool is_lower(char c) {
   return c >= 'a' && c <= 'z';
 }
 
-bool is_word_character(char c) {
-  return is_upper(c) || is_lower(c) || (c >= '0' && c <= '9') || c == '_';
-}
-
 } // namespace
 
 void check_export_name(const std::string& name) {
   constexpr std::size_t longest = 100;
   if (name.empty() || name.size() > longest || !(is_upper(name.front()) || is_lower(name.front())) ||
-      !std::ranges::all_of(name, is_word_character)) {
+      !std::ranges::all_of(name, is_in_name)) {
     throw InputError(
         fmt::format("'{}' cannot name a library: use a letter, then letters, digits or _, up to {} in "
                     "all",
@@ -71,7 +68,7 @@ void check_export_name(const std::string& name) {
 }
 
 std::string parameter_name(const std::string& name) {
-  if (name.starts_with('_') || !std::ranges::all_of(name, is_word_character)) {
+  if (name.starts_with('_') || !std::ranges::all_of(name, is_in_name)) {
     return "tensor";
   }
   // Macros are in capitals by custom. Of those with one letter, only complex.h's I is standard.

@@ -21,14 +21,6 @@ const std::vector<std::vector<std::string_view>> levels{{"|"},        {"^"},    
 const std::vector<std::string_view> comparisons{"==", "!=", "<=", ">=", "<", ">", "in"};
 const std::vector<std::string_view> long_signs{"**", "//", "<<", ">>", "==", "!=", "<=", ">=", "&&", "||"};
 
-bool is_digit(char c) {
-  return c >= '0' && c <= '9';
-}
-
-bool is_in_name(char c) {
-  return is_digit(c) || c == '_' || (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z');
-}
-
 // The length of the token that `rest` starts with. An unclosed text runs to the end.
 std::size_t token_length(std::string_view rest) {
   if (rest[0] == '"' || rest[0] == '\'') {
@@ -140,7 +132,7 @@ private:
   Pointer comprehension(std::size_t word) {
     FormulaNode node{.kind = Kind::comprehension, .slot = variables_.size()};
     const std::string_view name = tokens_[word + 1];
-    if (name.empty() || !is_in_name(name[0]) || is_digit(name[0])) {
+    if (name.empty() || !starts_name(name[0])) {
       fail(word + 1, "expected a name after 'for'");
     }
     variables_.push_back(name);

@@ -1,6 +1,7 @@
 #include "core/tensor/lexer.h"
 
 #include "core/base/error.h"
+#include "core/base/text.h"
 
 #include <fmt/core.h>
 
@@ -8,14 +9,6 @@
 
 namespace ridgeline::tensor {
 namespace {
-
-bool is_digit(char c) {
-  return c >= '0' && c <= '9';
-}
-
-bool is_letter(char c) {
-  return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z') || c == '_';
-}
 
 bool continues_character(char c) {
   return (static_cast<unsigned char>(c) & 0xc0) == 0x80;
@@ -43,9 +36,9 @@ Lexer::Lexer(std::string_view text) : text_(text) {
     if (c == ' ' || c == '\t' || c == '\r' || c == '\n') {
       continue;
     }
-    if (is_letter(c)) {
+    if (starts_name(c)) {
       token.kind = Token::Kind::name;
-      skip([](char next) { return is_letter(next) || is_digit(next); });
+      skip(is_in_name);
     } else if (is_digit(c) || (c == '.' && is_digit(at(end)))) {
       token.kind = Token::Kind::number;
       skip([](char next) { return is_digit(next) || next == '.'; });
