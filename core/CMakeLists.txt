@@ -6,6 +6,7 @@ ridgeline_folders(
   tensor
   trial
   task
+  graph
   trace
   capture
   schedule
@@ -21,7 +22,9 @@ ridgeline_folders(
   store
   formats
   formats/trace
+  formats/models
   study
+  network
   results
   analysis
   export

@@ -106,6 +106,8 @@ struct Study {
   std::string workload;  // For an import, the words of the task that computes the same, if there is one.
   std::vector<std::string> tags;
 
+  // A whole model, whose trials are times from end to end. Its `task` is no Task::text; see core/network.
+  [[nodiscard]] bool is_network() const { return generator.starts_with("network-"); }
   [[nodiscard]] std::optional<double> gflops(double time_s) const {
     return flops && time_s > 0 ? std::optional(*flops / time_s * 1e-9) : std::nullopt;
   }

@@ -277,6 +277,7 @@ store::Study tune(store::Library& library, const Plan& plan, const Hooks& hooks)
   study.strategy = only ? single_config : plan.entrants.empty() ? entry.name : remeasuring;
   study.options = only ? search::OptionValues() : plan.options;
   study.transfer = plan.transfer;
+  study.parent = plan.parent;
   study.objective = plan.objective;
   require(plan.model != "", "the model's path is empty");
   study.model = plan.model ? std::filesystem::absolute(*plan.model).lexically_normal().string() : "";

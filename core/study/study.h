@@ -30,6 +30,7 @@ struct Plan {
   std::shared_ptr<const Recording> recording; // Set by replay_plan.
   bool counters = false;                      // Read them in each trial; see measure::why_no_counters.
   std::vector<std::string> entrants;          // Measure only these configs, which differ, and race them.
+  std::optional<store::StudyId> parent;       // The network that it is a layer of.
 };
 
 inline constexpr double default_time_s = 30;

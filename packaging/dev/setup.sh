@@ -12,6 +12,7 @@ build_packages=(
   "qt6-svg-plugins|libqt6svg6" qt6-qpa-plugins libgl-dev fonts-inter
   libsqlite3-dev libfmt-dev libcli11-dev nlohmann-json3-dev libeigen3-dev libopenblas-dev libdnnl-dev
   libxgboost-dev zlib1g-dev libgtest-dev libgmock-dev python3 opencl-c-headers
+  libonnx-dev libprotobuf-dev libflatbuffers-dev
 )
 test_packages=(python3-numpy python3-venv xvfb xauth pocl-opencl-icd ocl-icd-opencl-dev oclgrind)
 lint_packages=(git clang-format-19 clang-tidy-19 shellcheck python3-venv)

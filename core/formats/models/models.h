@@ -1,0 +1,18 @@
+// Reads a network's file, ONNX or TFLite, into a graph. docs/networks.md lists what is supported.
+#pragma once
+
+#include "core/graph/graph.h"
+
+#include <filesystem>
+
+namespace ridgeline::formats {
+
+// From its first bytes. A cut or damaged model counts, so that its reader can say what is wrong.
+[[nodiscard]] bool is_network_file(const std::filesystem::path& path);
+
+// `shapes` overrides the inputs' own, and `batch` is the size that graph::batch_size stands for in it. Throws
+// InputError, which names the file and the node or input. An unsupported operator is no error.
+[[nodiscard]] graph::Graph read_network(const std::filesystem::path& path, const graph::Shapes& shapes,
+                                        std::int64_t batch);
+
+} // namespace ridgeline::formats

@@ -1,0 +1,1 @@
+ridgeline_library(graph ridgeline_trial ridgeline_base)

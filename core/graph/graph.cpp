@@ -1,0 +1,17 @@
+#include "core/graph/graph.h"
+
+#include <fmt/format.h>
+
+#include <numeric>
+
+namespace ridgeline::graph {
+
+std::int64_t elements(const Shape& shape) {
+  return std::accumulate(shape.begin(), shape.end(), std::int64_t{1}, std::multiplies());
+}
+
+std::string to_string(const Shape& shape) {
+  return fmt::format("{}", fmt::join(shape, "x"));
+}
+
+} // namespace ridgeline::graph
