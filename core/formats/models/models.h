@@ -1,4 +1,4 @@
-// Reads a network's file, ONNX or TFLite, into a graph. docs/networks.md lists what is supported.
+// Reads a network's file, ONNX or TFLite, into a graph. docs/model-files.md lists what is supported.
 #pragma once
 
 #include "core/graph/graph.h"

@@ -1,0 +1,11 @@
+// Walks an ONNX file's nodes in order, and restates each in the graph's operations.
+#pragma once
+
+#include "core/formats/models/model_bytes.h"
+#include "core/graph/graph.h"
+
+namespace ridgeline::formats::models {
+
+[[nodiscard]] graph::Graph read_onnx(ModelBytes& bytes, const graph::Shapes& shapes, std::int64_t batch);
+
+} // namespace ridgeline::formats::models
