@@ -3,6 +3,7 @@
 #include "core/base/byte_stream.h"
 #include "core/base/error.h"
 #include "core/formats/models/onnx.h"
+#include "core/formats/models/tflite.h"
 
 namespace ridgeline::formats {
 namespace {
@@ -44,7 +45,8 @@ graph::Graph read_network(const std::filesystem::path& path, const graph::Shapes
   }
   try {
     models::ModelBytes bytes(path);
-    graph::Graph graph = models::read_onnx(bytes, shapes, batch);
+    graph::Graph graph =
+        (format == Format::onnx ? models::read_onnx : models::read_tflite)(bytes, shapes, batch);
     graph.fingerprint = bytes.fingerprint();
     return graph;
   } catch (const InputError& error) {

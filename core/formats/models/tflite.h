@@ -1,0 +1,11 @@
+// Walks a TFLite file's operators in order, and restates each in the graph's operations.
+#pragma once
+
+#include "core/formats/models/model_bytes.h"
+#include "core/graph/graph.h"
+
+namespace ridgeline::formats::models {
+
+[[nodiscard]] graph::Graph read_tflite(ModelBytes& bytes, const graph::Shapes& shapes, std::int64_t batch);
+
+} // namespace ridgeline::formats::models
