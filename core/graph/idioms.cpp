@@ -9,6 +9,9 @@
 namespace ridgeline::graph {
 namespace {
 
+// Bounds the ones and zeros that a layer norm is given, since a file can declare any size.
+constexpr std::int64_t longest_row = 1 << 16;
+
 // A side of a sum or a product: a value, or else a literal.
 struct Operand {
   int value = -1;
@@ -168,8 +171,10 @@ private:
     const int x = ratio ? centred(ratio->first.value) : -1;
     const auto sum = x >= 0 ? sides(argument(ratio->second.value, "sqrt($0)"), "+") : std::nullopt;
     const auto square = sum && sum->second.value < 0 ? sides(averaged(sum->first.value), "*") : std::nullopt;
-    if (square && centred(square->first.value) == x && centred(square->second.value) == x) {
-      const std::int64_t size = graph_.values[x].shape.back();
+    if (!square || centred(square->first.value) != x || centred(square->second.value) != x) {
+      return;
+    }
+    if (const std::int64_t size = graph_.values[x].shape.back(); size <= longest_row) {
       node.operation = LayerNorm{sum->second.literal};
       node.inputs = {x, add_row(size, 1), add_row(size, 0)};
     }

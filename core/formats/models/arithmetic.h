@@ -13,11 +13,13 @@ using Number = long double;
 using Numbers = std::span<const Number>;
 using Function = std::function<Number(Numbers)>;
 
-// For the functions that both formats have, and that index expressions lack.
+// Functions that index expressions lack.
 inline constexpr const char* hard_swish_formula = "$0 * min(max($0 * 0.16666667 + 0.5, 0.0), 1.0)";
 inline constexpr const char* leaky_relu_formula = "relu($0) + min($0, 0.0) * $1";
 inline constexpr const char* tanh_gelu_formula =
     "0.5 * $0 * (1.0 + tanh(0.7978846 * ($0 + 0.044715 * $0 * $0 * $0)))";
+// $1 where $0 is 1, and $2 where it is 0. Both must be finite.
+inline constexpr const char* choice_formula = "$0 * $1 + (1.0 - $0) * $2";
 // 1 where `term` is at least the smallest normal f32, and 0 where it is not positive.
 [[nodiscard]] inline std::string is_positive_formula(const std::string& term) {
   return "min(relu(" + term + ") * 1.0e38, 1.0)";

@@ -49,6 +49,8 @@ private:
 // The stored numbers of a quantised value, in f32. Any other value is given back.
 int stored_numbers(Builder& builder, int value);
 
+void read_attention(OnnxCall& call);
+
 using OnnxOperators = std::map<std::string, std::function<void(OnnxCall&)>>;
 
 [[nodiscard]] OnnxOperators onnx_elementwise_operators();

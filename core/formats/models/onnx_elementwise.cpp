@@ -180,8 +180,7 @@ void read_where(OnnxCall& call) {
     call.give(fold(builder, {condition, yes, no}, type, [](Numbers n) { return n[0] != 0 ? n[1] : n[2]; }),
               type);
   } else {
-    call.give(map(builder, "$0 * $1 + (1.0 - $0) * $2",
-                  {condition, made_finite(builder, yes), made_finite(builder, no)}),
+    call.give(map(builder, choice_formula, {condition, made_finite(builder, yes), made_finite(builder, no)}),
               type);
   }
 }

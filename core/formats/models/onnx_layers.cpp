@@ -252,6 +252,7 @@ int length_along(Builder& builder, int x, const std::vector<int>& axes) {
 
 OnnxOperators onnx_layer_operators() {
   return {
+      {"Attention", read_attention},
       {"AveragePool", [](OnnxCall& call) { read_pool(call, false); }},
       {"BatchNormalization", read_batch_norm},
       {"Conv", read_conv},
