@@ -2,6 +2,7 @@
 ridgeline_folders(
   base
   runtime
+  runtime/network
   space
   tensor
   trial

@@ -5,6 +5,7 @@
 #include "core/base/error.h"
 #include "core/base/text.h"
 #include "core/base/units.h"
+#include "core/formats/models/models.h"
 #include "core/store/library.h"
 #include "core/study/recorded.h"
 #include "core/task/einsum.h"
@@ -91,6 +92,11 @@ study::Plan Arguments::plan() const {
   if (has("--expr") && has("--einsum")) {
     throw InputError("--expr and --einsum each describe a whole task; give only one");
   }
+  if (file() && formats::is_network_file(words.front())) {
+    throw InputError(
+        fmt::format("{} is a whole network, and this takes one task; to list its tasks: ridgeline tasks {}",
+                    words.front(), shell_quote(words.front())));
+  }
   study::Plan plan =
       file() && !is_kernel_file(words.front())
           ? study::replay_plan(read_recorded_space(words.front()))
@@ -137,6 +143,10 @@ std::vector<std::int64_t> Arguments::study_ids(std::size_t first) const {
     throw InputError("name at least one study by its number; `ridgeline studies` lists them");
   }
   return ids;
+}
+
+std::string Arguments::follow_up(const std::string& command) const {
+  return "ridgeline " + command + (has("--db") ? " --db " + shell_quote(options.at("--db")) : "");
 }
 
 store::Library Arguments::open_library() const {

@@ -49,10 +49,12 @@ struct Command {
 [[nodiscard]] Command profile_command();
 [[nodiscard]] Command rerun_command();
 [[nodiscard]] Command resume_command();
+[[nodiscard]] Command run_command();
 [[nodiscard]] Command space_command();
 [[nodiscard]] Command stats_command();
 [[nodiscard]] Command steer_command();
 [[nodiscard]] Command studies_command();
+[[nodiscard]] Command tasks_command();
 [[nodiscard]] Command trials_command();
 [[nodiscard]] Command tune_command();
 

@@ -1,6 +1,7 @@
 #include "app/cli/command.h"
 #include "app/cli/describe.h"
 #include "app/cli/explain_json.h"
+#include "app/cli/network.h"
 #include "app/cli/output.h"
 #include "core/base/error.h"
 #include "core/base/text.h"
@@ -136,6 +137,14 @@ int run_explain(const Arguments& arguments) {
   }
   store::Library library = arguments.open_library();
   const store::Study study = library.study(id);
+  if (study.is_network()) {
+    if (number || against || kind) {
+      throw InputError(fmt::format(
+          "study {0} is a network; `ridgeline explain {0}` lists its layers' studies, which have code", id));
+    }
+    show_network(arguments, library, study);
+    return exit_done;
+  }
   const analysis::Anatomy anatomy(study);
   const std::vector<Trial> trials = library.trials(id);
   const Trial& trial = find_trial(study, trials, number);

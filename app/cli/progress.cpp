@@ -11,6 +11,7 @@
 #include <cstdlib>
 #include <sys/ioctl.h>
 #include <unistd.h>
+#include <utility>
 
 namespace ridgeline::cli {
 namespace {
@@ -55,11 +56,44 @@ std::string repeated(std::string_view piece, int times) {
   return text;
 }
 
+bool is_terminal() {
+  return isatty(STDERR_FILENO) != 0 && variable("TERM") != "dumb";
+}
+
+std::string with_percent(std::optional<double> share, const std::string& text) {
+  return (share ? fmt::format("{:3.0f}%  ", 100 * *share) : "") + text;
+}
+
+// A line that wraps cannot be redrawn, so the bar gives way first, and then the text is cut.
+std::string bar_line(std::optional<double> share, const std::string& text) {
+  const int columns = terminal_columns() - 1;
+  const int width = std::clamp(columns - 64, 0, 30);
+  const bool colour = variable("NO_COLOR").empty();
+  std::string bar;
+  if (share && width > 0) {
+    const int filled = static_cast<int>(*share * width);
+    bar = fmt::format("{}{}{}{} ", colour ? "\033[36m" : "", repeated("█", filled), colour ? "\033[0m" : "",
+                      repeated("░", width - filled));
+  }
+  return fmt::format("{}{}{:.{}}", clear_line, bar, with_percent(share, text),
+                     bar.empty() ? columns : columns - width - 1);
+}
+
+// Of the limit that is nearest, counted from what a resumed study had spent.
+std::optional<double> share_done(const store::Budget& budget, const Spent& before, const Spent& now) {
+  if (!budget.trials && !budget.time_s) {
+    return std::nullopt;
+  }
+  const auto share = [](double done, double all) { return done < all ? done / all : 1; };
+  return std::max(budget.trials ? share(static_cast<double>(now.trials - before.trials),
+                                        static_cast<double>(*budget.trials - before.trials))
+                                : 0,
+                  budget.time_s ? share(now.wall_s - before.wall_s, *budget.time_s - before.wall_s) : 0);
+}
+
 } // namespace
 
-Progress::Progress()
-    : terminal_(isatty(STDERR_FILENO) != 0 && variable("TERM") != "dumb"),
-      colour_(variable("NO_COLOR").empty()) {}
+Progress::Progress() : terminal_(is_terminal()) {}
 
 Progress::~Progress() {
   if (drawn_) {
@@ -68,8 +102,7 @@ Progress::~Progress() {
 }
 
 void Progress::start(const store::Study& study) {
-  trials_before_ = study.trials;
-  wall_before_s_ = study.wall_s;
+  before_ = {study.trials, study.wall_s};
   tell(fmt::format("{} study {}: {}; {}{} configs\n", study.trials > 0 ? "Resuming" : "Tuning", study.id,
                    subject(study), study.space_size.exact ? "" : "about ",
                    study.space_size.exact ? format_count(static_cast<std::int64_t>(study.space_size.count))
@@ -81,40 +114,57 @@ void Progress::update(const store::Study& study) {
     return;
   }
   next_s_ = now_s() + (terminal_ ? redraw_s : line_s);
-  if (terminal_) {
-    draw(study);
-  } else {
-    const auto share = share_done(study);
-    tell(fmt::format("{}{}\n", share ? fmt::format("{:3.0f}%  ", 100 * *share) : "", figures(study)));
+  const auto share = share_done(study.budget, before_, {study.trials, study.wall_s});
+  tell(terminal_ ? bar_line(share, figures(study)) : with_percent(share, figures(study)) + "\n");
+  drawn_ = terminal_;
+}
+
+NetworkProgress::NetworkProgress() : terminal_(is_terminal()) {}
+
+NetworkProgress::~NetworkProgress() {
+  erase();
+}
+
+void NetworkProgress::erase() {
+  if (std::exchange(drawn_, false)) {
+    tell(fmt::format("{0}\033[A{0}", clear_line));
   }
 }
 
-std::optional<double> Progress::share_done(const store::Study& study) const {
-  const store::Budget& budget = study.budget;
-  if (!budget.trials && !budget.time_s) {
-    return std::nullopt;
+void NetworkProgress::start(const store::Study& study, const network::Ledger& ledger) {
+  before_ = {ledger.layer_trials, study.wall_s};
+  tell(fmt::format("{} study {}: {}; {}\n", ledger.layer_trials > 0 ? "Resuming" : "Tuning", study.id,
+                   subject(study), counted(std::ssize(ledger.rows), "layer")));
+  if (!ledger.unsupported.empty()) {
+    complain(ledger.unsupported + ". The other layers are tuned");
   }
-  const auto share = [](double done, double all) { return done < all ? done / all : 1; };
-  return std::max(budget.trials ? share(static_cast<double>(study.trials - trials_before_),
-                                        static_cast<double>(*budget.trials - trials_before_))
-                                : 0,
-                  budget.time_s ? share(study.wall_s - wall_before_s_, *budget.time_s - wall_before_s_) : 0);
 }
 
-void Progress::draw(const store::Study& study) {
-  // A line that wraps cannot be redrawn, so the bar gives way first, and then the text is cut.
-  const int columns = terminal_columns() - 1;
-  const int width = std::clamp(columns - 64, 0, 30);
-  std::string bar;
-  const auto share = share_done(study);
-  if (share && width > 0) {
-    const int filled = static_cast<int>(*share * width);
-    bar = fmt::format("{}{}{}{} ", colour_ ? "\033[36m" : "", repeated("█", filled), colour_ ? "\033[0m" : "",
-                      repeated("░", width - filled));
+void NetworkProgress::warn(const std::string& text) {
+  erase();
+  complain(text);
+}
+
+void NetworkProgress::update(const store::Study& whole, const network::Ledger& ledger,
+                             const store::Study& task, double share) {
+  if (now_s() < next_s_) {
+    return;
   }
-  const std::string text = (share ? fmt::format("{:3.0f}%  ", 100 * *share) : "") + figures(study);
-  tell(fmt::format("{}{}{:.{}}", clear_line, bar, text, bar.empty() ? columns : columns - width - 1));
-  drawn_ = true;
+  next_s_ = now_s() + (terminal_ ? redraw_s : line_s);
+  const auto done = share_done(whole.budget, before_, {ledger.layer_trials, whole.wall_s});
+  std::string all = format_clock(whole.wall_s);
+  if (done && *done > 0) {
+    all += ", " + format_clock((whole.wall_s - before_.wall_s) * (1 - *done) / *done) + " left";
+  }
+  if (whole.best) {
+    all += fmt::format("  {} {}", ledger.is_estimated ? "estimated" : "latency",
+                       format_time(whole.best->time_s));
+  }
+  const std::string one = printable(task.title) + "  " + figures(task);
+  erase();
+  tell(terminal_ ? bar_line(done, all) + "\n" + bar_line(share, one)
+                 : with_percent(done, all) + "  |  " + one + "\n");
+  drawn_ = terminal_;
 }
 
 } // namespace ridgeline::cli

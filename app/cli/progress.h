@@ -2,9 +2,14 @@
 // seconds. It draws only when a trial has just ended, so it never runs during a timed span.
 #pragma once
 
-#include "core/store/records.h"
+#include "core/network/ledger.h"
 
 namespace ridgeline::cli {
+
+struct Spent {
+  std::int64_t trials = 0;
+  double wall_s = 0;
+};
 
 class Progress {
 public:
@@ -17,16 +22,32 @@ public:
   void update(const store::Study& study);
 
 private:
-  [[nodiscard]] std::optional<double> share_done(const store::Study& study) const;
-  void draw(const store::Study& study);
-
   bool terminal_;
-  bool colour_;
   bool drawn_ = false;
   double next_s_ = 0;
-  // What a resumed study had already spent.
-  std::int64_t trials_before_ = 0;
-  double wall_before_s_ = 0;
+  Spent before_; // By a resumed study.
+};
+
+// A bar for the whole network, and one for the task whose round it is. Its functions are network::Hooks.
+class NetworkProgress {
+public:
+  NetworkProgress();
+  NetworkProgress(const NetworkProgress&) = delete;
+  NetworkProgress& operator=(const NetworkProgress&) = delete;
+  ~NetworkProgress();
+
+  void start(const store::Study& study, const network::Ledger& ledger);
+  void update(const store::Study& whole, const network::Ledger& ledger, const store::Study& task,
+              double share);
+  void warn(const std::string& text);
+
+private:
+  void erase();
+
+  bool terminal_;
+  bool drawn_ = false;
+  double next_s_ = 0;
+  Spent before_;
 };
 
 } // namespace ridgeline::cli

@@ -3,6 +3,7 @@
 #include "app/cli/compile_only.h"
 #include "app/cli/describe.h"
 #include "app/cli/interrupt.h"
+#include "app/cli/network.h"
 #include "app/cli/options.h"
 #include "app/cli/output.h"
 #include "app/cli/progress.h"
@@ -30,8 +31,7 @@ store::Budget read_budget(const Arguments& arguments) {
           .early_stop = arguments.integer("--early-stop", 1, most_trials)};
 }
 
-study::Plan read_plan(const Arguments& arguments) {
-  study::Plan plan = arguments.plan();
+study::Plan with_search(const Arguments& arguments, study::Plan plan) {
   plan.jobs = arguments.count("--jobs", most_jobs);
   plan.strategy = search::find_strategy(arguments.text("--strategy").value_or(plan.strategy)).name;
   plan.options = search::parse_options(arguments.all("--option"));
@@ -54,15 +54,13 @@ study::Plan read_plan(const Arguments& arguments) {
   return plan;
 }
 
+study::Plan read_plan(const Arguments& arguments) {
+  return with_search(arguments, arguments.plan());
+}
+
 void show(const Arguments& arguments, store::Library& library, const store::Study& study) {
   print(arguments.json() ? exporting::summary_json(study) + "\n" : report(library, study));
   flush_results();
-}
-
-// A command for the user to run next, on the same library.
-std::string follow_up(const Arguments& arguments, const std::string& command) {
-  const auto library = arguments.text("--db");
-  return "ridgeline " + command + (library ? " --db " + shell_quote(*library) : "");
 }
 
 std::string usual_export(const store::Study& study) {
@@ -83,7 +81,7 @@ int follow(const Arguments& arguments, store::Library& library,
   show(arguments, library, study);
   if (interrupt.token().stop_requested()) {
     complain("interrupted, with every trial saved. To go on: " +
-             follow_up(arguments, fmt::format("resume {}", study.id)));
+             arguments.follow_up(fmt::format("resume {}", study.id)));
     return exit_interrupted;
   }
   if (study.state == store::State::failed || !study.best) {
@@ -97,7 +95,7 @@ int follow(const Arguments& arguments, store::Library& library,
   }
   if (!arguments.json() && !study.recorded) {
     tell("To use it: " +
-         follow_up(arguments, fmt::format("export {} --format {}", study.id, usual_export(study))) + "\n");
+         arguments.follow_up(fmt::format("export {} --format {}", study.id, usual_export(study))) + "\n");
   }
   return exit_done;
 }
@@ -126,11 +124,36 @@ int run_several(const Arguments& arguments, std::vector<BatchTask> tasks) {
   return run_batch(arguments, tasks);
 }
 
+int tune_network(const Arguments& arguments) {
+  for (const char* option : {"--compile-only", "--tasks"}) {
+    if (arguments.has(option)) {
+      throw InputError(fmt::format("{} is not for a network; `ridgeline tasks` lists its tasks", option));
+    }
+  }
+  const network::Plan plan{
+      .model = read_model(arguments),
+      .settings = {.allows_vendor = arguments.has("--allow-vendor"),
+                   .shares_equally = arguments.has("--equal-shares"),
+                   .layout = arguments.text("--layout").value_or("")},
+      .each = with_search(arguments, {.device = arguments.text("--device").value_or("cpu"),
+                                      .threads = arguments.count("--threads", most_threads)})};
+  store::Library library = arguments.open_library();
+  return follow_network(arguments, library,
+                        [&](const network::Hooks& hooks) { return network::tune(library, plan, hooks); });
+}
+
 int run_tune(const Arguments& arguments) {
+  if (names_network(arguments)) {
+    return tune_network(arguments);
+  }
+  if (!arguments.file()) {
+    refuse_network_options(arguments);
+  }
   if (std::vector<BatchTask> tasks = read_batch(arguments, read_plan); !tasks.empty()) {
     return run_several(arguments, std::move(tasks));
   }
   study::Plan plan = read_plan(arguments);
+  refuse_network_options(arguments);
   if (arguments.has("--compile-only")) {
     return run_compile_only(arguments, plan);
   }
@@ -151,6 +174,15 @@ int run_resume(const Arguments& arguments) {
   const store::StudyId id = arguments.study_id();
   const store::Budget more = read_budget(arguments);
   store::Library library = arguments.open_library();
+  if (library.study(id).is_network()) {
+    if (arguments.has("--only") || arguments.has("--config")) {
+      throw InputError(
+          fmt::format("study {} is a network; --only and --config are for one of its tasks' studies", id));
+    }
+    return follow_network(arguments, library, [&](const network::Hooks& hooks) {
+      return network::resume(library, id, more, hooks);
+    });
+  }
   if (arguments.has("--only")) {
     if (store::is_live(library.study(id).state)) {
       throw InputError(
@@ -167,7 +199,8 @@ std::string tune_notes() {
   std::string text = fmt::format(
       "TASK is an operator and its keys (see `ridgeline ops`), or --expr and an extent "
       "for each index,\nor a CUDA, OpenCL, C or C++ kernel with its description, or a T1 "
-      "file,\nor a Kernel Tuner cache or T4 file, whose recorded times are replayed.\n"
+      "file,\nor a Kernel Tuner cache or T4 file, whose recorded times are replayed,\nor an ONNX or TFLite "
+      "network, whose layers share the budget.\n"
       "Lists such as m=128,256 dtype=f32,f64, or a CSV with a task in each row, tune each task in "
       "turn with the\nwhole budget, and end with one table. A list of stride, pad, dilation or "
       "const has slashes: stride=1/2.\n"
@@ -188,7 +221,7 @@ std::string tune_notes() {
 
 Command tune_command() {
   const study::Plan usual;
-  return {
+  Command command{
       .name = "tune",
       .summary = "Search for the fastest config of a task",
       .words = "TASK",
@@ -232,10 +265,12 @@ Command tune_command() {
                    "tune --expr 'C[i,j] += A[i,k] * B[j,k]' i=256 j=256 k=512 --threads 1 --json",
                    "tune matmul m=4096 n=4096 k=4096 dtype=f16 --device cuda:sm_90 --compile-only",
                    "tune matmul m=128,256,512 n=512 k=512 --time 10",
-                   "tune --tasks layers.csv const=W --time 600 --skip-tuned",
+                   "tune --tasks layers.csv const=W --time 600 --skip-tuned", "tune resnet50.onnx --time 600",
                    "tune stencil.cu --objective energy",
                    "tune recorded.json.gz --strategy ga --option population=40 --trials 100"},
       .run = run_tune};
+  std::ranges::copy(network_options(), std::back_inserter(command.options));
+  return command;
 }
 
 Command resume_command() {

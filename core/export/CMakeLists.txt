@@ -1,5 +1,5 @@
 find_package(nlohmann_json REQUIRED)
-ridgeline_library(export ridgeline_analysis ridgeline_results)
+ridgeline_library(export ridgeline_analysis ridgeline_network ridgeline_results)
 target_link_libraries(ridgeline_export PRIVATE nlohmann_json::nlohmann_json)
 
 # The texts that embedded.h declares, so that an installed program needs no data files.

@@ -55,6 +55,8 @@ Json summary_of(const store::Study& study) {
   json["toolchain"] = study.toolchain;
   json["origin"] = study.origin.empty() ? Json() : Json(study.origin);
   json["workload"] = study.workload.empty() ? Json() : Json(study.workload);
+  json["parent"] = study.parent ? Json(*study.parent) : Json();
+  json["network"] = study.is_network();
   json["vendor"] = nullptr;
   if (const auto time_s = study.baseline.vendor_time_s) {
     json["vendor"] = {
@@ -94,6 +96,16 @@ Json settings_of(const store::Study& study) {
 
 std::string summary_json(const store::Study& study) {
   return dump(summary_of(study));
+}
+
+std::string network_json(const store::Study& study, const network::Ledger& ledger) {
+  Json json = summary_of(study);
+  json["estimated"] = ledger.is_estimated;
+  json["layer_trials"] = ledger.layer_trials;
+  json["arena_bytes"] = ledger.arena_bytes;
+  json["alternatives_s"] = ledger.alternatives_s;
+  json["layers"] = Json::parse(network::rows_json(ledger.rows));
+  return dump(json);
 }
 
 std::string result_json(const store::Study& study, const std::string& stale_cause) {

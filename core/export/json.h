@@ -2,12 +2,15 @@
 // fields: add to them freely, and rename none. Each function gives one value on one line.
 #pragma once
 
+#include "core/network/ledger.h"
 #include "core/results/nearest.h"
 #include "core/study/builds.h"
 
 namespace ridgeline::exporting {
 
 [[nodiscard]] std::string summary_json(const store::Study& study);
+// The same, with a network's layers.
+[[nodiscard]] std::string network_json(const store::Study& study, const network::Ledger& ledger);
 // The same, with why it is stale.
 [[nodiscard]] std::string result_json(const store::Study& study, const std::string& stale_cause);
 [[nodiscard]] std::string offer_json(const std::string& task, const results::Offer& offer);

@@ -11,6 +11,19 @@
 namespace ridgeline::measure {
 namespace {
 
+constexpr const char* gpu_profiler_variable = "CUDA_INJECTION64_PATH";
+
+std::vector<std::string> environment_of(const RunnerSetup& setup) {
+  std::vector<std::string> environment = vendor_environment(setup.target.threads);
+  // CUPTI serves one client in a process.
+  if (setup.reads_counters) {
+    environment.emplace_back(gpu_profiler_variable);
+  }
+  return environment;
+}
+
+} // namespace
+
 // The vendor libraries get the study's threads. Once idle, those spin for about a millisecond: long enough
 // for back-to-back calls, and short enough to be asleep before our own kernels are timed. A bare name is
 // unset, since the user's setting would spoil the times.
@@ -26,19 +39,6 @@ std::vector<std::string> vendor_environment(int threads) {
           "GOMP_CPU_AFFINITY",
           "CUDA_LAUNCH_BLOCKING"};
 }
-
-constexpr const char* gpu_profiler_variable = "CUDA_INJECTION64_PATH";
-
-std::vector<std::string> environment_of(const RunnerSetup& setup) {
-  std::vector<std::string> environment = vendor_environment(setup.target.threads);
-  // CUPTI serves one client in a process.
-  if (setup.reads_counters) {
-    environment.emplace_back(gpu_profiler_variable);
-  }
-  return environment;
-}
-
-} // namespace
 
 Runner::Runner(RunnerSetup setup)
     : setup_(std::move(setup)),

@@ -6,6 +6,9 @@
 
 namespace ridgeline::measure {
 
+// For a worker that may call the vendor libraries, as Process::Setup takes it.
+[[nodiscard]] std::vector<std::string> vendor_environment(int threads);
+
 class Runner {
 public:
   explicit Runner(RunnerSetup setup);

@@ -56,8 +56,7 @@ struct rl_pool {
 struct rl_instance {
   const rl_kernel* kernel;
   rl_pool* pool;
-  char* mapping;
-  size_t mapping_bytes;
+  rl_block own; /* Empty where the memory is the caller's. */
   char* shared;
   char* scratch;
   size_t scratch_stride;
@@ -68,7 +67,7 @@ static size_t round_up(size_t value, size_t unit) {
   return (value + unit - 1) / unit * unit;
 }
 
-static int64_t now_ns(void) {
+int64_t rl_now_ns(void) {
   struct timespec time;
   clock_gettime(CLOCK_MONOTONIC, &time);
   return (int64_t)time.tv_sec * 1000000000 + time.tv_nsec;
@@ -133,14 +132,14 @@ static void leave_cpu(int cpu) {
 }
 
 static unsigned await_round(rl_pool* pool, unsigned seen) {
-  const int64_t start_ns = now_ns();
+  const int64_t start_ns = rl_now_ns();
   for (unsigned turn = 0;; ++turn) {
     const unsigned round = atomic_load_explicit(&pool->round, memory_order_acquire);
     if (round != seen) {
       return round;
     }
     relax(turn);
-    if (turn % 64 == 63 && (atomic_load(&pool->resting) || now_ns() - start_ns > SPIN_NS)) {
+    if (turn % 64 == 63 && (atomic_load(&pool->resting) || rl_now_ns() - start_ns > SPIN_NS)) {
       atomic_fetch_add(&pool->sleepers, 1);
       syscall(SYS_futex, &pool->round, FUTEX_WAIT_PRIVATE, seen, NULL, NULL, 0);
       atomic_fetch_sub(&pool->sleepers, 1);
@@ -254,41 +253,65 @@ static void title_steps(rl_instance* instance) {
   }
 }
 
-rl_instance* rl_create(const rl_kernel* kernel, rl_pool* pool, void* const* arguments) {
+rl_block rl_block_create(size_t bytes) {
+  /* In a huge page a packed block is contiguous in physical memory, so it spreads evenly over the L2's sets.
+   */
+  const size_t unit = bytes > 64 << 10 ? HUGE_PAGE_BYTES : PAGE_BYTES;
+  rl_block block = {.mapping_bytes = round_up(bytes, unit) + unit};
+  block.mapping = mmap(NULL, block.mapping_bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  if (block.mapping == MAP_FAILED) {
+    return (rl_block){0};
+  }
+  const uintptr_t address = (uintptr_t)block.mapping;
+  block.start = block.mapping + (round_up(address, unit) - address);
+  if (unit == HUGE_PAGE_BYTES) {
+    madvise(block.start, round_up(bytes, unit), MADV_HUGEPAGE);
+  }
+  /* Take the page faults now rather than in the first call. */
+  for (size_t offset = 0; offset < bytes; offset += PAGE_BYTES) {
+    ((volatile char*)block.start)[offset] = 0;
+  }
+  return block;
+}
+
+void rl_block_destroy(rl_block block) {
+  if (block.start != NULL) {
+    munmap(block.mapping, block.mapping_bytes);
+  }
+}
+
+int64_t rl_scratch_bytes(const rl_kernel* kernel) {
+  return (int64_t)round_up((size_t)kernel->scratch_bytes, PAGE_BYTES) * kernel->threads;
+}
+
+rl_instance* rl_create_in(const rl_kernel* kernel, rl_pool* pool, void* const* arguments, void* shared,
+                          void* scratch) {
   rl_instance* instance = calloc(1, sizeof(rl_instance));
   if (instance == NULL) {
     return NULL;
   }
-  const size_t shared_bytes = round_up((size_t)kernel->shared_bytes, PAGE_BYTES);
   instance->kernel = kernel;
   instance->pool = pool;
-  instance->scratch_stride = round_up((size_t)kernel->scratch_bytes, PAGE_BYTES);
-  const size_t bytes = shared_bytes + instance->scratch_stride * (size_t)kernel->threads;
-
-  /* In a huge page a packed block is contiguous in physical memory, so it spreads evenly over the L2's sets.
-   */
-  const size_t unit = bytes > 64 << 10 ? HUGE_PAGE_BYTES : PAGE_BYTES;
-  instance->mapping_bytes = round_up(bytes, unit) + unit;
-  instance->mapping =
-      mmap(NULL, instance->mapping_bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-  if (instance->mapping == MAP_FAILED) {
-    free(instance);
-    return NULL;
-  }
-  const uintptr_t address = (uintptr_t)instance->mapping;
-  instance->shared = instance->mapping + (round_up(address, unit) - address);
-  instance->scratch = instance->shared + shared_bytes;
-  if (unit == HUGE_PAGE_BYTES) {
-    madvise(instance->shared, round_up(bytes, unit), MADV_HUGEPAGE);
-  }
-  /* Take the page faults now rather than in the first call. */
-  for (size_t offset = 0; offset < bytes; offset += PAGE_BYTES) {
-    ((volatile char*)instance->shared)[offset] = 0;
-  }
+  instance->shared = shared;
+  instance->scratch = scratch;
+  instance->scratch_stride = (size_t)(rl_scratch_bytes(kernel) / kernel->threads);
   title_steps(instance);
   for (int64_t step = 0; step < kernel->setup_steps; ++step) {
     run_step(instance, step, arguments);
   }
+  return instance;
+}
+
+rl_instance* rl_create(const rl_kernel* kernel, rl_pool* pool, void* const* arguments) {
+  const size_t shared_bytes = round_up((size_t)kernel->shared_bytes, PAGE_BYTES);
+  const rl_block own = rl_block_create(shared_bytes + (size_t)rl_scratch_bytes(kernel));
+  rl_instance* instance =
+      own.start != NULL ? rl_create_in(kernel, pool, arguments, own.start, own.start + shared_bytes) : NULL;
+  if (instance == NULL) {
+    rl_block_destroy(own);
+    return NULL;
+  }
+  instance->own = own;
   return instance;
 }
 
@@ -306,7 +329,7 @@ const void* rl_memory(const rl_instance* instance, int64_t* bytes) {
 
 void rl_destroy(rl_instance* instance) {
   if (instance != NULL) {
-    munmap(instance->mapping, instance->mapping_bytes);
+    rl_block_destroy(instance->own);
     free(instance->titles);
     free(instance);
   }

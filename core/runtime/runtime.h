@@ -4,6 +4,7 @@
 #ifndef RIDGELINE_RUNTIME_H
 #define RIDGELINE_RUNTIME_H
 
+#include <stddef.h>
 #include <stdint.h>
 
 #ifdef __cplusplus
@@ -39,11 +40,28 @@ void rl_pool_destroy(rl_pool* pool);
 /* Runs the setup steps, which read only the constant entries of `arguments`. NULL if memory is short. The
  * pool must have at least the kernel's threads, and outlive the instance. */
 rl_instance* rl_create(const rl_kernel* kernel, rl_pool* pool, void* const* arguments);
+/* The same in the caller's memory, which outlives the instance. `shared` is zeroed and aligned to 64 bytes.
+ * `scratch` has rl_scratch_bytes and is aligned to a page, and kernels that run in turn may share it. */
+rl_instance* rl_create_in(const rl_kernel* kernel, rl_pool* pool, void* const* arguments, void* shared,
+                          void* scratch);
+int64_t rl_scratch_bytes(const rl_kernel* kernel);
 /* The constant entries of `arguments` are ignored. One caller at a time for each pool. */
 void rl_run(rl_instance* instance, void* const* arguments);
 /* The instance's working memory, for flushing it from the caches. */
 const void* rl_memory(const rl_instance* instance, int64_t* bytes);
 void rl_destroy(rl_instance* instance);
+
+/* Zeroed memory, in huge pages where that pays. `start` is NULL if it is short. */
+typedef struct rl_block {
+  char* start;
+  char* mapping;
+  size_t mapping_bytes;
+} rl_block;
+
+rl_block rl_block_create(size_t bytes);
+void rl_block_destroy(rl_block block);
+
+int64_t rl_now_ns(void);
 
 #ifdef __cplusplus
 }

@@ -22,6 +22,10 @@ measure::DeviceInfo known_device(const store::Study& study, const Task& task, co
   if (task.kernel && task.kernel->fingerprint != study.fingerprint) {
     refuse(study, done, "its kernel has been changed since");
   }
+  return same_device(study, done);
+}
+
+measure::DeviceInfo same_device(const store::Study& study, const char* done) {
   measure::DeviceInfo info = measure::find_device(study.device, 0);
   if (info.model != study.device_model) {
     refuse(study, done, fmt::format("it was measured on {}, and this is {}", study.device_model, info.model));

@@ -12,5 +12,7 @@ namespace ridgeline::study {
 // The device as the study knew it. Refuses if the device, the code generator or the user's kernel has
 // changed.
 [[nodiscard]] measure::DeviceInfo known_device(const store::Study& study, const Task& task, const char* done);
+// The same, where only the device matters.
+[[nodiscard]] measure::DeviceInfo same_device(const store::Study& study, const char* done);
 
 } // namespace ridgeline::study

@@ -32,12 +32,6 @@ bool is_positive(double value) {
   return value > 0 && std::isfinite(value);
 }
 
-void check_budget(const store::Budget& budget) {
-  require(budget.trials.value_or(1) > 0, "the trial budget must be at least 1");
-  require(is_positive(budget.time_s.value_or(1)), "the time budget must be above 0 seconds");
-  require(budget.early_stop.value_or(1) > 0, "the early stop must be at least 1 trial");
-}
-
 void check_timing(const TimingOptions& timing) {
   require(timing.number >= 0 && timing.repeat >= 0, "the counts of calls and samples cannot be negative");
   require(timing.min_repeat_ms == 0 || is_positive(timing.min_repeat_ms),
@@ -205,6 +199,12 @@ measure::Problem informed(store::Library& library, const store::Study& study, me
 
 } // namespace
 
+void check_budget(const store::Budget& budget) {
+  require(budget.trials.value_or(1) > 0, "the trial budget must be at least 1");
+  require(is_positive(budget.time_s.value_or(1)), "the time budget must be above 0 seconds");
+  require(budget.early_stop.value_or(1) > 0, "the early stop must be at least 1 trial");
+}
+
 measure::DeviceInfo device_of(const Plan& plan) {
   if (!plan.recording) {
     return measure::find_device(plan.device, plan.threads);
@@ -310,6 +310,9 @@ store::Study resume(store::Library& library, store::StudyId id, const store::Bud
   const double began_s = now_s();
   check_budget(more);
   const store::Study before = library.study(id);
+  if (before.is_network()) {
+    throw InputError(fmt::format("study {} is a network, which takes no --config", id));
+  }
   if (!before.format.empty()) {
     throw InputError(fmt::format(
         "study {} is an imported log, so it has no search to go on with{}", id,

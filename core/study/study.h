@@ -65,6 +65,8 @@ store::Study resume(store::Library& library, store::StudyId id, const store::Bud
 // Where the plan would run. Throws InputError.
 [[nodiscard]] measure::DeviceInfo device_of(const Plan& plan);
 
+// Throws InputError unless each of its limits is above 0.
+void check_budget(const store::Budget& budget);
 // Throws the InputError that `tune` would where the task does not suit the device, config, narrowing or
 // objective.
 void check_plan(const Plan& plan);

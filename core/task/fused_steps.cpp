@@ -99,7 +99,7 @@ std::vector<Key> with_fused_steps(std::vector<Key> keys) {
   keys.push_back({.name = "act",
                   .help = "The activation, applied last",
                   .fallback = "none",
-                  .choices = {"none", "relu", "gelu", "sigmoid", "tanh"}});
+                  .choices = {"none", "relu", "relu6", "gelu", "sigmoid", "tanh"}});
   return keys;
 }
 
@@ -140,7 +140,10 @@ void write_product(tensor::Source& source, Keys& keys, Product product) {
   if (keys.at("residual") == "1") {
     value += " + " + plus(fmt::format("Residual[{}]", product.indices), -requantisation.zero);
   }
-  value = plus(act == "none" ? value : fmt::format("{}({})", act, value), requantisation.zero);
+  value = act == "none"    ? value
+          : act == "relu6" ? fmt::format("min(relu({}), 6)", value)
+                           : fmt::format("{}({})", act, value);
+  value = plus(value, requantisation.zero);
   const std::string rest = fmt::format("[{}] {} {}", product.written, product.is_summed ? "+=" : "=",
                                        join(product.factors, " * "));
   source.text = value == plain

@@ -59,6 +59,22 @@ NpyHeader read_npy_header(std::string_view start, const std::string& name) {
   return result;
 }
 
+std::string npy_header(Element type, const std::vector<std::int64_t>& shape) {
+  constexpr std::size_t lead_bytes = 10;
+  constexpr std::size_t alignment = 64;
+  std::string text = fmt::format("{{'descr': '<{}{}', 'fortran_order': False, 'shape': (",
+                                 is_real(type)     ? 'f'
+                                 : is_signed(type) ? 'i'
+                                                   : 'u',
+                                 size_of(type));
+  for (const std::int64_t size : shape) {
+    text += fmt::format("{}, ", size);
+  }
+  text += "), }";
+  text.append(alignment - 1 - (lead_bytes + text.size()) % alignment, ' ').push_back('\n');
+  return std::string("\x93NUMPY\x01\x00", 8) + bytes_of(Element::u16, text.size()) + text;
+}
+
 NpyFile read_npy(const std::filesystem::path& path) {
   const auto refusal = [&](std::string_view cause) {
     return InputError(fmt::format("{} {}", path.string(), cause));

@@ -1,4 +1,4 @@
-// Reads the header of a NumPy .npy file. The elements stay in the file until a runner needs them.
+// Reads and writes the header of a NumPy .npy file. The elements stay in the file until a runner needs them.
 #pragma once
 
 #include "core/trial/harness.h"
@@ -17,6 +17,9 @@ struct NpyHeader {
 
 // `start` holds the whole header at least. Throws InputError, whose message starts with `name`.
 [[nodiscard]] NpyHeader read_npy_header(std::string_view start, const std::string& name);
+
+// What comes before the elements of an array in C order.
+[[nodiscard]] std::string npy_header(Element type, const std::vector<std::int64_t>& shape);
 
 struct NpyFile {
   Element type = Element::f32;

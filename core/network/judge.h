@@ -1,0 +1,53 @@
+// Keeps the fastest lineup of a network, by racing it from end to end against those that the roster offers.
+#pragma once
+
+#include "core/network/roster.h"
+#include "core/network/track.h"
+
+namespace ridgeline::network {
+
+struct Verdict {
+  Timing timing;     // Of the leader, in its last heat.
+  double time_s = 0; // Scaled by the drift since the first heat, unless the verdict is final.
+  double ci_s = 0;
+  std::map<std::string, double> alternatives_s; // Of a final one.
+};
+
+class Judge {
+public:
+  Judge(Roster& roster, Track& track, const Network& network, Lineup first,
+        std::function<void(const std::string&)> warn, std::stop_token stop);
+
+  [[nodiscard]] const Lineup& leader() const { return leader_; }
+
+  // Each gives nothing if no lineup runs, or on a stop. `heat_s` is the length of each heat.
+  // Times the leader alone.
+  std::optional<Verdict> open(double heat_s);
+  // Times the other layouts as they stand.
+  std::optional<Verdict> survey(double heat_s);
+  // Tries the kernels that have no time yet, in up to so many heats.
+  std::optional<Verdict> review(double heat_s, int heats);
+  // A fresh figure, beside the untuned network and each single layout.
+  std::optional<Verdict> conclude(double heat_s);
+
+  // Why the last lineup that failed did.
+  [[nodiscard]] const std::string& fault() const { return fault_; }
+
+private:
+  // The leader comes first in what this gives.
+  std::vector<Timing> heat(std::vector<Lineup>& rivals, double heat_s);
+  std::optional<Verdict> decide(std::vector<Lineup> rivals, double heat_s);
+  void disqualify(const Lineup& lineup, const std::string& fault);
+  [[nodiscard]] bool may_lead(const Lineup& lineup);
+
+  Roster& roster_;
+  Track& track_;
+  const Network& network_;
+  Lineup leader_;
+  std::function<void(const std::string&)> warn_;
+  std::stop_token stop_;
+  std::optional<double> leader_s_;
+  std::string fault_;
+};
+
+} // namespace ridgeline::network

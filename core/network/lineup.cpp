@@ -1,0 +1,63 @@
+#include "core/network/lineup.h"
+
+#include "core/base/text.h"
+
+#include <fmt/core.h>
+
+namespace ridgeline::network {
+
+std::vector<Leg> working_legs(const Net& net, const Route& route) {
+  std::vector<Leg> legs = legs_of(net, route);
+  std::erase_if(legs, [](const Leg& leg) { return leg.option->kind == Option::Kind::alias; });
+  return legs;
+}
+
+std::string step_name(const Net& net, const Leg& leg) {
+  const Use& output = leg.option->output;
+  return leg.is_transform
+             ? net.graph.values[output.value].name + " to " + layout_name(output.layout, net.block)
+             : net.layers[leg.layer].name;
+}
+
+std::optional<std::string> build(const Lineup& lineup, const measure::DeviceInfo& device, double timeout_s,
+                                 const std::stop_token& stop) {
+  std::vector<Kernel*> wanted;
+  for (const auto& [key, kernel] : lineup.kernels) {
+    if (!kernel->code && kernel->fault.empty()) {
+      wanted.push_back(kernel.get());
+    }
+  }
+  build_kernels(wanted, device, timeout_s, stop);
+  for (const auto& [key, kernel] : lineup.kernels) {
+    if (!kernel->code) {
+      return fmt::format("{} cannot be built: {}", kernel->option->title,
+                         kernel->fault.empty() ? "it was stopped" : kernel->fault);
+    }
+  }
+  return std::nullopt;
+}
+
+Frame frame_of(const Network& network, const measure::DeviceInfo& device) {
+  const graph::Graph& graph = network.nets.front().graph;
+  const auto port = [&](int id, bool is_batched) {
+    const graph::Value& value = graph.values[id];
+    Port result{value.name, value.type, value.shape, is_batched};
+    result.shape = result.shape_for(1);
+    return result;
+  };
+  Frame frame{.driver = device.target.gpu ? to_string(device.target.gpu->language) : "cpu",
+              .threads = device.target.threads,
+              .device_model = device.model,
+              .device_index = static_cast<int>(parse_integer(split(device.name, ':').back()).value_or(0))};
+  for (const int input : graph.inputs) {
+    const auto given = network.model.shapes.find(graph.values[input].name);
+    frame.inputs.push_back(
+        port(input, given != network.model.shapes.end() && given->second.front() == graph::batch_size));
+  }
+  for (const int output : graph.outputs) {
+    frame.outputs.push_back(port(output, !network.model.batches.empty()));
+  }
+  return frame;
+}
+
+} // namespace ridgeline::network

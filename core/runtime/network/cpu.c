@@ -1,0 +1,153 @@
+/* Runs a network on the processor. All layers share one pool of threads, one arena and one scratch memory. */
+#include "moves.h"
+#include "network.h"
+#include "ranges.h"
+
+#include <stdlib.h>
+
+enum { LINE_BYTES = 64, PAGE_BYTES = 4096, PARALLEL_MOVE_BYTES = 64 << 10 };
+
+typedef struct layer {
+  const rl_step* step;
+  void** tensors;
+  rl_instance* instance;
+  void* vendor_layer;
+  rl_move move;
+  rl_kernel mover;
+} layer;
+
+typedef struct session {
+  const rl_network* network;
+  rl_pool* pool;
+  rl_block memory; /* The arena, the scratch memory, and then each kernel's own. */
+  int64_t layer_count;
+  layer* layers; /* Of every plan. */
+} session;
+
+static int64_t round_up(int64_t value, int64_t unit) {
+  return (value + unit - 1) / unit * unit;
+}
+
+static void close_cpu(void* opened) {
+  session* self = opened;
+  for (int64_t i = 0; self->layers != NULL && i < self->layer_count; ++i) {
+    rl_destroy(self->layers[i].instance);
+    if (self->layers[i].vendor_layer != NULL) {
+      self->layers[i].step->vendor->destroy(self->layers[i].vendor_layer);
+    }
+    free((void*)self->layers[i].tensors);
+  }
+  free(self->layers);
+  rl_block_destroy(self->memory);
+  rl_pool_destroy(self->pool);
+  free(self);
+}
+
+static int64_t own_bytes(const rl_step* step) {
+  return step->kind == RL_KERNEL ? round_up(step->kernel->shared_bytes, LINE_BYTES) : 0;
+}
+
+static int prepare(session* self, layer* one, char* shared, char* scratch) {
+  const rl_step* step = one->step;
+  const rl_network* network = self->network;
+  one->tensors = (void**)calloc((size_t)step->place_count, sizeof(void*));
+  for (int64_t i = 0; one->tensors != NULL && i < step->place_count; ++i) {
+    const rl_place* place = &step->places[i];
+    one->tensors[i] = place->home == RL_ARENA     ? self->memory.start + place->offset
+                      : place->home == RL_WEIGHTS ? (void*)(network->weights + place->offset)
+                                                  : NULL;
+  }
+  if (one->tensors == NULL) {
+    return 0;
+  }
+  if (step->kind == RL_VENDOR) {
+    rl_pool_rest(self->pool);
+    one->vendor_layer =
+        step->vendor->create((const rl_product*)step->numbers, one->tensors, network->threads, NULL);
+  } else if (step->kind == RL_KERNEL) {
+    one->instance = rl_create_in(step->kernel, self->pool, one->tensors, shared, scratch);
+  } else {
+    const int is_large = step->places[step->place_count - 1].bytes >= PARALLEL_MOVE_BYTES;
+    one->move = (rl_move){is_large ? network->threads : 1, step->numbers};
+    one->mover = (rl_kernel){.threads = one->move.parts,
+                             .steps = 1,
+                             .parts = &one->move.parts,
+                             .run_part = step->kind == RL_CONCAT   ? rl_concat
+                                         : step->kind == RL_GATHER ? rl_gather
+                                                                   : rl_convert};
+    one->instance = rl_create_in(&one->mover, self->pool, one->tensors, &one->move, scratch);
+  }
+  return one->instance != NULL || one->vendor_layer != NULL;
+}
+
+static void* open_cpu(const rl_network* network, const char** why) {
+  session* self = calloc(1, sizeof(session));
+  if (self == NULL) {
+    return NULL;
+  }
+  self->network = network;
+  int64_t room = 1;
+  for (int64_t plan = 0; plan < network->plan_count; ++plan) {
+    room += network->plans[plan].step_count;
+  }
+  self->layers = calloc((size_t)room, sizeof(layer));
+  int64_t scratch_bytes = 0;
+  int64_t shared_bytes = 0;
+  for (int64_t plan = 0; self->layers != NULL && plan < network->plan_count; ++plan) {
+    for (int64_t i = 0; i < network->plans[plan].step_count; ++i) {
+      const rl_step* step = self->layers[self->layer_count++].step = &network->plans[plan].steps[i];
+      const int64_t scratch = step->kind == RL_KERNEL ? rl_scratch_bytes(step->kernel) : 0;
+      scratch_bytes = scratch > scratch_bytes ? scratch : scratch_bytes;
+      shared_bytes += own_bytes(step);
+    }
+  }
+  const int64_t arena_bytes = round_up(network->arena_bytes, PAGE_BYTES);
+  self->pool = rl_pool_create(network->threads);
+  self->memory = rl_block_create((size_t)(arena_bytes + scratch_bytes + shared_bytes));
+  int ok = self->layers != NULL && self->pool != NULL && self->memory.start != NULL;
+  int64_t offset = arena_bytes + scratch_bytes;
+  for (int64_t i = 0; ok && i < self->layer_count; ++i) {
+    const rl_step* step = self->layers[i].step;
+    ok = prepare(self, &self->layers[i], self->memory.start + offset, self->memory.start + arena_bytes);
+    *why = !ok && step->kind == RL_VENDOR ? "the vendor library cannot run one of its layers" : *why;
+    offset += own_bytes(step);
+  }
+  if (!ok) {
+    close_cpu(self);
+    return NULL;
+  }
+  rl_release_weights(network);
+  return self;
+}
+
+static int run_cpu(void* opened, int64_t plan, void* const* arguments, int64_t* step_ns) {
+  session* self = opened;
+  layer* layers = self->layers;
+  for (int64_t before = 0; before < plan; ++before) {
+    layers += self->network->plans[before].step_count;
+  }
+  int status = 0;
+  for (int64_t i = 0; status == 0 && i < self->network->plans[plan].step_count; ++i) {
+    const rl_step* step = layers[i].step;
+    for (int64_t j = 0; j < step->place_count; ++j) {
+      if (step->places[j].home >= 0) {
+        layers[i].tensors[j] = (char*)arguments[step->places[j].home] + step->places[j].offset;
+      }
+    }
+    const int64_t start_ns = step_ns != NULL ? rl_now_ns() : 0;
+    rl_range_push(step->name);
+    if (step->kind == RL_VENDOR) {
+      rl_pool_rest(self->pool);
+      status = step->vendor->run(layers[i].vendor_layer, layers[i].tensors);
+    } else {
+      rl_run(layers[i].instance, layers[i].tensors);
+    }
+    rl_range_pop();
+    if (step_ns != NULL) {
+      step_ns[i] = rl_now_ns() - start_ns;
+    }
+  }
+  return status;
+}
+
+const rl_driver rl_cpu_driver = {open_cpu, run_cpu, close_cpu};
