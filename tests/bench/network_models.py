@@ -110,7 +110,8 @@ MAKERS = {
 def export(name, path):
     torch.manual_seed(0)
     module, inputs, outputs = MAKERS[name]()
-    with warnings.catch_warnings(action="ignore"):
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore")
         program = torch.onnx.export(
             module.eval(),
             tuple(inputs.values()),
