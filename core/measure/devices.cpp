@@ -14,6 +14,10 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+#include <deque>
+#include <mutex>
+
 namespace ridgeline::measure {
 namespace {
 
@@ -34,6 +38,25 @@ DeviceInfo architecture(const std::string& name) {
     throw InputError(fmt::format("cannot build for {}. {}", name, error.what()));
   }
   throw InputError(unknown_name("architecture", name, known));
+}
+
+// A network asks for each of its tasks' problems in every round, and for those of their kin.
+Problem remembered(const Task& task, const Target& target, const std::function<Problem()>& make) {
+  constexpr std::size_t most_kept = 256;
+  using Key = std::tuple<std::string, std::string, Target>;
+  static std::mutex mutex;
+  static std::deque<std::pair<Key, Problem>> kept;
+  const Key key(task.text, generator_version(task, target), target);
+  std::unique_lock lock(mutex);
+  if (const auto found = std::ranges::find(kept, key, &std::pair<Key, Problem>::first); found != kept.end()) {
+    return found->second;
+  }
+  lock.unlock();
+  Problem problem = make();
+  lock.lock();
+  kept.emplace_front(key, problem);
+  kept.resize(std::min(kept.size(), most_kept), kept.front());
+  return problem;
 }
 
 void check_language(const Task& task, const DeviceInfo& device) {
@@ -165,8 +188,11 @@ Problem make_problem(const Task& task, const Target& target) {
     const codegen::GpuGenerator generator(task.program, target, task.generator);
     return {generator.space(), generator.prior()};
   }
-  const schedule::Scheduler scheduler(task.program, target, task.generator);
-  return {scheduler.space(), scheduler.prior()};
+  const auto make = [&]() -> Problem {
+    const schedule::Scheduler scheduler(task.program, target, task.generator);
+    return {scheduler.space(), scheduler.prior()};
+  };
+  return task.text.empty() ? make() : remembered(task, target, make);
 }
 
 std::unique_ptr<Device> open_device(const Task& task, const DeviceInfo& device,

@@ -25,6 +25,13 @@ bool is_usable(const std::shared_ptr<Kernel>& kernel) {
   return kernel->fault.empty();
 }
 
+bool has_passed(store::Library& library, const store::Study& study, const std::string& config) {
+  const std::vector<Trial> first = library.trials(study.id, 0, 4);
+  return std::ranges::any_of(first, [&](const Trial& trial) {
+    return trial.status == Status::ok && to_string(study.knobs, trial.config) == config;
+  });
+}
+
 Prospect prospect_of(const store::Study& study) {
   Prospect prospect{.idle_share =
                         1 - static_cast<double>(study.best->trial) / static_cast<double>(study.trials)};
@@ -99,6 +106,13 @@ void Roster::refresh(Post& post, std::size_t runners_up) {
   for (const store::Study& leader : study::best_studies(studies)) {
     post.study = leader.id;
     post.prospect = prospect_of(leader);
+    // The untuned config keeps its code and its time once a study has checked it.
+    if (const Kernel& untuned = *post.kernels.front();
+        untuned.code && has_passed(library_, leader, untuned.config)) {
+      Kernel checked = untuned;
+      checked.study = leader.id;
+      enlist(post, std::move(checked));
+    }
     if (std::optional<Kernel> kernel = best_kernel(library_, leader, *post.option)) {
       kernel->time_s = trusts_studies_ ? std::optional(leader.best->time_s) : std::nullopt;
       enlist(post, std::move(*kernel));

@@ -16,7 +16,8 @@ namespace {
 using store::State;
 
 constexpr double shortest_round_s = 0.4;
-constexpr double longest_first_round_s = 2.5;
+constexpr double longest_first_round_s = 3;
+constexpr double least_starts_in_a_round = 3;
 constexpr double longest_round_s = 30;
 constexpr std::int64_t most_first_trials = 16;
 constexpr double review_share = 0.08; // Of the time, at most, for the heats between rounds.
@@ -222,8 +223,9 @@ private:
     }
     if (whole.time_s) {
       const double first_s =
-          std::clamp(allowance_s() / static_cast<double>(3 * tasks), shortest_round_s, longest_first_round_s);
-      round.time_s = std::min(std::clamp(0.7 * post.prospect.spent_s, first_s, longest_round_s), left_s());
+          std::max(std::min(allowance_s() / static_cast<double>(3 * tasks), longest_first_round_s),
+                   least_starts_in_a_round * start_cost_s_);
+      round.time_s = std::min(std::max(first_s, std::min(post.prospect.spent_s, longest_round_s)), left_s());
     }
     return round;
   }
@@ -261,8 +263,16 @@ private:
     const std::stop_callback relay(hooks_.stop, [&] { stop.request_stop(); });
     const double start_s = now_s();
     std::int64_t trials = 0;
+    const auto on_start = [&](const store::Study& task) {
+      ledger_.current = task.id;
+      // Once the config that the network began with is checked, the task can only get faster.
+      if (const std::string& untuned = post.kernels.front()->config; task.trials == 0 && !untuned.empty()) {
+        library_.enqueue(task.id, study::parse_config(study::problem_of(task), untuned));
+      }
+    };
     const auto on_trial = [&](const store::Study& task, const Trial& /*trial*/) {
       ++ledger_.layer_trials;
+      start_cost_s_ += trials == 0 ? (now_s() - start_s - start_cost_s_) / 4 : 0;
       study_.wall_s = wall_s();
       if (study_.wall_s - saved_s_ > save_interval_s) {
         save();
@@ -277,10 +287,8 @@ private:
         hooks_.progress(study_, ledger_, task, std::min(share, 1.0));
       }
     };
-    const study::Hooks hooks{.started = [&](const store::Study& task) { ledger_.current = task.id; },
-                             .trial = on_trial,
-                             .stop = stop.get_token(),
-                             .open_device = hooks_.open_device};
+    const study::Hooks hooks{
+        .started = on_start, .trial = on_trial, .stop = stop.get_token(), .open_device = hooks_.open_device};
     std::string fault;
     try {
       const store::Study task = post.resumable ? study::resume(library_, *post.resumable, budget, hooks)
@@ -369,7 +377,8 @@ private:
   bool surveyed_ = !can_run_;
   bool has_news_ = false; // A round has been played since the last review.
   double review_cost_s_ = 0;
-  double reviewed_s_ = 0; // These two are times of the study's.
+  double start_cost_s_ = 0.3; // From a round's start to its first trial, as a moving mean.
+  double reviewed_s_ = 0;     // These two are times of the study's.
   double saved_s_ = 0;
 };
 

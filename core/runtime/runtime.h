@@ -28,6 +28,11 @@ typedef struct rl_kernel {
   void (*run_part)(int64_t step, int64_t part, void* const* arguments, void* shared, void* scratch);
 } rl_kernel;
 
+/* A generated kernel whose `shared_bytes` are this much over a multiple of 64 keeps only the first
+ * `parts[steps]` of them between calls. It finds the others as many bytes further on as the last int64_t of
+ * the kept ones says. So kernels that run in turn can share those, and keep them in the cache. */
+enum { RL_MOVABLE = 8 };
+
 typedef struct rl_pool rl_pool;
 typedef struct rl_instance rl_instance;
 

@@ -27,10 +27,35 @@ std::int64_t Planner::reserve(std::int64_t& end, double elements) const {
 
 void Planner::place(int buffer) {
   if (plan_.buffers[buffer].argument < 0) {
-    const Buffer& placed = plan_.buffers[buffer];
-    plan_.offsets[buffer] = reserve(plan_.shared_bytes, static_cast<double>(placed.elements) *
-                                                            size_of(placed.type) / size_of(plan_.type));
+    placed_.push_back(buffer);
   }
+}
+
+Plan Planner::take() {
+  std::vector<bool> is_read(plan_.buffers.size()); // In a call.
+  for (const Step& step : plan_.steps) {
+    if (const Copy* copy = std::get_if<Copy>(&step.work)) {
+      is_read[copy->source.tensor] = true;
+    } else if (const Compute* compute = std::get_if<Compute>(&step.work)) {
+      for (int read = 0; read < std::ssize(compute->nest.reads); ++read) {
+        if (!compute->packings[read] || compute->side_of(read).pack != Pack::once) {
+          is_read[compute->nest.reads[read].buffer] = true;
+        }
+      }
+    }
+  }
+  const auto lay_out = [&](bool kept) {
+    for (const int buffer : placed_) {
+      if (const Buffer& placed = plan_.buffers[buffer]; (placed.constant && is_read[buffer]) == kept) {
+        plan_.offsets[buffer] = reserve(plan_.shared_bytes, static_cast<double>(placed.elements) *
+                                                                size_of(placed.type) / size_of(plan_.type));
+      }
+    }
+  };
+  lay_out(true);
+  plan_.kept_bytes = plan_.shared_bytes += line_bytes;
+  lay_out(false);
+  return std::move(plan_);
 }
 
 int Planner::add_buffer(Buffer buffer) {

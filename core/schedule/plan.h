@@ -48,6 +48,8 @@ struct Plan {
   std::vector<Step> setup;
   std::vector<Step> steps;
   std::int64_t shared_bytes = 0;
+  // What comes after so many of them is dead between calls, and can be moved; see core/runtime/runtime.h.
+  std::int64_t kept_bytes = 0;
   std::int64_t scratch_bytes = 0;
 };
 
@@ -60,7 +62,7 @@ public:
   int add_buffer(Buffer buffer);
   void add(const Copy& copy);
   void add(Nest nest, Roles roles, Tiling tiling);
-  [[nodiscard]] Plan take() { return std::move(plan_); }
+  [[nodiscard]] Plan take();
 
 private:
   std::int64_t reserve(std::int64_t& end, double elements) const;
@@ -69,7 +71,8 @@ private:
   [[nodiscard]] Packing packing(const Compute& compute, int read, std::int64_t& scratch_end);
 
   Plan plan_;
-  std::vector<int> kept_; // For each constant argument, the buffer that `create` copies it to, or -1.
+  std::vector<int> placed_; // The buffers of working memory that steps write.
+  std::vector<int> kept_;   // For each constant argument, the buffer that `create` copies it to, or -1.
 };
 
 } // namespace ridgeline::schedule

@@ -8,7 +8,7 @@
 
 namespace ridgeline::schedule {
 
-// Raise it whenever a space's knobs, or the code for a config, can change.
+// Raise it whenever a space's knobs, or the loops for a config, can change.
 inline constexpr int generator_version = 2;
 
 // Copies share one immutable state, which the space and the prior keep alive.

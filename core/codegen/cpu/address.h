@@ -52,8 +52,11 @@ inline void set_digits(Point& point, const std::vector<tensor::Axis>& axes, cons
     return ir.real_table(plan.buffers[buffer].table);
   }
   const int argument = plan.buffers[buffer].argument;
-  return ir.pointing_to(plan.buffers[buffer].type,
-                        argument >= 0 ? ir.argument(argument) : ir.shared(plan.offsets[buffer]));
+  const std::int64_t offset = plan.offsets[buffer];
+  return ir.pointing_to(plan.buffers[buffer].type, argument >= 0 ? ir.argument(argument)
+                                                   : offset < plan.kept_bytes
+                                                       ? ir.shared(offset)
+                                                       : ir.transient(offset, plan.kept_bytes));
 }
 
 } // namespace ridgeline::codegen

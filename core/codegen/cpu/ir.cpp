@@ -141,7 +141,7 @@ llvm::Module& Ir::finish(const Launch& launch) {
       "ridgeline_kernel",
       llvm::ConstantStruct::getAnon({b.getInt64(launch.threads), b.getInt64(launch.shared_bytes),
                                      b.getInt64(launch.scratch_bytes), b.getInt64(launch.setup_steps),
-                                     b.getInt64(launch.parts.size()), parts, run}),
+                                     b.getInt64(s.steps.size()), parts, run}),
       llvm::GlobalValue::ExternalLinkage);
   return s.module;
 }
@@ -154,6 +154,12 @@ Value Ir::argument(int position) {
 
 Value Ir::shared(std::int64_t bytes) {
   return impl_->builder.CreateConstGEP1_64(impl_->builder.getInt8Ty(), impl_->function()->getArg(2), bytes);
+}
+
+Value Ir::transient(std::int64_t bytes, std::int64_t kept_bytes) {
+  llvm::IRBuilder<>& b = impl_->builder;
+  return b.CreateGEP(b.getInt8Ty(), shared(bytes),
+                     b.CreateLoad(b.getInt64Ty(), shared(kept_bytes - 8), "moved"));
 }
 
 Value Ir::scratch(std::int64_t bytes) {

@@ -87,6 +87,8 @@ public:
 
   Value argument(int position);
   Value shared(std::int64_t bytes);
+  // The same past the kept bytes, wherever the caller has moved that part.
+  Value transient(std::int64_t bytes, std::int64_t kept_bytes);
   Value scratch(std::int64_t bytes);
   // Those three point to the arithmetic's type. A pointer carries its type, so loads and stores through the
   // result convert.

@@ -2,12 +2,13 @@
 
 #include "core/codegen/cpu/blocks.h"
 #include "core/codegen/cpu/copy.h"
+#include "core/runtime/runtime.h"
 
 namespace ridgeline::codegen {
 
 llvm::Module& emit_kernel(Ir& ir, const schedule::Plan& plan) {
   Launch launch{.threads = 1,
-                .shared_bytes = plan.shared_bytes,
+                .shared_bytes = plan.shared_bytes + RL_MOVABLE,
                 .scratch_bytes = plan.scratch_bytes,
                 .setup_steps = std::ssize(plan.setup)};
   for (const auto* steps : {&plan.setup, &plan.steps}) {
@@ -26,6 +27,7 @@ llvm::Module& emit_kernel(Ir& ir, const schedule::Plan& plan) {
       }
     }
   }
+  launch.parts.push_back(plan.kept_bytes);
   return ir.finish(launch);
 }
 

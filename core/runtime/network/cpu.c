@@ -1,9 +1,14 @@
-/* Runs a network on the processor. All layers share one pool of threads, one arena and one scratch memory. */
+/* Runs a network on the processor. All layers share one pool of threads, one arena, and what their kernels
+ * need only during a call. */
+#ifndef _GNU_SOURCE
+#define _GNU_SOURCE /* NOLINT(*-reserved-identifier): asks libc for madvise. */
+#endif
 #include "moves.h"
 #include "network.h"
 #include "ranges.h"
 
 #include <stdlib.h>
+#include <sys/mman.h>
 
 enum { LINE_BYTES = 64, PAGE_BYTES = 4096, PARALLEL_MOVE_BYTES = 64 << 10 };
 
@@ -20,6 +25,7 @@ typedef struct session {
   const rl_network* network;
   rl_pool* pool;
   rl_block memory; /* The arena, the scratch memory, and then each kernel's own. */
+  rl_block transient;
   int64_t layer_count;
   layer* layers; /* Of every plan. */
 } session;
@@ -39,12 +45,23 @@ static void close_cpu(void* opened) {
   }
   free(self->layers);
   rl_block_destroy(self->memory);
+  rl_block_destroy(self->transient);
   rl_pool_destroy(self->pool);
   free(self);
 }
 
+static int is_movable(const rl_step* step) {
+  return step->kind == RL_KERNEL && step->kernel->shared_bytes % LINE_BYTES == RL_MOVABLE;
+}
+
 static int64_t own_bytes(const rl_step* step) {
-  return step->kind == RL_KERNEL ? round_up(step->kernel->shared_bytes, LINE_BYTES) : 0;
+  return is_movable(step)          ? step->kernel->parts[step->kernel->steps]
+         : step->kind == RL_KERNEL ? round_up(step->kernel->shared_bytes, LINE_BYTES)
+                                   : 0;
+}
+
+static int64_t larger(int64_t a, int64_t b) {
+  return a > b ? a : b;
 }
 
 static int prepare(session* self, layer* one, char* shared, char* scratch) {
@@ -65,6 +82,10 @@ static int prepare(session* self, layer* one, char* shared, char* scratch) {
     one->vendor_layer =
         step->vendor->create((const rl_product*)step->numbers, one->tensors, network->threads, NULL);
   } else if (step->kind == RL_KERNEL) {
+    if (is_movable(step)) {
+      int64_t* kept_end = (int64_t*)(shared + own_bytes(step));
+      kept_end[-1] = (intptr_t)self->transient.start - (intptr_t)kept_end;
+    }
     one->instance = rl_create_in(step->kernel, self->pool, one->tensors, shared, scratch);
   } else {
     const int is_large = step->places[step->place_count - 1].bytes >= PARALLEL_MOVE_BYTES;
@@ -93,18 +114,23 @@ static void* open_cpu(const rl_network* network, const char** why) {
   self->layers = calloc((size_t)room, sizeof(layer));
   int64_t scratch_bytes = 0;
   int64_t shared_bytes = 0;
+  int64_t transient_bytes = 0;
   for (int64_t plan = 0; self->layers != NULL && plan < network->plan_count; ++plan) {
     for (int64_t i = 0; i < network->plans[plan].step_count; ++i) {
       const rl_step* step = self->layers[self->layer_count++].step = &network->plans[plan].steps[i];
-      const int64_t scratch = step->kind == RL_KERNEL ? rl_scratch_bytes(step->kernel) : 0;
-      scratch_bytes = scratch > scratch_bytes ? scratch : scratch_bytes;
+      if (step->kind == RL_KERNEL) {
+        scratch_bytes = larger(scratch_bytes, rl_scratch_bytes(step->kernel));
+        transient_bytes = larger(transient_bytes, step->kernel->shared_bytes - own_bytes(step));
+      }
       shared_bytes += own_bytes(step);
     }
   }
   const int64_t arena_bytes = round_up(network->arena_bytes, PAGE_BYTES);
   self->pool = rl_pool_create(network->threads);
   self->memory = rl_block_create((size_t)(arena_bytes + scratch_bytes + shared_bytes));
-  int ok = self->layers != NULL && self->pool != NULL && self->memory.start != NULL;
+  self->transient = rl_block_create((size_t)transient_bytes);
+  int ok = self->layers != NULL && self->pool != NULL && self->memory.start != NULL &&
+           self->transient.start != NULL;
   int64_t offset = arena_bytes + scratch_bytes;
   for (int64_t i = 0; ok && i < self->layer_count; ++i) {
     const rl_step* step = self->layers[i].step;
@@ -116,6 +142,8 @@ static void* open_cpu(const rl_network* network, const char** why) {
     close_cpu(self);
     return NULL;
   }
+  /* Packing weights needs far more of it than a call does. */
+  madvise(self->transient.mapping, self->transient.mapping_bytes, MADV_DONTNEED);
   rl_release_weights(network);
   return self;
 }
