@@ -27,7 +27,11 @@ void add_layer(Net& net, const graph::Layer& layer, Refusals& refusals) {
   try {
     net.layers.push_back({node.name, node.op, std::visit(options, node.operation)});
   } catch (const InputError& error) {
-    refusals[std::string(trim(node.op + " " + error.what()))].push_back(node.name);
+    // A node with several outputs stands in the graph once for each.
+    std::vector<std::string>& nodes = refusals[std::string(trim(node.op + " " + error.what()))];
+    if (nodes.empty() || nodes.back() != node.name) {
+      nodes.push_back(node.name);
+    }
   }
 }
 

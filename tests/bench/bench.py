@@ -5,6 +5,7 @@ import sys
 
 import kernels
 import library
+import networks
 import opencl
 import operators
 import search
@@ -28,6 +29,10 @@ GROUPS = {
     "quantised": operators.quantised,
     "streaming": operators.streaming,
     "tvm": operators.tvm,
+    "networks": networks.networks,
+    "bert": networks.bert,
+    "tflite": networks.tflite,
+    "shares": networks.shares,
     "start": kernels.start,
     "report": kernels.report,
     "c-kernel": sources.c_kernel,
@@ -57,12 +62,13 @@ def main():
     )
     parser.add_argument("--quick", action="store_true", help="tune for 6 s a shape rather than 60")
     parser.add_argument("--resume", action="store_true", help="keep the rows that the last run finished")
+    parser.add_argument("--network-time", type=float, metavar="SECONDS", help="for each network (default: 600)")
     options = parser.parse_args()
     for name in options.groups:
         if name not in GROUPS:
             parser.error(f"unknown group '{name}'; known: {', '.join(GROUPS)}")
     sys.stdout.reconfigure(line_buffering=True)
-    run = Run(options.quick, options.resume)
+    run = Run(options.quick, options.resume, options.network_time)
     for name in options.groups or GROUPS:
         print(f"\n## {name}")
         GROUPS[name](run)

@@ -21,13 +21,14 @@ def ridgeline(*words):
 class Run:
     """One run of the benchmark, in build/bench or build/bench-quick."""
 
-    def __init__(self, quick, resume):
+    def __init__(self, quick, resume, network_s=None):
         self.quick = quick
         self.folder = BUILD / ("bench-quick" if quick else "bench")
         if not resume:
             shutil.rmtree(self.folder, ignore_errors=True)
         self.folder.mkdir(parents=True, exist_ok=True)
         self.tuning_s = 6 if quick else 60
+        self.network_s = network_s or (15 if quick else 600)
         self.timing_s = 2 if quick else 6
         self.cores = ridgeline("devices", "--db", self.folder / "devices.db")[0]["cores"]
         self.thread_counts = sorted({1, self.cores})

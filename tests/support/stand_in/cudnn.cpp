@@ -1,9 +1,11 @@
-// cuDNN's forward convolution in f32. The algorithm that it calls fastest gives a wrong answer.
+// cuDNN's forward convolution in f32. For a window above 1×1, the algorithm that it calls fastest gives a wrong answer.
 #include "tests/support/stand_in/card.h"
 
 #include <cudnn.h>
 
+#include <algorithm>
 #include <array>
+#include <cmath>
 
 namespace {
 
@@ -61,7 +63,14 @@ struct cudnnConvolutionStruct {
   int groups = 1;
 };
 
+struct cudnnActivationStruct {
+  cudnnActivationMode_t mode = CUDNN_ACTIVATION_IDENTITY;
+  float top = 0;
+};
+
 // clang-format off
+cudnnStatus_t cudnnCreateActivationDescriptor(cudnnActivationDescriptor_t* made) { return create(made); }
+cudnnStatus_t cudnnDestroyActivationDescriptor(cudnnActivationDescriptor_t made) { return destroy(made); }
 cudnnStatus_t cudnnCreate(cudnnHandle_t* made) { return create(made); }
 cudnnStatus_t cudnnDestroy(cudnnHandle_t made) { return destroy(made); }
 cudnnStatus_t cudnnCreateTensorDescriptor(cudnnTensorDescriptor_t* made) { return create(made); }
@@ -111,12 +120,41 @@ cudnnStatus_t cudnnTransformTensor(cudnnHandle_t handle, const void* /*alpha*/, 
   });
 }
 
+cudnnStatus_t cudnnSetActivationDescriptor(cudnnActivationDescriptor_t activation, cudnnActivationMode_t mode,
+                                           cudnnNanPropagation_t /*nans*/, double top) {
+  *activation = {mode, static_cast<float>(top)};
+  return done;
+}
+
+cudnnStatus_t cudnnActivationForward(cudnnHandle_t handle, cudnnActivationDescriptor_t activation, const void* /*alpha*/,
+                                     cudnnTensorDescriptor_t from, const void* x, const void* /*beta*/,
+                                     cudnnTensorDescriptor_t /*to*/, void* y) {
+  return handle->enqueue([x, y, a = *from, how = *activation] {
+    a.for_each([&](auto... i) {
+      const float value = static_cast<const float*>(x)[a.at(i...)];
+      static_cast<float*>(y)[a.at(i...)] = how.mode == CUDNN_ACTIVATION_RELU ? std::max(value, 0.0F)
+          : how.mode == CUDNN_ACTIVATION_CLIPPED_RELU ? std::clamp(value, 0.0F, how.top)
+          : how.mode == CUDNN_ACTIVATION_TANH ? std::tanh(value)
+          : how.mode == CUDNN_ACTIVATION_SIGMOID ? 1 / (1 + std::exp(-value)) : NAN;
+    });
+  });
+}
+
+cudnnStatus_t cudnnAddTensor(cudnnHandle_t handle, const void* /*alpha*/, cudnnTensorDescriptor_t from, const void* x,
+                             const void* /*beta*/, cudnnTensorDescriptor_t to, void* y) {
+  return handle->enqueue([x, y, a = *from, b = *to] {
+    b.for_each([&](int n, int c, int h, int w) {
+      static_cast<float*>(y)[b.at(n, c, h, w)] += static_cast<const float*>(x)[a.at(n % a.n, c, h % a.h, w % a.w)];
+    });
+  });
+}
+
 cudnnStatus_t cudnnFindConvolutionForwardAlgorithm(cudnnHandle_t /*handle*/, cudnnTensorDescriptor_t /*x*/,
-                                                   cudnnFilterDescriptor_t /*w*/,
+                                                   cudnnFilterDescriptor_t w,
                                                    cudnnConvolutionDescriptor_t /*window*/,
                                                    cudnnTensorDescriptor_t /*y*/, int /*wanted*/, int* count,
                                                    cudnnConvolutionFwdAlgoPerf_t* found) {
-  found[0] = {.algo = CUDNN_CONVOLUTION_FWD_ALGO_WINOGRAD, .status = done};
+  found[0] = {.algo = CUDNN_CONVOLUTION_FWD_ALGO_WINOGRAD, .status = w->h > 1 ? done : CUDNN_STATUS_NOT_SUPPORTED};
   found[1] = {.algo = CUDNN_CONVOLUTION_FWD_ALGO_GEMM, .status = done, .memory = 4096};
   found[2] = {.algo = CUDNN_CONVOLUTION_FWD_ALGO_FFT, .status = CUDNN_STATUS_NOT_SUPPORTED};
   *count = 3;

@@ -1,0 +1,1 @@
+ridgeline_test(network ridgeline_network)
