@@ -25,6 +25,7 @@ int run_export(const Arguments& arguments) {
   order.path = arguments.options.at("--output");
   order.name = arguments.text("--name").value_or("");
   order.trial = arguments.integer("--trial", 1, INT_MAX);
+  order.warning = complain;
   store::Library library = arguments.open_library();
 
   if (order.path == "-" || order.path == "/dev/stdout") {

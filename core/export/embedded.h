@@ -1,6 +1,8 @@
 // Files that the build copies into the program: the runtime's source, and those under templates/.
 #pragma once
 
+#include <map>
+#include <string>
 #include <string_view>
 
 namespace ridgeline::exporting::embedded {
@@ -9,6 +11,11 @@ extern const std::string_view runtime_header;
 extern const std::string_view runtime_source;
 extern const std::string_view ranges_header;
 extern const std::string_view ranges_source;
+extern const std::string_view isa_header;
+extern const std::string_view network_header_template;
+extern const std::string_view network_source_template;
+extern const std::string_view batch_python_template;
+extern const std::map<std::string, std::string_view> network_runtime; // By file name.
 extern const std::string_view header_template;
 extern const std::string_view wrapper_template;
 extern const std::string_view cmake_template;

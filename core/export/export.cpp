@@ -94,6 +94,9 @@ bool is_of_its_kind(const Writer& writer, const store::Study& study) {
   if (writer.needs == Needs::log) {
     return study.format == "autotvm" || study.format == "ansor";
   }
+  if (study.is_network()) {
+    return writer.write_folder == write_lib || writer.text == json_text || writer.text == csv_table;
+  }
   return writer.needs == Needs::nothing || writer.needs == Needs::best || writer.needs == kernel_of(study);
 }
 
@@ -107,7 +110,8 @@ void check_kind(const Writer& wanted, const store::Study& study) {
       names.push_back(writer.format.name);
     }
   }
-  const std::string why = wanted.needs == Needs::log           ? "is not from a log of AutoTVM or Ansor"
+  const std::string why = study.is_network()                   ? "is a network"
+                          : wanted.needs == Needs::log         ? "is not from a log of AutoTVM or Ansor"
                           : study.recorded                     ? "has recorded times and no kernel"
                           : kernel_of(study) == Needs::nothing ? "has no generated kernel"
                                                                : "has a kernel for " + study.device;
@@ -168,6 +172,9 @@ std::vector<Format> formats_for(const store::Study& study) {
 }
 
 std::string default_name(const store::Study& study) {
+  if (study.is_network()) {
+    return "network";
+  }
   const std::string first = study.task.substr(0, study.task.find(' '));
   return study.recorded || first.empty() || !starts_name(first[0]) ? "kernel" : first;
 }

@@ -4,6 +4,7 @@
 #include "core/store/library.h"
 
 #include <filesystem>
+#include <functional>
 #include <string>
 #include <vector>
 
@@ -28,10 +29,12 @@ struct Order {
   std::vector<store::StudyId> others; // More studies, for `lib` and `autotvm`.
   bool only_best = false;             // For `autotvm`: each task's best record alone.
 
+  std::function<void(const std::string&)> warning; // Hears which layers of a network are untuned.
+
   [[nodiscard]] std::vector<store::StudyId> studies() const;
 };
 
-// The operator's name, or "kernel".
+// The operator's name, "network" or "kernel".
 [[nodiscard]] std::string default_name(const store::Study& study);
 
 // Gives the files written. Throws InputError or WorkError.

@@ -19,18 +19,6 @@ constexpr const char* opencl_includes = R"(
 #include <CL/cl.h>
 )";
 
-std::string c_string(std::string_view text) {
-  std::string literal = "\"";
-  for (const char c : text) {
-    const bool is_plain =
-        c >= ' ' && c <= '~' && c != '"' && c != '\\' && !(c == '?' && literal.back() == '?');
-    literal += is_plain    ? std::string(1, c)
-               : c == '\n' ? "\\n"
-                           : fmt::format("\\{:03o}", static_cast<unsigned char>(c));
-  }
-  return literal + "\"";
-}
-
 // So that any number of exports link into one program.
 std::string with_static_kernels(std::string source) {
   constexpr std::string_view visible = "extern \"C\" __global__";

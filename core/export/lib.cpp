@@ -3,11 +3,18 @@
 #include "core/export/family.h"
 #include "core/export/folder.h"
 #include "core/export/linker.h"
+#include "core/export/network.h"
 #include "core/export/sources.h"
+
+#include <algorithm>
 
 namespace ridgeline::exporting {
 
 std::vector<std::filesystem::path> write_lib(store::Library& library, const Order& order) {
+  if (std::ranges::any_of(order.studies(),
+                          [&](store::StudyId id) { return library.study(id).is_network(); })) {
+    return write_network(library, order);
+  }
   if (!order.others.empty()) {
     return write_family(library, order);
   }

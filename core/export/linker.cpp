@@ -6,6 +6,8 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+
 namespace ridgeline::exporting {
 namespace {
 
@@ -17,14 +19,39 @@ public:
   std::string compile(const std::string& unit, std::string_view source) {
     write_file(at("runtime.h"), embedded::runtime_header);
     write_file(at("ranges.h"), embedded::ranges_header);
+    write_file(at("isa.h"), embedded::isa_header);
     write_file(at(unit + ".c"), source);
-    run({"cc", "-std=gnu11", "-O2", "-fPIC", "-pthread", "-c", at(unit + ".c"), "-o", at(unit + ".o")});
+    run({"cc", "-std=gnu11", "-O2", "-fPIC", "-pthread", "-I", at(""), "-c", at(unit + ".c"), "-o",
+         at(unit + ".o")});
     return at(unit + ".o");
   }
 
   Words objects_of(const Part& part) {
     write_file(at("kernel.o"), part.object);
     return {at("kernel.o"), compile("wrapper", part.wrapper)};
+  }
+
+  Words objects_of(const NetworkParts& parts) {
+    for (const auto& [file, text] : embedded::network_runtime) {
+      write_file(at(file), text);
+    }
+    std::filesystem::create_symlink(parts.weights_path, at("weights.bin"));
+    Words objects;
+    for (const std::string& object : parts.objects) {
+      const std::string symbol = fmt::format("rl_kernel_{}", objects.size());
+      write_file(objects.emplace_back(at(symbol + ".o")), object);
+      run({"objcopy", "--redefine-sym=ridgeline_kernel=" + symbol, objects.back()});
+    }
+    for (const std::string& file : parts.sources) {
+      objects.push_back(compile(file.substr(0, file.find('.')), embedded::network_runtime.at(file)));
+    }
+    objects.push_back(compile("wrapper", parts.wrapper));
+    if (parts.has_batches) {
+      entries_.emplace_back("run_batch");
+    }
+    std::ranges::transform(parts.libraries, std::back_inserter(libraries_),
+                           [](const std::string& each) { return "-l" + each; });
+    return objects;
   }
 
   // Makes them one object, in which only the entry points are global, under this name.
@@ -34,7 +61,7 @@ public:
     link.insert(link.end(), objects.begin(), objects.end());
     Words hide{"objcopy", sealed};
     Words rename = hide;
-    for (const char* entry : {"create", "run", "destroy"}) {
+    for (const std::string& entry : entries_) {
       hide.push_back(fmt::format("--keep-global-symbol=rl_export_{}", entry));
       rename.push_back(fmt::format("--redefine-sym=rl_export_{0}={1}_{0}", entry, name));
     }
@@ -49,7 +76,9 @@ public:
     objects.push_back(compile("ranges", embedded::ranges_source));
     const std::string object = seal(objects, name);
     run({"ar", "rcsD", at("archive.a"), object});
-    run({"cc", "-shared", object, "-o", at("shared.so"), "-Wl,-z,defs", "-lm", "-pthread"});
+    Words link{"cc", "-shared", object, "-o", at("shared.so"), "-Wl,-z,defs", "-pthread"};
+    link.insert(link.end(), libraries_.begin(), libraries_.end());
+    run(link);
     return {.archive = read_file(at("archive.a")), .shared = read_file(at("shared.so"))};
   }
 
@@ -66,9 +95,16 @@ private:
   }
 
   TemporaryFolder folder_;
+  Words entries_{"create", "run", "destroy"};
+  Words libraries_{"-lm"};
 };
 
 } // namespace
+
+Binaries link_network(const NetworkParts& parts, const std::string& name) {
+  Linker linker;
+  return linker.finish(linker.objects_of(parts), name);
+}
 
 Binaries link_kernel(const Part& part, const std::string& name) {
   Linker linker;

@@ -1,4 +1,4 @@
-// Links kernels' objects with the runtime, through the system's C compiler and binutils. Only the three entry
+// Links kernels' objects with the runtime, through the system's C compiler and binutils. Only the entry
 // points stay global, so that any number of exports link into one program.
 #pragma once
 
@@ -17,7 +17,18 @@ struct Binaries {
   std::string shared;
 };
 
-// Both throw WorkError.
+struct NetworkParts {
+  std::string isa;                    // That it is built for.
+  std::string weights_path;           // The wrapper takes it in as weights.bin.
+  bool has_batches = false;           // `run_batch` is an entry point too.
+  std::vector<std::string> objects;   // The wrapper knows the kernel of each as rl_kernel_N.
+  std::vector<std::string> sources;   // Of core/runtime/network, by name.
+  std::vector<std::string> libraries; // As -l takes them.
+  std::string wrapper;
+};
+
+// All throw WorkError.
+[[nodiscard]] Binaries link_network(const NetworkParts& parts, const std::string& name);
 [[nodiscard]] Binaries link_kernel(const Part& part, const std::string& name);
 // `chooser` defines the entry points as a wrapper does, and calls those of part N as rl_memberN_create and so
 // on.

@@ -76,6 +76,18 @@ std::string parameter_name(const std::string& name) {
   return like_a_macro || name.ends_with("_t") || is_among(c_words, name) ? name + "_" : name;
 }
 
+std::string c_string(std::string_view text) {
+  std::string literal = "\"";
+  for (const char c : text) {
+    const bool is_plain =
+        c >= ' ' && c <= '~' && c != '"' && c != '\\' && !(c == '?' && literal.back() == '?');
+    literal += is_plain    ? std::string(1, c)
+               : c == '\n' ? "\\n"
+                           : fmt::format("\\{:03o}", static_cast<unsigned char>(c));
+  }
+  return literal + "\"";
+}
+
 std::string comment_text(std::string_view text) {
   std::string safe;
   for (const char c : text) {

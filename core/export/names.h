@@ -12,6 +12,9 @@ void check_export_name(const std::string& name);
 // A tensor's name, changed if a C or C++ compiler might take it for a keyword or a macro.
 [[nodiscard]] std::string parameter_name(const std::string& name);
 
+// A string literal of C, which may hold any bytes.
+[[nodiscard]] std::string c_string(std::string_view text);
+
 // One line that cannot end or nest a comment in C, nor end one in Python.
 [[nodiscard]] std::string comment_text(std::string_view text);
 

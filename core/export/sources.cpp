@@ -23,6 +23,7 @@ Sources make_sources(const Kernel& kernel, const std::string& name, const std::v
   }
   Fields fields = interface_fields(kernel, name);
   fields["ISA"] = isa;
+  fields["NEEDS"] = "a processor with " + isa;
   fields["KEYS"] = keys.empty() ? "" : join(keys, ", ") + ",";
   fields["DEVICE"] = comment_text(fmt::format("{}; {}; {} thread{}", study.device_model, isa,
                                               study.target.threads, study.target.threads == 1 ? "" : "s"));

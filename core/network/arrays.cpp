@@ -12,10 +12,6 @@
 namespace ridgeline::network {
 namespace {
 
-std::string numpy_name(Element type) {
-  return fmt::format("{}{}", is_real(type) ? "float" : is_signed(type) ? "int" : "uint", 8 * size_of(type));
-}
-
 std::string wanted_shape(const Port& port) {
   const std::string sizes = graph::to_string(port.shape);
   return port.is_batched ? "?" + sizes.substr(1) : sizes.empty() ? "()" : sizes;
@@ -51,6 +47,10 @@ std::vector<std::string> files_for(const std::vector<Port>& ports, const std::ve
 }
 
 } // namespace
+
+std::string numpy_name(Element type) {
+  return fmt::format("{}{}", is_real(type) ? "float" : is_signed(type) ? "int" : "uint", 8 * size_of(type));
+}
 
 Inputs read_inputs(const Frame& frame, const std::vector<std::string>& given) {
   const std::vector<std::string> files = files_for(frame.inputs, given);

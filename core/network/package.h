@@ -35,6 +35,18 @@ struct Frame {
   int device_index = 0;
   std::vector<Port> inputs;
   std::vector<Port> outputs;
+
+  // An rl_network's `fixed_bytes` and `sample_bytes`.
+  [[nodiscard]] std::array<std::vector<std::int64_t>, 2> argument_bytes() const {
+    std::array<std::vector<std::int64_t>, 2> bytes;
+    for (const std::vector<Port>* ports : {&inputs, &outputs}) {
+      for (const Port& port : *ports) {
+        bytes[0].push_back(port.bytes(0));
+        bytes[1].push_back(port.bytes(1) - port.bytes(0));
+      }
+    }
+    return bytes;
+  }
 };
 
 struct Code {

@@ -68,14 +68,8 @@ Session::Session(const Frame& frame, const Package& package, std::span<const cha
     }
     plans_.push_back({sequence.batch, std::ssize(steps), steps.data()});
   }
-  std::vector<std::int64_t>& fixed = numbers_.emplace_back();
-  std::vector<std::int64_t>& each = numbers_.emplace_back();
-  for (const std::vector<Port>* ports : {&frame.inputs, &frame.outputs}) {
-    for (const Port& port : *ports) {
-      fixed.push_back(port.bytes(0));
-      each.push_back(port.bytes(1) - port.bytes(0));
-    }
-  }
+  const std::vector<std::int64_t>& fixed = numbers_.emplace_back(frame.argument_bytes()[0]);
+  const std::vector<std::int64_t>& each = numbers_.emplace_back(frame.argument_bytes()[1]);
   network_ = {.driver = is_cpu                   ? &rl_cpu_driver
                         : frame.driver == "cuda" ? &rl_cuda_driver
                                                  : &rl_opencl_driver,
