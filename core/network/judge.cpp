@@ -98,7 +98,7 @@ std::optional<Verdict> Judge::open(double heat_s) {
 }
 
 std::optional<Verdict> Judge::survey(double heat_s) {
-  std::vector<Lineup> rivals;
+  std::vector<Lineup> rivals{roster_.untuned(roster_.layouts().front())};
   for (const Layout layout : roster_.layouts()) {
     if (Lineup lineup = roster_.uniform(layout); std::ranges::count(rivals, lineup) == 0) {
       rivals.push_back(std::move(lineup));

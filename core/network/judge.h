@@ -23,7 +23,7 @@ public:
   // Each gives nothing if no lineup runs, or on a stop. `heat_s` is the length of each heat.
   // Times the leader alone.
   std::optional<Verdict> open(double heat_s);
-  // Times the other layouts as they stand.
+  // Times the untuned network, and each layout as it stands.
   std::optional<Verdict> survey(double heat_s);
   // Tries the kernels that have no time yet, in up to so many heats.
   std::optional<Verdict> review(double heat_s, int heats);

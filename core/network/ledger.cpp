@@ -12,6 +12,7 @@ namespace {
 using Json = nlohmann::ordered_json;
 
 constexpr int format_version = 1;
+constexpr std::size_t most_names = 20;
 
 // One list of fields serves both directions.
 template <typename Visit>
@@ -129,10 +130,16 @@ std::string untuned_note(const std::vector<Row>& rows) {
   if (names.empty()) {
     return "";
   }
-  return names.size() == rows.size()
-             ? "every layer runs with an untuned config"
-             : fmt::format("{} of {} layers {} with an untuned config: {}", names.size(), rows.size(),
-                           names.size() == 1 ? "runs" : "run", join(names, ", "));
+  const std::size_t count = names.size();
+  if (count + std::ranges::count(rows, "built-in", &Row::by) == rows.size()) {
+    return "every layer runs with an untuned config";
+  }
+  if (count > most_names) {
+    names.resize(most_names);
+    names.push_back(fmt::format("and {} more, which the table of layers marks", count - most_names));
+  }
+  return fmt::format("{} of {} layers {} with an untuned config: {}", count, rows.size(),
+                     count == 1 ? "runs" : "run", join(names, ", "));
 }
 
 } // namespace ridgeline::network

@@ -14,8 +14,9 @@ std::vector<Leg> working_legs(const Net& net, const Route& route) {
 
 std::string step_name(const Net& net, const Leg& leg) {
   const Use& output = leg.option->output;
+  const std::string& value = net.graph.values[output.value].name;
   return leg.is_transform
-             ? net.graph.values[output.value].name + " to " + layout_name(output.layout, net.block)
+             ? value.substr(0, value.find(';', 1)) + " to " + layout_name(output.layout, net.block)
              : net.layers[leg.layer].name;
 }
 

@@ -25,7 +25,9 @@ void add_layer(Net& net, const graph::Layer& layer, Refusals& refusals) {
     }
   };
   try {
-    net.layers.push_back({node.name, node.op, std::visit(options, node.operation)});
+    // TFLite joins the names of all that it has fused.
+    net.layers.push_back(
+        {node.name.substr(0, node.name.find(';', 1)), node.op, std::visit(options, node.operation)});
   } catch (const InputError& error) {
     // A node with several outputs stands in the graph once for each.
     std::vector<std::string>& nodes = refusals[std::string(trim(node.op + " " + error.what()))];

@@ -56,6 +56,9 @@ std::string vendor_for(const std::string& task, const measure::DeviceInfo& devic
       (parsed.op != "conv2d" && parsed.op != "matmul" && parsed.op != "dense")) {
     return "";
   }
+  if (parsed.op == "conv2d" && parsed.keys.at("x_layout") != "layout") {
+    return "";
+  }
   const rl_product product = product_of(parsed);
   std::string name = "oneDNN";
   if (device.target.gpu) {

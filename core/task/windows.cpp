@@ -147,24 +147,28 @@ Expansion expand_convolution(Keys& keys, const std::vector<std::string>& axes) {
     throw InputError(fmt::format("groups={} must divide both ic={} and oc={}", groups, ic, oc));
   }
   const Images images(keys, axes);
-  Expansion result = images.expansion(ic, fmt::format("{}→{}", ic, oc));
+  Keys plain = keys;
+  plain["layout"] = keys["x_layout"] == "layout" ? keys["layout"] : keys["x_layout"];
+  keys["x_layout"] = plain["layout"] == keys["layout"] ? "layout" : keys["x_layout"];
+  const Images inputs(plain, axes);
+  Expansion result = inputs.expansion(ic, fmt::format("{}→{}", ic, oc));
   tensor::Source& source = result.source;
   Channel in;
   Channel out;
   std::string within; // The input channel, within its group.
-  if (images.block > 1 && ic == groups && oc == groups) {
+  if (inputs.block > 1 && ic == groups && oc == groups) {
     images.check_block("groups", groups);
     in = out = images.channel(source, "g", groups);
     within = "0";
   } else {
-    images.check_block(groups > 1 ? "ic/groups" : "ic", ic / groups);
+    inputs.check_block(groups > 1 ? "ic/groups" : "ic", ic / groups);
     images.check_block(groups > 1 ? "oc/groups" : "oc", oc / groups);
-    in = images.channel(source, "ic", ic / groups);
+    in = inputs.channel(source, "ic", ic / groups);
     out = images.channel(source, "oc", oc / groups);
     within = in.whole;
     if (groups > 1) {
       source.extents["g"] = groups;
-      in = images.in_group(in, ic / groups);
+      in = inputs.in_group(in, ic / groups);
       out = images.in_group(out, oc / groups);
     }
   }
@@ -175,7 +179,7 @@ Expansion expand_convolution(Keys& keys, const std::vector<std::string>& axes) {
       source, keys,
       {.output = "Y",
        .written = images.output(out),
-       .factors = {"X[" + images.input(in) + "]", fmt::format("W[{},{},{}]", out.whole, within, taps)},
+       .factors = {"X[" + inputs.input(in) + "]", fmt::format("W[{},{},{}]", out.whole, within, taps)},
        .indices = images.output(each),
        .channel = each.whole});
   if (source.text.starts_with("Sum")) {
@@ -270,7 +274,11 @@ std::vector<Key> convolution_keys(std::vector<Key> keys, const std::string& axes
                            {.name = "pad", .help = "Zeros: one number, or " + sides, .fallback = "0"},
                            {.name = "dilation", .help = "One number, or " + axes, .fallback = "1"},
                            {.name = "groups", .help = "Divides both ic and oc", .fallback = "1"},
-                           layout_key()});
+                           layout_key(),
+                           {.name = "x_layout",
+                            .help = "Where those of X are, if that differs",
+                            .fallback = "layout",
+                            .choices = {"layout", "nchw"}}});
   return with_quantisation(std::move(keys));
 }
 

@@ -85,6 +85,9 @@ class Operators(ProgramTest):
         self.check(
             f"{conv} oc=24 groups=2 bias=1 layout=nchw4c", [in_blocks(x, 4), w, bias], in_blocks(expected, 4)
         )
+        self.check(
+            f"{conv} oc=24 groups=2 bias=1 layout=nchw4c x_layout=nchw", [x, w, bias], in_blocks(expected, 4)
+        )
         w = uniform(16, 1, 3, 3)
         expected = np.einsum("nchwij,cij->nchw", seen, w[:, 0])
         self.check(f"{conv} oc=16 groups=16 layout=nchw8c", [in_blocks(x, 8), w], in_blocks(expected, 8))

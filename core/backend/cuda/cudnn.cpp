@@ -166,9 +166,9 @@ bool has_cudnn() {
 std::vector<std::unique_ptr<Vendor>> make_cudnn(const Task& task, Stream& stream,
                                                 std::span<gpu::Memory* const> buffers) {
   std::vector<std::unique_ptr<Vendor>> found;
-  if (const gpu::SharedLibrary library = find_cudnn(); library && task.program.stages.size() == 1 &&
-                                                       !is_integer(task.type) &&
-                                                       task.program.tensors.front().shape.size() == 4) {
+  if (const gpu::SharedLibrary library = find_cudnn();
+      library && task.program.stages.size() == 1 && !is_integer(task.type) &&
+      task.keys.at("x_layout") == "layout" && task.program.tensors.front().shape.size() == 4) {
     const auto convolution = std::make_shared<Convolution>(library, task, stream, buffers);
     for (const Trialled& way : convolution->fastest()) {
       found.push_back(
