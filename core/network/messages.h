@@ -24,7 +24,7 @@ struct Timing {
   std::string fault;             // Why it cannot run; the rest is then empty.
   bool agrees = true;            // With the first package's outputs.
   std::vector<double> samples_s; // Each is a call of every sequence that was timed.
-  // For each sequence and step: the median, and the time in the last call. Empty if it was not timed.
+  // For each sequence and step: the lower quartile, and the time in the last call. Empty if it was not timed.
   std::vector<std::vector<double>> steps_s;
   std::vector<std::vector<double>> last_steps_s;
 };

@@ -81,6 +81,13 @@ std::span<const char> map_weights(const std::string& path) {
   return {static_cast<const char*>(start), bytes};
 }
 
+// Whatever disturbs a step slows it, and a heat has few calls.
+double lower_quartile(std::vector<double> values) {
+  const auto quartile = values.begin() + std::ssize(values) / 4;
+  std::ranges::nth_element(values, quartile);
+  return *quartile;
+}
+
 struct Entrant {
   std::unique_ptr<Session> session;
   Timing timing;
@@ -218,7 +225,7 @@ private:
     for (Entrant& entrant : entrants_) {
       for (const std::vector<std::vector<double>>& sequence : entrant.steps_s) {
         std::ranges::transform(sequence, std::back_inserter(entrant.timing.steps_s.emplace_back()),
-                               measure::median);
+                               lower_quartile);
       }
     }
   }
