@@ -19,6 +19,10 @@ ridgeline_folders(
   backend/cuda
   backend/opencl
   measure
+  fleet/link
+  fleet/worker
+  fleet/client
+  fleet/server
   search
   store
   formats

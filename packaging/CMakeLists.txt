@@ -5,7 +5,7 @@ if(TARGET ridgeline-gui)
   install(FILES ridgeline.desktop DESTINATION ${CMAKE_INSTALL_DATADIR}/applications)
   install(FILES ../resources/icons/ridgeline.svg DESTINATION ${CMAKE_INSTALL_DATADIR}/icons/hicolor/scalable/apps)
 endif()
-install(DIRECTORY ../resources/examples DESTINATION ${CMAKE_INSTALL_DATADIR}/ridgeline)
+install(DIRECTORY fleet ../resources/examples DESTINATION ${CMAKE_INSTALL_DATADIR}/ridgeline)
 
 set(doc_folder ${CMAKE_INSTALL_DATADIR}/doc/ridgeline)
 install(FILES ../LICENSE ../README.md DESTINATION ${doc_folder})

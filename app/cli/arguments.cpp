@@ -106,6 +106,16 @@ study::Plan Arguments::plan() const {
                 : plan.task.kernel ? measure::default_device(plan.task)
                                    : plan.device;
   plan.threads = count("--threads", most_threads);
+  if (has("--target")) {
+    const std::string name = measure::architecture_name(options.at("--target"));
+    if (!has("--device")) {
+      plan.device = name;
+    } else if (const std::string isa = study::device_of(plan).target.isa;
+               isa != measure::find_device(name, 0).target.isa) {
+      throw InputError(fmt::format("--target is {}, but {} has {}; a device needs no --target",
+                                   options.at("--target"), plan.device, isa));
+    }
+  }
   return plan;
 }
 

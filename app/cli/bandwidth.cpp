@@ -1,10 +1,10 @@
 // `bandwidth`: runs a sweep, or shows a stored one.
-#include "app/cli/interrupt.h"
 #include "app/cli/options.h"
 #include "app/cli/output.h"
 #include "app/cli/progress.h"
 #include "app/cli/sweep_report.h"
 #include "core/base/error.h"
+#include "core/base/interrupt.h"
 
 #include <fmt/core.h>
 

@@ -2,11 +2,11 @@
 
 #include "app/cli/command.h"
 #include "app/cli/describe.h"
-#include "app/cli/interrupt.h"
 #include "app/cli/output.h"
 #include "app/cli/progress.h"
 #include "core/base/clock.h"
 #include "core/base/error.h"
+#include "core/base/interrupt.h"
 #include "core/base/text.h"
 #include "core/base/units.h"
 #include "core/export/json.h"

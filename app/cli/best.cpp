@@ -1,10 +1,10 @@
 // `best`: the result to use for each task and device.
 #include "app/cli/describe.h"
-#include "app/cli/interrupt.h"
 #include "app/cli/options.h"
 #include "app/cli/output.h"
 #include "core/base/clock.h"
 #include "core/base/error.h"
+#include "core/base/interrupt.h"
 #include "core/base/text.h"
 #include "core/base/units.h"
 #include "core/export/json.h"

@@ -81,7 +81,7 @@ Command space_command() {
   return {.name = "space",
           .summary = "Show a task's knobs, and how many configs they make",
           .words = "TASK",
-          .options = {expr_option(), einsum_option(), device_option(), threads_option()},
+          .options = {expr_option(), einsum_option(), device_option(), target_option(), threads_option()},
           .examples = {"space matmul m=512 n=512 k=512", "space recorded.json.gz", "space t1_problem.json",
                        "space --expr 'Y[i] += A[i,k] * X[k]' i=4096 k=4096 --json"},
           .run = run_space};

@@ -1,10 +1,10 @@
 // `check`: the gate for CI.
 #include "app/cli/command.h"
 #include "app/cli/describe.h"
-#include "app/cli/interrupt.h"
 #include "app/cli/output.h"
 #include "core/base/error.h"
 #include "core/base/file.h"
+#include "core/base/interrupt.h"
 #include "core/base/text.h"
 #include "core/export/check_report.h"
 
@@ -88,7 +88,8 @@ Command check_command() {
           "Each is timed in turn with the build that the library kept, so a busy machine slows both alike.\n"
           "Results from another model of device are skipped. Nothing is stored.\n",
       .examples = {"check", "check 3 5 --tolerance 10 --junit check.xml"},
-      .run = run_check};
+      .run = run_check,
+      .opens_devices = true};
 }
 
 } // namespace ridgeline::cli

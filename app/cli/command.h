@@ -29,6 +29,8 @@ struct Command {
   int (*run)(const Arguments& arguments) = nullptr;
   // Its options belong to another program, and reach `run` among the words.
   bool forwards = false;
+  // It opens a stored study's device. Like any command with --device, it then takes the options of a fleet.
+  bool opens_devices = false;
 };
 
 [[nodiscard]] const std::vector<Command>& commands();
@@ -41,6 +43,7 @@ struct Command {
 [[nodiscard]] Command devices_command();
 [[nodiscard]] Command explain_command();
 [[nodiscard]] Command export_command();
+[[nodiscard]] Command fleet_command();
 [[nodiscard]] Command gui_command();
 [[nodiscard]] Command import_command();
 [[nodiscard]] Command library_command();
@@ -57,5 +60,6 @@ struct Command {
 [[nodiscard]] Command tasks_command();
 [[nodiscard]] Command trials_command();
 [[nodiscard]] Command tune_command();
+[[nodiscard]] Command worker_command();
 
 } // namespace ridgeline::cli

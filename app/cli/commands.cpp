@@ -8,7 +8,8 @@ const std::vector<Command>& commands() {
       steer_command(),   studies_command(), trials_command(),  best_command(),      explain_command(),
       export_command(),  import_command(),  library_command(), check_command(),     compare_command(),
       tasks_command(),   run_command(),     model_command(),   bandwidth_command(), profile_command(),
-      rerun_command(),   stats_command(),   convert_command(), gui_command(),
+      rerun_command(),   stats_command(),   convert_command(), gui_command(),       fleet_command(),
+      worker_command(),
   };
   return table;
 }

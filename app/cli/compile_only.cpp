@@ -2,8 +2,8 @@
 
 #include "app/cli/command.h"
 #include "app/cli/describe.h"
-#include "app/cli/interrupt.h"
 #include "app/cli/output.h"
+#include "core/base/interrupt.h"
 #include "core/export/json.h"
 #include "core/study/builds.h"
 

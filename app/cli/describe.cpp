@@ -3,6 +3,7 @@
 #include "app/cli/output.h"
 #include "core/base/text.h"
 #include "core/base/units.h"
+#include "core/measure/devices.h"
 #include "core/study/objective.h"
 #include "core/study/work_note.h"
 
@@ -73,7 +74,9 @@ std::string subject(const store::Study& study) {
     return printable(fmt::format("{} on {}, {}", study.title, study.device, study.device_model));
   }
   return printable(
-      fmt::format("{} on {}, {}", study.title, study.device, counted(study.target.threads, "thread")));
+      fmt::format("{} on {}{}, {}", study.title, study.device,
+                  study.device_model.ends_with(measure::emulated_mark) ? measure::emulated_mark : "",
+                  counted(study.target.threads, "thread")));
 }
 
 std::string listed_name(const store::Study& study) {

@@ -195,7 +195,8 @@ Command explain_command() {
                    "the result.\n",
           .examples = {"explain 3", "explain 3 --trial 12 --json", "explain 3 --code asm",
                        "explain 3 --against 1"},
-          .run = run_explain};
+          .run = run_explain,
+          .opens_devices = true};
 }
 
 } // namespace ridgeline::cli

@@ -24,6 +24,7 @@ int run_export(const Arguments& arguments) {
   order.format = arguments.options.at("--format");
   order.path = arguments.options.at("--output");
   order.name = arguments.text("--name").value_or("");
+  order.target = arguments.text("--target").value_or("");
   order.trial = arguments.integer("--trial", 1, INT_MAX);
   order.warning = complain;
   store::Library library = arguments.open_library();
@@ -67,9 +68,12 @@ Command export_command() {
                        "-o"},
                       {"--name", "NAME", "The library's name in C and Python (default: the operator's)"},
                       {"--trial", "N", "This trial's kernel rather than the best"},
+                      {"--target", "ISA",
+                       "Build it, unmeasured, for another processor: aarch64, neon_dot, avx2, ..."},
                       {"--best", "", "For autotvm: only each task's best record"}},
           .notes = export_notes(),
           .examples = {"export 3 --format lib -o gemm --name gemm", "export 3 --format asm -o -",
+                       "export 3 --format lib -o arm --target aarch64",
                        "export 3 --format html -o report.html",
                        "export 4-27 --format autotvm --best -o best.log"},
           .run = run_export};

@@ -1,6 +1,10 @@
 #include "app/cli/help.h"
 
+#include "app/cli/fleet.h"
+
 #include <fmt/core.h>
+
+#include <algorithm>
 
 namespace ridgeline::cli {
 namespace {
@@ -17,6 +21,10 @@ std::string examples(const std::vector<std::string>& lines) {
 
 std::vector<Option> options_of(const Command& command) {
   std::vector<Option> options = command.options;
+  if (!command.forwards &&
+      (command.opens_devices || std::ranges::count(options, "--device", &Option::name) > 0)) {
+    std::ranges::copy(fleet_options(), std::back_inserter(options));
+  }
   options.push_back(
       {"--db", "FILE", "The library (default: $RIDGELINE_DB, else ~/.local/share/ridgeline/library.db)"});
   if (!command.forwards) {

@@ -1,4 +1,5 @@
 // The `ridgeline` program: runs one command, and turns whatever it throws into a message and an exit status.
+#include "app/cli/fleet.h"
 #include "app/cli/output.h"
 #include "app/cli/parser.h"
 #include "core/base/error.h"
@@ -14,6 +15,7 @@ using namespace ridgeline;
 int run(std::vector<std::string> words) {
   const cli::Invocation invocation = cli::parse_command_line(std::move(words));
   cli::print(invocation.reply);
+  cli::use_fleet(invocation.arguments);
   const int status =
       invocation.command != nullptr ? invocation.command->run(invocation.arguments) : cli::exit_done;
   cli::flush_results();

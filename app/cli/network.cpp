@@ -1,10 +1,10 @@
 #include "app/cli/network.h"
 
 #include "app/cli/describe.h"
-#include "app/cli/interrupt.h"
 #include "app/cli/output.h"
 #include "app/cli/progress.h"
 #include "core/base/error.h"
+#include "core/base/interrupt.h"
 #include "core/base/text.h"
 #include "core/base/units.h"
 #include "core/export/json.h"

@@ -20,6 +20,10 @@ inline constexpr std::int64_t most_trials = 1'000'000'000'000;
   return {"--device", "NAME", "Where to run; `ridgeline devices` lists them (default: follows the task)"};
 }
 
+[[nodiscard]] inline Option target_option() {
+  return {"--target", "ISA", "Only build, for a processor that is not here: aarch64, neon_dot, avx2, ..."};
+}
+
 [[nodiscard]] inline Option threads_option() {
   return {"--threads", "N", "Threads for the kernel (default: all cores)"};
 }

@@ -2,8 +2,8 @@
 #include "core/study/rerun.h"
 #include "app/cli/command.h"
 #include "app/cli/describe.h"
-#include "app/cli/interrupt.h"
 #include "app/cli/output.h"
+#include "core/base/interrupt.h"
 #include "core/base/text.h"
 #include "core/base/units.h"
 #include "core/export/json.h"
@@ -64,7 +64,8 @@ Command rerun_command() {
                       {"--counters", "", "Also read the hardware's counters"}},
           .notes = "Nothing is stored. Each call, and each thread's parts of it, is an NVTX range.\n",
           .examples = {"rerun 3 --trial 12 --counters", "profile -o best.trace -- ridgeline rerun 3"},
-          .run = run_rerun};
+          .run = run_rerun,
+          .opens_devices = true};
 }
 
 } // namespace ridgeline::cli

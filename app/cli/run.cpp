@@ -1,8 +1,8 @@
 // `run`: one call of a network, on arrays in files.
-#include "app/cli/interrupt.h"
 #include "app/cli/network.h"
 #include "app/cli/options.h"
 #include "app/cli/output.h"
+#include "core/base/interrupt.h"
 #include "core/base/text.h"
 #include "core/base/units.h"
 #include "core/formats/trace/draft_file.h"

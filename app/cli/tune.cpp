@@ -2,12 +2,12 @@
 #include "app/cli/batch.h"
 #include "app/cli/compile_only.h"
 #include "app/cli/describe.h"
-#include "app/cli/interrupt.h"
 #include "app/cli/network.h"
 #include "app/cli/options.h"
 #include "app/cli/output.h"
 #include "app/cli/progress.h"
 #include "core/base/error.h"
+#include "core/base/interrupt.h"
 #include "core/base/text.h"
 #include "core/export/json.h"
 #include "core/measure/counters.h"
@@ -230,6 +230,7 @@ Command tune_command() {
               expr_option(),
               einsum_option(),
               device_option(),
+              target_option(),
               threads_option(),
               {"--jobs", "N", "Builds to run at once (default: chosen from the cores)"},
               {"--strategy", "NAME", fmt::format("What picks the configs (default: {})", usual.strategy)},
@@ -286,7 +287,8 @@ Command resume_command() {
                                "is\n({} trials on a replay).\n",
                                study::default_time_s, study::default_replay_trials),
           .examples = {"resume 3", "resume 3 --trials 500", "resume 3 --only mr=6 --only kc=all"},
-          .run = run_resume};
+          .run = run_resume,
+          .opens_devices = true};
 }
 
 } // namespace ridgeline::cli

@@ -12,6 +12,9 @@ namespace ridgeline::capture {
 
 inline constexpr const char* spool_variable = "RIDGELINE_SPOOL"; // Names the folder.
 
+// A file that a fleet's worker recorded ends in this, and then in how many nanoseconds its clock is behind.
+inline constexpr const char* remote_ending = ".remote";
+
 // The file `control` in it, which every process maps.
 struct Control {
   std::atomic<bool> recording{true};
@@ -93,8 +96,12 @@ struct Activity {
   return now.tv_sec * 1'000'000'000 + now.tv_nsec;
 }
 
-[[nodiscard]] inline std::uint64_t ticks(bool counts_cycles) {
+[[nodiscard]] inline std::uint64_t ticks([[maybe_unused]] bool counts_cycles) {
+#ifdef __x86_64__
   return counts_cycles ? __builtin_ia32_rdtsc() : clock_ns();
+#else
+  return clock_ns();
+#endif
 }
 
 } // namespace ridgeline::capture

@@ -295,7 +295,13 @@ void read_spool(const std::filesystem::path& path, const Timebase& timebase, Bui
   if (!process) {
     return;
   }
-  SpoolReader reader(*process, timebase, builder);
+  const std::string ending = path.extension().string();
+  const Timebase own =
+      ending.starts_with(remote_ending)
+          ? timebase.of_other_clock(
+                parse_integer(ending.substr(std::string_view(remote_ending).size())).value_or(0))
+          : timebase;
+  SpoolReader reader(*process, own, builder);
   // A child that outlives the program may still be writing, so the second pass ends where the first did.
   const auto size = static_cast<std::int64_t>(std::filesystem::file_size(path));
   std::vector<std::uint64_t> words;

@@ -44,6 +44,13 @@ void Timebase::compare() {
   points_.push_back(best);
 }
 
+Timebase Timebase::of_other_clock(std::int64_t behind_ns) const {
+  Timebase other = *this;
+  other.counts_cycles_ = false;
+  other.points_.front().time_ns -= behind_ns;
+  return other;
+}
+
 std::int64_t Timebase::of_ticks(std::uint64_t ticks) const {
   if (!counts_cycles_) {
     return of_clock(static_cast<std::int64_t>(ticks));

@@ -16,6 +16,8 @@ public:
   [[nodiscard]] std::int64_t now_ns() const;
   // The system adjusts its clock's pace, so the two are compared about once a second, and at the end.
   void compare();
+  // For the records of another machine, whose clock is so far behind.
+  [[nodiscard]] Timebase of_other_clock(std::int64_t behind_ns) const;
 
   [[nodiscard]] std::int64_t of_clock(std::int64_t time_ns) const {
     return time_ns - points_.front().time_ns;

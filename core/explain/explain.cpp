@@ -29,6 +29,10 @@ std::string without_size(std::string text) {
 
 void read_machine_code(KernelCode& code, const store::Study& study, const MainStage& stage, std::string elf,
                        bool lists) {
+  if (study.target.isa == "neon") {
+    code.gaps.emplace_back("the inner loop is read only from x86-64 code");
+    return;
+  }
   const bool is_here = study.device_model == measure::cpu_device().model;
   codegen::Reading reading = measure::read_machine_code({.elf = std::move(elf),
                                                          .function = stage.function,

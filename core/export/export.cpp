@@ -123,6 +123,9 @@ void check_order(const Writer& writer, Library& library, const Order& order) {
   if (order.only_best && writer.needs != Needs::log) {
     throw InputError("--best is for the autotvm format");
   }
+  if (!order.target.empty() && writer.needs != Needs::cpu_kernel) {
+    throw InputError("--target is for the lib, llvm and asm formats");
+  }
   if (!order.others.empty() &&
       (order.trial || (writer.needs != Needs::log && writer.write_folder != write_lib))) {
     throw InputError(order.trial ? "--trial needs one study"

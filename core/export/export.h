@@ -28,6 +28,7 @@ struct Order {
   std::optional<std::int64_t> trial;  // Export this trial's kernel rather than the best.
   std::vector<store::StudyId> others; // More studies, for `lib` and `autotvm`.
   bool only_best = false;             // For `autotvm`: each task's best record alone.
+  std::string target;                 // Build the kernel for this instruction set rather than the study's.
 
   std::function<void(const std::string&)> warning; // Hears which layers of a network are untuned.
 

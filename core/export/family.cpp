@@ -131,7 +131,7 @@ std::vector<std::filesystem::path> write_family(store::Library& library, const O
   const std::string name = kernel_name(library, order);
   std::vector<Member> members;
   for (const store::StudyId id : order.studies()) {
-    const Kernel kernel = find_kernel(library, {.study = id, .format = order.format});
+    const Kernel kernel = find_kernel(library, {.study = id, .format = order.format, .target = order.target});
     members.push_back({kernel, parse_task_text(kernel.study.task), interface_fields(kernel, name)});
   }
   const std::vector<std::string> keys = shape_keys(members);
@@ -151,7 +151,7 @@ std::vector<std::filesystem::path> write_family(store::Library& library, const O
   std::vector<std::vector<std::string>> shapes;
   for (const Member& member : members) {
     const Sources sources = make_sources(member.kernel, name, member.shape);
-    parts.push_back({member.kernel.artefact.object, sources.wrapper});
+    parts.push_back({member.kernel.artefact.object, sources.wrapper, member.kernel.artefact.isa});
     if (std::ranges::count(shapes, member.shape) == 0) {
       files.emplace_back(fmt::format("_{}_{}.py", name, shapes.size()), sources.python);
       shapes.push_back(member.shape);

@@ -2,6 +2,7 @@
 
 #include "core/base/version.h"
 #include "core/export/json_values.h"
+#include "core/measure/devices.h"
 
 #include <fmt/core.h>
 
@@ -47,6 +48,7 @@ Json summary_of(const store::Study& study) {
   json["seed"] = study.seed;
   json["device_model"] = study.device_model;
   json["isa"] = study.target.isa;
+  json["emulated"] = study.device_model.ends_with(measure::emulated_mark);
   json["created_unix_s"] = study.created_unix_s;
   json["check"] = study.check;
   json["peak_gflops"] = or_null(study.baseline.peak_gflops);

@@ -2,6 +2,8 @@
 
 #include "core/base/error.h"
 #include "core/measure/devices.h"
+#include "core/results/nearest.h"
+#include "core/trial/isa.h"
 
 #include <fmt/core.h>
 
@@ -26,12 +28,28 @@ Kernel rebuild(store::Library& library, const store::Study& study, std::int64_t 
                     "generator cannot build trial {} again",
                     study.id, number));
   }
-  return {study, trial.config, measure::build_artefact(task, study.target, trial.config)};
+  // Which dot-product instructions another machine has is known only from its winner.
+  const std::optional<Artefact> winner =
+      study.device == "cpu" || study.target.gpu ? std::nullopt : library.artefact(study.id);
+  return {study, trial.config,
+          measure::build_artefact(task, study.target, trial.config,
+                                  winner ? std::optional(std::vector{winner->isa}) : std::nullopt)};
 }
 
-} // namespace
+// The nearest config that the other instruction set has, which nobody has measured.
+Kernel retarget(Kernel kernel, const Isa& isa) {
+  store::Study& study = kernel.study;
+  const Task task = parse_task_text(study.task);
+  study.target.isa = isa.base;
+  const measure::Problem problem = measure::make_problem(task, study.target);
+  kernel.config = results::fitted(study.knobs, kernel.config, problem);
+  kernel.artefact = measure::build_artefact(task, study.target, kernel.config, isa.extensions());
+  study.knobs = problem.space.knobs();
+  study.device_model = "not measured; adapted from " + study.device_model;
+  return kernel;
+}
 
-Kernel find_kernel(store::Library& library, const Order& order) {
+Kernel tuned_kernel(store::Library& library, const Order& order) {
   while (true) {
     const store::Study study = library.study(order.study);
     if (!order.trial && !study.best) {
@@ -49,6 +67,14 @@ Kernel find_kernel(store::Library& library, const Order& order) {
       return {study, study.best->config, std::move(*artefact)};
     }
   }
+}
+
+} // namespace
+
+Kernel find_kernel(store::Library& library, const Order& order) {
+  const Isa* isa = order.target.empty() ? nullptr : &find_isa(order.target);
+  Kernel kernel = tuned_kernel(library, order);
+  return isa == nullptr || kernel.artefact.isa == isa->name ? kernel : retarget(kernel, *isa);
 }
 
 } // namespace ridgeline::exporting

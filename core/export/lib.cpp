@@ -21,7 +21,7 @@ std::vector<std::filesystem::path> write_lib(store::Library& library, const Orde
   const std::string name = kernel_name(library, order);
   const Kernel kernel = find_kernel(library, order);
   const Sources sources = make_sources(kernel, name);
-  const Binaries binaries = link_kernel({kernel.artefact.object, sources.wrapper}, name);
+  const Binaries binaries = link_kernel({kernel.artefact.object, sources.wrapper, kernel.artefact.isa}, name);
   return write_files(order.path, {{name + ".h", sources.header},
                                   {"lib" + name + ".so", binaries.shared},
                                   {"lib" + name + ".a", binaries.archive},

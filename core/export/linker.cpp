@@ -3,6 +3,7 @@
 #include "core/base/error.h"
 #include "core/base/process.h"
 #include "core/export/embedded.h"
+#include "core/trial/isa.h"
 
 #include <fmt/core.h>
 
@@ -15,6 +16,8 @@ using Words = std::vector<std::string>;
 
 class Linker {
 public:
+  explicit Linker(const std::string& isa) : isa_(find_isa(isa)) {}
+
   // Gives the object's path.
   std::string compile(const std::string& unit, std::string_view source) {
     write_file(at("runtime.h"), embedded::runtime_header);
@@ -85,7 +88,8 @@ public:
 private:
   [[nodiscard]] std::string at(const std::string& file) const { return folder_.path() / file; }
 
-  static void run(const Words& command) {
+  void run(Words command) const {
+    command.front() = tool_for(isa_, command.front());
     try {
       run_tool(command);
     } catch (const WorkError& error) {
@@ -94,6 +98,7 @@ private:
     }
   }
 
+  const Isa& isa_;
   TemporaryFolder folder_;
   Words entries_{"create", "run", "destroy"};
   Words libraries_{"-lm"};
@@ -102,22 +107,26 @@ private:
 } // namespace
 
 Binaries link_network(const NetworkParts& parts, const std::string& name) {
-  Linker linker;
+  Linker linker(parts.isa);
   return linker.finish(linker.objects_of(parts), name);
 }
 
 Binaries link_kernel(const Part& part, const std::string& name) {
-  Linker linker;
+  Linker linker(part.isa);
   return linker.finish(linker.objects_of(part), name);
 }
 
 Binaries link_family(const std::vector<Part>& parts, const std::string& chooser, const std::string& name) {
-  Linker members;
+  Linker members(parts.front().isa);
   Words objects;
   for (const Part& part : parts) {
+    if (find_isa(part.isa).is_arm() != find_isa(parts.front().isa).is_arm()) {
+      throw InputError(
+          "one library cannot hold kernels for both x86-64 and AArch64; --target builds all for one");
+    }
     objects.push_back(members.seal(members.objects_of(part), fmt::format("rl_member{}", objects.size())));
   }
-  Linker linker;
+  Linker linker(parts.front().isa);
   objects.push_back(linker.compile("chooser", chooser));
   return linker.finish(objects, name);
 }

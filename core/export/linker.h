@@ -10,6 +10,7 @@ namespace ridgeline::exporting {
 struct Part {
   std::string object;  // An Artefact::object.
   std::string wrapper; // Sources::wrapper.
+  std::string isa;     // Its Artefact::isa.
 };
 
 struct Binaries {

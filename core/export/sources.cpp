@@ -5,19 +5,18 @@
 #include "core/export/embedded.h"
 #include "core/export/fields.h"
 #include "core/export/names.h"
+#include "core/trial/isa.h"
 
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <array>
 
 namespace ridgeline::exporting {
 
 Sources make_sources(const Kernel& kernel, const std::string& name, const std::vector<std::string>& keys) {
   const store::Study& study = kernel.study;
   const std::string& isa = kernel.artefact.isa;
-  constexpr std::array known{"sse2", "avx2", "avx2_vnni", "avx512", "avx512_vnni", "avx512_bf16"};
-  if (std::ranges::find(known, isa) == known.end()) {
+  if (std::ranges::count(all_isas(), isa, &Isa::name) == 0) {
     throw InputError(fmt::format("study {} has a kernel for '{}', which this release cannot export", study.id,
                                  comment_text(isa)));
   }

@@ -1,6 +1,7 @@
 #include "core/measure/compile_only.h"
 
 #include "core/measure/build_pool.h"
+#include "core/trial/isa.h"
 
 #include <algorithm>
 
@@ -18,6 +19,9 @@ void compile_only(const Task& task, const DeviceInfo& device, const DeviceOption
                   .target = device.target,
                   .timeout_s = options.timing.build_timeout_s,
                   .takes_turns = true,
+                  .extensions = is_architecture(device.name) && !device.target.gpu
+                                    ? std::optional(find_isa(device.model).extensions())
+                                    : std::nullopt,
                   .device = device.name},
                  recipe);
   bool more = true;

@@ -7,6 +7,7 @@
 #include "core/trial/artefact.h"
 #include "core/trial/trial.h"
 
+#include <functional>
 #include <memory>
 #include <optional>
 #include <stop_token>
@@ -18,6 +19,8 @@ namespace ridgeline::measure {
 struct Limit {
   std::stop_token stop;
   std::optional<double> deadline_s;
+  // Asked now and then by a device that has nothing to run on, and so could wait for long. May be empty.
+  std::function<bool()> is_called_off;
 };
 
 struct Outcome {

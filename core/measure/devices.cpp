@@ -7,10 +7,12 @@
 #include "core/codegen/gpu/generator.h"
 #include "core/measure/builder.h"
 #include "core/measure/local_device.h"
+#include "core/measure/remote.h"
 #include "core/measure/replay.h"
 #include "core/measure/survey.h"
 #include "core/schedule/scheduler.h"
 #include "core/task/kernel.h"
+#include "core/trial/isa.h"
 
 #include <fmt/core.h>
 
@@ -24,6 +26,7 @@ namespace {
 constexpr double single_build_timeout_s = 300;
 constexpr int most_threads = 1024;
 constexpr std::string_view architecture_prefix = "cuda:sm_";
+constexpr std::string_view processor_prefix = "cpu:";
 
 DeviceInfo architecture(const std::string& name) {
   std::vector<std::string> known;
@@ -59,6 +62,14 @@ Problem remembered(const Task& task, const Target& target, const std::function<P
   return problem;
 }
 
+DeviceInfo processor_architecture(const std::string& name, int threads) {
+  const Isa& isa = find_isa(name.substr(processor_prefix.size()));
+  return {.name = name,
+          .model = isa.name,
+          .cores = cpu_device().cores,
+          .target = {.isa = isa.base, .threads = std::max(threads, 1)}};
+}
+
 void check_language(const Task& task, const DeviceInfo& device) {
   const Language language = task.kernel->language;
   const std::optional<Gpu>& gpu = device.target.gpu;
@@ -69,16 +80,6 @@ void check_language(const Task& task, const DeviceInfo& device) {
 }
 
 } // namespace
-
-DeviceInfo cpu_device() {
-  const Target target = cpu::host_target();
-  return {.name = "cpu",
-          .model = cpu::model_name(),
-          .cores = target.threads,
-          .memory_bytes = cpu::memory_bytes(),
-          .target = target,
-          .vendors = cpu::vendor_names()};
-}
 
 std::string default_device(const Task& task) {
   const Language language = task.kernel ? task.kernel->language : Language::c;
@@ -93,13 +94,14 @@ DeviceInfo find_device(const std::string& name, int threads) {
     throw InputError("the replay device takes a recorded space: ridgeline tune FILE");
   }
   if (is_architecture(name)) {
-    return architecture(name);
+    return name.starts_with(processor_prefix) ? processor_architecture(name, threads) : architecture(name);
   }
   const std::string kind = name.substr(0, name.find(':'));
   const bool is_gpu = kind == "cuda" || kind == "opencl";
-  const Survey survey = name == "cpu" ? Survey{{cpu_device()}}
-                        : is_gpu      ? survey_kind(kind)
-                                      : survey_devices();
+  const Survey survey = name == "cpu"                    ? Survey{{cpu_device()}}
+                        : name.starts_with(fleet_prefix) ? Survey{{remote()->find(name)}}
+                        : is_gpu                         ? survey_kind(kind)
+                                                         : survey_devices();
   if (is_gpu && !survey.missing.empty()) {
     throw InputError(fmt::format("there is no {}. {} {}", name, survey.missing.front().reason,
                                  survey.missing.front().remedy));
@@ -110,7 +112,7 @@ DeviceInfo find_device(const std::string& name, int threads) {
       known.push_back(device.name);
       continue;
     }
-    if (is_gpu && threads > 0 && threads != device.target.threads) {
+    if (device.target.gpu && threads > 0 && threads != device.target.threads) {
       throw InputError(
           fmt::format("--threads is for the cpu device; on {} the config sets the threads", device.name));
     }
@@ -121,7 +123,13 @@ DeviceInfo find_device(const std::string& name, int threads) {
 }
 
 bool is_architecture(const std::string& name) {
-  return name.starts_with(architecture_prefix);
+  return name.starts_with(architecture_prefix) ||
+         (name.starts_with(processor_prefix) && name.size() > processor_prefix.size() &&
+          !is_digit(name[processor_prefix.size()]));
+}
+
+std::string architecture_name(const std::string& target) {
+  return target.starts_with("sm_") ? "cuda:" + target : std::string(processor_prefix) + find_isa(target).name;
 }
 
 std::string generator_version(const Task& task, const Target& target) {
@@ -173,7 +181,7 @@ void check_fits(const Task& task, const DeviceInfo& device) {
                                  device.name, format_bytes(memory)));
   }
   if (const auto memory = static_cast<double>(gpu ? cpu::memory_bytes() : device.memory_bytes);
-      own + reference > memory) {
+      own + reference > memory && !(gpu && device.is_remote())) {
     throw InputError(fmt::format("the tensors need {} and their reference {}, but {} has {} of memory",
                                  format_bytes(own), format_bytes(reference), gpu ? "the host" : device.name,
                                  format_bytes(memory)));
@@ -199,19 +207,25 @@ std::unique_ptr<Device> open_device(const Task& task, const DeviceInfo& device,
                                     const DeviceOptions& options) {
   if (is_architecture(device.name)) {
     throw InputError(device.name +
-                     " is no card, so nothing can be timed on it; add --compile-only, or use cuda:0");
+                     (device.target.gpu
+                          ? " is no card, so nothing can be timed on it; add --compile-only, or use cuda:0"
+                          : " is no machine, so nothing can be timed on it; add --compile-only, or use "
+                            "--device fleet:KEY"));
   }
-  return open_local_device(task, device, options);
+  return device.is_remote() ? remote()->open(task, device, options)
+                            : open_local_device(task, device, options);
 }
 
-Artefact build_artefact(const Task& task, const Target& target, const Config& config) {
+Artefact build_artefact(const Task& task, const Target& target, const Config& config,
+                        const std::optional<std::vector<std::string>>& extensions) {
   if (const std::optional<Recipe> recipe = recipe_of(task, target)) {
     return {.isa = target.isa, .unit = recipe->unit(config)};
   }
   const Outcome outcome = Builder({.task = task.text,
                                    .generator = task.generator,
                                    .target = target,
-                                   .timeout_s = single_build_timeout_s})
+                                   .timeout_s = single_build_timeout_s,
+                                   .extensions = extensions})
                               .build(config, {})
                               .value();
   if (!outcome.artefact) {

@@ -9,8 +9,12 @@
 
 namespace ridgeline::measure {
 
+inline constexpr std::string_view fleet_prefix = "fleet:";
+// Ends the model of a device whose instructions are emulated, so that its times say nothing of real hardware.
+inline constexpr std::string_view emulated_mark = " (emulated)";
+
 struct DeviceInfo {
-  std::string name;  // As `--device` takes it: "cpu", "cuda:0".
+  std::string name;  // As `--device` takes it: "cpu", "cuda:0", "fleet:v100".
   std::string model; // "Intel(R) Xeon(R) Processor @ 2.60GHz"
   int cores = 1;     // That this process may use.
   std::int64_t memory_bytes = 0;
@@ -19,8 +23,9 @@ struct DeviceInfo {
   std::string driver;               // Of a GPU, with its version.
   bool has_energy = false;          // It can measure energy.
 
+  [[nodiscard]] bool is_remote() const { return name.starts_with(fleet_prefix); }
   // Its kernels run on this machine's cores.
-  [[nodiscard]] bool is_host() const { return !target.gpu || target.gpu->is_processor; }
+  [[nodiscard]] bool is_host() const { return !is_remote() && (!target.gpu || target.gpu->is_processor); }
 };
 
 // A kind of device that this machine cannot offer.
@@ -42,9 +47,11 @@ struct Survey {
 // Where a task runs unless the user says otherwise: a kernel's language decides.
 [[nodiscard]] std::string default_device(const Task& task);
 // `threads` of 0 means all. Throws InputError on an unknown name, a missing device or an impossible count. A
-// name such as "cuda:sm_90" gives a device that can only be built for.
+// name such as "cuda:sm_90" or "cpu:neon" gives a device that can only be built for.
 [[nodiscard]] DeviceInfo find_device(const std::string& name, int threads);
 [[nodiscard]] bool is_architecture(const std::string& name);
+// That name, for what `--target` takes. Throws InputError.
+[[nodiscard]] std::string architecture_name(const std::string& target);
 
 // Changes whenever the same config could give different code, or a space different knobs.
 [[nodiscard]] std::string generator_version(const Task& task, const Target& target);
@@ -67,13 +74,19 @@ struct DeviceOptions {
   std::uint64_t seed = 0; // For the random inputs.
   bool measures_energy = false;
   bool reads_counters = false; // The hardware's, as each trial's metrics.
+  // A runner on another machine sends its ranges to a profiler here, if there is one, at a cost for each
+  // trial.
+  bool is_watched = false;
 };
 
 [[nodiscard]] std::unique_ptr<Device> open_device(const Task& task, const DeviceInfo& device,
                                                   const DeviceOptions& options);
 
 // Both run a builder to its end, and throw WorkError.
-[[nodiscard]] Artefact build_artefact(const Task& task, const Target& target, const Config& config);
+// With no `extensions`, it may use the dot-product instructions that this machine has.
+[[nodiscard]] Artefact
+build_artefact(const Task& task, const Target& target, const Config& config,
+               const std::optional<std::vector<std::string>>& extensions = std::nullopt);
 [[nodiscard]] std::string assembly_of(const Artefact& artefact);
 
 } // namespace ridgeline::measure

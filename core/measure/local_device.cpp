@@ -2,58 +2,28 @@
 
 #include "core/base/clock.h"
 #include "core/measure/build_pool.h"
+#include "core/measure/remote.h"
 #include "core/measure/runner.h"
-#include "core/task/kernel.h"
+#include "core/measure/steps.h"
 #include "core/trial/image.h"
 
 #include <algorithm>
-#include <cmath>
 
 namespace ridgeline::measure {
 namespace {
-
-constexpr int most_default_jobs = 4;
-constexpr double reference_share = 0.1;
-constexpr double least_race_rounds = 3;
-constexpr double cached_build_s = 0.02;
-// A GPU leaves the processor free, and a build for it takes many times as long as its trial.
-constexpr int most_gpu_jobs = 16;
 
 int spare_cores(const DeviceInfo& device) {
   return device.cores - device.target.threads;
 }
 
 int jobs_for(const DeviceInfo& device, const DeviceOptions& options) {
-  if (options.jobs > 0) {
-    return options.jobs;
-  }
-  return !device.is_host()
-             ? std::clamp(spare_cores(device), 1, most_gpu_jobs)
-             : std::min(spare_cores(device) > 0 ? spare_cores(device) : device.cores, most_default_jobs);
-}
-
-// That of the narrowest real buffer, for a kernel that says how much work it does.
-std::optional<tensor::Type> peak_type(const Kernel& kernel) {
-  const auto has = [&](Element type) {
-    return std::ranges::count(kernel.harness.buffers, type, &Buffer::type) > 0;
-  };
-  if (!kernel.flops || has(Element::f16) || has(Element::bf16) || !(has(Element::f32) || has(Element::f64))) {
-    return std::nullopt;
-  }
-  return has(Element::f32) ? tensor::Type::f32 : tensor::Type::f64;
+  return options.jobs > 0 ? options.jobs : default_jobs(device);
 }
 
 class LocalDevice final : public Device {
 public:
   LocalDevice(const Task& task, const DeviceInfo& device, const DeviceOptions& options)
-      : setup_{.task = task.text,
-               .target = device.target,
-               .timing = options.timing,
-               .seed = options.seed,
-               .device = device.name,
-               .measures_energy = options.measures_energy,
-               .reads_counters = options.reads_counters},
-        overlaps_(!device.is_host() || jobs_for(device, options) <= spare_cores(device)),
+      : overlaps_(!device.is_host() || jobs_for(device, options) <= spare_cores(device)),
         recipe_(recipe_of(task, device.target)), builds_(jobs_for(device, options),
                                                          {.task = task.text,
                                                           .generator = task.generator,
@@ -61,13 +31,8 @@ public:
                                                           .timeout_s = options.timing.build_timeout_s,
                                                           .takes_turns = !overlaps_,
                                                           .device = device.name},
-                                                         recipe_) {
-    if (task.kernel) {
-      setup_.harness = task.kernel->harness;
-      setup_.reference_name = recipe_->reference_name;
-      setup_.peak_type = peak_type(*task.kernel);
-    }
-  }
+                                                         recipe_),
+        setup_(runner_setup(task, device, options, recipe_)) {}
 
   std::optional<std::string> start(std::optional<double> budget_s, const Limit& limit) override {
     if (recipe_ && recipe_->reference) {
@@ -75,15 +40,9 @@ public:
       if (!built) {
         return std::nullopt;
       }
-      if (!built->artefact) {
-        throw WorkError(built->trial.status == Status::build_error
-                            ? built->trial.log
-                            : recipe_->place + ": " + setup_.reference_name +
-                                  " cannot run: " + built->trial.log);
-      }
-      setup_.reference_image = built->artefact->image;
+      setup_.reference_image = reference_image(*built, *recipe_);
     }
-    setup_.reference_allowance_s = reference_share * budget_s.value_or(60);
+    setup_.reference_allowance_s = reference_allowance_s(budget_s);
     runner_ = std::make_unique<Runner>(setup_);
     return runner_->start(limit);
   }
@@ -119,11 +78,7 @@ public:
   }
 
   [[nodiscard]] double race_cost_s(std::size_t configs, double time_s) const override {
-    const TimingOptions& timing = setup_.timing;
-    const double sample_s =
-        std::max({time_s * std::max(timing.number, 1), timing.min_repeat_ms * 1e-3, 0.005});
-    const auto count = static_cast<double>(configs);
-    return count * (overhead_s_ + time_s) + (count + 2) * least_race_rounds * sample_s;
+    return measure::race_cost_s(setup_.timing, configs, time_s, overhead_s_);
   }
 
   Race race(const std::vector<Config>& configs, double time_s, const std::stop_token& stop) override {
@@ -140,14 +95,7 @@ public:
         entrants.push_back(std::move(*built));
       }
     }
-    const RaceReply reply =
-        entrants.empty() ? RaceReply() : runner_->race(request, stop).value_or(RaceReply());
-    Race result{.vendor_time_s = reply.vendor_time_s, .peak_gflops = reply.peak_gflops};
-    for (const Placing& placing : reply.placings) {
-      result.results.push_back({entrants.at(placing.image).trial.config, placing.time_s, placing.ci_s});
-      result.artefact = result.artefact ? result.artefact : entrants[placing.image].artefact;
-    }
-    return result;
+    return entrants.empty() ? Race() : race_of(runner_->race(request, stop).value_or(RaceReply()), entrants);
   }
 
   std::optional<Rematch> rematch(const Config& config, const Artefact& earlier, double time_s,
@@ -161,11 +109,7 @@ public:
     const auto race_with = [&](const std::string& image) {
       RaceRequest request{.images = {fresh->artefact->image, image}, .end_s = now_s() + time_s};
       std::swap(request.images[0], request.images[earlier_first ? 1 : 0]);
-      std::vector<Placing> placings = runner_->race(request, stop).value_or(RaceReply()).placings;
-      if (placings.size() == 2) {
-        std::ranges::sort(placings, {}, &Placing::image);
-        result.ratio = placings[earlier_first ? 1 : 0].time_s / placings[earlier_first ? 0 : 1].time_s;
-      }
+      result.ratio = ratio_to(runner_->race(request, stop).value_or(RaceReply()), earlier_first ? 0 : 1);
     };
     if (fresh->artefact && (!earlier.unit || !earlier.image.empty())) {
       race_with(earlier.unit ? earlier.image : link_image(earlier.object));
@@ -189,19 +133,11 @@ private:
       return std::nullopt;
     }
     Trial& trial = outcome.trial;
-    trial.status = measured->status;
-    trial.log = std::move(measured->log);
-    trial.time_s = measured->time_s;
-    trial.ci_s = measured->ci_s;
-    trial.samples_s = std::move(measured->samples_s);
-    trial.metrics.merge(measured->metrics);
-    trial.phases.check_s = measured->check_s;
-    trial.phases.measure_s = measured->measure_s;
-    if (measured->is_best) {
+    const bool is_best = measured->is_best;
+    add_measurement(trial, std::move(*measured));
+    if (is_best) {
       best_time_s_ = trial.time_s;
-      // Source text is in the build cache by now.
-      overhead_s_ = std::min(trial.phases.build_s, recipe_ ? cached_build_s : HUGE_VAL) +
-                    std::max(0.0, trial.phases.check_s - trial.time_s);
+      overhead_s_ = overhead_s(trial, recipe_.has_value());
     }
     if (trial.status != Status::ok) {
       outcome.artefact.reset();
@@ -209,10 +145,10 @@ private:
     return outcome;
   }
 
-  RunnerSetup setup_;
   bool overlaps_;
   std::optional<Recipe> recipe_;
   BuildPool builds_;
+  RunnerSetup setup_;
   std::unique_ptr<Runner> runner_;
   double best_time_s_ = 0;
   double overhead_s_ = 0.05; // To build and check the best config.
@@ -228,8 +164,11 @@ std::unique_ptr<Device> open_local_device(const Task& task, const DeviceInfo& de
 std::optional<Rematch> rematch(const Task& task, const DeviceInfo& device, const DeviceOptions& options,
                                const Config& config, const Artefact& earlier, double time_s,
                                bool earlier_first, const std::stop_token& stop) {
+  if (device.is_remote()) {
+    return remote()->rematch(task, device, options, config, earlier, time_s, earlier_first, stop);
+  }
   LocalDevice local(task, device, options);
-  return local.start(time_s / reference_share, {stop})
+  return local.start(time_s * rematch_budget, {stop})
              ? local.rematch(config, earlier, time_s, earlier_first, stop)
              : std::nullopt;
 }

@@ -77,6 +77,8 @@ struct BuildRequest {
   Config config;
   double timeout_s = 0;
   bool takes_turns = false; // Build only between timed spans.
+  // Set for a build that another machine runs: the dot-product instructions that it has.
+  std::optional<std::vector<std::string>> extensions;
 
   // The rest is for `ridgeline-compiler`, which builds the unit and reads no task.
   std::string device;
@@ -86,8 +88,8 @@ struct BuildRequest {
   std::int64_t rehearsal_bytes = 0; // For rehearsing on PoCL; 0 for none.
 };
 inline auto fields(BuildRequest& x) {
-  return std::tie(x.task, x.generator, x.target, x.config, x.timeout_s, x.takes_turns, x.device, x.unit,
-                  x.place, x.constants, x.rehearsal_bytes);
+  return std::tie(x.task, x.generator, x.target, x.config, x.timeout_s, x.takes_turns, x.extensions, x.device,
+                  x.unit, x.place, x.constants, x.rehearsal_bytes);
 }
 
 struct BuildReply {

@@ -13,10 +13,13 @@ namespace {
 
 constexpr const char* gpu_profiler_variable = "CUDA_INJECTION64_PATH";
 
-std::vector<std::string> environment_of(const RunnerSetup& setup) {
+std::vector<std::string> environment_of(const RunnerSetup& setup, const std::vector<std::string>& profiler) {
   std::vector<std::string> environment = vendor_environment(setup.target.threads);
+  environment.insert(environment.end(), profiler.begin(), profiler.end());
   // CUPTI serves one client in a process.
   if (setup.reads_counters) {
+    std::erase_if(environment,
+                  [](const std::string& each) { return each.starts_with(gpu_profiler_variable); });
     environment.emplace_back(gpu_profiler_variable);
   }
   return environment;
@@ -40,13 +43,14 @@ std::vector<std::string> vendor_environment(int threads) {
           "CUDA_LAUNCH_BLOCKING"};
 }
 
-Runner::Runner(RunnerSetup setup)
-    : setup_(std::move(setup)),
-      worker_(setup_.target.gpu ? "ridgeline-gpu-runner" : "ridgeline-runner", environment_of(setup_)) {}
+Runner::Runner(RunnerSetup setup, const std::vector<std::string>& profiler)
+    : setup_(std::move(setup)), worker_(setup_.target.gpu ? "ridgeline-gpu-runner" : "ridgeline-runner",
+                                        environment_of(setup_, profiler)),
+      is_profiled_(!profiler.empty() || std::getenv(gpu_profiler_variable) != nullptr) {}
 
 // A profiler gets CUPTI's last records only if the process exits by itself.
 Runner::~Runner() {
-  if (setup_.target.gpu && std::getenv(gpu_profiler_variable) != nullptr) {
+  if (setup_.target.gpu && is_profiled_) {
     worker_.retire();
   }
 }

@@ -11,7 +11,8 @@ namespace ridgeline::measure {
 
 class Runner {
 public:
-  explicit Runner(RunnerSetup setup);
+  // With `profiler`, the variables that put one into the runner.
+  explicit Runner(RunnerSetup setup, const std::vector<std::string>& profiler = {});
   Runner(const Runner&) = delete;
   Runner& operator=(const Runner&) = delete;
   ~Runner();
@@ -33,6 +34,7 @@ private:
 
   RunnerSetup setup_;
   Worker worker_;
+  bool is_profiled_;
   std::string check_;
   double start_cost_s_ = 0;
   std::string vendor_;

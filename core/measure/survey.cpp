@@ -1,6 +1,7 @@
 // Asks the GPU drivers what they have. That happens in workers, so a driver that crashes or hangs is only a
 // missing device.
 #include "core/measure/survey.h"
+#include "core/backend/cpu/machine.h"
 #include "core/base/text.h"
 #include "core/measure/devices.h"
 #include "core/measure/worker.h"
@@ -49,6 +50,16 @@ Survey ask_driver(const std::string& kind) {
 }
 
 } // namespace
+
+DeviceInfo cpu_device() {
+  const Target target = cpu::host_target();
+  return {.name = "cpu",
+          .model = cpu::model_name() + std::string(cpu::is_emulated() ? emulated_mark : ""),
+          .cores = target.threads,
+          .memory_bytes = cpu::memory_bytes(),
+          .target = target,
+          .vendors = cpu::vendor_names()};
+}
 
 Survey survey_kind(const std::string& kind, bool afresh) {
   static std::mutex mutex;

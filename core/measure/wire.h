@@ -1,9 +1,10 @@
-// Turns messages into bytes and back, for processes of one build on one machine. A struct takes part by
-// having a `fields` function that ties its members.
+// Turns messages into bytes and back, for processes of one build, on 64-bit little-endian machines. A struct
+// takes part by having a `fields` function that ties its members.
 #pragma once
 
 #include "core/base/error.h"
 
+#include <cmath>
 #include <cstring>
 #include <optional>
 #include <string>
@@ -44,6 +45,17 @@ void transfer(Stream& stream, T& value) {
     } else {
       value.reset();
     }
+  } else if constexpr (std::is_same_v<T, long double>) {
+    // Its bits differ between x86-64 and AArch64. Two doubles hold any 64-bit whole number.
+    auto high = static_cast<double>(value);
+    auto low = std::isfinite(high) ? static_cast<double>(value - high) : 0.0;
+    transfer(stream, high);
+    transfer(stream, low);
+    value = low == 0 ? high : static_cast<long double>(high) + low;
+  } else if constexpr (std::is_same_v<T, bool>) {
+    auto byte = static_cast<char>(value);
+    transfer(stream, byte);
+    value = byte != 0;
   } else if constexpr (std::is_trivially_copyable_v<T>) {
     stream.raw(&value, sizeof value);
   } else if constexpr (requires { typename T::mapped_type; }) {

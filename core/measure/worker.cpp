@@ -36,7 +36,11 @@ void Worker::start() {
   const Descriptor theirs(ends[1]);
   log_ = std::make_unique<MemoryFile>();
   const Descriptor output(open(log_->path().c_str(), O_WRONLY | O_APPEND | O_CLOEXEC));
-  process_ = std::make_unique<Process>(Process::Setup{.command = {sibling_program(program_)},
+  // An emulator's program cannot start another of its kind by itself.
+  const char* emulator = std::getenv("RIDGELINE_EMULATOR");
+  std::vector<std::string> command = shell_split(emulator == nullptr ? "" : emulator);
+  command.push_back(sibling_program(program_));
+  process_ = std::make_unique<Process>(Process::Setup{.command = command,
                                                       .environment = environment_,
                                                       .output = output.get(),
                                                       .channel = theirs.get(),

@@ -44,11 +44,12 @@ std::string Staleness::cause(const store::Study& study) {
   if (task->kernel && task->kernel->fingerprint != study.fingerprint) {
     return "its kernel has been changed";
   }
-  const Target kind{.gpu = study.device == "cpu" ? std::nullopt : std::optional(Gpu())};
+  const Target kind{.gpu = study.generator.starts_with("gpu-") ? std::optional(Gpu()) : std::nullopt};
   if (const std::string now = measure::generator_version(*task, kind); now != study.generator) {
     return fmt::format("the code generator has gone from {} to {}", study.generator, now);
   }
-  if (study.toolchain.empty()) {
+  // A list of results must not wait on the network.
+  if (study.toolchain.empty() || study.device.starts_with(measure::fleet_prefix)) {
     return "";
   }
   const std::optional<measure::DeviceInfo>& here = device(study.device);

@@ -80,6 +80,8 @@ static void relax(unsigned turn) {
   }
 #if defined(__x86_64__)
   __builtin_ia32_pause();
+#elif defined(__aarch64__)
+  __asm__ volatile("yield");
 #endif
 }
 

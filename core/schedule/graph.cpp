@@ -149,7 +149,8 @@ private:
     return false;
   }
 
-  // A constant is better padded once. AVX2 has no masked loads of narrow elements, and SSE2 none at all.
+  // A constant is better padded once. AVX2 has no masked loads of narrow elements, and SSE2 and NEON none at
+  // all.
   [[nodiscard]] bool can_be_masked(const Access& read) const {
     const int least_bytes = target_.isa == "avx512" ? 1 : target_.isa == "avx2" ? 4 : 16;
     return !constant_[read.tensor] && size_of(tensors_[read.tensor].type) >= least_bytes &&

@@ -58,7 +58,7 @@ std::vector<std::vector<std::size_t>> ranked_rivals(const std::vector<store::Stu
   std::unordered_multimap<std::string_view, std::size_t> by_task(studies.size());
   for (std::size_t position = 0; position < studies.size(); ++position) {
     const store::Study& study = studies[position];
-    if (!study.best) {
+    if (!study.best || study.device_model.ends_with(measure::emulated_mark)) {
       continue;
     }
     const auto [first, last] = by_task.equal_range(study.task);

@@ -1,4 +1,5 @@
 #include "core/base/text.h"
+#include "core/measure/replay.h"
 #include "core/study/study.h"
 
 #include <fmt/core.h>
@@ -21,9 +22,8 @@ std::string command_line(const Plan& plan) {
     }
   };
   const Plan usual;
-  if (!plan.recording) {
-    add_changed("--device", plan.device, measure::default_device(plan.task));
-  }
+  add_changed("--device", plan.device,
+              plan.recording ? measure::replay_name : measure::default_device(plan.task));
   add_changed("--threads", plan.threads, usual.threads);
   add_changed("--jobs", plan.jobs, usual.jobs);
   add_changed("--objective", plan.objective, usual.objective);

@@ -46,7 +46,7 @@ public:
         hooks_.started(study_);
       }
       replay();
-      ending = start() ? search() : hooks_.stop.stop_requested() ? stopped() : out_of_time();
+      ending = start() ? search() : is_asked_to_stop() ? stopped() : out_of_time();
       race(ending.state == State::stopped);
       // Budget that was added during the race is still spent.
       while (ending.state == State::done && begun_ && !only_ && take_budget(library_.steering(study_.id))) {
@@ -108,7 +108,13 @@ private:
 
   // A study's first trial has no deadline, so that even a very short budget gives a result.
   [[nodiscard]] measure::Limit limit() const {
-    return {.stop = hooks_.stop, .deadline_s = study_.trials == 0 ? std::nullopt : deadline_s()};
+    return {.stop = hooks_.stop,
+            .deadline_s = study_.trials == 0 ? std::nullopt : deadline_s(),
+            .is_called_off = [this] { return is_asked_to_stop(); }};
+  }
+
+  [[nodiscard]] bool is_asked_to_stop() const {
+    return hooks_.stop.stop_requested() || library_.request(study_.id) == store::Request::stop;
   }
 
   static Ending out_of_time() { return {State::done, "the time budget is spent"}; }
@@ -211,7 +217,7 @@ private:
       std::optional<measure::Outcome> outcome = device_.collect(until);
       if (outcome) {
         record(*outcome);
-      } else if (hooks_.stop.stop_requested()) {
+      } else if (is_asked_to_stop()) {
         return stopped();
       } else if (until.deadline_s) {
         pending_.clear();

@@ -37,13 +37,18 @@ std::optional<Trial> rerun(store::Library& library, const Rerun& order, const st
   const measure::DeviceInfo info = known_device(study, task, "run again");
   measure::check_fits(task, info);
   // A CUDA runner reports that itself, with no need to ask first.
-  if (const auto why = order.reads_counters && !info.name.starts_with("cuda") ? measure::why_no_counters(info)
-                                                                              : std::nullopt) {
+  if (const auto why =
+          order.reads_counters && !(info.target.gpu && info.target.gpu->language == Language::cuda)
+              ? measure::why_no_counters(info)
+              : std::nullopt) {
     throw WorkError("--counters: " + *why);
   }
 
-  measure::DeviceOptions options{
-      .timing = study.timing, .jobs = 1, .seed = study.seed, .reads_counters = order.reads_counters};
+  measure::DeviceOptions options{.timing = study.timing,
+                                 .jobs = 1,
+                                 .seed = study.seed,
+                                 .reads_counters = order.reads_counters,
+                                 .is_watched = true};
   options.timing.number = 1;
   options.timing.repeat = order.calls;
   options.timing.min_repeat_ms = 0;

@@ -4,6 +4,7 @@
 #include "core/base/error.h"
 #include "core/base/text.h"
 #include "core/measure/counters.h"
+#include "core/measure/remote.h"
 #include "core/measure/replay.h"
 #include "core/measure/toolchain.h"
 #include "core/schedule/algorithms.h"
@@ -89,7 +90,9 @@ std::unique_ptr<measure::Device> open_device(const store::Study& study, const Pl
                                              const measure::DeviceInfo& info, const Objective& objective,
                                              const Hooks& hooks) {
   if (plan.recording) {
-    return measure::open_replay(plan.recording);
+    return study.device == measure::replay_name
+               ? measure::open_replay(plan.recording)
+               : measure::remote()->open_replay(study.device, plan.recording);
   }
   const measure::DeviceOptions options{.timing = study.timing,
                                        .jobs = study.jobs,
@@ -171,7 +174,6 @@ store::Study measured_study(const Plan& plan, const measure::DeviceInfo& info, c
   if (const double flops = plan.task.program.flops(); flops > 0) {
     study.flops = flops;
   }
-  study.device = info.name;
   study.device_model = info.model;
   study.target = info.target;
   study.generator = measure::generator_version(plan.task, info.target);
@@ -209,10 +211,12 @@ measure::DeviceInfo device_of(const Plan& plan) {
   if (!plan.recording) {
     return measure::find_device(plan.device, plan.threads);
   }
-  if (plan.device != measure::replay_name) {
+  measure::DeviceInfo info = measure::replay_info(*plan.recording);
+  info.name = plan.device;
+  if (plan.device != measure::replay_name && !info.is_remote()) {
     throw InputError(fmt::format("a recorded space runs on the device replay, not on '{}'", plan.device));
   }
-  return measure::replay_info(*plan.recording);
+  return info;
 }
 
 measure::Problem problem_of(const Plan& plan) {
@@ -274,6 +278,7 @@ store::Study tune(store::Library& library, const Plan& plan, const Hooks& hooks)
 
   store::Study study =
       plan.recording ? recorded_study(*plan.recording) : measured_study(plan, info, problem.space);
+  study.device = info.name;
   study.strategy = only ? single_config : plan.entrants.empty() ? entry.name : remeasuring;
   study.options = only ? search::OptionValues() : plan.options;
   study.transfer = plan.transfer;

@@ -81,7 +81,8 @@ void narrow(store::Library& library, store::StudyId id, const std::vector<std::s
 [[nodiscard]] bool are_rivals(const store::Study& a, const store::Study& b);
 // For each set of rivals with one source, the positions of those that have a best: first the one whose result
 // to use, and then the others from the oldest. It has the lowest time among those raced, or among all if none
-// was, since they were last measured again. The sets are in the order of those leaders' ids.
+// was, since they were last measured again. The sets are in the order of those leaders' ids. Times from an
+// emulator are in none.
 [[nodiscard]] std::vector<std::vector<std::size_t>> ranked_rivals(const std::vector<store::Study>& studies);
 // The leaders alone, in the order given.
 [[nodiscard]] std::vector<store::Study> best_studies(std::vector<store::Study> studies);

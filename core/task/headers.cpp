@@ -45,6 +45,7 @@ private:
     try {
       const std::string text = read_file(path);
       found.content += path.filename().string() + '\0' + text + '\0';
+      found.paths.push_back(path);
       add_from(text, path.parent_path());
     } catch (const InputError&) {
       found.is_complete = false;

@@ -10,7 +10,8 @@
 namespace ridgeline {
 
 struct IncludedHeaders {
-  std::string content;     // Each one's name and text.
+  std::string content; // Each one's name and text.
+  std::vector<std::filesystem::path> paths;
   bool is_complete = true; // False if a macro names a header, or one cannot be read.
 };
 

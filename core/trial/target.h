@@ -24,8 +24,8 @@ struct Gpu {
 };
 
 struct Target {
-  // The vector instructions: "avx512" (F, VL, BW and DQ), "avx2" (with FMA) or "sse2". For a GPU,
-  // "sm_90" and its kin, or "opencl".
+  // The vector instructions: "avx512" (F, VL, BW and DQ), "avx2" (with FMA), "sse2" or AArch64's "neon". For
+  // a GPU, "sm_90" and its kin, or "opencl".
   std::string isa;
   int threads = 1;
   // Data caches, as one core sees them.
@@ -35,7 +35,7 @@ struct Target {
   std::optional<Gpu> gpu; // Empty for the `cpu` device.
 
   [[nodiscard]] int vector_bytes() const { return isa == "avx512" ? 64 : isa == "avx2" ? 32 : 16; }
-  [[nodiscard]] int vector_registers() const { return isa == "avx512" ? 32 : 16; }
+  [[nodiscard]] int vector_registers() const { return isa == "avx512" || isa == "neon" ? 32 : 16; }
   bool operator==(const Target&) const = default;
 };
 

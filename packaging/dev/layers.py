@@ -14,6 +14,7 @@ INCLUDE = re.compile(r'^[ \t]*#[ \t]*include[ \t]*[<"]([^>"]+)[>"]', re.MULTILIN
 CONFINED = [
     (re.compile(r"Q[A-Za-z]|q\w+\.h$"), "Qt", ("widgets/", "app/gui/")),
     (re.compile(r"llvm(-c)?/"), "LLVM", ("core/codegen/",)),
+    (re.compile(r"nats/|core/fleet/link/handles\.h$"), "NATS", ("core/fleet/link/",)),
     (
         re.compile(r"sqlite3\.h$|core/store/(sqlite|rows|schema)\.h$"),
         "SQL",

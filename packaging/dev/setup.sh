@@ -12,11 +12,14 @@ build_packages=(
   "qt6-svg-plugins|libqt6svg6" qt6-qpa-plugins libgl-dev fonts-inter
   libsqlite3-dev libfmt-dev libcli11-dev nlohmann-json3-dev libeigen3-dev libopenblas-dev libdnnl-dev
   libxgboost-dev zlib1g-dev libgtest-dev libgmock-dev python3 opencl-c-headers
-  libonnx-dev libprotobuf-dev libflatbuffers-dev
+  libonnx-dev libprotobuf-dev libflatbuffers-dev libnats-dev libssl-dev
 )
-test_packages=(python3-numpy python3-venv xvfb xauth pocl-opencl-icd ocl-icd-opencl-dev oclgrind)
+test_packages=(python3-numpy python3-venv xvfb xauth pocl-opencl-icd ocl-icd-opencl-dev oclgrind nats-server)
+aarch64_packages=(g++ cmake ninja-build ccache pkg-config g++-aarch64-linux-gnu qemu-user)
+# Built for AArch64, and only unpacked. apt adds the libraries that they are for.
+sysroot_packages=(libnats-dev libssl-dev zlib1g-dev libfmt-dev nlohmann-json3-dev opencl-c-headers)
 lint_packages=(git clang-format-19 clang-tidy-19 shellcheck python3-venv)
-bench_packages=(python3-venv xvfb xauth pocl-opencl-icd ocl-icd-opencl-dev libclblast-dev time)
+bench_packages=(python3-venv xvfb xauth pocl-opencl-icd ocl-icd-opencl-dev libclblast-dev time nats-server)
 
 say() {
   echo "dev: $*" >&2
@@ -51,7 +54,7 @@ first_available() {
   return 1
 }
 
-# Installs what is missing from the named groups: build, test, lint, bench.
+# Installs what is missing from the named groups: build, test, lint, bench, aarch64.
 install_packages() {
   [[ -z ${RIDGELINE_NO_INSTALL:-} ]] || return 0
   local group wanted=() missing=() chosen=() choices installed
@@ -60,6 +63,7 @@ install_packages() {
       build) wanted+=("${build_packages[@]}") ;;
       test) wanted+=("${test_packages[@]}") ;;
       lint) wanted+=("${lint_packages[@]}") ;;
+      aarch64) wanted+=("${aarch64_packages[@]}") ;;
       bench) wanted+=("${bench_packages[@]}") ;;
     esac
   done
@@ -86,6 +90,34 @@ install_packages() {
   as_root env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends "${chosen[@]}" >&2
   # What CMake looked for and did not find may be here now.
   rm -f build/build.ninja
+}
+
+# Prints a folder that holds the libraries of the AArch64 worker. apt fetches them with lists of its own, so the
+# system gains no architecture and no package.
+make_sysroot() {
+  local folder=$cache_folder/aarch64-sysroot file link
+  if [[ $(cat "$folder/packages" 2>/dev/null) != "${sysroot_packages[*]}" ]]; then
+    say "unpacking libraries for AArch64 into $folder"
+    rm -rf "$folder"
+    mkdir -p "$folder"/apt/{lists,archives}/partial
+    local apt=(apt-get -qq -o APT::Architecture=arm64 -o APT::Architectures=arm64 -o "APT::Sandbox::User=$(id -un)"
+      -o "Dir::State::Lists=$folder/apt/lists" -o Dir::State::Status=/dev/null -o "Dir::Cache=$folder/apt"
+      -o Debug::NoLocking=1)
+    "${apt[@]}" update >&2 || say "some of apt's sources have nothing for arm64"
+    "${apt[@]}" install -y --download-only --no-install-recommends "${sysroot_packages[@]}" >&2 || return
+    # The cross compiler has its own C library.
+    for file in "$folder"/apt/archives/*.deb; do
+      [[ ${file##*/} =~ ^(libc6|libc-|linux-libc|libgcc|libstdc) ]] || dpkg-deb -x "$file" "$folder" || return
+    done
+    # Debian 12 keeps some in /lib, behind links that would lead to this machine's own.
+    [[ ! -d $folder/lib ]] || cp -a "$folder/lib/." "$folder/usr/lib"
+    while IFS= read -r -d '' link; do
+      ln -sf "$(basename "$(readlink "$link")")" "$link"
+    done < <(find "$folder/usr/lib" -name '*.so' -lname '/*' -print0)
+    rm -rf "$folder/apt"
+    echo "${sysroot_packages[*]}" >"$folder/packages"
+  fi
+  echo "$folder"
 }
 
 # Prints the folder of the Python environment NAME, after bringing it up to date with a requirements file.

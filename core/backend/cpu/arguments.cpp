@@ -6,7 +6,10 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+
+#ifdef __x86_64__
 #include <cpuid.h>
+#endif
 
 namespace ridgeline::cpu {
 namespace {
@@ -14,6 +17,7 @@ namespace {
 // As a number it is a NaN, so reading it spoils the answer.
 constexpr char pattern = '\xff';
 
+#ifdef __x86_64__
 bool has_clflushopt() {
   unsigned a = 0;
   unsigned b = 0;
@@ -21,6 +25,7 @@ bool has_clflushopt() {
   unsigned d = 0;
   return __get_cpuid_count(7, 0, &a, &b, &c, &d) != 0 && (b & bit_CLFLUSHOPT) != 0;
 }
+#endif
 
 } // namespace
 
@@ -83,6 +88,12 @@ void Arguments::flush_from_caches() const {
 }
 
 void flush_from_caches(const void* start, std::size_t bytes) {
+#ifdef __aarch64__
+  for (std::size_t offset = 0; offset < bytes; offset += 64) {
+    asm volatile("dc civac, %0" : : "r"(static_cast<const char*>(start) + offset) : "memory");
+  }
+  asm volatile("dsb ish" ::: "memory");
+#else
   static const bool unordered = has_clflushopt();
   for (std::size_t offset = 0; offset < bytes; offset += 64) {
     const char* line = static_cast<const char*>(start) + offset;
@@ -93,6 +104,7 @@ void flush_from_caches(const void* start, std::size_t bytes) {
     }
   }
   asm volatile("mfence" ::: "memory");
+#endif
 }
 
 } // namespace ridgeline::cpu

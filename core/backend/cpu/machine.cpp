@@ -6,8 +6,6 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <array>
-#include <cpuid.h>
 #include <cstdlib>
 #include <fstream>
 #include <sched.h>
@@ -67,21 +65,6 @@ std::int64_t cache_bytes(int level, int name, std::int64_t fallback) {
 
 } // namespace
 
-std::vector<std::string> supported_isas() {
-  std::vector<std::string> isas;
-  const bool avx2 =
-      __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma") && __builtin_cpu_supports("f16c");
-  if (avx2 && __builtin_cpu_supports("avx512f") && __builtin_cpu_supports("avx512vl") &&
-      __builtin_cpu_supports("avx512bw") && __builtin_cpu_supports("avx512dq")) {
-    isas.emplace_back("avx512");
-  }
-  if (avx2) {
-    isas.emplace_back("avx2");
-  }
-  isas.emplace_back("sse2");
-  return isas;
-}
-
 Target host_target() {
   const std::vector<std::string> isas = supported_isas();
   const char* wanted = std::getenv("RIDGELINE_ISA");
@@ -94,34 +77,6 @@ Target host_target() {
   target.l2_bytes = cache_bytes(2, _SC_LEVEL2_CACHE_SIZE, target.l2_bytes);
   target.l3_bytes = cache_bytes(3, _SC_LEVEL3_CACHE_SIZE, target.l3_bytes);
   return target;
-}
-
-std::vector<std::string> dot_extensions() {
-  const char* wanted = std::getenv("RIDGELINE_ISA");
-  std::vector<std::string> found;
-  const auto add = [&](const char* name, unsigned leaf, std::size_t word, unsigned bit) {
-    std::array<unsigned, 4> words{};
-    if (__get_cpuid_count(7, leaf, words.data(), &words[1], &words[2], &words[3]) != 0 &&
-        (words[word] >> bit & 1) != 0) {
-      found.emplace_back(name);
-    }
-  };
-  if (wanted == nullptr || *wanted == 0) {
-    add("avx512_vnni", 0, 2, 11);
-    add("avx512_bf16", 1, 0, 5);
-    add("avx2_vnni", 1, 0, 4);
-  }
-  return found;
-}
-
-std::string model_name() {
-  std::ifstream file("/proc/cpuinfo");
-  for (std::string line; std::getline(file, line);) {
-    if (line.starts_with("model name")) {
-      return std::string(trim(line.substr(line.find(':') + 1)));
-    }
-  }
-  return "x86-64 processor";
 }
 
 std::int64_t memory_bytes() {

@@ -17,6 +17,8 @@ namespace ridgeline::cpu {
 // set, since that asks for code that runs elsewhere too.
 [[nodiscard]] std::vector<std::string> dot_extensions();
 [[nodiscard]] std::string model_name();
+// Whether an emulator such as qemu-user runs this process.
+[[nodiscard]] bool is_emulated();
 // The machine's memory, or a container's limit if that is less.
 [[nodiscard]] std::int64_t memory_bytes();
 // The vendor libraries that this build has.

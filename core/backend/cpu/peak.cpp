@@ -37,6 +37,7 @@ template <typename Vector>
   }
 }
 
+#ifdef __x86_64__
 [[gnu::target("avx512f")]] void run_avx512(std::int64_t, std::int64_t, void* const*, void*, void* scratch) {
   multiply_add<float __attribute__((vector_size(64)))>(scratch);
 }
@@ -44,22 +45,26 @@ template <typename Vector>
 [[gnu::target("avx2,fma")]] void run_avx2(std::int64_t, std::int64_t, void* const*, void*, void* scratch) {
   multiply_add<float __attribute__((vector_size(32)))>(scratch);
 }
+#endif
 
-void run_sse2(std::int64_t, std::int64_t, void* const*, void*, void* scratch) {
+void run_narrow(std::int64_t, std::int64_t, void* const*, void*, void* scratch) {
   multiply_add<float __attribute__((vector_size(16)))>(scratch);
+}
+
+auto loop_for([[maybe_unused]] const Target& target) {
+#ifdef __x86_64__
+  return target.isa == "avx512" ? run_avx512 : target.isa == "avx2" ? run_avx2 : run_narrow;
+#else
+  return run_narrow;
+#endif
 }
 
 } // namespace
 
 double sample_peak_gflops(const Target& target, tensor::Type type, rl_pool& pool) {
   const std::int64_t parts = target.threads;
-  const rl_kernel kernel{.threads = parts,
-                         .scratch_bytes = 64,
-                         .steps = 1,
-                         .parts = &parts,
-                         .run_part = target.isa == "avx512" ? run_avx512
-                                     : target.isa == "avx2" ? run_avx2
-                                                            : run_sse2};
+  const rl_kernel kernel{
+      .threads = parts, .scratch_bytes = 64, .steps = 1, .parts = &parts, .run_part = loop_for(target)};
   const std::unique_ptr<rl_instance, decltype(&rl_destroy)> instance(rl_create(&kernel, &pool, nullptr),
                                                                      rl_destroy);
   if (!instance) {

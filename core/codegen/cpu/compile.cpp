@@ -3,6 +3,7 @@
 #include "core/base/error.h"
 #include "core/codegen/cpu/kernel.h"
 #include "core/trial/image.h"
+#include "core/trial/isa.h"
 
 #include <llvm/AsmParser/Parser.h>
 #include <llvm/Config/llvm-config.h>
@@ -17,6 +18,7 @@
 #include <llvm/Target/TargetMachine.h>
 
 #include <array>
+#include <mutex>
 
 namespace ridgeline::codegen {
 namespace {
@@ -31,8 +33,8 @@ constexpr auto assembly_file = llvm::CGFT_AssemblyFile;
 constexpr auto effort = llvm::CodeGenOpt::Less;
 #endif
 
-auto triple() {
-  constexpr const char* name = "x86_64-unknown-linux-gnu";
+auto triple(bool is_arm) {
+  const char* name = is_arm ? "aarch64-unknown-linux-gnu" : "x86_64-unknown-linux-gnu";
 #if LLVM_VERSION_MAJOR >= 21
   return llvm::Triple(name);
 #else
@@ -40,46 +42,53 @@ auto triple() {
 #endif
 }
 
-std::unique_ptr<llvm::TargetMachine> make_machine() {
+const char* least_processor(bool is_arm) {
+  return is_arm ? "generic" : "x86-64";
+}
+
+void start_llvm() {
   LLVMInitializeX86TargetInfo();
   LLVMInitializeX86Target();
   LLVMInitializeX86TargetMC();
   LLVMInitializeX86AsmPrinter();
+  LLVMInitializeAArch64TargetInfo();
+  LLVMInitializeAArch64Target();
+  LLVMInitializeAArch64TargetMC();
+  LLVMInitializeAArch64AsmPrinter();
   // The generator has already chosen the induction variables and the order of instructions. These passes
   // would take much of the build's time, and lengthen live ranges until a full register tile spills.
   const std::array options{"ridgeline", "-disable-lsr", "-enable-misched=false", "-pre-RA-sched=source",
                            "-x86-asm-syntax=intel"};
   llvm::cl::ParseCommandLineOptions(options.size(), options.data());
-  std::string error;
-  const llvm::Target* target = llvm::TargetRegistry::lookupTarget(triple(), error);
-  if (target == nullptr) {
-    throw WorkError("this LLVM cannot generate x86-64 code: " + error);
-  }
-  return std::unique_ptr<llvm::TargetMachine>(target->createTargetMachine(
-      triple(), "x86-64", "", {}, llvm::Reloc::PIC_, llvm::CodeModel::Small, effort));
 }
 
-llvm::TargetMachine& machine() {
-  static const std::unique_ptr<llvm::TargetMachine> shared = make_machine();
-  return *shared;
+llvm::TargetMachine& machine(bool is_arm) {
+  static std::once_flag started;
+  std::call_once(started, start_llvm);
+  static std::array<std::unique_ptr<llvm::TargetMachine>, 2> machines;
+  std::unique_ptr<llvm::TargetMachine>& wanted = machines.at(is_arm ? 1 : 0);
+  if (!wanted) {
+    std::string error;
+    const llvm::Target* target = llvm::TargetRegistry::lookupTarget(triple(is_arm), error);
+    if (target == nullptr) {
+      throw WorkError("this LLVM cannot generate code for that processor: " + error);
+    }
+    wanted.reset(target->createTargetMachine(triple(is_arm), least_processor(is_arm), "", {},
+                                             llvm::Reloc::PIC_, llvm::CodeModel::Small, effort));
+  }
+  return *wanted;
 }
 
 // The instruction set is written on each function, so that the IR alone says how to compile it.
-void mark_target(llvm::Module& module, const Target& target, const std::string& isa) {
-  module.setTargetTriple(triple());
-  module.setDataLayout(machine().createDataLayout());
-  std::string features = target.isa == "avx512" ? "+avx2,+fma,+avx512f,+avx512vl,+avx512bw,+avx512dq"
-                         : target.isa == "avx2" ? "+avx2,+fma,+f16c"
-                                                : "+sse2";
-  features += isa == "avx512_vnni"   ? ",+avx512vnni"
-              : isa == "avx512_bf16" ? ",+avx512bf16"
-              : isa == "avx2_vnni"   ? ",+avxvnni"
-                                     : "";
+void mark_target(llvm::Module& module, const Target& target, const Isa& isa) {
+  module.setTargetTriple(triple(isa.is_arm()));
+  module.setDataLayout(machine(isa.is_arm()).createDataLayout());
   for (llvm::Function& function : module) {
     if (!function.isDeclaration()) {
-      function.addFnAttr("target-cpu", "x86-64");
+      function.addFnAttr("target-cpu", least_processor(isa.is_arm()));
       function.addFnAttr("tune-cpu", target.isa == "avx512" ? "skylake-avx512" : "generic");
-      function.addFnAttr("target-features", features);
+      // Android keeps x18 for itself.
+      function.addFnAttr("target-features", isa.features + std::string(isa.is_arm() ? ",+reserve-x18" : ""));
       function.addFnAttr("prefer-vector-width", "512");
       function.addFnAttr("min-legal-vector-width", "512");
     }
@@ -90,8 +99,9 @@ std::string emit(llvm::Module& module, llvm::CodeGenFileType type) {
   llvm::SmallString<0> bytes;
   llvm::raw_svector_ostream stream(bytes);
   llvm::legacy::PassManager passes;
-  if (machine().addPassesToEmitFile(passes, stream, nullptr, type)) {
-    throw WorkError("this LLVM cannot write x86-64 code");
+  if (machine(llvm::Triple(module.getTargetTriple()).isAArch64())
+          .addPassesToEmitFile(passes, stream, nullptr, type)) {
+    throw WorkError("this LLVM cannot write code for that processor");
   }
   passes.run(module);
   return {bytes.data(), bytes.size()};
@@ -102,7 +112,7 @@ std::string emit(llvm::Module& module, llvm::CodeGenFileType type) {
 Artefact build(const schedule::Plan& plan, const std::vector<std::string>& extensions) {
   Ir ir(plan.type, plan.target, extensions);
   llvm::Module& module = emit_kernel(ir, plan);
-  mark_target(module, plan.target, ir.isa());
+  mark_target(module, plan.target, find_isa(ir.isa()));
   std::string faults;
   if (llvm::raw_string_ostream stream(faults); llvm::verifyModule(module, &stream)) {
     throw InternalError("the generated IR is not valid: " + faults);

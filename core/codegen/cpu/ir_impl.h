@@ -26,8 +26,8 @@ struct Ir::Impl {
   }
   Value integer(const Int& value) { return value.known ? builder.getInt64(*value.known) : value.value; }
 
-  // x86 treats the low address spaces alike, so they are free to tell pointers to each type apart, even
-  // through a loop's PHIs. The first is for real numbers as they are computed, be they f32 or f64.
+  // Both processors treat the low address spaces alike, so they are free to tell pointers to each type apart,
+  // even through a loop's PHIs. The first is for real numbers as they are computed, be they f32 or f64.
   [[nodiscard]] static tensor::Type type_at(Value address) {
     return static_cast<tensor::Type>(address->getType()->getPointerAddressSpace());
   }

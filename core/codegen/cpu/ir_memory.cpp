@@ -209,6 +209,10 @@ void Ir::store_streaming(Value pointer, Value vector) {
 }
 
 void Ir::fence_stores() {
+  // AArch64 orders streaming stores as it does any other.
+  if (impl_->base_isa == "neon") {
+    return;
+  }
   impl_->builder.CreateIntrinsic(llvm::Intrinsic::x86_sse_sfence, llvm::ArrayRef<llvm::Type*>(),
                                  llvm::ArrayRef<Value>());
 }

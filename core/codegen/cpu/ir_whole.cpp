@@ -2,6 +2,7 @@
 // dot product of bytes gives the same bits, and one of bf16s differs only in its roundings.
 #include "core/codegen/cpu/ir_impl.h"
 
+#include <llvm/IR/IntrinsicsAArch64.h>
 #include <llvm/IR/IntrinsicsX86.h>
 
 #include <array>
@@ -41,12 +42,51 @@ bool takes_extension(Ir::Impl& s, const char* suffix) {
   return is_offered;
 }
 
+// Unsigned bytes by signed ones, as everywhere.
+Value neon_dot_bytes(Ir::Impl& s, Value a, Value b, Value addend) {
+  llvm::IRBuilder<>& builder = s.builder;
+  llvm::Type* words = addend->getType();
+  const auto split = [&](Value vector, unsigned bits) {
+    return builder.CreateBitCast(
+        vector, llvm::FixedVectorType::get(builder.getIntNTy(bits), lane_count(addend) * 32 / bits));
+  };
+  const auto dot = [&](intrinsic::ID id, Value sum, Value left) -> Value {
+    Value bytes = split(left, 8);
+    return builder.CreateIntrinsic(id, {words, bytes->getType()}, {sum, bytes, split(b, 8)});
+  };
+  if (takes_extension(s, "_i8mm")) {
+    return dot(intrinsic::aarch64_neon_usdot, addend, a);
+  }
+  if (takes_extension(s, "_dot")) {
+    // SDOT wants both signed: Σab = Σ(a - 128)b - Σ(-128)b. The rows of a tile share the last sum.
+    Value signs = llvm::ConstantInt::get(words, 0x80808080);
+    Value excess = dot(intrinsic::aarch64_neon_sdot, llvm::Constant::getNullValue(words), signs);
+    Value shifted = builder.CreateXor(a, signs);
+    return builder.CreateSub(dot(intrinsic::aarch64_neon_sdot, addend, shifted), excess);
+  }
+  // Each product fits in 16 bits.
+  a = split(a, 16);
+  b = split(b, 16);
+  Value low = builder.CreateAnd(a, 0xff);
+  Value even = builder.CreateMul(low, builder.CreateAShr(builder.CreateShl(b, 8), 8));
+  Value high = builder.CreateLShr(a, 8);
+  Value odd = builder.CreateMul(high, builder.CreateAShr(b, 8));
+  for (Value products : {even, odd}) {
+    addend = builder.CreateAdd(addend, builder.CreateIntrinsic(intrinsic::aarch64_neon_saddlp,
+                                                               {words, products->getType()}, {products}));
+  }
+  return addend;
+}
+
 } // namespace
 
 Value Ir::dot_add(Op op, Value a, Value b, Value addend) {
   Impl& s = *impl_;
   llvm::IRBuilder<>& builder = s.builder;
   const unsigned words = lane_count(a);
+  if (op == Op::dot_bytes && s.base_isa == "neon") {
+    return neon_dot_bytes(s, a, b, addend);
+  }
   if (takes_extension(s, op == Op::dot_bytes ? "_vnni" : "_bf16")) {
     return call(s, op == Op::dot_bytes ? byte_dots : bf16_dots, {addend, a, b}, words);
   }

@@ -1,7 +1,7 @@
 # What runs inside the workers. They are separate targets, so that only the builder links LLVM, only the CPU's
 # runner links its vendor libraries, and the GPU's workers link neither.
 add_library(ridgeline_serve STATIC serve.cpp)
-target_link_libraries(ridgeline_serve PUBLIC ridgeline_measure ridgeline_runtime)
+target_link_libraries(ridgeline_serve PUBLIC ridgeline_measure_workers ridgeline_runtime)
 
 if(RIDGELINE_LLVM)
   add_library(ridgeline_build_service STATIC build_service.cpp)
@@ -9,7 +9,7 @@ if(RIDGELINE_LLVM)
 endif()
 
 add_library(ridgeline_compile_service STATIC compile_service.cpp build_cache.cpp host_compiler.cpp)
-target_link_libraries(ridgeline_compile_service PUBLIC ridgeline_serve ridgeline_backend_opencl)
+target_link_libraries(ridgeline_compile_service PUBLIC ridgeline_serve ridgeline_backend_cuda ridgeline_backend_opencl)
 
 add_library(ridgeline_run_service STATIC run_service.cpp stopwatch.cpp thread_spread.cpp race.cpp
             program_workload.cpp kernel_workload.cpp expected.cpp fill.cpp)
@@ -20,4 +20,4 @@ add_library(ridgeline_cpu_rig STATIC cpu_rig.cpp)
 target_link_libraries(ridgeline_cpu_rig PUBLIC ridgeline_run_service ridgeline_backend_vendor)
 
 add_library(ridgeline_gpu_rig STATIC gpu_rig.cpp gpu_peak.cpp mirror.cpp)
-target_link_libraries(ridgeline_gpu_rig PUBLIC ridgeline_run_service ridgeline_backend_opencl)
+target_link_libraries(ridgeline_gpu_rig PUBLIC ridgeline_run_service ridgeline_backend_cuda ridgeline_backend_opencl)

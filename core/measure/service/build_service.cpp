@@ -29,7 +29,8 @@ public:
       generator_ = request.generator;
       target_ = request.target;
     }
-    Artefact artefact = codegen::build(scheduler_->plan(request.config), cpu::dot_extensions());
+    Artefact artefact =
+        codegen::build(scheduler_->plan(request.config), request.extensions.value_or(cpu::dot_extensions()));
     return {std::move(artefact), now_s() - start_s};
   }
 

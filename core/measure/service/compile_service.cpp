@@ -43,6 +43,16 @@ std::map<std::string, double> metrics_of(const Unit& unit, const gpu::Binary& bi
   return metrics;
 }
 
+// Null for a C kernel that this machine runs itself.
+const Isa* other_processor(const BuildRequest& request) {
+  if (request.extensions && !request.extensions->empty() &&
+      request.extensions->front().starts_with(request.target.isa + "_")) {
+    return &find_isa(request.extensions->front());
+  }
+  const Isa& isa = find_isa(request.target.isa);
+  return request.extensions || is_foreign(isa) ? &isa : nullptr;
+}
+
 class CompileService {
 public:
   BuildReply build(const BuildRequest& request) {
@@ -93,6 +103,9 @@ private:
     case Language::opencl:
       return context(request).card().driver + " " + context(request).card().model;
     default:
+      if (const Isa* isa = other_processor(request)) {
+        return host_compiler_name(request.unit.language, isa) + isa->flags;
+      }
       return host_compiler_name(request.unit.language) + cpu::model_name() + " " +
              cpu::supported_isas().front();
     }
@@ -104,7 +117,7 @@ private:
       return cuda::compile(unit, request.target.gpu->architecture, request.constants);
     }
     if (unit.language != Language::opencl) {
-      return {.code = compile_for_processor(unit)};
+      return {.code = compile_for_processor(unit, other_processor(request))};
     }
     return request.rehearsal_bytes > 0
                ? opencl::compile_and_rehearse(context(request), unit, request.rehearsal_bytes)

@@ -29,7 +29,10 @@ std::uint64_t draw(std::uint64_t key, std::int64_t i) {
 }
 
 // In 32 bits, so that it vectorises.
-__attribute__((target_clones("avx2", "default"))) void fill_f32(float* to, std::uint32_t count,
+#ifdef __x86_64__
+__attribute__((target_clones("avx2", "default")))
+#endif
+void fill_f32(float* to, std::uint32_t count,
                                                                 std::uint64_t key, float low, float width) {
   for (std::uint32_t i = 0; i < count; ++i) {
     std::uint32_t x = i + static_cast<std::uint32_t>(key);

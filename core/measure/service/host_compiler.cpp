@@ -2,23 +2,26 @@
 
 #include "core/backend/gpu/binary.h"
 #include "core/base/process.h"
+#include "core/base/text.h"
 #include "core/measure/toolchain.h"
 
+#include <algorithm>
 #include <fcntl.h>
 
 namespace ridgeline::measure {
 
-std::string compile_for_processor(const Unit& unit) {
+std::string compile_for_processor(const Unit& unit, const Isa* isa) {
   const MemoryFile source(unit.source);
   const MemoryFile log;
   const TemporaryFolder folder;
   const std::filesystem::path library = folder.path() / "kernel.so";
-  std::vector<std::string> command = host_compiler(unit.language);
+  std::vector<std::string> command = host_compiler(unit.language, isa);
+  std::ranges::copy(split(isa != nullptr ? isa->flags : "-march=native", ' '), std::back_inserter(command));
   // A name of the user's must not bind to one in the runner, and a missing one is a build error. The user's
   // flags come later, so they win.
-  command.insert(command.end(), {"-O3", "-march=native", "-pipe", "-fPIC", "-shared", "-fvisibility=hidden",
-                                 "-Wl,-Bsymbolic,-z,defs", "-o", library, "-x", to_string(unit.language),
-                                 source.path(), "-x", "none"});
+  command.insert(command.end(),
+                 {"-O3", "-pipe", "-fPIC", "-shared", "-fvisibility=hidden", "-Wl,-Bsymbolic,-z,defs", "-o",
+                  library, "-x", to_string(unit.language), source.path(), "-x", "none"});
   command.insert(command.end(), unit.flags.begin(), unit.flags.end());
   command.emplace_back("-lm");
   const Descriptor output(open(log.path().c_str(), O_WRONLY | O_APPEND | O_CLOEXEC));

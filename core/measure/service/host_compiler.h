@@ -2,11 +2,12 @@
 // c++.
 #pragma once
 
+#include "core/trial/isa.h"
 #include "core/trial/unit.h"
 
 namespace ridgeline::measure {
 
-// Gives a shared library. Throws gpu::BuildError.
-[[nodiscard]] std::string compile_for_processor(const Unit& unit);
+// Gives a shared library, for this very processor if there is no `isa`. Throws gpu::BuildError.
+[[nodiscard]] std::string compile_for_processor(const Unit& unit, const Isa* isa = nullptr);
 
 } // namespace ridgeline::measure

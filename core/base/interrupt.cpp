@@ -1,12 +1,11 @@
-#include "app/cli/interrupt.h"
+#include "core/base/interrupt.h"
 
-#include "app/cli/command.h"
 #include "core/base/clock.h"
 
 #include <csignal>
 #include <unistd.h>
 
-namespace ridgeline::cli {
+namespace ridgeline {
 
 Interrupt::Interrupt() {
   sigset_t signals;
@@ -21,7 +20,7 @@ Interrupt::Interrupt() {
       if (source_.request_stop()) {
         first_s = now_s();
       } else if (now_s() - first_s >= 1) {
-        _exit(exit_interrupted);
+        _exit(128 + SIGINT);
       }
     }
   });
@@ -32,4 +31,4 @@ Interrupt::~Interrupt() {
   pthread_kill(listener_.native_handle(), SIGINT);
 }
 
-} // namespace ridgeline::cli
+} // namespace ridgeline

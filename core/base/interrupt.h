@@ -5,7 +5,7 @@
 #include <stop_token>
 #include <thread>
 
-namespace ridgeline::cli {
+namespace ridgeline {
 
 // Make it before any other thread, which would otherwise be sent the signals.
 class Interrupt {
@@ -22,4 +22,4 @@ private:
   std::jthread listener_;
 };
 
-} // namespace ridgeline::cli
+} // namespace ridgeline

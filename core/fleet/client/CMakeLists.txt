@@ -1,0 +1,1 @@
+ridgeline_library(fleet ridgeline_fleet_link ridgeline_measure)

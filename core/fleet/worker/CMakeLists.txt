@@ -1,0 +1,1 @@
+ridgeline_library(fleet_worker ridgeline_fleet_link)

@@ -1,0 +1,1 @@
+ridgeline_test(fleet ridgeline_fleet ridgeline_fleet_worker)
