@@ -6,7 +6,7 @@ target_include_directories(ridgeline_widgets PUBLIC ${PROJECT_SOURCE_DIR})
 target_compile_definitions(ridgeline_widgets PUBLIC QT_NO_KEYWORDS)
 target_link_libraries(ridgeline_widgets
   PUBLIC Qt6::Widgets Qt6::Charts ridgeline_study ridgeline_export ridgeline_analysis ridgeline_trace_formats
-         ridgeline_capture ridgeline_explain
+         ridgeline_capture ridgeline_explain ridgeline_fleet
   PRIVATE Qt6::Svg Qt6::DBus)
 
 # Qt's headers take longer to compile than our code, so each folder is compiled as one unit. Private names

@@ -2,7 +2,9 @@
 
 #include "core/base/text.h"
 #include "core/base/units.h"
+#include "widgets/devices/fleet_panel.h"
 #include "widgets/state/device_list.h"
+#include "widgets/state/fleet_watch.h"
 #include "widgets/state/workspace.h"
 #include "widgets/theme/controls.h"
 
@@ -100,9 +102,11 @@ QWidget* make_missing_card(const measure::MissingDevice& device) {
 } // namespace
 
 DevicesView::DevicesView(Workspace& workspace)
-    : devices_(workspace.devices()), again_(make_button("Look again")) {
+    : devices_(workspace.devices()), again_(make_button("Look again")),
+      fleet_(new FleetPanel(devices_.fleet())) {
   auto* page = new QWidget;
-  holder_ = make_column(page, 0, 0);
+  holder_ = make_column(page, 0, 8);
+  holder_->addWidget(fleet_);
   holder_->addStretch();
   again_->setAccessibleName("Look again");
   QHBoxLayout* top = make_row(nullptr, 0, 8);
@@ -128,7 +132,7 @@ bool DevicesView::busy() const {
 
 void DevicesView::refresh() {
   again_->setEnabled(!busy());
-  again_->setText(busy() ? "Asking the drivers…" : "Look again");
+  again_->setText(busy() ? "Asking…" : "Look again");
   if (cards_ != nullptr) {
     // One of its buttons may be the caller.
     cards_->hide();
@@ -142,7 +146,8 @@ void DevicesView::refresh() {
   for (const measure::MissingDevice& device : devices_.survey().missing) {
     column->addWidget(make_missing_card(device));
   }
-  holder_->insertWidget(0, cards_);
+  // What is live comes first.
+  holder_->insertWidget(holder_->indexOf(fleet_) + (devices_.fleet().status() ? 1 : 0), cards_);
   cards_->show();
 }
 

@@ -1,4 +1,5 @@
 // The Devices view: a card for each device, and for each missing one why it is missing and how to mend that.
+// The fleet has a panel of its own.
 #pragma once
 
 #include "widgets/state/view.h"
@@ -21,6 +22,7 @@ private:
 
   DeviceList& devices_;
   QPushButton* again_;
+  QWidget* fleet_;
   QVBoxLayout* holder_;
   QWidget* cards_ = nullptr;
 };

@@ -186,6 +186,7 @@ void NewStudyView::refresh() {
   if (const std::optional<Task> task = task_->read()) {
     subject = {.task = *task};
     tensors_->setText(qs(task->kernel ? describe_arguments(*task->kernel) : describe_tensors(task->program)));
+    search_->set_processors(workspace_.devices().processors());
     search_->offer(workspace_.devices().fit_for(*task), objectives_for(*task, workspace_.devices()));
   } else if (recorded != nullptr && recorded->recording()) {
     subject = study::replay_plan(recorded->recording());

@@ -168,7 +168,7 @@ std::optional<study::Plan> SearchForm::read() {
       const TimingOptions defaults;
       plan.device = device_->currentText().toStdString();
       plan.objective = objective_->currentText().toStdString();
-      threads_->setEnabled(plan.device == "cpu");
+      threads_->setEnabled(std::ranges::count(processors_, plan.device) > 0);
       plan.threads = threads_->isEnabled() ? count(threads_, 4096) : 0;
       plan.jobs = count(jobs_, 256);
       plan.budget.time_s = read_positive(seconds_);

@@ -26,6 +26,8 @@ public:
   void set_replay(bool replay);
   // Each list starts with the usual choice, which is taken unless the user has picked another in it.
   void offer(const std::vector<std::string>& devices, const std::vector<std::string>& objectives);
+  // The devices whose threads the user chooses.
+  void set_processors(std::vector<std::string> names) { processors_ = std::move(names); }
 
 private:
   [[nodiscard]] QWidget* make_advanced();
@@ -50,6 +52,7 @@ private:
   QWidget* machine_; // The fields that a replay has no use for.
   QPushButton* more_;
   std::vector<OptionsForm*> options_; // For each strategy.
+  std::vector<std::string> processors_{"cpu"};
   bool replay_ = false;
 };
 

@@ -1,5 +1,5 @@
-// This machine's devices, and the one that the user prefers. Asking the drivers takes seconds, so it happens
-// off the UI thread, and only once some view wants them.
+// This machine's devices and the fleet's, and the one that the user prefers. Asking the drivers takes
+// seconds, so it happens off the UI thread, and only once some view wants them.
 #pragma once
 
 #include "core/measure/devices.h"
@@ -7,12 +7,17 @@
 
 namespace ridgeline::widgets {
 
+class FleetWatch;
+
 class DeviceList : public QObject {
   Q_OBJECT
 public:
+  DeviceList();
+
   // Leads to `changed`, unless they are known and it is not `afresh`.
   void look(bool afresh = false);
-  [[nodiscard]] bool busy() const { return looking_.busy(); }
+  [[nodiscard]] bool busy() const;
+  [[nodiscard]] FleetWatch& fleet() { return *fleet_; }
   // Only `cpu` until the drivers have answered.
   [[nodiscard]] const measure::Survey& survey() const { return survey_; }
   // Null if there is none of that name.
@@ -24,11 +29,17 @@ public:
   // The names of those that can run the task, the preferred one first. With none, the name of the one that
   // it needs, whose absence then explains itself.
   [[nodiscard]] std::vector<std::string> fit_for(const Task& task) const;
+  // The names of those that are no GPU.
+  [[nodiscard]] std::vector<std::string> processors() const;
 
 Q_SIGNALS:
   void changed();
 
 private:
+  // Gives whether they have changed.
+  bool list_fleet();
+
+  FleetWatch* fleet_;
   measure::Survey survey_{.devices = {measure::cpu_device()}};
   bool asked_ = false;
   Job looking_;

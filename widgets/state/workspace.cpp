@@ -7,6 +7,7 @@
 #include "core/study/study.h"
 #include "widgets/state/device_list.h"
 #include "widgets/state/file_kind.h"
+#include "widgets/state/fleet_watch.h"
 #include "widgets/state/follower.h"
 #include "widgets/state/study_facts.h"
 #include "widgets/state/study_queue.h"
@@ -25,6 +26,7 @@ Workspace::Workspace(const std::filesystem::path& library)
       queue_(std::make_unique<StudyQueue>(StudyQueue::Listeners{
           .started = [this](auto ticket, const auto& study) { hear_started(ticket, study); },
           .ended = [this](auto ticket, const auto& end) { hear_ended(ticket, end.error); }})) {
+  connect(&devices_->fleet(), &FleetWatch::warned, this, &Workspace::problem);
   follow(library);
 }
 

@@ -1,6 +1,7 @@
 #include "widgets/study/study_page.h"
 
 #include "core/base/text.h"
+#include "core/measure/devices.h"
 #include "widgets/state/study_facts.h"
 #include "widgets/state/view.h"
 #include "widgets/state/workspace.h"
@@ -48,7 +49,8 @@ std::string describe_setup(const store::Study& study, int sequels) {
     parts.push_back(study.device_model);
   } else if (is_stored(study)) {
     parts.push_back(count_of(study.target.threads, "thread"));
-    parts.push_back(study.target.isa);
+    parts.push_back(study.target.isa +
+                    (study.device_model.ends_with(measure::emulated_mark) ? ", timed in an emulator" : ""));
   }
   parts.push_back(study.strategy + " search");
   if (is_stored(study)) {
