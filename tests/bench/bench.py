@@ -3,6 +3,7 @@
 import argparse
 import sys
 
+import fleet
 import kernels
 import library
 import networks
@@ -50,6 +51,7 @@ GROUPS = {
     "writers": library.writers,
     "check": library.check,
     "search": search.search,
+    "fleet": fleet.fleet,
     "other-gpu": transfer.other_gpu,
     "other-shapes": transfer.other_shapes,
 }
