@@ -126,6 +126,9 @@ void check_order(const Writer& writer, Library& library, const Order& order) {
   if (!order.target.empty() && writer.needs != Needs::cpu_kernel) {
     throw InputError("--target is for the lib, llvm and asm formats");
   }
+  if (!order.target.empty() && library.study(order.study).is_network()) {
+    throw InputError("--target is for one task's kernel; tune a network on the device that it is for");
+  }
   if (!order.others.empty() &&
       (order.trial || (writer.needs != Needs::log && writer.write_folder != write_lib))) {
     throw InputError(order.trial ? "--trial needs one study"
