@@ -1,5 +1,6 @@
 // `best`: the result to use for each task and device.
 #include "app/cli/describe.h"
+#include "app/cli/network.h"
 #include "app/cli/options.h"
 #include "app/cli/output.h"
 #include "core/base/clock.h"
@@ -92,7 +93,7 @@ int remeasure(const Arguments& arguments, store::Library& library, const Studies
   bool all_ran = true;
   for (const store::Study& best : bests) {
     // Each version of a kernel's file has a best, and one race takes the configs of them all.
-    if ((best.recorded && bests.size() > 1) || interrupt.token().stop_requested() ||
+    if (((best.recorded || best.is_network()) && bests.size() > 1) || interrupt.token().stop_requested() ||
         std::ranges::any_of(done, [&](const store::Study& each) { return study::are_rivals(each, best); })) {
       continue;
     }
@@ -176,7 +177,37 @@ int best_of_task(const Arguments& arguments, store::Library& library, const stud
   return exit_done;
 }
 
+// With whichever shapes it was tuned for.
+int best_of_network(const Arguments& arguments) {
+  if (arguments.has("--nearest") || arguments.has("--remeasure")) {
+    throw InputError(
+        "--nearest and --remeasure are for one task, not a network; `ridgeline tasks` lists those");
+  }
+  const std::filesystem::path path = read_model(arguments).path;
+  store::Library library = arguments.open_library();
+  Studies studies = library.outlines();
+  std::erase_if(studies, [&](const store::Study& study) {
+    return !study.is_network() || !study.best || network::parse_model(study.task).path != path;
+  });
+  apply_filters(arguments, studies);
+  if (!arguments.has("--history")) {
+    studies = study::best_studies(std::move(studies));
+  }
+  apply_search(arguments, studies);
+  if (!studies.empty() || arguments.json()) {
+    show(arguments, library, studies, false);
+  }
+  if (studies.empty()) {
+    complain("the library has no result for this network. To get one: ridgeline tune " +
+             shell_quote(arguments.words.front()));
+  }
+  return studies.empty() ? exit_failed : exit_done;
+}
+
 int run_best(const Arguments& arguments) {
+  if (names_network(arguments)) {
+    return best_of_network(arguments);
+  }
   if (!arguments.words.empty() || arguments.has_formula()) {
     const study::Plan plan = arguments.plan();
     store::Library library = arguments.open_library();
@@ -207,7 +238,7 @@ Command best_command() {
                       einsum_option(),
                       {"--device", "NAME", "Only results from this device"},
                       {"--threads", "N", "Only results for this many threads"},
-                      {"--op", "NAME", "Only this operator; also expression or kernel"},
+                      {"--op", "NAME", "Only this operator; also expression, kernel or network"},
                       {"--dtype", "TYPE", "Only this type"},
                       {"--search", "WORDS",
                        "Only results with all these in their name, shape, device, origin or tags"},

@@ -80,7 +80,7 @@ std::string subject(const store::Study& study) {
 }
 
 std::string listed_name(const store::Study& study) {
-  return study.format.empty() ? study.task : study.title;
+  return study.is_network() ? "network " + study.task : study.format.empty() ? study.task : study.title;
 }
 
 std::string against_vendor(const store::Study& study) {

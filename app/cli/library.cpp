@@ -7,6 +7,7 @@
 #include "core/base/clock.h"
 #include "core/base/error.h"
 #include "core/base/text.h"
+#include "core/network/ledger.h"
 #include "core/results/import.h"
 #include "core/study/study.h"
 
@@ -70,7 +71,17 @@ int run_backup(const Arguments& arguments) {
 int run_verify(const Arguments& arguments) {
   refuse_words_from(arguments, 1);
   store::Library library = arguments.open_library();
-  const std::vector<std::string> faults = library.verify();
+  std::vector<std::string> faults = library.verify();
+  // The store knows a network's table only as bytes.
+  for (const store::Study& study : faults.empty() ? library.outlines() : std::vector<store::Study>()) {
+    try {
+      if (study.is_network()) {
+        static_cast<void>(network::ledger_of(library, study.id));
+      }
+    } catch (const InputError& error) {
+      faults.emplace_back(error.what());
+    }
+  }
   if (arguments.json()) {
     print(upkeep_json("verify", {}, faults));
   } else {

@@ -33,9 +33,13 @@ int run_steer(const Arguments& arguments) {
   }
   store::Library library = arguments.open_library();
   const store::Study study = library.study(id);
+  if (study.is_network() && (arguments.has("--only") || arguments.has("--config"))) {
+    throw InputError(
+        fmt::format("study {} is a network; --only and --config are for one of its tasks' studies", id));
+  }
   if (!store::is_live(study.state)) {
-    throw InputError(fmt::format(
-        "study {0} is not running; `ridgeline resume {0}` takes the same budgets, --only and --config", id));
+    throw InputError(fmt::format("study {0} is not running; `ridgeline resume {0}` takes the same budgets{1}",
+                                 id, study.is_network() ? "" : ", --only and --config"));
   }
   std::vector<Config> configs;
   if (arguments.has("--config")) {

@@ -8,6 +8,8 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+
 namespace ridgeline::cli {
 namespace {
 
@@ -24,14 +26,23 @@ void print_table(const std::vector<store::Study>& studies) {
     tell("Nothing is tuned yet. Try: ridgeline tune matmul m=512 n=512 k=512\n");
     return;
   }
-  Table table(
-      {">study", "state", "device", ">threads", "strategy", ">trials", ">time", ">GFLOPS", "vendor", "task"});
+  const bool has_layers =
+      std::ranges::any_of(studies, [](const auto& study) { return study.parent.has_value(); });
+  const auto shown = [has_layers](std::vector<std::string> row) {
+    if (!has_layers) {
+      row.erase(row.end() - 2);
+    }
+    return row;
+  };
+  Table table(shown({">study", "state", "device", ">threads", "strategy", ">trials", ">time", ">GFLOPS",
+                     "vendor", ">layer of", "task"}));
   for (const store::Study& study : studies) {
-    table.add({std::to_string(study.id), to_string(study.state), study.recorded ? "recorded" : study.device,
+    table.add(
+        shown({std::to_string(study.id), to_string(study.state), study.recorded ? "recorded" : study.device,
                study.recorded || study.target.gpu ? "" : std::to_string(study.target.threads), study.strategy,
                format_count(study.trials), study.best ? format_time(study.best->time_s) : "",
                study.best ? speed(study, study.best->time_s) : "", against_vendor(study),
-               listed_name(study)});
+               study.parent ? std::to_string(*study.parent) : "", listed_name(study)}));
   }
   table.print();
 }
@@ -100,6 +111,8 @@ int run_trials(const Arguments& arguments) {
   } else {
     if (study.recorded) {
       tell(subject(study) + "\n");
+    } else if (study.is_network()) {
+      tell(fmt::format("Each is a time of the whole network; `ridgeline explain {}` lists its layers\n", id));
     }
     print_trials(library, study);
   }

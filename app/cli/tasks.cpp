@@ -1,9 +1,9 @@
 // `tasks`: the distinct tasks of a network.
+#include "core/network/tasks.h"
 #include "app/cli/describe.h"
 #include "app/cli/network.h"
 #include "app/cli/output.h"
 #include "core/base/units.h"
-#include "core/network/route.h"
 
 #include <fmt/core.h>
 #include <nlohmann/json.hpp>
@@ -11,32 +11,9 @@
 namespace ridgeline::cli {
 namespace {
 
-struct Entry {
-  const network::Option* option = nullptr;
-  std::int64_t count = 0;
-};
-
-// In order of first use, with the images in the layout that the file has them in.
-std::vector<Entry> distinct_tasks(const network::Network& network) {
-  std::vector<Entry> entries;
-  for (const network::Net& net : network.nets) {
-    const network::Route route = network::cheapest_route(net, [](const network::Leg& leg) {
-      return leg.is_transform ? 1000 : leg.option->output.layout == network::Layout::plain ? 0 : 0.001;
-    });
-    for (const network::Leg& leg : network::legs_of(net, route)) {
-      if (leg.option->kind == network::Option::Kind::task) {
-        const auto known = std::ranges::find(entries, leg.option->task,
-                                             [](const Entry& entry) { return entry.option->task; });
-        ++(known == entries.end() ? entries.emplace_back(Entry{leg.option}) : *known).count;
-      }
-    }
-  }
-  return entries;
-}
-
 int run_tasks(const Arguments& arguments) {
   const network::Network network = network::load(read_model(arguments), measure::cpu_device().target);
-  const std::vector<Entry> entries = distinct_tasks(network);
+  const std::vector<network::DistinctTask> entries = network::distinct_tasks(network);
   if (arguments.json()) {
     JsonList list;
     for (const auto& [option, count] : entries) {

@@ -184,9 +184,11 @@ std::string builds_json(const std::string& task, const study::Builds& builds) {
 }
 
 std::string study_json(store::Library& library, const store::Study& study) {
+  const std::string summary =
+      study.is_network() ? network_json(study, network::ledger_of(library, study.id)) : summary_json(study);
   std::string text = fmt::format(R"({{"format":"ridgeline-study","format_version":{},"ridgeline":"{}",)"
                                  "\n\"study\":{},\n\"settings\":{},\n\"space\":{},\n\"trials\":[",
-                                 format_version, version(), summary_json(study), dump(settings_of(study)),
+                                 format_version, version(), summary, dump(settings_of(study)),
                                  space_json(study.knobs, study.space_size));
   const char* separator = "\n";
   library.for_each_trial(study.id, [&](const Trial& trial) {

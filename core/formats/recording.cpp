@@ -114,6 +114,10 @@ private:
 
   void read_trials() {
     kind_ = Kind::own;
+    if (header_["settings"]["generator"].text.starts_with("network-")) {
+      refuse("holds a whole network's times, which are no space to search; to bring a network over, use "
+             "`ridgeline library merge`");
+    }
     read_own_knobs(header_, builder_);
     while (reader_.next_item()) {
       in_entry_ = true;

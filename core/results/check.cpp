@@ -86,7 +86,7 @@ std::vector<store::StudyId> studies_to_check(store::Library& library) {
   std::vector<store::Study> latest;
   std::multimap<std::string, std::size_t> kernels;
   for (store::Study& best : study::best_studies(library.outlines())) {
-    if (best.recorded || study::is_sweep(best)) {
+    if (best.recorded || best.is_network() || study::is_sweep(best)) {
       continue;
     }
     const auto [first, last] = kernels.equal_range(best.task);

@@ -2,7 +2,9 @@
 
 #include "core/base/error.h"
 #include "core/base/file.h"
+#include "core/base/text.h"
 #include "core/base/units.h"
+#include "core/formats/models/models.h"
 #include "core/formats/spool.h"
 #include "core/results/merge.h"
 #include "core/results/pile.h"
@@ -190,6 +192,9 @@ std::vector<Imported> import_files(store::Library& library, const std::vector<fs
       const fs::path copy = copies.path() / std::to_string(files.size());
       store::copy_library(path, copy);
       staged.library.emplace(copy);
+    } else if (formats::is_network_file(path)) {
+      throw InputError(fmt::format("{} is a network, and holds no results; to get some: ridgeline tune {}",
+                                   path.string(), shell_quote(path.string())));
     } else if (formats::is_log(path)) {
       stage_log(path, spool, staged);
     } else {

@@ -1,5 +1,6 @@
 #include "core/results/merge.h"
 
+#include "core/network/ledger.h"
 #include "core/study/recorded.h"
 
 #include <algorithm>
@@ -80,10 +81,20 @@ std::optional<StudyId> find_copy(Library& from, const Study& study, bool has_eve
   return std::nullopt;
 }
 
+Artefact renumbered(network::Ledger ledger, const std::map<StudyId, StudyId>& new_ids) {
+  ledger.current.reset();
+  for (network::Row& row : ledger.rows) {
+    const auto found = new_ids.find(row.study.value_or(0));
+    row.study = found == new_ids.end() ? std::nullopt : std::optional(found->second);
+  }
+  return network::to_artefact(ledger);
+}
+
 } // namespace
 
 void merge(Library& from, Library& into, store::Intake& intake, Imported& counts) {
   std::map<StudyId, StudyId> new_ids;
+  std::map<StudyId, Study> networks; // By their old ids. They are finished once their layers have new ones.
   for (const Study& theirs : from.studies()) {
     counts.records += theirs.trials;
     counts.ok += theirs.ok;
@@ -101,11 +112,19 @@ void merge(Library& from, Library& into, store::Intake& intake, Imported& counts
       ours.id = intake.add(ours);
       copy_trials(from, theirs.id, left_out, intake, ours);
       counts.duplicates += std::ssize(left_out);
-      const std::optional<Artefact> artefact = from.artefact(theirs.id);
-      intake.finish(ours, artefact ? &*artefact : nullptr);
+      if (theirs.is_network()) {
+        networks[theirs.id] = ours;
+      } else {
+        const std::optional<Artefact> artefact = from.artefact(theirs.id);
+        intake.finish(ours, artefact ? &*artefact : nullptr);
+      }
     }
     counts.studies.push_back(new_ids[theirs.id] = ours.id);
     counts.is_new.push_back(!known);
+  }
+  for (const auto& [id, ours] : networks) {
+    const Artefact artefact = renumbered(network::ledger_of(from, id), new_ids);
+    intake.finish(ours, &artefact);
   }
 }
 

@@ -36,6 +36,11 @@ measure::DeviceInfo device_for(const store::Study& result) {
   if (result.recorded) {
     throw InputError("its times were recorded elsewhere, so it has no kernel to run");
   }
+  if (result.is_network()) {
+    throw InputError(fmt::format(
+        "it is a whole network, whose layers have studies of their own; `ridgeline resume {}` times it again",
+        result.id));
+  }
   measure::DeviceInfo info = measure::find_device(result.device, 0);
   if (info.model != result.device_model) {
     throw InputError(fmt::format("it was measured on {}, and this is {}", result.device_model, info.model));

@@ -30,7 +30,8 @@ bool occurs(const std::string& word, const std::string& text) {
 Facets facets_of(const store::Study& study) {
   const std::string& task = study.recorded ? study.workload : study.task;
   Facets facets{.op = task.substr(0, task.find(' ')), .device = study.recorded ? "recorded" : study.device};
-  facets.op = facets.op.starts_with("--")                       ? "expression"
+  facets.op = study.is_network()                                ? "network"
+              : facets.op.starts_with("--")                     ? "expression"
               : facets.op.empty() || !starts_name(facets.op[0]) ? "kernel"
                                                                 : facets.op;
   if (const std::size_t at = task.rfind(" dtype="); at != std::string::npos) {

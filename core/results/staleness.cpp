@@ -1,7 +1,9 @@
 #include "core/results/staleness.h"
 
 #include "core/base/error.h"
+#include "core/base/text.h"
 #include "core/measure/toolchain.h"
+#include "core/network/tuning.h"
 #include "core/task/kernel.h"
 
 #include <fmt/core.h>
@@ -21,6 +23,15 @@ const std::optional<Value>& remembered(std::map<std::string, std::optional<Value
   }
 }
 
+// Its kernels are its layers' studies', which grow stale by themselves.
+std::string network_cause(const store::Study& study) {
+  const std::vector<std::string> words = shell_split(study.task);
+  if (std::error_code ignored; words.empty() || !std::filesystem::is_regular_file(words.front(), ignored)) {
+    return "its model's file is gone";
+  }
+  return study.generator == network::generator ? "" : "another release split its model into layers";
+}
+
 } // namespace
 
 const std::optional<Task>& Staleness::kernel_task(const std::string& text) {
@@ -34,6 +45,9 @@ const std::optional<measure::DeviceInfo>& Staleness::device(const std::string& n
 std::string Staleness::cause(const store::Study& study) {
   if (study.recorded) {
     return "";
+  }
+  if (study.is_network()) {
+    return network_cause(study);
   }
   // Of a generated kernel's task, nothing matters here but that it has no source.
   static const std::optional<Task> generated = Task();

@@ -123,9 +123,9 @@ std::vector<Study> Rows::all_studies(bool deleted) {
 
 std::vector<Study> Rows::outlines() {
   Query rows = database_.query(
-      "SELECT id, created_unix_s, task, title, flops, bytes, device, device_model, isa, threads, generator, "
-      "strategy, objective, recorded, state, vendor, vendor_time_s, fingerprint, toolchain, origin, format, "
-      "workload, tags, "
+      "SELECT id, parent, created_unix_s, task, title, flops, bytes, device, device_model, isa, threads, "
+      "generator, strategy, objective, recorded, state, vendor, vendor_time_s, fingerprint, toolchain, "
+      "origin, format, workload, tags, "
       "trials, best_trial, best_time_s, best_ci_s, best_raced, best_vendor_time_s FROM studies WHERE deleted "
       "= 0 "
       "ORDER BY id");
@@ -134,6 +134,7 @@ std::vector<Study> Rows::outlines() {
   while (rows.step()) {
     Study& study = studies.emplace_back();
     study.id = rows.integer();
+    study.parent = rows.optional_integer();
     study.created_unix_s = rows.real();
     study.task = rows.bytes();
     study.title = rows.bytes();

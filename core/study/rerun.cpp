@@ -32,6 +32,10 @@ std::optional<Trial> rerun(store::Library& library, const Rerun& order, const st
   if (study.recorded) {
     throw InputError(fmt::format("study {} holds recorded times, so it has no kernel to run", study.id));
   }
+  if (study.is_network()) {
+    throw InputError(fmt::format(
+        "study {0} is a whole network; `ridgeline run {0} --profile` times its layers", study.id));
+  }
   const Trial before = find_trial(library, study, order.trial);
   const Task task = measure::stored_task(study.task, study.generator, study.target);
   const measure::DeviceInfo info = known_device(study, task, "run again");

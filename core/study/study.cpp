@@ -109,6 +109,11 @@ measure::Problem problem_on(const Plan& plan, const Target& target) {
 
 // Only the task, or the recording.
 Plan plan_of(const store::Study& study) {
+  if (study.is_network()) {
+    throw InputError(fmt::format("study {} is a whole network, and this takes the study of one task; "
+                                 "`ridgeline studies` lists those of its layers",
+                                 study.id));
+  }
   return study.recorded ? replay_plan(recording_of(study))
                         : Plan{.task = measure::stored_task(study.task, study.generator, study.target)};
 }
