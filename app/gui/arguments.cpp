@@ -23,8 +23,9 @@ std::string help() {
 
 Usage: ridgeline gui [FILE...] [OPTIONS]
 
-  FILE                  A library, a kernel's source, a T1 file, traces, or recorded spaces: Kernel Tuner
-                        caches or T4 files. A kernel is not built or run until you start its study
+  FILE                  A library, an ONNX or TFLite network, a kernel's source, a T1 file, traces, or
+                        recorded spaces: Kernel Tuner caches or T4 files. A kernel is not built or run
+                        until you start its study
   --db FILE             The library, made if it is missing (default: $RIDGELINE_DB, else the user's own)
   --study STUDY         The number of the study to show (default: the newest)
   --view NAME           One of: )" +

@@ -1,14 +1,15 @@
 #!/bin/sh
 # Remakes the screenshots in this folder from real studies. Run `./dev build` first.
 #
-#   remake.sh FOLDER [live|kernel|space|compare|bandwidth|timeline|library]...
+#   remake.sh FOLDER [live|kernel|space|compare|bandwidth|timeline|library|network]...
 #
 # FOLDER holds the recorded spaces (*.json.gz) that docs/window.md credits. Comparing them takes several minutes.
+# The network is the ONNX file that $MODEL names, which in the docs is SqueezeNet.
 set -eu
 
 spaces=${1:?give the folder of recorded spaces}
 shift
-[ $# -gt 0 ] || set -- live kernel space compare bandwidth timeline library
+[ $# -gt 0 ] || set -- live kernel space compare bandwidth timeline library network
 
 images=$(cd "$(dirname "$0")" && pwd)
 bin=$images/../../build/bin
@@ -44,6 +45,10 @@ for picture; do
       "$bin/ridgeline" tune matmul m=384 n=384 k=384 --threads 1 --trials 8 --strategy random --no-transfer
       "$bin/ridgeline" tune matmul m=384 n=384 k=384 --threads 1 --time 3
       shoot library-dark --view library
+      ;;
+    network)
+      "$bin/ridgeline" tune "${MODEL:?give the ONNX file of the network}" --time "${MODEL_SECONDS:-60}"
+      shoot network-dark
       ;;
     space) shoot space-dark "$spaces/convolution_milo_A100.json.gz" --filter 'time<=0.9ms' ;;
     compare) shoot compare-dark "$spaces"/*.json.gz --view compare ;;

@@ -22,7 +22,8 @@ ExportDialog::ExportDialog(Workspace& workspace, QWidget* parent)
       subject_(make_elided(Text::body, Tone::muted)), choices_(new QButtonGroup(this)),
       name_(make_edit("Name")), path_(make_edit("Save to")),
       replacing_(make_elided(Text::caption, Tone::muted)),
-      written_(make_paragraph({}, Text::body, Tone::good)), usage_(make_code_box("How to use it", true)),
+      written_(make_paragraph({}, Text::body, Tone::good)),
+      warning_(make_paragraph({}, Text::body, Tone::bad)), usage_(make_code_box("How to use it", true)),
       form_(make_form()), result_(make_result()), error_(new Notice(false)), progress_(new QProgressBar),
       back_(make_button("Export another")), close_(make_button("Close")),
       export_(make_button("Export", Button::primary)) {
@@ -96,10 +97,12 @@ QWidget* ExportDialog::make_form() {
 QWidget* ExportDialog::make_result() {
   auto* result = new QWidget;
   written_->setAccessibleName("Files written");
+  warning_->setAccessibleName("Export warning");
   usage_->setLineWrapMode(QPlainTextEdit::NoWrap);
   usage_->setMinimumHeight(208);
   QVBoxLayout* column = make_column(result, 0, 12);
   column->addWidget(written_, 0, Qt::AlignTop);
+  column->addWidget(warning_);
   column->addWidget(usage_, 1);
   return result;
 }
@@ -109,9 +112,10 @@ void ExportDialog::open_for(std::optional<std::int64_t> trial) {
     study_ = workspace_.selection().study();
     trial_ = trial;
     subject_->setText(qs(study_.title + " · " +
-                         (trial             ? "trial " + format_count(*trial)
-                          : study_.recorded ? "recorded times"
-                                            : "the best kernel")));
+                         (trial                 ? "trial " + format_count(*trial)
+                          : study_.recorded     ? "recorded times"
+                          : study_.is_network() ? "the whole network"
+                                                : "the best kernel")));
     name_->setText(qs(exporting::default_name(study_)));
     const std::vector<exporting::Format> suited = exporting::formats_for(study_);
     const bool keeps = std::exchange(shown_, study_.id) == study_.id &&
@@ -178,21 +182,27 @@ void ExportDialog::start() {
                                .trial = trial_};
   show_stage(true, false);
   job_.run(
-      [order, path = workspace_.library_path(), task = study_.task] {
+      [order, path = workspace_.library_path(), study = study_] {
         store::Library library(path);
-        const auto files = exporting::export_study(library, order);
-        return std::pair(files, describe_usage(order, task));
+        std::string warning;
+        exporting::Order heeded = order;
+        heeded.warning = [&warning](const std::string& text) { warning = text; };
+        const auto files = exporting::export_study(library, heeded);
+        return std::tuple(files, describe_usage(order, study), warning);
       },
       [this, order](const auto& done) {
+        const auto& [files, usage, warning] = done;
         QStringList names;
-        for (const std::filesystem::path& file : done.first) {
+        for (const std::filesystem::path& file : files) {
           names << qs(file.filename().string());
         }
         const QString place = qs(order.path.string());
         written_->setText(names.size() == 1 ? "Wrote " + place
                                             : "Wrote " + names.join(", ") + " in " + place);
-        usage_->setPlainText(qs(done.second));
-        usage_->setHidden(done.second.empty());
+        usage_->setPlainText(qs(usage));
+        usage_->setHidden(usage.empty());
+        // A large network's list of layers can run to pages.
+        show_text(warning_, fontMetrics().elidedText(sentence(warning), Qt::ElideRight, 3 * minimumWidth()));
         QSettings().setValue("export/folder", QFileInfo(place).path());
         show_stage(false, true);
         Q_EMIT workspace_.remark("Exported to " + place);

@@ -49,6 +49,7 @@ private:
   QLineEdit* path_;
   QLabel* replacing_;
   QLabel* written_;
+  QLabel* warning_;
   QPlainTextEdit* usage_;
   QWidget* form_;
   QWidget* result_;

@@ -6,15 +6,37 @@
 #include <fmt/core.h>
 
 namespace ridgeline::widgets {
+namespace {
 
-std::string describe_usage(const exporting::Order& order, const std::string& task) {
+// Only its header knows a network's tensors, and what its device and vendor libraries need linked.
+std::string network_usage(const exporting::Order& order) {
+  return fmt::format(R"(/* From C. {name}.h lists the tensors, and what to link with. */
+#include "{name}.h"
+{name} *model = {name}_create();
+{name}_run(model, /* the inputs, then the outputs */);
+{name}_destroy(model);
+
+# From Python, with NumPy or PyTorch arrays
+import sys; sys.path.append({path:?})
+import {name}
+model = {name}.Kernel()
+outputs = model(*inputs))",
+                     fmt::arg("name", order.name), fmt::arg("path", order.path.string()));
+}
+
+} // namespace
+
+std::string describe_usage(const exporting::Order& order, const store::Study& study) {
   if (order.format == "defines") {
     return fmt::format("#include \"{}\"   /* before the kernel */", order.path.filename().string());
   }
   if (order.format != "lib") {
     return {};
   }
-  const tensor::Program program = parse_task_text(task).program;
+  if (study.is_network()) {
+    return network_usage(order);
+  }
+  const tensor::Program program = parse_task_text(study.task).program;
   std::vector<std::string> constants;
   std::vector<std::string> inputs;
   std::vector<std::string> outputs;

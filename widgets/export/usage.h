@@ -5,7 +5,7 @@
 
 namespace ridgeline::widgets {
 
-// Empty for a format that is not called. `order` must have its name, and `task` is the study's.
-[[nodiscard]] std::string describe_usage(const exporting::Order& order, const std::string& task);
+// Empty for a format that is not called. `order` must have its name.
+[[nodiscard]] std::string describe_usage(const exporting::Order& order, const store::Study& study);
 
 } // namespace ridgeline::widgets

@@ -82,7 +82,9 @@ void ResultPanel::show_result(const ResultRow& row) {
     }
   }
   const store::Study whole = workspace_.whole(study_.id);
-  config_->setText(whole.best ? qs(to_string(whole.knobs, whole.best->config)).replace(',', "  ") : "");
+  config_->setText(whole.best && !whole.is_network()
+                       ? qs(to_string(whole.knobs, whole.best->config)).replace(',', "  ")
+                       : "");
   std::vector<std::string> facts{"#" + std::to_string(study_.id),
                                  study_.recorded ? study_.workload : study_.task,
                                  count_of(study_.trials, "trial"), study_.toolchain,
@@ -91,7 +93,7 @@ void ResultPanel::show_result(const ResultRow& row) {
   facts_->setText(qs(join(facts, " · ")));
   show_text(stale_, row.stale.empty() ? "" : qs("Stale: " + row.stale + "."));
   here_->setVisible(!study_.workload.empty());
-  again_->setVisible(!study_.recorded);
+  again_->setVisible(!study_.recorded && !study_.is_network());
   history_->show_studies(row.studies);
 }
 

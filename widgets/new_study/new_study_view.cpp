@@ -7,6 +7,7 @@
 #include "core/task/kernel.h"
 #include "core/task/kernel_file.h"
 #include "widgets/new_study/kernel_form.h"
+#include "widgets/new_study/network_form.h"
 #include "widgets/new_study/recorded_form.h"
 #include "widgets/new_study/search_form.h"
 #include "widgets/new_study/task_form.h"
@@ -108,11 +109,10 @@ NewStudyView::NewStudyView(Workspace& workspace)
     QGuiApplication::clipboard()->setText(command_->toPlainText());
     Q_EMIT workspace_.remark("Copied the command line");
   });
-  connect(start_, &QPushButton::clicked, this,
-          [this] { Q_EMIT workspace_.study_wanted(workspace_.start(*plan_)); });
+  connect(start_, &QPushButton::clicked, this, [this] { Q_EMIT workspace_.study_wanted(start()); });
   connect(queue_, &QPushButton::clicked, this, [this] {
-    workspace_.start(*plan_);
-    Q_EMIT workspace_.remark(qs("Queued " + plan_->task.title));
+    start();
+    Q_EMIT workspace_.remark("Queued " + title_->text());
   });
   connect(new QShortcut(QKeySequence("Ctrl+Return"), this), &QShortcut::activated, start_,
           &QPushButton::click);
@@ -131,6 +131,7 @@ NewStudyView::NewStudyView(Workspace& workspace)
 bool NewStudyView::busy() const {
   return sizing_.busy() || workspace_.devices().busy() ||
          (task_->kernel() != nullptr && task_->kernel()->busy()) ||
+         (task_->network() != nullptr && task_->network()->busy()) ||
          (task_->recorded() != nullptr && task_->recorded()->busy());
 }
 
@@ -140,6 +141,10 @@ bool NewStudyView::take_files(const std::vector<std::filesystem::path>& paths) {
     is_kernel_file(paths.front()) ? task_->fill_kernel(path) : task_->fill_recorded(path);
   }
   return paths.size() == 1;
+}
+
+void NewStudyView::take_network(const QString& path) {
+  task_->fill_network(path);
 }
 
 QString NewStudyView::problem() const {
@@ -182,6 +187,7 @@ QWidget* NewStudyView::make_summary() {
 
 void NewStudyView::refresh() {
   const RecordedForm* recorded = task_->recorded();
+  const NetworkForm* whole = task_->network();
   std::optional<study::Plan> subject;
   if (const std::optional<Task> task = task_->read()) {
     subject = {.task = *task};
@@ -191,6 +197,13 @@ void NewStudyView::refresh() {
   } else if (recorded != nullptr && recorded->recording()) {
     subject = study::replay_plan(recorded->recording());
     tensors_->setText(qs(describe_recording(*subject->recording)));
+  } else if (whole != nullptr && whole->reading()) {
+    subject = {.task = {.title = whole->reading()->model.path.stem().string()}};
+    tensors_->setText(qs(whole->reading()->summary));
+    search_->offer(workspace_.devices().fit_for({}), {"time"});
+  } else if (whole != nullptr) {
+    tensors_->setText(whole->busy() ? "Reading the file…"
+                                    : "Choose a network's file, and mend any error, to go on.");
   } else if (const KernelForm* kernel = task_->kernel()) {
     tensors_->setText(kernel->busy() ? "Reading the file…"
                                      : "Choose a kernel's file, and mend any error in it, to go on.");
@@ -201,7 +214,9 @@ void NewStudyView::refresh() {
   }
   title_->setText(subject ? qs(subject->task.title) : "No task yet");
   search_->set_replay(recorded != nullptr);
+  search_->set_usual_time(whole != nullptr ? network::default_time_s : study::default_time_s);
   plan_ = search_->read();
+  network_.reset();
   if (subject && plan_) {
     plan_->task = subject->task;
     plan_->recording = subject->recording;
@@ -209,7 +224,11 @@ void NewStudyView::refresh() {
     const std::filesystem::path& library = workspace_.library_path();
     const std::string db =
         library == store::default_library_path() ? "" : " --db " + shell_quote(library.string());
-    command_->setPlainText(qs(study::command_line(*plan_) + db));
+    if (whole != nullptr) {
+      network_ = {whole->reading()->model, whole->settings(), *std::exchange(plan_, std::nullopt)};
+    }
+    command_->setPlainText(
+        qs((network_ ? network::command_line(*network_) : study::command_line(*plan_)) + db));
   } else {
     plan_.reset();
     command_->clear();
@@ -218,7 +237,19 @@ void NewStudyView::refresh() {
   show_buttons();
 }
 
+store::StudyId NewStudyView::start() {
+  return network_ ? workspace_.start_network(*network_) : workspace_.start(*plan_);
+}
+
 void NewStudyView::size_space() {
+  if (const NetworkForm* whole = task_->network()) {
+    sized_.clear();
+    sizing_.cancel();
+    refusal_->set_text({});
+    size_->setText(whole->reading() ? qs(format_count(std::ssize(whole->reading()->tasks))) : "–");
+    size_caption_->setText("distinct tasks");
+    return;
+  }
   const std::string subject =
       plan_ ? plan_->task.text + plan_->device + std::to_string(plan_->threads) + plan_->objective : "none";
   if (std::exchange(sized_, subject) == subject) {
@@ -254,7 +285,7 @@ void NewStudyView::size_space() {
 
 void NewStudyView::show_buttons() {
   for (QPushButton* button : {copy_, queue_, start_}) {
-    button->setEnabled(plan_ && refusal_->isHidden());
+    button->setEnabled((plan_ || network_) && refusal_->isHidden());
   }
 }
 

@@ -1,7 +1,7 @@
 // The New study view: the two forms, beside a summary of the study that they describe.
 #pragma once
 
-#include "core/study/study.h"
+#include "core/network/tuning.h"
 #include "widgets/state/job.h"
 #include "widgets/state/view.h"
 
@@ -21,12 +21,15 @@ public:
   explicit NewStudyView(Workspace& workspace);
   [[nodiscard]] bool busy() const override;
   bool take_files(const std::vector<std::filesystem::path>& paths) override;
+  // An empty path only turns to the form.
+  void take_network(const QString& path);
   [[nodiscard]] QString problem() const override;
 
 private:
   [[nodiscard]] QWidget* make_summary();
   void refresh();
   void size_space();
+  store::StudyId start();
   void show_buttons();
 
   Workspace& workspace_;
@@ -42,7 +45,8 @@ private:
   QPushButton* queue_;
   QPushButton* start_;
   std::optional<study::Plan> plan_;
-  std::string sized_; // What the size on show, or on its way, is for.
+  std::optional<network::Plan> network_; // In its place, for a network.
+  std::string sized_;                    // What the size on show, or on its way, is for.
   Job sizing_;
 };
 

@@ -152,6 +152,14 @@ void SearchForm::set_replay(bool replay) {
   }
 }
 
+void SearchForm::set_usual_time(double time_s) {
+  if (const double before_s = std::exchange(usual_time_s_, time_s);
+      before_s != time_s && seconds_->text() == QString::number(before_s)) {
+    const QSignalBlocker quiet(seconds_);
+    seconds_->setText(QString::number(time_s));
+  }
+}
+
 std::optional<study::Plan> SearchForm::read() {
   constexpr std::int64_t most = 1'000'000'000;
   const auto count = [](QLineEdit* edit, std::int64_t limit) {

@@ -24,6 +24,8 @@ public:
   [[nodiscard]] std::optional<study::Plan> read();
   // A replay has no device and nothing to time, and its budget is trials rather than seconds.
   void set_replay(bool replay);
+  // The seconds follow it, unless the user has typed others.
+  void set_usual_time(double time_s);
   // Each list starts with the usual choice, which is taken unless the user has picked another in it.
   void offer(const std::vector<std::string>& devices, const std::vector<std::string>& objectives);
   // The devices whose threads the user chooses.
@@ -54,6 +56,7 @@ private:
   std::vector<OptionsForm*> options_; // For each strategy.
   std::vector<std::string> processors_{"cpu"};
   bool replay_ = false;
+  double usual_time_s_ = study::default_time_s;
 };
 
 } // namespace ridgeline::widgets

@@ -5,6 +5,7 @@
 #include "core/task/catalogue.h"
 #include "core/task/einsum.h"
 #include "widgets/new_study/kernel_form.h"
+#include "widgets/new_study/network_form.h"
 #include "widgets/new_study/recorded_form.h"
 #include "widgets/theme/colours.h"
 #include "widgets/theme/controls.h"
@@ -18,7 +19,7 @@ namespace {
 
 constexpr int keys_across = 7;
 
-enum Kind : std::uint8_t { operator_kind, expression_kind, kernel_kind, recorded_kind };
+enum Kind : std::uint8_t { operator_kind, expression_kind, kernel_kind, network_kind, recorded_kind };
 
 // Equal columns, whatever is in them.
 QGridLayout* make_key_grid(QWidget* owner) {
@@ -68,8 +69,9 @@ QString point_at(const Place& place) {
 } // namespace
 
 TaskForm::TaskForm(std::function<void()> changed)
-    : changed_(std::move(changed)), kernel_(new KernelForm(changed_)), recorded_(new RecordedForm(changed_)),
-      common_(new QWidget), expression_(make_code_box("Expression", false)),
+    : changed_(std::move(changed)), kernel_(new KernelForm(changed_)), network_(new NetworkForm(changed_)),
+      recorded_(new RecordedForm(changed_)), common_(new QWidget),
+      expression_(make_code_box("Expression", false)),
       extents_(make_edit("Extents", "i=512 j=512 k=512", "one for each index, such as i=512 j=512")),
       type_(make_combo("dtype", to_list(type_names()))), constants_row_(make_row(nullptr, 0, 16)),
       error_(make_paragraph({}, Text::body, Tone::bad)), pointer_(make_paragraph({}, Text::code, Tone::bad)) {
@@ -81,13 +83,14 @@ TaskForm::TaskForm(std::function<void()> changed)
   }
   pages_.push_back(make_expression_page());
   pages_.push_back({.widget = kernel_});
+  pages_.push_back({.widget = network_});
   pages_.push_back({.widget = recorded_});
   const auto chosen = [this](int) {
     show_page();
     changed_();
   };
-  kinds_ =
-      new Segments("Kind of task", {"Operator", "Index expression", "Kernel file", "Recorded space"}, chosen);
+  kinds_ = new Segments("Kind of task",
+                        {"Operator", "Index expression", "Kernel file", "Network", "Recorded space"}, chosen);
   operators_ = make_combo("Which operator", names);
   operators_->setMaxVisibleItems(static_cast<int>(names.size()));
   connect(operators_, &QComboBox::currentIndexChanged, this, chosen);
@@ -228,8 +231,19 @@ void TaskForm::fill_kernel(const QString& path) {
   kernel_->set_path(path);
 }
 
+const NetworkForm* TaskForm::network() const {
+  return kinds_->current() == network_kind ? network_ : nullptr;
+}
+
+void TaskForm::fill_network(const QString& path) {
+  kinds_->choose(network_kind);
+  if (!path.isEmpty()) {
+    network_->set_path(path);
+  }
+}
+
 std::optional<Task> TaskForm::read() {
-  if (recorded() != nullptr || kernel() != nullptr) {
+  if (kinds_->current() > expression_kind) {
     show_error(nullptr);
     return kernel() != nullptr ? kernel_->task() : std::nullopt;
   }

@@ -1,6 +1,6 @@
 // The part of New study that says what to tune: an operator's keys, laid out from the catalogue, an index
-// expression, a kernel's file or a recorded space. Core's parser judges it, so the window and the command
-// line accept the same tasks.
+// expression, a kernel's file, a network or a recorded space. Core's parser judges it, so the window and the
+// command line accept the same tasks.
 #pragma once
 
 #include "core/task/task.h"
@@ -24,6 +24,7 @@ struct Operator;
 namespace ridgeline::widgets {
 
 class KernelForm;
+class NetworkForm;
 class RecordedForm;
 class Segments;
 
@@ -40,6 +41,9 @@ public:
   // Likewise, and `read` then gives its task.
   [[nodiscard]] const KernelForm* kernel() const;
   void fill_kernel(const QString& path);
+  // Likewise, and `read` then gives no task. An empty path keeps the form's.
+  [[nodiscard]] const NetworkForm* network() const;
+  void fill_network(const QString& path);
 
 private:
   struct Page {
@@ -59,8 +63,9 @@ private:
   Segments* kinds_ = nullptr;
   QComboBox* operators_ = nullptr;
   std::vector<QWidget*> byte_fields_; // Shown only for the 8-bit types.
-  std::vector<Page> pages_; // The catalogue's, the expression's, the kernel's, the recorded space's.
+  std::vector<Page> pages_;           // The catalogue's, and then one for each other kind.
   KernelForm* kernel_;
+  NetworkForm* network_;
   RecordedForm* recorded_;
   QWidget* common_; // What a file has no use for.
   QPlainTextEdit* expression_;

@@ -112,7 +112,8 @@ std::vector<store::StudyId> SideView::usual_choice() const {
     ids.push_back(workspace_.selection().study().id);
   }
   for (const store::Study& study : workspace_.studies() | std::views::reverse) {
-    if (ids.size() < usual_columns && is_stored(study) && std::ranges::count(ids, study.id) == 0) {
+    if (ids.size() < usual_columns && is_stored(study) && !study.parent &&
+        std::ranges::count(ids, study.id) == 0) {
       ids.push_back(study.id);
     }
   }

@@ -142,10 +142,12 @@ StartView::StartView(Workspace& workspace) {
 
   QFrame* drop = make_frame("drop");
   make_row(drop, 16, 0)
-      ->addWidget(make_label("Drop a kernel, a T1 file, a library or a trace here, or a Kernel Tuner cache "
-                             "or T4 file to explore",
-                             Text::body, Tone::muted),
-                  0, Qt::AlignCenter);
+      ->addWidget(
+          make_label(
+              "Drop a network, a kernel, a T1 file, a library or a trace here, or a Kernel Tuner cache "
+              "or T4 file to explore",
+              Text::body, Tone::muted),
+          0, Qt::AlignCenter);
 
   auto* sheet = new QWidget;
   sheet->setMaximumWidth(976);

@@ -56,7 +56,14 @@ StudyQueue::Ending StudyQueue::run(const Entry& entry) {
     if (hooks.stop.stop_requested()) {
       return ending;
     }
-    if (sequel != nullptr) {
+    const network::Hooks of_network{
+        .started = [&hooks](const store::Study& whole, const network::Ledger&) { hooks.started(whole); },
+        .stop = hooks.stop};
+    if (const auto* plan = std::get_if<network::Plan>(&entry.work)) {
+      network::tune(library, *plan, of_network);
+    } else if (sequel != nullptr && library.study(sequel->study).is_network()) {
+      network::resume(library, sequel->study, sequel->more, of_network);
+    } else if (sequel != nullptr) {
       study::resume(library, sequel->study, sequel->more, hooks, sequel->config);
     } else {
       study::tune(library, std::get<study::Plan>(entry.work), hooks);

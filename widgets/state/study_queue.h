@@ -2,7 +2,7 @@
 // reaches the window through the library, as any other study's does.
 #pragma once
 
-#include "core/study/study.h"
+#include "core/network/tuning.h"
 
 #include <QObject>
 
@@ -23,7 +23,7 @@ public:
     store::Budget more;
     std::optional<std::string> config;
   };
-  using Work = std::variant<study::Plan, Sequel>;
+  using Work = std::variant<study::Plan, network::Plan, Sequel>;
 
   struct Ending {
     std::string error; // Why it could not run.

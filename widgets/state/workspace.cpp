@@ -62,6 +62,7 @@ void Workspace::switch_library(const std::filesystem::path& path) {
   follow(path);
   studies_.clear();
   listed_ = false;
+  opened_layer_ = {};
   overlaid_.clear();
   overlays_.clear();
   select_study(0);
@@ -202,6 +203,18 @@ void Workspace::select_study(store::StudyId id) {
   Q_EMIT study_changed();
 }
 
+void Workspace::open_layer(store::StudyId id) {
+  opened_layer_ = {id, selection_.study().id};
+  Q_EMIT study_wanted(id);
+}
+
+const store::Study* Workspace::home_network() const {
+  const store::Study& study = selection_.study();
+  const store::StudyId id = opened_layer_.first == study.id ? opened_layer_.second : study.parent.value_or(0);
+  const auto found = std::ranges::find(studies_, id, &store::Study::id);
+  return found != studies_.end() && found->is_network() ? &*found : nullptr;
+}
+
 void Workspace::set_overlaid(std::vector<store::StudyId> ids) {
   overlaid_ = std::move(ids);
   follower_->overlay(overlaid_);
@@ -253,17 +266,29 @@ void Workspace::watch_for_awaited(const std::vector<Trial>& trials) {
 }
 
 store::StudyId Workspace::start(const study::Plan& plan) {
-  const StudyQueue::Ticket ticket = queue_->add(path_, plan);
-  tickets_[ticket] = {.study = -ticket};
-  studies_.push_back({.id = -ticket,
-                      .task = plan.task.text,
-                      .title = plan.task.title,
-                      .flops = plan.recording ? 0 : plan.task.program.flops(),
-                      .device = plan.device,
-                      .strategy = plan.strategy,
-                      .objective = plan.objective,
-                      .recorded = plan.recording != nullptr,
-                      .budget = plan.budget});
+  return list_queued(queue_->add(path_, plan), {.task = plan.task.text,
+                                                .title = plan.task.title,
+                                                .flops = plan.recording ? 0 : plan.task.program.flops(),
+                                                .device = plan.device,
+                                                .strategy = plan.strategy,
+                                                .objective = plan.objective,
+                                                .recorded = plan.recording != nullptr,
+                                                .budget = plan.budget});
+}
+
+store::StudyId Workspace::start_network(const network::Plan& plan) {
+  return list_queued(queue_->add(path_, plan), {.task = plan.model.text(),
+                                                .title = plan.model.path.stem().string(),
+                                                .device = plan.each.device,
+                                                .generator = network::generator,
+                                                .strategy = plan.each.strategy,
+                                                .budget = plan.each.budget});
+}
+
+store::StudyId Workspace::list_queued(std::int64_t ticket, store::Study study) {
+  study.id = -ticket;
+  tickets_[ticket] = {.study = study.id};
+  studies_.push_back(std::move(study));
   Q_EMIT studies_changed();
   return -ticket;
 }

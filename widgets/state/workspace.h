@@ -14,6 +14,9 @@
 namespace ridgeline {
 struct Task;
 }
+namespace ridgeline::network {
+struct Plan;
+}
 namespace ridgeline::results {
 struct Imported;
 }
@@ -62,6 +65,10 @@ public:
   [[nodiscard]] DeviceList& devices() { return *devices_; }
   [[nodiscard]] Selection& selection() { return selection_; }
   void select_study(store::StudyId id);
+  // Shows the study of a layer of the network on show, which may have been made for another network.
+  void open_layer(store::StudyId id);
+  // The network that the study on show was opened from, or else was made for. Null if there is none.
+  [[nodiscard]] const store::Study* home_network() const;
   // The pacer's turn in which the latest trials came, while it lasts. Work that they lead to holds on to it.
   [[nodiscard]] Turn turn() const { return turn_.lock(); }
 
@@ -72,6 +79,7 @@ public:
 
   // Queues a new study, and gives the id under which it is listed until it starts.
   store::StudyId start(const study::Plan& plan);
+  store::StudyId start_network(const network::Plan& plan);
   // Whether the queue has work, running or waiting.
   [[nodiscard]] bool busy() const { return !tickets_.empty(); }
 
@@ -114,6 +122,8 @@ Q_SIGNALS:
   void replay_wanted(const QString& path);
   // Opens New study on a kernel's source or a T1 file.
   void kernel_wanted(const QString& path);
+  // Opens New study on an ONNX or TFLite file.
+  void network_wanted(const QString& path);
   // Opens the files of one trace in Timeline.
   void trace_wanted(const QStringList& paths);
   // Runs a command in Profile a program, which must have been opened first, and then opens its trace if
@@ -142,6 +152,7 @@ private:
   void send_narrowing(const Narrowing& narrowing);
   [[nodiscard]] Job::Failed report();
   void list(const store::Study& study);
+  store::StudyId list_queued(std::int64_t ticket, store::Study study);
   void send(store::Request request);
   void add_sequel(const store::Budget& more, const std::optional<std::string>& config);
   [[nodiscard]] store::Study* find(store::StudyId id);
@@ -153,6 +164,7 @@ private:
   std::unique_ptr<store::Library> reader_; // For `whole`.
   bool listed_ = false;
   Selection selection_;
+  std::pair<store::StudyId, store::StudyId> opened_layer_; // With its network.
   std::weak_ptr<void> turn_;
   std::vector<store::StudyId> overlaid_;
   std::vector<Overlay> overlays_;

@@ -13,6 +13,7 @@ namespace ridgeline::widgets {
 namespace {
 
 constexpr int entry_height = 50;
+constexpr int most_networks_shown = 4;
 constexpr int most_traces_shown = 4;
 
 class StudyDelegate : public QAbstractItemDelegate {
@@ -70,7 +71,9 @@ public:
 StudyList::StudyList(Workspace& workspace)
     : workspace_(workspace), model_(new StudyModel(this)),
       search_(make_edit("Search the library", {}, "Search the library")), list_(new QListView),
-      empty_(make_paragraph({}, Text::caption)),
+      heading_(make_label("Studies", Text::section, Tone::muted)), empty_(make_paragraph({}, Text::caption)),
+      networks_heading_(make_label("Networks", Text::section, Tone::muted)),
+      network_model_(new StudyModel(this)), networks_(new QListView),
       traces_heading_(make_label("Traces", Text::section, Tone::muted)),
       trace_model_(new QStandardItemModel(this)), traces_(new QListView) {
   setProperty("role", "side");
@@ -78,9 +81,11 @@ StudyList::StudyList(Workspace& workspace)
 
   list_->setAccessibleName("Studies");
   list_->setModel(model_);
+  networks_->setAccessibleName("Networks");
+  networks_->setModel(network_model_);
   traces_->setAccessibleName("Traces");
   traces_->setModel(trace_model_);
-  for (QListView* list : {list_, traces_}) {
+  for (QListView* list : {networks_, list_, traces_}) {
     list->setItemDelegate(new StudyDelegate(list));
     list->setUniformItemSizes(true);
     list->setHorizontalScrollBarPolicy(Qt::ScrollBarAlwaysOff);
@@ -89,14 +94,16 @@ StudyList::StudyList(Workspace& workspace)
   traces_heading_->setContentsMargins(8, 0, 8, 0);
   traces_heading_->hide();
   traces_->hide();
-  QLabel* heading = make_label("Studies", Text::section, Tone::muted);
-  heading->setContentsMargins(8, 12, 8, 0);
+  networks_heading_->setContentsMargins(8, 12, 8, 0);
+  heading_->setContentsMargins(8, 12, 8, 0);
   empty_->setContentsMargins(8, 0, 8, 0);
 
   QVBoxLayout* column = make_column(this, 8, 8);
   column->setContentsMargins(8, 16, 8, 8);
   column->addWidget(search_);
-  column->addWidget(heading);
+  column->addWidget(networks_heading_);
+  column->addWidget(networks_);
+  column->addWidget(heading_);
   column->addWidget(empty_);
   column->addWidget(list_, 1);
   column->addWidget(traces_heading_);
@@ -110,15 +117,19 @@ StudyList::StudyList(Workspace& workspace)
   }
   connect(search_, &QLineEdit::textChanged, this, &StudyList::refresh);
   connect(&workspace, &Workspace::studies_changed, this, &StudyList::refresh);
+  // Later, since a click on the list may be what replaced it.
+  connect(&workspace.selection(), &Selection::replaced, this, &StudyList::refresh, Qt::QueuedConnection);
   connect(&workspace.selection(), &Selection::replaced, this, &StudyList::mark);
-  connect(list_->selectionModel(), &QItemSelectionModel::selectionChanged, this,
-          [this](const QItemSelection& rows) {
-            const qint64 id =
-                rows.isEmpty() ? 0 : rows.first().topLeft().data(StudyModel::id_role).toLongLong();
-            if (id != 0 && (!marking_ || id != workspace_.selection().study().id)) {
-              Q_EMIT workspace_.study_wanted(id);
-            }
-          });
+  for (const QListView* list : {networks_, list_}) {
+    connect(list->selectionModel(), &QItemSelectionModel::selectionChanged, this,
+            [this](const QItemSelection& rows) {
+              const qint64 id =
+                  rows.isEmpty() ? 0 : rows.first().topLeft().data(StudyModel::id_role).toLongLong();
+              if (id != 0 && (!marking_ || id != workspace_.selection().study().id)) {
+                Q_EMIT workspace_.study_wanted(id);
+              }
+            });
+  }
   refresh();
 }
 
@@ -153,20 +164,30 @@ void StudyList::list_trace(const QStringList& paths, const QString& title, const
 }
 
 void StudyList::refresh() {
-  model_->show_studies(workspace_.studies(), search_->text());
+  model_->show_studies(workspace_.studies(), search_->text(), StudyModel::Group::studies,
+                       workspace_.selection().study().id);
+  network_model_->show_studies(workspace_.studies(), search_->text(), StudyModel::Group::networks);
+  const int networks = network_model_->rowCount();
+  networks_heading_->setHidden(networks == 0);
+  networks_->setHidden(networks == 0);
+  networks_->setFixedHeight(entry_height * std::min(networks, most_networks_shown));
   show_text(empty_, model_->rowCount() > 0 || !workspace_.listed() ? ""
                     : workspace_.studies().empty()
                         ? "None yet. Studies show here as they run, from this window or the command line."
+                    : search_->text().trimmed().isEmpty()
+                        ? "A layer's study opens from its network, or by a search."
                         : "No study matches the search.");
   mark();
 }
 
 void StudyList::mark() {
-  const QModelIndex index = model_->index_of(workspace_.selection().study().id);
-  if (!marking_ || !index.isValid()) {
-    list_->clearSelection();
-  } else if (!list_->selectionModel()->isSelected(index)) {
-    list_->setCurrentIndex(index);
+  for (const auto& [list, model] : {std::pair(networks_, network_model_), {list_, model_}}) {
+    const QModelIndex index = model->index_of(workspace_.selection().study().id);
+    if (!marking_ || !index.isValid()) {
+      list->clearSelection();
+    } else if (!list->selectionModel()->isSelected(index)) {
+      list->setCurrentIndex(index);
+    }
   }
 }
 

@@ -1,4 +1,5 @@
-// The side list of the library's studies, with its search box, and under it the traces that were opened.
+// The side list of the library's networks and studies, with its search box, and under it the traces that were
+// opened.
 #pragma once
 
 #include <QFrame>
@@ -32,7 +33,11 @@ private:
   StudyModel* model_;
   QLineEdit* search_;
   QListView* list_;
+  QLabel* heading_;
   QLabel* empty_;
+  QLabel* networks_heading_;
+  StudyModel* network_model_;
+  QListView* networks_;
   QLabel* traces_heading_;
   QStandardItemModel* trace_model_;
   QListView* traces_;

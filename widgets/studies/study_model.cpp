@@ -14,6 +14,9 @@ std::string best_figure(const store::Study& study) {
   if (!study.best) {
     return {};
   }
+  if (study.is_network()) {
+    return format_time(study.best->time_s);
+  }
   if (const auto sweep = study::is_sweep(study) ? sweep_of(study.task) : std::nullopt) {
     const auto bytes = static_cast<double>(bytes_of(*sweep, point_of(*sweep, study.best->config)));
     return format_number(bytes / study.best->time_s * 0x1p-30) + " GiB/s";
@@ -37,10 +40,15 @@ std::string describe_place(const store::Study& study) {
 
 } // namespace
 
-void StudyModel::show_studies(const std::vector<store::Study>& studies, const QString& search) {
+void StudyModel::show_studies(const std::vector<store::Study>& studies, const QString& search, Group group,
+                              store::StudyId on_show) {
   const QStringList words = search.split(' ', Qt::SkipEmptyParts);
   std::vector<Row> rows;
   for (auto study = studies.rbegin(); study != studies.rend(); ++study) {
+    if (study->is_network() != (group == Group::networks) ||
+        (study->parent && words.isEmpty() && study->id != on_show)) {
+      continue;
+    }
     Row row{.id = study->id,
             .title = study->title,
             .task = study->task,

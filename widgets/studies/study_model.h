@@ -15,8 +15,12 @@ public:
 
   using QAbstractListModel::QAbstractListModel;
 
-  // Keeps those that hold every word of `search`.
-  void show_studies(const std::vector<store::Study>& studies, const QString& search);
+  enum class Group : std::uint8_t { studies, networks };
+
+  // Keeps those of the group that hold every word of `search`. A layer's study is kept only for a search, or
+  // if it is `on_show`.
+  void show_studies(const std::vector<store::Study>& studies, const QString& search,
+                    Group group = Group::studies, store::StudyId on_show = 0);
   // Invalid if it is not listed.
   [[nodiscard]] QModelIndex index_of(store::StudyId id) const;
 

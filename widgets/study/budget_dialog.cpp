@@ -1,7 +1,7 @@
 #include "widgets/study/budget_dialog.h"
 
 #include "core/base/error.h"
-#include "core/study/study.h"
+#include "core/network/tuning.h"
 #include "widgets/state/study_facts.h"
 #include "widgets/state/workspace.h"
 #include "widgets/theme/controls.h"
@@ -16,8 +16,8 @@ BudgetDialog::BudgetDialog(Workspace& workspace, QWidget* parent) : QDialog(pare
   const bool at_once = takes_budget_at_once(study);
   const bool by_time = at_once ? study.budget.time_s.has_value() : !study.recorded;
   const char* blank = at_once ? "none" : "no limit";
-  QLineEdit* seconds =
-      make_edit("More seconds", by_time ? QString::number(study::default_time_s) : "", blank);
+  const double usual_s = study.is_network() ? network::default_time_s : study::default_time_s;
+  QLineEdit* seconds = make_edit("More seconds", by_time ? QString::number(usual_s) : "", blank);
   QLineEdit* trials =
       make_edit("More trials", by_time ? "" : QString::number(study::default_replay_trials), blank);
   auto* notice = new Notice(false);

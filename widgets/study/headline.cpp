@@ -9,9 +9,6 @@
 namespace ridgeline::widgets {
 namespace {
 
-constexpr int most_figures = 6;
-constexpr auto unknown_figure = "–";
-
 Figure best_of(const store::Study& study) {
   // Another objective has a figure of its own, before this one.
   const store::Study timed{.flops = study.flops, .bytes = study.bytes};
@@ -85,14 +82,18 @@ std::vector<Figure> headline_figures(const store::Study& study, std::optional<do
                            : unknown_figure,
                        "trials a second"});
   }
-  const auto left_s = is_live(study.state) ? time_left_s(study) : std::nullopt;
-  figures.push_back({format_clock(left_s.value_or(study.wall_s)), left_s ? "left" : "spent"});
+  figures.push_back(clock_figure(study));
   return figures;
 }
 
-Headline::Headline() {
+Figure clock_figure(const store::Study& study) {
+  const auto left_s = is_live(study.state) ? time_left_s(study) : std::nullopt;
+  return {format_clock(left_s.value_or(study.wall_s)), left_s ? "left" : "spent"};
+}
+
+Headline::Headline(int cells) {
   QHBoxLayout* row = make_row(this, 0, 8);
-  for (int i = 0; i < most_figures; ++i) {
+  for (int i = 0; i < cells; ++i) {
     const Cell cell{new QWidget, make_elided(Text::figure, i == 0 ? Tone::accent : Tone::plain),
                     make_elided(Text::caption, Tone::muted)};
     QVBoxLayout* column = make_column(cell.box, 0, 0);

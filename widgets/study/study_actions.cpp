@@ -42,6 +42,7 @@ StudyActions::StudyActions(Workspace& workspace, QWidget* window)
       read_counters(make_action(this, "Read the &hardware counters", "")),
       replay(make_action(this, "Rep&lay…", "Ctrl+R")),
       tune_here(make_action(this, "Tune this h&ere", "Ctrl+T")),
+      go_home(make_action(this, "Back to the netw&ork", "Alt+Left")),
       narrow(make_action(this, "&Narrow the search to the filter", "Ctrl+K")),
       widen(make_action(this, "Search the &whole space", "Ctrl+Shift+K")),
       undo_narrowing(make_action(this, "&Undo narrowing", "Ctrl+Z")), pin(new QMenu("Pin a &knob", window)),
@@ -71,6 +72,7 @@ StudyActions::StudyActions(Workspace& workspace, QWidget* window)
   });
   connect(tune_here, &QAction::triggered, this,
           [this, &selection] { workspace_.draft(selection.study().workload); });
+  connect(go_home, &QAction::triggered, this, [this] { Q_EMIT workspace_.view_wanted("network"); });
   connect(narrow, &QAction::triggered, this,
           [this, &selection] { workspace_.narrow(narrowed_to(selection.filter(), selection.study())); });
   connect(widen, &QAction::triggered, this, [this] { workspace_.narrow({}); });
@@ -94,7 +96,8 @@ bool StudyActions::can_pause() const {
 
 void StudyActions::refresh() {
   const store::Study& study = workspace_.selection().study();
-  const Trial* trial = on_show_ ? workspace_.selection().picked() : nullptr;
+  // A network's own trials are times of the whole, with no config to steer or to run.
+  const Trial* trial = on_show_ && !study.is_network() ? workspace_.selection().picked() : nullptr;
   const bool stored = on_show_ && is_stored(study);
   const bool active = is_active(study);
   const bool stopping = active && workspace_.request() == store::Request::stop;
@@ -107,9 +110,11 @@ void StudyActions::refresh() {
   stop->setText(unstarted ? "&Remove" : "&Stop");
   stop->setVisible(active || queued || unstarted);
   stop->setEnabled(on_show_ && !stopping);
-  const bool searches = stored && !is_import(study);
+  const bool searches = stored && !is_import(study) && !study.is_network();
   add_budget->setVisible(!is_import(study));
-  add_budget->setEnabled(searches);
+  add_budget->setEnabled(stored && !is_import(study));
+  go_home->setVisible(workspace_.home_network() != nullptr);
+  go_home->setEnabled(stored);
   replay->setVisible(is_stored(study) && study.recorded && !study.fingerprint.empty() &&
                      study.format.empty() && !active);
   tune_here->setVisible(!study.workload.empty());
@@ -120,7 +125,7 @@ void StudyActions::refresh() {
   undo_narrowing->setEnabled(searches && workspace_.can_undo_narrowing());
   pin->menuAction()->setEnabled(searches);
   export_best->setEnabled(stored && study.trials > 0);
-  pick_best->setEnabled(stored && study.best.has_value());
+  pick_best->setEnabled(stored && study.best && !study.is_network());
   edit_trial->setText(is_import(study) ? "Edit and look &up…" : "Edit and &measure…");
   edit_trial->setEnabled(trial != nullptr && study.format.empty());
   copy_config->setEnabled(trial != nullptr);

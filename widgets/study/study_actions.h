@@ -32,7 +32,8 @@ public:
   QAction* const read_counters;
   QAction* const replay; // Sets up a search of a recorded study's file.
   QAction* const tune_here;
-  QAction* const narrow; // To the filter's values.
+  QAction* const go_home; // From a layer's study to its network.
+  QAction* const narrow;  // To the filter's values.
   QAction* const widen;
   QAction* const undo_narrowing;
   QMenu* const pin;

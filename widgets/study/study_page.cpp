@@ -53,7 +53,7 @@ std::string describe_setup(const store::Study& study, int sequels) {
                     (study.device_model.ends_with(measure::emulated_mark) ? ", timed in an emulator" : ""));
   }
   parts.push_back(study.strategy + " search");
-  if (is_stored(study)) {
+  if (is_stored(study) && !study.is_network()) {
     parts.back() += " of " + describe_size(study.space_size) + " configs";
   }
   if (is_import(study)) {
@@ -81,8 +81,9 @@ StudyPage::StudyPage(Workspace& workspace, const StudyActions& actions)
     : workspace_(workspace), empty_(make_empty_state()), content_(new QWidget),
       title_(make_elided(Text::title)), state_(make_badge()),
       subtitle_(make_elided(Text::caption, Tone::muted)), failure_(new Notice(false)),
-      headline_(new Headline), tabs_(new QTabBar), views_(new QStackedWidget),
-      table_(new TrialTable(workspace.selection())), down_(make_splitter(Qt::Vertical, views_, table_)),
+      headline_(new Headline), heading_(new QWidget), tab_row_(new QWidget), tabs_(new QTabBar),
+      views_(new QStackedWidget), table_(new TrialTable(workspace.selection())),
+      down_(make_splitter(Qt::Vertical, views_, table_)),
       across_(make_splitter(Qt::Horizontal, down_,
                             new TrialPanel(workspace.selection(), {.edit = actions.edit_trial,
                                                                    .copy = actions.copy_config,
@@ -106,24 +107,24 @@ StudyPage::StudyPage(Workspace& workspace, const StudyActions& actions)
   QVBoxLayout* titles = make_column(nullptr, 0, 2);
   titles->addLayout(name);
   titles->addWidget(subtitle_);
-  QHBoxLayout* top = make_row(nullptr, 0, 8);
+  QHBoxLayout* top = make_row(heading_, 0, 8);
   top->addLayout(titles, 1);
-  for (QAction* action :
-       {actions.pause, actions.stop, actions.replay, actions.tune_here, actions.add_budget}) {
+  for (QAction* action : {actions.go_home, actions.pause, actions.stop, actions.replay, actions.tune_here,
+                          actions.add_budget}) {
     top->addWidget(make_button(action), 0, Qt::AlignTop);
   }
   top->addWidget(make_button(actions.export_best, Button::primary), 0, Qt::AlignTop);
 
   QVBoxLayout* column = make_column(content_, 16, 8);
   column->setContentsMargins(16, 12, 16, 12);
-  column->addLayout(top);
+  column->addWidget(heading_);
   column->addWidget(failure_);
   column->addWidget(headline_);
   QVBoxLayout* tabbed = make_column(nullptr, 0, 8);
-  QHBoxLayout* tabs = make_row(nullptr, 0, 8);
+  QHBoxLayout* tabs = make_row(tab_row_, 0, 8);
   tabs->addWidget(tabs_);
   tabs->addWidget(new NarrowingBar(workspace, actions), 1);
-  tabbed->addLayout(tabs);
+  tabbed->addWidget(tab_row_);
   tabbed->addWidget(across_, 1);
   column->addLayout(tabbed, 1);
   QVBoxLayout* whole = make_column(this, 0, 0);
@@ -165,6 +166,13 @@ void StudyPage::show_view(const QString& name, View* view) {
     views_->addWidget(view);
   }
   views_->setCurrentWidget(view);
+  if (shows_network_ != (name == "network")) {
+    shows_network_ = !shows_network_;
+    for (QWidget* part : std::initializer_list<QWidget*>{headline_, tab_row_, table_, across_->widget(1)}) {
+      part->setHidden(shows_network_);
+    }
+    refresh();
+  }
   split_key_ = "layout/share_of_" + name;
   wanted_height_ = view->wanted_height();
   split();
@@ -206,8 +214,10 @@ void StudyPage::save_layout(QSettings& settings) const {
 
 void StudyPage::refresh() {
   const store::Study& study = workspace_.selection().study();
-  empty_->setHidden(study.id != 0);
-  content_->setHidden(study.id == 0);
+  // With no network in the library, that view says what to do.
+  empty_->setHidden(study.id != 0 || shows_network_);
+  content_->setVisible(empty_->isHidden());
+  heading_->setHidden(shows_network_ && !study.is_network());
   title_->setText(qs(study.title));
   title_->setToolTip(plain_tip(qs(study.task)));
   const bool failed = study.state == store::State::failed;
@@ -216,8 +226,9 @@ void StudyPage::refresh() {
   subtitle_->setText(qs(describe_setup(study, workspace_.sequels())));
   subtitle_->setToolTip(plain_tip(qs(study.device_model + "\n" + study.check).trimmed()));
   // The Kernel view has a compiler's whole log, at its lines.
-  failure_->set_text(failed ? sentence(study.message).section('\n', 0, has_source(study) ? 1 : -1)
-                            : QString());
+  failure_->set_text(failed && !heading_->isHidden()
+                         ? sentence(study.message).section('\n', 0, has_source(study) ? 1 : -1)
+                         : QString());
   const Selection& selection = workspace_.selection();
   const bool whole = study.recorded && !selection.loading();
   headline_->show_figures(headline_figures(

@@ -1,5 +1,5 @@
 // The page of one study: its title, actions and figures, a tab for each view of it, and the trial table and
-// the picked trial, which all those views share.
+// the picked trial, which all those views share. A network's view has the page to itself, under the title.
 #pragma once
 
 #include <QWidget>
@@ -47,6 +47,8 @@ private:
   QLabel* subtitle_;
   Notice* failure_;
   Headline* headline_;
+  QWidget* heading_;
+  QWidget* tab_row_;
   QTabBar* tabs_;
   QStackedWidget* views_;
   TrialTable* table_;
@@ -54,6 +56,7 @@ private:
   QSplitter* across_;
   QString split_key_ = "layout/share";
   int wanted_height_ = 0;
+  bool shows_network_ = false;
 };
 
 } // namespace ridgeline::widgets

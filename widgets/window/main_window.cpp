@@ -2,9 +2,11 @@
 
 #include "core/base/error.h"
 #include "core/formats/logs/log.h"
+#include "core/formats/models/models.h"
 #include "core/formats/trace/traces.h"
 #include "core/study/sweep.h"
 #include "core/task/kernel_file.h"
+#include "widgets/new_study/new_study_view.h"
 #include "widgets/state/device_list.h"
 #include "widgets/state/file_kind.h"
 #include "widgets/state/study_facts.h"
@@ -41,9 +43,12 @@ std::vector<std::filesystem::path> dragged_files(const QDropEvent& event) {
   return paths;
 }
 
+// A network stands for the studies of its layers.
 store::StudyId newest_study(const std::vector<store::Study>& studies) {
-  const auto active = std::find_if(studies.rbegin(), studies.rend(), is_active);
-  return active != studies.rend() ? active->id : studies.empty() ? 0 : studies.back().id;
+  const auto newest = std::ranges::max_element(studies, {}, [](const store::Study& study) {
+    return std::tuple(!study.parent, is_active(study), &study);
+  });
+  return newest == studies.end() ? 0 : newest->id;
 }
 
 } // namespace
@@ -95,6 +100,18 @@ MainWindow::MainWindow(const Setup& setup)
   connect(&workspace_, &Workspace::kernel_wanted, this, [this](const QString& path) {
     show_view("new");
     view_->take_files({path.toStdString()});
+  });
+  connect(&workspace_, &Workspace::network_wanted, this, [this](const QString& path) {
+    show_view("new");
+    dynamic_cast<NewStudyView&>(*view_).take_network(path);
+  });
+  // The list may move to another study by itself, as when a queued one is removed.
+  connect(&workspace_.selection(), &Selection::replaced, this, [this] {
+    if (study_page_ != nullptr && pages_->currentWidget() == study_page_ &&
+        workspace_.selection().study().id != 0 &&
+        workspace_.selection().study().is_network() != (view_name_ == "network")) {
+      show_view(view_for_study());
+    }
   });
   connect(&workspace_, &Workspace::trace_wanted, this, [this](const QStringList& names) {
     std::vector<std::filesystem::path> paths;
@@ -177,7 +194,7 @@ StudyPage& MainWindow::study_page() {
   if (study_page_ == nullptr) {
     study_page_ = new StudyPage(workspace_, *actions_);
     for (const ViewEntry& entry : views()) {
-      if (entry.of_study) {
+      if (entry.of_study && entry.name != std::string_view("network")) {
         study_page_->add_tab(entry.name, entry.tab != nullptr ? entry.tab : entry.title);
       }
     }
@@ -194,6 +211,14 @@ void MainWindow::show_view(const QString& name) {
       workspace_.select_study(newest->id);
     }
   }
+  if (name == "network") {
+    select_network();
+  } else if (entry.of_study && workspace_.selection().study().is_network()) {
+    show_view("network");
+    Q_EMIT workspace_.remark(
+        QString("Open a layer's study for its %1 view").arg(entry.tab != nullptr ? entry.tab : entry.title));
+    return;
+  }
   View*& view = views_[name];
   if (view == nullptr) {
     view = entry.make(workspace_);
@@ -204,12 +229,14 @@ void MainWindow::show_view(const QString& name) {
   }
   if (entry.of_study) {
     study_page().show_view(name, view);
-    study_view_name_ = name;
+    study_view_name_ = name == "network" ? study_view_name_ : name;
   }
   pages_->setCurrentWidget(entry.of_study ? static_cast<QWidget*>(study_page_) : view);
   // The list keeps the focus, so that the arrow keys walk through the studies.
   const bool of_study =
-      entry.of_study || (name == "bandwidth" && study::is_sweep(workspace_.selection().study()));
+      name == "network"
+          ? workspace_.selection().study().is_network()
+          : entry.of_study || (name == "bandwidth" && study::is_sweep(workspace_.selection().study()));
   if (view != view_ && !(of_study && list_->isAncestorOf(focusWidget()))) {
     view->setFocus();
   }
@@ -218,6 +245,15 @@ void MainWindow::show_view(const QString& name) {
   actions_->set_on_show(of_study);
   list_->set_marking(of_study);
   list_->set_marking_trace(name == "timeline");
+}
+
+void MainWindow::select_network() {
+  const std::vector<store::Study>& all = workspace_.studies();
+  const auto newest = std::find_if(all.rbegin(), all.rend(), std::mem_fn(&store::Study::is_network));
+  if (!workspace_.selection().study().is_network() && newest != all.rend()) {
+    const store::Study* home = workspace_.home_network();
+    workspace_.select_study(home != nullptr ? home->id : newest->id);
+  }
 }
 
 TimelineView& MainWindow::show_timeline() {
@@ -233,7 +269,8 @@ void MainWindow::show_study(store::StudyId id) {
 
 QString MainWindow::view_for_study() {
   const store::Study& study = workspace_.selection().study();
-  return study::is_sweep(study)                           ? "bandwidth"
+  return study.is_network()                               ? "network"
+         : study::is_sweep(study)                         ? "bandwidth"
          : study_view_name_ == "kernel" && study.recorded ? "live"
                                                           : study_view_name_;
 }
@@ -300,7 +337,9 @@ void MainWindow::name_library() {
 void MainWindow::open_files(const std::vector<std::filesystem::path>& paths) {
   notice_->set_text({});
   const bool has_library = std::ranges::any_of(paths, looks_like_library);
-  if (std::ranges::any_of(paths, formats::is_trace)) {
+  if (paths.size() == 1 && formats::is_network_file(paths.front())) {
+    Q_EMIT workspace_.network_wanted(qs(absolute(paths.front()).string()));
+  } else if (std::ranges::any_of(paths, formats::is_trace)) {
     show_timeline().open(paths);
   } else if (paths.size() == 1 && !has_library && is_kernel_file(paths.front())) {
     Q_EMIT workspace_.kernel_wanted(qs(absolute(paths.front()).string()));
@@ -311,10 +350,11 @@ void MainWindow::open_files(const std::vector<std::filesystem::path>& paths) {
 }
 
 void MainWindow::ask_to_open() {
-  ask_for_files(this, "Open",
-                "Libraries, kernels, tuning results and traces "
-                "(*.db *.log *.csv *.json *.gz *.cu *.cl *.c *.cc *.cpp *.trace *.sqlite *.nsys-rep)",
-                [this](const auto& paths) { open_files(paths); });
+  ask_for_files(
+      this, "Open",
+      "Libraries, networks, kernels, tuning results and traces "
+      "(*.db *.onnx *.tflite *.log *.csv *.json *.gz *.cu *.cl *.c *.cc *.cpp *.trace *.sqlite *.nsys-rep)",
+      [this](const auto& paths) { open_files(paths); });
 }
 
 void MainWindow::focus_search() {

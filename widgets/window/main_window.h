@@ -28,7 +28,7 @@ public:
     store::StudyId study = 0; // 0 is the newest, a running one first.
     std::string view;         // Empty is Live if there is a study, else Start.
     std::optional<Theme> theme;
-    std::vector<std::filesystem::path> files; // Recorded spaces, traces or one kernel, to open.
+    std::vector<std::filesystem::path> files; // Recorded spaces, traces, or one kernel or network, to open.
     std::string filter;                       // In words, for the first study shown.
     CompareOrder comparison;                  // For the Compare view.
   };
@@ -65,6 +65,7 @@ private:
   void show_study(store::StudyId id);
   [[nodiscard]] QString view_for_study();
   void follow_study();
+  void select_network();
   void choose_what_to_show();
   void apply_asked_filter();
   void name_library();

@@ -54,6 +54,11 @@ void add_recent_menu(QMenu* file, MainWindow& window) {
                    [](const QStringList& paths) { note_recent(paths); });
   QObject::connect(&workspace, &Workspace::kernel_wanted, menu,
                    [](const QString& path) { note_recent({path}); });
+  QObject::connect(&workspace, &Workspace::network_wanted, menu, [](const QString& path) {
+    if (!path.isEmpty()) {
+      note_recent({path});
+    }
+  });
   QObject::connect(file, &QMenu::aboutToShow, menu, [menu, open_now, &window] {
     menu->clear();
     for (const QString& path : QSettings().value("recent").toStringList()) {
@@ -156,7 +161,8 @@ void add_menus(MainWindow& window) {
   add_entry(file, "&Quit", QKeySequence("Ctrl+Q"), [&window] { window.close(); });
 
   QMenu* study = window.menuBar()->addMenu("&Study");
-  study->addActions({actions.pause, actions.stop, actions.add_budget, actions.replay, actions.tune_here});
+  study->addActions(
+      {actions.pause, actions.stop, actions.add_budget, actions.replay, actions.tune_here, actions.go_home});
   study->addSeparator();
   study->addMenu(actions.pin);
   study->addActions({actions.narrow, actions.widen, actions.undo_narrowing});

@@ -8,6 +8,7 @@
 #include "widgets/kernel/kernel_view.h"
 #include "widgets/library/library_view.h"
 #include "widgets/live/live_view.h"
+#include "widgets/network/network_view.h"
 #include "widgets/new_study/new_study_view.h"
 #include "widgets/profile/profile_view.h"
 #include "widgets/side_by_side/side_view.h"
@@ -38,6 +39,7 @@ constexpr std::array view_table{
     ViewEntry{"profile", "Profile a program", false, make_view<ProfileView>},
     ViewEntry{"studies", "Studies side by side", false, make_view<SideView>},
     ViewEntry{"library", "Library", false, make_view<LibraryView>},
+    ViewEntry{"network", "Network", true, make_view<NetworkView>},
 };
 
 } // namespace

@@ -1,0 +1,14 @@
+// The large figures at the top of a network.
+#pragma once
+
+#include "core/network/ledger.h"
+#include "widgets/study/headline.h"
+
+namespace ridgeline::widgets {
+
+// Latency, the gains over the untuned network and over three layouts, GFLOPS and the clock.
+inline constexpr int most_network_figures = 7;
+
+[[nodiscard]] std::vector<Figure> network_figures(const store::Study& study, const network::Ledger& ledger);
+
+} // namespace ridgeline::widgets
