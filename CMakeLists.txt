@@ -49,6 +49,20 @@ function(ridgeline_library name)
   target_link_libraries(ridgeline_${name} PUBLIC ${ARGN})
 endfunction()
 
+# The programs find each other in the folder of the one that is running, so all are installed in one. Those that
+# people start get a link in bin, which is relative so that the tree can be moved.
+function(ridgeline_install_program target component)
+  set(folder ${CMAKE_INSTALL_LIBEXECDIR}/ridgeline)
+  install(TARGETS ${target} RUNTIME DESTINATION ${folder} COMPONENT ${component}
+                            LIBRARY DESTINATION ${folder} COMPONENT ${component})
+  if(target MATCHES "^ridgeline(-gui|-worker)?$")
+    file(RELATIVE_PATH path ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBEXECDIR}/ridgeline/${target})
+    file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/links)
+    file(CREATE_LINK ${path} ${PROJECT_BINARY_DIR}/links/${target} SYMBOLIC)
+    install(FILES ${PROJECT_BINARY_DIR}/links/${target} TYPE BIN COMPONENT ${component})
+  endif()
+endfunction()
+
 set(worker_folders "core|app/worker|base|runtime|space|tensor|trial|task|backend/.*|measure|fleet/link|fleet/worker")
 
 # Adds each listed folder that has a CMakeLists.txt.

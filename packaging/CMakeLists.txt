@@ -1,12 +1,28 @@
-# The programs find each other in the folder of the one that is running, so all go in one.
-install(TARGETS ridgeline)
-if(TARGET ridgeline-gui)
-  install(TARGETS ridgeline-gui)
-  install(FILES ridgeline.desktop DESTINATION ${CMAKE_INSTALL_DATADIR}/applications)
-  install(FILES ../resources/icons/ridgeline.svg DESTINATION ${CMAKE_INSTALL_DATADIR}/icons/hicolor/scalable/apps)
-endif()
-install(DIRECTORY fleet ../resources/examples DESTINATION ${CMAKE_INSTALL_DATADIR}/ridgeline)
+# What is installed, in two components: core, which needs no Qt, and window.
+set(share ${CMAKE_INSTALL_DATADIR})
 
-set(doc_folder ${CMAKE_INSTALL_DATADIR}/doc/ridgeline)
-install(FILES ../LICENSE ../README.md DESTINATION ${doc_folder})
-install(DIRECTORY ../docs DESTINATION ${doc_folder})
+ridgeline_install_program(ridgeline core)
+install(DIRECTORY fleet ../resources/examples DESTINATION ${share}/ridgeline COMPONENT core)
+install(FILES ../LICENSE ../README.md DESTINATION ${share}/doc/ridgeline COMPONENT core)
+install(DIRECTORY ../docs DESTINATION ${share}/doc/ridgeline COMPONENT core PATTERN *.sh EXCLUDE PATTERN *.py EXCLUDE)
+
+if(NOT CMAKE_CROSSCOMPILING)
+  set(manual ${CMAKE_CURRENT_BINARY_DIR}/manual)
+  add_custom_command(OUTPUT ${manual}.txt DEPENDS ridgeline VERBATIM
+                     COMMAND ${CMAKE_COMMAND} -E rm -rf ${manual}
+                     COMMAND ridgeline manual -o ${manual} > ${manual}.txt)
+  add_custom_target(manual ALL DEPENDS ${manual}.txt)
+  install(DIRECTORY ${manual}/bash-completion ${manual}/zsh DESTINATION ${share} COMPONENT core)
+  install(DIRECTORY ${manual}/man/man1 TYPE MAN COMPONENT core PATTERN ridgeline-gui.1 EXCLUDE)
+  install(FILES ${manual}/man/man1/ridgeline-gui.1 DESTINATION ${CMAKE_INSTALL_MANDIR}/man1 COMPONENT window)
+endif()
+
+if(TARGET ridgeline-gui)
+  ridgeline_install_program(ridgeline-gui window)
+  install(FILES desktop/ridgeline.desktop DESTINATION ${share}/applications COMPONENT window)
+  install(FILES desktop/ridgeline.xml DESTINATION ${share}/mime/packages COMPONENT window)
+  install(FILES desktop/local.ridgeline.Ridgeline.metainfo.xml DESTINATION ${share}/metainfo COMPONENT window)
+  install(FILES ../resources/icons/ridgeline.svg DESTINATION ${share}/icons/hicolor/scalable/apps COMPONENT window)
+endif()
+
+include(debian/packages.cmake)

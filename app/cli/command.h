@@ -41,12 +41,14 @@ struct Command {
 [[nodiscard]] Command compare_command();
 [[nodiscard]] Command convert_command();
 [[nodiscard]] Command devices_command();
+[[nodiscard]] Command doctor_command();
 [[nodiscard]] Command explain_command();
 [[nodiscard]] Command export_command();
 [[nodiscard]] Command fleet_command();
 [[nodiscard]] Command gui_command();
 [[nodiscard]] Command import_command();
 [[nodiscard]] Command library_command();
+[[nodiscard]] Command manual_command();
 [[nodiscard]] Command model_command();
 [[nodiscard]] Command ops_command();
 [[nodiscard]] Command profile_command();

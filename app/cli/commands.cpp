@@ -9,7 +9,7 @@ const std::vector<Command>& commands() {
       export_command(),  import_command(),  library_command(), check_command(),     compare_command(),
       tasks_command(),   run_command(),     model_command(),   bandwidth_command(), profile_command(),
       rerun_command(),   stats_command(),   convert_command(), gui_command(),       fleet_command(),
-      worker_command(),
+      worker_command(),  doctor_command(),  manual_command(),
   };
   return table;
 }

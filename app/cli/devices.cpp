@@ -1,4 +1,5 @@
-// `devices`: where a study can run, and why it cannot run elsewhere.
+#include "app/cli/devices.h"
+
 #include "app/cli/command.h"
 #include "app/cli/json.h"
 #include "app/cli/output.h"
@@ -47,6 +48,13 @@ int run_devices(const Arguments& arguments) {
     print(devices_json(survey));
     return exit_done;
   }
+  print_survey(survey);
+  return exit_done;
+}
+
+} // namespace
+
+void print_survey(const measure::Survey& survey) {
   for (const measure::DeviceInfo& device : survey.devices) {
     print_device(device);
   }
@@ -55,10 +63,7 @@ int run_devices(const Arguments& arguments) {
     line("why", missing.reason);
     line("to mend it", missing.remedy);
   }
-  return exit_done;
 }
-
-} // namespace
 
 Command devices_command() {
   return {.name = "devices",

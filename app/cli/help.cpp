@@ -34,6 +34,16 @@ std::vector<Option> options_of(const Command& command) {
   return options;
 }
 
+std::string form_of(const Option& option) {
+  return (option.letter.empty() ? "" : option.letter + ", ") + option.name +
+         (option.value.empty() ? "" : " " + option.value);
+}
+
+std::string usage_of(const Command& command) {
+  return fmt::format("ridgeline {} {}{}[OPTIONS]", command.name, command.words,
+                     command.words.empty() ? "" : " ");
+}
+
 std::string program_help() {
   std::string text =
       "Ridgeline finds the fastest way to run a tensor operation on this machine, and exports it.\n\n"
@@ -50,12 +60,9 @@ std::string program_help() {
 }
 
 std::string command_help(const Command& command) {
-  std::string text = fmt::format("{}.\n\nUsage: ridgeline {} {}{}[OPTIONS]\n\nOptions:\n", command.summary,
-                                 command.name, command.words, command.words.empty() ? "" : " ");
+  std::string text = fmt::format("{}.\n\nUsage: {}\n\nOptions:\n", command.summary, usage_of(command));
   for (const Option& option : options_of(command)) {
-    const std::string form =
-        fmt::format("{}{}{} {}", option.letter, option.letter.empty() ? "" : ", ", option.name, option.value);
-    text += fmt::format("  {:<24} {}\n", form, option.help);
+    text += fmt::format("  {:<24} {}\n", form_of(option), option.help);
   }
   return text + (command.notes.empty() ? "" : "\n" + command.notes) + examples(command.examples);
 }

@@ -50,6 +50,21 @@ std::string devices_json(const measure::Survey& survey) {
   return line(list);
 }
 
+std::string doctor_json(const std::vector<Finding>& findings, const measure::Survey& survey) {
+  Json checks = Json::array();
+  for (const Finding& finding : findings) {
+    checks.push_back({{"name", finding.name},
+                      {"needed", finding.is_needed},
+                      {"ok", finding.is_ok},
+                      {"text", finding.text}});
+  }
+  return line({{"checks", checks}, {"devices", Json::parse(devices_json(survey))}});
+}
+
+std::string files_json(const std::vector<std::filesystem::path>& files) {
+  return line({{"files", files}});
+}
+
 std::string operators_json(const std::vector<Operator>& operators) {
   Json list = Json::array();
   for (const Operator& op : operators) {

@@ -16,6 +16,17 @@ namespace ridgeline::cli {
 [[nodiscard]] std::string export_json(std::int64_t study, const std::string& format,
                                       const std::vector<std::filesystem::path>& files);
 
+// A line of `doctor`.
+struct Finding {
+  std::string name;
+  bool is_needed = true; // Tuning or exporting on the processor fails without it.
+  bool is_ok = true;
+  std::string text; // What was found, or why nothing was.
+};
+
+[[nodiscard]] std::string doctor_json(const std::vector<Finding>& findings, const measure::Survey& survey);
+[[nodiscard]] std::string files_json(const std::vector<std::filesystem::path>& files);
+
 struct ImportCounts {
   std::int64_t records = 0;
   std::int64_t ok = 0;

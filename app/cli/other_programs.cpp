@@ -29,11 +29,15 @@ int become(const char* name, const Arguments& arguments) {
 Command gui_command() {
   return {.name = "gui",
           .summary = "Open the window",
+          .words = "[FILE...]",
           .options = {{"--study", "STUDY", "Show this study"},
-                      {"--view", "NAME", "Start on this view: start, new or live"},
+                      {"--view", "NAME", "Start on this view; `ridgeline-gui --help` lists them"},
+                      {"--filter", "WORDS", "Start with this filter, such as 'mr=6,8 gflops>100'"},
                       {"--theme", "light|dark", "The colours (default: the system's)"},
                       {"--size", "WxH", "The window's size, such as 1280x720"},
                       {"--screenshot", "FILE", "Wait for the data, save a PNG and exit"}},
+          .notes =
+              "A FILE is a library, a network, a kernel's source, a T1 file, a trace or a recorded space.\n",
           .examples = {"gui", "gui --study 3 --theme dark --screenshot study.png"},
           .run = [](const Arguments& arguments) { return become("ridgeline-gui", arguments); },
           .forwards = true};

@@ -80,6 +80,8 @@ int run(int argc, char** argv) {
   std::setlocale(LC_NUMERIC, "C");
   QApplication::setOrganizationName("ridgeline");
   QApplication::setApplicationName("ridgeline");
+  // Wayland finds the window's icon by this.
+  QApplication::setDesktopFileName("ridgeline");
 
   std::optional<widgets::Theme> theme;
   if (!arguments.theme.empty()) {

@@ -5,7 +5,7 @@ function(ridgeline_worker name source library)
   add_executable(${name} ${source})
   target_link_libraries(${name} PRIVATE ${library})
   add_dependencies(workers ${name})
-  install(TARGETS ${name})
+  ridgeline_install_program(${name} core)
 endfunction()
 
 if(RIDGELINE_LLVM)

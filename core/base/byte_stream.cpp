@@ -1,6 +1,7 @@
 #include "core/base/byte_stream.h"
 
 #include "core/base/error.h"
+#include "core/base/gzip_bomb.h"
 #include "core/base/units.h"
 
 #include <fmt/core.h>
@@ -88,6 +89,7 @@ bool ByteStream::refill() {
   if (read_bytes_ > most_bytes_) {
     refuse(path_, fmt::format("it holds more than {}", format_bytes(static_cast<double>(most_bytes_))));
   }
+  refuse_gzip_bomb(path_, file_.get(), read_bytes_);
   return count > 0;
 }
 

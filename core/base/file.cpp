@@ -98,7 +98,7 @@ void write_file(const fs::path& path, std::string_view content) {
 
 fs::path sibling_program(std::string_view name) {
   fs::path path = fs::read_symlink("/proc/self/exe").parent_path() / name;
-  if (::access(path.c_str(), X_OK) != 0) {
+  if (::access(path.c_str(), path.extension() == ".so" ? R_OK : X_OK) != 0) {
     throw WorkError(
         fmt::format("the program {} is missing; build or install all of Ridgeline", path.string()));
   }

@@ -12,4 +12,4 @@ target_link_options(ridgeline-capture PRIVATE -static-libstdc++ -static-libgcc
 target_link_libraries(ridgeline-capture PRIVATE Threads::Threads ${CMAKE_DL_LIBS})
 set_target_properties(ridgeline-capture PROPERTIES PREFIX "" LIBRARY_OUTPUT_DIRECTORY ${CMAKE_RUNTIME_OUTPUT_DIRECTORY})
 add_dependencies(ridgeline_capture ridgeline-capture)
-install(PROGRAMS $<TARGET_FILE:ridgeline-capture> TYPE BIN)
+ridgeline_install_program(ridgeline-capture core)

@@ -63,18 +63,6 @@ std::string users_text(const Credentials& client, const Credentials& worker) {
                     {under(worker_inbox), under(studies_prefix)});
 }
 
-fs::path find_program() {
-  const char* path = std::getenv("PATH");
-  // Debian puts it where only root's PATH looks.
-  for (const std::string& folder : split(std::string(path == nullptr ? "" : path) + ":/usr/sbin", ':')) {
-    if (fs::path program = fs::path(folder) / "nats-server";
-        !folder.empty() && access(program.c_str(), X_OK) == 0) {
-      return program;
-    }
-  }
-  throw WorkError("nats-server is not installed; on Debian and Ubuntu: sudo apt install nats-server");
-}
-
 Descriptor lock_folder(const fs::path& folder) {
   std::error_code error;
   if (fs::create_directories(folder, error)) {
@@ -210,7 +198,7 @@ private:
     }
   }
 
-  fs::path program_ = find_program();
+  fs::path program_ = server_program();
   fs::path folder_;
   std::string listen_;
   int port_;
@@ -222,6 +210,18 @@ private:
 };
 
 } // namespace
+
+fs::path server_program() {
+  const char* path = std::getenv("PATH");
+  // Debian puts it where only root's PATH looks.
+  for (const std::string& folder : split(std::string(path == nullptr ? "" : path) + ":/usr/sbin", ':')) {
+    if (fs::path program = fs::path(folder) / "nats-server";
+        !folder.empty() && access(program.c_str(), X_OK) == 0) {
+      return program;
+    }
+  }
+  throw WorkError("nats-server is not installed; on Debian and Ubuntu: sudo apt install nats-server");
+}
 
 void serve(const ServeOptions& options, const std::function<void(const Serving&)>& ready,
            const std::function<void(const std::string&)>& tell, const std::stop_token& stop) {

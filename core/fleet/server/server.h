@@ -24,6 +24,9 @@ struct Serving {
   std::filesystem::path worker_creds;
 };
 
+// The installed nats-server. Throws WorkError.
+[[nodiscard]] std::filesystem::path server_program();
+
 // Runs until `stop`, and starts the server again whenever it dies. `ready` is called once. Throws InputError,
 // and WorkError if the server cannot start the first time.
 void serve(const ServeOptions& options, const std::function<void(const Serving&)>& ready,

@@ -1,6 +1,7 @@
 // Splits a Chrome trace into its events, through a window on the file, so its size does not matter and damage
 // costs only the events that it touches.
 #include "core/base/error.h"
+#include "core/base/gzip_bomb.h"
 #include "core/formats/trace/chrome_events.h"
 #include "core/formats/trace/traces.h"
 #include "core/trace/loose_json.h"
@@ -19,7 +20,8 @@ constexpr std::size_t longest_member = 256 << 20;
 
 class Window {
 public:
-  explicit Window(const std::filesystem::path& path) : file_(gzopen(path.c_str(), "rbe"), gzclose) {
+  explicit Window(const std::filesystem::path& path)
+      : path_(path), file_(gzopen(path.c_str(), "rbe"), gzclose) {
     if (!file_) {
       throw InputError(fmt::format("cannot read {}: {}", path.string(), std::strerror(errno)));
     }
@@ -49,10 +51,12 @@ public:
     const int count = gzread(file_.get(), &bytes_[held_], bytes_.size() - held_);
     held_ += std::max(count, 0);
     ended_ = count <= 0;
+    refuse_gzip_bomb(path_, file_.get(), dropped_ + static_cast<std::int64_t>(held_));
     return !ended_;
   }
 
 private:
+  std::filesystem::path path_;
   std::unique_ptr<gzFile_s, int (*)(gzFile)> file_;
   double size_ = 0;
   std::vector<char> bytes_;
