@@ -63,7 +63,7 @@ int run_check(const Arguments& arguments) {
   write_report(arguments, "--markdown", library, exporting::check_markdown(checks, options.tolerance));
   if (std::ranges::count(checks, results::Verdict::skipped, &results::Checked::verdict) ==
       std::ssize(checks)) {
-    complain(fmt::format("nothing was checked: {} has no result that can run on this machine",
+    complain(fmt::format("nothing was checked: {} has no result whose device is here or has a worker",
                          library.path().string()));
     return exit_failed;
   }

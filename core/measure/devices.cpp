@@ -74,8 +74,9 @@ void check_language(const Task& task, const DeviceInfo& device) {
   const Language language = task.kernel->language;
   const std::optional<Gpu>& gpu = device.target.gpu;
   if (gpu ? gpu->language != language : language != Language::c && language != Language::cpp) {
-    throw InputError(fmt::format("{} is written in {}, which {} does not run; try --device {}", task.title,
-                                 to_string(language), device.name, default_device(task)));
+    throw InputError(fmt::format("{} is written in {}, which {} does not run; try --device {}{}", task.title,
+                                 to_string(language), device.name, default_device(task),
+                                 device.is_remote() ? ", or a key whose workers offer such a device" : ""));
   }
 }
 
@@ -119,6 +120,7 @@ DeviceInfo find_device(const std::string& name, int threads) {
     device.target.threads = threads > 0 ? threads : device.target.threads;
     return device;
   }
+  known.emplace_back("fleet:KEY");
   throw InputError(unknown_name("device", name, known));
 }
 

@@ -243,6 +243,12 @@ Lineup Roster::fastest() {
   return cheapest([](Post&) { return 1; }, best);
 }
 
+Lineup Roster::fastest_measured() {
+  constexpr double shunned = 1e6;
+  return cheapest(
+      [](Post& own) { return own.option->kind != Option::Kind::task || known_s(own) ? 1 : shunned; }, best);
+}
+
 Lineup Roster::hopeful() {
   return cheapest([](Post& own) { return 1 - own.prospect.headroom(); }, best);
 }

@@ -35,6 +35,8 @@ public:
   [[nodiscard]] Lineup uniform(Layout layout);
   [[nodiscard]] Lineup untuned(Layout layout);
   [[nodiscard]] Lineup fastest();
+  // The fastest of the routes that need the fewest tasks with no time.
+  [[nodiscard]] Lineup fastest_measured();
   // The routes that would be fastest if every task gained what it may.
   [[nodiscard]] Lineup hopeful();
   // Up to `count` lineups that between them try the most promising kernels that have no time yet.

@@ -137,7 +137,7 @@ private:
 
   // Where the whole cannot be run, its time is the sum of its tasks', once each has one.
   std::optional<Verdict> add_up() {
-    describe(roster_.fastest(), nullptr);
+    describe(roster_.fastest_measured(), nullptr);
     Verdict verdict;
     bool is_whole = network_.unsupported.empty();
     for (const Row& row : ledger_.rows) {

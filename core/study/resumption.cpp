@@ -9,8 +9,9 @@ namespace ridgeline::study {
 
 void refuse(const store::Study& study, const char* done, const std::string& cause) {
   throw InputError(fmt::format("study {} cannot be {}: {}. It can still be shown and exported; to go on, "
-                               "run: ridgeline tune {}",
-                               study.id, done, cause, study.task));
+                               "run: ridgeline tune {}{}",
+                               study.id, done, cause, study.task,
+                               study.device == "cpu" ? "" : " --device " + study.device));
 }
 
 measure::DeviceInfo known_device(const store::Study& study, const Task& task, const char* done) {

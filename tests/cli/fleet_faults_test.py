@@ -5,6 +5,7 @@ import time
 import unittest
 
 from fleet_harness import FleetTest
+from harness import wait_until
 
 # The runner's parent is the worker.
 KILLER = """/* ridgeline
@@ -86,6 +87,21 @@ class Faults(FleetTest):
         self.assertEqual([trials[kills]["status"] for kills in range(3)], ["ok", "run_error", "ok"])
         self.assertIn("two workers died", trials[1]["log"])
         self.assertEqual(sum(worker.poll() is None for worker in workers), 1)
+
+    def test_it_is_failed_even_if_they_were_the_last_two(self):
+        for _ in range(2):
+            self.worker("box", "--device", "cpu", "--jobs", 1)
+        (self.folder / "killer.c").write_text(KILLER)
+        study = self.start("tune", "killer.c", "--device", "fleet:box", "--threads", 1, "--trials", 3)
+        wait_until(lambda: any(each["ok"] < each["trials"] for each in self.json("studies")), "its failure")
+        self.assertIsNone(study.poll())
+        self.assertIn("two workers died", self.trials()[-1]["log"])
+
+    def test_a_signal_to_every_process_of_a_worker_fails_no_config(self):
+        worker = self.worker("box", "--device", "cpu", "--jobs", 1)
+        (self.folder / "term.c").write_text(KILLER.replace("kill(getppid(), SIGKILL), pause()", "raise(SIGTERM)"))
+        self.assertEqual(self.json("tune", "term.c", "--device", "fleet:box", "--trials", 3)["ok"], 3)
+        self.assertIsNone(worker.poll())
 
     def test_with_no_worker_left_a_study_can_be_stopped_or_gives_up_and_then_resumes(self):
         worker = self.replayer("a")

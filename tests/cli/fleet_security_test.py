@@ -54,6 +54,8 @@ class Security(FleetTest):
         self.worker("box", "--device", "cpu")
         err = self.refused("tune", *MATMUL, "--device", "fleet:box", "--creds", self.fleet["worker_creds"])
         self.assertIn("not permitted to submit work", err)
+        err = self.refused("worker", "--key", "box", "--creds", self.fleet["client_creds"])
+        self.assertIn("not permitted to take work", err)
         for subject in (
             "ridgeline.jobs.q",
             "$O.ridgeline.C.x",

@@ -8,6 +8,7 @@ from pathlib import Path
 import numpy
 from fleet_harness import FleetTest
 from harness import MATMUL, wait_until
+from network_studies_test import two_products
 
 KERNEL = """/* ridgeline
    kernel  scale
@@ -62,6 +63,23 @@ class Studies(FleetTest):
         self.assertEqual(stored // x.nbytes, 2)
         copies = {path.name for path in (self.folder / "cache/ridgeline/objects").rglob("*.*")}
         self.assertLessEqual({"x.npy", "y.npy", "factor.h"}, copies)
+
+    def test_a_header_that_a_macro_names_is_found(self):
+        self.worker("box", "--device", "cpu")
+        (self.folder / "one.h").write_text("#define ONE 1\n")
+        (self.folder / "one.c").write_text(
+            '/* ridgeline\nkernel one\nknob A = 0\noutput f32 y[1]\n*/\n#define H "one.h"\n#include H\n'
+            "void one(float* y) { *y = ONE; }\n"
+        )
+        self.assertEqual(self.json("tune", "one.c", "--device", "fleet:box")["ok"], 1)
+
+    def test_a_networks_time_is_the_sum_of_its_tasks(self):
+        self.worker("box", "--device", "cpu")
+        (self.folder / "net.onnx").write_bytes(two_products())
+        study = self.json("tune", "net.onnx", *CPU, "--trials", 4)
+        self.assertTrue(study["estimated"])
+        self.assertAlmostEqual(study["best"]["time_s"], sum(row["time_s"] for row in study["layers"]), 12)
+        self.ridgeline("export", study["study"], "--format", "lib", "-o", "lib")
 
     def test_a_sparse_matrix_and_a_bandwidth_sweep(self):
         self.worker("box", "--device", "cpu")

@@ -20,6 +20,11 @@ constexpr int most_default_jobs = 16;
 // The study is over but for the race, so it does not wait long for a worker.
 constexpr double race_patience_s = 20;
 
+// A header that a macro names cannot be sent, so such a kernel is built here.
+bool can_be_sent(const Task& task) {
+  return !task.kernel || included_headers(task.kernel->source, task.kernel->flags).is_complete;
+}
+
 Needs needs_of(const Pool& pool, const Target& target, bool is_source) {
   Needs needs = pool.needs();
   needs.target = target;
@@ -59,7 +64,7 @@ public:
       : task_(task), is_profiled_(options.is_watched && is_under_profiler()),
         warning_(booking.pool.warning()), recipe_(measure::recipe_of(task, device.target)),
         setup_(measure::runner_setup(task, device, options, recipe_)),
-        needs_(needs_of(booking.pool, device.target, recipe_.has_value())),
+        needs_(needs_of(booking.pool, device.target, recipe_ && can_be_sent(task))),
         session_(booking, task.title, needs_) {
     if (needs_.builds) {
       return;

@@ -40,6 +40,7 @@ const Job* Ledger::take(Report report) {
     }
     if (report.kind == Report::Kind::started) {
       entry.running_on = report.worker;
+      entry.running_id = report.worker_id;
       return nullptr;
     }
     const std::string worker = std::exchange(entry.running_on, "");
@@ -61,6 +62,22 @@ const Job* Ledger::take(Report report) {
   open_.erase(found);
   answers_.push_back(std::move(report));
   return nullptr;
+}
+
+std::vector<const Job*> Ledger::lose(const std::string& worker_id) {
+  std::vector<Report> reports;
+  for (const auto& [number, entry] : open_) {
+    if (entry.job && !entry.running_on.empty() && entry.running_id == worker_id) {
+      reports.push_back({.kind = Report::Kind::orphaned, .number = number, .attempt = entry.job->attempt});
+    }
+  }
+  std::vector<const Job*> jobs;
+  for (const Report& report : reports) {
+    if (const Job* again = take(report)) {
+      jobs.push_back(again);
+    }
+  }
+  return jobs;
 }
 
 std::vector<const Job*> Ledger::retry_all() {

@@ -17,6 +17,9 @@ public:
   [[nodiscard]] const Job* enter(std::int64_t number, Job job);
   // Gives the job if it must be sent again.
   [[nodiscard]] const Job* take(Report report);
+  // The jobs that a worker was running when it fell silent, if they must be sent again. The queue finds that
+  // out too, but only through another worker.
+  [[nodiscard]] std::vector<const Job*> lose(const std::string& worker_id);
   // All that have been sent, as new attempts, for a queue that may have lost any of them.
   [[nodiscard]] std::vector<const Job*> retry_all();
   void call_off();
@@ -32,6 +35,7 @@ private:
   struct Entry {
     std::optional<Job> job;
     std::string running_on;
+    std::string running_id; // Two workers may have one name.
     std::vector<std::string> victims;
     int orphanings = 0;
   };

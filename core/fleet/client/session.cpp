@@ -243,6 +243,25 @@ void Session::mend(std::unique_lock<std::mutex>& lock) {
   }
 }
 
+void Session::drop_silent_members() {
+  // A client that has slept or lost the server has heard nobody, through no fault of theirs.
+  if (const double before_s = std::exchange(looked_s_, now_s());
+      looked_s_ > before_s + 2 * beat_s || !connection_.is_up()) {
+    deaf_s_ = now_s();
+  }
+  std::erase_if(members_, [&](const auto& entry) {
+    const auto& [id, member] = entry;
+    if (now_s() <= member.heard_s + silence_s) {
+      return false;
+    }
+    for (const Job* job : member.heard_s > deaf_s_ ? ledger_.lose(id) : std::vector<const Job*>()) {
+      publish(*job);
+    }
+    changed_.notify_all();
+    return true;
+  });
+}
+
 void Session::keep_up(const std::stop_token& stop) {
   std::unique_lock lock(mutex_);
   double announced_s = now_s();
@@ -268,7 +287,7 @@ void Session::keep_up(const std::stop_token& stop) {
       lock.lock();
     }
     fault_ = fault_.empty() ? fault : fault_;
-    std::erase_if(members_, [](const auto& member) { return now_s() > member.second.heard_s + silence_s; });
+    drop_silent_members();
     if (now_s() > announced_s + beat_s - tick_s / 2 && !study_.queue.empty()) {
       announced_s = now_s();
       announce();

@@ -56,6 +56,7 @@ private:
   using Opener = std::function<std::unique_ptr<std::istream>()>;
 
   std::string share(const Opener& open);
+  void drop_silent_members();
   void hear(const Message& message);
   void receive(const Message& message);
   void keep_up(const std::stop_token& stop);
@@ -88,6 +89,8 @@ private:
   std::string fault_;                 // What ends the study.
   double typical_s_ = 0;              // For which a trial holds a device.
   double reported_s_ = 0;
+  double looked_s_ = 0; // For silent members.
+  double deaf_s_ = 0;   // When it was last unable to hear them.
   std::optional<double> alone_since_s_;
   bool has_told_ = false;
   std::uint64_t breaks_ = 0;

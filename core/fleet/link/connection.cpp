@@ -117,8 +117,9 @@ Connection::Connection(const Credentials& credentials, Role role)
   case NATS_SECURE_CONNECTION_WANTED:
     throw InputError(fmt::format("the server at {} has no TLS, which only loopback may do without", url_));
   case NATS_SSL_ERROR:
-    throw InputError(fmt::format("the server at {} is not one that these credentials trust: {}", url_,
-                                 last_error(status)));
+    throw InputError(fmt::format("the server at {} is not one that these credentials trust: {}. If it has "
+                                 "had TLS turned on or its folder made anew, copy them again",
+                                 url_, last_error(status)));
   default:
     throw LinkError(fmt::format("cannot reach the fleet at {}: {}. Is `ridgeline fleet serve` running there?",
                                 url_, last_error(status)));
@@ -129,14 +130,16 @@ Connection::Connection(const Credentials& credentials, Role role)
   require(natsConnection_JetStream(handles_->jet_stream.out(), handles_->connection.get(), &options),
           "use JetStream");
   // The server meets a forbidden request with silence, so this asks with a message that nobody listens for.
-  if (role == Role::client) {
-    publish(std::string(jobs_prefix) + "no.queue", "");
-    flush();
-    if (const char* text = nullptr;
-        natsConnection_GetLastError(handles_->connection.get(), &text) == NATS_NOT_PERMITTED) {
-      throw InputError("these credentials are not permitted to submit work or to watch the fleet; a worker's "
-                       "cannot. Use the client's");
-    }
+  publish(std::string(role == Role::client ? jobs_prefix : reports_prefix) + "no.one", "");
+  flush();
+  if (const char* text = nullptr;
+      natsConnection_GetLastError(handles_->connection.get(), &text) == NATS_NOT_PERMITTED) {
+    throw InputError(
+        role == Role::client
+            ? "these credentials are not permitted to submit work or to watch the fleet; a worker's "
+              "cannot. Use the client's"
+            : "these credentials are not permitted to take work; a client's cannot. Pass --creds "
+              "worker.creds");
   }
 }
 

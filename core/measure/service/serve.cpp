@@ -63,6 +63,8 @@ int serve(const std::function<std::string(Verb, std::string_view)>& answer) {
   }
   fcntl(channel, F_SETFD, FD_CLOEXEC);
   std::signal(SIGALRM, SIG_DFL);
+  // Slurm and systemd signal every process of a job. The parent then ends this one, and blames no config.
+  std::signal(SIGTERM, SIG_IGN);
   // A kernel's crash is a result, and no reason to dump its tensors to disk.
   const rlimit no_core{};
   setrlimit(RLIMIT_CORE, &no_core);
