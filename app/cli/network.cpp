@@ -65,8 +65,12 @@ std::vector<Option> network_options() {
 }
 
 bool names_network(const Arguments& arguments) {
-  return arguments.words.size() == 1 && !arguments.has_formula() &&
-         formats::is_network_file(arguments.words.front());
+  if (arguments.words.size() != 1 || arguments.has_formula()) {
+    return false;
+  }
+  // By its name too, so that it is a network's reader that says what is wrong with it.
+  const std::string& word = arguments.words.front();
+  return formats::is_network_file(word) || word.ends_with(".onnx") || word.ends_with(".tflite");
 }
 
 network::Model read_model(const Arguments& arguments) {

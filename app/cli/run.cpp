@@ -27,6 +27,37 @@ using Json = nlohmann::ordered_json;
 constexpr double profile_s = 1;
 constexpr std::int64_t shown_elements = 5;
 
+// What the file was last tuned with need not be given again. Null if it was not tuned, or has changed since.
+std::unique_ptr<network::Ready> as_last_tuned(const Arguments& arguments, store::Library& library,
+                                              network::Model model, measure::DeviceInfo device) {
+  std::optional<store::Study> last;
+  for (const store::Study& study : library.outlines()) {
+    if (study.is_network() && network::parse_model(study.task).path == model.path &&
+        (!last || study.device == device.name || last->device != device.name)) {
+      last = library.study(study.id);
+    }
+  }
+  if (!last) {
+    return nullptr;
+  }
+  const network::Model tuned = network::parse_model(last->task);
+  if (!arguments.has("--shape")) {
+    std::tie(model.shapes, model.batches) = std::tie(tuned.shapes, tuned.batches);
+  }
+  if (last->device == device.name) {
+    model.fuses = model.fuses && tuned.fuses;
+    if (!arguments.has("--threads")) {
+      device.target.threads = std::min(device.target.threads, last->target.threads);
+    }
+  }
+  try {
+    auto ready = std::make_unique<network::Ready>(library, model, device);
+    return ready->network.fingerprint() == last->fingerprint ? std::move(ready) : nullptr;
+  } catch (const InputError&) {
+    return nullptr;
+  }
+}
+
 std::unique_ptr<network::Ready> prepare(const Arguments& arguments, store::Library& library) {
   if (arguments.words.size() == 1 && parse_integer(arguments.words.front())) {
     const store::Study study = library.study(arguments.study_id());
@@ -44,18 +75,11 @@ std::unique_ptr<network::Ready> prepare(const Arguments& arguments, store::Libra
     static_cast<void>(study::same_device(study, "run"));
     return std::make_unique<network::Ready>(library, study);
   }
-  network::Model model = read_model(arguments);
+  const network::Model model = read_model(arguments);
   const measure::DeviceInfo device = measure::find_device(arguments.text("--device").value_or("cpu"),
                                                           arguments.count("--threads", most_threads));
-  // The shapes that it was last tuned with need not be given again.
-  for (const store::Study& study :
-       arguments.has("--shape") ? std::vector<store::Study>() : library.outlines()) {
-    if (study.is_network() && network::parse_model(study.task).path == model.path) {
-      const network::Model tuned = network::parse_model(study.task);
-      std::tie(model.shapes, model.batches) = std::tie(tuned.shapes, tuned.batches);
-    }
-  }
-  return std::make_unique<network::Ready>(library, model, device);
+  std::unique_ptr<network::Ready> ready = as_last_tuned(arguments, library, model, device);
+  return ready ? std::move(ready) : std::make_unique<network::Ready>(library, model, device);
 }
 
 // Its largest elements, each with its position.

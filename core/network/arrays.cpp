@@ -74,7 +74,9 @@ Inputs read_inputs(const Frame& frame, const std::vector<std::string>& given) {
           "{} has the shape {}, but the input '{}' takes {}; save an array of that shape{}", files[i],
           shape.empty() ? "()" : graph::to_string(shape), port.name,
           port.is_batched && batch ? graph::to_string(port.shape_for(*batch)) : wanted_shape(port),
-          shape.size() == port.shape.size()
+          std::ranges::is_permutation(shape, port.shape_for(batch.value_or(1)))
+              ? ", perhaps by transposing it"
+          : shape.size() == port.shape.size()
               ? ", or pass --shape " + shell_quote(port.name + "=" + graph::to_string(shape))
               : ""));
     }

@@ -51,9 +51,8 @@ Frame frame_of(const Network& network, const measure::DeviceInfo& device) {
               .device_model = device.model,
               .device_index = static_cast<int>(parse_integer(split(device.name, ':').back()).value_or(0))};
   for (const int input : graph.inputs) {
-    const auto given = network.model.shapes.find(graph.values[input].name);
     frame.inputs.push_back(
-        port(input, given != network.model.shapes.end() && given->second.front() == graph::batch_size));
+        port(input, !network.is_batched.empty() && network.is_batched[frame.inputs.size()]));
   }
   for (const int output : graph.outputs) {
     frame.outputs.push_back(port(output, !network.model.batches.empty()));

@@ -60,7 +60,8 @@ void describe_type(const graph::Value& value, std::vector<std::int64_t>& numbers
                                      {Element::i64, RL_I64},
                                      {Element::f32, RL_F32}};
   if (!types.contains(value.type)) {
-    throw InputError(fmt::format("of {}", to_string(value.type)));
+    throw InputError(fmt::format("to or from {}, as for an input or output of that type; make those f32",
+                                 to_string(value.type)));
   }
   const graph::Quantisation own = value.quantisation.value_or(graph::Quantisation{.scales = {1}});
   numbers.insert(numbers.end(),

@@ -3,6 +3,7 @@
 #include "core/base/error.h"
 #include "core/base/text.h"
 #include "core/formats/models/models.h"
+#include "core/network/batching.h"
 #include "core/network/lowering.h"
 
 #include <fmt/format.h>
@@ -77,18 +78,6 @@ void separate_outputs(Net& net) {
   }
 }
 
-void check_batch_axis(const Net& net, const Model& model) {
-  for (const int output : net.graph.outputs) {
-    const graph::Value& value = net.graph.values[output];
-    if (!model.batches.empty() && (value.shape.empty() || value.shape[0] != net.batch)) {
-      throw InputError(
-          fmt::format("{}: with a batch of {}, the output '{}' has the shape {}, which does not start "
-                      "with the batch; give --shape a number in place of '?'",
-                      model.path.string(), net.batch, value.name, graph::to_string(value.shape)));
-    }
-  }
-}
-
 } // namespace
 
 std::string Option::key() const {
@@ -146,18 +135,20 @@ Network lower(const Model& model, std::vector<graph::Graph> graphs, const Target
       add_layer(net, layer, refusals);
     }
     separate_outputs(net);
-    check_batch_axis(net, model);
     network.unsupported = refusals.empty() ? network.unsupported : describe(refusals);
   }
   return network;
 }
 
 Network load(const Model& model, const Target& target) {
+  std::vector<bool> is_batched = model.batches.empty() ? std::vector<bool>() : batched_inputs(model);
   std::vector<graph::Graph> graphs;
   for (const std::int64_t batch : model.batches.empty() ? std::vector<std::int64_t>{1} : model.batches) {
     graphs.push_back(formats::read_network(model.path, model.shapes, batch));
   }
-  return lower(model, std::move(graphs), target);
+  Network network = lower(model, std::move(graphs), target);
+  network.is_batched = std::move(is_batched);
+  return network;
 }
 
 } // namespace ridgeline::network

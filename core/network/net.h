@@ -55,8 +55,9 @@ private:
 
 struct Network {
   Model model;
-  std::vector<Net> nets;   // By ascending batch size.
-  std::string unsupported; // A sentence that names every operator that cannot run; empty if all can.
+  std::vector<Net> nets;        // By ascending batch size.
+  std::string unsupported;      // A sentence that names every operator that cannot run; empty if all can.
+  std::vector<bool> is_batched; // For each input, where the batch is dynamic.
 
   [[nodiscard]] const std::string& fingerprint() const { return nets.front().graph.fingerprint; }
   [[nodiscard]] double flops() const;

@@ -71,6 +71,9 @@ store::Study tune(store::Library& library, const Plan& plan, const Hooks& hooks)
   if (measure::is_architecture(device.name)) {
     throw InputError(device.name + " is no card, so no network can be timed on it; use cuda:0");
   }
+  if (device.target.gpu && plan.settings.layout == "blocked") {
+    throw InputError("--layout blocked is for the processor; " + device.name + " takes nchw or nhwc");
+  }
   const Network network = load(plan.model, device.target);
   if (network.nets.front().layers.empty()) {
     throw InputError(

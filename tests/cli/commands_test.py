@@ -39,8 +39,8 @@ class Describing(ProgramTest):
             for example in re.findall(
                 r"^  ridgeline (.*)", self.ridgeline(command, "--help")[0], re.MULTILINE
             ):
-                # Those that need CUDA are like cuda_test.py's.
-                if "cuda:" not in example and ".cu " not in example:
+                # Those that need CUDA are like cuda_test.py's, and those of a network like network_test.py's.
+                if not any(part in example for part in ("cuda:", ".cu ", ".onnx")):
                     self.ridgeline(*shlex.split(example), *extra)
 
     def test_devices_ops_and_space(self):

@@ -171,6 +171,38 @@ class OnTheProcessor(NetworkTest):
         self.assertFalse(hasattr(ctypes.CDLL(str(folder / "libnet.so")), "rl_session_run"))
         self.assertNotIn(b"libdnnl", (folder / "libnet.so").read_bytes())
 
+    def test_inputs_that_share_the_batchs_symbol_share_the_batch(self):
+        case, words = self.cases / "shared_batch", []
+        for name, array in np.load(case / "inputs.npz").items():
+            np.save(self.folder / name, array)
+            words += ["--input", f"{name}={name}.npy"]
+        self.ridgeline("run", case / "model", "--shape", "x=?x4", "--batches", "1,2", *words, "-o", "y.npy")
+        (expected,) = np.load(case / "expected.npz").values()
+        np.testing.assert_allclose(np.load(self.folder / "y.npy"), expected, atol=1e-6)
+
+    def test_what_would_give_wrong_answers_is_refused(self):
+        for name, shape, message in [
+            ("softmax", ["--shape", "x=?x4"], "(Softmax) works across the batch"),
+            ("centred", ["--shape", "x=?x4"], "(ReduceMean) works across the batch"),
+            ("mean", ["--shape", "x=?x4"], "has the shape 1x4, which does not start with the batch"),
+            ("second", ["--shape", "x=?x4"], "the input 'z' has the shape 4x3"),
+            ("moved", ["--shape", "x=2x4x3"], "it works across the batch"),
+            ("wraps", [], "Cast to bytes, which could wrap"),
+            ("truncates", [], "ReduceMean of integers"),
+            ("shapeless", [], "Frobnicate and the layers after it"),
+        ]:
+            with self.subTest(name=name):
+                self.assertIn(message, self.ridgeline("run", self.cases / f"{name}.onnx", *shape, status=2)[1])
+
+    def test_run_takes_the_last_studys_settings_only_while_the_file_is_the_same(self):
+        self.use("blocks")
+        study = self.tune(*ONE, "--threads", 1, "--no-fuse", "--trials", 1)
+        self.assertEqual(self.run_and_compare(self.model)["study"], study["study"])
+        tuned = self.model
+        self.use("products")
+        shutil.copy(self.model, tuned)
+        self.assertIsNone(self.run_and_compare(tuned)["study"])
+
     def test_a_profile_has_a_time_and_a_range_for_each_layer(self):
         self.use("blocks")
         result = self.run_and_compare(self.model, *ONE, "--profile")

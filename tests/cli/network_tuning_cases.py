@@ -40,15 +40,40 @@ def moves():
     n.write("moves", n.linear(x, 9, 5), n.QuantizeLinear(x, 0.02, np.uint8(100)))
 
 
+def shared_batch():
+    n = Net(17)
+    x, z = (n.input(name, normal(5, 4), ["batch", 4]) for name in "xz")
+    n.write("shared_batch", n.Add(n.Mul(x, z), n.input("offset", normal(4))))
+
+
+def save(n, name, *outputs):
+    """With no answers."""
+    results = [helper.make_tensor_value_info(output, TensorProto.FLOAT, None) for output in outputs]
+    graph = helper.make_graph(n.nodes, name, n.declared, results, n.weights)
+    model = helper.make_model(graph, opset_imports=[helper.make_opsetid("", 17)])
+    (Path(sys.argv[1]) / f"{name}.onnx").write_bytes(model.SerializeToString())
+
+
 def unknown():
     n = Net(17)
     x = n.Relu(n.conv(n.input("x", normal(1, 2, 4, 4)), 2, 2, 1))
-    outputs = n.Frobnicate(x), n.Det(x), n.Det(x)
-    results = [helper.make_tensor_value_info(name, TensorProto.FLOAT, None) for name in outputs]
-    graph = helper.make_graph(n.nodes, "unknown", n.declared, results, n.weights)
-    model = helper.make_model(graph, opset_imports=[helper.make_opsetid("", 17)])
-    (Path(sys.argv[1]) / "unknown.onnx").write_bytes(model.SerializeToString())
+    save(n, "unknown", n.Frobnicate(x), n.Det(x), n.Det(x))
 
 
-for case in blocks, products, moves, unknown:
+def refused():
+    for name, array, shape, steps in [
+        ("softmax", normal(1, 4), ["n", 4], lambda n, x: n.Softmax(x, axis=0)),
+        ("centred", normal(1, 4), ["n", 4], lambda n, x: n.Sub(x, n.ReduceMean(x, axes=[0]))),
+        ("mean", normal(1, 4), ["n", 4], lambda n, x: n.ReduceMean(x, axes=[0])),
+        ("second", normal(1, 4), ["n", 4], lambda n, x: n.MatMul(x, n.input("z", normal(4, 1), [4, "n"]))),
+        ("moved", normal(1, 4, 3), None, lambda n, x: n.Reshape(n.Transpose(x, perm=[1, 0, 2]), [1, 12])),
+        ("wraps", np.zeros(4, np.int64), None, lambda n, x: n.Cast(n.Cast(x, to=TensorProto.UINT8), to=1)),
+        ("truncates", np.zeros(4, np.int32), None, lambda n, x: n.Cast(n.ReduceMean(x), to=1)),
+        ("shapeless", normal(1, 4), None, lambda n, x: n.Relu(n.Frobnicate(n.Relu(x)))),
+    ]:
+        n = Net(17)
+        save(n, name, steps(n, n.input("x", array, shape)))
+
+
+for case in blocks, products, moves, shared_batch, unknown, refused:
     case()

@@ -191,6 +191,10 @@ int transpose(Builder& builder, int x, const Integers& order) {
   if (std::ranges::is_sorted(long_axes)) {
     return reshape(builder, x, shape);
   }
+  // The file's later reshapes would not know where a stretched batch has gone.
+  if (how.order.front() != 0) {
+    builder.require_batch_apart(x, 0);
+  }
   return builder.is_constant(x) ? copied(builder, x, shape, walks)
                                 : builder.add_node(how, {x}, shape, builder.encoding(x));
 }

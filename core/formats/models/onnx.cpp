@@ -173,7 +173,15 @@ private:
       }
     }
     if (!is_added) {
-      builder_.add_unsupported_without_output(reason, known_inputs(node));
+      const bool has_readers = std::ranges::any_of(order_, [&](std::size_t other) {
+        const std::vector<std::string>& inputs = file_.nodes[other].inputs;
+        return operators().contains(file_.nodes[other].op) && !node.outputs.empty() &&
+               std::ranges::count(inputs, node.outputs.front()) > 0;
+      });
+      const std::string loss =
+          " and the layers after it, until onnx.shape_inference gives its output a shape";
+      builder_.add_unsupported_without_output(has_readers ? std::string(trim(reason + loss)) : reason,
+                                              known_inputs(node));
     }
   }
 

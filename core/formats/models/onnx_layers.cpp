@@ -230,6 +230,13 @@ auto reducing(Kind kind) {
   });
 }
 
+void read_mean(OnnxCall& call) {
+  if (!is_real(call.operand(0).type)) {
+    throw Declined{"of integers"};
+  }
+  reducing(Kind::mean)(call);
+}
+
 int least_along(Builder& builder, int x, const std::vector<int>& axes) {
   if (builder.is_constant(x)) {
     return fold_along(builder, x, axes, HUGE_VALL, [](Number a, Number b) { return std::min(a, b); });
@@ -267,7 +274,7 @@ OnnxOperators onnx_layer_operators() {
       {"MaxPool", [](OnnxCall& call) { read_pool(call, true); }},
       {"ReduceL2", reducing(length_along)},
       {"ReduceMax", reducing(Kind::max)},
-      {"ReduceMean", reducing(Kind::mean)},
+      {"ReduceMean", read_mean},
       {"ReduceMin", reducing(least_along)},
       {"ReduceProd", reducing(product_along)},
       {"ReduceSum", reducing(Kind::sum)},

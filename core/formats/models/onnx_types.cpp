@@ -72,6 +72,9 @@ void cast(OnnxCall& call, Element type) {
   if (is_real(call.operand(0).type) && !is_real(type)) {
     throw Declined{"to whole numbers from real ones that are not constant"};
   }
+  if (size_of(type) == 1 && call.operand(0).type != type) {
+    throw Declined{"to bytes, which could wrap, from values that are not constant"};
+  }
   call.give(x, type);
 }
 

@@ -1,0 +1,13 @@
+// What a dynamic batch reaches. It is found by comparing the model's graphs at two batch sizes, so it holds
+// however the file ties its sizes together.
+#pragma once
+
+#include "core/network/model.h"
+
+namespace ridgeline::network {
+
+// For each input, whether it starts with the batch. Throws InputError unless a batch can run in pieces: the
+// samples must be independent, and lie along the first axis of every output and of each input that has them.
+[[nodiscard]] std::vector<bool> batched_inputs(const Model& model);
+
+} // namespace ridgeline::network
