@@ -20,6 +20,7 @@ aarch64_packages=(g++ cmake ninja-build ccache pkg-config g++-aarch64-linux-gnu 
 # Built for AArch64, and only unpacked. apt adds the libraries that they are for.
 sysroot_packages=(libnats-dev libssl-dev zlib1g-dev libfmt-dev nlohmann-json3-dev opencl-c-headers)
 lint_packages=(git clang-format-19 clang-tidy-19 shellcheck python3-venv)
+fuzz_packages=(clang-19 libclang-rt-19-dev python3-venv)
 package_packages=(dpkg-dev file)
 clean_root_packages=(debootstrap lintian git)
 bench_packages=(python3-venv xvfb xauth pocl-opencl-icd ocl-icd-opencl-dev libclblast-dev time nats-server)
@@ -57,7 +58,7 @@ first_available() {
   return 1
 }
 
-# Installs what is missing from the named groups: build, test, lint, bench, aarch64, package, clean_root.
+# Installs what is missing from the named groups: build, test, lint, bench, aarch64, fuzz, package, clean_root.
 install_packages() {
   [[ -z ${RIDGELINE_NO_INSTALL:-} ]] || return 0
   local group wanted=() missing=() chosen=() choices installed
@@ -67,6 +68,7 @@ install_packages() {
       test) wanted+=("${test_packages[@]}") ;;
       lint) wanted+=("${lint_packages[@]}") ;;
       aarch64) wanted+=("${aarch64_packages[@]}") ;;
+      fuzz) wanted+=("${fuzz_packages[@]}") ;;
       package) wanted+=("${package_packages[@]}") ;;
       clean_root) wanted+=("${clean_root_packages[@]}") ;;
       bench) wanted+=("${bench_packages[@]}") ;;
