@@ -3,7 +3,9 @@
 import contextlib
 import json
 import os
+import random
 import signal
+import time
 import unittest
 from pathlib import Path
 
@@ -73,6 +75,34 @@ class Interruption(ProgramTest):
         study = json.loads(self.tuner.communicate()[0])
         self.assertLessEqual(study["trials"] - study["ok"], killed)
         self.expect_clean_end("stopped")
+
+
+class KilledAtRandom(ProgramTest):
+    def test_the_library_stays_whole_and_keeps_every_finished_trial(self):
+        """The first kills land while the library is made. RIDGELINE_TEST_KILLS=200 is the full run."""
+        kills = int(os.environ.get("RIDGELINE_TEST_KILLS", "12"))
+        draw, seen = random.Random(1), {}
+        for kill in range(kills):
+            going_on = seen and draw.random() < 0.7
+            tuner = self.start(*(["resume", max(seen)] if going_on else ["tune", *MATMUL]), "--time", 600)
+            if kill % 4 == 3:
+                before = sum(map(len, seen.values()))
+                wait_until(lambda n=before: sum(each["trials"] for each in self.json("studies")) > n, "a trial")
+            time.sleep(draw.uniform(0, min(0.6, 0.01 * (kill + 1) ** 2)))
+            if seen:
+                seen[max(seen)] = self.json("trials", max(seen))
+            tuner.kill()
+            tuner.communicate()
+            self.assertEqual(tuner.returncode, -signal.SIGKILL)
+            self.assertEqual(self.json("library", "verify")["faults"], [])
+            for study in self.json("studies"):
+                number, known = study["study"], seen.get(study["study"], [])
+                self.assertEqual(study["state"], "interrupted")
+                if number >= max(seen, default=0) or kill == kills - 1:
+                    seen[number] = self.json("trials", number)
+                    self.assertEqual(seen[number][: len(known)], known)
+                self.assertEqual([trial["number"] for trial in seen[number]], [*range(1, study["trials"] + 1)])
+        self.assertTrue(any(seen.values()))
 
 
 if __name__ == "__main__":
