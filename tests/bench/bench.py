@@ -64,7 +64,9 @@ def main():
     )
     parser.add_argument("--quick", action="store_true", help="tune for 6 s a shape rather than 60")
     parser.add_argument("--resume", action="store_true", help="keep the rows that the last run finished")
-    parser.add_argument("--network-time", type=float, metavar="SECONDS", help="for each network (default: 600)")
+    parser.add_argument(
+        "--network-time", type=float, metavar="SECONDS", help="for each network (default: 600)"
+    )
     options = parser.parse_args()
     for name in options.groups:
         if name not in GROUPS:

@@ -1,6 +1,7 @@
 """Times exported networks in turn with ONNX Runtime or LiteRT, on the same inputs, and prints JSON.
 
-Gains and errors are against the first side, which is the peer if there is one. With one side, the memory is its own.
+Gains and errors are against the first side, which is the peer if there is one. With one side, the memory
+is its own.
 """
 
 import json

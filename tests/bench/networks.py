@@ -41,13 +41,17 @@ def against_peer(run, model):
     study = tune(run, model.stem, model, run.network_s)
     order = {"model": model, "threads": run.cores, "exports": {"ours": study["library"]}}
     timed = run.saved(model.stem, lambda: in_turn(**order, time_s=3 * run.timing_s, has_peer=True))
-    others = ", ".join(f"{name} {time_s / study['best']['time_s']:.2f}" for name, time_s in study["alternatives_s"].items())
+    others = ", ".join(
+        f"{name} {time_s / study['best']['time_s']:.2f}" for name, time_s in study["alternatives_s"].items()
+    )
     untuned = sum(layer["by"] == "untuned" for layer in study["layers"])
     print(
-        f"{model.stem}: {timed['times_s']['ours'] * 1e3:.2f} ms against {timed['times_s']['peer'] * 1e3:.2f} ms of "
-        f"{timed['peer']}, {timed['gains']['ours']:.2f}×; error {timed['errors']['ours']:.2g}\n"
-        f"  {study['wall_s']:.0f} s, {study['layer_trials']} trials, {untuned} of {len(study['layers'])} layers "
-        f"untuned, first result after {study['first_s']:.1f} s; time as a multiple of the result's: {others}"
+        f"{model.stem}: {timed['times_s']['ours'] * 1e3:.2f} ms against "
+        f"{timed['times_s']['peer'] * 1e3:.2f} ms of {timed['peer']}, {timed['gains']['ours']:.2f}×; "
+        f"error {timed['errors']['ours']:.2g}\n"
+        f"  {study['wall_s']:.0f} s, {study['layer_trials']} trials, {untuned} of {len(study['layers'])} "
+        f"layers untuned, first result after {study['first_s']:.1f} s; "
+        f"time as a multiple of the result's: {others}"
     )
     return study, timed
 
@@ -61,7 +65,9 @@ def networks(run):
     study = rows["resnet50"][0]
     print(f"ResNet-50 first runs after {study['first_s']:.1f} s (30 s: {verdict(study['first_s'] <= 30)})")
     order = {"model": model_file("resnet50"), "threads": run.cores, "time_s": 0}
-    ours = run.saved("memory-ours", lambda: in_turn(**order, exports={"ours": study["library"]}, has_peer=False))
+    ours = run.saved(
+        "memory-ours", lambda: in_turn(**order, exports={"ours": study["library"]}, has_peer=False)
+    )
     theirs = run.saved("memory-peer", lambda: in_turn(**order, exports={}, has_peer=True))
     print(
         f"It holds {ours['held_mb']:.0f} MB against {theirs['held_mb']:.0f} MB "

@@ -51,17 +51,21 @@ class Docs(ProgramTest):
         self.assertGreater(checked, 50)
 
     def test_the_tutorial_runs_in_an_awkward_folder_with_decimal_commas(self):
-        folder = self.folder / "it's \"here\" é"
+        folder = self.folder / 'it\'s "here" é'
         folder.mkdir()
         self.environment |= {"RIDGELINE_DB": str(folder / "library.db"), "TMPDIR": str(folder)}
         self.environment["PATH"] = os.path.dirname(PROGRAM) + os.pathsep + os.environ["PATH"]
         if shutil.which("localedef") and Path("/usr/share/i18n/locales/de_DE").exists():
-            subprocess.run(["localedef", "-i", "de_DE", "-f", "UTF-8", self.folder / "de_DE.UTF-8"], check=True)
+            subprocess.run(
+                ["localedef", "-i", "de_DE", "-f", "UTF-8", self.folder / "de_DE.UTF-8"], check=True
+            )
             self.environment |= {"LOCPATH": str(self.folder), "LC_ALL": "de_DE.UTF-8"}
         page = ROOT / "docs/tutorial.md"
         (folder / "main.c").write_text(blocks(page, "c")[0])
         script = re.sub(r"--time \d+", "--trials 3", "".join(blocks(page, "sh")))
-        script = re.sub(r"ridgeline gui.*", lambda line: line[0].split("#")[0] + " --screenshot shot.png", script)
+        script = re.sub(
+            r"ridgeline gui.*", lambda line: line[0].split("#")[0] + " --screenshot shot.png", script
+        )
         if not Path(PROGRAM).with_name("ridgeline-gui").exists():
             script = re.sub(r"ridgeline gui.*", "", script)
         self.environment["QT_QPA_PLATFORM"] = "offscreen"

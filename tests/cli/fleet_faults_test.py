@@ -99,7 +99,9 @@ class Faults(FleetTest):
 
     def test_a_signal_to_every_process_of_a_worker_fails_no_config(self):
         worker = self.worker("box", "--device", "cpu", "--jobs", 1)
-        (self.folder / "term.c").write_text(KILLER.replace("kill(getppid(), SIGKILL), pause()", "raise(SIGTERM)"))
+        (self.folder / "term.c").write_text(
+            KILLER.replace("kill(getppid(), SIGKILL), pause()", "raise(SIGTERM)")
+        )
         self.assertEqual(self.json("tune", "term.c", "--device", "fleet:box", "--trials", 3)["ok"], 3)
         self.assertIsNone(worker.poll())
 

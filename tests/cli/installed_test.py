@@ -14,7 +14,7 @@ from harness import MATMUL, PROGRAM, ProgramTest
 
 class Installed(ProgramTest):
     def test_a_moved_tree_tunes_profiles_and_exports(self):
-        build, prefix = Path(PROGRAM).parents[1], self.folder / "it's \"here\" é"
+        build, prefix = Path(PROGRAM).parents[1], self.folder / 'it\'s "here" é'
         install = ["cmake", "--install", build, "--prefix", self.folder / "first", "--component", "core"]
         subprocess.run(install, check=True, stdout=subprocess.DEVNULL)
         (self.folder / "first").rename(prefix)
@@ -47,7 +47,9 @@ class Doctor(ProgramTest):
         self.environment["CC"] = "no-such-compiler"
         (self.folder / "library.db").write_text("Not a database, and long enough to have a header. " * 9)
         report = self.json("doctor", status=1)
-        failed = {each["name"]: each["text"] for each in report["checks"] if each["needed"] and not each["ok"]}
+        failed = {
+            each["name"]: each["text"] for each in report["checks"] if each["needed"] and not each["ok"]
+        }
         self.assertEqual(set(failed), {"C compiler", "library"})
         self.assertIn("no-such-compiler", failed["C compiler"])
         self.assertEqual(report["devices"][0]["name"], "cpu")

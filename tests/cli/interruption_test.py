@@ -87,7 +87,9 @@ class KilledAtRandom(ProgramTest):
             tuner = self.start(*(["resume", max(seen)] if going_on else ["tune", *MATMUL]), "--time", 600)
             if kill % 4 == 3:
                 before = sum(map(len, seen.values()))
-                wait_until(lambda n=before: sum(each["trials"] for each in self.json("studies")) > n, "a trial")
+                wait_until(
+                    lambda n=before: sum(each["trials"] for each in self.json("studies")) > n, "a trial"
+                )
             time.sleep(draw.uniform(0, min(0.6, 0.01 * (kill + 1) ** 2)))
             if seen:
                 seen[max(seen)] = self.json("trials", max(seen))
@@ -101,7 +103,9 @@ class KilledAtRandom(ProgramTest):
                 if number >= max(seen, default=0) or kill == kills - 1:
                     seen[number] = self.json("trials", number)
                     self.assertEqual(seen[number][: len(known)], known)
-                self.assertEqual([trial["number"] for trial in seen[number]], [*range(1, study["trials"] + 1)])
+                self.assertEqual(
+                    [trial["number"] for trial in seen[number]], [*range(1, study["trials"] + 1)]
+                )
         self.assertTrue(any(seen.values()))
 
 

@@ -121,7 +121,9 @@ class OnTheProcessor(NetworkTest):
         task = self.json("tasks", self.model, *ONE)[0]["task"]
         own = self.json("tune", *task.split(), "--trials", 3)
         study = self.tune(*ONE, "--layout", "nchw", "--trials", 6)
-        self.assertEqual([(row["by"], row["study"]) for row in study["layers"][:2]], [("tuned", own["study"])] * 2)
+        self.assertEqual(
+            [(row["by"], row["study"]) for row in study["layers"][:2]], [("tuned", own["study"])] * 2
+        )
         self.assertEqual([each["trials"] for each in self.json("studies") if each["task"] == task], [3])
 
     def test_an_interrupted_study_has_a_result_and_goes_on(self):
@@ -160,14 +162,18 @@ class OnTheProcessor(NetworkTest):
         (folder / "main.c").write_text(
             '#include "net.h"\n#include <stdio.h>\nstatic float x[3 * 1152], y[30], z[3 * 2304];\n'
             "int main(void) { net *n = net_create(); if (fread(x, sizeof x, 1, stdin) != 1) return 2;\n"
-            "  int bad = net_run(n, x, y, z) || net_run_batch(n, 3, x, y, z) || !net_run_batch(n, 0, x, y, z)\n"
-            "    || !net_run(n, x, 0, z);\n"
+            "  int bad = net_run(n, x, y, z) || net_run_batch(n, 3, x, y, z) \n"
+            "    || !net_run_batch(n, 0, x, y, z) || !net_run(n, x, 0, z);\n"
             "  fwrite(y, sizeof y, 1, stdout); net_destroy(n); return bad; }\n"
         )
         command = ["cc", "-Wall", "-Wextra", "-Werror", "main.c", "libnet.a", "-lm", "-pthread", "-o", "main"]
         subprocess.run(command, cwd=folder, check=True)
-        done = subprocess.run(folder / "main", input=self.input[:3].tobytes(), stdout=subprocess.PIPE, check=True)
-        np.testing.assert_allclose(np.frombuffer(done.stdout, np.float32), self.expected[0][:3].ravel(), atol=1e-5)
+        done = subprocess.run(
+            folder / "main", input=self.input[:3].tobytes(), stdout=subprocess.PIPE, check=True
+        )
+        np.testing.assert_allclose(
+            np.frombuffer(done.stdout, np.float32), self.expected[0][:3].ravel(), atol=1e-5
+        )
         self.assertFalse(hasattr(ctypes.CDLL(str(folder / "libnet.so")), "rl_session_run"))
         self.assertNotIn(b"libdnnl", (folder / "libnet.so").read_bytes())
 
@@ -192,7 +198,9 @@ class OnTheProcessor(NetworkTest):
             ("shapeless", [], "Frobnicate and the layers after it"),
         ]:
             with self.subTest(name=name):
-                self.assertIn(message, self.ridgeline("run", self.cases / f"{name}.onnx", *shape, status=2)[1])
+                self.assertIn(
+                    message, self.ridgeline("run", self.cases / f"{name}.onnx", *shape, status=2)[1]
+                )
 
     def test_run_takes_the_last_studys_settings_only_while_the_file_is_the_same(self):
         self.use("blocks")
@@ -209,7 +217,9 @@ class OnTheProcessor(NetworkTest):
         names = {layer["name"] for layer in result["layers"]}
         self.assertIn('first "conv" */ \\', names)
         self.assertTrue(all(layer["time_s"] > 0 for layer in result["layers"]))
-        self.assertEqual({row["name"] for row in self.json("stats", "run.trace", "--report", "nvtx")["rows"]}, names)
+        self.assertEqual(
+            {row["name"] for row in self.json("stats", "run.trace", "--report", "nvtx")["rows"]}, names
+        )
 
     def test_onednn_competes_and_can_take_every_layer(self):
         if "oneDNN" not in self.json("devices")[0]["vendors"]:
@@ -237,7 +247,10 @@ class OnTheProcessor(NetworkTest):
         np.save(self.folder / "small.npy", self.input[:, :, :3])
         np.save(self.folder / "wide.npy", self.input.astype(float))
         for words, message in [
-            (["run"], "the input 'x' needs an array of float32 with the shape 1x16x6x5; pass --input x=X.npy"),
+            (
+                ["run"],
+                "the input 'x' needs an array of float32 with the shape 1x16x6x5; pass --input x=X.npy",
+            ),
             (["run", "--input", "small.npy"], "has the shape 1x16x3x5, but the input 'x' takes 1x16x6x5"),
             (["run", "--input", "wide.npy"], "holds float64, but the input 'x' takes float32"),
             (["run", "--input", "y=wide.npy"], "unknown input 'y'"),
@@ -251,7 +264,9 @@ class OnTheProcessor(NetworkTest):
         ]:
             with self.subTest(words=words):
                 self.assertIn(message, self.ridgeline(words[0], self.model, *words[1:], status=2)[1])
-        self.assertIn("is for a network", self.ridgeline("tune", "outer", "m=4", "n=4", "--no-fuse", status=2)[1])
+        self.assertIn(
+            "is for a network", self.ridgeline("tune", "outer", "m=4", "n=4", "--no-fuse", status=2)[1]
+        )
         self.assertEqual(self.json("studies"), [])
         self.tune("--trials", 1)
         shutil.copy(self.cases / "moves/model", self.model)

@@ -28,7 +28,14 @@ def products():
     x = n.input("x", normal(1, 16, 6, 5))
     x = n.Clip(n.Add(n.conv(n.Sigmoid(n.conv(x, 16, 32, 1, group=2)), 32, 16, 1), x), 0.0, 6.0)
     rows = n.Reshape(x, [2, 8, 30])
-    x = n.Tanh(n.Gemm(n.Reshape(n.MatMul(rows, n.Reshape(x, [2, 30, 8])), [4, 32]), normal(3, 32, scale=0.01), normal(3), transB=1))
+    x = n.Tanh(
+        n.Gemm(
+            n.Reshape(n.MatMul(rows, n.Reshape(x, [2, 30, 8])), [4, 32]),
+            normal(3, 32, scale=0.01),
+            normal(3),
+            transB=1,
+        )
+    )
     n.write("products", x)
 
 

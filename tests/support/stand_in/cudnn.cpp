@@ -1,4 +1,5 @@
-// cuDNN's forward convolution in f32. For a window above 1×1, the algorithm that it calls fastest gives a wrong answer.
+// cuDNN's forward convolution in f32. For a window above 1×1, the algorithm that it calls fastest gives a
+// wrong answer.
 #include "tests/support/stand_in/card.h"
 
 #include <cudnn.h>
@@ -126,25 +127,28 @@ cudnnStatus_t cudnnSetActivationDescriptor(cudnnActivationDescriptor_t activatio
   return done;
 }
 
-cudnnStatus_t cudnnActivationForward(cudnnHandle_t handle, cudnnActivationDescriptor_t activation, const void* /*alpha*/,
-                                     cudnnTensorDescriptor_t from, const void* x, const void* /*beta*/,
-                                     cudnnTensorDescriptor_t /*to*/, void* y) {
+cudnnStatus_t cudnnActivationForward(cudnnHandle_t handle, cudnnActivationDescriptor_t activation,
+                                     const void* /*alpha*/, cudnnTensorDescriptor_t from, const void* x,
+                                     const void* /*beta*/, cudnnTensorDescriptor_t /*to*/, void* y) {
   return handle->enqueue([x, y, a = *from, how = *activation] {
     a.for_each([&](auto... i) {
       const float value = static_cast<const float*>(x)[a.at(i...)];
       static_cast<float*>(y)[a.at(i...)] = how.mode == CUDNN_ACTIVATION_RELU ? std::max(value, 0.0F)
-          : how.mode == CUDNN_ACTIVATION_CLIPPED_RELU ? std::clamp(value, 0.0F, how.top)
-          : how.mode == CUDNN_ACTIVATION_TANH ? std::tanh(value)
-          : how.mode == CUDNN_ACTIVATION_SIGMOID ? 1 / (1 + std::exp(-value)) : NAN;
+                                           : how.mode == CUDNN_ACTIVATION_CLIPPED_RELU
+                                               ? std::clamp(value, 0.0F, how.top)
+                                           : how.mode == CUDNN_ACTIVATION_TANH    ? std::tanh(value)
+                                           : how.mode == CUDNN_ACTIVATION_SIGMOID ? 1 / (1 + std::exp(-value))
+                                                                                  : NAN;
     });
   });
 }
 
-cudnnStatus_t cudnnAddTensor(cudnnHandle_t handle, const void* /*alpha*/, cudnnTensorDescriptor_t from, const void* x,
-                             const void* /*beta*/, cudnnTensorDescriptor_t to, void* y) {
+cudnnStatus_t cudnnAddTensor(cudnnHandle_t handle, const void* /*alpha*/, cudnnTensorDescriptor_t from,
+                             const void* x, const void* /*beta*/, cudnnTensorDescriptor_t to, void* y) {
   return handle->enqueue([x, y, a = *from, b = *to] {
     b.for_each([&](int n, int c, int h, int w) {
-      static_cast<float*>(y)[b.at(n, c, h, w)] += static_cast<const float*>(x)[a.at(n % a.n, c, h % a.h, w % a.w)];
+      static_cast<float*>(y)[b.at(n, c, h, w)] +=
+          static_cast<const float*>(x)[a.at(n % a.n, c, h % a.h, w % a.w)];
     });
   });
 }
@@ -154,7 +158,8 @@ cudnnStatus_t cudnnFindConvolutionForwardAlgorithm(cudnnHandle_t /*handle*/, cud
                                                    cudnnConvolutionDescriptor_t /*window*/,
                                                    cudnnTensorDescriptor_t /*y*/, int /*wanted*/, int* count,
                                                    cudnnConvolutionFwdAlgoPerf_t* found) {
-  found[0] = {.algo = CUDNN_CONVOLUTION_FWD_ALGO_WINOGRAD, .status = w->h > 1 ? done : CUDNN_STATUS_NOT_SUPPORTED};
+  found[0] = {.algo = CUDNN_CONVOLUTION_FWD_ALGO_WINOGRAD,
+              .status = w->h > 1 ? done : CUDNN_STATUS_NOT_SUPPORTED};
   found[1] = {.algo = CUDNN_CONVOLUTION_FWD_ALGO_GEMM, .status = done, .memory = 4096};
   found[2] = {.algo = CUDNN_CONVOLUTION_FWD_ALGO_FFT, .status = CUDNN_STATUS_NOT_SUPPORTED};
   *count = 3;
