@@ -105,7 +105,8 @@ class Studies(FleetTest):
     def test_a_task_that_cannot_be_set_up_ends_with_its_cause(self):
         self.worker("box", "--device", "cpu")
         (self.folder / "bad.c").write_text(
-            "// ridgeline: knob A = 1, 2\n// ridgeline: kernel f\n// ridgeline: output f32 y[1]\nvoid f(float* y) { *y = z; }\n"
+            "// ridgeline: knob A = 1, 2\n// ridgeline: kernel f\n// ridgeline: output f32 y[1]\n"
+            "void f(float* y) { *y = z; }\n"
         )
         self.assertRegex(self.ridgeline("tune", "bad.c", *CPU, status=1)[1], r"bad\.c:4:\d+: error")
 
