@@ -50,6 +50,8 @@ public:
   // On resuming: makes an earlier trial the best so far, which later ones are timed against.
   virtual void adopt(const Trial& best, const Limit& limit) = 0;
 
+  // How many configs it measures at once.
+  [[nodiscard]] virtual std::size_t workers() const { return 1; }
   // How many more configs it can take now.
   [[nodiscard]] virtual std::size_t capacity() const = 0;
   virtual void submit(const Config& config) = 0;

@@ -24,8 +24,8 @@ std::unique_ptr<Strategy> plain(const Space& space, const Prior& prior, std::uin
 const std::vector<StrategyEntry>& strategies() {
   static const std::vector<StrategyEntry> table{
       {"auto", "Starts from a model of the machine, then learns from each trial", plain<make_auto>},
-      {"random", "Draws configs at random", plain<make_random>},
-      {"grid", "Walks every config in order", plain<make_grid>},
+      {"random", "Draws configs at random", plain<make_random>, {}, false},
+      {"grid", "Walks every config in order", plain<make_grid>, {}, false},
       {"ga", "Breeds configs from the fastest ones so far", make_ga, ga_options()},
       {"anneal", "Walks from neighbour to neighbour, less and less often uphill", make_anneal,
        anneal_options()},

@@ -15,6 +15,7 @@ struct StrategyEntry {
   std::unique_ptr<Strategy> (*factory)(const Space&, const Prior&, std::uint64_t seed,
                                        const Options&) = nullptr;
   std::vector<OptionSpec> options;
+  bool learns = true; // Otherwise the seed alone fixes its configs.
 
   // Throws InputError on an unknown option or a bad value.
   void check(const OptionValues& given) const { static_cast<void>(Options(name, options, given)); }

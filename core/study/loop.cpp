@@ -228,10 +228,21 @@ private:
     }
   }
 
+  // At the end of a trial budget, idle workers take spare configs, so that the study does not wait for its
+  // slowest trials. That would change which configs a seed or a list stands for, and in a run of less than
+  // two trials a worker it would drop the strategy's first choices.
+  [[nodiscard]] std::size_t room_in_budget(std::int64_t budget) const {
+    const auto workers = static_cast<std::int64_t>(device_.workers());
+    const bool has_spares =
+        proposer_.learns() && study_.strategy != remeasuring && budget - trials_before_ >= 2 * workers;
+    const std::int64_t at_once = std::max(budget - study_.trials, has_spares ? workers : 0);
+    return std::max<std::int64_t>(at_once - std::ssize(pending_), 0);
+  }
+
   void submit(const std::vector<Config>& queue) {
     std::size_t count = device_.capacity();
     if (study_.budget.trials) {
-      count = std::min<std::size_t>(count, *study_.budget.trials - study_.trials - std::ssize(pending_));
+      count = std::min(count, room_in_budget(*study_.budget.trials));
     }
     if (count == 0 || (only_ && !pending_.empty())) {
       return;

@@ -16,6 +16,7 @@ public:
 
   [[nodiscard]] const Space& whole_space() const { return whole_.space; }
   [[nodiscard]] const Narrowing& narrowing() const { return narrowing_; }
+  [[nodiscard]] bool learns() const { return entry_.learns; }
   // Forgets the trials.
   void narrow(Narrowing narrowing);
 

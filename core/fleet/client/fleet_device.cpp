@@ -69,18 +69,21 @@ public:
     if (needs_.builds) {
       return;
     }
-    // It takes turns in case a worker, or another study, is timing on this machine.
+    const int cores = measure::cpu_device().cores;
+    const int jobs = options.jobs > 0 ? options.jobs : std::min(cores, most_default_jobs);
+    // A worker may be timing on this machine. As in a local study, builds wait for it unless they leave it
+    // cores.
+    const bool takes_turns = device.target.gpu || jobs > cores - device.target.threads;
     const measure::BuildRequest request{.task = task.text,
                                         .generator = task.generator,
                                         .target = device.target,
                                         .timeout_s = options.timing.build_timeout_s,
-                                        .takes_turns = true,
+                                        .takes_turns = takes_turns,
                                         .extensions = needs_.extensions,
                                         .device = device.name};
     builder_.emplace(request, recipe_);
-    builds_.emplace(
-        options.jobs > 0 ? options.jobs : std::min(measure::cpu_device().cores, most_default_jobs), request,
-        recipe_, [this](std::int64_t number, Outcome built) { dispatch(number, std::move(built)); });
+    builds_.emplace(jobs, request, recipe_,
+                    [this](std::int64_t number, Outcome built) { dispatch(number, std::move(built)); });
   }
 
   std::optional<std::string> start(std::optional<double> budget_s, const Limit& limit) override {
@@ -132,6 +135,7 @@ public:
     }
   }
 
+  [[nodiscard]] std::size_t workers() const override { return session_.workers(); }
   [[nodiscard]] std::size_t capacity() const override {
     return std::max(session_.window(build_s_), pending_) - pending_;
   }

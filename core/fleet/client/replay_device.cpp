@@ -19,6 +19,7 @@ public:
   Baseline baseline(const measure::Limit& /*limit*/) override { return {}; }
   void adopt(const Trial& /*best*/, const measure::Limit& /*limit*/) override {}
 
+  [[nodiscard]] std::size_t workers() const override { return session_.workers(); }
   [[nodiscard]] std::size_t capacity() const override {
     return std::max(session_.window(0), pending_.size()) - pending_.size();
   }

@@ -381,6 +381,11 @@ void Session::call_off() {
   needs_mending_.notify_all();
 }
 
+std::size_t Session::workers() const {
+  const std::lock_guard lock(mutex_);
+  return members_.size();
+}
+
 std::size_t Session::window(double making_s) const {
   const std::lock_guard lock(mutex_);
   std::size_t held = 0;

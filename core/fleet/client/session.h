@@ -43,6 +43,7 @@ public:
   [[nodiscard]] std::optional<Report> wait(const measure::Limit& limit, double patience_s = HUGE_VAL);
   void call_off();
 
+  [[nodiscard]] std::size_t workers() const;
   // How many jobs keep every worker busy, if making one takes `making_s`.
   [[nodiscard]] std::size_t window(double making_s) const;
   [[nodiscard]] double round_trip_s() const { return round_trip_s_; }

@@ -34,7 +34,9 @@ struct Script {
 
   std::optional<std::size_t> crasher; // It ends any race that it is in.
   std::function<void()> in_race = [] {};
+  std::size_t workers = 1;
 
+  std::size_t submitted = 0;
   std::vector<Config> measured;
   std::vector<std::size_t> field_sizes;
   std::vector<std::int64_t> adopted;
@@ -50,7 +52,11 @@ public:
   Baseline baseline(const Limit&) override { return {.peak_gflops = 100.0 * ++script_.baselines}; }
   void adopt(const Trial& best, const Limit&) override { script_.adopted.push_back(best.number); }
   std::size_t capacity() const override { return 4 - queue_.size(); }
-  void submit(const Config& config) override { queue_.push_back(config); }
+  std::size_t workers() const override { return script_.workers; }
+  void submit(const Config& config) override {
+    ++script_.submitted;
+    queue_.push_back(config);
+  }
   double race_cost_s(std::size_t, double) const override { return 0; }
 
   std::optional<measure::Outcome> collect(const Limit& limit) override {
@@ -131,6 +137,20 @@ TEST_F(StudyTest, SpendsATrialBudgetExactlyAndStoresEachTrialAsItEnds) {
   EXPECT_EQ(distinct(), 13);
   EXPECT_EQ(library.study(study.id).trials, 13);
   EXPECT_EQ(library.study(study.id).check, "By a script.");
+}
+
+TEST_F(StudyTest, IdleWorkersTakeSpareConfigsOnlyAtTheEndOfALongSearchThatLearns) {
+  const auto spares = [&](const char* strategy, std::size_t workers, std::int64_t trials) {
+    script = {.workers = workers};
+    plan.strategy = strategy;
+    EXPECT_EQ(run({.trials = trials}).trials, trials);
+    return static_cast<std::int64_t>(script.submitted) - trials;
+  };
+  EXPECT_EQ(spares("auto", 3, 13), 2);
+  EXPECT_EQ(spares("auto", 1, 13), 0);
+  EXPECT_EQ(spares("auto", 3, 5), 0);
+  EXPECT_EQ(spares("random", 3, 13), 0);
+  EXPECT_EQ(spares("grid", 3, 13), 0);
 }
 
 TEST_F(StudyTest, ReportsTheWinnerOfTheRaceWithItsFreshTime) {
