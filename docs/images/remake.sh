@@ -1,7 +1,7 @@
 #!/bin/sh
 # Remakes the screenshots in this folder from real studies. Run `./dev build` first.
 #
-#   remake.sh FOLDER [live|kernel|space|compare|bandwidth|timeline|library|network]...
+#   remake.sh FOLDER [live|kernel|space|compare|bandwidth|timeline|library|network|devices]...
 #
 # FOLDER holds the recorded spaces (*.json.gz) that docs/window.md credits. Comparing them takes several minutes.
 # The network is the ONNX file that $MODEL names, which in the docs is SqueezeNet.
@@ -9,12 +9,14 @@ set -eu
 
 spaces=${1:?give the folder of recorded spaces}
 shift
-[ $# -gt 0 ] || set -- live kernel space compare bandwidth timeline library network
+[ $# -gt 0 ] || set -- live kernel space compare bandwidth timeline library network devices
 
 images=$(cd "$(dirname "$0")" && pwd)
 bin=$images/../../build/bin
 scratch=$(mktemp -d)
-trap 'rm -rf "$scratch"' EXIT
+started=
+# shellcheck disable=SC2086  # It is a list of ids.
+trap '[ -z "$started" ] || kill $started; wait; rm -rf "$scratch"' EXIT
 export RIDGELINE_DB="$scratch/library.db" XDG_CONFIG_HOME="$scratch" QT_QPA_PLATFORM=offscreen
 
 shoot() {
@@ -49,6 +51,23 @@ for picture; do
     network)
       "$bin/ridgeline" tune "${MODEL:?give the ONNX file of the network}" --time "${MODEL_SECONDS:-60}"
       shoot network-dark
+      ;;
+    devices)
+      "$bin/ridgeline" fleet serve --dir "$scratch/fleet" --port 0 &
+      started="$started $!"
+      sleep 2
+      "$bin/ridgeline" fleet use --creds "$scratch/fleet/client.creds"
+      for worker in epyc:cpu:node1 epyc:cpu:node2 pocl:opencl:node3; do
+        "$bin/ridgeline" worker --creds "$scratch/fleet/worker.creds" --key "${worker%%:*}" \
+          --device "$(echo "$worker" | cut -d: -f2)" --name "${worker##*:}" &
+        started="$! $started"
+      done
+      sleep 2
+      "$bin/ridgeline" tune matmul m=256 n=256 k=256 --threads 1 --device fleet:epyc --time 12 &
+      study=$!
+      sleep 7
+      shoot devices-dark --view devices
+      wait "$study"
       ;;
     space) shoot space-dark "$spaces/convolution_milo_A100.json.gz" --filter 'time<=0.9ms' ;;
     compare) shoot compare-dark "$spaces"/*.json.gz --view compare ;;
