@@ -49,7 +49,7 @@ for picture; do
       shoot library-dark --view library
       ;;
     network)
-      "$bin/ridgeline" tune "${MODEL:?give the ONNX file of the network}" --time "${MODEL_SECONDS:-60}"
+      "$bin/ridgeline" tune "${MODEL:?give the ONNX file of the network}" --time "${MODEL_SECONDS:-600}"
       shoot network-dark
       ;;
     devices)
