@@ -15,7 +15,7 @@ namespace {
 }
 
 // In characters: UTF-8's continuation bytes take no room.
-std::size_t width_of(const std::string& text) {
+std::size_t width_of(std::string_view text) {
   return std::ranges::count_if(text, [](unsigned char c) { return (c & 0xc0) != 0x80; });
 }
 
@@ -65,30 +65,30 @@ Table::Table(std::vector<std::string> headings) {
     right_.push_back(heading.starts_with('>'));
     heading.erase(0, right_.back() ? 1 : 0);
   }
+  widths_.resize(headings.size());
   add(std::move(headings));
 }
 
 void Table::add(std::vector<std::string> row) {
   row.resize(right_.size());
-  std::ranges::for_each(row, blank_controls);
-  rows_.push_back(std::move(row));
+  for (std::size_t column = 0; column < row.size(); ++column) {
+    blank_controls(row[column]);
+    widths_[column] = std::max(widths_[column], width_of(row[column]));
+    cells_.append(row[column]) += '\n';
+  }
 }
 
 void Table::print() const {
-  std::vector<std::size_t> widths(right_.size());
-  for (const auto& row : rows_) {
-    for (std::size_t column = 0; column < row.size(); ++column) {
-      widths[column] = std::max(widths[column], width_of(row[column]));
-    }
-  }
   std::string line;
-  for (const auto& row : rows_) {
+  for (std::string_view rest = cells_; !rest.empty();) {
     line.clear();
-    for (std::size_t column = 0; column < row.size(); ++column) {
-      const std::size_t gap = widths[column] - width_of(row[column]);
-      line.append(right_[column] ? gap : 0, ' ')
-          .append(row[column])
-          .append((right_[column] ? 0 : gap) + 2, ' ');
+    for (std::size_t column = 0; column < widths_.size(); ++column) {
+      const std::string_view cell = rest.substr(0, rest.find('\n'));
+      rest.remove_prefix(cell.size() + 1);
+      const std::size_t start = line.size();
+      const std::size_t gap = widths_[column] - width_of(cell);
+      line.resize(start + gap + cell.size() + 2, ' ');
+      cell.copy(&line[start + (right_[column] ? gap : 0)], cell.size());
     }
     line.erase(line.find_last_not_of(' ') + 1);
     cli::print(line += '\n');

@@ -38,7 +38,8 @@ public:
   void print() const;
 
 private:
-  std::vector<std::vector<std::string>> rows_;
+  std::string cells_; // Each ends with a line feed, which none holds.
+  std::vector<std::size_t> widths_;
   std::vector<bool> right_;
 };
 

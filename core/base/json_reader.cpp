@@ -14,6 +14,7 @@ constexpr int most_depth = 100;
 constexpr std::int64_t most_nodes = 4'000'000;
 constexpr std::size_t most_text_bytes = 16 << 20;
 constexpr std::size_t most_word_bytes = 400;
+constexpr std::size_t most_small_digits = 18;
 
 bool is_in_word(int c) {
   return (c >= '0' && c <= '9') || c == '.' || c == '-' || c == '+' || (c >= 'a' && c <= 'z') ||
@@ -28,7 +29,7 @@ void append_utf8(std::string& text, std::uint32_t code) {
   }
 }
 
-[[noreturn]] [[gnu::cold]] void cut_short(const std::filesystem::path& path, std::int64_t line) {
+[[noreturn, gnu::cold, gnu::noinline]] void cut_short(const std::filesystem::path& path, std::int64_t line) {
   throw CutShort(path.empty() ? "it is cut off"
                               : fmt::format("{}, line {}: the file ends too soon", path.string(), line));
 }
@@ -128,7 +129,7 @@ JsonReader::JsonReader(const std::filesystem::path& path, std::int64_t most_byte
   }
 }
 
-void JsonReader::fail(std::string_view cause) const {
+[[gnu::noinline]] void JsonReader::fail(std::string_view cause) const {
   const std::string line =
       bytes_.path().empty() ? "" : fmt::format("{}, line {}, ", bytes_.path().string(), line_);
   throw InputError(fmt::format("{}column {}: {}", line, bytes_.offset() - line_offset_ + 1, cause));
@@ -211,7 +212,8 @@ Json JsonReader::value() {
   return json;
 }
 
-void JsonReader::read(Json& json, int depth) {
+// Its helpers are a few instructions each; the `import` benchmark earned their inlining.
+[[gnu::flatten]] void JsonReader::read(Json& json, int depth) {
   if (depth > most_depth || ++nodes_ > most_nodes) {
     fail(depth > most_depth ? "the values are nested too deeply" : "one value has too many parts");
   }
@@ -253,7 +255,20 @@ void JsonReader::read(Json& json, int depth) {
 void JsonReader::read_word(Json& json) {
   std::array<char, most_word_bytes> letters;
   std::size_t size = 0;
-  for (int c = peek(); is_in_word(c) && size < letters.size(); c = peek()) {
+  int c = peek();
+  std::int64_t small = 0; // Most words are a few digits.
+  for (; c >= '0' && c <= '9' && size < most_small_digits; c = peek()) {
+    small = small * 10 + (c - '0');
+    letters[size++] = static_cast<char>(c);
+    bytes_.advance();
+  }
+  if (size > 0 && !is_in_word(c)) {
+    json.kind = Json::Kind::integer;
+    json.integer = small;
+    json.real = static_cast<double>(small);
+    return;
+  }
+  for (; is_in_word(c) && size < letters.size(); c = peek()) {
     letters[size++] = static_cast<char>(c);
     bytes_.advance();
   }
@@ -294,7 +309,7 @@ std::string JsonReader::read_text() {
   return text;
 }
 
-void JsonReader::read_escape(std::string& text) {
+[[gnu::noinline]] void JsonReader::read_escape(std::string& text) {
   const char c = static_cast<char>(take());
   if (const std::size_t at = std::string_view("\"\\/bfnrt").find(c); at != std::string_view::npos) {
     text += std::string_view("\"\\/\b\f\n\r\t")[at];

@@ -13,6 +13,7 @@
 
 #include <algorithm>
 #include <fstream>
+#include <future>
 #include <set>
 
 namespace ridgeline::results {
@@ -21,6 +22,8 @@ namespace {
 namespace fs = std::filesystem;
 using formats::Spool;
 using formats::Spooled;
+
+constexpr std::size_t batch_bytes = 512 << 10;
 
 // A file that has been read: its trials are in the spool, or it is a copy of a library.
 struct Staged {
@@ -79,7 +82,7 @@ void stage_recording(const fs::path& path, const formats::TableOptions& table, S
 class Filing {
 public:
   Filing(const Pile& pile, store::Intake& intake)
-      : pile_(pile), intake_(intake), study_(pile.study()), like_(intake.find_like(study_)) {
+      : intake_(intake), study_(pile.study()), like_(intake.find_like(study_)) {
     for (const store::StudyId id : like_) {
       const std::vector<std::int64_t> hashes = intake.record_hashes(id);
       known_.insert(known_.end(), hashes.begin(), hashes.end());
@@ -90,7 +93,7 @@ public:
   }
 
   // Gives whether it was new.
-  bool add(Spooled item) {
+  bool add(Spooled& item) {
     const bool is_log = !study_.format.empty();
     if (is_log ? std::ranges::binary_search(known_, item.record.hash) : !like_.empty()) {
       return false;
@@ -99,7 +102,6 @@ public:
       study_.id = intake_.add(study_);
     }
     Trial& trial = item.trial;
-    pile_.settle(trial.config);
     trial.number = item.record.trial = ++study_.trials;
     trial.wall_s = study_.wall_s += trial.phases.build_s + trial.phases.check_s + trial.phases.measure_s;
     trial.worker = "recorded";
@@ -124,7 +126,6 @@ public:
   }
 
 private:
-  const Pile& pile_;
   store::Intake& intake_;
   store::Study study_;
   std::vector<store::StudyId> like_;
@@ -137,11 +138,25 @@ void store_piles(Staged& staged, Spool& spool, store::Intake& intake) {
   for (const Pile& pile : staged.piles) {
     filings.emplace_back(pile, intake);
   }
-  for (std::int64_t record = 0; record < staged.counts.records; ++record) {
-    Spooled item = spool.take();
-    staged.counts.ok += item.trial.status == Status::ok ? 1 : 0;
-    Filing& filing = filings[item.pile];
-    staged.counts.duplicates += filing.add(std::move(item)) ? 0 : 1;
+  // SQLite has one thread to itself, while another takes the next batch and frees the last.
+  std::int64_t left = staged.counts.records;
+  const auto refill = [&](std::vector<Spooled> batch) {
+    batch.clear();
+    for (std::size_t bytes = 0; left > 0 && bytes < batch_bytes; --left) {
+      Spooled& item = batch.emplace_back(spool.take());
+      staged.piles[item.pile].settle(item.trial.config);
+      bytes += sizeof item + item.record.line.size() + item.trial.samples_s.size() * sizeof(double);
+    }
+    return batch;
+  };
+  std::vector<Spooled> spent;
+  for (std::vector<Spooled> batch = refill({}); !batch.empty();) {
+    auto next = std::async(std::launch::async, refill, std::move(spent));
+    for (Spooled& item : batch) {
+      staged.counts.ok += item.trial.status == Status::ok ? 1 : 0;
+      staged.counts.duplicates += filings[item.pile].add(item) ? 0 : 1;
+    }
+    spent = std::exchange(batch, next.get());
   }
   for (Filing& filing : filings) {
     filing.finish(staged.counts);

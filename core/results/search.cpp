@@ -3,7 +3,7 @@
 #include "core/base/text.h"
 #include "core/formats/values.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 
@@ -14,7 +14,7 @@ std::string folded(std::string_view text) {
   constexpr std::string_view times = "×";
   std::string plain = formats::plain_word(text);
   for (std::size_t at = plain.find(times); at != std::string::npos; at = plain.find(times, at)) {
-    plain.replace(at, times.size(), "x");
+    plain.erase(at, times.size() - 1)[at] = 'x';
   }
   return plain;
 }
@@ -37,11 +37,10 @@ Facets facets_of(const store::Study& study) {
   if (const std::size_t at = task.rfind(" dtype="); at != std::string::npos) {
     facets.dtype = split(task.substr(at + 7), ' ').front();
   }
-  facets.text = " " +
-                folded(join({study.title, study.task, study.workload, facets.device, study.device_model,
-                             study.target.isa, origin_of(study), join(study.tags, " ")},
-                            " ")) +
-                " ";
+  facets.text = fmt::format(
+      " {} ", folded(fmt::format("{} {} {} {} {} {} {} {}", study.title, study.task, study.workload,
+                                 facets.device, study.device_model, study.target.isa, origin_of(study),
+                                 fmt::join(study.tags, " "))));
   return facets;
 }
 

@@ -65,11 +65,16 @@ std::optional<std::vector<Knob>> decode_knobs(const std::string& text) {
 }
 
 std::string encode_config(const Config& config) {
-  std::string text = "[";
+  constexpr std::size_t most_digits = 10;
+  std::string text(2 + config.size() * (most_digits + 1), ',');
+  char* at = text.data();
   for (const std::uint32_t position : config) {
-    text.append(text.size() > 1 ? "," : "").append(std::to_string(position));
+    at = std::to_chars(at + 1, at + 1 + most_digits, position).ptr;
   }
-  return text + "]";
+  text.resize(std::max<std::size_t>(at - text.data(), 1) + 1);
+  text.front() = '[';
+  text.back() = ']';
+  return text;
 }
 
 // By hand, since a window reads 100,000 of these when it opens a study.

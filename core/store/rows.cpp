@@ -5,21 +5,25 @@
 
 #include <fmt/core.h>
 
+#include <sys/mman.h>
+
 namespace ridgeline::store {
 namespace {
+
+// In the order in which read_outline takes them.
+constexpr std::string_view outline_columns =
+    "id, parent, created_unix_s, task, title, flops, bytes, device, device_model, isa, threads, generator, "
+    "strategy, objective, recorded, vendor, vendor_time_s, fingerprint, toolchain, origin, format, workload, "
+    "tags, trials, best_trial, best_time_s, best_ci_s, best_raced, best_vendor_time_s, state";
 
 // In the order in which read_studies takes them.
 std::string select_studies(std::string_view condition, bool deleted = false) {
   return fmt::format(
-      "SELECT id, parent, created_unix_s, task, title, flops, device, device_model, isa, threads, l1_bytes, "
-      "l2_bytes, l3_bytes, generator, space, space_size, space_size_exact, strategy, seed, jobs, objective, "
-      "number, repeat, min_repeat_ms, flush_cache, timeout_s, build_timeout_s, recorded, budget_trials, "
-      "budget_time_s, budget_early_stop, state, message, answer_check, peak_gflops, vendor, vendor_time_s, "
-      "options, transfer, model, fingerprint, kernel, narrowing, bytes, gpu, "
-      "toolchain, origin, format, workload, tags, "
-      "trials, ok, wall_s, best_trial, best_config, best_time_s, best_ci_s, best_raced, best_vendor_time_s "
-      "FROM studies WHERE {} AND deleted = {:d} ORDER BY id",
-      condition, deleted);
+      "SELECT {}, l1_bytes, l2_bytes, l3_bytes, space, space_size, space_size_exact, seed, jobs, number, "
+      "repeat, min_repeat_ms, flush_cache, timeout_s, build_timeout_s, budget_trials, budget_time_s, "
+      "budget_early_stop, message, answer_check, peak_gflops, options, transfer, model, kernel, narrowing, "
+      "gpu, ok, wall_s, best_config FROM studies WHERE {} AND deleted = {:d} ORDER BY id",
+      outline_columns, condition, deleted);
 }
 
 template <typename Enum>
@@ -30,6 +34,17 @@ std::optional<Enum> parse_name(const std::string& name, Enum last) {
     }
   }
   return std::nullopt;
+}
+
+// Faults on small pages took a quarter of the time in the `library` benchmark.
+void reserve_on_huge_pages(std::vector<Study>& studies, std::size_t count) {
+  constexpr std::size_t huge_bytes = 2 << 20;
+  studies.reserve(count);
+  void* start = studies.data();
+  if (std::size_t bytes = count * sizeof(Study);
+      std::align(huge_bytes, huge_bytes, start, bytes) != nullptr) {
+    madvise(start, bytes / huge_bytes * huge_bytes, MADV_HUGEPAGE);
+  }
 }
 
 } // namespace
@@ -44,73 +59,78 @@ const std::vector<Knob>& Rows::knobs_of(std::int64_t space) {
   return found->second;
 }
 
+void Rows::read_outline(Query& rows, Study& study) const {
+  study.id = rows.integer();
+  study.parent = rows.optional_integer();
+  study.created_unix_s = rows.real();
+  study.task = rows.bytes();
+  study.title = rows.bytes();
+  study.flops = rows.optional_real();
+  study.bytes = rows.optional_real();
+  study.device = rows.bytes();
+  study.device_model = rows.bytes();
+  study.target.isa = rows.bytes();
+  study.target.threads = static_cast<int>(rows.integer());
+  study.generator = rows.bytes();
+  study.strategy = rows.bytes();
+  study.objective = rows.bytes();
+  study.recorded = rows.integer() != 0;
+  study.baseline = {.vendor = rows.bytes(), .vendor_time_s = rows.optional_real()};
+  study.fingerprint = rows.bytes();
+  study.toolchain = rows.bytes();
+  study.origin = rows.bytes();
+  study.format = rows.bytes();
+  study.workload = rows.bytes();
+  study.tags = decode_tags(rows.bytes());
+  study.trials = rows.integer();
+  const std::optional<std::int64_t> number = rows.optional_integer();
+  const Best best{.trial = number.value_or(0),
+                  .time_s = rows.real(),
+                  .ci_s = rows.real(),
+                  .raced = rows.integer() != 0,
+                  .vendor_time_s = rows.optional_real()};
+  study.best = number ? std::optional(best) : std::nullopt;
+  study.state = intact(parse_name(rows.bytes(), State::failed), "a study's state");
+}
+
 std::vector<Study> Rows::read_studies(Query& rows) {
   const auto small = [&] { return static_cast<int>(rows.integer()); };
   const auto flag = [&] { return rows.integer() != 0; };
   std::vector<Study> studies;
   while (rows.step()) {
     Study& study = studies.emplace_back();
-    study.id = rows.integer();
-    study.parent = rows.optional_integer();
-    study.created_unix_s = rows.real();
-    study.task = rows.bytes();
-    study.title = rows.bytes();
-    study.flops = rows.optional_real();
-    study.device = rows.bytes();
-    study.device_model = rows.bytes();
-    study.target.isa = rows.bytes();
-    study.target.threads = small();
+    read_outline(rows, study);
     study.target.l1_bytes = rows.integer();
     study.target.l2_bytes = rows.integer();
     study.target.l3_bytes = rows.integer();
-    study.generator = rows.bytes();
     study.knobs = knobs_of(rows.integer());
     study.space_size = {.count = rows.real(), .exact = flag()};
-    study.strategy = rows.bytes();
     study.seed = static_cast<std::uint64_t>(rows.integer());
     study.jobs = small();
-    study.objective = rows.bytes();
     study.timing = {.number = small(),
                     .repeat = small(),
                     .min_repeat_ms = rows.real(),
                     .flush_cache = flag(),
                     .timeout_s = rows.real(),
                     .build_timeout_s = rows.real()};
-    study.recorded = flag();
     study.budget = {.trials = rows.optional_integer(),
                     .time_s = rows.optional_real(),
                     .early_stop = rows.optional_integer()};
-    study.state = intact(parse_name(rows.bytes(), State::failed), "a study's state");
     study.message = rows.bytes();
     study.check = rows.bytes();
     study.baseline.peak_gflops = rows.optional_real();
-    study.baseline.vendor = rows.bytes();
-    study.baseline.vendor_time_s = rows.optional_real();
     study.options = intact(decode_options(rows.bytes()), "a study's options");
     study.transfer = flag();
     study.model = rows.bytes();
-    study.fingerprint = rows.bytes();
     study.kernel = rows.bytes();
     study.narrowing = intact(decode_narrowing(rows.bytes(), study.knobs), "a study's narrowing");
-    study.bytes = rows.optional_real();
     if (const std::string gpu = rows.bytes(); !gpu.empty()) {
       study.target.gpu = intact(decode_gpu(gpu), "a study's device");
     }
-    study.toolchain = rows.bytes();
-    study.origin = rows.bytes();
-    study.format = rows.bytes();
-    study.workload = rows.bytes();
-    study.tags = decode_tags(rows.bytes());
-    study.trials = rows.integer();
     study.ok = rows.integer();
     study.wall_s = rows.real();
-    if (const auto number = rows.optional_integer()) {
-      study.best = Best{.trial = *number,
-                        .config = intact(decode_config(rows.bytes(), study.knobs), "a study's best config"),
-                        .time_s = rows.real(),
-                        .ci_s = rows.real(),
-                        .raced = flag(),
-                        .vendor_time_s = rows.optional_real()};
+    if (study.best) {
+      study.best->config = intact(decode_config(rows.bytes(), study.knobs), "a study's best config");
     }
   }
   return studies;
@@ -122,48 +142,12 @@ std::vector<Study> Rows::all_studies(bool deleted) {
 }
 
 std::vector<Study> Rows::outlines() {
-  Query rows = database_.query(
-      "SELECT id, parent, created_unix_s, task, title, flops, bytes, device, device_model, isa, threads, "
-      "generator, strategy, objective, recorded, state, vendor, vendor_time_s, fingerprint, toolchain, "
-      "origin, format, workload, tags, "
-      "trials, best_trial, best_time_s, best_ci_s, best_raced, best_vendor_time_s FROM studies WHERE deleted "
-      "= 0 "
-      "ORDER BY id");
+  Query rows =
+      database_.query(fmt::format("SELECT {} FROM studies WHERE deleted = 0 ORDER BY id", outline_columns));
   std::vector<Study> studies;
-  studies.reserve(database_.integer("SELECT count(*) FROM studies"));
+  reserve_on_huge_pages(studies, database_.integer("SELECT count(*) FROM studies"));
   while (rows.step()) {
-    Study& study = studies.emplace_back();
-    study.id = rows.integer();
-    study.parent = rows.optional_integer();
-    study.created_unix_s = rows.real();
-    study.task = rows.bytes();
-    study.title = rows.bytes();
-    study.flops = rows.optional_real();
-    study.bytes = rows.optional_real();
-    study.device = rows.bytes();
-    study.device_model = rows.bytes();
-    study.target.isa = rows.bytes();
-    study.target.threads = static_cast<int>(rows.integer());
-    study.generator = rows.bytes();
-    study.strategy = rows.bytes();
-    study.objective = rows.bytes();
-    study.recorded = rows.integer() != 0;
-    study.state = intact(parse_name(rows.bytes(), State::failed), "a study's state");
-    study.baseline = {.vendor = rows.bytes(), .vendor_time_s = rows.optional_real()};
-    study.fingerprint = rows.bytes();
-    study.toolchain = rows.bytes();
-    study.origin = rows.bytes();
-    study.format = rows.bytes();
-    study.workload = rows.bytes();
-    study.tags = decode_tags(rows.bytes());
-    study.trials = rows.integer();
-    if (const auto number = rows.optional_integer()) {
-      study.best = Best{.trial = *number,
-                        .time_s = rows.real(),
-                        .ci_s = rows.real(),
-                        .raced = rows.integer() != 0,
-                        .vendor_time_s = rows.optional_real()};
-    }
+    read_outline(rows, studies.emplace_back());
   }
   return studies;
 }
@@ -297,101 +281,6 @@ void Rows::update_study(StudyId id, const Study& study) {
         .bind(":raced_vendor_time", best->vendor_time_s);
   }
   update.step();
-}
-
-void Rows::insert_trial(StudyId id, const Trial& trial) {
-  const bool ok = trial.status == Status::ok;
-  Query insert = database_.query(
-      "INSERT INTO trials (study, number, config, status, time_s, ci_s, samples_s, metrics, log, worker, "
-      "propose_s, build_s, check_s, measure_s, wall_s) VALUES (:study, :number, :config, :status, :time, "
-      ":ci, "
-      ":samples, :metrics, :log, :worker, :propose, :build, :check, :measure, :wall)");
-  if (ok) {
-    insert.bind(":time", trial.time_s).bind(":ci", trial.ci_s);
-  }
-  insert.bind(":study", id)
-      .bind(":number", trial.number)
-      .bind(":config", encode_config(trial.config))
-      .bind(":status", to_string(trial.status))
-      .bind(":samples", Blob{encode_samples(trial.samples_s)})
-      .bind(":metrics", encode_metrics(trial.metrics))
-      .bind(":log", trial.log)
-      .bind(":worker", trial.worker)
-      .bind(":propose", trial.phases.propose_s)
-      .bind(":build", trial.phases.build_s)
-      .bind(":check", trial.phases.check_s)
-      .bind(":measure", trial.phases.measure_s)
-      .bind(":wall", trial.wall_s)
-      .step();
-}
-
-void Rows::count_trials(StudyId id, std::int64_t trials, std::int64_t ok) {
-  database_.query("UPDATE studies SET trials = trials + :trials, ok = ok + :ok WHERE id = :id")
-      .bind(":trials", trials)
-      .bind(":ok", ok)
-      .bind(":id", id)
-      .step();
-}
-
-std::vector<Trial> Rows::trials(StudyId id, std::int64_t after, std::int64_t limit) {
-  Query space = database_.query("SELECT space FROM studies WHERE id = :id");
-  if (!space.bind(":id", id).step()) {
-    return {};
-  }
-  const std::vector<Knob>& knobs = knobs_of(space.integer());
-  Query rows = database_.query(
-      "SELECT number, config, status, time_s, ci_s, samples_s, metrics, log, worker, propose_s, build_s, "
-      "check_s, measure_s, wall_s FROM trials WHERE study = :id AND number > :after ORDER BY number LIMIT "
-      ":limit");
-  rows.bind(":id", id).bind(":after", after).bind(":limit", limit);
-  std::vector<Trial> trials;
-  while (rows.step()) {
-    Trial& trial = trials.emplace_back();
-    trial.number = rows.integer();
-    trial.config = intact(decode_config(rows.bytes(), knobs), "a trial's config");
-    trial.status = intact(parse_status(rows.bytes()), "a trial's status");
-    trial.time_s = rows.real();
-    trial.ci_s = rows.real();
-    trial.samples_s = intact(decode_samples(rows.bytes()), "a trial's samples");
-    trial.metrics = intact(decode_metrics(rows.bytes()), "a trial's metrics");
-    trial.log = rows.bytes();
-    trial.worker = rows.bytes();
-    trial.phases = {
-        .propose_s = rows.real(), .build_s = rows.real(), .check_s = rows.real(), .measure_s = rows.real()};
-    trial.wall_s = rows.real();
-  }
-  return trials;
-}
-
-std::optional<Artefact> Rows::artefact(StudyId id) {
-  Query row = database_.query("SELECT isa, object, source, image, unit FROM artefacts WHERE study = :id");
-  if (!row.bind(":id", id).step()) {
-    return std::nullopt;
-  }
-  Artefact artefact{.isa = row.bytes(), .object = row.bytes(), .source = row.bytes(), .image = row.bytes()};
-  if (const std::string unit = row.bytes(); !unit.empty()) {
-    artefact.unit = intact(decode_unit(unit), "a study's kernel");
-    artefact.unit->source = std::exchange(artefact.source, {});
-  }
-  return artefact;
-}
-
-void Rows::set_artefact(StudyId id, const Artefact& artefact) {
-  database_
-      .query("REPLACE INTO artefacts (study, isa, object, source, unit, image) VALUES (:id, :isa, :object, "
-             ":source, "
-             ":unit, :image)")
-      .bind(":image", Blob{artefact.unit ? std::string_view(artefact.image) : ""})
-      .bind(":id", id)
-      .bind(":isa", artefact.isa)
-      .bind(":object", Blob{artefact.object})
-      .bind(":source", artefact.unit ? artefact.unit->source : artefact.source)
-      .bind(":unit", artefact.unit ? encode_unit(*artefact.unit) : std::string())
-      .step();
-}
-
-void Rows::remove_artefact(StudyId id) {
-  database_.query("DELETE FROM artefacts WHERE study = :id").bind(":id", id).step();
 }
 
 void Rows::set_state(StudyId id, State state) {

@@ -43,6 +43,7 @@ public:
   [[nodiscard]] std::vector<Study> outlines();
 
 private:
+  void read_outline(Query& rows, Study& study) const;
   std::vector<Study> read_studies(Query& rows);
   const std::vector<Knob>& knobs_of(std::int64_t space);
   std::int64_t insert_space(const std::vector<Knob>& knobs);

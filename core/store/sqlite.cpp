@@ -78,9 +78,10 @@ double Query::real() {
 }
 
 std::string Query::bytes() {
-  const auto* data = static_cast<const char*>(sqlite3_column_blob(statement_, column_));
-  const int size = sqlite3_column_bytes(statement_, column_++);
-  return data == nullptr ? std::string() : std::string(data, size);
+  // A connection has one thread, so its values need no protection.
+  sqlite3_value* value = sqlite3_column_value(statement_, column_++);
+  const auto* data = static_cast<const char*>(sqlite3_value_blob(value));
+  return data == nullptr ? std::string() : std::string(data, sqlite3_value_bytes(value));
 }
 
 bool Query::skip_null() {
