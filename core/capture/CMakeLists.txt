@@ -10,6 +10,7 @@ target_compile_options(ridgeline-capture PRIVATE -O2 -fvisibility=hidden -ffunct
 target_link_options(ridgeline-capture PRIVATE -static-libstdc++ -static-libgcc
                     LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/injected/exports.map,--gc-sections,-z,nodelete)
 target_link_libraries(ridgeline-capture PRIVATE Threads::Threads ${CMAKE_DL_LIBS})
-set_target_properties(ridgeline-capture PROPERTIES PREFIX "" LIBRARY_OUTPUT_DIRECTORY ${CMAKE_RUNTIME_OUTPUT_DIRECTORY})
+set_target_properties(ridgeline-capture PROPERTIES PREFIX "" UNSANITISED ON
+                      LIBRARY_OUTPUT_DIRECTORY ${CMAKE_RUNTIME_OUTPUT_DIRECTORY})
 add_dependencies(ridgeline_capture ridgeline-capture)
 ridgeline_install_program(ridgeline-capture core)

@@ -4,11 +4,11 @@
 #include "core/base/text.h"
 #include "core/network/judge.h"
 #include "core/network/ready.h"
+#include "core/study/pause.h"
 
 #include <fmt/core.h>
 
 #include <cmath>
-#include <thread>
 
 namespace ridgeline::network {
 namespace {
@@ -25,7 +25,6 @@ constexpr double survey_share = 0.25;
 constexpr double most_ending_share = 0.3;
 constexpr std::size_t last_runners_up = 4;
 constexpr double save_interval_s = 0.5;
-constexpr auto pause_poll = std::chrono::milliseconds(50);
 
 struct Ending {
   State state = State::done;
@@ -315,14 +314,7 @@ private:
   }
 
   void pause() {
-    study_.state = State::paused;
-    save();
-    const double start_s = now_s();
-    while (!hooks_.stop.stop_requested() && library_.request(study_.id) == store::Request::pause) {
-      std::this_thread::sleep_for(pause_poll);
-    }
-    origin_s_ += now_s() - start_s;
-    study_.state = State::running;
+    origin_s_ += study::sit_out_pause(library_, study_, hooks_.stop, [this] { save(); });
     save();
   }
 

@@ -2,12 +2,10 @@
 // what lets a model carry over from one shape or operator to another. Sizes are base-2 logarithms.
 #pragma once
 
+#include "core/schedule/description.h"
 #include "core/schedule/nest_space.h"
 
 namespace ridgeline::schedule {
-
-// Named values. The names are string literals, and the same, in the same order, for every tiling.
-using Description = std::vector<std::pair<const char*, float>>;
 
 // The extent of each loop, and the strides of the operands within a tile.
 [[nodiscard]] Description describe_loops(const NestSpace& space, const Tiling& tiling);

@@ -187,16 +187,7 @@ Prior Scheduler::prior() const {
       Setting setting = state->setting(variant.tuned().front(), config, config.size());
       return describe(heaviest, heaviest.repair(setting));
     };
-    FeatureSet& set = prior.features.emplace_back(FeatureSet{.name = name});
-    for (const auto& [column, value] : description(prior.starts.front())) {
-      set.columns.push_back(set.name + ":" + column);
-    }
-    set.of = [description](const Config& config) {
-      const Description described = description(config);
-      std::vector<float> row(described.size());
-      std::ranges::transform(described, row.begin(), &Description::value_type::second);
-      return row;
-    };
+    prior.features.push_back(feature_set(name, prior.starts.front(), description));
   }
   return prior;
 }

@@ -5,11 +5,11 @@
 #include "core/base/text.h"
 #include "core/study/failure_watch.h"
 #include "core/study/leaders.h"
+#include "core/study/pause.h"
 
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <thread>
 
 namespace ridgeline::study {
 namespace {
@@ -20,7 +20,6 @@ constexpr double race_share = 0.06;
 constexpr double most_race_share = 1.0 / 3;
 constexpr double longest_race_s = 10; // Unless the device needs more.
 constexpr double unhurried_race_s = 0.3;
-constexpr auto pause_poll = std::chrono::milliseconds(50);
 
 struct Ending {
   State state = State::done;
@@ -312,14 +311,7 @@ private:
   }
 
   void pause() {
-    study_.state = State::paused;
-    save();
-    const double start_s = now_s();
-    while (!hooks_.stop.stop_requested() && library_.request(study_.id) == store::Request::pause) {
-      std::this_thread::sleep_for(pause_poll);
-    }
-    origin_s_ += now_s() - start_s;
-    study_.state = State::running;
+    origin_s_ += sit_out_pause(library_, study_, hooks_.stop, [this] { save(); });
     save();
   }
 

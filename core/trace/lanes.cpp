@@ -84,17 +84,4 @@ std::size_t first_from(const Lane& lane, std::int64_t time_ns) {
   return first + (std::ranges::lower_bound(block, time_ns, {}, &Event::start_ns) - block.begin());
 }
 
-std::int64_t busy_before(const Lane& lane, std::int64_t time_ns) {
-  const std::size_t end = first_from(lane, time_ns);
-  if (end == 0) {
-    return 0;
-  }
-  const std::size_t block = (end - 1) / block_events;
-  std::int64_t busy_ns = lane.blocks[block].busy_before_ns;
-  for (std::size_t i = block * block_events; i < end; ++i) {
-    busy_ns += std::min(lane.events[i].end_ns(), time_ns) - lane.events[i].start_ns;
-  }
-  return busy_ns;
-}
-
 } // namespace ridgeline::trace

@@ -18,7 +18,5 @@ struct LaidOut {
 
 // The position of the first event that starts at `time_ns` or later.
 [[nodiscard]] std::size_t first_from(const Lane& lane, std::int64_t time_ns);
-// How much of the time before `time_ns` the lane's events cover.
-[[nodiscard]] std::int64_t busy_before(const Lane& lane, std::int64_t time_ns);
 
 } // namespace ridgeline::trace

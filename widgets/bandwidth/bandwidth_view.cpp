@@ -11,6 +11,7 @@
 #include "widgets/state/workspace.h"
 #include "widgets/study/headline.h"
 #include "widgets/theme/controls.h"
+#include "widgets/theme/title_block.h"
 
 #include <QSplitter>
 
@@ -95,15 +96,8 @@ QWidget* BandwidthView::make_results() {
   rival_->setFixedWidth(232);
   rival_->setProperty("role", "raised");
   sizes_->setToolTip("Measure this device's bandwidth against the size of the working set");
-  QHBoxLayout* name = make_row(nullptr, 0, 12);
-  name->addWidget(title_);
-  name->addWidget(state_);
-  name->addStretch();
-  QVBoxLayout* titles = make_column(nullptr, 0, 2);
-  titles->addLayout(name);
-  titles->addWidget(subtitle_);
   QHBoxLayout* top = make_row(nullptr, 0, 8);
-  top->addLayout(titles, 1);
+  top->addLayout(make_title_block(title_, state_, subtitle_), 1);
   for (QWidget* control : QList<QWidget*>{rival_, stop_, resume_, export_}) {
     top->addWidget(control, 0, Qt::AlignVCenter);
   }

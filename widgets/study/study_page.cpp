@@ -9,6 +9,7 @@
 #include "widgets/study/narrowing_bar.h"
 #include "widgets/study/study_actions.h"
 #include "widgets/theme/controls.h"
+#include "widgets/theme/title_block.h"
 #include "widgets/trials/trial_panel.h"
 #include "widgets/trials/trial_table.h"
 
@@ -100,15 +101,8 @@ StudyPage::StudyPage(Workspace& workspace, const StudyActions& actions)
   across_->setSizes({700, 280});
   across_->restoreState(QSettings().value("layout/study_across").toByteArray());
 
-  QHBoxLayout* name = make_row(nullptr, 0, 12);
-  name->addWidget(title_);
-  name->addWidget(state_);
-  name->addStretch();
-  QVBoxLayout* titles = make_column(nullptr, 0, 2);
-  titles->addLayout(name);
-  titles->addWidget(subtitle_);
   QHBoxLayout* top = make_row(heading_, 0, 8);
-  top->addLayout(titles, 1);
+  top->addLayout(make_title_block(title_, state_, subtitle_), 1);
   for (QAction* action : {actions.go_home, actions.pause, actions.stop, actions.replay, actions.tune_here,
                           actions.add_budget}) {
     top->addWidget(make_button(action), 0, Qt::AlignTop);

@@ -2,12 +2,10 @@
 // base-2 logarithms.
 #pragma once
 
+#include "core/schedule/description.h"
 #include "core/schedule/gpu/nest_space.h"
 
 namespace ridgeline::schedule::gpu {
-
-// Named values. The names are string literals, and the same, in the same order, for every tiling.
-using Description = std::vector<std::pair<const char*, float>>;
 
 // The dials, and the extent of each loop.
 [[nodiscard]] Description describe_loops(const NestSpace& space, const Tiling& tiling);

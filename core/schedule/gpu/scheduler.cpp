@@ -141,16 +141,7 @@ Prior Scheduler::prior() const {
     const auto description = [state = state_, describe = describe](const Config& config) {
       return describe(state->nests[state->tuned.front()], state->tiling(state->tuned.front(), config));
     };
-    FeatureSet& set = prior.features.emplace_back(FeatureSet{.name = name});
-    for (const auto& [column, value] : description(prior.starts.front())) {
-      set.columns.push_back(set.name + ":" + column);
-    }
-    set.of = [description](const Config& config) {
-      const Description described = description(config);
-      std::vector<float> row(described.size());
-      std::ranges::transform(described, row.begin(), &Description::value_type::second);
-      return row;
-    };
+    prior.features.push_back(feature_set(name, prior.starts.front(), description));
   }
   return prior;
 }

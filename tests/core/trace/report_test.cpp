@@ -99,7 +99,9 @@ TEST(Lanes, AgreeWithCountingEachNanosecond) {
     count += lane.events.size();
     std::int64_t busy_ns = 0;
     for (std::int64_t at = 0; at < 3030; ++at) {
-      ASSERT_EQ(busy_before(lane, at), busy_ns);
+      for (const Block& block : lane.blocks) {
+        ASSERT_TRUE(block.start_ns != at || block.busy_before_ns == busy_ns);
+      }
       ASSERT_EQ(first_from(lane, at),
                 std::ranges::count_if(lane.events, [&](const Event& e) { return e.start_ns < at; }));
       const auto covering = std::ranges::count_if(
