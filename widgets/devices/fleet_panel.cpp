@@ -94,7 +94,7 @@ QWidget* FleetPanel::make_form() {
   join->setEnabled(false);
   auto* form = new QWidget;
   QHBoxLayout* row = make_row(form, 0, 8);
-  row->addWidget(make_field("Credentials", creds, "The client's file, which `ridgeline fleet serve` made."),
+  row->addWidget(make_field("Credentials", creds, "The client's file, which “ridgeline fleet serve” made."),
                  3);
   row->addWidget(browse, 0, Qt::AlignBottom);
   row->addWidget(make_field("Server", url, "Such as tls://head.example.org:4322"), 2);
@@ -149,7 +149,7 @@ void FleetPanel::refresh() {
   priority_->setHidden(!is_live);
   show_tables();
   if (!is_set_up) {
-    show_text(hint_, "To tune on other machines, run `ridgeline fleet serve` on any one, and choose the "
+    show_text(hint_, "To tune on other machines, run “ridgeline fleet serve” on any one, and choose the "
                      "client's credentials that it makes.");
   }
 }
@@ -184,7 +184,7 @@ void FleetPanel::show_tables() {
   show_text(
       hint_,
       !status.url.empty() && workers.empty()
-          ? "It has no workers. On each machine, run the `ridgeline worker` line that the server printed."
+          ? "It has no workers. On each machine, run the “ridgeline worker” line that the server printed."
           : "");
   summary_->setText(status.url.empty()
                         ? ""

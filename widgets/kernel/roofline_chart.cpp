@@ -120,6 +120,7 @@ void RooflineChart::paint_axes(QPainter& painter) const {
 void RooflineChart::paint_roofs(QPainter& painter) const {
   const double top = peak_ > 0 ? peak_ : y_.high;
   double flat_from = x_.high;
+  std::optional<QPointF> last_label;
   for (const analysis::Ceiling& ceiling : state_.ceilings().levels) {
     const double rate = ceiling.bytes_per_s * 1e-9;
     const double first = std::max(x_.low, y_.low / rate);
@@ -137,8 +138,14 @@ void RooflineChart::paint_roofs(QPainter& painter) const {
     if (!chosen || fontMetrics().horizontalAdvance(label) + 60 > slope.length()) {
       label = qs(ceiling.level);
     }
+    // Where two slopes start close together, the second's label goes further along.
+    QPointF start = slope.p1();
+    if (last_label && QLineF(*last_label, start).length() < 20) {
+      start = slope.pointAt(std::min(0.6, 24 / slope.length()));
+    }
+    last_label = start;
     painter.save();
-    painter.translate(slope.p1());
+    painter.translate(start);
     painter.rotate(-slope.angle());
     paint_text(painter, {12, -15, 200, 14}, Qt::AlignLeft, label, chosen ? colours().text : colours().muted);
     painter.restore();
@@ -148,7 +155,7 @@ void RooflineChart::paint_roofs(QPainter& painter) const {
                       place(x_.high, peak_));
     painter.setPen(QPen(colours().text, 1.6));
     painter.drawLine(flat);
-    paint_text(painter, {flat.x2() - 160, flat.y2() - 20, 160, 16}, Qt::AlignRight,
+    paint_text(painter, {flat.x2() - 160, 2, 160, 16}, Qt::AlignRight,
                qs("measured peak " + format_number(peak_)), colours().muted);
   }
 }

@@ -281,7 +281,6 @@ void TaskForm::offer_constants(const Task& task) {
     box->setAccessibleName(qs("const " + input.name));
     connect(box, &QCheckBox::clicked, this, changed_);
     constants_row_->insertWidget(static_cast<int>(constants_.size()), box);
-    setTabOrder(constants_.empty() ? static_cast<QWidget*>(type_) : constants_.back(), box);
     constants_.push_back(box);
   }
   qDeleteAll(old);

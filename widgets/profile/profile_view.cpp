@@ -70,8 +70,9 @@ ProfileView::ProfileView(Workspace& workspace)
   stop_->hide();
   open_->hide();
   QHBoxLayout* fields = make_row(nullptr, 0, 16);
-  fields->addWidget(make_field("Delay", delay_, "Seconds before recording starts"), 1);
-  fields->addWidget(make_field("Duration", duration_, "Seconds to record; the program runs on"), 1);
+  fields->addWidget(make_field("Delay, in seconds", delay_, "Seconds before recording starts"), 1);
+  fields->addWidget(make_field("Duration, in seconds", duration_, "Seconds to record; the program runs on"),
+                    1);
   fields->addWidget(make_field("NVTX range", range_, "Keep only what overlaps a range of this name"), 1);
   QHBoxLayout* buttons = make_row(nullptr, 0, 8);
   buttons->addWidget(

@@ -39,7 +39,7 @@ void BestChart::show_studies(const std::vector<store::Study>& studies) {
 
 QString BestChart::why_empty() const {
   return !bars_.empty()                 ? ""
-         : workspace_.studies().empty() ? "Studies can be put side by side here once the library has some."
+         : workspace_.studies().empty() ? "Start or import some studies, and compare them here."
                                         : "Tick some studies to put them side by side.";
 }
 

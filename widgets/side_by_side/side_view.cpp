@@ -154,6 +154,7 @@ void SideView::refresh() {
   }
   chart_->show_studies(shown);
   model_->show_studies(shown);
+  table_->horizontalHeader()->setHidden(shown.empty());
   table_->horizontalHeader()->setSectionResizeMode(0, QHeaderView::Fixed);
   table_->setColumnWidth(0, 160);
 }

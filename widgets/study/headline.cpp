@@ -1,6 +1,7 @@
 #include "widgets/study/headline.h"
 
 #include "core/base/units.h"
+#include "core/schedule/algorithms.h"
 #include "widgets/state/study_facts.h"
 #include "widgets/theme/controls.h"
 
@@ -8,6 +9,12 @@
 
 namespace ridgeline::widgets {
 namespace {
+
+// The first algorithm is the formula as it was written.
+bool is_best_rewritten(const store::Study& study) {
+  return study.best && !study.best->config.empty() && study.knobs.front().name == schedule::algorithm_knob &&
+         study.best->config.front() != 0;
+}
 
 Figure best_of(const store::Study& study) {
   // Another objective has a figure of its own, before this one.
@@ -59,10 +66,14 @@ std::vector<Figure> headline_figures(const store::Study& study, std::optional<do
         {format_number(*gib_s), "GiB/s", "The bytes that the description gives, over the time."});
   }
   if (const double peak = study.baseline.peak_gflops.value_or(0); peak > 0 && has_gflops(study)) {
-    figures.push_back({study.best
-                           ? fmt::format("{:.0f}%", 100 * study.gflops(study.best->time_s).value_or(0) / peak)
-                           : unknown_figure,
-                       "of peak", "The measured multiply-add peak is " + format_number(peak) + " GFLOPS."});
+    const std::string tip = "The measured multiply-add peak is " + format_number(peak) + " GFLOPS.";
+    const bool is_rewritten = is_best_rewritten(study);
+    figures.push_back(
+        {study.best ? fmt::format("{:.0f}%", 100 * study.gflops(study.best->time_s).value_or(0) / peak)
+                    : unknown_figure,
+         is_rewritten ? "of peak, nominal" : "of peak",
+         tip + (is_rewritten ? " GFLOPS count the plain formula's work, and this algorithm may do less."
+                             : "")});
   }
   if (const auto ratio = study.vendor_ratio(); ratio || study.baseline.vendor_time_s) {
     figures.push_back({ratio ? fmt::format("{:.2f}×", *ratio) : unknown_figure,

@@ -7,6 +7,7 @@
 #include <QFontDatabase>
 #include <QPainter>
 #include <QPlainTextEdit>
+#include <QRegularExpression>
 #include <QScrollArea>
 #include <QStyle>
 #include <QStyledItemDelegate>
@@ -48,7 +49,8 @@ Layout* make_box(QWidget* owner, int margin, int spacing) {
 } // namespace
 
 QString sentence(const std::string& message) {
-  QString text = qs(message).trimmed();
+  static const QRegularExpression command("`(ridgeline [^`]*)`");
+  QString text = qs(message).trimmed().replace(command, "“\\1”");
   // A message may start with a key or a path, whose case matters.
   const QString first = text.section(' ', 0, 0);
   if (std::ranges::all_of(first, [](QChar c) { return c.isLetter(); }) &&

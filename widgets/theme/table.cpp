@@ -13,12 +13,12 @@ namespace {
 constexpr int row_height = 26;
 
 void paint_cell(QPainter& painter, const QRect& cell, int padding, const QString& text, int alignment,
-                const QColor& colour) {
+                const QColor& colour, Qt::TextElideMode cut = Qt::ElideRight) {
   painter.fillRect(cell.left(), cell.bottom(), cell.width(), 1, colours().line);
   const QRect inside = cell.adjusted(padding, 0, -padding, -1);
   painter.setPen(colour);
   painter.drawText(inside, alignment | Qt::AlignVCenter | Qt::TextSingleLine,
-                   painter.fontMetrics().elidedText(text, Qt::ElideRight, inside.width()));
+                   painter.fontMetrics().elidedText(text, cut, inside.width()));
 }
 
 class CellDelegate : public QAbstractItemDelegate {
@@ -31,7 +31,7 @@ public:
     }
     paint_cell(*painter, option.rect, padding_, index.data().toString(),
                index.data(Qt::TextAlignmentRole).toInt(),
-               colour_of(static_cast<Tone>(index.data(tone_role).toInt())));
+               colour_of(static_cast<Tone>(index.data(tone_role).toInt())), option.textElideMode);
   }
 
   [[nodiscard]] QSize sizeHint(const QStyleOptionViewItem& option, const QModelIndex& index) const override {

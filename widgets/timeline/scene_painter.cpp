@@ -238,6 +238,9 @@ void paint_range(QPainter& painter, const Scene& scene, const TimeRange& range) 
 } // namespace
 
 void paint_scene(QPainter& painter, const Scene& scene, TrackPainter& tracks) {
+  if (scene.trace.tracks.empty()) {
+    return;
+  }
   const Ruler ruler = ruler_of(scene.viewport, tick_gap);
   tracks.start(scene, ruler, painter.device()->devicePixelRatioF());
   painter.save();

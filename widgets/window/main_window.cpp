@@ -18,6 +18,7 @@
 #include "widgets/theme/file_choice.h"
 #include "widgets/timeline/timeline_view.h"
 #include "widgets/window/menus.h"
+#include "widgets/window/tab_order.h"
 #include "widgets/window/views.h"
 
 #include <QDragEnterEvent>
@@ -367,6 +368,16 @@ void MainWindow::focus_filter() {
   }
   show_view(study_view_name_);
   study_page().focus_filter();
+}
+
+bool MainWindow::focusNextPrevChild(bool next) {
+  QWidget* stop = next_tab_stop(*centralWidget(), focusWidget(), next);
+  if (stop == nullptr) {
+    return QMainWindow::focusNextPrevChild(next);
+  }
+  setAttribute(Qt::WA_KeyboardFocusChange);
+  stop->setFocus(next ? Qt::TabFocusReason : Qt::BacktabFocusReason);
+  return true;
 }
 
 void MainWindow::closeEvent(QCloseEvent* event) {
