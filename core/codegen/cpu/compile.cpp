@@ -57,7 +57,11 @@ void start_llvm() {
   LLVMInitializeAArch64AsmPrinter();
   // The generator has already chosen the induction variables and the order of instructions. These passes
   // would take much of the build's time, and lengthen live ranges until a full register tile spills.
-  const std::array options{"ridgeline", "-disable-lsr", "-enable-misched=false", "-pre-RA-sched=source",
+  const std::array options{"ridgeline",
+                           "-disable-lsr",
+                           "-enable-misched=false",
+                           "-pre-RA-sched=source",
+                           "-disable-machine-sink",
                            "-x86-asm-syntax=intel"};
   llvm::cl::ParseCommandLineOptions(options.size(), options.data());
 }

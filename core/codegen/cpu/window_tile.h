@@ -1,6 +1,6 @@
-// Emits one register tile of a windowed nest, as straight-line code. Neighbouring rows of the tile read
-// mostly the same elements, so each is loaded once. Only the loads that some tile could find in the padding
-// are masked.
+// Emits one register tile of a windowed nest, with no loops. Neighbouring rows of the tile read
+// mostly the same elements, so each is loaded once. Only the terms that some tile could find in the padding
+// are skipped or masked.
 #pragma once
 
 #include "core/codegen/cpu/tile.h"
