@@ -11,14 +11,20 @@ namespace {
 
 #define AVX2 "+avx2,+fma,+f16c"
 #define AVX512 "+avx2,+fma,+avx512f,+avx512vl,+avx512bw,+avx512dq"
+#define AMX ",+amx-tile,+amx-int8,+amx-bf16"
+#define AMX_FLAGS " -mamx-tile -mamx-int8 -mamx-bf16"
 
-constexpr std::array<Isa, 9> table{{
+constexpr std::array<Isa, 11> table{{
     {"sse2", "sse2", "+sse2", "-march=x86-64"},
     {"avx2", "avx2", AVX2, "-march=x86-64-v3"},
     {"avx2_vnni", "avx2", AVX2 ",+avxvnni", "-march=x86-64-v3 -mavxvnni"},
+    // Every processor with AMX has AVX-512. This one lets the same tile code be tested on others.
+    {"avx2_amx", "avx2", AVX2 AMX, "-march=x86-64-v3" AMX_FLAGS},
     {"avx512", "avx512", AVX512, "-march=x86-64-v4"},
     {"avx512_vnni", "avx512", AVX512 ",+avx512vnni", "-march=x86-64-v4 -mavx512vnni"},
     {"avx512_bf16", "avx512", AVX512 ",+avx512bf16", "-march=x86-64-v4 -mavx512bf16"},
+    {"avx512_amx", "avx512", AVX512 ",+avx512vnni,+avx512bf16" AMX,
+     "-march=x86-64-v4 -mavx512vnni -mavx512bf16" AMX_FLAGS},
     {"neon", "neon", "+neon", "-march=armv8-a"},
     {"neon_dot", "neon", "+neon,+dotprod", "-march=armv8.2-a+dotprod"},
     {"neon_i8mm", "neon", "+neon,+dotprod,+i8mm", "-march=armv8.2-a+dotprod+i8mm"},

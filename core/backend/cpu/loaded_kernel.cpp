@@ -1,5 +1,6 @@
 #include "core/backend/cpu/loaded_kernel.h"
 
+#include "core/backend/cpu/machine.h"
 #include "core/base/units.h"
 
 #include <fmt/core.h>
@@ -25,6 +26,7 @@ LoadedKernel::LoadedKernel(const std::string& image, rl_pool& pool, const Argume
   if (kernel == nullptr) {
     throw WorkError(fmt::format("cannot load the kernel: {}", dlerror()));
   }
+  allow_matrix_unit();
   const double bytes = static_cast<double>(kernel->shared_bytes) +
                        static_cast<double>(kernel->scratch_bytes) * static_cast<double>(kernel->threads);
   if (bytes <= static_cast<double>(most_bytes)) {

@@ -16,6 +16,8 @@ namespace ridgeline::cpu {
 // The sets of dot-product instructions that can run here, such as "avx512_vnni". None if $RIDGELINE_ISA is
 // set, since that asks for code that runs elsewhere too.
 [[nodiscard]] std::vector<std::string> dot_extensions();
+// Whether this process may use AMX. Linux allows that only after this call.
+bool allow_matrix_unit();
 [[nodiscard]] std::string model_name();
 // Whether an emulator such as qemu-user runs this process.
 [[nodiscard]] bool is_emulated();

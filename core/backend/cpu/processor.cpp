@@ -13,6 +13,8 @@
 #include <sys/auxv.h>
 #else
 #include <cpuid.h>
+#include <sys/syscall.h>
+#include <unistd.h>
 #endif
 
 namespace ridgeline::cpu {
@@ -54,6 +56,10 @@ std::vector<std::string> dot_extensions() {
   return found;
 }
 
+bool allow_matrix_unit() {
+  return false;
+}
+
 // Linux gives these cores no name, only the numbers of their maker and design.
 std::string model_name() {
   const std::vector<std::string> makers = cpuinfo("CPU implementer");
@@ -89,6 +95,19 @@ std::vector<std::string> supported_isas() {
   return isas;
 }
 
+bool allow_matrix_unit() {
+  // Older headers have no names for these.
+  constexpr unsigned bf16_tile_int8 = 1U << 22 | 1U << 24 | 1U << 25;
+  constexpr long request_permission = 0x1023;
+  constexpr long tile_data = 18;
+  std::array<unsigned, 4> words{};
+  static const bool is_allowed =
+      __get_cpuid_count(7, 0, words.data(), &words[1], &words[2], &words[3]) != 0 &&
+      (words[3] & bf16_tile_int8) == bf16_tile_int8 &&
+      syscall(SYS_arch_prctl, request_permission, tile_data) == 0;
+  return is_allowed;
+}
+
 std::vector<std::string> dot_extensions() {
   std::vector<std::string> found;
   const auto add = [&](const char* name, unsigned leaf, std::size_t word, unsigned bit) {
@@ -101,6 +120,9 @@ std::vector<std::string> dot_extensions() {
   if (!is_set("RIDGELINE_ISA")) {
     add("avx512_vnni", 0, 2, 11);
     add("avx512_bf16", 1, 0, 5);
+    if (found.size() == 2 && allow_matrix_unit()) {
+      found.emplace_back("avx512_amx");
+    }
     add("avx2_vnni", 1, 0, 4);
   }
   return found;

@@ -1,5 +1,6 @@
 #include "core/codegen/cpu/blocks.h"
 
+#include "core/codegen/cpu/matrix_unit.h"
 #include "core/codegen/cpu/pack.h"
 #include "core/codegen/cpu/tile.h"
 #include "core/codegen/cpu/window_tile.h"
@@ -50,6 +51,7 @@ public:
                   });
                 });
               });
+    release_matrix_unit(ir_);
     if (t_.stream) {
       ir_.fence_stores();
     }

@@ -23,16 +23,18 @@ bool is_vector_spill(const Instruction& instruction) {
 
 // A kernel has loops that pack, and narrower copies of its main loop for the edges. The main one does the
 // most arithmetic, in the fewest instructions.
-std::tuple<double, int, std::ptrdiff_t> weight_of(const Code& body) {
+std::tuple<int, double, int, std::ptrdiff_t> weight_of(const Code& body) {
+  int matrix_products = 0;
   double flops = 0;
   int bytes = 0;
   const std::vector<Job> jobs = jobs_of(body);
   for (std::size_t i = 0; i < body.size(); ++i) {
+    matrix_products += body[i].mnemonic.starts_with("tdp") ? 1 : 0;
     flops += flops_of(body[i]);
     const bool counts = jobs[i] == Job::arithmetic || (jobs[i] == Job::memory && !body[i].slot);
     bytes += counts ? std::max(body[i].vector_bytes, 4) : 0;
   }
-  return {flops, flops > 0 ? 0 : bytes, -std::ssize(body)};
+  return {matrix_products, flops, flops > 0 ? 0 : bytes, -std::ssize(body)};
 }
 
 // Independent multiply-adds on the widest registers, as the measured peak has them.
@@ -144,7 +146,8 @@ Reading read_code(const ReadRequest& request) {
   if (!named.empty() && named != "generic" && !named.starts_with("x86-64")) {
     reading.loop = read_loop(busiest, request.isa, named);
   }
-  for (const char* typical : {request.isa == "avx512" ? "skylake-avx512" : "skylake", "x86-64"}) {
+  for (const char* typical :
+       {request.isa == "avx512" ? "skylake-avx512" : "skylake", "sapphirerapids", "x86-64"}) {
     reading.loop = reading.loop ? reading.loop : read_loop(busiest, request.isa, typical);
   }
   if (!reading.loop) {

@@ -35,9 +35,13 @@ Value call(Ir::Impl& s, const Widths& widths, Values arguments, unsigned words) 
   return s.builder.CreateCall(s.module.getOrInsertFunction(intrinsic::getName(id), type), arguments);
 }
 
-// Whether the code may use that extension, which it then needs.
+// Whether the code may use that extension, which it then needs. AVX-512 with AMX includes the others.
 bool takes_extension(Ir::Impl& s, const char* suffix) {
-  const bool is_offered = std::ranges::count(s.extensions, s.base_isa + suffix) > 0;
+  const bool is_offered = std::ranges::count(s.extensions, s.base_isa + suffix) > 0 ||
+                          (s.base_isa == "avx512" && std::ranges::count(s.extensions, "avx512_amx") > 0);
+  if (s.isa.ends_with("_amx")) {
+    return s.base_isa == "avx512";
+  }
   s.isa = is_offered ? s.base_isa + suffix : s.isa;
   return is_offered;
 }

@@ -1,5 +1,6 @@
 #include "core/codegen/cpu/tile.h"
 
+#include "core/codegen/cpu/matrix_unit.h"
 #include "core/codegen/cpu/tile_store.h"
 
 namespace ridgeline::codegen {
@@ -39,7 +40,9 @@ public:
     for (const View& view : moving_) {
       pointers.push_back(view.pointer);
     }
-    sums = nest_.sparsity ? run_blocks(sums, pointers) : run_loop(0, sums, pointers);
+    sums = nest_.sparsity                            ? run_blocks(sums, pointers)
+           : suits_matrix_unit(ir_, compute_, tile_) ? run_squares(sums, pointers)
+                                                     : run_loop(0, sums, pointers);
     for (std::int64_t i = shape_.size(); i < std::ssize(sums); ++i) {
       sums[i % shape_.size()] = ir_.apply(combining_op(nest_), sums[i % shape_.size()], sums[i]);
     }
@@ -236,6 +239,24 @@ private:
       return run_innermost(state, here);
     };
     return ir_.loop(row.count, sums, turn, true);
+  }
+
+  // The matrix unit takes whole squares along k, and vectors the rest.
+  Values run_squares(Values sums, const Values& pointers) {
+    const Int squares = tile_.steps / t_.lanes;
+    std::ranges::copy(emit_matrix_sums(ir_, compute_, tile_, squares), sums.begin());
+    if (t_.k_block % t_.lanes == 0 && t_.k_extent % t_.lanes == 0) {
+      return sums;
+    }
+    return walk(tile_.steps % t_.lanes, true, t_.k_axis, 1, sums,
+                moved(pointers, t_.k_axis, squares * t_.lanes),
+                [&](const Int& i, Values& state, const Values& here) {
+                  if (loops_.size() == 1) {
+                    step(state, here, 0, i, t_.lanes);
+                  } else {
+                    state = run_loop(1, state, here);
+                  }
+                });
   }
 
   Values run_loop(std::size_t level, const Values& sums, const Values& pointers) {

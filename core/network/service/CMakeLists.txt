@@ -1,5 +1,5 @@
 # What runs inside `ridgeline-network`.
-ridgeline_library(network_service ridgeline_serve ridgeline_graph ridgeline_runtime_network)
+ridgeline_library(network_service ridgeline_serve ridgeline_backend_cpu ridgeline_graph ridgeline_runtime_network)
 if(ONEDNN_LIBRARY AND ONEDNN_INCLUDE)
   target_sources(ridgeline_network_service PRIVATE ../../runtime/network/onednn/onednn.c)
   target_compile_definitions(ridgeline_network_service PRIVATE RIDGELINE_ONEDNN)

@@ -1,5 +1,6 @@
 #include "core/network/service/session.h"
 
+#include "core/backend/cpu/machine.h"
 #include "core/base/error.h"
 
 #include <fmt/core.h>
@@ -27,6 +28,7 @@ const rl_vendor* find_vendor(const std::string& name) {
 } // namespace
 
 const rl_kernel* Session::load(const Code& code) {
+  cpu::allow_matrix_unit();
   void* library =
       libraries_
           .emplace_back(dlopen(files_.emplace_back(code.image).path().c_str(), RTLD_NOW | RTLD_LOCAL),
