@@ -7,6 +7,7 @@ option(RIDGELINE_LLVM "Build the CPU's code generator, which the tests need" ON)
 option(RIDGELINE_WORKER_ONLY "Build only a fleet's worker and its runners, for a small device" OFF)
 option(RIDGELINE_TESTS "Build the tests" ON)
 option(RIDGELINE_WERROR "Treat compiler warnings as errors" ON)
+set(RIDGELINE_SANITIZE "" CACHE STRING "Clang's sanitisers to build with, such as address,undefined")
 
 set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
@@ -24,6 +25,13 @@ set(CMAKE_C_FLAGS_RELEASE "-O2 -DNDEBUG")
 add_compile_options(-Wall -Wextra -Wshadow -Wno-missing-field-initializers)
 if(RIDGELINE_WERROR)
   add_compile_options(-Werror)
+endif()
+
+if(RIDGELINE_SANITIZE)
+  # A target with the property UNSANITISED is loaded by programs that have no sanitiser's run time.
+  set(sanitise $<$<NOT:$<BOOL:$<TARGET_PROPERTY:UNSANITISED>>>:-fsanitize=${RIDGELINE_SANITIZE}>)
+  add_compile_options(${sanitise} -fno-sanitize-recover=all -gline-tables-only -D_GLIBCXX_ASSERTIONS)
+  add_link_options(${sanitise})
 endif()
 
 find_program(CCACHE ccache)

@@ -172,6 +172,10 @@ std::vector<double> GaussianProcess::smoothed() const {
 }
 
 std::vector<Prediction> GaussianProcess::predict(const std::vector<const Point*>& points) const {
+  // Eigen takes the address of a right-hand side's first element.
+  if (points.empty()) {
+    return {};
+  }
   const Impl& model = *impl_;
   const Index rows = model.known.rows();
   MatrixXf cross(rows, std::ssize(points));

@@ -1,6 +1,7 @@
 #!/usr/bin/env bash
 # Installs the packages of `./dev package` in a new Debian root, and uses them there as a stranger would. With
-# --source, it clones this checkout's HEAD there instead, and runs `./dev run` and `./dev test`. Needs root.
+# --source, it clones this checkout's HEAD there instead, and runs `./dev run` and `./dev test`, with this
+# machine's compiler cache. Needs root.
 set -euo pipefail
 cd "$(dirname "${BASH_SOURCE[0]}")/../.."
 # shellcheck source=packaging/dev/setup.sh
@@ -30,10 +31,12 @@ inside() {
 
 if [[ ${1:-} == --source ]]; then
   git clone --quiet . "$root/ridgeline"
+  mkdir -p "$root/root/.cache"
+  cp -a "${cache_folder%/*}/ccache" "$root/root/.cache" || say "there is no compiler cache, so all is compiled"
   inside <<'EOF'
 cd /ridgeline
 ./dev run
-./dev test
+./dev test -j "$(nproc)"
 EOF
   exit
 fi

@@ -45,6 +45,7 @@ GROUPS = {
     "rate": tuner.rate,
     "memory": tuner.memory,
     "window": tuner.window,
+    "soak": tuner.soak,
     "timeline": timeline.timeline,
     "import": library.importing,
     "library": library.large_library,

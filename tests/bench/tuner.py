@@ -1,5 +1,6 @@
 """The groups that measure the tuner itself: its pace, its memory and its window."""
 
+import contextlib
 import json
 import statistics
 import subprocess
@@ -7,7 +8,7 @@ import time
 from pathlib import Path
 
 from kernels import in_turn, matmul_task, speed_up, verdict
-from product import BIN
+from product import BIN, ridgeline
 
 
 def rate(run):
@@ -17,16 +18,28 @@ def rate(run):
         print(f"256³, {threads} thread(s): {pace:.1f} trials a second; target 20: {verdict(pace >= 20)}")
 
 
-def resident_bytes(process_id):
-    """Of a process and all below it. Pages that they share count once for each."""
+def family(process_id):
+    """The folders in /proc of a process and all below it."""
+    folder = Path(f"/proc/{process_id}")
+    yield folder
+    with contextlib.suppress(FileNotFoundError, ProcessLookupError):
+        for task in (folder / "task").iterdir():
+            for child in (task / "children").read_text().split():
+                yield from family(child)
+
+
+def resident_bytes(folder):
+    """Pages that processes share count once for each."""
     try:
-        folder = Path(f"/proc/{process_id}")
-        children = [
-            child for task in (folder / "task").iterdir() for child in (task / "children").read_text().split()
-        ]
-        return int((folder / "statm").read_text().split()[1]) * 4096 + sum(map(resident_bytes, children))
+        return int((folder / "statm").read_text().split()[1]) * 4096
     except (FileNotFoundError, ProcessLookupError):
         return 0
+
+
+def early_and_late(values):
+    """The medians of the second tenth and of the last."""
+    tenth = len(values) // 10
+    return statistics.median(values[tenth : 2 * tenth]), statistics.median(values[-tenth:])
 
 
 def memory(run):
@@ -38,14 +51,13 @@ def memory(run):
         sizes = []
         with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL) as process:
             while process.poll() is None:
-                sizes.append(resident_bytes(process.pid))
+                sizes.append(sum(map(resident_bytes, family(process.pid))))
                 time.sleep(0.1)
             return {"trials": json.load(process.stdout)["trials"], "sizes": sizes}
 
     row = run.saved("memory", measure)
     sizes_mb = [size / 1e6 for size in row["sizes"]]
-    tenth = len(sizes_mb) // 10
-    early, late = statistics.median(sizes_mb[tenth : 2 * tenth]), statistics.median(sizes_mb[-tenth:])
+    early, late = early_and_late(sizes_mb)
     met = max(sizes_mb) <= 300 and late <= 1.1 * early
     print(
         f"All processes over {row['trials']} trials of 64³: at most {max(sizes_mb):.0f} MB; "
@@ -95,3 +107,31 @@ def window(run):
         f"Kernels from three {time_s} s studies in the window have {share:.1%} of the speed of the command "
         f"line's; target 97%: {verdict(share >= 0.97)}"
     )
+
+
+def soak(run):
+    """A study runs in the shown window, while its process and the workers are watched."""
+    time_s = 20 if run.quick else 1800
+
+    def measure():
+        library = run.empty_library("soak")
+        command = [BIN / "window_bench", "tune", library, str(time_s), *matmul_task(256, 256, 256).split()]
+        samples = []
+        with subprocess.Popen(command, stdout=subprocess.DEVNULL) as process:
+            while process.poll() is None:
+                with contextlib.suppress(FileNotFoundError, ProcessLookupError, PermissionError):
+                    folders = list(family(process.pid))
+                    sizes = [resident_bytes(folder) / 1e6 for folder in folders]
+                    files = sum(len(list((folder / "fd").iterdir())) for folder in folders)
+                    samples.append([sizes[0], sum(sizes), files])
+                time.sleep(time_s / 1000)
+        if process.returncode != 0:
+            raise SystemExit("the window failed")
+        return {"samples": samples, "trials": ridgeline("studies", "--db", library)[0]["trials"]}
+
+    row = run.saved("soak", measure)
+    print(f"{row['trials']:,} trials in {time_s} s; the second tenth of that time, and the last:")
+    names = ("MB in the window", "MB in all processes", "open files")
+    for name, values in zip(names, zip(*row["samples"], strict=True), strict=True):
+        early, late = early_and_late(values)
+        print(f"  {early:.0f} and {late:.0f} {name}; target flat: {verdict(late <= 1.1 * early)}")

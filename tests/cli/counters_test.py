@@ -3,7 +3,7 @@
 import subprocess
 import unittest
 
-from harness import MATMUL, ProgramTest
+from harness import IS_SANITISED, MATMUL, ProgramTest
 from stand_in import FOLDER, use_stand_in
 
 # Stands in for the processor's counters, which virtual machines lack. Each one that is opened is a pipe whose
@@ -62,6 +62,7 @@ class Processor(ProgramTest):
 
 
 @unittest.skipUnless((FOLDER / "libcupti.so.13").exists(), "CUPTI 13 is not installed")
+@unittest.skipIf(IS_SANITISED, "a sanitiser refuses the way that the stand-in loads CUPTI")
 class Card(ProgramTest):
     def tune(self):
         use_stand_in(self)

@@ -43,8 +43,11 @@ class FleetTest(ProgramTest):
         return self.joined(self.start("worker", *access, "--key", key, *words))
 
     def joined(self, worker):
-        line = worker.stderr.readline()
-        self.assertIn("has joined", line)
+        """One that joins a running study may say what it has taken up first."""
+        said = ""
+        while "has joined" not in said and (line := worker.stderr.readline()):
+            said += line
+        self.assertIn("has joined", said)
         return worker
 
     def replayer(self, name, share=1):

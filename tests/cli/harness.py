@@ -11,6 +11,8 @@ from pathlib import Path
 PROGRAM = os.path.abspath(os.environ["RIDGELINE"])
 DATA = Path(os.environ.get("RIDGELINE_DATA", Path(__file__).resolve().parents[3] / "shared/data"))
 MATMUL = ["matmul", "m=48", "n=40", "k=33"]
+# The presets asan and tsan set it.
+IS_SANITISED = "RIDGELINE_TEST_SANITISED" in os.environ
 
 
 def wait_until(condition, what):

@@ -14,7 +14,7 @@ from contextlib import closing
 from pathlib import Path
 
 import numpy as np
-from harness import ProgramTest, wait_until
+from harness import IS_SANITISED, ProgramTest, wait_until
 from stand_in import use_stand_in
 
 PYTHON = os.environ.get("RIDGELINE_TEST_PYTHON")
@@ -288,6 +288,7 @@ class OnAGpu(NetworkTest):
             self.skipTest("there is no OpenCL device")
         self.check_device("opencl:0")
 
+    @unittest.skipIf(IS_SANITISED, "Python cannot load a sanitised stand-in")
     def test_cuda_and_its_vendors(self):
         use_stand_in(self)
         self.check_device("cuda:0")

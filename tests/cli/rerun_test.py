@@ -4,7 +4,7 @@ import subprocess
 import unittest
 from pathlib import Path
 
-from harness import MATMUL, PROGRAM, ProgramTest
+from harness import IS_SANITISED, MATMUL, PROGRAM, ProgramTest
 from stand_in import FOLDER, use_stand_in
 
 TRANSPOSE = Path(__file__).resolve().parents[2] / "resources/examples/transpose.c"
@@ -62,6 +62,7 @@ class Ranges(ProgramTest):
 
 
 @unittest.skipUnless((FOLDER / "libcupti.so.13").exists(), "CUPTI 13 is not installed")
+@unittest.skipIf(IS_SANITISED, "a sanitiser refuses the way that the stand-in loads CUPTI")
 class Counters(ProgramTest):
     def setUp(self):
         super().setUp()

@@ -76,7 +76,7 @@ LayerTable::LayerTable(Workspace& workspace, std::function<void(int)> picked)
   shown_->setFilterRole(LayerModel::words_role);
   shown_->setFilterCaseSensitivity(Qt::CaseInsensitive);
   table_->setModel(shown_);
-  table_->setTextElideMode(Qt::ElideMiddle); // Layers' names differ at their ends.
+  table_->setTextElideMode(Qt::ElideLeft); // Layers' names differ at their ends.
   table_->setItemDelegateForColumn(LayerModel::share, new ShareDelegate(table_));
   table_->horizontalHeader()->setSectionsClickable(true);
   table_->setSortingEnabled(true);

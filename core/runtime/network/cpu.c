@@ -137,6 +137,12 @@ static void* open_cpu(const rl_network* network, const char** why) {
     ok = prepare(self, &self->layers[i], self->memory.start + offset, self->memory.start + arena_bytes);
     *why = !ok && step->kind == RL_VENDOR ? "the vendor library cannot run one of its layers" : *why;
     offset += own_bytes(step);
+    /* At once, or the weights would all be in memory twice by the last layer. */
+    for (const rl_place* place = step->places; place < step->places + step->place_count; ++place) {
+      if (place->home == RL_WEIGHTS) {
+        rl_release_weights(network, place->offset, place->bytes);
+      }
+    }
   }
   if (!ok) {
     close_cpu(self);
@@ -144,7 +150,7 @@ static void* open_cpu(const rl_network* network, const char** why) {
   }
   /* Packing weights needs far more of it than a call does. */
   madvise(self->transient.mapping, self->transient.mapping_bytes, MADV_DONTNEED);
-  rl_release_weights(network);
+  rl_release_weights(network, 0, network->weights_bytes);
   return self;
 }
 

@@ -143,7 +143,7 @@ void* rl_gpu_open(const rl_gpu* gpu, const rl_network* network, const char** why
     rl_gpu_close(self);
     return NULL;
   }
-  rl_release_weights(network);
+  rl_release_weights(network, 0, network->weights_bytes);
   return self;
 }
 

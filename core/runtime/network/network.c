@@ -21,12 +21,14 @@ int64_t rl_argument_bytes(const rl_network* network, int64_t argument, int64_t b
   return network->fixed_bytes[argument] + batch * network->sample_bytes[argument];
 }
 
-void rl_release_weights(const rl_network* network) {
+void rl_release_weights(const rl_network* network, int64_t offset, int64_t bytes) {
 #ifdef MADV_PAGEOUT
-  const uintptr_t lead = (uintptr_t)network->weights % (uintptr_t)sysconf(_SC_PAGESIZE);
-  madvise((void*)(network->weights - lead), lead + (size_t)network->weights_bytes, MADV_PAGEOUT);
+  if (bytes > 0) {
+    const uintptr_t lead = (uintptr_t)(network->weights + offset) % (uintptr_t)sysconf(_SC_PAGESIZE);
+    madvise((void*)(network->weights + offset - lead), lead + (size_t)bytes, MADV_PAGEOUT);
+  }
 #else
-  (void)network;
+  (void)network, (void)offset, (void)bytes;
 #endif
 }
 

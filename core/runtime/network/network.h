@@ -123,7 +123,7 @@ void rl_session_destroy(rl_session* session);
 
 int64_t rl_argument_bytes(const rl_network* network, int64_t argument, int64_t batch);
 /* Once the weights are packed, this takes the originals out of resident memory. They stay readable. */
-void rl_release_weights(const rl_network* network);
+void rl_release_weights(const rl_network* network, int64_t offset, int64_t bytes);
 
 #ifdef __cplusplus
 }

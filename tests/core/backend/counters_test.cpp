@@ -27,6 +27,9 @@ TEST(CpuCounters, CountOnlyTheWorkAndIncludeAThreadThatIsStillRunning) {
   if (counters.empty()) {
     GTEST_SKIP() << "perf_event_open is not allowed here";
   }
+  if (std::getenv("RIDGELINE_TEST_SANITISED") != nullptr) {
+    GTEST_SKIP() << "a sanitiser's own memory faults too";
+  }
   std::latch begun(1);
   std::latch touched(1);
   std::latch counted(1);

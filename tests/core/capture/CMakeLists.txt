@@ -8,6 +8,7 @@ foreach(program nvtx_program nvtx_loop)
   target_include_directories(${program} SYSTEM PRIVATE ${CUDA_HEADERS})
   target_include_directories(${program} PRIVATE ${PROJECT_SOURCE_DIR})
   target_link_libraries(${program} PRIVATE Threads::Threads ${CMAKE_DL_LIBS})
+  set_target_properties(${program} PROPERTIES UNSANITISED ON)
   add_dependencies(tests ${program})
 endforeach()
 
@@ -18,7 +19,7 @@ if(CUPTI_HEADERS AND CUPTI_LIBRARY)
   target_include_directories(stand_in_cupti PRIVATE ${PROJECT_SOURCE_DIR})
   target_include_directories(stand_in_cupti SYSTEM PRIVATE ${CUDA_HEADERS} ${CUPTI_HEADERS})
   target_compile_definitions(stand_in_cupti PRIVATE REAL_CUPTI="${CUPTI_LIBRARY}")
-  set_target_properties(stand_in_cupti PROPERTIES OUTPUT_NAME cupti SUFFIX .so.13
+  set_target_properties(stand_in_cupti PROPERTIES OUTPUT_NAME cupti SUFFIX .so.13 UNSANITISED ON
                         LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/stand_in)
   add_dependencies(tests stand_in_cupti)
 endif()
