@@ -67,10 +67,8 @@ std::string compile_for_host(const std::string& source, const std::vector<std::s
                                    "-I" + root,
                                    "-include",
                                    "cuda_runtime.h"};
-#ifndef __clang__
   // Else the static variables of templates would keep every module loaded, and be shared among them.
   command.emplace_back("-fno-gnu-unique");
-#endif
   add_flags(command, flags);
   command.insert(command.end(), {"-x", "c++", text, "-o", library});
   run_tool(command);
