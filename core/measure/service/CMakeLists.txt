@@ -15,6 +15,10 @@ add_library(ridgeline_run_service STATIC run_service.cpp stopwatch.cpp thread_sp
             program_workload.cpp kernel_workload.cpp expected.cpp fill.cpp)
 target_link_libraries(ridgeline_run_service PUBLIC ridgeline_serve)
 set_source_files_properties(expected.cpp fill.cpp PROPERTIES COMPILE_OPTIONS "-O3;-ffp-contract=off")
+if(RIDGELINE_SANITIZE STREQUAL thread)
+  # A clone is chosen before TSan has started, by code that needs it.
+  set_source_files_properties(fill.cpp PROPERTIES COMPILE_DEFINITIONS RIDGELINE_NO_CLONES)
+endif()
 
 add_library(ridgeline_cpu_rig STATIC cpu_rig.cpp)
 target_link_libraries(ridgeline_cpu_rig PUBLIC ridgeline_run_service ridgeline_backend_vendor)

@@ -29,7 +29,7 @@ std::uint64_t draw(std::uint64_t key, std::int64_t i) {
 }
 
 // In 32 bits, so that it vectorises.
-#ifdef __x86_64__
+#if defined(__x86_64__) && !defined(RIDGELINE_NO_CLONES)
 __attribute__((target_clones("avx2", "default")))
 #endif
 void fill_f32(float* to, std::uint32_t count,
