@@ -2,6 +2,7 @@
 
 import argparse
 import sys
+import time
 
 import fleet
 import kernels
@@ -63,7 +64,9 @@ def main():
     parser.add_argument(
         "groups", nargs="*", metavar="GROUP", help=f"any of {', '.join(GROUPS)}; all by default"
     )
-    parser.add_argument("--quick", action="store_true", help="tune for 6 s a shape rather than 60")
+    parser.add_argument(
+        "--quick", action="store_true", help="take a few tasks of each group, and tune each for 2 s"
+    )
     parser.add_argument("--resume", action="store_true", help="keep the rows that the last run finished")
     parser.add_argument(
         "--network-time", type=float, metavar="SECONDS", help="for each network (default: 600)"
@@ -76,7 +79,9 @@ def main():
     run = Run(options.quick, options.resume, options.network_time)
     for name in options.groups or GROUPS:
         print(f"\n## {name}")
+        start = time.monotonic()
         GROUPS[name](run)
+        print(f"({time.monotonic() - start:.0f} s)")
 
 
 if __name__ == "__main__":

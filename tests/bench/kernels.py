@@ -106,7 +106,8 @@ def print_rows(run, tasks, threads):
 
 def matmul(run):
     for threads in run.thread_counts:
-        rows = print_rows(run, {"×".join(map(str, shape)): matmul_task(*shape) for shape in SHAPES}, threads)
+        shapes = run.some(SHAPES[:5] if run.quick else SHAPES)
+        rows = print_rows(run, {"×".join(map(str, shape)): matmul_task(*shape) for shape in shapes}, threads)
         ratios = [row["ratio"] for row in rows]
         open_ratios = [row["ratio"] for row in rows if row["peak_share"] < AT_PEAK] or ratios
         mean, open_mean = statistics.geometric_mean(ratios), statistics.geometric_mean(open_ratios)
@@ -130,7 +131,8 @@ def start(run):
     task = matmul_task(512, 512, 512)
     for threads in run.thread_counts:
         name = name_of(task, threads)
-        short = {f"seed {seed}": run.tune(f"{name}_3s_{seed}", task, threads, 3, seed) for seed in (2, 3, 4)}
+        seeds = (2,) if run.quick else (2, 3, 4)
+        short = {f"seed {seed}": run.tune(f"{name}_3s_{seed}", task, threads, 3, seed) for seed in seeds}
         kernels = {side: study["library"] for side, study in short.items()}
         kernels["long"] = run.tune(name, task, threads, run.tuning_s)["library"]
         timed = run.saved(
@@ -141,7 +143,7 @@ def start(run):
         wall_s = max(study["wall_s"] for study in short.values())
         print(
             f"512³, "
-            f"{threads} thread(s): the worst of three 3 s studies (longest {wall_s:.2f} s) has {share:.1%} "
+            f"{threads} thread(s): the worst of {len(seeds)} studies of 3 s (longest {wall_s:.2f} s) has {share:.1%} "
             f"of the {run.tuning_s} s result; target 90%: {verdict(share >= 0.9)}"
         )
 
@@ -156,7 +158,7 @@ def report(run):
             study = run.tune(name, task, threads, run.tuning_s)
             turns = [
                 run.saved(f"{name}_turn_{turn}", partial(report_error, run, task, threads, study))
-                for turn in range(3 if run.quick else 9)
+                for turn in range(1 if run.quick else 9)
             ]
             errors.append(statistics.median(turns))
             print(f"| {task} | {threads} | {errors[-1]:+.1%} |")

@@ -199,7 +199,7 @@ def writers(run):
 
 def check(run):
     """The slow kernel makes 23 passes in place of 20."""
-    runs = 4 if run.quick else 20
+    runs = 2 if run.quick else 20
 
     def verdicts(library):
         command = [BIN / "ridgeline", "check", "--json", "--db", library]

@@ -57,7 +57,8 @@ def against_peer(run, model):
 
 
 def networks(run):
-    rows = {name: against_peer(run, model_file(name)) for name in IMAGE_MODELS}
+    names = ["resnet50"] if run.quick else IMAGE_MODELS
+    rows = {name: against_peer(run, model_file(name)) for name in names}
     gains = [timed["gains"]["ours"] for _, timed in rows.values()]
     mean = statistics.geometric_mean(gains)
     print(f"Geometric mean {mean:.2f}× (1.15×: {verdict(mean >= 1.15)})")
@@ -91,14 +92,14 @@ def tflite(run):
 
 def shares(run):
     """The scheduler matters most when time is short."""
-    model = model_file("resnet18")
+    model, time_s = model_file("resnet18"), 4 if run.quick else 60
     exports = {
-        name: tune(run, f"shares-{name}", model, run.tuning_s, *words)["library"]
+        name: tune(run, f"shares-{name}", model, time_s, *words)["library"]
         for name, words in {"equal": ["--equal-shares"], "gain": []}.items()
     }
     order = {"model": model, "threads": run.cores, "exports": exports, "time_s": 2 * run.timing_s}
     timed = run.saved("shares", lambda: in_turn(**order, has_peer=False))
     print(
-        f"ResNet-18 after {run.tuning_s} s: {timed['times_s']['gain'] * 1e3:.2f} ms by expected gain, and "
+        f"ResNet-18 after {time_s} s: {timed['times_s']['gain'] * 1e3:.2f} ms by expected gain, and "
         f"{timed['times_s']['equal'] * 1e3:.2f} ms with equal shares; {timed['gains']['gain']:.2f}×"
     )

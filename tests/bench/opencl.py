@@ -120,7 +120,7 @@ def race(library_path, model, size, span_s):
 
 def tune_and_race(run, name, size):
     library, folder = ("--db", run.empty_library(name)), run.folder / name
-    budget = ("--time", 6 if run.quick else 120, "--seed", 1)
+    budget = ("--time", 4 if run.quick else 120, "--seed", 1)
     study = ridgeline(
         "tune", *matmul_task(size, size, size).split(), "--device", "opencl:0", *budget, *library
     )
@@ -131,7 +131,7 @@ def tune_and_race(run, name, size):
 
 
 def opencl(run):
-    for size in (512, 1024):
+    for size in (512,) if run.quick else (512, 1024):
         row = run.saved(f"opencl_{size}", partial(tune_and_race, run, f"opencl_{size}", size))
         ours, theirs = (2e-9 * size**3 / statistics.median(row[side]) for side in ("ours_s", "clblast_s"))
         ratio = statistics.median(t / o for o, t in zip(row["ours_s"], row["clblast_s"], strict=True))

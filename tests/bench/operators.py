@@ -53,11 +53,13 @@ def conv(ic, side, oc, taps, stride=1, more=""):
 
 def budget_s(run, name, task):
     """15 s for a task under a GFLOP, and 60 s for the rest."""
+    if run.quick:
+        return run.tuning_s
     best = run.saved(
         f"{name}.work",
         lambda: ridgeline("tune", *task.split(), "--trials", 1, "--db", run.empty_library("work"))["best"],
     )
-    return run.tuning_s if best["gflops"] * best["time_s"] >= 1 else max(run.tuning_s / 4, 3)
+    return run.tuning_s if best["gflops"] * best["time_s"] >= 1 else run.tuning_s / 4
 
 
 def tuned(run, task, threads):
@@ -78,24 +80,28 @@ def measure(run, task, threads):
     peer = min(ratios, key=ratios.get)
     time_s = statistics.median(timed["times_s"]["ours"])
     gflops = study["best"]["gflops"] * study["best"]["time_s"] / time_s
+    share = statistics.median(
+        gflops * time_s / each_s / peak
+        for each_s, peak in zip(timed["times_s"]["ours"], timed["peak_gflops"], strict=True)
+    )
     algorithm = study["best"]["config"].get("algorithm", "")
-    print(f"| `{task}` | {time_s * 1e6:,.0f} | {gflops:,.0f} | {algorithm} | {peer} | {ratios[peer]:.2f}× |")
+    print(
+        f"| `{task}` | {time_s * 1e6:,.0f} | {gflops:,.0f} | {share:.0%} | {algorithm} | {peer} | {ratios[peer]:.2f}× |"
+    )
     return ratios[peer], timed["versions"]
 
 
 def table(run, tasks, mean_target, floor, threads=1):
-    if run.quick and len(tasks) > 6:
-        print(f"\nA quick run takes only every fourth of these {len(tasks)} tasks.")
-        tasks = tasks[::4]
-    print(f"\n| {threads} thread(s) | µs | GFLOPS | Algorithm | Fastest peer | Speed-up |")
-    print("|---|--:|--:|---|---|--:|")
+    tasks = run.some(tasks)
+    print(f"\n| {threads} thread(s) | µs | GFLOPS | Of the f32 peak | Algorithm | Fastest peer | Speed-up |")
+    print("|---|--:|--:|--:|---|---|--:|")
     ratios, versions = [], ""
     for task in tasks:
         try:
             ratio, versions = measure(run, task, threads)
             ratios.append(ratio)
         except SystemExit as failure:
-            print(f"| `{task}` | | | | NOT MEASURED: {str(failure).strip().splitlines()[-1]} | |")
+            print(f"| `{task}` | | | | | NOT MEASURED: {str(failure).strip().splitlines()[-1]} | |")
     if ratios:
         mean, whole = statistics.geometric_mean(ratios), len(ratios) == len(tasks)
         print(
@@ -191,7 +197,7 @@ def tvm(run):
     print(
         "| 1 thread | Our tuning | TVM's | Our µs | TVM's | Speed-up; target 1× |\n|---|--:|--:|--:|--:|---|"
     )
-    for task in tasks:
+    for task in tasks[: 1 if run.quick else None]:
         name, ours = tuned(run, task, 1)
         theirs = run.saved(f"{name}.tvm", partial(tune_in_tvm, run, name, task, 10 * ours["wall_s"]))
         kernels = {"ours": ours["library"], "TVM": theirs["library"]}

@@ -27,11 +27,18 @@ class Run:
         if not resume:
             shutil.rmtree(self.folder, ignore_errors=True)
         self.folder.mkdir(parents=True, exist_ok=True)
-        self.tuning_s = 6 if quick else 60
-        self.network_s = network_s or (15 if quick else 600)
-        self.timing_s = 2 if quick else 6
+        self.tuning_s = 2 if quick else 60
+        self.network_s = network_s or (6 if quick else 600)
+        self.timing_s = 0.6 if quick else 6
         self.cores = ridgeline("devices", "--db", self.folder / "devices.db")[0]["cores"]
         self.thread_counts = sorted({1, self.cores})
+
+    def some(self, tasks, count=1):
+        """All of them, or in a quick run so many, evenly spaced."""
+        if not self.quick or len(tasks) <= count:
+            return tasks
+        print(f"A quick run takes {count} of these {len(tasks)}.")
+        return [tasks[(2 * i + 1) * len(tasks) // (2 * count)] for i in range(count)]
 
     def saved(self, name, measure):
         """The row of this name, measured now unless an earlier attempt finished it."""

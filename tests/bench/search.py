@@ -21,7 +21,7 @@ def recorded_spaces():
 
 
 def seed_count(run):
-    return 2 if run.quick else 20
+    return 1 if run.quick else 20
 
 
 def compared(run, name, files, strategies, seeds, trials):

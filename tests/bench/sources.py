@@ -48,8 +48,8 @@ def kernel_tuner(run):
     """Both tune every config of one space, check its answer, and take seven samples of one launch."""
     example = EXAMPLES / "matmul.cl"
     space = {
-        "BX": [8, 16],
-        "BY": [4, 8],
+        "BX": [16] if run.quick else [8, 16],
+        "BY": [8] if run.quick else [4, 8],
         "ROWS": [1, 2, 4],
         "COLS": [1, 2, 4],
         "DEPTH": [8] if run.quick else [8, 16],

@@ -76,7 +76,7 @@ def other_gpu(run):
 
 def trials_to_near_best(run, name, task, best, teacher, seed):
     """The first trial that, timed in turn with `best`, has 95% of its speed. Else one over the budget."""
-    budget = 40 if run.quick else 120
+    budget = 20 if run.quick else 120
     library = run.empty_library(name)
     if teacher:
         shutil.copy(teacher, library)
@@ -115,7 +115,7 @@ def other_shapes(run):
         f"| Trials to 95% of the {run.tuning_s} s result, by seed | Cold | After five others |\n|---|--:|--:|"
     )
     totals = {"cold": 0, "taught": 0}
-    for task in NEW_TASKS[:: 2 if run.quick else 1]:
+    for task in run.some(NEW_TASKS):
         best = run.tune(name_of(task, 1), task, 1, run.tuning_s)["library"]
         cells = []
         for side in totals:

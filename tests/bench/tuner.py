@@ -13,7 +13,7 @@ from product import BIN, ridgeline
 
 def rate(run):
     for threads in run.thread_counts:
-        study = run.tune(f"rate_t{threads}", matmul_task(256, 256, 256), threads, 6 if run.quick else 15)
+        study = run.tune(f"rate_t{threads}", matmul_task(256, 256, 256), threads, 3 if run.quick else 15)
         pace = study["trials"] / study["wall_s"]
         print(f"256³, {threads} thread(s): {pace:.1f} trials a second; target 20: {verdict(pace >= 20)}")
 
@@ -43,7 +43,7 @@ def early_and_late(values):
 
 
 def memory(run):
-    trials = 1000 if run.quick else 10000
+    trials = 300 if run.quick else 10000
 
     def measure():
         words = [*matmul_task(64, 64, 64).split(), "--trials", str(trials), "--seed", "1", "--json"]
@@ -91,27 +91,28 @@ def window(run):
         f"target 50 ms: {verdict(brush_ms <= 50)}"
     )
 
-    task, time_s = matmul_task(512, 512, 512), 5 if run.quick else 15
+    task, time_s = matmul_task(512, 512, 512), 2 if run.quick else 15
+    pairs = range(1 if run.quick else 3)
 
     def tune_in_window(name):
         library = run.empty_library(name)
         return run.export(name, library, window_bench("tune", library, time_s, *task.split())["study"])
 
     kernels = {}
-    for i in range(3):
+    for i in pairs:
         kernels[f"window {i}"] = run.saved(f"window_{i}", lambda i=i: tune_in_window(f"window_{i}"))
         kernels[f"terminal {i}"] = run.tune(f"terminal_{i}", task, run.cores, time_s, seed=i + 1)["library"]
     timed = run.saved("window_kernels", lambda: in_turn(run, task, run.cores, kernels, peers=False))
-    share = statistics.geometric_mean(speed_up(timed, f"window {i}", f"terminal {i}") for i in range(3))
+    share = statistics.geometric_mean(speed_up(timed, f"window {i}", f"terminal {i}") for i in pairs)
     print(
-        f"Kernels from three {time_s} s studies in the window have {share:.1%} of the speed of the command "
+        f"Kernels from {len(pairs)} studies of {time_s} s in the window have {share:.1%} of the speed of the command "
         f"line's; target 97%: {verdict(share >= 0.97)}"
     )
 
 
 def soak(run):
     """A study runs in the shown window, while its process and the workers are watched."""
-    time_s = 20 if run.quick else 1800
+    time_s = 8 if run.quick else 1800
 
     def measure():
         library = run.empty_library("soak")
