@@ -21,8 +21,9 @@ Kernel rebuild(store::Library& library, const store::Study& study, std::int64_t 
     throw InputError(
         fmt::format("trial {} ended in {}, so it cannot become a library", number, to_string(trial.status)));
   }
-  const Task task = parse_task_text(study.task);
-  if (study.generator != measure::generator_version(task, study.target)) {
+  const Task task = measure::stored_task(study.task, study.generator, study.target);
+  if (!measure::builds_alike(study.generator,
+                             measure::generator_version(parse_task_text(study.task), study.target))) {
     throw InputError(
         fmt::format("the library keeps only the best kernel of study {}, and this release's code "
                     "generator cannot build trial {} again",

@@ -140,6 +140,11 @@ std::string generator_version(const Task& task, const Target& target) {
                       : fmt::format("cpu-{}", task.generator.value_or(schedule::generator_version));
 }
 
+bool builds_alike(std::string_view generator, std::string_view other) {
+  const auto family = [](std::string_view name) { return name == "cpu-3" ? "cpu-2" : name; };
+  return family(generator) == family(other);
+}
+
 Task stored_task(const std::string& text, const std::string& generator, const Target& target) {
   Task task = parse_task_text(text);
   const int newest = target.gpu ? codegen::gpu_generator_version : schedule::generator_version;

@@ -37,8 +37,9 @@ Prospect prospect_of(const store::Study& study) {
                         1 - static_cast<double>(study.best->trial) / static_cast<double>(study.trials)};
   const std::optional<double> gflops = study.gflops(study.best->time_s);
   // An algorithm that does less work is not bound by the peak.
+  const std::string config = to_string(study.knobs, study.best->config);
   if (gflops && study.baseline.peak_gflops && *gflops < *study.baseline.peak_gflops &&
-      !to_string(study.knobs, study.best->config).starts_with("algorithm=winograd")) {
+      !config.starts_with("algorithm=winograd") && !config.starts_with("algorithm=strassen")) {
     prospect.peak_share = *gflops / *study.baseline.peak_gflops;
   }
   return prospect;
@@ -117,7 +118,7 @@ void Roster::refresh(Post& post, std::size_t runners_up) {
       kernel->time_s = trusts_studies_ ? std::optional(leader.best->time_s) : std::nullopt;
       enlist(post, std::move(*kernel));
     }
-    if (runners_up > 0 && leader.generator == generator) {
+    if (runners_up > 0 && measure::builds_alike(leader.generator, generator)) {
       enlist_runners_up(post, leader, runners_up);
     }
   }
@@ -128,7 +129,7 @@ void Roster::refresh(Post& post, std::size_t runners_up) {
   for (const store::Study& study : studies) {
     post.prospect.spent_s += study.wall_s;
     post.trials += study.trials;
-    if (study.parent && study.generator == generator && !store::is_live(study.state)) {
+    if (study.parent && measure::builds_alike(study.generator, generator) && !store::is_live(study.state)) {
       post.resumable = study.id;
     }
     // What the user has tuned is left as it is.
@@ -299,7 +300,7 @@ Lineup Roster::restore(const Ledger& ledger, bool trusts_routes) {
         std::ranges::find(own.kernels, row->config, [](const auto& kernel) { return kernel->config; });
     const std::string generator = measure::generator_version({}, device_.target);
     return known != own.kernels.end() && (*known)->study ? *known
-           : own.study && library_.study(*own.study).generator == generator
+           : own.study && measure::builds_alike(library_.study(*own.study).generator, generator)
                ? enlist(own, {.option = own.option, .study = own.study, .config = row->config})
                : best(own);
   });

@@ -59,7 +59,8 @@ std::string Staleness::cause(const store::Study& study) {
     return "its kernel has been changed";
   }
   const Target kind{.gpu = study.generator.starts_with("gpu-") ? std::optional(Gpu()) : std::nullopt};
-  if (const std::string now = measure::generator_version(*task, kind); now != study.generator) {
+  if (const std::string now = measure::generator_version(*task, kind);
+      !measure::builds_alike(now, study.generator)) {
     return fmt::format("the code generator has gone from {} to {}", study.generator, now);
   }
   // A list of results must not wait on the network.

@@ -11,6 +11,8 @@ namespace {
 // Temporaries cost time that operations do not count, so it takes this ratio of work to rule the formula out.
 constexpr double hopeless_ratio = 6;
 constexpr double clear_gain_ratio = 2;
+// On shorter sides, its sums cost more than the product that it saves.
+constexpr std::int64_t least_strassen_side = 512;
 
 } // namespace
 
@@ -54,6 +56,14 @@ std::vector<Algorithm> cpu_algorithms(const tensor::Program& program) {
     offer("winograd" + std::to_string(tile), winograd(base, tile));
   }
   offer("dots", dotted(base));
+  for (const int levels : {1, 2}) {
+    if (auto rewritten = strassen(base, levels, least_strassen_side)) {
+      algorithms.push_back({.name = "strassen" + std::to_string(levels),
+                            .program = std::move(*rewritten),
+                            .unrolls_windows = false,
+                            .since = 3});
+    }
+  }
   return algorithms;
 }
 

@@ -15,6 +15,7 @@ struct Algorithm {
   // For the first generator's space: nothing is computed at creation, and an output of any size may be
   // streamed.
   bool is_first_version = false;
+  int since = 2; // The first version of the generator whose spaces have it.
 
   [[nodiscard]] bool is_direct() const { return name == "direct"; }
 };

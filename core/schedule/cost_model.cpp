@@ -244,13 +244,24 @@ private:
            accumulators * (store + (t_.dot ? 6 : 2) * (k_blocks_ - 1)) / k_blocks_;
   }
 
-  // Of one part's share of the operands that belong to neither side, which are read once.
+  // An operand that does not move along an outer axis of a side is read again at each of its values.
+  [[nodiscard]] double passes_over(const Operand& read) const {
+    double passes = 1;
+    for (const Roles::Side* side : {&roles_.m, &roles_.n}) {
+      for (const int axis : side->outer_axes) {
+        passes *= read.stride(axis) == 0 ? real(nest_.axes[axis].extent) : 1;
+      }
+    }
+    return passes;
+  }
+
+  // Of one part's share of the operands that belong to neither side.
   [[nodiscard]] double unshared_bytes() const {
     double bytes = 0;
     for (const Operand& read : nest_.reads) {
       if (read.stride(roles_.m.axis) != 0 && read.stride(roles_.n.axis) != 0) {
         const tensor::Range range = range_of(read.offset, nest_.axes);
-        bytes += size_ * std::min(real(range.high - range.low + 1), nest_.points());
+        bytes += size_ * std::min(real(range.high - range.low + 1) * passes_over(read), nest_.points());
       }
     }
     return bytes / real(t_.m.parts * t_.n.parts * t_.k_pieces * roles_.batch);

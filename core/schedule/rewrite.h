@@ -27,6 +27,11 @@ namespace ridgeline::schedule {
 // Winograd's F(tile × tile, 3 × 3), for a tile of 2 or 4.
 [[nodiscard]] std::optional<tensor::Program> winograd(const tensor::Program& program, std::int64_t tile);
 
+// Strassen's product of matrices, in 7/8 of the multiplications for each level. It halves three axes at
+// each, and leaves none shorter than `least_side`.
+[[nodiscard]] std::optional<tensor::Program> strassen(const tensor::Program& program, int levels,
+                                                      std::int64_t least_side);
+
 // What follows is for the rewrites themselves.
 
 // Gives the stages that replace one, or none to keep it. It may add tensors.

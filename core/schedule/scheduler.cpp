@@ -21,11 +21,16 @@ struct Binding {
   std::vector<std::uint32_t> to_knob;
 };
 
-// It knew only the formula as written.
-std::vector<Algorithm> first_version(const tensor::Program& program) {
-  Algorithm direct = direct_algorithm(program);
-  direct.is_first_version = true;
-  return {direct};
+std::vector<Algorithm> algorithms_of(const tensor::Program& program, int version) {
+  // The first knew only the formula as written.
+  if (version == 1) {
+    Algorithm direct = direct_algorithm(program);
+    direct.is_first_version = true;
+    return {direct};
+  }
+  std::vector<Algorithm> algorithms = cpu_algorithms(program);
+  std::erase_if(algorithms, [&](const Algorithm& algorithm) { return algorithm.since > version; });
+  return algorithms;
 }
 
 // The knobs of the heaviest nest have bare names.
@@ -154,7 +159,7 @@ Scheduler::Scheduler(const tensor::Program& program, const Target& target, std::
   state->knobs.push_back(
       {.name = algorithm_knob, .help = "How the formula is rewritten before it is scheduled"});
 
-  for (const Algorithm& algorithm : version == 1 ? first_version(program) : cpu_algorithms(program)) {
+  for (const Algorithm& algorithm : algorithms_of(program, version.value_or(generator_version))) {
     state->knobs.front().values.emplace_back(algorithm.name);
     for_dials(state->variants.emplace_back(algorithm, target),
               [&](std::size_t, std::size_t, const Knob& knob) { merge_into(state->knobs, knob); });

@@ -9,7 +9,7 @@
 namespace ridgeline::schedule {
 
 // Raise it whenever a space's knobs, or the loops for a config, can change.
-inline constexpr int generator_version = 2;
+inline constexpr int generator_version = 3;
 
 // Copies share one immutable state, which the space and the prior keep alive.
 class Scheduler {

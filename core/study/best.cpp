@@ -17,7 +17,7 @@ auto contest_of(const store::Study& study) {
 
 // `challenger` is the later.
 bool takes_the_lead(const store::Study& challenger, const store::Study& leader) {
-  const bool has_newer_tools = challenger.generator != leader.generator ||
+  const bool has_newer_tools = !measure::builds_alike(challenger.generator, leader.generator) ||
                                (challenger.toolchain != leader.toolchain && !leader.toolchain.empty());
   if (challenger.best->raced &&
       (challenger.strategy == remeasuring || (has_newer_tools && challenger.strategy != single_config))) {
@@ -106,7 +106,7 @@ std::optional<store::Study> find_unfinished(store::Library& library, const Plan&
   std::erase_if(studies, [&](const store::Study& study) {
     return (study.state != store::State::stopped && study.state != store::State::interrupted) ||
            study.strategy != plan.strategy ||
-           study.generator != measure::generator_version(plan.task, target);
+           !measure::builds_alike(study.generator, measure::generator_version(plan.task, target));
   });
   return studies.empty() ? std::nullopt : std::optional(studies.back());
 }

@@ -3,6 +3,7 @@
 #include "core/backend/cpu/loaded_kernel.h"
 #include "core/backend/cpu/machine.h"
 #include "core/codegen/cpu/compile.h"
+#include "core/schedule/rewrite.h"
 #include "core/schedule/scheduler.h"
 #include "core/task/task.h"
 #include "core/tensor/checker.h"
@@ -20,8 +21,11 @@ int seed_count() {
   return wanted != nullptr ? std::stoi(wanted) : 4;
 }
 
+using Rewrite = std::function<tensor::Program(const tensor::Program&)>;
+
 // With an `algorithm`, every config has it.
-void expect_right_answers(const std::string& text, Random& random, const std::string& algorithm = "") {
+void expect_right_answers(const std::string& text, Random& random, const std::string& algorithm = "",
+                          const Rewrite& rewrite = std::identity()) {
   const Task task = parse_task_text(text);
   const std::vector<std::string> isas = cpu::supported_isas();
   const Target target{.isa = isas[random() % 2 == 0 ? 0 : random() % isas.size()],
@@ -32,7 +36,7 @@ void expect_right_answers(const std::string& text, Random& random, const std::st
   cpu::Arguments arguments(task.program, random(), random() % 4 == 0 ? 64 : size_of(task.type));
   const tensor::Checker checker(task.program, arguments.all(), 1, std::nullopt);
   const cpu::Pool pool = cpu::make_pool(target.threads);
-  const schedule::Scheduler scheduler(task.program, target);
+  const schedule::Scheduler scheduler(rewrite(task.program), target);
   const Space space = algorithm.empty() ? scheduler.space()
                                         : scheduler.space().narrowed(parse_narrowing(
                                               scheduler.space().knobs(), {"algorithm=" + algorithm}));
@@ -104,6 +108,21 @@ TEST_P(RandomKernels, OfEveryAlgorithmMatchTheReference) {
        }) {
     for (const char* algorithm : algorithms) {
       expect_right_answers(text, random, algorithm);
+    }
+  }
+}
+
+// A space offers it only for sizes whose reference would take too long.
+TEST_P(RandomKernels, OfStrassensProductMatchTheReference) {
+  Random random(GetParam());
+  for (const char* text : {"matmul m=36 n=68 k=44", "matmul m=20 n=40 k=24 batch=3 dtype=f64",
+                           "dense m=24 n=36 k=40 bias=1 act=relu const=W dtype=f16",
+                           "--einsum 'kab,cjk->jabc' a=3 b=20 c=2 j=28 k=32",
+                           "--expr 'Y[i,j] += A[2*i-1,k+2] * B[31-k,j]' i=20 j=24 k=32 A=36x32"}) {
+    for (const int levels : {1, 2}) {
+      expect_right_answers(text, random, "", [&](const tensor::Program& program) {
+        return schedule::strassen(program, levels, 4).value();
+      });
     }
   }
 }

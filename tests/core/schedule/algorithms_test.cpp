@@ -18,6 +18,10 @@ std::map<std::string, double> flops_of(const char* text) {
 TEST(Algorithms, FollowFromTheFormOfTheIndices) {
   for (const auto& [text, names] : std::vector<std::pair<const char*, std::string>>{
            {"matmul m=64 n=64 k=64", "direct "},
+           {"matmul m=1024 n=2048 k=2048", "direct strassen1 "},
+           {"matmul m=2048 n=2048 k=2048", "direct strassen1 strassen2 "},
+           {"matmul m=2048 n=2047 k=2048", "direct "},
+           {"matmul m=2048 n=2048 k=2048 dtype=u8", "direct dots "},
            {"matmul m=64 n=64 k=64 dtype=u8", "direct dots "},
            {"conv2d ic=32 h=14 w=14 oc=32 kh=3 kw=3 pad=1",
             "blocked16 blocked8 direct im2col winograd2 winograd4 "},
@@ -44,6 +48,12 @@ TEST(Algorithms, AChainOfMatricesIsMultipliedInTheCheapestOrder) {
 
 TEST(Algorithms, ASeparableWindowTakesItsSideTwiceAndNotItsArea) {
   EXPECT_EQ(flops_of("blur h=100 w=100 k=9").at("factored"), 100 * 100 * (2 * 9 + 1));
+}
+
+TEST(Algorithms, StrassenSavesAnEighthAtEachLevelLessItsSums) {
+  const auto flops = flops_of("matmul m=2048 n=2048 k=2048");
+  EXPECT_EQ(flops.at("strassen1"), 2.0 * 7 * 1024 * 1024 * (1024 + 3 * 4));
+  EXPECT_EQ(flops.at("strassen2"), 2.0 * 49 * 512 * 512 * (512 + 3 * 16));
 }
 
 TEST(Algorithms, WinogradTransformsConstantWeightsOnlyOnce) {

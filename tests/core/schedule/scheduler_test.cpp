@@ -113,6 +113,12 @@ TEST(Scheduler, OnlyTheFirstVersionComputesAConstantStageInEachCall) {
   }
 }
 
+TEST(Scheduler, TheSecondVersionsSpaceHasNoLaterAlgorithm) {
+  const Task task = parse_task_text("matmul m=1024 n=1024 k=1024");
+  EXPECT_EQ(Scheduler(task.program, {.isa = "avx2"}, 2).space().knobs().front().name, "cols");
+  EXPECT_EQ(Scheduler(task.program, {.isa = "avx2"}).space().knobs().front().name, "algorithm");
+}
+
 TEST(Scheduler, EachHeavyStageHasKnobsOfItsOwn) {
   const Task task =
       parse_task_text("--expr 'T[i,j] += A[i,k] * B[k,j]; D[i,l] += T[i,j] * C[j,l]' i=64 j=64 k=128 l=64");
