@@ -9,6 +9,8 @@
 
 namespace ridgeline::formats {
 
+constexpr std::size_t chunk_bytes = 256 << 10;
+
 static auto fields(Spooled& x) {
   Trial& trial = x.trial;
   return std::tie(x.pile, trial.config, trial.status, trial.time_s, trial.ci_s, trial.samples_s,
@@ -36,12 +38,22 @@ void Spool::check() const {
 void Spool::add(Spooled item) {
   const std::string bytes = measure::wire::encode(std::move(item));
   const std::size_t size = bytes.size();
-  stream_->write(reinterpret_cast<const char*>(&size), sizeof size).write(bytes.data(), std::ssize(bytes));
+  unwritten_.append(reinterpret_cast<const char*>(&size), sizeof size).append(bytes);
+  // A file stream makes a system call for each write of a kilobyte or more, whatever its buffer.
+  if (unwritten_.size() >= chunk_bytes) {
+    write();
+  }
+}
+
+void Spool::write() {
+  stream_->write(unwritten_.data(), std::ssize(unwritten_));
+  unwritten_.clear();
   check();
 }
 
 Spooled Spool::take() {
   if (!std::exchange(is_read_, true)) {
+    write();
     stream_->flush().rdbuf()->pubseekpos(0);
   }
   std::size_t size = 0;

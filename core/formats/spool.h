@@ -27,9 +27,11 @@ public:
   void rewind() { is_read_ = false; }
 
 private:
+  void write();
   void check() const;
 
   std::unique_ptr<std::iostream> stream_;
+  std::string unwritten_;
   bool is_read_ = false;
 };
 
