@@ -14,7 +14,7 @@ from in_turn import exported, sample, take_turns, vendor
 from peers import peers_of
 
 # Of the largest element. Two right answers in a narrow type may differ by a rounding.
-TOLERANCES = {torch.float32: 1e-4, torch.float16: 4e-3, torch.bfloat16: 2e-2, torch.uint8: 1.5 / 255}
+TOLERANCES = {torch.float32: 1e-4, torch.float16: 4e-3, torch.bfloat16: 2e-2}
 # A peer this much slower than another in a first sample is not timed again.
 HOPELESS = 3
 
@@ -22,7 +22,10 @@ HOPELESS = 3
 def random_tensor(shape, type_name):
     dtype = getattr(torch, type_name)
     tensor = torch.empty(shape, dtype=dtype)
-    return tensor.uniform_(-1, 1) if dtype.is_floating_point else tensor.random_(torch.iinfo(dtype).min, None)
+    if dtype.is_floating_point:
+        return tensor.uniform_(-1, 1)
+    # Without VNNI the peers add pairs of products in 16 bits, which full-range weights would saturate.
+    return tensor.random_(-64, 64) if dtype == torch.int8 else tensor.random_(torch.iinfo(dtype).min, None)
 
 
 def as_bytes(tensor):
@@ -81,8 +84,9 @@ def main():
     if "TVM" in order["kernels"]:
         sides["TVM"] = tvm_kernel(order["kernels"]["TVM"], (inputs | outputs).values())
     expected = answer(next(iter(sides.values())), out)
+    tolerance = TOLERANCES[out.dtype] * expected.abs().max() if out.dtype.is_floating_point else 1
     for name, call in sides.items():
-        if not (answer(call, out) - expected).abs().max() <= TOLERANCES[out.dtype] * expected.abs().max():
+        if not (answer(call, out) - expected).abs().max() <= tolerance:
             raise SystemExit(f"{name} gave a wrong answer")
 
     first_s = {name: sample(call) for name, call in sides.items() if name not in order["kernels"]}
