@@ -23,6 +23,18 @@ constexpr Weights right_weights{
 constexpr Weights result_weights{
     {{1, 0, 0, 1}, {0, 0, 1, -1}, {0, 1, 0, 1}, {1, 0, 1, 0}, {-1, 1, 0, 0}, {0, 0, 0, 1}, {1, 0, 0, 0}}};
 
+// A window's overlapping elements would each be copied many times, and the exact zeros that padding gives
+// would take on other rows' rounding.
+bool is_plain(const Access& factor, const Stage& stage, const tensor::Tensor& tensor) {
+  for (std::size_t dim = 0; dim < factor.indices.size(); ++dim) {
+    const tensor::Range range = range_of(factor.indices[dim], stage.axes);
+    if (axes_of(factor.indices[dim]).size() > 1 || range.low < 0 || range.high >= tensor.shape[dim]) {
+      return false;
+    }
+  }
+  return !tensor.pattern && !is_integer(tensor.type);
+}
+
 // An axis in pieces. It goes on as the place within a piece.
 struct Cut {
   std::size_t axis = 0;
@@ -150,12 +162,7 @@ private:
 std::optional<tensor::Program> strassen(const tensor::Program& program, int levels, std::int64_t least_side) {
   return rewrite_stages(program, [&](Stage stage, std::vector<tensor::Tensor>& tensors) {
     std::vector<Access> factors = factors_of(stage);
-    const auto suits = [&](const Access& factor) {
-      const tensor::Tensor& tensor = tensors[factor.tensor];
-      // A window's overlapping elements would each be copied many times.
-      return !tensor.pattern && !is_integer(tensor.type) &&
-             std::ranges::all_of(factor.indices, [](const auto& index) { return axes_of(index).size() < 2; });
-    };
+    const auto suits = [&](const Access& factor) { return is_plain(factor, stage, tensors[factor.tensor]); };
     if (factors.size() != 2 || !std::ranges::all_of(factors, suits)) {
       return std::vector<Stage>();
     }

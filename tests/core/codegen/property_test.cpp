@@ -118,7 +118,7 @@ TEST_P(RandomKernels, OfStrassensProductMatchTheReference) {
   for (const char* text : {"matmul m=36 n=68 k=44", "matmul m=20 n=40 k=24 batch=3 dtype=f64",
                            "dense m=24 n=36 k=40 bias=1 act=relu const=W dtype=f16",
                            "--einsum 'kab,cjk->jabc' a=3 b=20 c=2 j=28 k=32",
-                           "--expr 'Y[i,j] += A[2*i-1,k+2] * B[31-k,j]' i=20 j=24 k=32 A=36x32"}) {
+                           "--expr 'Y[i,j] += A[2*i+1,k+2] * B[31-k,j]' i=20 j=24 k=32"}) {
     for (const int levels : {1, 2}) {
       expect_right_answers(text, random, "", [&](const tensor::Program& program) {
         return schedule::strassen(program, levels, 4).value();

@@ -20,6 +20,7 @@ TEST(Algorithms, FollowFromTheFormOfTheIndices) {
            {"matmul m=64 n=64 k=64", "direct "},
            {"matmul m=1024 n=2048 k=2048", "direct strassen1 "},
            {"matmul m=2048 n=2048 k=2048", "direct strassen1 strassen2 "},
+           {"--expr 'Y[i,j] += A[i-1,k] * B[k,j]' i=1024 j=1024 k=1024", "direct "},
            {"matmul m=2048 n=2047 k=2048", "direct "},
            {"matmul m=2048 n=2048 k=2048 dtype=u8", "direct dots "},
            {"matmul m=64 n=64 k=64 dtype=u8", "direct dots "},
