@@ -142,8 +142,8 @@ def start(run):
         share = min(speed_up(timed, side, "long") for side in short)
         wall_s = max(study["wall_s"] for study in short.values())
         print(
-            f"512³, "
-            f"{threads} thread(s): the worst of {len(seeds)} studies of 3 s (longest {wall_s:.2f} s) has {share:.1%} "
+            f"512³, {threads} thread(s): the worst of {len(seeds)} studies of 3 s "
+            f"(longest {wall_s:.2f} s) has {share:.1%} "
             f"of the {run.tuning_s} s result; target 90%: {verdict(share >= 0.9)}"
         )
 

@@ -86,7 +86,8 @@ def measure(run, task, threads):
     )
     algorithm = study["best"]["config"].get("algorithm", "")
     print(
-        f"| `{task}` | {time_s * 1e6:,.0f} | {gflops:,.0f} | {share:.0%} | {algorithm} | {peer} | {ratios[peer]:.2f}× |"
+        f"| `{task}` | {time_s * 1e6:,.0f} | {gflops:,.0f} | {share:.0%} | "
+        f"{algorithm} | {peer} | {ratios[peer]:.2f}× |"
     )
     return ratios[peer], timed["versions"]
 

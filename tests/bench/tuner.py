@@ -105,8 +105,8 @@ def window(run):
     timed = run.saved("window_kernels", lambda: in_turn(run, task, run.cores, kernels, peers=False))
     share = statistics.geometric_mean(speed_up(timed, f"window {i}", f"terminal {i}") for i in pairs)
     print(
-        f"Kernels from {len(pairs)} studies of {time_s} s in the window have {share:.1%} of the speed of the command "
-        f"line's; target 97%: {verdict(share >= 0.97)}"
+        f"Kernels from {len(pairs)} studies of {time_s} s in the window have {share:.1%} of the speed of "
+        f"the command line's; target 97%: {verdict(share >= 0.97)}"
     )
 
 
