@@ -151,7 +151,7 @@ TEST_F(Explaining, AnAlgorithmThatDoesLessThanTheFormulaSaysSo) {
 TEST_F(Explaining, ACudaKernelHasItsPtxWithNoCard) {
   target = cuda::target_of(80);
   const Explanation found = explained("matmul m=64 n=64 k=64", "method=direct", 1);
-  if (!found.code.gaps.empty() && found.code.gaps.front().find("libnvrtc") != std::string::npos) {
+  if (!found.code.gaps.empty() && found.code.gaps.front().starts_with("NVRTC, the CUDA Toolkit")) {
     GTEST_SKIP() << found.code.gaps.front();
   }
   ASSERT_THAT(found.code.gaps, testing::IsEmpty());
