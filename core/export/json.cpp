@@ -40,6 +40,7 @@ Json summary_of(const store::Study& study) {
   json["message"] = study.message;
   json["recorded"] = study.recorded;
   json["objective"] = study.objective;
+  json["accuracy"] = study.accuracy;
   json["options"] = study.options;
   json["only"] = terms_of(study.knobs, study.narrowing);
   json["transfer"] = study.transfer;

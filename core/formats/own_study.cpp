@@ -1,5 +1,9 @@
 #include "core/formats/own_study.h"
 
+#include "core/base/error.h"
+
+#include <fmt/core.h>
+
 #include <cmath>
 
 namespace ridgeline::formats {
@@ -38,6 +42,13 @@ void read_own_trial(const Json& entry, RecordingBuilder& builder) {
 void describe_own_study(const Json& header, Recording& recording) {
   recording.kernel = header["settings"]["kernel"].text;
   recording.device = header["study"]["device_model"].text;
+  if (const Json& accuracy = header["study"]["accuracy"]; accuracy.kind != Json::Kind::null) {
+    if (accuracy.text != "default" && accuracy.text != "fast") {
+      throw InputError(fmt::format(R"({}, line {}: "accuracy" must be "default" or "fast")",
+                                   recording.path.string(), accuracy.line));
+    }
+    recording.accuracy = accuracy.text;
+  }
   if (const double flops = header["settings"]["flops"].real; flops > 0 && std::isfinite(flops)) {
     recording.flops = flops;
   }

@@ -60,7 +60,10 @@ measure::DeviceInfo device_for(const store::Study& result) {
 }
 
 study::Plan remeasure_plan(store::Library& library, const store::Study& result) {
-  study::Plan plan{.device = result.device, .timing = result.timing, .objective = result.objective};
+  study::Plan plan{.device = result.device,
+                   .timing = result.timing,
+                   .objective = result.objective,
+                   .accuracy = result.accuracy};
   try {
     const measure::DeviceInfo info = device_for(result);
     plan.threads = info.target.gpu ? 0 : info.target.threads;

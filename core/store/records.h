@@ -83,6 +83,8 @@ struct Study {
   std::uint64_t seed = 0;
   int jobs = 0;
   std::string objective = "time"; // As `--objective` takes it.
+  // "default", or "fast" if its kernels may be less accurate than the plain formula.
+  std::string accuracy = "default";
   TimingOptions timing;
   bool recorded = false; // Its times came from a file, not from measuring.
   // Of a recorded space, as Recording has them. `task` is then the file's path, and `device_model` the

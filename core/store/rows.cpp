@@ -14,7 +14,7 @@ namespace {
 constexpr std::string_view outline_columns =
     "id, parent, created_unix_s, task, title, flops, bytes, device, device_model, isa, threads, generator, "
     "strategy, objective, recorded, vendor, vendor_time_s, fingerprint, toolchain, origin, format, workload, "
-    "tags, trials, best_trial, best_time_s, best_ci_s, best_raced, best_vendor_time_s, state";
+    "accuracy, tags, trials, best_trial, best_time_s, best_ci_s, best_raced, best_vendor_time_s, state";
 
 // In the order in which read_studies takes them.
 std::string select_studies(std::string_view condition, bool deleted = false) {
@@ -81,6 +81,7 @@ void Rows::read_outline(Query& rows, Study& study) const {
   study.origin = rows.bytes();
   study.format = rows.bytes();
   study.workload = rows.bytes();
+  study.accuracy = rows.bytes();
   study.tags = decode_tags(rows.bytes());
   study.trials = rows.integer();
   const std::optional<std::int64_t> number = rows.optional_integer();
@@ -203,16 +204,17 @@ StudyId Rows::insert_study(const Study& study) {
           "threads, l1_bytes, l2_bytes, l3_bytes, generator, space, space_size, space_size_exact, strategy, "
           "seed, jobs, objective, number, repeat, min_repeat_ms, flush_cache, timeout_s, build_timeout_s, "
           "recorded, options, transfer, model, fingerprint, kernel, narrowing, bytes, gpu, toolchain, "
-          "origin, format, workload, tags) "
+          "origin, format, workload, accuracy, tags) "
           "VALUES (:parent, :created, :task, :title, :flops, :device, :model, :isa, :threads, :l1, "
           ":l2, :l3, :generator, :space, :size, :exact, :strategy, :seed, :jobs, :objective, :number, "
           ":repeat, :min_repeat, :flush, :timeout, :build_timeout, :recorded, :options, :transfer, "
           ":cost_model, :fingerprint, :kernel, :narrowing, :bytes, :gpu, :toolchain, :origin, :format, "
-          ":workload, :tags)")
+          ":workload, :accuracy, :tags)")
       .bind(":toolchain", study.toolchain)
       .bind(":origin", study.origin)
       .bind(":format", study.format)
       .bind(":workload", study.workload)
+      .bind(":accuracy", study.accuracy)
       .bind(":tags", encode_tags(study.tags))
       .bind(":bytes", study.bytes)
       .bind(":gpu", study.target.gpu ? encode_gpu(*study.target.gpu) : std::string())

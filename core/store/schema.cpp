@@ -132,6 +132,10 @@ CREATE TABLE records ( -- The lines of an imported log.
 CREATE UNIQUE INDEX records_by_trial ON records (study, number, hash);
 )";
 
+constexpr const char* version_4 = R"(
+ALTER TABLE studies ADD COLUMN accuracy TEXT NOT NULL DEFAULT 'default';
+)";
+
 [[noreturn]] void refuse_foreign(const std::filesystem::path& path) {
   throw InputError(fmt::format("{} is not a Ridgeline library; name another file", path.string()));
 }
@@ -183,7 +187,7 @@ void use_write_ahead_log(Database& database) {
 } // namespace
 
 std::span<const char* const> migrations() {
-  static constexpr std::array steps{version_1, version_2, version_3};
+  static constexpr std::array steps{version_1, version_2, version_3, version_4};
   return steps;
 }
 

@@ -12,7 +12,7 @@ namespace {
 
 auto contest_of(const store::Study& study) {
   return std::tie(study.task, study.device, study.device_model, study.target.threads, study.target.isa,
-                  study.objective);
+                  study.objective, study.accuracy);
 }
 
 // `challenger` is the later.
@@ -95,9 +95,17 @@ std::vector<store::Study> best_studies(std::vector<store::Study> studies) {
 
 std::optional<store::Study> find_tuned(store::Library& library, const Plan& plan) {
   std::vector<store::Study> studies = searches_for(library, plan);
-  std::erase_if(studies, [](const store::Study& study) { return study.state != store::State::done; });
+  std::erase_if(studies, [&](const store::Study& study) {
+    return study.state != store::State::done ||
+           (study.accuracy != plan.accuracy && study.accuracy != "default");
+  });
+  // Each accuracy has a leader. Times say nothing of another objective, so there the plan's own accuracy
+  // wins.
   studies = best_studies(std::move(studies));
-  return studies.empty() ? std::nullopt : std::optional(studies.front());
+  const auto best = std::ranges::min_element(studies, {}, [&](const store::Study& study) {
+    return std::pair(plan.objective == "time" ? study.best->time_s : 0, study.accuracy != plan.accuracy);
+  });
+  return best == studies.end() ? std::nullopt : std::optional(*best);
 }
 
 std::optional<store::Study> find_unfinished(store::Library& library, const Plan& plan) {
@@ -105,7 +113,7 @@ std::optional<store::Study> find_unfinished(store::Library& library, const Plan&
   std::vector<store::Study> studies = searches_for(library, plan);
   std::erase_if(studies, [&](const store::Study& study) {
     return (study.state != store::State::stopped && study.state != store::State::interrupted) ||
-           study.strategy != plan.strategy ||
+           study.strategy != plan.strategy || study.accuracy != plan.accuracy ||
            !measure::builds_alike(study.generator, measure::generator_version(plan.task, target));
   });
   return studies.empty() ? std::nullopt : std::optional(studies.back());

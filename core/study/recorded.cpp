@@ -14,6 +14,7 @@ Plan replay_plan(std::shared_ptr<const Recording> recording) {
   Plan plan;
   plan.task.text = shell_quote(recording->path.string());
   plan.task.title = recording->title;
+  plan.accuracy = recording->accuracy;
   plan.device = measure::replay_name;
   plan.recording = std::move(recording);
   return plan;
@@ -49,6 +50,7 @@ store::Study recorded_study(const Recording& recording) {
   study.recorded = true;
   study.fingerprint = recording.fingerprint;
   study.kernel = recording.kernel;
+  study.accuracy = recording.accuracy;
   study.check = measure::recorded_check;
   return study;
 }

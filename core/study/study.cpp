@@ -176,6 +176,7 @@ store::Study measured_study(const Plan& plan, const measure::DeviceInfo& info, c
   study.created_unix_s = now_unix_s();
   study.task = plan.task.text;
   study.title = plan.task.title;
+  study.accuracy = plan.accuracy;
   if (const double flops = plan.task.program.flops(); flops > 0) {
     study.flops = flops;
   }

@@ -31,6 +31,7 @@ struct Plan {
   bool counters = false;                      // Read them in each trial; see measure::why_no_counters.
   std::vector<std::string> entrants;          // Measure only these configs, which differ, and race them.
   std::optional<store::StudyId> parent;       // The network that it is a layer of.
+  std::string accuracy = "default";           // As store::Study has it.
 };
 
 inline constexpr double default_time_s = 30;
@@ -77,7 +78,8 @@ void narrow(store::Library& library, store::StudyId id, const std::vector<std::s
 // Reads "mr=6,nr=64" as `--config` does. Throws InputError.
 [[nodiscard]] Config parse_config(const measure::Problem& problem, const std::string& text);
 
-// Whether they have one task, device, thread count and objective. Their kernels' sources may differ.
+// Whether they have one task, device, thread count, objective and accuracy. Their kernels' sources may
+// differ.
 [[nodiscard]] bool are_rivals(const store::Study& a, const store::Study& b);
 // For each set of rivals with one source, the positions of those that have a best: first the one whose result
 // to use, and then the others from the oldest. It has the lowest time among those raced, or among all if none
@@ -87,9 +89,10 @@ void narrow(store::Library& library, store::StudyId id, const std::vector<std::s
 // The leaders alone, in the order given.
 [[nodiscard]] std::vector<store::Study> best_studies(std::vector<store::Study> studies);
 // The best of the finished searches that the library has for the plan's task, on this device and thread
-// count.
+// count. A result of default accuracy also serves a plan that asks for "fast".
 [[nodiscard]] std::optional<store::Study> find_tuned(store::Library& library, const Plan& plan);
-// Likewise, the latest search with its strategy that was stopped or interrupted, and can be resumed.
+// Likewise, the latest search with its strategy and accuracy that was stopped or interrupted, and can be
+// resumed.
 [[nodiscard]] std::optional<store::Study> find_unfinished(store::Library& library, const Plan& plan);
 
 // The `ridgeline tune` command that runs this plan.

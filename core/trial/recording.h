@@ -18,8 +18,9 @@ struct Recording {
   // Of the configs and their times alone, so it survives renaming, compressing, reordering and conversion to
   // another format.
   std::string fingerprint;
-  std::optional<double> flops; // Of one call, if the file tells.
-  std::string doubt;           // What had to be assumed in reading it, if anything.
+  std::optional<double> flops;      // Of one call, if the file tells.
+  std::string doubt;                // What had to be assumed in reading it, if anything.
+  std::string accuracy = "default"; // As store::Study has it.
   std::vector<Knob> knobs;
   // One for each config, in the file's order. `wall_s` adds up the phases that the file gives.
   std::vector<Trial> trials;

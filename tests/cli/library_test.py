@@ -24,6 +24,10 @@ class LibraryTest(ProgramTest):
     def ids(self, *words):
         return [study["study"] for study in self.json(*words)]
 
+    def sql(self, statement):
+        with contextlib.closing(sqlite3.connect(self.folder / "library.db")) as library, library:
+            return library.execute(statement).fetchall()
+
     def tune_kernel(self):
         self.kernel = self.folder / "a<&>|.c"
         self.kernel.write_text(KERNEL)
@@ -72,12 +76,27 @@ class Results(LibraryTest):
         winners = [
             self.json("tune", *MATMUL, "--strategy", "random", "--trials", 3)["best"] for _ in range(2)
         ]
-        with contextlib.closing(sqlite3.connect(self.folder / "library.db")) as library, library:
-            library.execute("UPDATE studies SET best_time_s = 1e-12")
+        self.sql("UPDATE studies SET best_time_s = 1e-12")
         self.json("best", *MATMUL, "--remeasure")
         configs = [trial["config"] for trial in self.json("trials", 3)]
         self.assertTrue(all(winner["config"] in configs for winner in winners))
         self.assertEqual((self.ids("best"), self.ids("best", *MATMUL, "--history")), ([3], [1, 2, 3]))
+
+    def test_a_fast_result_has_its_own_row_and_keeps_its_accuracy_wherever_it_goes(self):
+        self.assertEqual(self.tune()["accuracy"], "default")
+        self.sql("UPDATE studies SET accuracy = 'fast', best_time_s = 1e-12")
+        self.assertEqual(self.tune(*MATMUL, "--skip-tuned")["study"], 2)
+        self.assertEqual(self.ids("best"), [1, 2])
+        self.json("library", "merge", "library.db", "--db", "merged.db")
+        self.assertEqual([each["accuracy"] for each in self.json("best", "--db", "merged.db")], ["fast", "default"])
+
+        text = self.ridgeline("export", 1, "--format", "json", "-o", "-")[0]
+        for name, field in (("fast", '"accuracy":"fast",'), ("default", "")):
+            (self.folder / "study.json").write_text(text.replace('"accuracy":"fast",', field))
+            self.json("import", "study.json", "--db", name)
+            self.assertEqual(self.json("studies", "--db", name)[0]["accuracy"], name)
+        (self.folder / "study.json").write_text(text.replace('"fast"', '"loose"'))
+        self.assertIn('line 2: "accuracy" must be', self.ridgeline("import", "study.json", status=2)[1])
 
 
 class Upkeep(LibraryTest):
@@ -105,9 +124,8 @@ class Upkeep(LibraryTest):
         self.environment["RIDGELINE_ISA"] = "sse2"
         self.tune(*MATMUL, "--skip-tuned")
         self.ridgeline("library", "tag", 1, "kept")
-        with contextlib.closing(sqlite3.connect(self.folder / "library.db")) as library, library:
-            library.execute("UPDATE studies SET best_time_s = CASE id WHEN 1 THEN 1 WHEN 2 THEN 3 ELSE 2 END")
-            library.execute("UPDATE studies SET strategy = 'remeasure' WHERE id = 2")
+        self.sql("UPDATE studies SET best_time_s = CASE id WHEN 1 THEN 1 WHEN 2 THEN 3 ELSE 2 END")
+        self.sql("UPDATE studies SET strategy = 'remeasure' WHERE id = 2")
         self.assertEqual(self.ids("best"), [3, 4])
         self.ridgeline("library", "prune", "--older-than", 0)
         self.assertEqual(self.ids("best"), [3, 4])
@@ -128,8 +146,7 @@ class Upkeep(LibraryTest):
     def test_verify_names_the_study_that_lost_a_trial(self):
         self.tune(trials=3)
         self.assertEqual(self.json("library", "verify")["faults"], [])
-        with contextlib.closing(sqlite3.connect(self.folder / "library.db")) as library, library:
-            library.execute("DELETE FROM trials WHERE number = 2")
+        self.sql("DELETE FROM trials WHERE number = 2")
         self.assertEqual(
             self.json("library", "verify", status=1)["faults"], ["study 1: its trial 2 is missing"]
         )

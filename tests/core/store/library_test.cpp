@@ -42,6 +42,13 @@ Trial example_trial(std::int64_t number) {
           {{"bytes", 64}}, "",     "local",    {1, 2, 3, 4}, 5.5};
 }
 
+// The statements that make the fixture of a schema version.
+std::string fixture(int version) {
+  return version == 0
+             ? ""
+             : fixture(version - 1) + read_file(FIXTURES "/version_" + std::to_string(version) + ".sql");
+}
+
 // Runs `work` in a new process, which then exits unless `work` has killed it.
 template <typename Work>
 pid_t in_child(Work work) {
@@ -214,7 +221,7 @@ TEST_F(LibraryTest, RefusesAnotherProgramsDatabase) {
 }
 
 TEST_F(LibraryTest, RefusesALibraryFromANewerRelease) {
-  Database(path).execute(read_file(FIXTURES "/version_1.sql") + "PRAGMA user_version = 9999");
+  Database(path).execute(fixture(1) + "PRAGMA user_version = 9999");
   expect_refused_untouched("from a newer Ridgeline");
 }
 
@@ -228,12 +235,12 @@ TEST_F(LibraryTest, NamesWhatIsWrongWithAPath) {
 }
 
 TEST_F(LibraryTest, ReportsDamageRatherThanReadingOutOfRange) {
-  Database(path).execute(read_file(FIXTURES "/version_1.sql") + "UPDATE trials SET config = '[0,7]'");
+  Database(path).execute(fixture(1) + "UPDATE trials SET config = '[0,7]'");
   EXPECT_THAT([&] { (void)Library(path).trials(1); }, ThrowsMessage<InputError>(HasSubstr("is damaged")));
 }
 
 TEST_F(LibraryTest, OpensASchemaVersionOneLibrary) {
-  Database(path).execute(read_file(FIXTURES "/version_1.sql"));
+  Database(path).execute(fixture(1));
   Library library(path);
   const Study old = library.study(1);
   EXPECT_EQ(old.task, "matmul m=8 n=8 k=8 dtype=f32");
@@ -248,7 +255,7 @@ TEST_F(LibraryTest, OpensASchemaVersionOneLibrary) {
 }
 
 TEST_F(LibraryTest, OpensASchemaVersionTwoLibraryAndStoresItsKernelAgain) {
-  Database(path).execute(read_file(FIXTURES "/version_1.sql") + read_file(FIXTURES "/version_2.sql"));
+  Database(path).execute(fixture(2));
   Library library(path);
   const Study old = library.study(1);
   EXPECT_EQ(old.bytes, 768);
@@ -275,13 +282,12 @@ TEST_F(LibraryTest, OpensASchemaVersionTwoLibraryAndStoresItsKernelAgain) {
 }
 
 TEST_F(LibraryTest, OpensASchemaVersionThreeLibrary) {
-  Database(path).execute(read_file(FIXTURES "/version_1.sql") + read_file(FIXTURES "/version_2.sql") +
-                         read_file(FIXTURES "/version_3.sql"));
+  Database(path).execute(fixture(3));
   Library library(path);
   for (const Study& old : {library.study(1), library.outlines().at(0)}) {
     EXPECT_THAT(old.tags, ElementsAre("old", "release"));
-    EXPECT_THAT((std::array{old.toolchain, old.origin, old.format, old.workload}),
-                ElementsAre("CUDA 13.0", "/logs/a.log", "autotvm", "dense m=1 n=2 k=3"));
+    EXPECT_THAT((std::array{old.toolchain, old.origin, old.format, old.workload, old.accuracy}),
+                ElementsAre("CUDA 13.0", "/logs/a.log", "autotvm", "dense m=1 n=2 k=3", "default"));
   }
   EXPECT_EQ(library.artefact(1).value().image, std::string("\0\xff", 2));
   std::vector<Record> records;
@@ -289,8 +295,16 @@ TEST_F(LibraryTest, OpensASchemaVersionThreeLibrary) {
   EXPECT_THAT(records, ElementsAre(::testing::FieldsAre(2, -5, R"({"v": 0.1})")));
 }
 
+TEST_F(LibraryTest, OpensASchemaVersionFourLibrary) {
+  Database(path).execute(fixture(4));
+  Library library(path);
+  EXPECT_EQ(library.outlines().at(0).accuracy, "fast");
+  EXPECT_EQ(library.study(library.create(library.study(1))).accuracy, "fast");
+  EXPECT_EQ(library.study(library.create(study)).accuracy, "default");
+}
+
 TEST_F(LibraryTest, CopiesAnOlderLibraryWithoutMigratingIt) {
-  Database(path).execute(read_file(FIXTURES "/version_1.sql"));
+  Database(path).execute(fixture(1));
   const std::string before = read_file(path);
   copy_library(path, folder.path() / "copy.db");
   EXPECT_EQ(read_file(path), before);
@@ -299,7 +313,7 @@ TEST_F(LibraryTest, CopiesAnOlderLibraryWithoutMigratingIt) {
 
 TEST_F(LibraryTest, BacksUpBeforeMigratingAndUndoesAFailedStep) {
   Database database(path);
-  database.execute(read_file(FIXTURES "/version_1.sql"));
+  database.execute(fixture(1));
   EXPECT_THROW(prepare_schema(database, std::array{migrations()[0], "DELETE FROM trials; nonsense"}),
                WorkError);
   EXPECT_EQ(database.integer("SELECT count(*) FROM trials"), 2);

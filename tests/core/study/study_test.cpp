@@ -406,6 +406,27 @@ TEST_F(StudyTest, FindsTheFastestFinishedSearchOfATask) {
   EXPECT_FALSE(find_tuned(library, plan));
 }
 
+TEST_F(StudyTest, ADefaultResultServesAFastRequestButNotTheOtherWayRound) {
+  const auto tune_at = [&](const char* accuracy, double time_s) {
+    plan.accuracy = accuracy;
+    script.race_s = [=](std::size_t) { return time_s; };
+    return run({.trials = 1}).id;
+  };
+  const auto found_for = [&](const char* accuracy) {
+    plan.accuracy = accuracy;
+    return find_tuned(library, plan).value_or(store::Study()).id;
+  };
+  const store::StudyId slow_fast = tune_at("fast", 3);
+  EXPECT_EQ(found_for("fast"), slow_fast);
+  EXPECT_EQ(found_for("default"), 0);
+  const store::StudyId usual = tune_at("default", 2);
+  EXPECT_EQ(found_for("fast"), usual);
+  const store::StudyId fastest = tune_at("fast", 1);
+  EXPECT_EQ(found_for("fast"), fastest);
+  EXPECT_EQ(found_for("default"), usual);
+  EXPECT_EQ(best_studies(library.studies()).size(), 2);
+}
+
 TEST_F(StudyTest, TheCommandLineNamesOnlyWhatDiffersFromTheDefaults) {
   plan.budget.time_s = 2.5;
   plan.timing.flush_cache = true;
