@@ -54,7 +54,9 @@ fs::path ModelBytes::confined(const std::string& location) const {
   }
   std::error_code error;
   const fs::path path = fs::canonical(folder / relative, error);
-  if (!error && !is_within(path, fs::canonical(folder))) {
+  // In Hugging Face's cache, the model and its weights are both links into one folder of blobs.
+  if (!error && !is_within(path, fs::canonical(folder)) &&
+      !is_within(path, fs::canonical(model_).parent_path())) {
     throw InputError(outside);
   }
   if (error || !fs::is_regular_file(path)) {

@@ -15,7 +15,8 @@ public:
 
   // Unpacked, if it is gzip.
   [[nodiscard]] std::string read_model();
-  // Part of a file of weights, which must lie in or under the model's folder.
+  // Part of a file of weights, which must lie in or under the model's folder. If the model is a link, a link
+  // may also lead into the folder of the file that it leads to.
   [[nodiscard]] std::string read_beside(const std::string& location, std::int64_t offset,
                                         std::int64_t length);
   [[nodiscard]] std::string fingerprint() const;

@@ -1,3 +1,4 @@
+#include "core/base/error.h"
 #include "tests/core/formats/models/reading.h"
 
 #include <zlib.h>
@@ -140,6 +141,25 @@ TEST_F(BadOnnx, ExternalWeightsComeOnlyFromTheModelsFolder) {
     EXPECT_THAT(refusal(onnx_model_with_weights_in(location)), HasSubstr("outside the model's folder"))
         << location;
   }
+}
+
+TEST_F(BadOnnx, LinkedWeightsMayLieBesideTheFileThatTheModelLinksTo) {
+  // As Hugging Face's cache has them.
+  const fs::path blobs = folder.path() / "blobs";
+  const fs::path snapshot = folder.path() / "snapshots/1f2e";
+  fs::create_directories(blobs);
+  fs::create_directories(snapshot);
+  write_file(blobs / "aa", onnx_model_with_weights_in("model.onnx_data"));
+  write_file(blobs / "bb", floats({1, 2, 3, 4}));
+  fs::create_symlink("../../blobs/aa", snapshot / "model.onnx");
+  fs::create_symlink("../../blobs/bb", snapshot / "model.onnx_data");
+  const auto open = [&] { return read_network(snapshot / "model.onnx", {}, 1); };
+  const auto graph = open();
+  EXPECT_THAT(numbers(graph, graph.nodes.at(0).inputs.at(1)), ElementsAre(1, 2, 3, 4));
+
+  fs::rename(blobs / "bb", folder.path() / "token");
+  fs::create_symlink("../token", blobs / "bb");
+  EXPECT_THAT(open, testing::ThrowsMessage<InputError>(HasSubstr("outside the model's folder")));
 }
 
 } // namespace
