@@ -37,7 +37,9 @@ private:
   int number_ = 0;
 };
 
-// Each "// ridgeline: ..." line, and each line of a comment that opens with "/* ridgeline".
-[[nodiscard]] std::vector<CommentLine> comment_lines(const std::string& file, std::string_view source);
+// Each "// ridgeline: ..." line, and each line of a comment that opens with "/* ridgeline". The colon may be
+// left out before one of `words`, which are those that start a line of a description.
+[[nodiscard]] std::vector<CommentLine> comment_lines(const std::string& file, std::string_view source,
+                                                     const std::vector<std::string>& words);
 
 } // namespace ridgeline

@@ -65,7 +65,7 @@ public:
   }
 
   Kernel read() {
-    const std::vector<CommentLine> lines = comment_lines(kernel_.path, kernel_.source);
+    const std::vector<CommentLine> lines = comment_lines(kernel_.path, kernel_.source, word_names());
     if (lines.empty()) {
       throw InputError(kernel_.path + ", line 1: the kernel has no description. Add comment lines, from "
                                       "'// ridgeline: kernel NAME' on; docs/own-kernels.md lists them");
@@ -118,6 +118,12 @@ private:
     };
   }
 
+  std::vector<std::string> word_names() {
+    std::vector<std::string> names;
+    std::ranges::transform(words(), std::back_inserter(names), &Word::name);
+    return names;
+  }
+
   void read_lines(const std::vector<CommentLine>& lines, bool early) {
     const std::vector<Word> table = words();
     std::set<std::string> seen;
@@ -126,9 +132,7 @@ private:
       const std::string name = line.name("a word such as kernel, knob or input");
       const auto word = std::ranges::find(table, name, &Word::name);
       if (word == table.end()) {
-        std::vector<std::string> known;
-        std::ranges::transform(table, std::back_inserter(known), &Word::name);
-        throw InputError(place, unknown_name("word", name, known));
+        throw InputError(place, unknown_name("word", name, word_names()));
       }
       if (!seen.insert(name).second && !word->repeats) {
         throw InputError(place, fmt::format("there is a '{}' line already", name));

@@ -27,7 +27,7 @@ bool is_source(const std::filesystem::path& path) {
       return false;
     }
     const std::string text = read_source(path);
-    return has_source_name(path) || !comment_lines("", text).empty() ||
+    return has_source_name(path) || !comment_lines("", text, {"kernel"}).empty() ||
            (!trim(text).starts_with('{') &&
             (text.find("__global__") != std::string::npos || text.find("__kernel") != std::string::npos));
   } catch (const InputError&) {

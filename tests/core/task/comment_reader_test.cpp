@@ -51,6 +51,29 @@ protected:
   std::string body = "template <int V> __global__ void scale(const float* x, float* y, int n) {}\n";
 };
 
+TEST_F(CommentReaderTest, NoLineOfTheDescriptionIsPassedOver) {
+  const std::string code = body;
+  for (const char* line :
+       {"//\u00a0ridgeline:\u00a0require\u00a0VEC\u202f==\u00a02",
+        "\u00a0\u00a0// ridgeline\u00a0: require VEC == 2", "// ridgeline require VEC == 2",
+        "// Ridgeline require VEC == 2", "/* ridgeline require VEC == 2 */",
+        "//! ridgeline\uff1arequire VEC == 2", "int unused; // ridgeline: require VEC == 2"}) {
+    body = line + ("\n" + code);
+    EXPECT_EQ(read(usual).kernel->space.size().count, 3) << line;
+  }
+  body = "// ridgeline knbo UNROLL = 1, 2\n" + code;
+  EXPECT_THAT(testing::input_error([&] { return read(usual); }),
+              HasSubstr("line 13, column 14: unknown word 'knbo'"));
+}
+
+TEST_F(CommentReaderTest, CommentsAboutRidgelineAreNoPartOfTheDescription) {
+  body = "// Ridgeline kernel for scaling, version 2\n// ridgeline tune scale.cu n=64\n// Ridgeline picks "
+         "VEC = 4\n"
+         "// ridgeline::tune is not called\nconst char* text = \"// ridgeline: require VEC == 2\";\n" +
+         body;
+  EXPECT_EQ(read(usual).kernel->space.size().count, 8);
+}
+
 TEST_F(CommentReaderTest, GivesTheSpaceTheArgumentsAndTheLaunch) {
   const auto kernel = read(usual + "define HALF = n / 2\nshared VEC * 64\nflops n\nbytes 8 * n\n").kernel;
   EXPECT_EQ(kernel->language, Language::cuda);
