@@ -29,6 +29,12 @@ struct Row {
   store::Study study;
 };
 
+// A row under a task table's headings may look like those of results, as one named "second" does.
+bool holds_results(const std::string& path) {
+  const std::optional<std::int64_t> line = formats::result_headings_line(path);
+  return line && *line <= task_headings_line(path).value_or(*line);
+}
+
 // Empty for one plain task.
 std::vector<ListedTask> list_tasks(const Arguments& arguments) {
   ListedTask given{.words = arguments.words};
@@ -48,7 +54,7 @@ std::vector<ListedTask> list_tasks(const Arguments& arguments) {
     return read_task_table(*file, words);
   }
   if (given.option.empty() && !words.empty() && names_file(words.front()) && is_task_table(words.front()) &&
-      !formats::has_time_column(words.front())) {
+      !holds_results(words.front())) {
     return read_task_table(words.front(), {words.begin() + 1, words.end()});
   }
   const std::vector<ListedTask> tasks = expand_lists(given);

@@ -5,6 +5,7 @@
 #include "app/cli/json.h"
 #include "app/cli/output.h"
 #include "core/base/error.h"
+#include "core/base/text.h"
 #include "core/base/units.h"
 #include "core/results/import.h"
 
@@ -28,6 +29,20 @@ void print_file(store::Library& library, const results::Imported& file) {
   }
 }
 
+formats::TableOptions table_options(const Arguments& arguments) {
+  formats::TableOptions options{.time_column = arguments.text("--time-column").value_or(""),
+                                .time_unit = arguments.text("--time-unit").value_or("")};
+  if (const std::optional<std::string> list = arguments.text("--task-columns")) {
+    options.task_columns.emplace();
+    for (const std::string& name : split(*list, ',')) {
+      if (!trim(name).empty()) {
+        options.task_columns->emplace_back(trim(name));
+      }
+    }
+  }
+  return options;
+}
+
 int run_import(const Arguments& arguments) {
   if (arguments.words.empty()) {
     throw InputError(
@@ -42,9 +57,7 @@ int import_files(const Arguments& arguments, const std::vector<std::string>& fil
   store::Library library = arguments.open_library();
   ImportCounts counts;
   for (const results::Imported& file :
-       results::import_files(library, {files.begin(), files.end()},
-                             {.time_column = arguments.text("--time-column").value_or(""),
-                              .time_unit = arguments.text("--time-unit").value_or("")})) {
+       results::import_files(library, {files.begin(), files.end()}, table_options(arguments))) {
     for (const std::string& warning : file.warnings) {
       complain(warning);
     }
@@ -69,7 +82,9 @@ Command import_command() {
           .summary = "Store other tuners' results, or another library's, as studies",
           .words = "FILE...",
           .options = {{"--time-column", "HEADING", "The column of a CSV table that holds the time"},
-                      {"--time-unit", "UNIT", "Its unit: s, ms, us or ns (default: the heading's, else ms)"}},
+                      {"--time-unit", "UNIT", "Its unit: s, ms, us or ns (default: the heading's, else ms)"},
+                      {"--task-columns", "A,B",
+                       "The columns that describe the problem; each problem becomes a study"}},
           .notes = "It reads AutoTVM and Ansor logs, MetaSchedule databases, Kernel Tuner caches, T4 files, "
                    "CSV tables\n"
                    "and Ridgeline's own libraries and JSON, plain or gzip. Each task becomes a study. What "

@@ -6,8 +6,15 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <array>
 
 namespace ridgeline {
+
+bool is_remark_heading(std::string_view heading) {
+  heading.remove_suffix(heading.ends_with('s') ? 1 : 0);
+  return std::ranges::count(std::array{"note", "remark", "comment", "description", "memo", "annotation"},
+                            heading) > 0;
+}
 
 std::vector<std::string> CsvRows::split_row(std::string text) {
   std::vector<std::string> cells(1);

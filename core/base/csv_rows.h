@@ -11,6 +11,9 @@ namespace ridgeline {
 
 inline constexpr std::string_view csv_separators = ",;\t|";
 
+// Whether a heading, in lower case, is that of a column in which people write freely, such as "notes".
+[[nodiscard]] bool is_remark_heading(std::string_view heading);
+
 class CsvRows {
 public:
   CsvRows(const std::filesystem::path& path, char separator) : bytes_(path), separator_(separator) {}

@@ -1,4 +1,4 @@
-ridgeline_library(formats ridgeline_search Threads::Threads)
+ridgeline_library(formats ridgeline_search ridgeline_measure_workers Threads::Threads)
 file(GLOB log_sources CONFIGURE_DEPENDS logs/*.cpp logs/*.h)
 target_sources(ridgeline_formats PRIVATE ${log_sources})
 # A recorded space is tens of megabytes of text.

@@ -24,7 +24,8 @@ std::string title_of(fs::path path) {
 class FileReader {
 public:
   FileReader(const fs::path& path, Recording& recording, const TrialSink& sink)
-      : path_(path), reader_(path), recording_(recording), builder_(recording, sink), t4_(builder_) {}
+      : path_(path), reader_(path), recording_(recording),
+        builder_(recording, sink, sink ? Spool::Place::disk : Spool::Place::memory), t4_(builder_) {}
 
   void read() {
     if (reader_.at_end()) {
@@ -56,7 +57,9 @@ public:
     }
     builder_.finish(kind_ == Kind::own, kind_ == Kind::t4 ? t4_.unit_of(header_, recording_.path) : nullptr);
     recording_.kernel = header_["kernel_name"].text;
-    recording_.device = header_["device_name"].text;
+    recording_.device = kind_ == Kind::t4 && header_["device_name"].text.empty()
+                            ? header_["metadata"]["device"].text
+                            : header_["device_name"].text;
     if (kind_ == Kind::own) {
       describe_own_study(header_, recording_);
     }
@@ -107,7 +110,7 @@ private:
     kind_ = Kind::t4;
     while (reader_.next_item()) {
       in_entry_ = true;
-      t4_.read(reader_);
+      t4_.read(reader_, header_);
       in_entry_ = false;
     }
   }
@@ -144,26 +147,40 @@ bool is_table(const fs::path& path) {
 
 } // namespace
 
-std::shared_ptr<const Recording> read_recording(const fs::path& path, const TableOptions& table,
-                                                const TrialSink& sink) {
+std::vector<Recording> read_recordings(const fs::path& path, const TableOptions& table,
+                                       const TrialSink& sink) {
   if (path.empty()) {
     throw InputError("the recorded space's path is empty");
   }
-  auto recording = std::make_shared<Recording>();
-  recording->path = fs::absolute(path).lexically_normal();
-  recording->title = title_of(path);
   if (is_log(path)) {
     throw InputError(fmt::format("{0} is a tuning log, which holds only part of a space; to store it, run: "
                                  "ridgeline import {1}",
                                  path.string(), shell_quote(path.string())));
   }
-  is_table(path) ? read_table(path, table, *recording, sink) : FileReader(path, *recording, sink).read();
-  if (recording->configs() == 0) {
-    throw InputError(path.string() + (recording->skipped == 0 ? " holds no configs"
-                                                              : " holds no usable entry; of the first, " +
-                                                                    recording->first_skip));
+  std::vector<Recording> recordings{{.path = fs::absolute(path).lexically_normal(), .title = title_of(path)}};
+  if (is_table(path)) {
+    recordings = read_table(path, table, recordings.front(), sink);
+  } else {
+    FileReader(path, recordings.front(), sink).read();
   }
-  return recording;
+  if (const Recording& first = recordings.front(); first.configs() == 0) {
+    throw InputError(path.string() + (first.skipped == 0
+                                          ? " holds no configs"
+                                          : " holds no usable entry; of the first, " + first.first_skip));
+  }
+  return recordings;
+}
+
+std::shared_ptr<const Recording> read_recording(const fs::path& path, const TableOptions& table,
+                                                const TrialSink& sink) {
+  std::vector<Recording> recordings = read_recordings(path, table, sink);
+  if (recordings.size() > 1) {
+    throw InputError(
+        fmt::format("{} holds {} tasks, such as '{}', and a recorded space is one task's. To get a study "
+                    "for each, run: ridgeline import {}",
+                    path.string(), recordings.size(), recordings.front().title, shell_quote(path.string())));
+  }
+  return std::make_shared<const Recording>(std::move(recordings.front()));
 }
 
 } // namespace ridgeline::formats

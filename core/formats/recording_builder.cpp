@@ -45,9 +45,21 @@ std::uint32_t short_hash(const Config& config) {
 
 } // namespace
 
-RecordingBuilder::RecordingBuilder(Recording& recording, TrialSink sink)
-    : recording_(recording), sink_(std::move(sink)),
-      spool_(sink_ ? Spool::Place::disk : Spool::Place::memory) {}
+void count_skip(Recording& recording, std::int64_t line, std::string cause) {
+  if (recording.skipped++ == 0) {
+    recording.first_skip = std::move(cause);
+  }
+  if (line > 0 && recording.skipped_lines.size() < most_lines_named) {
+    recording.skipped_lines.push_back(line);
+  }
+}
+
+void add_doubt(Recording& recording, const std::string& doubt) {
+  recording.doubt += (recording.doubt.empty() ? "" : "; ") + doubt;
+}
+
+RecordingBuilder::RecordingBuilder(Recording& recording, TrialSink sink, Spool::Place place)
+    : recording_(recording), sink_(std::move(sink)), spool_(place) {}
 
 bool RecordingBuilder::is_knob(std::string_view name) const {
   return std::ranges::find(recording_.knobs, name, &Knob::name) != recording_.knobs.end();
@@ -90,12 +102,7 @@ bool RecordingBuilder::add(const Json& settings, Trial trial) {
 }
 
 void RecordingBuilder::skip(std::string cause) {
-  if (recording_.skipped++ == 0) {
-    recording_.first_skip = std::move(cause);
-  }
-  if (line_ > 0 && recording_.skipped_lines.size() < most_lines_named) {
-    recording_.skipped_lines.push_back(line_);
-  }
+  count_skip(recording_, line_, std::move(cause));
 }
 
 Trial RecordingBuilder::take(std::size_t entry, const Correction& correct) {

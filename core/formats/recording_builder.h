@@ -11,12 +11,18 @@
 
 namespace ridgeline::formats {
 
+// Counts an entry that is left out. `line` is 0 if it is not known.
+void count_skip(Recording& recording, std::int64_t line, std::string cause);
+// Tells of something that had to be assumed.
+void add_doubt(Recording& recording, const std::string& doubt);
+
 class RecordingBuilder {
 public:
   // For what only the end of a file tells. It gets an entry's place among those added, from 0.
   using Correction = std::function<void(std::size_t, Trial&)>;
 
-  RecordingBuilder(Recording& recording, TrialSink sink);
+  // `place` is where the entries wait for the end of the file.
+  RecordingBuilder(Recording& recording, TrialSink sink, Spool::Place place);
 
   [[nodiscard]] std::size_t knobs() const { return recording_.knobs.size(); }
   [[nodiscard]] std::size_t entries() const { return hashes_.size(); }

@@ -4,6 +4,7 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <cmath>
 
 namespace ridgeline::formats {
@@ -18,6 +19,46 @@ std::string unknown_unit(const std::string& unit) {
   return fmt::format("the unit of time '{}' is none of s, ms, us and ns", unit);
 }
 
+// The measurement named "time", or else an objective that is a time, as KTT's TotalDuration is.
+const Json* find_time(const Json& result) {
+  const std::vector<Json>& measurements = result["measurements"].items;
+  auto found =
+      std::ranges::find_if(measurements, [](const Json& each) { return word_of(each["name"]) == "time"; });
+  for (const Json& objective : result["objectives"].items) {
+    if (found == measurements.end()) {
+      found = std::ranges::find_if(measurements, [&](const Json& each) {
+        const std::string name = word_of(each["name"]);
+        return name == word_of(objective) &&
+               (seconds_in(word_of(each["unit"])) || name.ends_with("duration") || name.ends_with("time"));
+      });
+    }
+  }
+  return found == measurements.end() ? nullptr : &*found;
+}
+
+// KTT writes every knob's value in quotes.
+Json with_numbers(Json settings) {
+  for (Json& setting : settings.items) {
+    if (const auto whole = parse_integer(setting.text); whole && std::to_string(*whole) == setting.text) {
+      setting.kind = Json::Kind::integer;
+      setting.integer = *whole;
+    } else if (const auto real = parse_real(setting.text); real && std::to_string(*real) == setting.text) {
+      setting.kind = Json::Kind::real;
+      setting.real = *real;
+    }
+  }
+  return settings;
+}
+
+void scale_all_but_the_time(Trial& trial, double unit_s) {
+  trial.phases.build_s *= unit_s;
+  trial.phases.check_s *= unit_s;
+  for (double& sample_s : trial.samples_s) {
+    sample_s *= unit_s;
+    trial.phases.measure_s += sample_s;
+  }
+}
+
 } // namespace
 
 Status t4_status(const std::string& invalidity) {
@@ -27,7 +68,7 @@ Status t4_status(const std::string& invalidity) {
                                        : Status::run_error;
 }
 
-void T4Reader::read(JsonReader& reader) {
+void T4Reader::read(JsonReader& reader, const Json& header) {
   const Json result = reader.value();
   builder_.set_line(result.line);
   const Json& settings = result["configuration"];
@@ -52,11 +93,9 @@ void T4Reader::read(JsonReader& reader) {
   }
 
   Trial trial;
-  const Json* time = nullptr;
+  const Json* time = find_time(result);
   for (const Json& measurement : result["measurements"].items) {
-    if (word_of(measurement["name"]) == "time") {
-      time = &measurement;
-    } else if (measurement["value"].is_number()) {
+    if (&measurement != time && measurement["value"].is_number()) {
       trial.metrics[measurement["name"].text] = measurement["value"].real;
     }
   }
@@ -65,7 +104,7 @@ void T4Reader::read(JsonReader& reader) {
     trial.status = failure_of(result, t4_status(invalidity));
     trial.log = fmt::format("recorded as invalid, for '{}'", invalidity);
   } else if (time == nullptr) {
-    builder_.skip("it has no measurement named 'time'");
+    builder_.skip("it has no measurement named 'time', and no objective that is a time");
     return;
   } else if (!unit.empty() && !seconds_in(unit)) {
     reader.fail(unknown_unit(unit));
@@ -83,8 +122,18 @@ void T4Reader::read(JsonReader& reader) {
   trial.samples_s = scaled_numbers(times["runtimes"], 1);
   trial.phases = {.build_s = times["compilation"].real + times["compilation_time"].real,
                   .check_s = times["validation"].real};
-  if (builder_.add(settings, std::move(trial))) {
-    in_seconds_.push_back(!unit.empty());
+  // `times` has no unit of its own. If its first run agrees with the measurement, it is in the measurement's.
+  const double ratio =
+      trial.samples_s.empty() ? 0 : trial.samples_s.front() * seconds_in(unit).value_or(0) / trial.time_s;
+  const Scaled scaled = unit.empty()                 ? Scaled::nothing
+                        : ratio > 0.03 && ratio < 30 ? Scaled::everything
+                                                     : Scaled::time;
+  if (scaled == Scaled::everything) {
+    scale_all_but_the_time(trial, seconds_in(unit).value());
+  }
+  if (header["metadata"]["autotuner"].text == "KTT" ? builder_.add(with_numbers(settings), std::move(trial))
+                                                    : builder_.add(settings, std::move(trial))) {
+    scaled_.push_back(scaled);
   }
 }
 
@@ -95,12 +144,9 @@ RecordingBuilder::Correction T4Reader::unit_of(const Json& header, const std::fi
     throw InputError(fmt::format("{}, metadata: {}", path.string(), unknown_unit(unit)));
   }
   return [this, unit_s = *seconds](std::size_t entry, Trial& trial) {
-    trial.time_s *= in_seconds_[entry] ? 1 : unit_s;
-    trial.phases.build_s *= unit_s;
-    trial.phases.check_s *= unit_s;
-    for (double& sample_s : trial.samples_s) {
-      sample_s *= unit_s;
-      trial.phases.measure_s += sample_s;
+    trial.time_s *= scaled_[entry] == Scaled::nothing ? unit_s : 1;
+    if (scaled_[entry] != Scaled::everything) {
+      scale_all_but_the_time(trial, unit_s);
     }
   };
 }

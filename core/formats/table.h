@@ -6,10 +6,11 @@
 
 namespace ridgeline::formats {
 
-// Whether an early row has headings for a time and a knob.
-[[nodiscard]] bool has_time_column(const std::filesystem::path& path);
-// Throws InputError.
-void read_table(const std::filesystem::path& path, const TableOptions& options, Recording& recording,
-                const TrialSink& sink);
+// The line of an early row that has headings for a time and a knob, if there is one.
+[[nodiscard]] std::optional<std::int64_t> result_headings_line(const std::filesystem::path& path);
+// As `read_recordings` gives them. `file` has the path and the title. Throws InputError.
+[[nodiscard]] std::vector<Recording> read_table(const std::filesystem::path& path,
+                                                const TableOptions& options, Recording file,
+                                                const TrialSink& sink);
 
 } // namespace ridgeline::formats

@@ -1,6 +1,8 @@
 #include "core/formats/table_columns.h"
 
 #include "core/base/text.h"
+#include "core/formats/cutlass.h"
+#include "core/formats/google_benchmark.h"
 #include "core/formats/values.h"
 
 #include <fmt/core.h>
@@ -13,7 +15,7 @@ namespace {
 using Role = Columns::Role;
 using Words = std::vector<std::string>;
 
-constexpr int most_title_rows = 30;
+constexpr int most_title_rows = 60;
 
 // "Kernel time (ms)" and "kernelTime_ms" both give kernel, time, ms.
 Words words_of(const std::string& heading) {
@@ -27,10 +29,6 @@ Words words_of(const std::string& heading) {
   Words words = split(plain_word(spaced), ' ');
   std::erase(words, "");
   return words;
-}
-
-bool is_among(const std::string& word, std::initializer_list<std::string_view> known) {
-  return std::ranges::count(known, word) > 0;
 }
 
 bool has_any(const Words& words, std::initializer_list<std::string_view> known) {
@@ -49,9 +47,26 @@ int time_rank(Words words) {
                                                       "mean", "median",  "avg",      "average"};
   const bool is_time = std::ranges::all_of(words, [&](const std::string& word) {
     return is_among(word, times) ||
-           is_among(word, {"kernel", "run", "exec", "execution", "gpu", "computation", "in"});
+           is_among(word, {"kernel", "run", "exec", "execution", "gpu", "computation", "real", "in"});
   });
   return is_time && has_any(words, times) ? 2 : words.empty() && has_unit ? 1 : 0;
+}
+
+// Such as "min", "max_ms" or "p99 latency", but not "max_threads".
+bool is_statistic(const Words& words) {
+  const auto is_one = [](const std::string& word) {
+    const bool is_percentile =
+        word.size() > 1 && (word[0] == 'p' || word[0] == 'q') && parse_integer(word.substr(1));
+    return is_among(word, {"min",    "max",   "minimum", "maximum", "fastest",   "slowest",   "std",
+                           "stddev", "stdev", "sd",      "dev",     "deviation", "variance",  "cv",
+                           "iqr",    "mad",   "stderr",  "sem",     "ci",        "percentile"}) ||
+           (is_percentile && is_among(word.substr(1), {"5", "05", "10", "20", "25", "50", "75", "80", "90",
+                                                       "95", "99", "999"}));
+  };
+  return std::ranges::any_of(words, is_one) && std::ranges::all_of(words, [&](const std::string& word) {
+           return is_one(word) || seconds_in(word) || time_rank({word}) > 0 ||
+                  is_among(word, {"standard", "low", "high", "95", "99"});
+         });
 }
 
 Role role_of(const Words& words) {
@@ -65,11 +80,18 @@ Role role_of(const Words& words) {
   if (is_among(whole, {"gflops", "gflop s", "gflops s"})) {
     return Role::gflops;
   }
-  if (is_among(whole, {"", "number", "trial", "index", "id", "timestamp", "date", "times", "ci s", "wall s",
-                       "unnamed 0", "note", "notes", "comment", "comments", "remark", "remarks"})) {
+  if (is_among(whole, {"time unit", "time units", "timeunit", "unit", "units"})) {
+    return Role::unit;
+  }
+  if (is_remark_heading(whole) || is_among(whole, {"", "number", "trial", "index", "id", "timestamp", "date",
+                                                   "times", "ci s", "wall s", "unnamed 0"})) {
     return Role::none;
   }
   const bool is_outcome =
+      is_statistic(words) ||
+      is_among(whole, {"iterations", "repeats", "repetitions", "runs", "rounds", "samples", "cycles", "bytes",
+                       "flops", "occupancy", "efficiency", "utilization", "utilisation", "user", "system"}) ||
+      (words.size() > 2 && whole.ends_with(" per second")) ||
       is_among(words.back(), {"time", "duration", "overhead", "std", "stddev", "speedup"}) ||
       (words.size() > 1 && (unit_of(words) && words.back().size() <= 3) &&
        (words.back() != "s" || has_any(words, {"time", "gb", "gib", "mb", "tflop"}))) ||
@@ -77,7 +99,22 @@ Role role_of(const Words& words) {
   return is_outcome ? Role::metric : Role::knob;
 }
 
-std::optional<Columns> read_headings(const Words& cells, const TableOptions& options) {
+// Two of m, n and k are a product's sizes, where one alone may be a knob.
+Words task_keys_among(const Words& knobs) {
+  const auto is_dimension = [](const std::string& name) {
+    return is_among(plain_word(name), {"m", "n", "k"});
+  };
+  const bool is_product = std::ranges::count_if(knobs, is_dimension) > 1;
+  Words keys;
+  std::ranges::copy_if(knobs, std::back_inserter(keys), [&](const std::string& name) {
+    return (is_product && names_a_size(name)) ||
+           is_among(join(words_of(name), " "),
+                    {"problem", "problem size", "input size", "matrix size", "workload"});
+  });
+  return keys;
+}
+
+std::optional<Columns> plain_columns(const Words& cells, const TableOptions& options) {
   Columns columns;
   int best_rank = 0;
   std::size_t time = 0;
@@ -94,16 +131,42 @@ std::optional<Columns> read_headings(const Words& cells, const TableOptions& opt
   // Settings come before outcomes, so a power_limit there is a knob.
   for (std::size_t column = 0; column < time; ++column) {
     if (columns.roles[column] == Role::metric && time_rank(words_of(cells[column])) < 2 &&
-        !has_any(words_of(cells[column]), {"time", "duration"})) {
+        !has_any(words_of(cells[column]), {"time", "duration"}) && !is_statistic(words_of(cells[column]))) {
+      columns.roles[column] = Role::knob;
+    }
+  }
+  // A bare "unit" is the time's only if it comes just after it.
+  for (std::size_t column = 0; column < cells.size(); ++column) {
+    if (columns.roles[column] == Role::unit && column != time + 1 &&
+        plain_word(cells[column]).starts_with("unit")) {
       columns.roles[column] = Role::knob;
     }
   }
   columns.roles[time] = Role::time;
+  columns.task_keys = task_keys_among(columns.knob_names());
   // Ridgeline's own table has its knobs, whatever they are called, between these two.
   if (const auto wall = std::ranges::find(cells, "wall_s"); wall != cells.end() && cells.back() == "cause") {
     std::fill(columns.roles.begin() + (wall - cells.begin()) + 1, columns.roles.end() - 1, Role::knob);
+    columns.task_keys.clear();
   }
   return best_rank > 0 && columns.find(Role::knob) ? std::optional(columns) : std::nullopt;
+}
+
+std::optional<Columns> read_headings(const Words& cells, const TableOptions& options) {
+  std::optional<Columns> known = cutlass_columns(cells);
+  known = known ? known : google_benchmark_columns(cells);
+  if (!known) {
+    return plain_columns(cells, options);
+  }
+  if (!options.time_column.empty()) {
+    const auto time = std::ranges::find(cells, options.time_column);
+    if (time == cells.end()) {
+      return std::nullopt;
+    }
+    std::ranges::replace(known->roles, Role::time, Role::metric);
+    known->roles[time - cells.begin()] = Role::time;
+  }
+  return known;
 }
 
 std::ptrdiff_t width_of(const Columns& columns) {
@@ -136,6 +199,36 @@ std::optional<Columns> search(const std::filesystem::path& path, char separator,
 std::optional<std::size_t> Columns::find(Role role) const {
   const auto found = std::ranges::find(roles, role);
   return found == roles.end() ? std::nullopt : std::optional<std::size_t>(found - roles.begin());
+}
+
+std::vector<std::string> Columns::knob_names() const {
+  std::vector<std::string> knobs;
+  for (std::size_t column = 0; column < roles.size(); ++column) {
+    if (roles[column] == Role::knob) {
+      knobs.push_back(names[column]);
+    }
+  }
+  return knobs;
+}
+
+std::string heading_key(const std::string& heading) {
+  return join(words_of(heading), "");
+}
+
+bool names_a_size(const std::string& heading) {
+  return is_among(join(words_of(heading), " "),
+                  {"m", "n", "k", "size", "len", "length", "elements", "num elements", "rows", "cols",
+                   "columns", "batch", "batch size", "seq len", "problem size", "input size", "matrix size"});
+}
+
+void check_task_columns(const TableOptions& options, const std::vector<std::string>& knobs,
+                        const std::filesystem::path& path) {
+  for (const std::string& name : options.task_columns.value_or(Words())) {
+    if (std::ranges::count(knobs, name) == 0) {
+      throw InputError(
+          fmt::format("{}, --task-columns: {}", path.string(), unknown_name("column", name, knobs)));
+    }
+  }
 }
 
 std::string unguarded(const std::string& cell) {

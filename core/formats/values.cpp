@@ -105,6 +105,10 @@ std::optional<double> seconds_in(std::string_view unit) {
   return std::nullopt;
 }
 
+bool is_among(std::string_view word, std::initializer_list<std::string_view> known) {
+  return std::ranges::count(known, word) > 0;
+}
+
 std::string plain_word(std::string_view text) {
   std::string word(trim(text));
   std::ranges::transform(word, word.begin(), [](char c) { return c >= 'A' && c <= 'Z' ? c - 'A' + 'a' : c; });

@@ -22,6 +22,7 @@ void settle_samples(Trial& trial);
 
 // For a plain word such as "ms" or "seconds".
 [[nodiscard]] std::optional<double> seconds_in(std::string_view unit);
+[[nodiscard]] bool is_among(std::string_view word, std::initializer_list<std::string_view> known);
 // In lower case, with no padding.
 [[nodiscard]] std::string plain_word(std::string_view text);
 

@@ -70,12 +70,17 @@ void stage_log(const fs::path& path, Spool& spool, Staged& staged) {
 }
 
 void stage_recording(const fs::path& path, const formats::TableOptions& table, Spool& spool, Staged& staged) {
-  const auto recording =
-      formats::read_recording(path, table, [&](Trial trial) { spool.add({.trial = std::move(trial)}); });
-  staged.piles.emplace_back(*recording);
-  staged.counts.records = recording->configs();
-  staged.counts.skipped = recording->skipped;
-  staged.counts.warnings = warnings_of(*recording, path.string());
+  std::size_t tasks = 0;
+  const std::vector<Recording> recordings = formats::read_recordings(path, table, [&](Trial trial) {
+    tasks += trial.number == 1 ? 1 : 0;
+    spool.add({.pile = tasks - 1, .trial = std::move(trial)});
+  });
+  for (const Recording& recording : recordings) {
+    staged.piles.emplace_back(recording);
+    staged.counts.records += recording.configs();
+  }
+  staged.counts.skipped = recordings.front().skipped;
+  staged.counts.warnings = warnings_of(recordings.front(), path.string());
 }
 
 // Takes a pile's trials as they come from the spool. Its study is made at the first that the library lacks.

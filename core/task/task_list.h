@@ -2,6 +2,7 @@
 // the words that `tune` takes, so that one parser judges every task.
 #pragma once
 
+#include <cstdint>
 #include <filesystem>
 #include <optional>
 #include <string>
@@ -27,6 +28,8 @@ struct ListedTask {
 
 // By its content, or failing that by its ending.
 [[nodiscard]] bool is_task_table(const std::filesystem::path& path);
+// The line of a table's headings. Empty if no early row has one such as `op`. Throws InputError.
+[[nodiscard]] std::optional<std::int64_t> task_headings_line(const std::filesystem::path& path);
 // A task for each row; docs/batches.md gives the columns. Any other file has a task on each line.
 // `defaults` are key=value words for the keys that a
 // row leaves out, and may be lists. Throws InputError.

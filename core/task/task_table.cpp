@@ -105,7 +105,7 @@ ListedTask task_of(const CsvRow& row, const std::vector<std::string>& headings, 
       name_task(task, lowered(heading), cell);
     } else if (lowered(heading) == "name") {
       task.name = cell;
-    } else if (lowered(heading) != "notes") {
+    } else if (!is_remark_heading(lowered(heading))) {
       keys.emplace_back(heading, cell);
     }
   }
@@ -161,6 +161,13 @@ bool is_task_table(const fs::path& path) {
   } catch (const InputError&) {
     return false;
   }
+}
+
+std::optional<std::int64_t> task_headings_line(const fs::path& path) {
+  std::error_code ignored;
+  const std::vector<CsvRow> rows =
+      file_size(path, ignored) <= most_table_bytes ? find_table(path) : std::vector<CsvRow>();
+  return rows.empty() ? std::nullopt : std::optional(rows.front().line);
 }
 
 std::vector<ListedTask> read_task_table(const fs::path& path, const std::vector<std::string>& defaults) {

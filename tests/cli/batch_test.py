@@ -62,6 +62,10 @@ class Batches(ProgramTest):
         self.assertEqual([(s["name"], s["study"]) for s in studies], [("=fc1", 1), (None, 2), ("fc2", 1)])
         self.assertEqual(studies[1]["task"], "matmul m=4 n=8 k=4 dtype=f32")
 
+    def test_names_and_remarks_are_free_text(self):
+        (self.folder / "layers.csv").write_text("name,op,m,n,k,remarks\nsecond,matmul,4,8,4,mean time\n")
+        self.assertEqual([s["name"] for s in self.json("tune", "layers.csv", "--trials", 1)], ["second"])
+
     def test_a_mistake_in_the_last_task_is_found_before_the_first_is_tuned(self):
         (self.folder / "layers.csv").write_text("op,m,n,k\nmatmul,8,8,8\nmatmul,8,eight,8\n")
         self.assertRegex(self.ridgeline("tune", "layers.csv", status=2)[1], "layers.csv, line 3: n .*eight")

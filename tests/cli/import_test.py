@@ -44,6 +44,10 @@ class ImportTest(ProgramTest):
     def rows(self, study, *words):
         return [(t["status"], t["time_s"], t["config"]) for t in self.json("trials", study, *words)]
 
+    def bests(self):
+        """The title, the time in whole nanoseconds and the config of each."""
+        return [(s["title"], round(s["best"]["time_s"] * 1e9), s["best"]["config"]) for s in self.json("best")]
+
 
 class Logs(ImportTest):
     def test_each_task_becomes_a_study_with_its_work_and_statuses(self):
@@ -215,6 +219,119 @@ class Tables(ImportTest):
         self.assertIn("--time-column", self.ridgeline("import", self.write("u.csv", "a,b\n1,2"), status=2)[1])
         twice = self.write("v.csv", "a,a,time_s\n1,2,3")
         self.assertIn("line 1: two columns are headed 'a'", self.ridgeline("import", twice, status=2)[1])
+
+    def test_statistics_are_no_knobs_and_names_keep_their_digits(self):
+        table = "build,max_threads,min,mean_ms,max,p99 (ms),stdev,iterations\n007,64,1,2,3,3,0.1,10\n"
+        table += "7,64,2,3,4,4,0.2,20\n12345678901234567891,64,2,4,4,4,0.2,20\n"
+        self.json("import", self.write("t.csv", table))
+        builds = ["007", 7, "12345678901234567891"]
+        self.assertEqual([row[2] for row in self.rows(1)], [{"build": b, "max_threads": 64} for b in builds])
+        metrics = {"min": 1, "max": 3, "p99 (ms)": 3, "stdev": 0.1, "iterations": 10}
+        self.assertEqual(self.json("trials", 1)[0]["metrics"], metrics)
+        self.ridgeline("export", 1, "--format", "csv", "-o", "again.csv")
+        self.assertEqual(self.json("import", "again.csv")["duplicates"], 3)
+
+    def test_each_row_may_have_its_own_unit(self):
+        self.json("import", self.write("t.csv", "unit,time,time_unit\nsimd,900,ns\nscalar,2,us\n"))
+        self.assertEqual(self.bests(), [("t", 900, {"unit": "simd"})])
+
+    def test_times_of_different_problems_are_never_compared(self):
+        rows = "8,8,1,3\n8,8,2,2\n16,8,1,5\n16,8,2,6\n"
+        self.assertEqual(self.json("import", self.write("t.csv", "M,N,tile,time_ns\n" + rows))["tasks"], 2)
+        self.assertEqual(
+            self.bests(), [("t M=8", 2, {"M": 8, "N": 8, "tile": 2}), ("t M=16", 5, {"M": 16, "N": 8, "tile": 1})]
+        )
+        self.assertRegex(self.ridgeline("tune", "t.csv", status=2)[1], "2 tasks.*ridgeline import t.csv")
+        self.assertEqual(self.json("import", "t.csv")["duplicates"], 4)
+        self.assertEqual(self.json("import", "t.csv", "--task-columns", "")["tasks"], 1)
+
+        table = self.write("u.csv", "size,order,tile,time_ns\n" + rows)
+        self.assertIn("'size' is taken to be a knob", self.ridgeline("import", table)[1])
+        self.assertEqual(self.json("import", table, "--task-columns", "size, tile")["tasks"], 4)
+        self.assertIn("did you mean 'size'", self.ridgeline("import", table, "--task-columns", "sise", status=2)[1])
+        # Rows whose GFLOPS show equal work are of one problem.
+        for gflops, tasks in ((8, 2), (4, 1)):
+            table = self.write("v.csv", f"size,time_s,gflops\n8,1,8\n16,2,{gflops}\n")
+            out, err = self.ridgeline("import", table, "--json")
+            self.assertEqual((json.loads(out)["tasks"], err), (tasks, ""))
+
+    def test_cutlass_gives_a_study_for_each_problem(self):
+        table = """Problem,Provider,OperationKind,Operation,Disposition,Status,n,c,Filter,split_k_slices,cta_m,\
+Bytes,Flops,Flops/Byte,Runtime,GB/s,GFLOPs
+1,CUTLASS,conv2d,small,passed,success,1,8,f16:nhwc,1,32,9,2000000,1,0.5,1,4
+2,CUTLASS,conv2d,small,not_verified,success,1,8,f16:nhwc,2,32,9,2000000,1,0.25,1,8
+1,CUTLASS,conv2d,large,incorrect,success,1,8,f16:nhwc,1,64,9,2000000,1,0.1,1,20
+1,CUTLASS,conv2d,huge,not_supported,not_supported,1,8,f16:nhwc,1,256,9,2000000,1,0,,
+1,CUTLASS,conv2d,small,passed,success,1,8,f32:nhwc,1,32,9,2000000,1,2,1,1
+1,CUTLASS,conv2d,small,failed,internal,4,8,f32:nhwc,1,32,9,8000000,1,0,,
+"""
+        out, err = self.ridgeline("import", self.write("c.csv", table), "--json")
+        self.assertEqual((json.loads(out)["tasks"], err), (3, ""))
+        self.assertEqual(
+            [(title, time_ns, config["split_k_slices"]) for title, time_ns, config in self.bests()],
+            [("c n=1 Filter=f16:nhwc", 250_000, 2), ("c n=1 Filter=f32:nhwc", 2_000_000, 1)],
+        )
+        self.assertEqual([row[0] for row in self.rows(1)], ["ok", "ok", "wrong_answer", "invalid"])
+        self.assertAlmostEqual(self.json("best")[0]["best"]["gflops"], 8)
+
+    def test_google_benchmark_has_units_arguments_repetitions_and_errors(self):
+        table = """Running ./bench
+Load Average: 0.5, 0.4, 0.3
+name,iterations,real_time,cpu_time,time_unit,bytes_per_second,label,error_occurred,error_message,"hits"
+"Blur<a, 2>/tile:8/min_time:0.100/real_time",90,900,800,ns,,"a, b",,,3
+"Blur<a, 2>/tile:16/repeats:3",50,0.1,0.1,us,,,,,3
+"Blur<a, 2>/tile:16/repeats:3",50,1.5,1.5,us,,,,,3
+"Blur<a, 2>/tile:16/repeats:3",50,1.4,1.4,us,,,,,3
+"Blur<a, 2>/tile:16/repeats:3_mean",3,1,1,us,,,,,3
+"Blur<a, 2>/tile:16/repeats:3_median",3,1.4,1.4,us,,,,,3
+"Blur<a, 2>/tile:16/repeats:3_stddev",3,0,0,us,,,,,0
+"Blur<a, 2>/tile:16/repeats:3_min",3,0.1,0.1,us,,,,,0
+"Blur<a, 2>/tile:32",,,,,,,true,"no room"
+"Blur<a, 2>_BigO",,4.5,4.4,NlgN,,,,,
+"Blur<a, 2>_RMS",,0.06,0.06,,,,,,
+"Copy/aligned/64_mean",5,8,8,ns,,,,,
+"Copy/aligned/64_median",5,7,7,ns,,,,,
+"Copy/aligned/64_stddev",5,1,1,ns,,,,,
+"Copy/aligned/4096",100,70,70,ns,,,,,
+"running_mean",100,2,2,ms,,,,,
+"""
+        _, err = self.ridgeline("import", self.write("g.csv", table))
+        self.assertRegex(err, r"^[^\n]*no name are taken to be the problem's sizes[^\n]*\n$")
+        self.assertEqual(
+            self.bests(),
+            [
+                ("Blur<a, 2>", 900, {"tile": 8}),
+                ("Copy/aligned arg1=64", 7, {"arg1": 64}),
+                ("Copy/aligned arg1=4096", 70, {"arg1": 4096}),
+                ("running_mean", 2_000_000, {"benchmark": "running_mean"}),
+            ],
+        )
+        first, repeated, failed = self.json("trials", 1)
+        self.assertAlmostEqual(first["metrics"]["cpu_time_s"] * 1e9, 800)
+        self.assertEqual((round(repeated["time_s"] * 1e9), len(repeated["samples_s"])), (1400, 3))
+        self.assertEqual((failed["status"], failed["log"]), ("run_error", "no room"))
+        renamed = table.replace("real_time,cpu_time,time_unit", "Real Time,CPU Time,Time Unit")
+        self.assertEqual(self.json("import", self.write("h.csv", renamed))["duplicates"], 6)
+        self.assertEqual(self.json("import", "g.csv", "--task-columns", "")["tasks"], 3)
+
+
+@unittest.skipUnless((DATA / "results").is_dir(), "the real results are not here; RIDGELINE_DATA names their parent")
+class RealResults(ImportTest):
+    """The expected values are those of ANSWERS.tsv there."""
+
+    def test_cutlass(self):
+        counts = self.json("import", DATA / "results/cutlass_gemm.csv")
+        self.assertEqual((counts["records"], counts["ok"], counts["tasks"]), (1210, 1200, 10))
+        bests = {config["m"]: time_ns for _, time_ns, config in self.bests()}
+        self.assertEqual((bests[1024], bests[10240]), (51_318, 43_015_000))
+
+    def test_google_benchmark(self):
+        self.assertEqual(self.json("import", DATA / "results/google_benchmark.csv")["ok"], 3)
+        self.assertEqual(self.bests(), [("BM_Transpose", 5230, {"tile": 32})])
+
+    def test_ktt(self):
+        self.assertEqual(self.json("import", DATA / "results/ktt_t4.json")["ok"], 4)
+        self.assertEqual(self.bests(), [("ktt_t4", 53_792, {"multiply_block_size": 64})])
 
 
 @unittest.skipUnless(

@@ -59,7 +59,7 @@ void read_log(std::string_view bytes) {
   if (const std::filesystem::path path = saved("log", bytes); formats::is_log(path)) {
     static_cast<void>(formats::read_log(path, [](std::size_t, formats::LogEntry&) {}));
   } else {
-    static_cast<void>(formats::read_recording(path));
+    static_cast<void>(formats::read_recordings(path));
   }
 }
 

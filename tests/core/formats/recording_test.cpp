@@ -104,6 +104,32 @@ TEST_F(RecordingTest, TheFingerprintFollowsTheTimesAndNotTheForm) {
   EXPECT_NE(read(std::string(cache).replace(cache.find("2.5"), 3, "2.6")).fingerprint, fingerprint);
 }
 
+TEST_F(RecordingTest, AT4ObjectiveThatIsATimeIsTheTime) {
+  const Recording recording =
+      read(R"({"results": [{"configuration": {"a": 1}, "objectives": ["flops", "TotalDuration"],
+    "times": {"compilation_time": 500000, "runtimes": [96]}, "measurements": [
+      {"name": "flops", "value": 7, "unit": ""}, {"name": "TotalDuration", "value": 96, "unit": "Microseconds"}]}]})");
+  const Trial& trial = recording.trials.at(0);
+  EXPECT_DOUBLE_EQ(trial.time_s, 96e-6);
+  EXPECT_THAT(trial.samples_s, ElementsAre(DoubleEq(96e-6)));
+  EXPECT_DOUBLE_EQ(trial.phases.build_s, 0.5);
+  EXPECT_THAT(trial.metrics, ElementsAre(::testing::Pair("flops", 7)));
+  EXPECT_THAT(error(R"({"results": [{"configuration": {"a": 1}, "objectives": ["energy"],
+                        "measurements": [{"name": "energy", "value": 1, "unit": "J"}]}]})"),
+              HasSubstr("no objective that is a time"));
+}
+
+TEST_F(RecordingTest, TheNumbersThatKttPutsInQuotesAreNumbers) {
+  const Recording recording =
+      read(R"({"metadata": {"autotuner": "KTT", "device": "A card", "timeunit": "seconds"},
+    "results": [{"configuration": {"a": "128", "b": "0.500000", "c": "007"}, "measurements": [{"name": "time", "value": 1}]},
+                {"configuration": {"a": "32", "b": "0.500000", "c": "007"}, "measurements": [{"name": "time", "value": 2}]}]})");
+  EXPECT_THAT(recording.knobs[0].values, ElementsAre(Value(std::int64_t{32}), Value(std::int64_t{128})));
+  EXPECT_THAT(recording.knobs[1].values, ElementsAre(Value(0.5)));
+  EXPECT_THAT(recording.knobs[2].values, ElementsAre(Value(std::string("007"))));
+  EXPECT_EQ(recording.device, "A card");
+}
+
 TEST_F(RecordingTest, ASinkGetsTheTrialsThatTheRecordingWouldHold) {
   // The later entry of a config takes the place of the first.
   const std::string again = R"("d": {"tile": 8, "order": "yx", "fast": true, "time": 4})";

@@ -98,8 +98,10 @@ TEST_F(TaskTable, HasATaskInEachRowAndLeavesOutEmptyCells) {
 }
 
 TEST_F(TaskTable, IsReadAsSpreadsheetsSaveIt) {
-  for (const char* text : {"\xef\xbb\xbfop,m\r\nmatmul,8\r\n", "Op;M;\nmatmul;8;\n;;\n", "op\tm\rmatmul\t8\r",
-                           "op,m,notes\nmatmul,8.0,slow\n", "My layers,\n\n op , m\n \"matmul\" , 8 \n"}) {
+  for (const char* text :
+       {"\xef\xbb\xbfop,m\r\nmatmul,8\r\n", "Op;M;\nmatmul;8;\n;;\n", "op\tm\rmatmul\t8\r",
+        "op,m,notes\nmatmul,8.0,slow\n", "op,Remarks,m,comment,description\nmatmul,too slow,8,x,y\n",
+        "My layers,\n\n op , m\n \"matmul\" , 8 \n"}) {
     EXPECT_THAT(texts_of(read(text)), ElementsAre("matmul m=8")) << text;
   }
 }
