@@ -1,4 +1,4 @@
-ridgeline_library(base fmt::fmt Threads::Threads)
+ridgeline_library(base fmt::fmt Threads::Threads ${CMAKE_DL_LIBS})
 set_source_files_properties(version.cpp PROPERTIES COMPILE_DEFINITIONS RIDGELINE_VERSION="${PROJECT_VERSION}")
 find_package(ZLIB REQUIRED)
 target_link_libraries(ridgeline_base PRIVATE ZLIB::ZLIB)

@@ -127,6 +127,7 @@ class StandInCard(ProgramTest):
         out, _ = self.ridgeline("tune", *MATMUL, "--device", "cuda", "--trials", 1)
         self.assertIn("throttled by power or heat in 1 trial", out)
         metrics = self.json("trials", 1)[0]["metrics"]
+        self.assertGreaterEqual(metrics["power_w"], 1)  # The mean of the last second is 0.1.
         self.assertEqual(
             (metrics["sm_clock_mhz"], metrics["temperature_c"], metrics["throttled"]),
             (1500, 61, 1),
@@ -139,7 +140,7 @@ class StandInCard(ProgramTest):
         self.assertEqual(study["best"]["config"], {"THREADS": 1})
         for trial in trials:
             metrics, threads = trial["metrics"], trial["config"]["THREADS"]
-            self.assertAlmostEqual(metrics["power_w"] / threads, 1, delta=0.5)
+            self.assertAlmostEqual(metrics["power_w"] / threads, 1, delta=0.1)
             self.assertEqual(metrics["cost"], metrics["energy_j"])
             self.assertAlmostEqual(metrics["joules_per_thread"], metrics["energy_j"] / threads)
         self.environment["STAND_IN_NO_NVML"] = "1"

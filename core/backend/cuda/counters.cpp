@@ -1,7 +1,7 @@
 #include "core/backend/cuda/counters.h"
 
 #include "core/backend/cuda/counter_calls.h"
-#include "core/backend/cuda/toolkit.h"
+#include "core/base/cuda_paths.h"
 
 #include <fmt/core.h>
 
@@ -21,18 +21,6 @@ constexpr std::array metric_names{"dram__bytes_read.sum",
                                   "lts__t_sectors_lookup_miss.sum",
                                   "sm__warps_active.avg.pct_of_peak_sustained_active",
                                   "gpu__time_duration.sum"};
-
-// Some toolkits keep CUPTI apart from their other libraries.
-std::vector<std::string> library_names() {
-  std::vector<std::string> names;
-  for (std::string name : toolkit_names("libcupti", toolkit_versions())) {
-    names.push_back(name);
-    if (const std::size_t at = name.rfind("/lib64/"); at != std::string::npos) {
-      names.push_back(name.insert(at, "/extras/CUPTI"));
-    }
-  }
-  return names;
-}
 
 std::string cause_of(int result, const char* text) {
   switch (result) {
@@ -77,7 +65,7 @@ Counters::Object Counters::own(void* object, const char* release) const {
           }};
 }
 
-Counters::Counters(int index, Handle context) : library_(library_names()), context_(context) {
+Counters::Counters(int index, Handle context) : library_(open_library(Library::cupti)), context_(context) {
   if (!library_) {
     throw WorkError(
         "the card's counters need CUPTI, which was not found; set CUDA_HOME to the toolkit's folder");

@@ -1,6 +1,6 @@
-#include "core/backend/cuda/toolkit.h"
 #include "core/backend/cuda/vendors.h"
 #include "core/backend/gpu/shared_library.h"
+#include "core/base/cuda_paths.h"
 
 #include <fmt/core.h>
 
@@ -10,7 +10,7 @@ namespace {
 RIDGELINE_CUBLAS_CONSTANTS(RIDGELINE_DEFINE)
 
 gpu::SharedLibrary find_cublas() {
-  return gpu::SharedLibrary(toolkit_names("libcublas", toolkit_versions()));
+  return gpu::SharedLibrary(open_library(Library::cublas));
 }
 
 void check_blas(int status) {

@@ -1,6 +1,6 @@
-#include "core/backend/cuda/toolkit.h"
 #include "core/backend/cuda/vendors.h"
 #include "core/backend/gpu/shared_library.h"
+#include "core/base/cuda_paths.h"
 #include "core/task/keys.h"
 
 #include <fmt/core.h>
@@ -13,7 +13,7 @@ RIDGELINE_CUDNN_CONSTANTS(RIDGELINE_DEFINE)
 constexpr std::size_t most_algorithms = 3;
 
 gpu::SharedLibrary find_cudnn() {
-  return gpu::SharedLibrary(toolkit_names("libcudnn", {9, 8}));
+  return gpu::SharedLibrary(open_library(Library::cudnn));
 }
 
 void check_dnn(int status) {

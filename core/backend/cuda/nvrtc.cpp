@@ -3,8 +3,8 @@
 #include "core/backend/cuda/architecture.h"
 #include "core/backend/cuda/signatures.h"
 #include "core/backend/cuda/standard_headers.h"
-#include "core/backend/cuda/toolkit.h"
 #include "core/backend/gpu/shared_library.h"
+#include "core/base/cuda_paths.h"
 #include "core/base/text.h"
 
 #include <fmt/core.h>
@@ -14,28 +14,19 @@
 namespace ridgeline::cuda {
 namespace {
 
-namespace fs = std::filesystem;
-
 struct Nvrtc {
   Nvrtc() {
-    const gpu::SharedLibrary library(toolkit_names("libnvrtc", toolkit_versions()));
+    const gpu::SharedLibrary library(open_library(Library::nvrtc));
     if (!library) {
       throw gpu::Unavailable(
           "NVRTC, the CUDA Toolkit's compiler library, is not installed.",
           "Install CUDA Toolkit 12 or later, and set CUDA_HOME to its folder unless that is "
-          "/usr/local/cuda.");
+          "/usr/local/cuda. Or put a python3 that has PyTorch's CUDA packages on PATH.");
     }
     RIDGELINE_NVRTC_FUNCTIONS(RIDGELINE_BIND)
     nvrtcVersion(&major, &minor);
-    // NVRTC loads this by its bare name, which fails where its folder is not on the loader's path.
-    const gpu::SharedLibrary builtins(
-        {library.folder() / fmt::format("libnvrtc-builtins.so.{}.{}", major, minor)});
-    for (const fs::path& folder :
-         {library.folder() / "../include", library.folder() / "../../cuda_runtime/include",
-          fs::path("/usr/local/cuda/include"), fs::path("/usr/include")}) {
-      if (std::error_code ignored; includes.empty() && fs::exists(folder / "cuda_fp16.h", ignored)) {
-        includes = {"-I" + folder.string(), "-I" + (folder / "cccl").string()};
-      }
+    for (const std::filesystem::path& folder : header_folders(library.path().parent_path())) {
+      includes.push_back("-I" + folder.string());
     }
   }
 

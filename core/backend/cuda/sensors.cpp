@@ -65,14 +65,18 @@ std::map<std::string, double> Sensors::read() const {
     return metrics;
   }
   unsigned value = 0;
-  const auto keep = [&](int result, const char* name, double scale = 1) {
+  const auto keep = [&](int result, const char* name) {
     if (result == 0) {
-      metrics[name] = value * scale;
+      metrics[name] = value;
     }
   };
   keep(nvmlDeviceGetClockInfo(card_, clock_sm, &value), "sm_clock_mhz");
   keep(nvmlDeviceGetClockInfo(card_, clock_memory, &value), "memory_clock_mhz");
-  keep(nvmlDeviceGetPowerUsage(card_, &value), "power_w", 1e-3);
+  // nvmlDeviceGetPowerUsage would give the mean of the last second, on most cards since Ampere.
+  if (FieldValue power{.field = instant_power};
+      nvmlDeviceGetFieldValues(card_, 1, &power) == 0 && power.result == 0 && power.type == unsigned_value) {
+    metrics["power_w"] = power.value * 1e-3;
+  }
   keep(nvmlDeviceGetTemperature(card_, die_temperature, &value), "temperature_c");
   if (unsigned long long reasons = 0; nvmlDeviceGetCurrentClocksThrottleReasons(card_, &reasons) == 0) {
     metrics["throttled"] = (reasons & throttling) != 0 ? 1 : 0;

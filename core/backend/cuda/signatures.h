@@ -22,6 +22,17 @@ struct Trialled {
   std::array<int, 3> reserved{};
 };
 
+// nvmlFieldValue_t
+struct FieldValue {
+  unsigned field = 0;
+  unsigned scope = 0; // 0 is the GPU alone.
+  long long time_us = 0;
+  long long latency_us = 0;
+  int type = 0;
+  int result = 0;
+  alignas(8) unsigned value = 0; // One member of a union, for the type `unsigned_value`.
+};
+
 } // namespace ridgeline::cuda
 
 // clang-format off
@@ -114,7 +125,7 @@ struct Trialled {
   X(nvmlDeviceGetHandleByIndex_v2, unsigned, Handle*) \
   X(nvmlDeviceGetClockInfo, Handle, int, unsigned*) \
   X(nvmlDeviceGetTemperature, Handle, int, unsigned*) \
-  X(nvmlDeviceGetPowerUsage, Handle, unsigned*) \
+  X(nvmlDeviceGetFieldValues, Handle, int, FieldValue*) \
   X(nvmlDeviceGetTotalEnergyConsumption, Handle, unsigned long long*) \
   X(nvmlDeviceGetCurrentClocksThrottleReasons, Handle, unsigned long long*)
 
@@ -122,6 +133,8 @@ struct Trialled {
   X(clock_sm, NVML_CLOCK_SM, 1) \
   X(clock_memory, NVML_CLOCK_MEM, 2) \
   X(die_temperature, NVML_TEMPERATURE_GPU, 0) \
+  X(instant_power, NVML_FI_DEV_POWER_INSTANT, 186) \
+  X(unsigned_value, NVML_VALUE_TYPE_UNSIGNED_INT, 1) \
   X(slowed_by_power_cap, nvmlClocksEventReasonSwPowerCap, 0x4) \
   X(slowed_by_hardware, nvmlClocksThrottleReasonHwSlowdown, 0x8) \
   X(slowed_by_warmth, nvmlClocksEventReasonSwThermalSlowdown, 0x20) \

@@ -1,9 +1,9 @@
 #include "core/backend/gpu/shared_library.h"
 
+#include "core/base/cuda_paths.h"
 #include "core/base/error.h"
 
 #include <dlfcn.h>
-#include <link.h>
 
 namespace ridgeline::gpu {
 
@@ -11,22 +11,19 @@ SharedLibrary::SharedLibrary(const std::vector<std::string>& names) {
   for (const std::string& name : names) {
     handle_ = dlopen(name.c_str(), RTLD_NOW | RTLD_LOCAL);
     if (handle_ != nullptr) {
-      name_ = name;
       return;
     }
   }
 }
 
-std::filesystem::path SharedLibrary::folder() const {
-  link_map* map = nullptr;
-  dlinfo(handle_, RTLD_DI_LINKMAP, static_cast<void*>(&map));
-  return map == nullptr ? std::filesystem::path() : std::filesystem::path(map->l_name).parent_path();
+std::filesystem::path SharedLibrary::path() const {
+  return cuda::path_of(handle_);
 }
 
 void* SharedLibrary::address(const char* name) const {
   void* found = dlsym(handle_, name);
   if (found == nullptr) {
-    throw WorkError(name_ + " is too old: it has no " + name + ".");
+    throw WorkError(path().string() + " is too old: it has no " + name + ".");
   }
   return found;
 }

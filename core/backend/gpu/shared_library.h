@@ -12,9 +12,11 @@ class SharedLibrary {
 public:
   // The first of `names` that loads.
   explicit SharedLibrary(const std::vector<std::string>& names);
+  // From dlopen, or null.
+  explicit SharedLibrary(void* handle) : handle_(handle) {}
 
   explicit operator bool() const { return handle_ != nullptr; }
-  [[nodiscard]] std::filesystem::path folder() const;
+  [[nodiscard]] std::filesystem::path path() const;
 
   // Throws WorkError if the library lacks it.
   template <typename Function>
@@ -26,7 +28,6 @@ private:
   [[nodiscard]] void* address(const char* name) const;
 
   void* handle_ = nullptr;
-  std::string name_;
 };
 
 } // namespace ridgeline::gpu

@@ -11,7 +11,7 @@ endif()
 add_library(ridgeline_compile_service STATIC compile_service.cpp build_cache.cpp host_compiler.cpp)
 target_link_libraries(ridgeline_compile_service PUBLIC ridgeline_serve ridgeline_backend_cuda ridgeline_backend_opencl)
 
-add_library(ridgeline_run_service STATIC run_service.cpp stopwatch.cpp thread_spread.cpp race.cpp
+add_library(ridgeline_run_service STATIC run_service.cpp stopwatch.cpp energy.cpp thread_spread.cpp race.cpp
             program_workload.cpp kernel_workload.cpp expected.cpp fill.cpp)
 target_link_libraries(ridgeline_run_service PUBLIC ridgeline_serve)
 set_source_files_properties(expected.cpp fill.cpp PROPERTIES COMPILE_OPTIONS "-O3;-ffp-contract=off")

@@ -1,4 +1,5 @@
 // A task on a CUDA or OpenCL device.
+#include "core/measure/service/energy.h"
 #include "core/measure/service/gpu_peak.h"
 #include "core/measure/service/mirror.h"
 #include "core/measure/service/open_gpu.h"
@@ -14,10 +15,8 @@ namespace {
 
 // An idle card starts at a low clock.
 constexpr double warm_up_s = 0.2;
-// The energy counter moves in steps, so it is read from one step to another, at least this far apart.
-constexpr double energy_span_s = 0.3;
-constexpr double energy_batch_s = 2e-3;
-constexpr double most_energy_wait_s = 3;
+// Calls between two readings of the energy counter take about this long.
+constexpr double energy_batch_s = 5e-3;
 // Reading the counters runs a kernel several times, and saves and restores its memory.
 constexpr double counter_passes = 4;
 
@@ -184,24 +183,23 @@ private:
   }
 
   std::optional<double> steady_power_w(Runnable& runnable, double time_s) {
+    const EnergyMeter meter{.read_j = [&] { return context_->energy_j(); }};
     const auto calls = static_cast<std::int64_t>(restores() ? 1 : std::ceil(energy_batch_s / time_s));
-    // Runs until the counter moves, no sooner than `from_s`, and gives that moment and the count.
-    const auto next_step = [&](double from_s) -> std::optional<std::pair<double, double>> {
-      for (std::optional<double> before = context_->energy_j(); before;) {
+    const std::optional<EnergySpan> loaded = measure_energy(meter, [&] {
+      restore();
+      const Timeout timeout(setup_.timing.timeout_s);
+      return runnable.time_s(calls);
+    });
+    // Just after a load, so that the card's clocks are as high as they are between two batches.
+    if (loaded && !gaps_) {
+      gaps_ = measure_energy(meter, [&] {
         restore();
-        const Timeout timeout(setup_.timing.timeout_s);
-        runnable.time_s(calls);
-        const std::optional<double> after = context_->energy_j();
-        if (after && after != before && now_s() >= from_s) {
-          return std::pair(now_s(), *after);
-        }
-        before = now_s() < from_s + most_energy_wait_s ? after : std::nullopt;
-      }
-      return std::nullopt;
-    };
-    const auto first = next_step(now_s());
-    const auto last = first ? next_step(first->first + energy_span_s) : std::nullopt;
-    return last ? std::optional((last->second - first->second) / (last->first - first->first)) : std::nullopt;
+        std::array<char, 1> byte{};
+        mirror_.buffers().front()->read(0, byte); // Waits for the device, as a batch does.
+        return 0.0;
+      });
+    }
+    return loaded && gaps_ ? std::optional(busy_power_w(*loaded, *gaps_)) : std::nullopt;
   }
 
   RunnerSetup setup_;
@@ -211,6 +209,7 @@ private:
   Mirror mirror_;
   std::vector<std::span<const char>> constants_;
   std::optional<GpuPeak> peak_;
+  std::optional<EnergySpan> gaps_; // What the card draws between batches of calls.
   gpu::Context::Counting counting_;
 };
 

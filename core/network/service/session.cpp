@@ -1,6 +1,7 @@
 #include "core/network/service/session.h"
 
 #include "core/backend/cpu/machine.h"
+#include "core/base/cuda_paths.h"
 #include "core/base/error.h"
 
 #include <fmt/core.h>
@@ -21,6 +22,11 @@ const rl_vendor* find_vendor(const std::string& name) {
   };
   if (!vendors.contains(name)) {
     throw WorkError("this build of Ridgeline has no " + name);
+  }
+  // The runtime asks for these by their bare names, which finds them wherever they were loaded from.
+  if (name == "cuDNN" || name == "cuBLAS") {
+    [[maybe_unused]] static const std::array loaded{cuda::open_library(cuda::Library::cublas),
+                                                    cuda::open_library(cuda::Library::cudnn)};
   }
   return vendors.at(name);
 }

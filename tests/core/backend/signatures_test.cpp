@@ -116,6 +116,9 @@ TEST(Signatures, AreThoseOfNvml) {
 #if __has_include(<nvml.h>)
   RIDGELINE_NVML_FUNCTIONS(FUNCTION)
   RIDGELINE_NVML_CONSTANTS(CONSTANT)
+  EXPECT_EQ(offsetof(FieldValue, type), offsetof(nvmlFieldValue_t, valueType));
+  EXPECT_EQ(offsetof(FieldValue, result), offsetof(nvmlFieldValue_t, nvmlReturn));
+  EXPECT_EQ(offsetof(FieldValue, value), offsetof(nvmlFieldValue_t, value));
 #else
   GTEST_SKIP() << "nvml.h is not installed";
 #endif

@@ -70,7 +70,9 @@ CUresult Card::drain() {
   for (; !queue.empty() && sticky == CUDA_SUCCESS; queue.pop_front()) {
     const double start_s = ridgeline::now_s();
     sticky = survives(queue.front()) ? CUDA_SUCCESS : CUDA_ERROR_ILLEGAL_ADDRESS;
-    clock_s += ridgeline::now_s() - start_s;
+    const double spent_s = ridgeline::now_s() - start_s;
+    clock_s += spent_s;
+    busy_energy_j += power_w * spent_s;
   }
   return sticky;
 }

@@ -16,7 +16,8 @@ struct Card {
   std::deque<std::function<void()>> queue;
   std::function<bool()> is_gate_open; // Of the latest wait on memory.
   double clock_s = 0;                 // Runs only while a command does.
-  double power_w = 50;
+  double power_w = 50;                // While a command runs.
+  double busy_energy_j = 0;
 
   // Ends the process where a real card would never answer.
   CUresult enqueue(CUstream stream, std::function<void()> command);

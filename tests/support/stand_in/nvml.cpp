@@ -1,10 +1,16 @@
 // NVML, whose header not every toolkit has. Its energy counter moves in steps, as a real one does.
+#include "core/backend/cuda/signatures.h"
 #include "core/base/clock.h"
 #include "tests/support/stand_in/card.h"
+
+#include <span>
+#include <thread>
 
 using stand_in::card;
 
 namespace {
+
+constexpr double idle_power_w = 0.1;
 
 template <typename T, typename U>
 int give(T* to, U value) {
@@ -37,18 +43,31 @@ int nvmlDeviceGetTemperature(void* /*device*/, int /*sensor*/, unsigned* celsius
   return give(celsius, 61);
 }
 
+// The mean of the last second, in which the card was nearly always idle.
 int nvmlDeviceGetPowerUsage(void* /*device*/, unsigned* milliwatts) {
-  return give(milliwatts, 1e3 * card().power_w);
+  return give(milliwatts, 1e3 * idle_power_w);
 }
 
+// It knows only the instant power of the GPU alone.
+int nvmlDeviceGetFieldValues(void* /*device*/, int count, ridgeline::cuda::FieldValue* values) {
+  for (ridgeline::cuda::FieldValue& each : std::span(values, count)) {
+    each.type = 1;
+    each.result = each.field == 186 && each.scope == 0 ? give(&each.value, 1e3 * card().power_w) : 3;
+  }
+  return 0;
+}
+
+// Reading it takes a while, as on a real card, which idles meanwhile.
 int nvmlDeviceGetTotalEnergyConsumption(void* /*device*/, unsigned long long* millijoules) {
-  static double step_s = ridgeline::now_s();
+  static const double start_s = ridgeline::now_s();
+  static double step_s = start_s;
   static double joules = 0;
+  std::this_thread::sleep_for(std::chrono::milliseconds(3));
   if (const double now_s = ridgeline::now_s(); now_s > step_s + 0.02) {
-    joules += card().power_w * (now_s - step_s);
+    joules = card().busy_energy_j + idle_power_w * (now_s - start_s - card().clock_s);
     step_s = now_s;
   }
-  return give(millijoules, 1e3 * joules);
+  return give(millijoules, 1e6 + 1e3 * joules);
 }
 
 // The card is idle, which is no throttling, unless it is hot.

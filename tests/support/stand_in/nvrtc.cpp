@@ -28,7 +28,7 @@ nvrtcResult give(T* to, U value) {
 } // namespace
 
 nvrtcResult nvrtcVersion(int* major, int* minor) {
-  *major = 13;
+  *major = stand_in::setting("STAND_IN_VERSION").starts_with("12") ? 12 : 13;
   return give(minor, 0);
 }
 
