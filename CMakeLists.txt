@@ -71,7 +71,7 @@ function(ridgeline_install_program target component)
   endif()
 endfunction()
 
-set(worker_folders "core|app/worker|base|runtime|space|tensor|trial|task|backend/.*|measure|fleet/link|fleet/worker")
+set(worker_folders "core|app/worker|base|runtime|space|tensor|trial|task|capture|backend/.*|measure|fleet/link|fleet/worker")
 
 # Adds each listed folder that has a CMakeLists.txt.
 function(ridgeline_folders)

@@ -9,6 +9,7 @@
 #include "core/base/units.h"
 #include "core/base/version.h"
 #include "core/capture/profile.h"
+#include "core/capture/spool_folder.h"
 #include "core/fleet/server/server.h"
 #include "core/measure/toolchain.h"
 #include "core/search/boosting.h"

@@ -49,7 +49,7 @@ std::string MemoryFile::path() const {
 TemporaryFolder::TemporaryFolder() {
   std::error_code error;
   const fs::path parent = fs::temp_directory_path(error);
-  std::string pattern = (error ? fs::path("/tmp") : parent) / "ridgeline-XXXXXX";
+  std::string pattern = (error ? fs::path("/tmp") : fs::absolute(parent)) / "ridgeline-XXXXXX";
   if (mkdtemp(pattern.data()) == nullptr) {
     throw WorkError(fmt::format("cannot make the folder {}: {}", pattern, std::strerror(errno)));
   }

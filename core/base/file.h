@@ -37,7 +37,7 @@ private:
   Descriptor descriptor_;
 };
 
-// A new private folder, removed with all in it.
+// A new private folder, removed with all in it. Its path is absolute, so it holds in any working folder.
 class TemporaryFolder {
 public:
   TemporaryFolder();

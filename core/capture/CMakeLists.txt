@@ -1,4 +1,12 @@
-ridgeline_library(capture ridgeline_trace ${CMAKE_DL_LIBS})
+# A fleet's worker records too, but reads no trace.
+add_library(ridgeline_spool_folder STATIC spool_folder.cpp)
+target_link_libraries(ridgeline_spool_folder PUBLIC ridgeline_base)
+if(RIDGELINE_WORKER_ONLY)
+  return()
+endif()
+
+add_library(ridgeline_capture STATIC profile.cpp sampler.cpp spool_reader.cpp survivors.cpp timebase.cpp windows.cpp)
+target_link_libraries(ridgeline_capture PUBLIC ridgeline_spool_folder ridgeline_trace)
 target_compile_options(ridgeline_capture PRIVATE -O2)
 
 # What goes into the profiled program. That may have any C++ library or none, so this carries its own and exports

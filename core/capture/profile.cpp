@@ -1,18 +1,17 @@
 #include "core/capture/profile.h"
 
+#include "core/base/clock.h"
 #include "core/base/error.h"
 #include "core/base/process.h"
+#include "core/base/text.h"
 #include "core/capture/sampler.h"
-#include "core/capture/spool.h"
+#include "core/capture/spool_folder.h"
 #include "core/capture/spool_reader.h"
+#include "core/capture/survivors.h"
 #include "core/capture/windows.h"
-
-#include <fmt/core.h>
 
 #include <csignal>
 #include <dlfcn.h>
-#include <fcntl.h>
-#include <sys/mman.h>
 #include <sys/wait.h>
 #include <thread>
 
@@ -22,29 +21,28 @@ namespace {
 constexpr std::int64_t sample_period_ns = 20'000'000;
 constexpr std::int64_t compare_period_ns = 1'000'000'000;
 constexpr auto poll_period = std::chrono::milliseconds(5);
+constexpr double grace_s = 0.5;
 
-std::shared_ptr<Control> make_control(const std::filesystem::path& path) {
-  write_file(path, std::string(sizeof(Control), 0));
-  const Descriptor file(open(path.c_str(), O_RDWR | O_CLOEXEC));
-  void* start = mmap(nullptr, sizeof(Control), PROT_READ | PROT_WRITE, MAP_SHARED, file.get(), 0);
-  if (start == MAP_FAILED) {
-    throw WorkError(fmt::format("cannot map {}: {}", path.string(), std::strerror(errno)));
-  }
-  return {new (start) Control, [](Control* control) { munmap(control, sizeof(Control)); }};
-}
-
-std::unique_ptr<Process> start_program(const Options& options, const std::filesystem::path& folder) {
-  const std::string library = sibling_program(injected_library);
+std::unique_ptr<Process> start_program(const Options& options, const std::vector<std::string>& environment) {
+  const Process::Setup setup{.command = options.command,
+                             .environment = environment,
+                             .output = options.output,
+                             .shares_input = options.output < 0};
   try {
-    return std::make_unique<Process>(
-        Process::Setup{.command = options.command,
-                       .environment = {"NVTX_INJECTION64_PATH=" + library, "CUDA_INJECTION64_PATH=" + library,
-                                       fmt::format("{}={}", spool_variable, folder.string())},
-                       .output = options.output,
-                       .shares_input = options.output < 0});
+    return std::make_unique<Process>(setup);
   } catch (const WorkError& error) {
     throw InputError(error.what());
   }
+}
+
+// Gives those that are still there after a moment, in which helpers that end with their parent do so.
+std::vector<std::string> wait_for_survivors(const SpoolFolder& folder) {
+  std::vector<std::string> found = survivors(folder.path());
+  for (const double end_s = now_s() + grace_s; !found.empty() && now_s() < end_s;) {
+    std::this_thread::sleep_for(4 * poll_period);
+    found = survivors(folder.path());
+  }
+  return found;
 }
 
 bool has_ended(const Process& program) {
@@ -63,12 +61,14 @@ Profile profile(const Options& options, const Hooks& hooks) {
     throw InputError(
         "name the program to profile, such as: ridgeline profile -o run.trace -- python train.py");
   }
-  const TemporaryFolder folder;
-  const std::shared_ptr<Control> control = make_control(folder.path() / "control");
+  const SpoolFolder folder;
+  Control& control = folder.control();
+  // Before the clock starts, since looking for CUPTI may take a while.
+  const std::vector<std::string> environment = folder.environment();
   trace::Builder builder;
   Timebase timebase;
   builder.set_origin(timebase.origin_unix_ns());
-  control->counts_cycles = timebase.counts_cycles();
+  control.counts_cycles = timebase.counts_cycles();
   // The recorders start a little early, so that nothing is missed between two polls. What is over is cut
   // later.
   const auto is_wanted = [&](std::int64_t time_ns) {
@@ -76,18 +76,18 @@ Profile profile(const Options& options, const Hooks& hooks) {
     return time_s > options.delay_s - 0.1 &&
            (!options.duration_s || time_s <= options.delay_s + *options.duration_s);
   };
-  control->recording = is_wanted(0);
+  control.recording = is_wanted(0);
 
-  const std::unique_ptr<Process> program = start_program(options, folder.path());
+  const std::unique_ptr<Process> program = start_program(options, environment);
   Sampler sampler(builder, program->id());
   for (std::int64_t sample_ns = 0, compare_ns = compare_period_ns; !has_ended(*program);
        std::this_thread::sleep_for(poll_period)) {
     const std::int64_t now_ns = timebase.now_ns();
-    control->recording = is_wanted(now_ns);
+    control.recording = is_wanted(now_ns);
     if (const int signal = hooks.signal ? hooks.signal() : 0; signal != 0) {
       kill(program->id(), signal);
     }
-    if (now_ns >= sample_ns && control->recording) {
+    if (now_ns >= sample_ns && control.recording) {
       sampler.sample(now_ns);
       for (const auto& [name, value] : hooks.counters ? hooks.counters() : std::map<std::string, double>()) {
         builder.add_sample(builder.counter(builder.process(program->id()), name), {now_ns, value});
@@ -101,14 +101,23 @@ Profile profile(const Options& options, const Hooks& hooks) {
     }
   }
   const int status = program->wait();
-  control->recording = false;
+  if (const std::vector<std::string> names = wait_for_survivors(folder); !names.empty()) {
+    builder.warn("the trace ends with the program, so it lacks what these went on to do: " +
+                     trace::valid_utf8(join(names, ", ")),
+                 0);
+  }
+  control.recording = false;
   timebase.compare();
 
-  for (const auto& entry : std::filesystem::directory_iterator(folder.path())) {
+  std::error_code removed;
+  for (const auto& entry : std::filesystem::directory_iterator(folder.path(), removed)) {
     read_spool(entry.path(), timebase, builder);
   }
-  if (control->lost > 0) {
-    builder.warn("records lost because the temporary folder was full; TMPDIR names another", control->lost);
+  if (removed) {
+    builder.warn("all records are lost, because the program removed the temporary folder", 0);
+  }
+  for (const Loss& loss : folder.losses()) {
+    builder.warn(loss.text, loss.count);
   }
   return {wanted_part(std::move(builder).finish(), options), status};
 }

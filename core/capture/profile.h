@@ -36,7 +36,4 @@ struct Profile {
 // Whether a program here could have GPU activity at all.
 [[nodiscard]] bool has_driver();
 
-// The library that goes into the program.
-inline constexpr const char* injected_library = "ridgeline-capture.so";
-
 } // namespace ridgeline::capture

@@ -11,6 +11,8 @@
 namespace ridgeline::capture {
 
 inline constexpr const char* spool_variable = "RIDGELINE_SPOOL"; // Names the folder.
+// The files that may be CUPTI, the best first, one on each line.
+inline constexpr const char* cupti_variable = "RIDGELINE_CUPTI";
 
 // A file that a fleet's worker recorded ends in this, and then in how many nanoseconds its clock is behind.
 inline constexpr const char* remote_ending = ".remote";
@@ -20,7 +22,7 @@ struct Control {
   std::atomic<bool> recording{true};
   bool counts_cycles =
       false; // NVTX times are the processor's cycle count, which is quicker to read than a clock.
-  std::atomic<std::int64_t> lost{0}; // Events that found no room on the disk.
+  std::array<std::atomic<std::int64_t>, 256> lost{}; // Records that could not be written, by errno.
 };
 
 // Chunks are whole pages. One thread's are in the file in the order in which it filled them.

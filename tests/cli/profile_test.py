@@ -4,6 +4,7 @@ import json
 import os
 import signal
 import subprocess
+import sys
 import unittest
 from pathlib import Path
 
@@ -91,6 +92,17 @@ class AnyProgram(Profiling):
         )
         self.assertEqual(list(self.folder.iterdir()), [])
 
+    def test_a_daemon_that_outlives_the_program_is_named(self):
+        script = (
+            "import subprocess as s; print(s.Popen(['sleep', '600'], start_new_session=True, "
+            "stdout=s.DEVNULL, stderr=s.DEVNULL).pid)"
+        )
+        out, err = self.profile("--", sys.executable, "-c", script)
+        os.kill(int(out), signal.SIGKILL)
+        self.assertIn(f"lacks what these went on to do: sleep (process {int(out)})\n", err)
+        self.assertIn("sleep", str(self.json("stats", "run.trace")["warnings"]))
+        self.assertNotIn("lacks", self.profile("--", "true")[1])
+
     @unittest.skipUnless(PYTHON, "RIDGELINE_TEST_PYTHON names no Python that has the nvtx package")
     def test_python(self):
         self.profile("--", PYTHON, "-c", SCRIPT)
@@ -132,6 +144,18 @@ class Nvtx(Profiling):
         _, err = self.profile("--", NVTX, "crash", status=128 + signal.SIGKILL)
         self.assertEqual(self.counts(), {"outer": 5, "inner é": 5, "doomed": 1})
         self.assertIn("ranges that never ended: 1", err)
+
+    def test_a_relative_temporary_folder_holds_when_the_program_changes_folder(self):
+        (self.folder / "scratch").mkdir()
+        self.environment["TMPDIR"] = "scratch"
+        self.profile("--", "sh", "-c", 'cd / && exec "$0"', NVTX)
+        self.assertEqual(self.counts(), {"outer": 5, "inner é": 5})
+
+    def test_lost_records_come_with_their_true_cause(self):
+        for mode, cause in (("no-files", "too many files open"), ("small-files", "the size of a file")):
+            self.assertRegex(self.profile("--", NVTX, mode)[1], f"records lost because .*{cause}")
+            self.assertGreaterEqual(self.counts()["outer"], 5)
+        self.assertIn("the program removed", self.profile("--", "sh", "-c", 'rm -r "${RIDGELINE_SPOOL:?}"')[1])
 
     def test_a_signal_reaches_the_program_and_the_trace_is_still_written(self):
         process = self.start("profile", "--", NVTX, "wait")

@@ -2,6 +2,7 @@
 #include "core/capture/injected/cupti_types.h"
 #include "core/capture/injected/recorder.h"
 
+#include <algorithm>
 #include <csignal>
 #include <cstdlib>
 #include <dlfcn.h>
@@ -106,25 +107,14 @@ void take_buffer(void* context, std::uint32_t stream, std::uint8_t* buffer, std:
 }
 
 void* open_cupti() {
-  int version = 13000;
-  if (void* driver = dlopen("libcuda.so.1", RTLD_LAZY | RTLD_NOLOAD)) {
-    if (auto* get_version = reinterpret_cast<int (*)(int*)>(dlsym(driver, "cuDriverGetVersion"))) {
-      get_version(&version);
-    }
-  }
-  const char* home = std::getenv("CUDA_HOME");
+  const char* candidates = std::getenv(cupti_variable);
   // One that the program has loaded comes first, since two in one process do not work.
   for (const int loaded : {RTLD_NOLOAD, 0}) {
-    for (const int major : {13, 12}) {
-      const std::string file = "libcupti.so." + std::to_string(major);
-      for (const std::string& toolkit :
-           {std::string(), std::string(home == nullptr ? "" : home), std::string("/usr/local/cuda")}) {
-        for (const char* folder : {"/lib64/", "/extras/CUPTI/lib64/"}) {
-          const std::string path = toolkit.empty() ? file : std::string(toolkit).append(folder).append(file);
-          if (void* library = major <= version / 1000 ? dlopen(path.c_str(), RTLD_NOW | loaded) : nullptr) {
-            return library;
-          }
-        }
+    for (std::string_view rest = candidates == nullptr ? "" : candidates; !rest.empty();) {
+      const std::string name(rest.substr(0, rest.find('\n')));
+      rest.remove_prefix(std::min(name.size() + 1, rest.size()));
+      if (void* library = dlopen(name.c_str(), RTLD_NOW | loaded)) {
+        return library;
       }
     }
   }

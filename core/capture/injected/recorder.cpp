@@ -2,11 +2,13 @@
 
 #include <algorithm>
 #include <cerrno>
+#include <cstdio>
 #include <cstdlib>
 #include <fcntl.h>
 #include <pthread.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
 namespace ridgeline::capture {
@@ -37,29 +39,52 @@ struct Spool {
 
 Spool* spool = nullptr;
 
-// The file is opened each time, since a program may close descriptors that it does not know. Its room is
-// reserved first, since a write to a mapping on a full disk would kill the program.
-void* map_file(const std::string& path, int flags, std::int64_t offset, std::size_t bytes) {
+struct Mapping {
+  void* start = nullptr;
+  int error = 0; // Why there is none.
+};
+
+// Gives 0 or an errno. A write to a mapping on a full disk would kill the program, and so would a file that
+// grows past the process's limit.
+int reserve(int file, std::int64_t offset, std::size_t bytes) {
+  rlimit limit{};
+  return getrlimit(RLIMIT_FSIZE, &limit) == 0 && offset + bytes > limit.rlim_cur
+             ? EFBIG
+             : posix_fallocate(file, offset, static_cast<off_t>(bytes));
+}
+
+// The file is opened each time, since a program may close descriptors that it does not know.
+Mapping map_file(const std::string& path, int flags, std::int64_t offset, std::size_t bytes) {
   const int saved = errno;
-  void* start = MAP_FAILED;
-  if (const int file = open(path.c_str(), O_RDWR | O_CLOEXEC | flags, 0600); file >= 0) {
-    if (flags != O_CREAT || posix_fallocate(file, offset, static_cast<off_t>(bytes)) == 0) {
-      start = mmap(nullptr, bytes, PROT_READ | PROT_WRITE, MAP_SHARED, file, offset);
-    }
+  const int file = open(path.c_str(), O_RDWR | O_CLOEXEC | flags, 0600);
+  Mapping mapping{.error = file < 0 ? errno : flags == O_CREAT ? reserve(file, offset, bytes) : 0};
+  if (mapping.error == 0) {
+    void* start = mmap(nullptr, bytes, PROT_READ | PROT_WRITE, MAP_SHARED, file, offset);
+    mapping = start == MAP_FAILED ? Mapping{.error = errno} : Mapping{.start = start};
+  }
+  if (file >= 0) {
     close(file);
   }
   errno = saved;
-  return start == MAP_FAILED ? nullptr : start;
+  return mapping;
 }
 
 bool open_spool() {
   const char* folder = std::getenv(spool_variable);
-  control = folder == nullptr
-                ? nullptr
-                : static_cast<Control*>(map_file(std::string(folder) + "/control", 0, 0, sizeof(Control)));
-  if (control == nullptr) {
+  if (folder == nullptr) {
     return false;
   }
+  const Mapping mapping = map_file(std::string(folder) + "/control", 0, 0, sizeof(Control));
+  if (mapping.error != 0) {
+    // With no control page there is no other way to tell. A folder that has gone means that the capture is
+    // over.
+    if (mapping.error != ENOENT) {
+      std::fprintf(stderr, "ridgeline: %s (process %d) is not recorded: cannot use %s: %s\n",
+                   program_invocation_short_name, getpid(), folder, std::strerror(mapping.error));
+    }
+    return false;
+  }
+  control = static_cast<Control*>(mapping.start);
   spool = new Spool{folder};
   spool->name_file();
   pthread_key_create(&spool->key, [](void* recorder) { delete static_cast<Recorder*>(recorder); });
@@ -137,11 +162,14 @@ bool Recorder::take_chunk(std::size_t words) {
   leave_chunk();
   const std::size_t needed = (sizeof header_ + 8 * words + page_bytes - 1) / page_bytes * page_bytes;
   header_.bytes = std::max(needed, std::min<std::size_t>(4 * std::size_t{header_.bytes}, largest_chunk));
-  chunk_ = is_full_ ? nullptr
-                    : map_file(spool->path, O_CREAT, spool->bytes.fetch_add(header_.bytes), header_.bytes);
-  if (chunk_ == nullptr) {
-    is_full_ = true;
-    ++control->lost;
+  if (error_ == 0) {
+    const Mapping mapping =
+        map_file(spool->path, O_CREAT, spool->bytes.fetch_add(header_.bytes), header_.bytes);
+    chunk_ = mapping.start;
+    error_ = mapping.error;
+  }
+  if (error_ != 0) {
+    ++control->lost[error_ % control->lost.size()];
     return false;
   }
   std::memcpy(chunk_, &header_, sizeof header_);

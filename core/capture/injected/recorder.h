@@ -104,7 +104,7 @@ private:
   std::vector<Stack> stacks_;
   ChunkHeader header_;
   void* chunk_ = nullptr;
-  bool is_full_ = false; // The disk is. Recording then stops for good, so that no pop loses its push.
+  int error_ = 0; // Why it got no chunk. It then stops for good, so that no pop loses its push.
   std::array<Slot, 1 << slot_bits> slots_;
 };
 

@@ -1,24 +1,21 @@
 // Profiles a runner here for a client that runs under `ridgeline profile`, which reads the files as its own.
 #pragma once
 
-#include "core/base/file.h"
+#include "core/capture/spool_folder.h"
 #include "core/fleet/link/protocol.h"
 
 namespace ridgeline::fleet {
 
 class Recorder {
 public:
-  // Throws WorkError if this installation has no capture library.
-  Recorder();
-
-  // For the runner.
-  [[nodiscard]] const std::vector<std::string>& environment() const { return environment_; }
-  // Once that has ended: its files, in pieces that each fit a message.
+  // For the runner. Throws WorkError if this installation has no capture library.
+  [[nodiscard]] std::vector<std::string> environment() const { return folder_.environment(); }
+  // Once that has ended: its files, in pieces that each fit a message. Throws WorkError unless they are
+  // whole.
   [[nodiscard]] std::vector<SpoolPiece> pieces() const;
 
 private:
-  TemporaryFolder folder_;
-  std::vector<std::string> environment_;
+  capture::SpoolFolder folder_;
 };
 
 } // namespace ridgeline::fleet

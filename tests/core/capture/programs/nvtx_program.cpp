@@ -6,6 +6,7 @@
 #include <csignal>
 #include <dlfcn.h>
 #include <iostream>
+#include <sys/resource.h>
 #include <sys/wait.h>
 #include <thread>
 #include <unistd.h>
@@ -111,6 +112,12 @@ int main(int count, char** words) {
     return mode == "gpu" ? with_gpu() : attributes();
   }
   nest(5);
+  if (mode == "no-files" || mode == "small-files") {
+    const rlim_t value = mode == "no-files" ? 0 : 8192;
+    const rlimit limit{value, value};
+    setrlimit(mode == "no-files" ? RLIMIT_NOFILE : RLIMIT_FSIZE, &limit);
+    nest(10000);
+  }
   if (mode == "crash" || mode == "wait") {
     nvtxRangePushA("doomed");
     std::cout << "ready\n" << std::flush;
