@@ -28,7 +28,8 @@ fleet::Access access_of(const Arguments& arguments) {
   return {.join = arguments.text("--join"), .creds = arguments.text("--creds")};
 }
 
-std::string instructions(const fleet::Serving& serving, bool is_local) {
+std::string instructions(const fleet::Serving& serving) {
+  const bool is_local = serving.is_local;
   const std::string url = shell_quote(serving.url);
   const std::string worker = shell_quote(serving.worker_creds.string());
   return fmt::format("Serving a fleet at {}\n\n"
@@ -43,8 +44,7 @@ std::string instructions(const fleet::Serving& serving, bool is_local) {
 
 int run_serve(const Arguments& arguments) {
   fleet::ServeOptions options{.folder = arguments.text("--dir").value_or(
-                                  fleet::user_folder("XDG_STATE_HOME", ".local/state") / "fleet"),
-                              .tls = arguments.has("--tls")};
+                                  fleet::user_folder("XDG_STATE_HOME", ".local/state") / "fleet")};
   options.listen = arguments.text("--listen").value_or(options.listen);
   options.port = static_cast<int>(arguments.integer("--port", 0, 65535).value_or(options.port));
   const Interrupt interrupt;
@@ -52,7 +52,7 @@ int run_serve(const Arguments& arguments) {
     print(arguments.json() ? line({{"url", serving.url},
                                    {"client_creds", serving.client_creds.string()},
                                    {"worker_creds", serving.worker_creds.string()}})
-                           : instructions(serving, fleet::is_loopback(options.listen)));
+                           : instructions(serving));
     flush_results();
   };
   fleet::serve(options, ready, complain, interrupt.token());
@@ -238,8 +238,8 @@ Command fleet_command() {
                    "serve: for its credentials and data (default: ~/.local/state/ridgeline/fleet)"},
                   {"--port", "N",
                    fmt::format("serve: 0 takes any that is free (default: {})", fleet::default_port)},
-                  {"--listen", "ADDRESS", "serve: 0.0.0.0 for all, with TLS (default: only this machine)"},
-                  {"--tls", "", "serve: use TLS on loopback too"},
+                  {"--listen", "ADDRESS", "serve: 0.0.0.0 for all (default: only this machine)"},
+                  {"--tls", "", "serve: changes nothing, since TLS is always on"},
                   fleet_options()[0],
                   fleet_options()[1],
                   {"--watch", "", "status: show it anew each second"}},

@@ -48,7 +48,7 @@ class Fleet(contextlib.ExitStack):
             self.url.rpartition(":")[2],
             round_trip_ms,
         )
-        self.url = f"nats://127.0.0.1:{proxy.stdout.readline().strip()}"
+        self.url = f"tls://127.0.0.1:{proxy.stdout.readline().strip()}"
 
     def worker(self, *words):
         return self.start(

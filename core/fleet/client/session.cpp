@@ -19,6 +19,7 @@ namespace ridgeline::fleet {
 namespace {
 
 constexpr double tick_s = 0.25;
+constexpr double server_patience_s = 6 * silence_s; // With a server that is up, and keeps saying no.
 constexpr int most_resendings = 3;
 // Jobs that wait in the queue, for each worker. More would only have the strategy choose earlier, knowing
 // less.
@@ -102,6 +103,8 @@ void Session::open(const std::string& brief) {
                                                  [this](const Message& message) { receive(message); }));
   subscriptions_.push_back(connection_.subscribe(workers_prefix + study_.key + ".*",
                                                  [this](const Message& message) { hear(message); }));
+  subscriptions_.push_back(
+      connection_.subscribe(receipts_subject(), [this](const Message& message) { read_receipt(message); }));
   const std::lock_guard lock(mutex_);
   study_.brief = brief;
   is_stale_ = true;
@@ -113,7 +116,7 @@ void Session::open(const std::string& brief) {
 
 void Session::publish(const Job& job) {
   if (!is_stale_ && connection_.is_up()) {
-    connection_.publish(jobs_prefix + study_.queue, pack(job));
+    connection_.publish(jobs_prefix + study_.queue, pack(job), receipts_subject());
   }
   empty_looks_ = 0;
 }
@@ -153,6 +156,28 @@ void Session::hear(const Message& message) {
   }
 }
 
+std::string Session::receipts_subject() const {
+  return fmt::format("{}.receipts.{}", client_inbox, study_.id);
+}
+
+// After a refusal that may pass, `mend` finds the queue empty and sends the job again.
+void Session::read_receipt(const Message& message) {
+  const std::optional<Refusal> refusal = refusal_in(message.data);
+  if (!refusal) {
+    return;
+  }
+  const std::string text =
+      fmt::format("the server at {} did not store a job: {}", connection_.url(), refusal->cause);
+  const std::lock_guard lock(mutex_);
+  if (!refusal->may_pass || now_s() > refused_since_s_.value_or(HUGE_VAL) + server_patience_s) {
+    fault_ = text;
+    changed_.notify_all();
+  } else if (!refused_since_s_) {
+    refused_since_s_ = now_s();
+    warnings_.push_back(text + "; trying again");
+  }
+}
+
 void Session::receive(const Message& message) {
   std::optional<Report> report = unpack<Report>(message.data);
   if (!report || report->kind > Report::Kind::refused) {
@@ -165,6 +190,7 @@ void Session::receive(const Message& message) {
   }
   if (report->kind == Report::Kind::done) {
     resendings_ = 0;
+    refused_since_s_.reset();
   } else if (report->kind == Report::Kind::profile) {
     for (const SpoolPiece& piece : report->spool) {
       spool_.add(piece);
@@ -270,7 +296,7 @@ void Session::keep_up(const std::stop_token& stop) {
   while (!stop.stop_requested()) {
     std::string fault;
     try {
-      connection_.check_open();
+      connection_.check();
       if (connection_.is_up()) {
         mend(lock);
       }
@@ -279,7 +305,7 @@ void Session::keep_up(const std::stop_token& stop) {
     } catch (const LinkError& error) {
       // A server that stays up and still says no, such as one with no JetStream, will not come round.
       is_failing = true;
-      fault = now_s() > sound_s + 6 * silence_s || resendings_ == most_resendings ? error.what() : "";
+      fault = now_s() > sound_s + server_patience_s || resendings_ == most_resendings ? error.what() : "";
     } catch (const std::exception& error) {
       fault = error.what();
     }

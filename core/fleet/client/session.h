@@ -60,6 +60,8 @@ private:
   void drop_silent_members();
   void hear(const Message& message);
   void receive(const Message& message);
+  [[nodiscard]] std::string receipts_subject() const;
+  void read_receipt(const Message& message);
   void keep_up(const std::stop_token& stop);
   void mend(std::unique_lock<std::mutex>& lock);
   void renew_queue(std::unique_lock<std::mutex>& lock);
@@ -93,6 +95,7 @@ private:
   double looked_s_ = 0; // For silent members.
   double deaf_s_ = 0;   // When it was last unable to hear them.
   std::optional<double> alone_since_s_;
+  std::optional<double> refused_since_s_; // That the server has stored no job.
   bool has_told_ = false;
   std::uint64_t breaks_ = 0;
   int queues_ = 0;

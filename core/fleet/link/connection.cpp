@@ -2,12 +2,14 @@
 
 #include "core/base/clock.h"
 #include "core/base/text.h"
+#include "core/base/units.h"
 #include "core/fleet/link/handles.h"
 #include "core/fleet/link/protocol.h"
 
 #include <fmt/core.h>
 
-#include <mutex>
+#include <algorithm>
+#include <array>
 
 namespace ridgeline::fleet {
 namespace {
@@ -45,6 +47,14 @@ std::string last_error(natsStatus status) {
                                                      : all);
 }
 
+// Both sides send again what a break loses, and `check` reports one that never ends.
+bool comes_of_a_break(natsStatus status) {
+  constexpr std::array statuses{NATS_IO_ERROR,          NATS_SSL_ERROR,
+                                NATS_TIMEOUT,           NATS_INSUFFICIENT_BUFFER,
+                                NATS_CONNECTION_CLOSED, NATS_CONNECTION_DISCONNECTED};
+  return std::ranges::count(statuses, status) > 0;
+}
+
 void set_tls(natsOptions* options, const Credentials& credentials) {
   require(natsOptions_SetSecure(options, true), "use TLS");
   if ((!credentials.ca.empty() &&
@@ -70,11 +80,8 @@ natsStatus connect(natsConnection** connection, const Credentials& credentials, 
   }
   require(natsOptions_SetServers(options, pointers.data(), static_cast<int>(pointers.size())),
           "use that URL");
-  if (credentials.needs_tls()) {
-    set_tls(options, credentials);
-  }
-  // Otherwise a cluster could lead a plain connection off this machine.
-  natsOptions_SetIgnoreDiscoveredServers(options, !credentials.needs_tls());
+  // On loopback too, where another user may take the port and would be sent the password.
+  set_tls(options, credentials);
   if (!credentials.nats_creds.empty()) {
     natsOptions_SetUserCredentialsFromFiles(options, credentials.nats_creds.c_str(), nullptr);
   } else if (!credentials.token.empty()) {
@@ -93,7 +100,7 @@ natsStatus connect(natsConnection** connection, const Credentials& credentials, 
   natsOptions_SetFailRequestsOnDisconnect(options, true);
   // By default a message waits a millisecond for company.
   natsOptions_SetSendAsap(options, true);
-  // The default one prints.
+  // The default one prints. `check` reports what the server refuses.
   natsOptions_SetErrorHandler(options, [](natsConnection*, natsSubscription*, natsStatus, void*) {}, nullptr);
   return natsConnection_Connect(connection, options);
 }
@@ -115,11 +122,15 @@ Connection::Connection(const Credentials& credentials, Role role)
   case NATS_CONNECTION_AUTH_FAILED:
     throw InputError(fmt::format("the server at {} refused these credentials", url_));
   case NATS_SECURE_CONNECTION_WANTED:
-    throw InputError(fmt::format("the server at {} has no TLS, which only loopback may do without", url_));
+    throw InputError(
+        fmt::format("the server at {} has no TLS, so it was not sent the credentials. A fleet needs "
+                    "TLS on every address; `ridgeline fleet serve` sets it up",
+                    url_));
   case NATS_SSL_ERROR:
-    throw InputError(fmt::format("the server at {} is not one that these credentials trust: {}. If it has "
-                                 "had TLS turned on or its folder made anew, copy them again",
-                                 url_, last_error(status)));
+    throw InputError(
+        fmt::format("the server at {} is not one that these credentials trust: {}. If `ridgeline "
+                    "fleet serve` has written them anew, copy them again",
+                    url_, last_error(status)));
   default:
     throw LinkError(fmt::format("cannot reach the fleet at {}: {}. Is `ridgeline fleet serve` running there?",
                                 url_, last_error(status)));
@@ -151,9 +162,15 @@ void Connection::publish(const std::string& subject, std::string_view data, cons
   }
   natsConnection* connection = handles_->connection.get();
   const auto size = static_cast<int>(data.size());
-  static_cast<void>(reply.empty() ? natsConnection_Publish(connection, subject.c_str(), data.data(), size)
-                                  : natsConnection_PublishRequest(connection, subject.c_str(), reply.c_str(),
-                                                                  data.data(), size));
+  const natsStatus status =
+      reply.empty()
+          ? natsConnection_Publish(connection, subject.c_str(), data.data(), size)
+          : natsConnection_PublishRequest(connection, subject.c_str(), reply.c_str(), data.data(), size);
+  if (status != NATS_OK && !comes_of_a_break(status)) {
+    const std::lock_guard lock(mutex_);
+    publish_fault_ = fmt::format("cannot send {} to {} on the server at {}: {}", format_bytes(size), subject,
+                                 url_, last_error(status));
+  }
 }
 
 Subscription Connection::subscribe(const std::string& subject, std::function<void(const Message&)> handler) {
@@ -194,12 +211,20 @@ std::uint64_t Connection::breaks() const {
   return count;
 }
 
-void Connection::check_open() const {
+void Connection::check() const {
+  const char* text = nullptr;
+  const natsStatus status = natsConnection_GetLastError(handles_->connection.get(), &text);
+  const std::string cause = text == nullptr ? "" : text;
   if (natsConnection_IsClosed(handles_->connection.get())) {
-    const char* text = nullptr;
-    natsConnection_GetLastError(handles_->connection.get(), &text);
-    throw WorkError(
-        fmt::format("the server at {} has closed the connection: {}", url_, text == nullptr ? "" : text));
+    throw WorkError(fmt::format("the server at {} has closed the connection: {}", url_, cause));
+  }
+  if (status == NATS_NOT_PERMITTED) {
+    throw WorkError(fmt::format("the server at {} does not permit all that a fleet needs: {}. docs/fleet.md "
+                                "lists each role's subjects",
+                                url_, cause));
+  }
+  if (const std::lock_guard lock(mutex_); !publish_fault_.empty()) {
+    throw WorkError(publish_fault_);
   }
 }
 

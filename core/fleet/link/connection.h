@@ -6,6 +6,7 @@
 
 #include <functional>
 #include <memory>
+#include <mutex>
 #include <string_view>
 
 namespace ridgeline::fleet {
@@ -35,7 +36,7 @@ public:
   Connection(const Credentials& credentials, Role role);
   ~Connection();
 
-  // Never waits. A message may be lost in a break.
+  // Never waits. A message may be lost in a break; `check` reports any other failure to send it.
   void publish(const std::string& subject, std::string_view data, const std::string& reply = {});
   // The handler runs on a thread of the subscription's, and must not throw.
   [[nodiscard]] Subscription subscribe(const std::string& subject,
@@ -46,8 +47,9 @@ public:
 
   [[nodiscard]] bool is_up() const;
   [[nodiscard]] std::uint64_t breaks() const;
-  // Throws WorkError if it has ended for good, as it does when the server no longer takes the credentials.
-  void check_open() const;
+  // Throws WorkError if a message or a subscription was refused, or if the connection has ended for good, as
+  // it does when the server no longer takes the credentials.
+  void check() const;
   [[nodiscard]] const std::string& url() const { return url_; }
 
   struct Handles; // In handles.h, for the files that call NATS.
@@ -56,6 +58,8 @@ public:
 private:
   std::string url_;
   std::unique_ptr<Handles> handles_;
+  mutable std::mutex mutex_;
+  std::string publish_fault_; // The latest. Under the mutex.
 };
 
 // Whether that server lets in someone who has no credentials.

@@ -8,7 +8,6 @@
 #include <nlohmann/json.hpp>
 
 #include <algorithm>
-#include <arpa/inet.h>
 #include <cstring>
 #include <unistd.h>
 
@@ -91,7 +90,7 @@ std::string read_secret(const fs::path& path) {
 }
 
 // Throws InputError unless it is [nats://|tls://]HOST[:PORT].
-std::string host_of(std::string_view url) {
+void check_url(std::string_view url) {
   if (url.find('@') != std::string_view::npos) {
     throw InputError("the fleet's URL must hold no user or password, since others could see it; put those in "
                      "the file of credentials");
@@ -108,26 +107,13 @@ std::string host_of(std::string_view url) {
   if (host.empty() || !std::ranges::all_of(host, fits) || port < 1 || port > 65535) {
     throw InputError(fmt::format("'{}' is not a fleet's URL, such as tls://head.example.org:4322", url));
   }
-  return std::string(host);
+}
+
+void check_urls(const std::string& urls) {
+  std::ranges::for_each(split(urls, ','), check_url);
 }
 
 } // namespace
-
-bool is_loopback(const std::string& host) {
-  in_addr four{};
-  in6_addr six{};
-  return host == "localhost" ||
-         (inet_pton(AF_INET, host.c_str(), &four) == 1 && ntohl(four.s_addr) >> 24 == 127) ||
-         (inet_pton(AF_INET6, host.c_str(), &six) == 1 && IN6_IS_ADDR_LOOPBACK(&six));
-}
-
-bool Credentials::needs_tls() const {
-  bool needs = !ca.empty() || !ca_file.empty();
-  for (const std::string& each : split(url, ',')) {
-    needs = !is_loopback(host_of(each)) || each.starts_with("tls://") || needs;
-  }
-  return needs;
-}
 
 fs::path user_folder(const char* name, const char* usual) {
   const std::string xdg = variable(name).value_or("");
@@ -166,7 +152,7 @@ void write_settings(const Access& access) {
 
 Credentials read_credentials(const Access& access) {
   if (access.join) {
-    static_cast<void>(Credentials{.url = *access.join}.needs_tls());
+    check_urls(*access.join);
   }
   if (!access.creds) {
     throw InputError("a fleet needs credentials: give --creds FILE, or save them with `ridgeline fleet use`. "
@@ -194,7 +180,7 @@ Credentials read_credentials(const Access& access) {
   if (credentials.url.empty()) {
     throw InputError(path.string() + " names no server; give --join URL");
   }
-  static_cast<void>(credentials.needs_tls());
+  check_urls(credentials.url);
   return credentials;
 }
 

@@ -17,9 +17,6 @@ struct Credentials {
   std::string ca;         // The certificates to trust, as PEM text; empty for the system's.
   std::string ca_file;
   std::string tls_name; // That the server's certificate must have, if not the URL's host.
-
-  // Anything but loopback does.
-  [[nodiscard]] bool needs_tls() const;
 };
 
 // What the user has said. Any may be left out.
@@ -38,7 +35,6 @@ void write_credentials(const std::filesystem::path& path, const Credentials& cre
 // With no `creds`, it removes them.
 void write_settings(const Access& access);
 
-[[nodiscard]] bool is_loopback(const std::string& host);
 // At no moment can another user read it. Throws InputError.
 void write_private(const std::filesystem::path& path, std::string_view content);
 // "ridgeline" in the folder that an XDG variable names, or else in `usual` under the home folder.

@@ -3,6 +3,8 @@
 #include "core/fleet/link/handles.h"
 #include "core/fleet/link/protocol.h"
 
+#include <nlohmann/json.hpp>
+
 namespace ridgeline::fleet {
 namespace {
 
@@ -106,6 +108,15 @@ std::optional<std::int64_t> jobs_in(Connection& connection, const std::string& q
   }
   require(status, "read the study's queue");
   return static_cast<std::int64_t>(info.get()->NumPending) + info.get()->NumAckPending;
+}
+
+std::optional<Refusal> refusal_in(std::string_view reply) {
+  nlohmann::json answer = nlohmann::json::parse(reply, nullptr, false);
+  if (!answer.is_object() || !answer["error"].is_object()) {
+    return std::nullopt;
+  }
+  nlohmann::json& error = answer["error"];
+  return Refusal{.cause = error["description"].dump(), .may_pass = error["code"] == 503};
 }
 
 std::optional<std::vector<std::string>> bucket_values(Connection& connection, const char* bucket) {

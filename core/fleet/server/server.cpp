@@ -53,12 +53,15 @@ std::string user_entry(const Credentials& user, const std::vector<std::string>& 
 std::string users_text(const Credentials& client, const Credentials& worker) {
   const auto under = [](const std::string& prefix) { return prefix + (prefix.ends_with('.') ? ">" : ".>"); };
   const std::string get_object = std::string("$JS.API.DIRECT.GET.") + objects_stream;
+  const std::string ack = std::string("$JS.ACK.") + jobs_stream;
+  // From NATS 2.14 on, a domain and an account's hash may come before the stream.
+  const std::string newer_ack = std::string("$JS.ACK.*.*.") + jobs_stream;
   return user_entry(
              client,
              {under(jobs_prefix), under(studies_prefix), under(objects_prefix), "$JS.API.>", "$JS.FC.>"},
              {under(client_inbox), under(reports_prefix), under(workers_prefix)}) +
          user_entry(worker,
-                    {under(pull_prefix), under(std::string("$JS.ACK.") + jobs_stream), under(reports_prefix),
+                    {under(pull_prefix), under(ack), under(newer_ack), under(reports_prefix),
                      under(workers_prefix), get_object, under(get_object)},
                     {under(worker_inbox), under(studies_prefix)});
 }
@@ -89,15 +92,14 @@ class Server {
 public:
   explicit Server(const ServeOptions& options)
       : folder_(fs::absolute(options.folder).lexically_normal()),
-        listen_(options.listen == "localhost" ? "127.0.0.1" : options.listen), port_(options.port),
-        has_tls_(options.tls || !is_loopback(listen_)) {
+        listen_(options.listen == "localhost" ? "127.0.0.1" : options.listen), port_(options.port) {
     if (in6_addr address{}; inet_pton(AF_INET, listen_.c_str(), &address) != 1 &&
                             inet_pton(AF_INET6, listen_.c_str(), &address) != 1) {
       throw InputError(fmt::format(
           "--listen takes one of this machine's addresses, or 0.0.0.0 for all, not '{}'", listen_));
     }
     lock_ = lock_folder(folder_);
-    if (has_tls_ && (!fs::exists(folder_ / "server.crt") || !fs::exists(folder_ / "server.key"))) {
+    if (!fs::exists(folder_ / "server.crt") || !fs::exists(folder_ / "server.key")) {
       const Certificate made = make_certificate(certificate_name);
       write_private(folder_ / "server.key", made.key);
       write_private(folder_ / "server.crt", made.certificate);
@@ -139,7 +141,8 @@ public:
     client_.url = worker_.url = url(listen_ == "0.0.0.0" || listen_ == "::" ? host_name() : listen_);
     write_credentials(folder_ / "client.creds", client_);
     write_credentials(folder_ / "worker.creds", worker_);
-    return {client_.url, folder_ / "client.creds", folder_ / "worker.creds"};
+    return {client_.url, folder_ / "client.creds", folder_ / "worker.creds",
+            listen_.starts_with("127.") || listen_ == "::1"};
   }
 
   // How it ended, if it has.
@@ -149,8 +152,7 @@ public:
 
 private:
   [[nodiscard]] std::string url(const std::string& host) const {
-    return fmt::format("{}://{}:{}", has_tls_ ? "tls" : "nats",
-                       host.find(':') == std::string::npos ? host : "[" + host + "]", port_);
+    return fmt::format("tls://{}:{}", host.find(':') == std::string::npos ? host : "[" + host + "]", port_);
   }
 
   [[nodiscard]] Credentials credentials_of(const std::string& user) const {
@@ -158,23 +160,19 @@ private:
     Credentials made{.user = user,
                      .password = fs::exists(path) ? read_credentials({.creds = path}).password : ""};
     made.password = made.password.empty() ? make_password() : made.password;
-    if (has_tls_) {
-      made.ca = read_file(folder_ / "server.crt");
-      made.tls_name = certificate_name;
-    }
+    made.ca = read_file(folder_ / "server.crt");
+    made.tls_name = certificate_name;
     return made;
   }
 
   [[nodiscard]] std::string settings() const {
     const auto at = [&](const char* name) { return in_quotes((folder_ / name).string()); };
     return fmt::format("# `ridgeline fleet serve` writes this anew at each start.\n"
-                       "host: {}\nport: {}\nmax_payload: {}\njetstream {{store_dir: {}}}\n{}"
+                       "host: {}\nport: {}\nmax_payload: {}\njetstream {{store_dir: {}}}\n"
+                       "tls {{cert_file: {}, key_file: {}, timeout: 10}}\n"
                        "authorization {{\n  timeout: 10\n  users: [\n{}  ]\n}}\n",
                        in_quotes(listen_), port_ == 0 ? -1 : port_, most_message_bytes, at("store"),
-                       has_tls_ ? fmt::format("tls {{cert_file: {}, key_file: {}, timeout: 10}}\n",
-                                              at("server.crt"), at("server.key"))
-                                : "",
-                       users_text(client_, worker_));
+                       at("server.crt"), at("server.key"), users_text(client_, worker_));
   }
 
   // Its log gives the port, and otherwise the cause.
@@ -202,7 +200,6 @@ private:
   fs::path folder_;
   std::string listen_;
   int port_;
-  bool has_tls_;
   Descriptor lock_;
   Credentials client_;
   Credentials worker_;

@@ -15,13 +15,13 @@ struct ServeOptions {
   std::filesystem::path folder; // Credentials that are there already stay valid.
   std::string listen = "127.0.0.1";
   int port = default_port; // 0 for any that is free.
-  bool tls = false;        // Any address but loopback has it regardless.
 };
 
 struct Serving {
   std::string url;
   std::filesystem::path client_creds;
   std::filesystem::path worker_creds;
+  bool is_local = false; // It listens on loopback.
 };
 
 // The installed nats-server. Throws WorkError.

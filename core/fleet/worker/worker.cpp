@@ -105,7 +105,7 @@ void run_worker(const WorkerOptions& options, const Tell& tell, const std::stop_
                      credentials.url));
   }
   for (bool was_up = true; sleep_for(beat_s, stop);) {
-    connection.check_open();
+    connection.check();
     if (const bool is_up = connection.is_up(); is_up != std::exchange(was_up, is_up)) {
       tell(is_up ? "the server is back" : "the server has gone; waiting for it");
     }
