@@ -15,7 +15,7 @@ build_packages=(
   libonnx-dev libprotobuf-dev libflatbuffers-dev libnats-dev libssl-dev
 )
 test_packages=(python3-numpy python3-venv xvfb xauth pocl-opencl-icd ocl-icd-opencl-dev oclgrind nats-server
-  groff-base zsh locales)
+  groff-base zsh locales patchelf)
 aarch64_packages=(g++ cmake ninja-build ccache pkg-config g++-aarch64-linux-gnu qemu-user)
 # Built for AArch64, and only unpacked. apt adds the libraries that they are for.
 sysroot_packages=(libnats-dev libssl-dev zlib1g-dev libfmt-dev nlohmann-json3-dev opencl-c-headers)
