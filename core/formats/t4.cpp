@@ -50,15 +50,6 @@ Json with_numbers(Json settings) {
   return settings;
 }
 
-void scale_all_but_the_time(Trial& trial, double unit_s) {
-  trial.phases.build_s *= unit_s;
-  trial.phases.check_s *= unit_s;
-  for (double& sample_s : trial.samples_s) {
-    sample_s *= unit_s;
-    trial.phases.measure_s += sample_s;
-  }
-}
-
 } // namespace
 
 Status t4_status(const std::string& invalidity) {
@@ -122,18 +113,14 @@ void T4Reader::read(JsonReader& reader, const Json& header) {
   trial.samples_s = scaled_numbers(times["runtimes"], 1);
   trial.phases = {.build_s = times["compilation"].real + times["compilation_time"].real,
                   .check_s = times["validation"].real};
-  // `times` has no unit of its own. If its first run agrees with the measurement, it is in the measurement's.
-  const double ratio =
-      trial.samples_s.empty() ? 0 : trial.samples_s.front() * seconds_in(unit).value_or(0) / trial.time_s;
-  const Scaled scaled = unit.empty()                 ? Scaled::nothing
-                        : ratio > 0.03 && ratio < 30 ? Scaled::everything
-                                                     : Scaled::time;
-  if (scaled == Scaled::everything) {
-    scale_all_but_the_time(trial, seconds_in(unit).value());
+  // `times` has no unit of its own. Where a run agrees with the measurement, it is in the measurement's.
+  if (const auto unit_s = seconds_in(unit); unit_s && !trial.samples_s.empty()) {
+    const double ratio = trial.samples_s.front() * *unit_s / trial.time_s;
+    times_unit_s_ = ratio > 0.5 && ratio < 2 ? unit_s : times_unit_s_;
   }
   if (header["metadata"]["autotuner"].text == "KTT" ? builder_.add(with_numbers(settings), std::move(trial))
                                                     : builder_.add(settings, std::move(trial))) {
-    scaled_.push_back(scaled);
+    in_seconds_.push_back(!unit.empty());
   }
 }
 
@@ -143,10 +130,14 @@ RecordingBuilder::Correction T4Reader::unit_of(const Json& header, const std::fi
   if (!seconds) {
     throw InputError(fmt::format("{}, metadata: {}", path.string(), unknown_unit(unit)));
   }
-  return [this, unit_s = *seconds](std::size_t entry, Trial& trial) {
-    trial.time_s *= scaled_[entry] == Scaled::nothing ? unit_s : 1;
-    if (scaled_[entry] != Scaled::everything) {
-      scale_all_but_the_time(trial, unit_s);
+  const double times_s = unit.empty() ? times_unit_s_.value_or(*seconds) : *seconds;
+  return [this, unit_s = *seconds, times_s](std::size_t entry, Trial& trial) {
+    trial.time_s *= in_seconds_[entry] ? 1 : unit_s;
+    trial.phases.build_s *= times_s;
+    trial.phases.check_s *= times_s;
+    for (double& sample_s : trial.samples_s) {
+      sample_s *= times_s;
+      trial.phases.measure_s += sample_s;
     }
   };
 }

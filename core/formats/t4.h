@@ -19,11 +19,9 @@ public:
                                                      const std::filesystem::path& path) const;
 
 private:
-  // What of a trial is in seconds already, since its measurement came with a unit.
-  enum class Scaled : std::uint8_t { nothing, time, everything };
-
   RecordingBuilder& builder_;
-  std::vector<Scaled> scaled_;
+  std::vector<bool> in_seconds_;       // For each trial: its time came with a unit.
+  std::optional<double> times_unit_s_; // Of `times`, if a result has shown it.
 };
 
 } // namespace ridgeline::formats

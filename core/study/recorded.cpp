@@ -25,13 +25,13 @@ std::shared_ptr<const Recording> recording_of(const store::Study& study) {
   if (study.fingerprint.empty() || !study.format.empty() || words.size() != 1) {
     throw InputError(fmt::format("the times of study {} were recorded elsewhere, in no file", study.id));
   }
-  for (Recording& recording : formats::read_recordings(words.front())) {
-    if (recording.fingerprint == study.fingerprint && recording.knobs == study.knobs) {
-      return std::make_shared<const Recording>(std::move(recording));
-    }
+  auto recording = formats::read_recording(words.front());
+  if (recording->fingerprint != study.fingerprint || recording->knobs != study.knobs) {
+    throw InputError(
+        fmt::format("{} has changed since study {} read it; to start anew, run: ridgeline tune {}",
+                    words.front(), study.id, study.task));
   }
-  throw InputError(fmt::format("{} has changed since study {} read it; to start anew, run: ridgeline tune {}",
-                               words.front(), study.id, study.task));
+  return recording;
 }
 
 store::Study recorded_study(const Recording& recording) {

@@ -46,7 +46,9 @@ class ImportTest(ProgramTest):
 
     def bests(self):
         """The title, the time in whole nanoseconds and the config of each."""
-        return [(s["title"], round(s["best"]["time_s"] * 1e9), s["best"]["config"]) for s in self.json("best")]
+        return [
+            (s["title"], round(s["best"]["time_s"] * 1e9), s["best"]["config"]) for s in self.json("best")
+        ]
 
 
 class Logs(ImportTest):
@@ -239,8 +241,10 @@ class Tables(ImportTest):
         rows = "8,8,1,3\n8,8,2,2\n16,8,1,5\n16,8,2,6\n"
         self.assertEqual(self.json("import", self.write("t.csv", "M,N,tile,time_ns\n" + rows))["tasks"], 2)
         self.assertEqual(
-            self.bests(), [("t M=8", 2, {"M": 8, "N": 8, "tile": 2}), ("t M=16", 5, {"M": 16, "N": 8, "tile": 1})]
+            self.bests(),
+            [("t M=8", 2, {"M": 8, "N": 8, "tile": 2}), ("t M=16", 5, {"M": 16, "N": 8, "tile": 1})],
         )
+        self.assertRegex(self.ridgeline("best")[0], "t M=8\n.*t M=16\n")
         self.assertRegex(self.ridgeline("tune", "t.csv", status=2)[1], "2 tasks.*ridgeline import t.csv")
         self.assertEqual(self.json("import", "t.csv")["duplicates"], 4)
         self.assertEqual(self.json("import", "t.csv", "--task-columns", "")["tasks"], 1)
@@ -248,7 +252,9 @@ class Tables(ImportTest):
         table = self.write("u.csv", "size,order,tile,time_ns\n" + rows)
         self.assertIn("'size' is taken to be a knob", self.ridgeline("import", table)[1])
         self.assertEqual(self.json("import", table, "--task-columns", "size, tile")["tasks"], 4)
-        self.assertIn("did you mean 'size'", self.ridgeline("import", table, "--task-columns", "sise", status=2)[1])
+        self.assertIn(
+            "did you mean 'size'", self.ridgeline("import", table, "--task-columns", "sise", status=2)[1]
+        )
         # Rows whose GFLOPS show equal work are of one problem.
         for gflops, tasks in ((8, 2), (4, 1)):
             table = self.write("v.csv", f"size,time_s,gflops\n8,1,8\n16,2,{gflops}\n")
@@ -256,8 +262,8 @@ class Tables(ImportTest):
             self.assertEqual((json.loads(out)["tasks"], err), (tasks, ""))
 
     def test_cutlass_gives_a_study_for_each_problem(self):
-        table = """Problem,Provider,OperationKind,Operation,Disposition,Status,n,c,Filter,split_k_slices,cta_m,\
-Bytes,Flops,Flops/Byte,Runtime,GB/s,GFLOPs
+        table = """Problem,Provider,OperationKind,Operation,Disposition,Status,n,c,Filter,\
+split_k_slices,cta_m,Bytes,Flops,Flops/Byte,Runtime,GB/s,GFLOPs
 1,CUTLASS,conv2d,small,passed,success,1,8,f16:nhwc,1,32,9,2000000,1,0.5,1,4
 2,CUTLASS,conv2d,small,not_verified,success,1,8,f16:nhwc,2,32,9,2000000,1,0.25,1,8
 1,CUTLASS,conv2d,large,incorrect,success,1,8,f16:nhwc,1,64,9,2000000,1,0.1,1,20
@@ -315,7 +321,9 @@ name,iterations,real_time,cpu_time,time_unit,bytes_per_second,label,error_occurr
         self.assertEqual(self.json("import", "g.csv", "--task-columns", "")["tasks"], 3)
 
 
-@unittest.skipUnless((DATA / "results").is_dir(), "the real results are not here; RIDGELINE_DATA names their parent")
+@unittest.skipUnless(
+    (DATA / "results").is_dir(), "the real results are not here; RIDGELINE_DATA names their parent"
+)
 class RealResults(ImportTest):
     """The expected values are those of ANSWERS.tsv there."""
 
