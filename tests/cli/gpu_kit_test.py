@@ -1,4 +1,4 @@
-"""The kit of tests/gpu: packed, moved, and run against the stand-in driver in a root that lacks its libraries."""
+"""The kit of tests/gpu: packed, moved, and run on the stand-in driver in a root without its libraries."""
 
 import json
 import os
@@ -87,7 +87,9 @@ class Kit(ProgramTest):
         self.assertEqual([verdict for verdict, _ in results.values()], ["ok", "ok"])
         (self.folder / "space.csv").write_text("a,time_s\n" + "".join(f"{a},{a}\n" for a in range(1, 200)))
         search = [self.kit / "bin/ridgeline", "tune", "space.csv", "--strategy", "xgb", "--trials", "80"]
-        subprocess.run([*inside, *search], cwd=self.folder, env=self.environment, capture_output=True, check=True)
+        subprocess.run(
+            [*inside, *search], cwd=self.folder, env=self.environment, capture_output=True, check=True
+        )
 
     def test_a_vendor_that_fails_and_a_missing_metric_fail_only_their_own_checks(self):
         use_stand_in(self)

@@ -155,7 +155,9 @@ class Nvtx(Profiling):
         for mode, cause in (("no-files", "too many files open"), ("small-files", "the size of a file")):
             self.assertRegex(self.profile("--", NVTX, mode)[1], f"records lost because .*{cause}")
             self.assertGreaterEqual(self.counts()["outer"], 5)
-        self.assertIn("the program removed", self.profile("--", "sh", "-c", 'rm -r "${RIDGELINE_SPOOL:?}"')[1])
+        self.assertIn(
+            "the program removed", self.profile("--", "sh", "-c", 'rm -r "${RIDGELINE_SPOOL:?}"')[1]
+        )
 
     def test_a_signal_reaches_the_program_and_the_trace_is_still_written(self):
         process = self.start("profile", "--", NVTX, "wait")

@@ -38,7 +38,9 @@ class Card:
         devices = {device["name"]: device for device in self.ridgeline("devices", "--all")}
         if not devices.get(options.device, {}).get("available"):
             missing = devices.get(self.kind, {})
-            raise Failure(f"There is no {options.device}. {missing.get('reason', '')} {missing.get('remedy', '')}")
+            raise Failure(
+                f"There is no {options.device}. {missing.get('reason', '')} {missing.get('remedy', '')}"
+            )
         self.device = devices[options.device]
 
     def allow(self, time_s):
@@ -67,7 +69,9 @@ class Card:
             out.seek(0)
             err.seek(0)
             output, messages = out.read(), err.read()
-        require(status == 0, f"{os.path.basename(command[0])} exited with {status}: {messages.strip()[-2000:]}")
+        require(
+            status == 0, f"{os.path.basename(command[0])} exited with {status}: {messages.strip()[-2000:]}"
+        )
         return output, messages
 
     def ridgeline(self, *words):
@@ -78,5 +82,8 @@ class Card:
         study = self.ridgeline("tune", *words, "--device", self.options.device, "--seed", 1, "--no-transfer")
         trials = self.ridgeline("trials", study["study"])
         for trial in trials:
-            require(trial["status"] in ("ok", "invalid"), f"{trial['status']} with {trial['config']}: {trial['log']}")
+            require(
+                trial["status"] in ("ok", "invalid"),
+                f"{trial['status']} with {trial['config']}: {trial['log']}",
+            )
         return study, trials

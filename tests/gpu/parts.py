@@ -71,25 +71,33 @@ def export(card, *, dtype, knobs):
     else:
         build = ["cc", "-fPIC", folder / "gemm.c", "-lOpenCL"]
     card.run(*build, "-shared", "-o", folder / "libgemm.so")
-    error = float(card.run(sys.executable, HERE / "call_export.py", folder / "libgemm.so", dtype, 80, 48, 96)[0])
-    return require(error < {"f32": 1e-5, "f16": 1e-3}[dtype], f"its relative error against NumPy is {error:.1e}")
+    error = float(
+        card.run(sys.executable, HERE / "call_export.py", folder / "libgemm.so", dtype, 80, 48, 96)[0]
+    )
+    return require(
+        error < {"f32": 1e-5, "f16": 1e-3}[dtype], f"its relative error against NumPy is {error:.1e}"
+    )
 
 
 def sensors(card):
     _, trials = card.tune("matmul", "m=256", "n=256", "k=256", "--trials", 1)
     metrics = trials[0]["metrics"]
-    return require(5 < metrics.get("power_w", 0) < 2000 and metrics.get("sm_clock_mhz", 0) > 100, json.dumps(metrics))
+    return require(
+        5 < metrics.get("power_w", 0) < 2000 and metrics.get("sm_clock_mhz", 0) > 100, json.dumps(metrics)
+    )
 
 
 def energy(card):
-    """Half of the longer kernel's work takes about half of its energy, however the calls are batched."""
+    """Both kernels are bound by memory, so twice the bytes take about twice the energy."""
     joules = []
     for size in (2**26, 2**27):
         _, trials = card.tune("--expr", "Y[i]=2*X[i]", f"i={size}", "--trials", 1, "--objective", "energy")
         metrics = trials[0]["metrics"]
         require(5 < metrics["power_w"] < 2000, json.dumps(metrics))
         joules.append(metrics["energy_j"])
-    return require(1.6 < joules[1] / joules[0] < 2.4, f"{joules[0]:.3g} J, and {joules[1]:.3g} J for twice the work")
+    return require(
+        1.6 < joules[1] / joules[0] < 2.4, f"{joules[0]:.3g} J, and {joules[1]:.3g} J for twice the work"
+    )
 
 
 def record(card, name, *command):
@@ -126,14 +134,18 @@ def pytorch(card):
     found = {name: ranges.get(name, {}).get("gpu_ops", 0) for name in ("upload", "relu", "graph", "product")}
     # cuBLAS may take several kernels for one product.
     is_whole = [found[name] for name in ("upload", "relu", "graph")] == [n * PYTORCH_STEPS for n in (1, 1, 2)]
-    return require(is_whole and found["product"] >= PYTORCH_STEPS, f"GPU work in {PYTORCH_STEPS} steps: {found}")
+    return require(
+        is_whole and found["product"] >= PYTORCH_STEPS, f"GPU work in {PYTORCH_STEPS} steps: {found}"
+    )
 
 
 def matmul_speed(card):
     best = card.tune("matmul", "m=4096", "n=4096", "k=4096", "--time", card.options.time)[0]["best"]
     require(best["vendor_time_s"], f"{best['gflops']:.0f} GFLOPS, but cuBLAS did not run")
     ratio = best["vendor_time_s"] / best["time_s"]
-    return require(ratio >= 0.9, f"{best['gflops']:.0f} GFLOPS, {ratio:.2f}× cuBLAS; target 0.9×; {best['config']}")
+    return require(
+        ratio >= 0.9, f"{best['gflops']:.0f} GFLOPS, {ratio:.2f}× cuBLAS; target 0.9×; {best['config']}"
+    )
 
 
 def bandwidth(card):
