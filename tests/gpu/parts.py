@@ -1,6 +1,7 @@
 """The checks, by part. Each gives a few words if it holds, and raises Failure if it does not."""
 
 import json
+import os
 import sys
 from functools import partial
 from pathlib import Path
@@ -54,10 +55,10 @@ def copies(card):
     return f"at best {sweep['best']['gib_s']:.1f} GiB/s"
 
 
-def unit_test(card, *, script, name):
+def unit_test(card, *, script, name, **environment):
     """Runs tests that CI runs on a stand-in. One that skips has proved nothing."""
     command = [sys.executable, "-B", HERE.parent / "cli" / script, "--verbose", name]
-    _, log = card.run(*command, RIDGELINE_REAL_CARD="1", RIDGELINE_TEST_PYTHON=sys.executable)
+    _, log = card.run(*command, RIDGELINE_REAL_CARD="1", RIDGELINE_TEST_PYTHON=sys.executable, **environment)
     require("skipped" not in log, log.strip())
     return next(line for line in log.splitlines() if line.startswith("Ran "))
 
@@ -176,7 +177,12 @@ def exports_part(kind):
 
 def networks_part(kind):
     name = "OnAGpu.test_cuda_and_its_vendors" if kind == "cuda" else "OnAGpu.test_opencl"
-    return {"tune, run and export": partial(unit_test, script="network_test.py", name=name)}
+    # An export finds cuDNN only on the loader's path, and it is often installed only as a Python package.
+    packages = [str(folder) for entry in sys.path for folder in Path(entry).glob("nvidia/*/lib")]
+    path = ":".join(filter(None, [os.environ.get("LD_LIBRARY_PATH"), *packages]))
+    return {
+        "tune, run and export": partial(unit_test, script="network_test.py", name=name, LD_LIBRARY_PATH=path)
+    }
 
 
 def for_cuda(checks):
