@@ -51,6 +51,7 @@ struct rl_pool {
   _Alignas(LINE_BYTES) atomic_int sleepers;
   int64_t thread_count;
   rl_thread* threads; /* Entry 0 stands for the caller. */
+  pid_t process;      /* That has the threads. A forked child has none. */
 };
 
 struct rl_instance {
@@ -86,11 +87,11 @@ static void relax(unsigned turn) {
 }
 
 /* Thread i's share is part i, which keeps its data in the same cache from call to call, and then whatever
- * parts are left. The caller takes over any share whose thread has not shown up. */
+ * parts are left. The caller takes over any share whose thread has not shown up. After a fork that is
+ * every share, and the round that the fork cut short may never have been claimed. */
 static int claim(rl_thread* thread, unsigned round) {
-  unsigned before = round - 1;
-  return atomic_load_explicit(&thread->claimed, memory_order_relaxed) == before &&
-         atomic_compare_exchange_strong(&thread->claimed, &before, round);
+  unsigned before = atomic_load_explicit(&thread->claimed, memory_order_relaxed);
+  return (int)(round - before) > 0 && atomic_compare_exchange_strong(&thread->claimed, &before, round);
 }
 
 static void run_part(const rl_instance* instance, int64_t step, int64_t part, void* const* arguments,
@@ -215,6 +216,7 @@ rl_pool* rl_pool_create(int64_t threads) {
   memset(pool, 0, sizeof(rl_pool));
   memset(table, 0, (size_t)threads * sizeof(rl_thread));
   pool->threads = table;
+  pool->process = getpid();
   atomic_store(&pool->resting, 1);
   for (pool->thread_count = 1; pool->thread_count < threads; ++pool->thread_count) {
     rl_thread* thread = &table[pool->thread_count];
@@ -238,7 +240,7 @@ void rl_pool_destroy(rl_pool* pool) {
   }
   atomic_store(&pool->closing, 1);
   start_round(pool);
-  for (int64_t i = 1; i < pool->thread_count; ++i) {
+  for (int64_t i = 1; i < pool->thread_count && pool->process == getpid(); ++i) {
     pthread_join(pool->threads[i].handle, NULL);
   }
   free(pool->threads);

@@ -2,8 +2,12 @@
 
 #include <gtest/gtest.h>
 
+#include <algorithm>
 #include <array>
 #include <numeric>
+#include <sys/wait.h>
+#include <thread>
+#include <unistd.h>
 
 namespace {
 
@@ -45,6 +49,41 @@ TEST(Runtime, RunsEachPartOnceAndEachStepInOrder) {
     rl_destroy(instance);
     rl_pool_destroy(pool);
   }
+}
+
+TEST(Runtime, AChildThatIsForkedDuringACallRunsEveryPartItself) {
+  static constexpr std::int64_t count = 8;
+  const auto mark = [](std::int64_t, std::int64_t part, void* const* arguments, void*, void*) {
+    static_cast<char*>(arguments[0])[part] = 1;
+  };
+  const rl_kernel kernel{count, 0, 0, 0, 1, &count, mark};
+  rl_pool* pool = rl_pool_create(count);
+  rl_instance* instance = rl_create(&kernel, pool, nullptr);
+  const auto marks_all = [&] {
+    std::array<char, count> marks{};
+    void* const argument = marks.data();
+    rl_run(instance, &argument);
+    return std::ranges::count(marks, 1) == count;
+  };
+  std::jthread caller([&](const std::stop_token& stop) {
+    while (!stop.stop_requested() && marks_all()) {
+    }
+  });
+  for (int forks = 0; forks < 50 && !HasFailure(); ++forks) {
+    const pid_t child = fork();
+    if (child == 0) {
+      alarm(60); // Only so that a failure does not hang.
+      const bool is_right = marks_all();
+      rl_pool_destroy(pool);
+      _exit(is_right ? 0 : 1);
+    }
+    int status = 0;
+    waitpid(child, &status, 0);
+    EXPECT_EQ(status, 0);
+  }
+  caller = {};
+  rl_destroy(instance);
+  rl_pool_destroy(pool);
 }
 
 } // namespace
