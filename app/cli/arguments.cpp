@@ -3,6 +3,7 @@
 #include "app/cli/options.h"
 #include "app/cli/recorded_space.h"
 #include "core/base/error.h"
+#include "core/base/outputs.h"
 #include "core/base/text.h"
 #include "core/base/units.h"
 #include "core/formats/models/models.h"
@@ -157,6 +158,10 @@ std::vector<std::int64_t> Arguments::study_ids(std::size_t first) const {
 
 std::string Arguments::follow_up(const std::string& command) const {
   return "ridgeline " + command + (has("--db") ? " --db " + shell_quote(options.at("--db")) : "");
+}
+
+Overwrite Arguments::overwrite() const {
+  return {.force = has("--force")};
 }
 
 store::Library Arguments::open_library() const {

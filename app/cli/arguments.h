@@ -9,6 +9,7 @@
 #include <vector>
 
 namespace ridgeline {
+struct Overwrite;
 namespace study {
 struct Plan;
 }
@@ -48,6 +49,8 @@ struct Arguments {
   // From the words from `first` on, each once. A word may be a range, such as 3-8. There is at least one.
   [[nodiscard]] std::vector<std::int64_t> study_ids(std::size_t first = 0) const;
   [[nodiscard]] store::Library open_library() const;
+  // What the command's outputs may replace.
+  [[nodiscard]] Overwrite overwrite() const;
   // A command for the user to run next, on the same library.
   [[nodiscard]] std::string follow_up(const std::string& command) const;
 };

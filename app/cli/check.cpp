@@ -1,10 +1,11 @@
 // `check`: the gate for CI.
 #include "app/cli/command.h"
 #include "app/cli/describe.h"
+#include "app/cli/options.h"
 #include "app/cli/output.h"
 #include "core/base/error.h"
-#include "core/base/file.h"
 #include "core/base/interrupt.h"
+#include "core/base/outputs.h"
 #include "core/base/text.h"
 #include "core/export/check_report.h"
 
@@ -24,16 +25,6 @@ void print_check(const results::Checked& checked) {
   flush_results();
 }
 
-void write_report(const Arguments& arguments, const char* option, const store::Library& library,
-                  const std::string& text) {
-  if (const auto path = arguments.text(option)) {
-    if (std::error_code ignored; std::filesystem::equivalent(*path, library.path(), ignored)) {
-      throw InputError(*path + " is the library itself; write to another path");
-    }
-    write_file(*path, text);
-  }
-}
-
 int run_check(const Arguments& arguments) {
   results::CheckOptions options;
   options.tolerance = arguments.duration("--tolerance").value_or(100 * options.tolerance) / 100;
@@ -43,6 +34,13 @@ int run_check(const Arguments& arguments) {
       arguments.words.empty() ? results::studies_to_check(library) : arguments.study_ids();
   for (const store::StudyId id : ids) {
     (void)library.study(id);
+  }
+  const std::optional<std::string> junit = arguments.text("--junit");
+  const std::optional<std::string> markdown = arguments.text("--markdown");
+  for (const std::optional<std::string>& report : {junit, markdown}) {
+    if (report) {
+      check_output(*report, arguments.overwrite());
+    }
   }
   const Interrupt interrupt;
   std::vector<results::Checked> checks;
@@ -59,8 +57,12 @@ int run_check(const Arguments& arguments) {
   print(
       (arguments.json() ? exporting::check_json(checks, options.tolerance) : exporting::check_tally(checks)) +
       "\n");
-  write_report(arguments, "--junit", library, exporting::junit_xml(checks));
-  write_report(arguments, "--markdown", library, exporting::check_markdown(checks, options.tolerance));
+  if (junit) {
+    write_output(*junit, exporting::junit_xml(checks), arguments.overwrite());
+  }
+  if (markdown) {
+    write_output(*markdown, exporting::check_markdown(checks, options.tolerance), arguments.overwrite());
+  }
   if (std::ranges::count(checks, results::Verdict::skipped, &results::Checked::verdict) ==
       std::ssize(checks)) {
     complain(fmt::format("nothing was checked: {} has no result whose device is here or has a worker",
@@ -83,7 +85,8 @@ Command check_command() {
                   {"--time", "SECONDS",
                    fmt::format("For each of a kernel's two to seven races (default: {:g})", usual.race_s)},
                   {"--junit", "FILE", "Also write JUnit XML"},
-                  {"--markdown", "FILE", "Also write a summary in Markdown"}},
+                  {"--markdown", "FILE", "Also write a summary in Markdown"},
+                  force_option()},
       .notes =
           "Each is timed in turn with the build that the library kept, so a busy machine slows both alike.\n"
           "Results from another model of device are skipped. Nothing is stored.\n",

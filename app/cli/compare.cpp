@@ -6,8 +6,8 @@
 #include "app/cli/recorded_space.h"
 #include "core/base/clock.h"
 #include "core/base/error.h"
-#include "core/base/file.h"
 #include "core/base/interrupt.h"
+#include "core/base/outputs.h"
 #include "core/base/text.h"
 #include "core/base/units.h"
 #include "core/export/csv.h"
@@ -141,6 +141,9 @@ int run_compare(const Arguments& arguments) {
       throw InputError(*csv + " is one of the recorded spaces; name another file after --csv");
     }
   }
+  if (csv && csv != "-") {
+    check_output(*csv, arguments.overwrite());
+  }
   const Interrupt interrupt;
   double next_s = now_s() + progress_s;
   const auto progress = [&](std::size_t done, std::size_t runs) {
@@ -164,7 +167,7 @@ int run_compare(const Arguments& arguments) {
     print_tables(plan, standings);
   }
   if (csv) {
-    write_file(*csv, curves_csv(plan, standings));
+    write_output(*csv, curves_csv(plan, standings), arguments.overwrite());
   }
   return exit_done;
 }
@@ -181,7 +184,8 @@ Command compare_command() {
                       {"--trials", "N", fmt::format("In each run (default: {})", usual.trials)},
                       {"--seed", "N", fmt::format("The first seed (default: {})", usual.first_seed)},
                       {"--jobs", "N", "Runs at once (default: all cores)"},
-                      {"--csv", "FILE", "Also write the curves and their bands; - for stdout alone"}},
+                      {"--csv", "FILE", "Also write the curves and their bands; - for stdout alone"},
+                      force_option()},
           .notes = "The share of the optimum is the space's best time over the best time found so far.\n"
                    "The library is neither read nor written.\n",
           .examples = {"compare spaces/*.json.gz --strategies auto,ga,random --seeds 20 --trials 200",

@@ -1,6 +1,7 @@
 #include "core/export/export.h"
 #include "app/cli/command.h"
 #include "app/cli/json.h"
+#include "app/cli/options.h"
 #include "app/cli/output.h"
 #include "core/base/error.h"
 
@@ -26,6 +27,7 @@ int run_export(const Arguments& arguments) {
   order.name = arguments.text("--name").value_or("");
   order.target = arguments.text("--target").value_or("");
   order.trial = arguments.integer("--trial", 1, INT_MAX);
+  order.force = arguments.has("--force");
   order.warning = complain;
   store::Library library = arguments.open_library();
 
@@ -70,7 +72,8 @@ Command export_command() {
                       {"--trial", "N", "This trial's kernel rather than the best"},
                       {"--target", "ISA",
                        "Build it, unmeasured, for another processor: aarch64, neon_dot, avx2, ..."},
-                      {"--best", "", "For autotvm: only each task's best record"}},
+                      {"--best", "", "For autotvm: only each task's best record"},
+                      force_option()},
           .notes = export_notes(),
           .examples = {"export 3 --format lib -o gemm --name gemm", "export 3 --format asm -o -",
                        "export 3 --format lib -o arm --target aarch64",

@@ -3,9 +3,10 @@
 #include "app/cli/completions.h"
 #include "app/cli/json.h"
 #include "app/cli/man_pages.h"
+#include "app/cli/options.h"
 #include "app/cli/output.h"
 #include "core/base/error.h"
-#include "core/base/file.h"
+#include "core/base/outputs.h"
 
 namespace ridgeline::cli {
 namespace {
@@ -15,12 +16,11 @@ int run_manual(const Arguments& arguments) {
   if (folder.empty()) {
     throw InputError("name the folder to write in, such as: ridgeline manual -o ~/.local/share");
   }
-  std::vector<std::filesystem::path> files;
+  Outputs outputs(arguments.overwrite());
   const auto write = [&](const std::string& name, const std::string& text) {
-    const std::filesystem::path path = files.emplace_back(std::filesystem::path(folder) / name);
-    std::error_code ignored; // Writing reports it.
-    std::filesystem::create_directories(path.parent_path(), ignored);
-    write_file(path, text);
+    const std::filesystem::path path = std::filesystem::path(folder) / name;
+    outputs.make_folder(path.parent_path());
+    outputs.add(path).write(text);
   };
   write("bash-completion/completions/ridgeline", bash_completion());
   write("zsh/site-functions/_ridgeline", zsh_completion());
@@ -28,6 +28,7 @@ int run_manual(const Arguments& arguments) {
   for (const Command& command : commands()) {
     write("man/man1/ridgeline-" + command.name + ".1", command_man_page(command));
   }
+  const std::vector<std::filesystem::path> files = outputs.commit();
   if (arguments.json()) {
     print(files_json(files));
     return exit_done;
@@ -43,7 +44,8 @@ int run_manual(const Arguments& arguments) {
 Command manual_command() {
   return {.name = "manual",
           .summary = "Write the man pages, and the completions for bash and zsh",
-          .options = {{"--output", "DIR", "The folder to put man/, bash-completion/ and zsh/ in", "-o"}},
+          .options = {{"--output", "DIR", "The folder to put man/, bash-completion/ and zsh/ in", "-o"},
+                      force_option()},
           .notes = "The packages and `cmake --install` have them already.\n",
           .examples = {"manual -o ~/.local/share"},
           .run = run_manual};

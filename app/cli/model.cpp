@@ -3,9 +3,10 @@
 #include "app/cli/command.h"
 #include "app/cli/describe.h"
 #include "app/cli/json.h"
+#include "app/cli/options.h"
 #include "app/cli/output.h"
 #include "core/base/error.h"
-#include "core/base/file.h"
+#include "core/base/outputs.h"
 #include "core/base/text.h"
 #include "core/base/units.h"
 #include "core/export/csv.h"
@@ -37,23 +38,24 @@ study::Training read_training(const Arguments& arguments) {
 }
 
 // Empty for stdout.
-std::string output_path(const Arguments& arguments, const store::Library& library) {
+std::string output_path(const Arguments& arguments) {
   const std::string path = arguments.text("--output").value_or("-");
-  if (std::error_code ignored; std::filesystem::equivalent(path, library.path(), ignored)) {
-    throw InputError(path + " is the library itself; write to another path");
+  if (path.empty() || path == "-") {
+    return "";
   }
-  return path == "-" ? "" : path;
+  check_output(path, arguments.overwrite());
+  return path;
 }
 
 int run_train(const Arguments& arguments) {
   const study::Training training = read_training(arguments);
   store::Library library = arguments.open_library();
-  const std::string path = output_path(arguments, library);
+  const std::string path = output_path(arguments);
   if (path.empty()) {
     throw InputError("name the model's file, such as: ridgeline model train 1 2 -o gemm.model");
   }
   const search::CostModel model = study::train_model(library, training);
-  write_file(path, formats::model_text(model));
+  write_output(path, formats::model_text(model), arguments.overwrite());
   std::vector<std::string> sets(model.inputs.size());
   std::ranges::transform(model.inputs, sets.begin(), &search::CostModel::Input::set);
   print(arguments.json() ? model_json(path, training.studies, model, sets)
@@ -101,7 +103,7 @@ int run_test(const Arguments& arguments) {
 int run_features(const Arguments& arguments) {
   const study::Training training = read_training(arguments);
   store::Library library = arguments.open_library();
-  const std::string path = output_path(arguments, library);
+  const std::string path = output_path(arguments);
   if (path.empty() && arguments.json()) {
     throw InputError("--json and the CSV cannot share stdout; name a file with -o");
   }
@@ -118,7 +120,7 @@ int run_features(const Arguments& arguments) {
     print(text);
     return exit_done;
   }
-  write_file(path, text);
+  write_output(path, text, arguments.overwrite());
   print(arguments.json() ? features_json(path, training.studies) : printable(path) + "\n");
   return exit_done;
 }
@@ -147,7 +149,8 @@ Command model_command() {
                   {"--features", "A,B", "Of knobs, loops and bytes (default: all that the studies share)"},
                   {"--loss", "NAME", fmt::format("regression or rank (default: {})", usual.loss)},
                   {"--trees", "N", fmt::format("In the model (default: {})", usual.trees)},
-                  {"--depth", "N", fmt::format("Of a tree (default: {})", usual.depth)}},
+                  {"--depth", "N", fmt::format("Of a tree (default: {})", usual.depth)},
+                  force_option()},
       .notes =
           "A model that reads knobs fits only tasks with those knobs; loops and bytes fit any operator.\n"
           "Top-k regret is the share of a study's best speed that the model's first k picks miss.\n",

@@ -28,6 +28,10 @@ inline constexpr std::int64_t most_trials = 1'000'000'000'000;
   return {"--threads", "N", "Threads for the kernel (default: all cores)"};
 }
 
+[[nodiscard]] inline Option force_option() {
+  return {"--force", "", "Replace a file even if Ridgeline did not write it"};
+}
+
 [[nodiscard]] inline Option only_option() {
   return {"--only", "KNOB=A,B", "Search only these values, or LOW..HIGH, or all again; may be repeated"};
 }

@@ -1,19 +1,21 @@
 // `profile`: runs a program under capture. Its input, output and exit status are the program's.
 #include "core/capture/profile.h"
 #include "app/cli/command.h"
+#include "app/cli/options.h"
 #include "app/cli/output.h"
 #include "core/backend/cuda/sensors.h"
 #include "core/base/error.h"
+#include "core/base/outputs.h"
 #include "core/base/process.h"
 #include "core/base/text.h"
 #include "core/base/units.h"
-#include "core/formats/trace/draft_file.h"
 #include "core/formats/trace/traces.h"
 
 #include <fmt/core.h>
 
 #include <atomic>
 #include <csignal>
+#include <unistd.h>
 
 namespace ridgeline::cli {
 namespace {
@@ -35,6 +37,19 @@ void outlive_signals() {
   }
 }
 
+// The program may itself have written a file of the trace's name. Gives the path that was used.
+std::string write_without_loss(const trace::Trace& trace, std::filesystem::path path,
+                               const Overwrite& overwrite) {
+  try {
+    formats::write_trace(trace, path, overwrite);
+  } catch (const ForeignFileError&) {
+    complain(path.string() + " was written while the program ran, so the trace gets another name");
+    path.replace_extension(std::to_string(getpid()) + path.extension().string());
+    formats::write_trace(trace, path, overwrite);
+  }
+  return path;
+}
+
 int run_profile(const Arguments& arguments) {
   if (arguments.json()) {
     throw InputError(
@@ -45,9 +60,8 @@ int run_profile(const Arguments& arguments) {
                                  .duration_s = arguments.duration("--duration"),
                                  .range = arguments.text("--range"),
                                  .profiler_api = arguments.has("--profiler-api")};
-  const std::string path = arguments.text("--output").value_or("run.trace");
-  // A path that cannot be written must not cost the run.
-  static_cast<void>(formats::DraftFile(path));
+  std::string path = arguments.text("--output").value_or("run.trace");
+  check_output(path, arguments.overwrite());
   if (!capture::has_driver() && !options.command.empty()) {
     complain(
         "NVIDIA's driver is not installed, so GPU activity is off; NVTX and the process are still recorded");
@@ -55,7 +69,7 @@ int run_profile(const Arguments& arguments) {
   outlive_signals();
   const capture::Profile profile = capture::profile(
       options, {.signal = [] { return to_pass_on.exchange(0); }, .counters = cuda::card_counters()});
-  (path.ends_with(".json") ? formats::write_chrome : formats::write_native)(profile.trace, path);
+  path = write_without_loss(profile.trace, path, arguments.overwrite());
   for (const trace::Warning& warning : profile.trace.warnings) {
     complain(to_string(warning));
   }
@@ -79,7 +93,8 @@ Command profile_command() {
                   {"--delay", "SECONDS", "Record only from this long after the start"},
                   {"--duration", "SECONDS", "Record only for this long; the program runs on"},
                   {"--range", "NAME", "Keep only what overlaps an NVTX range of this name"},
-                  {"--profiler-api", "", "Keep only what is between cudaProfilerStart and cudaProfilerStop"}},
+                  {"--profiler-api", "", "Keep only what is between cudaProfilerStart and cudaProfilerStop"},
+                  force_option()},
       .notes = "The program is not changed or rebuilt. Its input, output and exit status pass through.\n",
       .examples = {"profile -o run.trace -- python train.py --epochs 1",
                    "profile -o step.trace --range step -- ./solver"},

@@ -5,7 +5,6 @@
 #include "core/base/interrupt.h"
 #include "core/base/text.h"
 #include "core/base/units.h"
-#include "core/formats/trace/draft_file.h"
 #include "core/formats/trace/traces.h"
 #include "core/measure/statistics.h"
 #include "core/network/arrays.h"
@@ -98,9 +97,9 @@ std::vector<std::pair<std::int64_t, double>> largest(Element type, const std::st
 Json report_outputs(const Arguments& arguments, const network::Frame& frame, std::int64_t batch,
                     const std::vector<std::string>& outputs) {
   const std::vector<std::filesystem::path> files =
-      arguments.has("--output")
-          ? network::write_outputs(arguments.options.at("--output"), frame, batch, outputs)
-          : std::vector<std::filesystem::path>();
+      arguments.has("--output") ? network::write_outputs(arguments.options.at("--output"), frame, batch,
+                                                         outputs, arguments.has("--force"))
+                                : std::vector<std::filesystem::path>();
   Json list = Json::array();
   for (std::size_t i = 0; i < outputs.size(); ++i) {
     const network::Port& port = frame.outputs[i];
@@ -127,7 +126,7 @@ int run_network(const Arguments& arguments) {
   const bool profiles = arguments.has("--profile") || arguments.has("--trace");
   const std::string trace_path = arguments.text("--trace").value_or("run.trace");
   if (profiles) {
-    static_cast<void>(formats::DraftFile(trace_path));
+    check_output(trace_path, arguments.overwrite());
   }
   const Interrupt interrupt;
   store::Library library = arguments.open_library();
@@ -165,8 +164,8 @@ int run_network(const Arguments& arguments) {
   }
   if (profiles) {
     std::erase_if(rows, [](const network::Row& row) { return !row.time_s; });
-    (trace_path.ends_with(".json") ? formats::write_chrome : formats::write_native)(
-        network::timeline_of(ready->network.model.path.stem().string(), rows, timing), trace_path);
+    formats::write_trace(network::timeline_of(ready->network.model.path.stem().string(), rows, timing),
+                         trace_path, arguments.overwrite());
     json["time_s"] = measure::median(timing.samples_s);
     json["trace"] = trace_path;
   }
@@ -193,6 +192,7 @@ Command run_command() {
       {"--output", "PATH", "A .npy file for the only output, or a folder for each", "-o"},
       {"--profile", "", "Time each layer, and write a timeline with a range for each"},
       {"--trace", "FILE", "Where that timeline goes (default: run.trace)"},
+      force_option(),
       device_option(),
       threads_option()};
   std::ranges::copy(model_options(), std::back_inserter(options));

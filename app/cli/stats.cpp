@@ -1,8 +1,10 @@
 // `stats` and `convert`: what a trace holds, as a table or as another file.
 #include "app/cli/command.h"
+#include "app/cli/options.h"
 #include "app/cli/output.h"
 #include "app/cli/report_text.h"
 #include "core/base/error.h"
+#include "core/base/outputs.h"
 #include "core/base/text.h"
 #include "core/base/units.h"
 #include "core/formats/trace/traces.h"
@@ -98,7 +100,7 @@ int run_convert(const Arguments& arguments) {
     throw InputError(*path + " is one of the traces to read; write to another path");
   }
   const trace::Trace trace = read(arguments.words);
-  (format == "chrome" ? formats::write_chrome : formats::write_native)(trace, *path);
+  (format == "chrome" ? formats::write_chrome : formats::write_native)(trace, *path, arguments.overwrite());
   if (arguments.json()) {
     print(fmt::format("{{\"file\":{},\"format\":\"{}\",\"events\":{}}}\n", trace::json_text(*path), format,
                       trace.events()));
@@ -142,7 +144,8 @@ Command convert_command() {
           .summary = "Write traces as one Chrome JSON file, or as Ridgeline's own",
           .words = "TRACE... -o FILE",
           .options = {{"--output", "FILE", "Where to write", "-o"},
-                      {"--format", "FORMAT", "chrome or trace (default: chrome if FILE ends in .json)"}},
+                      {"--format", "FORMAT", "chrome or trace (default: chrome if FILE ends in .json)"},
+                      force_option()},
           .examples = {"convert run.trace -o run.json", "convert rank0.json.gz rank1.json.gz -o job.trace"},
           .run = run_convert};
 }

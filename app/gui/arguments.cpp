@@ -34,6 +34,7 @@ Usage: ridgeline gui [FILE...] [OPTIONS]
   --theme light|dark    Default: the one chosen in the window, else the desktop's
   --size WxH            The window's size, such as 1280x720
   --screenshot OUT.png  Wait for the data, save a picture of the window and exit; needs no display
+  --force               Let that picture replace a file that Ridgeline did not write
 
 With --view compare, the files are compared at once:
   --strategies A,B      Default: all but grid
@@ -59,6 +60,10 @@ std::map<std::string, std::string> sort_words(const std::vector<std::string>& wo
   for (auto word = words.begin(); word != words.end(); ++word) {
     if (!word->starts_with('-')) {
       files.emplace_back(*word);
+      continue;
+    }
+    if (*word == "--force") {
+      values[*word] = "";
       continue;
     }
     const std::size_t equals = word->find('=');
@@ -124,7 +129,8 @@ Arguments read_arguments(const std::vector<std::string>& words) {
   Arguments arguments{.view = values["--view"],
                       .filter = values["--filter"],
                       .theme = values["--theme"],
-                      .screenshot = values["--screenshot"]};
+                      .screenshot = values["--screenshot"],
+                      .force = values.contains("--force")};
   if (!arguments.view.empty()) {
     arguments.view = widgets::find_view(arguments.view).name;
   }

@@ -21,6 +21,7 @@ struct Arguments {
   std::string filter;
   std::string theme;
   std::string screenshot;
+  bool force = false;
   std::optional<std::pair<int, int>> size;
   std::string reply; // For --help and --version: print this, and do nothing else.
 };

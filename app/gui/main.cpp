@@ -1,11 +1,11 @@
 // ridgeline-gui: the window.
 #include "app/gui/arguments.h"
 #include "core/base/error.h"
-#include "core/base/file.h"
+#include "core/base/outputs.h"
+#include "widgets/chart/chart.h"
 #include "widgets/window/main_window.h"
 
 #include <QApplication>
-#include <QBuffer>
 
 #include <clocale>
 #include <cstdio>
@@ -39,7 +39,7 @@ void report_only_errors(QtMsgType type, const QMessageLogContext&, const QString
   }
 }
 
-void save_screenshot(widgets::MainWindow& window, const std::string& path) {
+void save_screenshot(widgets::MainWindow& window, const std::string& path, bool force) {
   const auto settle = [&window] {
     while (!window.settled()) {
       QApplication::processEvents(QEventLoop::WaitForMoreEvents);
@@ -54,9 +54,13 @@ void save_screenshot(widgets::MainWindow& window, const std::string& path) {
     QApplication::processEvents();
     settle();
   }
-  QBuffer png;
-  window.grab().save(&png, "PNG");
-  write_file(path, png.data().toStdString());
+  const QImage picture = window.grab().toImage().convertToFormat(QImage::Format_RGB32);
+  // The screenshots of release 0.1 carry no mark, but they start with the same menu bar.
+  const auto has_our_menus = [&](const std::filesystem::path& file) {
+    const QRect menus(0, 0, 96, 24);
+    return QImage(file.c_str(), "PNG").copy(menus).convertToFormat(picture.format()) == picture.copy(menus);
+  };
+  write_output(path, widgets::png_of(picture).toStdString(), {.force = force, .is_own = has_our_menus});
 }
 
 int run(int argc, char** argv) {
@@ -102,7 +106,7 @@ int run(int argc, char** argv) {
   if (arguments.screenshot.empty()) {
     return QApplication::exec();
   }
-  save_screenshot(window, arguments.screenshot);
+  save_screenshot(window, arguments.screenshot, arguments.force);
   return 0;
 }
 

@@ -1,9 +1,11 @@
 #include "core/base/file.h"
 
+#include "core/base/draft_file.h"
 #include "core/base/error.h"
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <array>
 #include <cerrno>
 #include <cstdlib>
@@ -13,31 +15,30 @@
 #include <unistd.h>
 
 namespace ridgeline {
-namespace {
 
 namespace fs = std::filesystem;
 
-bool write_all(const Descriptor& file, std::string_view content) {
-  while (file && !content.empty()) {
-    const ssize_t written = ::write(file.get(), content.data(), content.size());
+Descriptor::~Descriptor() {
+  static_cast<void>(close());
+}
+
+bool Descriptor::write_all(std::string_view bytes) const {
+  while (number_ >= 0 && !bytes.empty()) {
+    const ssize_t written = ::write(number_, bytes.data(), bytes.size());
     if (written < 0 && errno != EINTR) {
       return false;
     }
-    content.remove_prefix(written < 0 ? 0 : written);
+    bytes.remove_prefix(written < 0 ? 0 : written);
   }
-  return static_cast<bool>(file);
+  return number_ >= 0;
 }
 
-} // namespace
-
-Descriptor::~Descriptor() {
-  if (number_ >= 0) {
-    ::close(number_);
-  }
+bool Descriptor::close() {
+  return number_ < 0 || ::close(std::exchange(number_, -1)) == 0;
 }
 
 MemoryFile::MemoryFile(std::string_view content) : descriptor_(memfd_create("ridgeline", MFD_CLOEXEC)) {
-  if (!write_all(descriptor_, content)) {
+  if (!descriptor_.write_all(content)) {
     throw WorkError(fmt::format("cannot make a file in memory: {}", std::strerror(errno)));
   }
 }
@@ -79,21 +80,19 @@ std::string read_file(const fs::path& path) {
   throw InputError(fmt::format("cannot read {}: {}", path.string(), std::strerror(errno)));
 }
 
-void write_file(const fs::path& path, std::string_view content) {
+std::string read_part(const fs::path& path, std::int64_t offset, std::size_t max_bytes) {
+  // Opening a pipe would disturb its other end.
   std::error_code ignored;
-  const fs::file_status status = fs::symlink_status(path, ignored);
-  // Links, pipes and devices such as /dev/stdout are written through, never replaced.
-  const bool in_place = fs::exists(status) && !fs::is_regular_file(status);
-  const fs::path draft = in_place ? path : fs::path(fmt::format("{}.{}.part", path.string(), getpid()));
-  const Descriptor file(::open(draft.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666));
-  if (write_all(file, content) && (in_place || ::rename(draft.c_str(), path.c_str()) == 0)) {
-    return;
-  }
-  const std::string cause = std::strerror(errno);
-  if (!in_place) {
-    fs::remove(draft, ignored);
-  }
-  throw InputError(fmt::format("cannot write {}: {}", path.string(), cause));
+  const Descriptor file(fs::is_regular_file(path, ignored) ? ::open(path.c_str(), O_RDONLY | O_CLOEXEC) : -1);
+  std::string part(max_bytes, '\0');
+  part.resize(std::max<ssize_t>(pread(file.get(), part.data(), part.size(), offset), 0));
+  return part;
+}
+
+void write_file(const fs::path& path, std::string_view content) {
+  DraftFile file(path);
+  file.write(content);
+  file.publish();
 }
 
 fs::path sibling_program(std::string_view name) {

@@ -22,6 +22,10 @@ public:
   [[nodiscard]] int get() const { return number_; }
   explicit operator bool() const { return number_ >= 0; }
 
+  // Both set errno if they fail.
+  [[nodiscard]] bool write_all(std::string_view bytes) const;
+  [[nodiscard]] bool close();
+
 private:
   int number_ = -1;
 };
@@ -53,8 +57,12 @@ private:
 
 // Both throw InputError, naming the path and the cause.
 [[nodiscard]] std::string read_file(const std::filesystem::path& path);
-// A regular file is replaced only once the new content is whole.
+// For Ridgeline's private files; one that a user names goes through outputs.h. A regular file is replaced
+// only once the new content is whole.
 void write_file(const std::filesystem::path& path, std::string_view content);
+// For telling a file's kind. Empty unless it is a regular file that can be read.
+[[nodiscard]] std::string read_part(const std::filesystem::path& path, std::int64_t offset,
+                                    std::size_t max_bytes);
 
 // The path of one of Ridgeline's programs, which sit beside the running one. Throws WorkError if it is
 // absent.

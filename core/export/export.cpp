@@ -1,7 +1,7 @@
 #include "core/export/export.h"
 
 #include "core/base/error.h"
-#include "core/base/file.h"
+#include "core/base/outputs.h"
 #include "core/base/text.h"
 #include "core/export/csv.h"
 #include "core/export/defines.h"
@@ -189,9 +189,6 @@ std::vector<fs::path> export_study(Library& library, const Order& order) {
   if (order.path.empty()) {
     throw InputError("the path to export to is empty");
   }
-  if (std::error_code ignored; fs::equivalent(order.path, library.path(), ignored)) {
-    throw InputError(order.path.string() + " is the library itself; export to another path");
-  }
   if (const Writer& writer = find_writer(order.format); writer.write_folder != nullptr) {
     if (!order.name.empty()) {
       check_export_name(order.name);
@@ -199,7 +196,9 @@ std::vector<fs::path> export_study(Library& library, const Order& order) {
     check_order(writer, library, order);
     return writer.write_folder(library, order);
   }
-  write_file(order.path, export_text(library, order));
+  write_output(
+      order.path, export_text(library, order),
+      {.force = order.force, .is_own = [&](const fs::path& file) { return is_exported_log(library, file); }});
   return {order.path};
 }
 

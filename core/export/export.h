@@ -29,6 +29,7 @@ struct Order {
   std::vector<store::StudyId> others; // More studies, for `lib` and `autotvm`.
   bool only_best = false;             // For `autotvm`: each task's best record alone.
   std::string target;                 // Build the kernel for this instruction set rather than the study's.
+  bool force = false;                 // Replace files that Ridgeline did not write.
 
   std::function<void(const std::string&)> warning; // Hears which layers of a network are untuned.
 
@@ -38,7 +39,7 @@ struct Order {
 // The operator's name, "network" or "kernel".
 [[nodiscard]] std::string default_name(const store::Study& study);
 
-// Gives the files written. Throws InputError or WorkError.
+// Writes all of its files or none, and gives their paths. Throws InputError or WorkError.
 std::vector<std::filesystem::path> export_study(store::Library& library, const Order& order);
 // The content of a format that is one file. It ignores the order's path.
 [[nodiscard]] std::string export_text(store::Library& library, const Order& order);

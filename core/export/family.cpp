@@ -165,7 +165,7 @@ std::vector<std::filesystem::path> write_family(store::Library& library, const O
                                {"lib" + name + ".a", binaries.archive},
                                {name + "Config.cmake", fill(embedded::cmake_template, fields)},
                                {name + ".py", fill(embedded::family_python_template, fields)}});
-  return write_files(order.path, files);
+  return write_files(order, files);
 }
 
 } // namespace ridgeline::exporting

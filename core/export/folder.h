@@ -8,8 +8,8 @@ namespace ridgeline::exporting {
 // The order's name or the default.
 [[nodiscard]] std::string kernel_name(store::Library& library, const Order& order);
 
-// Makes the folder, and writes each name with its content. Gives the paths.
-std::vector<std::filesystem::path> write_files(const std::filesystem::path& folder,
+// Makes the order's folder, and writes each name with its content: all of them, or none. Gives the paths.
+std::vector<std::filesystem::path> write_files(const Order& order,
                                                const std::vector<std::pair<std::string, std::string>>& files);
 
 } // namespace ridgeline::exporting

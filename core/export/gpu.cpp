@@ -80,8 +80,8 @@ std::vector<std::filesystem::path> write_gpu_source(store::Library& library, con
     fields["INCLUDES"] = "\nstruct CUstream_st;\n";
     fields["DEVICE_FUNCTIONS"] = fill(embedded::cuda_functions_template, fields);
     fields["SOURCE"] = with_static_kernels(unit.source);
-    return write_files(order.path, {{name + ".h", fill(embedded::gpu_header_template, fields)},
-                                    {name + ".cu", fill(embedded::cuda_launcher_template, fields)}});
+    return write_files(order, {{name + ".h", fill(embedded::gpu_header_template, fields)},
+                               {name + ".cu", fill(embedded::cuda_launcher_template, fields)}});
   }
   fields["BUILD"] = fmt::format("cc -c {}.c, and link with -lOpenCL", name);
   fields["INCLUDES"] = opencl_includes;
@@ -90,9 +90,9 @@ std::vector<std::filesystem::path> write_gpu_source(store::Library& library, con
   for (const std::string& line : split(trim(unit.source), '\n')) {
     fields["SOURCE"] += "      " + c_string(line + "\n") + ",\n";
   }
-  return write_files(order.path, {{name + ".h", fill(embedded::gpu_header_template, fields)},
-                                  {name + ".c", fill(embedded::opencl_launcher_template, fields)},
-                                  {name + ".cl", unit.source}});
+  return write_files(order, {{name + ".h", fill(embedded::gpu_header_template, fields)},
+                             {name + ".c", fill(embedded::opencl_launcher_template, fields)},
+                             {name + ".cl", unit.source}});
 }
 
 } // namespace ridgeline::exporting

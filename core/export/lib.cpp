@@ -22,11 +22,11 @@ std::vector<std::filesystem::path> write_lib(store::Library& library, const Orde
   const Kernel kernel = find_kernel(library, order);
   const Sources sources = make_sources(kernel, name);
   const Binaries binaries = link_kernel({kernel.artefact.object, sources.wrapper, kernel.artefact.isa}, name);
-  return write_files(order.path, {{name + ".h", sources.header},
-                                  {"lib" + name + ".so", binaries.shared},
-                                  {"lib" + name + ".a", binaries.archive},
-                                  {name + "Config.cmake", sources.cmake},
-                                  {name + ".py", sources.python}});
+  return write_files(order, {{name + ".h", sources.header},
+                             {"lib" + name + ".so", binaries.shared},
+                             {"lib" + name + ".a", binaries.archive},
+                             {name + "Config.cmake", sources.cmake},
+                             {name + ".py", sources.python}});
 }
 
 } // namespace ridgeline::exporting

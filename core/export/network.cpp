@@ -163,13 +163,12 @@ std::vector<std::filesystem::path> write_network(store::Library& library, const 
           : fmt::format("set_property(TARGET {0}::{0} APPEND PROPERTY INTERFACE_LINK_LIBRARIES {1})\n", name,
                         join(parts.libraries, " "));
   return write_files(
-      order.path,
-      {{name + ".h", fill(embedded::network_header_template, fields)},
-       {"lib" + name + ".so", binaries.shared},
-       {"lib" + name + ".a", binaries.archive},
-       {name + "Config.cmake", fill(embedded::cmake_template, fields) + more_libraries},
-       {name + ".py", fill(embedded::python_template, fields) +
-                          (batches.empty() ? "" : fill(embedded::batch_python_template, fields))}});
+      order, {{name + ".h", fill(embedded::network_header_template, fields)},
+              {"lib" + name + ".so", binaries.shared},
+              {"lib" + name + ".a", binaries.archive},
+              {name + "Config.cmake", fill(embedded::cmake_template, fields) + more_libraries},
+              {name + ".py", fill(embedded::python_template, fields) +
+                                 (batches.empty() ? "" : fill(embedded::batch_python_template, fields))}});
 }
 
 } // namespace ridgeline::exporting

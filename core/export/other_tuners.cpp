@@ -1,6 +1,7 @@
 #include "core/export/other_tuners.h"
 
 #include "core/base/error.h"
+#include "core/base/file.h"
 #include "core/base/text.h"
 #include "core/export/json_values.h"
 #include "core/study/study.h"
@@ -8,6 +9,7 @@
 #include <fmt/core.h>
 
 #include <cmath>
+#include <fstream>
 #include <set>
 #include <unordered_map>
 
@@ -132,6 +134,26 @@ std::string log_text(store::Library& library, const Order& order) {
     throw InputError("no record is ok, so there is no best to export");
   }
   return text;
+}
+
+bool is_exported_log(store::Library& library, const std::filesystem::path& file) {
+  if (read_part(file, 0, 1) != "{") {
+    return false;
+  }
+  std::set<std::size_t> unknown_lines;
+  std::ifstream lines(file);
+  for (std::string line; std::getline(lines, line);) {
+    unknown_lines.insert(std::hash<std::string>()(line));
+  }
+  for (const store::Study& study : library.outlines()) {
+    if (std::error_code ignored; equivalent(file, study.origin, ignored)) {
+      return false;
+    }
+    library.for_each_record(study.id, [&](const store::Record& record) {
+      unknown_lines.erase(std::hash<std::string>()(record.line));
+    });
+  }
+  return lines.eof() && unknown_lines.empty();
 }
 
 std::string kernel_tuner_text(store::Library& library, const Order& order) {

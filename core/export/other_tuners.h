@@ -11,4 +11,8 @@ namespace ridgeline::exporting {
 [[nodiscard]] std::string kernel_tuner_text(store::Library& library, const Order& order);
 [[nodiscard]] std::string t4_text(store::Library& library, const Order& order);
 
+// An exported log has no signature, since its lines are TVM's. It is one if the library holds all of its
+// lines, and imported them from another file.
+[[nodiscard]] bool is_exported_log(store::Library& library, const std::filesystem::path& file);
+
 } // namespace ridgeline::exporting

@@ -2,6 +2,7 @@
 
 #include "core/base/error.h"
 #include "core/base/file.h"
+#include "core/base/outputs.h"
 #include "core/base/text.h"
 #include "core/task/npy.h"
 
@@ -91,14 +92,23 @@ Inputs read_inputs(const Frame& frame, const std::vector<std::string>& given) {
 }
 
 std::vector<std::filesystem::path> write_outputs(const std::filesystem::path& path, const Frame& frame,
-                                                 std::int64_t batch, const std::vector<std::string>& arrays) {
+                                                 std::int64_t batch, const std::vector<std::string>& arrays,
+                                                 bool force) {
   const bool is_file = path.extension() == ".npy";
   if (is_file && arrays.size() > 1) {
     throw InputError(fmt::format("the network has {} outputs, so -o takes a folder, not {}", arrays.size(),
                                  path.string()));
   }
-  if (std::error_code error; !is_file && !std::filesystem::create_directories(path, error) && error) {
-    throw InputError(fmt::format("cannot make the folder {}: {}", path.string(), error.message()));
+  // Release 0.1 wrote a scalar just as NumPy does. Replacing one that has the new value loses nothing.
+  const auto is_same_scalar = [&](const std::filesystem::path& file) {
+    const std::string bytes = read_part(file, 0, 256);
+    return bytes.find("'shape': (), }") != std::string::npos &&
+           std::ranges::any_of(arrays,
+                               [&](const std::string& array) { return bytes.ends_with('\n' + array); });
+  };
+  Outputs outputs({.force = force, .is_own = is_same_scalar});
+  if (!is_file) {
+    outputs.make_folder(path);
   }
   constexpr std::size_t longest_name = 200;
   std::vector<std::filesystem::path> files;
@@ -109,10 +119,10 @@ std::vector<std::filesystem::path> write_outputs(const std::filesystem::path& pa
     while (std::ranges::count(files, path / (name + ".npy")) > 0) {
       name += "_";
     }
-    write_file(files.emplace_back(is_file ? path : path / (name + ".npy")),
-               npy_header(port.type, port.shape_for(batch)) + arrays[i]);
+    outputs.add(files.emplace_back(is_file ? path : path / (name + ".npy")))
+        .write(npy_header(port.type, port.shape_for(batch)) + arrays[i]);
   }
-  return files;
+  return outputs.commit();
 }
 
 } // namespace ridgeline::network

@@ -19,6 +19,7 @@ struct Inputs {
 [[nodiscard]] Inputs read_inputs(const Frame& frame, const std::vector<std::string>& given);
 // To `path` itself if it ends in .npy, and else into that folder. Gives the files.
 std::vector<std::filesystem::path> write_outputs(const std::filesystem::path& path, const Frame& frame,
-                                                 std::int64_t batch, const std::vector<std::string>& arrays);
+                                                 std::int64_t batch, const std::vector<std::string>& arrays,
+                                                 bool force);
 
 } // namespace ridgeline::network

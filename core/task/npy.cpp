@@ -70,7 +70,8 @@ std::string npy_header(Element type, const std::vector<std::int64_t>& shape) {
   for (const std::int64_t size : shape) {
     text += fmt::format("{}, ", size);
   }
-  text += "), }";
+  // The space before the bracket tells this file from one of NumPy's; see own_files.cpp.
+  text += shape.empty() ? " ), }" : "), }";
   text.append(alignment - 1 - (lead_bytes + text.size()) % alignment, ' ').push_back('\n');
   return std::string("\x93NUMPY\x01\x00", 8) + bytes_of(Element::u16, text.size()) + text;
 }

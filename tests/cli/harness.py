@@ -2,10 +2,12 @@
 
 import json
 import os
+import sqlite3
 import subprocess
 import tempfile
 import time
 import unittest
+from contextlib import closing
 from pathlib import Path
 
 PROGRAM = os.path.abspath(os.environ["RIDGELINE"])
@@ -53,6 +55,10 @@ class ProgramTest(unittest.TestCase):
         out, err = process.communicate()
         self.assertEqual(process.returncode, status, f"{words}: {err}")
         return out, err
+
+    def sql(self, statement, *values):
+        with closing(sqlite3.connect(self.folder / "library.db")) as library, library:
+            return library.execute(statement, values).fetchall()
 
     def json(self, *words, status=0):
         return json.loads(self.ridgeline(*words, "--json", status=status)[0])

@@ -60,6 +60,22 @@ TEST_F(ProgramTest, AScreenshotWaitsForTheData) {
   EXPECT_GT(count_pixels(picture(), 0xff5fd39a), 200);
 }
 
+TEST_F(ProgramTest, AScreenshotReplacesOnlyAScreenshotUnlessItIsForced) {
+  const QString file = (folder.path() / "out.png").c_str();
+  QImage photo(1280, 720, QImage::Format_RGB32);
+  photo.fill(Qt::white);
+  photo.save(file);
+  expect_refusal("library.db --theme light --screenshot out.png", "Ridgeline did not write it");
+  EXPECT_EQ(picture(), photo);
+  ASSERT_EQ(run("library.db --theme dark --screenshot out.png --force"), 0) << errors;
+  ASSERT_EQ(run("library.db --theme light --screenshot out.png"), 0) << errors;
+  // As release 0.1 saved it: the pixels, and no text.
+  const QImage marked = picture();
+  QImage(marked.constBits(), marked.width(), marked.height(), marked.format()).save(file);
+  ASSERT_EQ(picture().text(), "");
+  EXPECT_EQ(run("library.db --theme light --screenshot out.png"), 0) << errors;
+}
+
 TEST_F(ProgramTest, EveryViewDrawsWithAnEmptyLibrary) {
   for (const QString view : {"start", "new", "live", "space", "compare"}) {
     ASSERT_EQ(run("--db empty.db --theme=light --screenshot out.png --view " + view), 0) << errors;

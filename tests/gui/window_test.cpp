@@ -65,7 +65,13 @@ TEST_F(WindowTest, StartsPausesResumesStopsAndExports) {
   type("Save to", (path / "inside-a-file").c_str());
   click("Write the export");
   ASSERT_TRUE(eventually([&] { return !text("Problem").empty(); }));
+  create_directory(folder.path() / "out");
+  write_file(folder.path() / "out/gemm.h", "/* Mine. */");
   type("Save to", (folder.path() / "out").c_str());
+  click("Write the export");
+  ASSERT_TRUE(eventually([&] { return text("Problem").find("did not write") != std::string::npos; }));
+  EXPECT_EQ(read_file(folder.path() / "out/gemm.h"), "/* Mine. */");
+  click("Also replace files that Ridgeline did not write");
   click("Write the export");
   ASSERT_TRUE(eventually([&] { return !text("Files written").empty(); })) << text("Problem");
   EXPECT_TRUE(exists(folder.path() / "out/libgemm.so"));

@@ -1,19 +1,25 @@
 #include "widgets/chart/chart.h"
 
-#include "core/base/file.h"
 #include "core/base/text.h"
 #include "widgets/state/workspace.h"
+#include "widgets/theme/file_choice.h"
 
 #include <QBuffer>
 #include <QClipboard>
-#include <QFileDialog>
 #include <QGuiApplication>
 #include <QPainter>
 #include <QSvgGenerator>
 
 namespace ridgeline::widgets {
 
-void save_chart(Chart& chart, const QString& path, Picture kind) {
+QByteArray png_of(QImage image) {
+  image.setText("Software", "Ridgeline");
+  QBuffer buffer;
+  image.save(&buffer, "PNG");
+  return buffer.data();
+}
+
+void save_chart(Chart& chart, const QString& path, Picture kind, const Overwrite& overwrite) {
   const auto paint_on = [&chart](QPaintDevice& device) {
     QPainter painter(&device);
     painter.setRenderHint(QPainter::Antialiasing);
@@ -26,33 +32,29 @@ void save_chart(Chart& chart, const QString& path, Picture kind) {
     svg.setSize(chart.picture_size());
     svg.setViewBox(QRect({}, chart.picture_size()));
     svg.setResolution(96);
+    svg.setDescription("Drawn by Ridgeline");
     paint_on(svg);
   } else {
     QImage image(chart.picture_size() * 2, QImage::Format_RGB32);
     image.setDevicePixelRatio(2);
     paint_on(image);
-    image.save(&buffer, "PNG");
+    buffer.setData(png_of(image));
   }
-  write_file(path.toStdString(), buffer.data().toStdString());
+  write_output(path.toStdString(), buffer.data().toStdString(), overwrite);
 }
 
 void ask_to_save_chart(Chart& chart, Picture kind, Workspace& workspace, QWidget* parent) {
   const QString suffix = kind == Picture::svg ? "svg" : "png";
-  auto* dialog = new QFileDialog(parent, "Save chart", {}, suffix.toUpper() + " picture (*." + suffix + ")");
-  dialog->setAttribute(Qt::WA_DeleteOnClose);
-  dialog->setAcceptMode(QFileDialog::AcceptSave);
-  dialog->setDefaultSuffix(suffix);
-  dialog->selectFile(QString("study-%1.%2").arg(workspace.selection().study().id).arg(suffix));
-  QObject::connect(dialog, &QFileDialog::fileSelected, parent,
-                   [&chart, &workspace, kind](const QString& path) {
-                     try {
-                       save_chart(chart, path, kind);
-                       Q_EMIT workspace.remark("Saved " + path);
-                     } catch (const std::exception& error) {
-                       Q_EMIT workspace.problem(error.what());
-                     }
-                   });
-  dialog->open();
+  ask_where_to_save(parent, "Save chart", suffix.toUpper() + " picture", suffix,
+                    QString("study-%1.%2").arg(workspace.selection().study().id).arg(suffix),
+                    [&chart, &workspace, kind](const QString& path, const Overwrite& overwrite) {
+                      try {
+                        save_chart(chart, path, kind, overwrite);
+                        Q_EMIT workspace.remark("Saved " + path);
+                      } catch (const std::exception& error) {
+                        Q_EMIT workspace.problem(error.what());
+                      }
+                    });
 }
 
 void copy_chart(const Chart& chart, Workspace& workspace) {

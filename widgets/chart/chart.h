@@ -1,9 +1,12 @@
 // What every chart can do, however it is drawn: save as PNG or SVG, and give its data as CSV.
 #pragma once
 
+#include "core/base/outputs.h"
+
 #include <QSize>
 #include <QString>
 
+class QImage;
 class QPainter;
 class QWidget;
 
@@ -22,8 +25,10 @@ public:
 
 enum class Picture { png, svg };
 
+// With the mark by which Ridgeline knows its own pictures.
+[[nodiscard]] QByteArray png_of(QImage image);
 // Throws InputError.
-void save_chart(Chart& chart, const QString& path, Picture kind);
+void save_chart(Chart& chart, const QString& path, Picture kind, const Overwrite& overwrite = {});
 // Asks where to save it, and tells the workspace how that went.
 void ask_to_save_chart(Chart& chart, Picture kind, Workspace& workspace, QWidget* parent);
 void copy_chart(const Chart& chart, Workspace& workspace);

@@ -1,5 +1,6 @@
 #include "widgets/export/export_dialog.h"
 
+#include "core/base/outputs.h"
 #include "core/base/units.h"
 #include "core/study/sweep.h"
 #include "widgets/export/usage.h"
@@ -7,6 +8,7 @@
 #include "widgets/theme/controls.h"
 
 #include <QButtonGroup>
+#include <QCheckBox>
 #include <QFileDialog>
 #include <QGridLayout>
 #include <QPlainTextEdit>
@@ -22,6 +24,7 @@ ExportDialog::ExportDialog(Workspace& workspace, QWidget* parent)
       subject_(make_elided(Text::body, Tone::muted)), choices_(new QButtonGroup(this)),
       name_(make_edit("Name")), path_(make_edit("Save to")),
       replacing_(make_elided(Text::caption, Tone::muted)),
+      force_(new QCheckBox("Also replace files that Ridgeline did not write")),
       written_(make_paragraph({}, Text::body, Tone::good)),
       warning_(make_paragraph({}, Text::body, Tone::bad)), usage_(make_code_box("How to use it", true)),
       form_(make_form()), result_(make_result()), error_(new Notice(false)), progress_(new QProgressBar),
@@ -83,7 +86,14 @@ QWidget* ExportDialog::make_form() {
   column->addLayout(list);
   column->addSpacing(16);
   column->addLayout(where);
-  column->addWidget(replacing_);
+  QHBoxLayout* existing = make_row(nullptr, 0, 8);
+  existing->addWidget(replacing_, 1);
+  existing->addWidget(force_);
+  QSizePolicy keeps_room = force_->sizePolicy();
+  keeps_room.setRetainSizeWhenHidden(true);
+  force_->setSizePolicy(keeps_room);
+  column->addSpacing(4);
+  column->addLayout(existing);
   column->addStretch();
 
   connect(choices_, &QButtonGroup::idClicked, this, &ExportDialog::suggest_path);
@@ -150,10 +160,11 @@ void ExportDialog::suggest_path() {
 }
 
 void ExportDialog::warn_of_replacing() {
-  replacing_->setText(!QFileInfo::exists(full_path()) ? ""
-                      : format().extension.empty()
-                          ? "That folder exists. Files of the same names will be replaced."
-                          : "That file exists, and will be replaced.");
+  const bool exists = QFileInfo::exists(full_path());
+  replacing_->setText(exists ? "That path exists. An earlier export there will be replaced." : "");
+  // Consent holds for one export to one path.
+  force_->setChecked(false);
+  force_->setVisible(exists);
 }
 
 void ExportDialog::browse() {
@@ -162,6 +173,7 @@ void ExportDialog::browse() {
   dialog->setAttribute(Qt::WA_DeleteOnClose);
   dialog->setFileMode(folder ? QFileDialog::Directory : QFileDialog::AnyFile);
   dialog->setAcceptMode(folder ? QFileDialog::AcceptOpen : QFileDialog::AcceptSave);
+  dialog->setOption(QFileDialog::DontConfirmOverwrite);
   connect(dialog, &QFileDialog::fileSelected, this, [this](const QString& path) {
     path_->setText(path);
     folder_ = QFileInfo(path).path();
@@ -179,7 +191,8 @@ void ExportDialog::start() {
                                .format = format().name,
                                .path = full_path().toStdString(),
                                .name = name.isEmpty() ? exporting::default_name(study_) : name.toStdString(),
-                               .trial = trial_};
+                               .trial = trial_,
+                               .force = force_->isChecked()};
   show_stage(true, false);
   job_.run(
       [order, path = workspace_.library_path(), study = study_] {
@@ -187,8 +200,13 @@ void ExportDialog::start() {
         std::string warning;
         exporting::Order heeded = order;
         heeded.warning = [&warning](const std::string& text) { warning = text; };
-        const auto files = exporting::export_study(library, heeded);
-        return std::tuple(files, describe_usage(order, study), warning);
+        try {
+          const auto files = exporting::export_study(library, heeded);
+          return std::tuple(files, describe_usage(order, study), warning);
+        } catch (const ForeignFileError& error) {
+          throw InputError("nothing was written, because Ridgeline did not write " + error.path.string() +
+                           ". Choose another path, or tick the box to replace it");
+        }
       },
       [this, order](const auto& done) {
         const auto& [files, usage, warning] = done;

@@ -7,6 +7,7 @@
 #include <QDialog>
 
 class QButtonGroup;
+class QCheckBox;
 class QLabel;
 class QLineEdit;
 class QPlainTextEdit;
@@ -48,6 +49,7 @@ private:
   QLineEdit* name_;
   QLineEdit* path_;
   QLabel* replacing_;
+  QCheckBox* force_;
   QLabel* written_;
   QLabel* warning_;
   QPlainTextEdit* usage_;

@@ -13,7 +13,6 @@
 #include "widgets/timeline/timeline_chart.h"
 #include "widgets/timeline/trace_loader.h"
 
-#include <QFileDialog>
 #include <QSettings>
 #include <QSplitter>
 
@@ -189,7 +188,7 @@ void TimelineView::compare_with(const Paths& paths) {
       paths, [this, paths](const trace::Trace& other) { summary_->compare_with(other, trace_title(paths)); });
 }
 
-void TimelineView::export_to(const std::filesystem::path& path) {
+void TimelineView::export_to(const std::filesystem::path& path, const Overwrite& overwrite) {
   if (std::error_code ignored;
       std::ranges::any_of(paths_, [&](const auto& source) { return equivalent(source, path, ignored); })) {
     show_failure(qs(path.string() + " is the trace on show; export to another file."));
@@ -198,8 +197,8 @@ void TimelineView::export_to(const std::filesystem::path& path) {
   show_failure({});
   Q_EMIT workspace_.remark(qs("Writing " + path.filename().string() + "…"));
   exporting_.run(
-      [shown = chart_->scene().trace, path] {
-        formats::write_chrome(shown, path);
+      [shown = chart_->scene().trace, path, overwrite] {
+        formats::write_chrome(shown, path, overwrite);
         return path.string();
       },
       [this](const std::string& written) { Q_EMIT workspace_.remark(qs("Wrote " + written)); },
@@ -216,14 +215,10 @@ void TimelineView::ask_to_export() {
   if (paths_.empty()) {
     return;
   }
-  auto* dialog = new QFileDialog(this, "Export as Chrome JSON", {}, "Chrome JSON (*.json)");
-  dialog->setAttribute(Qt::WA_DeleteOnClose);
-  dialog->setAcceptMode(QFileDialog::AcceptSave);
-  dialog->setDefaultSuffix("json");
-  dialog->selectFile(qs(paths_.front().filename().string()).section('.', 0, 0) + "-chrome.json");
-  connect(dialog, &QFileDialog::fileSelected, this,
-          [this](const QString& path) { export_to(path.toStdString()); });
-  dialog->open();
+  ask_where_to_save(
+      this, "Export as Chrome JSON", "Chrome JSON", "json",
+      qs(paths_.front().filename().string()).section('.', 0, 0) + "-chrome.json",
+      [this](const QString& path, const Overwrite& overwrite) { export_to(path.toStdString(), overwrite); });
 }
 
 Chart* TimelineView::chart() {

@@ -1,6 +1,7 @@
 // The Timeline view: one trace, from one file or several, with its summaries and the selected event.
 #pragma once
 
+#include "core/base/outputs.h"
 #include "widgets/state/job.h"
 #include "widgets/state/view.h"
 
@@ -30,7 +31,7 @@ public:
   void open(const Paths& paths);
   void compare_with(const Paths& paths);
   // As Chrome's JSON.
-  void export_to(const std::filesystem::path& path);
+  void export_to(const std::filesystem::path& path, const Overwrite& overwrite = {});
   void ask_to_compare();
   void ask_to_export();
 

@@ -1,5 +1,4 @@
 // Writes a trace as Chrome's JSON, in PyTorch's dialect, which Perfetto opens and Ridgeline reads back.
-#include "core/formats/trace/draft_file.h"
 #include "core/formats/trace/traces.h"
 #include "core/trace/loose_json.h"
 
@@ -15,6 +14,7 @@ using namespace trace;
 
 // Streams get threads from this number on.
 constexpr std::int64_t first_invented = 1'000'000'000;
+constexpr std::size_t buffered_bytes = 64 << 10;
 
 std::string microseconds(std::int64_t time_ns) {
   return fmt::format("{}{}.{:03}", time_ns < 0 ? "-" : "", std::abs(time_ns / 1000),
@@ -23,7 +23,7 @@ std::string microseconds(std::int64_t time_ns) {
 
 class Writer {
 public:
-  Writer(const Trace& trace, const std::filesystem::path& path) : trace_(trace), file_(path) {}
+  Writer(const Trace& trace, DraftFile& file) : trace_(trace), file_(file) {}
 
   void write() {
     nlohmann::json devices = nlohmann::json::array();
@@ -50,17 +50,19 @@ public:
         entry("f", threads_[arrow.to_track], arrow.to_ns, rest + R"(,"bp":"e")");
       }
     }
-    file_.write("\n]}\n");
-    file_.finish();
+    file_.write(text_ + "\n]}\n");
   }
 
 private:
   using Thread = std::pair<std::int64_t, std::int64_t>;
 
   void entry(const char* phase, const Thread& thread, std::int64_t time_ns, const std::string& rest) {
-    file_.write(fmt::format(R"({}{{"ph":"{}","pid":{},"tid":{},"ts":{},{}}})",
-                            std::exchange(separator_, ",\n"), phase, thread.first, thread.second,
-                            microseconds(time_ns - trace_.first_ns), rest));
+    text_ += fmt::format(R"({}{{"ph":"{}","pid":{},"tid":{},"ts":{},{}}})", std::exchange(separator_, ",\n"),
+                         phase, thread.first, thread.second, microseconds(time_ns - trace_.first_ns), rest);
+    if (text_.size() >= buffered_bytes) {
+      file_.write(text_);
+      text_.clear();
+    }
   }
 
   void name(const char* what, const Thread& thread, const std::string& text) {
@@ -174,7 +176,8 @@ private:
   }
 
   const Trace& trace_;
-  DraftFile file_;
+  DraftFile& file_;
+  std::string text_; // Entries that are not written yet.
   const char* separator_ = "\n";
   std::vector<Thread> threads_; // Of each track.
   std::map<std::uint32_t, std::int64_t> process_ids_;
@@ -187,8 +190,10 @@ private:
 
 } // namespace
 
-void write_chrome(const Trace& trace, const std::filesystem::path& path) {
-  Writer(trace, path).write();
+void write_chrome(const Trace& trace, const std::filesystem::path& path, const Overwrite& overwrite) {
+  Outputs outputs(overwrite);
+  Writer(trace, outputs.add(path)).write();
+  outputs.commit();
 }
 
 } // namespace ridgeline::formats

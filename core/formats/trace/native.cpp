@@ -2,7 +2,6 @@
 // any size; the events come last, so one that is cut short loses only some of those.
 #include "core/base/error.h"
 #include "core/base/file.h"
-#include "core/formats/trace/draft_file.h"
 #include "core/formats/trace/traces.h"
 #include "core/trace/builder.h"
 
@@ -97,7 +96,7 @@ std::uint64_t read_tracks(const Json& listed, Arrays& arrays, Trace& trace,
 
 } // namespace
 
-void write_native(const Trace& trace, const std::filesystem::path& path) {
+void write_native(const Trace& trace, const std::filesystem::path& path, const Overwrite& overwrite) {
   Json header{{"format_version", format_version}, {"origin_unix_ns", trace.origin_unix_ns},
               {"first_ns", trace.first_ns},       {"last_ns", trace.last_ns},
               {"processes", trace.processes},     {"devices", trace.devices},
@@ -117,7 +116,8 @@ void write_native(const Trace& trace, const std::filesystem::path& path) {
                                 {"lanes", lanes}});
   }
   const std::string text = header.dump(-1, ' ', false, Json::error_handler_t::replace);
-  DraftFile file(path);
+  Outputs outputs(overwrite);
+  DraftFile& file = outputs.add(path);
   file.write(native_magic);
   write_array<std::uint64_t>(file, std::array{text.size()});
   write_array<char>(file, text);
@@ -131,7 +131,7 @@ void write_native(const Trace& trace, const std::filesystem::path& path) {
       write_array(file, lane.events);
     }
   }
-  file.finish();
+  outputs.commit();
 }
 
 Trace read_native(const std::filesystem::path& path) {

@@ -111,4 +111,8 @@ trace::Trace read_traces(const std::vector<fs::path>& paths, const Progress& pro
   return traces.size() == 1 ? traces.front() : trace::merged(traces, titles);
 }
 
+void write_trace(const trace::Trace& trace, const fs::path& path, const Overwrite& overwrite) {
+  (path.string().ends_with(".json") ? write_chrome : write_native)(trace, path, overwrite);
+}
+
 } // namespace ridgeline::formats

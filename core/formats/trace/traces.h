@@ -1,6 +1,7 @@
 // Reads and writes traces. A file's kind is found from its content, and reading never changes it.
 #pragma once
 
+#include "core/base/outputs.h"
 #include "core/trace/trace.h"
 
 #include <filesystem>
@@ -24,9 +25,13 @@ using Progress = std::function<void(double)>;
 [[nodiscard]] trace::Trace read_chrome(const std::filesystem::path& path, const Progress& progress);
 [[nodiscard]] trace::Trace read_nsys(const std::filesystem::path& path, const Progress& progress);
 
-// Both replace the file only once the new one is whole, and throw InputError.
-void write_native(const trace::Trace& trace, const std::filesystem::path& path);
-void write_chrome(const trace::Trace& trace, const std::filesystem::path& path);
+// All throw InputError.
+void write_native(const trace::Trace& trace, const std::filesystem::path& path,
+                  const Overwrite& overwrite = {});
+void write_chrome(const trace::Trace& trace, const std::filesystem::path& path,
+                  const Overwrite& overwrite = {});
+// Chrome's JSON if the name ends in .json, and otherwise the native format.
+void write_trace(const trace::Trace& trace, const std::filesystem::path& path, const Overwrite& overwrite);
 
 inline constexpr std::string_view native_magic = "Ridgeline trace\n";
 

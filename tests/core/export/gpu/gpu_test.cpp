@@ -39,7 +39,10 @@ protected:
   }
 
   void write(store::StudyId study, const char* format, const char* name) {
-    export_study(library, {.study = study, .format = format, .path = folder.path(), .name = name});
+    // The second must know the first's files for its own.
+    for (int round = 0; round < 2; ++round) {
+      export_study(library, {.study = study, .format = format, .path = folder.path(), .name = name});
+    }
   }
   [[nodiscard]] std::string at(const char* file) const { return folder.path() / file; }
   void compile_caller() const {
