@@ -151,7 +151,7 @@ std::string source_of(const Kernel& kernel, const Call& call, const Config& conf
     text += fmt::format("#define {} {}\n", name, value);
   }
   const std::string path = c_string(kernel.path);
-  text += fmt::format("#line 1 {}\n{}\n\n", path, kernel.source);
+  text += fmt::format("#line 1 {}\n{}\n\n", path, kernel.restored_source.value_or(kernel.source));
   if (language == Language::c) {
     for (const char* warning : {"incompatible-pointer-types", "int-conversion", "float-conversion"}) {
       text += fmt::format("#pragma GCC diagnostic error \"-W{}\"\n", warning);

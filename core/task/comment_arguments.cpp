@@ -45,7 +45,8 @@ std::optional<DataFile> read_file_name(const Kernel& kernel, Buffer& buffer, Com
     return std::nullopt;
   }
   line.need_end();
-  return open_data(buffer, std::filesystem::path(kernel.path).parent_path() / *name, place);
+  return open_data(buffer, locate(kernel.restored, std::filesystem::path(kernel.path).parent_path(), *name),
+                   place);
 }
 
 void read_random(const Scope& scope, Buffer& buffer, CommentLine& line) {

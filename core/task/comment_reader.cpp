@@ -58,8 +58,9 @@ Language language_of(const std::filesystem::path& path, std::string_view source)
 
 class Reader {
 public:
-  Reader(const std::filesystem::path& path, Overrides overrides)
-      : kernel_{.path = path.string(), .source = read_source(path)}, overrides_(std::move(overrides)) {
+  Reader(const std::filesystem::path& path, Overrides overrides, const Root& root)
+      : kernel_{.path = path.string(), .source = read_source(path), .restored = root},
+        overrides_(std::move(overrides)) {
     kernel_.language = language_of(path, kernel_.source);
     kernel_.flags = {"-I" + path.parent_path().string()};
   }
@@ -229,11 +230,13 @@ private:
     try {
       const std::filesystem::path home = std::filesystem::path(kernel_.path).parent_path();
       for (const std::string& word : shell_split(line.rest())) {
-        if (std::error_code ignored; are_folders && !is_directory(home / word, ignored)) {
+        // A study's copy has only the folders that held a header.
+        if (std::error_code ignored;
+            are_folders && !kernel_.restored && !is_directory(home / word, ignored)) {
           throw InputError("there is no folder " + (home / word).string());
         }
         add_flag(kernel_.flags, are_folders ? "-I" + word : word,
-                 [&](const std::string& path) { return home / path; });
+                 [&](const std::string& path) { return locate(kernel_.restored, home, path); });
       }
     } catch (const InputError& error) {
       line.fail(error.what());
@@ -314,8 +317,8 @@ private:
 
 } // namespace
 
-Kernel read_commented_kernel(const std::filesystem::path& path, Overrides overrides) {
-  return Reader(path, std::move(overrides)).read();
+Kernel read_commented_kernel(const std::filesystem::path& path, Overrides overrides, const Root& root) {
+  return Reader(path, std::move(overrides), root).read();
 }
 
 } // namespace ridgeline

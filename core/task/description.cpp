@@ -1,6 +1,7 @@
 #include "core/task/description.h"
 
 #include "core/base/byte_stream.h"
+#include "core/base/file.h"
 #include "core/base/text.h"
 #include "core/task/headers.h"
 #include "core/task/signature.h"
@@ -17,7 +18,25 @@ namespace {
 constexpr std::int64_t most_source_bytes = 16 << 20;
 constexpr long double most_count = 0x1p46L;
 
+// Those that formulas have filled are no files of the user's.
+void add_data_files(Kernel& kernel) {
+  for (const Buffer& buffer : kernel.harness.buffers) {
+    for (const DataFile& data : {buffer.file, buffer.expected}) {
+      if (!data.path.empty() && std::ranges::count(kernel.files, data.path, &MemoryFile::path) == 0) {
+        std::error_code ignored;
+        kernel.sources.push_back({data.path, read_part(data.path, 0, data.offset),
+                                  static_cast<std::int64_t>(std::filesystem::file_size(data.path, ignored))});
+      }
+    }
+  }
+}
+
 } // namespace
+
+std::filesystem::path locate(const Root& root, const std::filesystem::path& folder,
+                             const std::filesystem::path& name) {
+  return name.is_absolute() && root ? root->path() / name.relative_path() : folder / name;
+}
 
 std::string read_source(const std::filesystem::path& path) {
   std::string text;
@@ -166,8 +185,11 @@ void finish(Kernel& kernel, const Place& call, const Place& reference, std::stri
   if (std::ranges::count(kernel.harness.buffers, Buffer::Role::output, &Buffer::role) == 0) {
     throw InputError(call, "the kernel has no output, so its answer cannot be checked; describe one");
   }
-  kernel.fingerprint = fingerprint_of(kernel.source + std::string(description) +
-                                      included_headers(kernel.source, kernel.flags).content);
+  IncludedHeaders headers = included_headers(kernel.source, kernel.flags);
+  kernel.fingerprint = fingerprint_of(kernel.source + std::string(description) + headers.content);
+  kernel.sources.push_back(SourceFile::whole(kernel.path, kernel.source));
+  std::ranges::move(headers.files, std::back_inserter(kernel.sources));
+  add_data_files(kernel);
 }
 
 // FNV-1a. Libraries store the result.

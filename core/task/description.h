@@ -11,6 +11,13 @@ namespace ridgeline {
 // New values for a description's constants, from the key=value words after the file's name.
 using Overrides = std::map<std::string, std::string>;
 
+// Null, or Kernel::restored.
+using Root = std::shared_ptr<const TemporaryFolder>;
+
+// The file or folder that a description in `folder` calls `name`.
+[[nodiscard]] std::filesystem::path locate(const Root& root, const std::filesystem::path& folder,
+                                           const std::filesystem::path& name);
+
 // With no byte-order mark, and every line ended by a bare line feed.
 [[nodiscard]] std::string read_source(const std::filesystem::path& path);
 
@@ -37,7 +44,7 @@ void check_function(const std::string& name, const Place& place);
 void check_none_left(const Overrides& overrides, const Kernel& kernel, const std::string& file);
 
 // Works out the default config's launch and scalars, holds the calls against the source, and sets the
-// fingerprint. `description` is any text of it that is not in the source.
+// fingerprint and the sources. `description` is any text of it that is not in the source.
 void finish(Kernel& kernel, const Place& call, const Place& reference, std::string_view description);
 
 [[nodiscard]] std::string fingerprint_of(std::string_view text);

@@ -18,44 +18,59 @@ public:
 
   void add_from(const std::string& source, const fs::path& own_folder) {
     for (const std::string& line : split(source, '\n')) {
-      std::string_view rest = trim(line);
-      if (!rest.starts_with('#') || !(rest = trim(rest.substr(1))).starts_with("include")) {
+      const std::optional<std::string_view> name = included_name(line);
+      if (!name || name->empty()) {
+        found.is_complete = found.is_complete && !name;
         continue;
       }
-      rest = trim(rest.substr(7));
-      const std::size_t end = rest.find_first_of("\">", 1);
-      if (end == std::string_view::npos || (rest[0] != '"' && rest[0] != '<')) {
-        found.is_complete = false;
-        continue;
-      }
-      const fs::path name = rest.substr(1, end - 1);
-      add(own_folder / name);
+      bool exists = add(own_folder / *name);
       for (const fs::path& folder : folders) {
-        add(folder / name);
+        exists = add(folder / *name) || exists;
       }
+      found.has_system_headers = found.has_system_headers || !exists;
     }
   }
 
 private:
-  void add(const fs::path& path) {
+  // Gives whether there is such a file.
+  bool add(const fs::path& path) {
     std::error_code ignored;
-    if (!fs::is_regular_file(path, ignored) || !seen_.insert(fs::canonical(path, ignored)).second) {
-      return;
+    if (!fs::is_regular_file(path, ignored)) {
+      return false;
+    }
+    const fs::path real = fs::canonical(path, ignored);
+    if (!spellings_.emplace(real, path.lexically_normal()).second) {
+      return true;
     }
     try {
       const std::string text = read_file(path);
-      found.content += path.filename().string() + '\0' + text + '\0';
-      found.paths.push_back(path);
-      add_from(text, path.parent_path());
+      found.files.push_back(SourceFile::whole(path, text));
+      if (seen_.insert(real).second) {
+        found.content += path.filename().string() + '\0' + text + '\0';
+        found.paths.push_back(path);
+        add_from(text, path.parent_path());
+      }
     } catch (const InputError&) {
       found.is_complete = false;
     }
+    return true;
   }
 
   std::set<fs::path> seen_;
+  std::set<std::pair<fs::path, fs::path>> spellings_;
 };
 
 } // namespace
+
+std::optional<std::string_view> included_name(std::string_view line) {
+  std::string_view rest = trim(line);
+  if (!rest.starts_with('#') || !(rest = trim(rest.substr(1))).starts_with("include")) {
+    return std::nullopt;
+  }
+  rest = trim(rest.substr(7));
+  const std::size_t end = rest.find_first_of("\">", 1);
+  return end == std::string_view::npos || (rest[0] != '"' && rest[0] != '<') ? "" : rest.substr(1, end - 1);
+}
 
 void add_flag(std::vector<std::string>& flags, std::string word,
               const std::function<fs::path(const std::string&)>& locate) {

@@ -2,8 +2,11 @@
 // source does, so both the build cache and a study's fingerprint count them.
 #pragma once
 
+#include "core/trial/source_file.h"
+
 #include <filesystem>
 #include <functional>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -12,8 +15,14 @@ namespace ridgeline {
 struct IncludedHeaders {
   std::string content; // Each one's name and text.
   std::vector<std::filesystem::path> paths;
-  bool is_complete = true; // False if a macro names a header, or one cannot be read.
+  std::vector<SourceFile> files;   // Once for each path by which it is reached, through links too.
+  bool is_complete = true;         // False if a macro names a header, or one cannot be read.
+  bool has_system_headers = false; // Some are in none of the folders.
 };
+
+// The header that a line includes, as a view of that line. Empty text if a macro names it, and nothing if the
+// line is no #include.
+[[nodiscard]] std::optional<std::string_view> included_name(std::string_view line);
 
 // Appends a word of a command line. `-I FOLDER` becomes one flag, whose folder has gone through `locate`.
 void add_flag(std::vector<std::string>& flags, std::string word,

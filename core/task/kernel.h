@@ -5,11 +5,13 @@
 #include "core/space/formula.h"
 #include "core/space/space.h"
 #include "core/trial/harness.h"
+#include "core/trial/source_file.h"
 #include "core/trial/unit.h"
 
 namespace ridgeline {
 
 class MemoryFile;
+class TemporaryFolder;
 
 // In C and C++ the function is called once for each of grid[0] parts, shared among block[0] threads, and the
 // macro RIDGELINE_PART is the number of the part.
@@ -66,6 +68,13 @@ struct Kernel {
   std::function<double(const Config&)> bytes; // That a call moves; may be empty.
   std::vector<Metric> metrics;
   std::vector<std::shared_ptr<const MemoryFile>> files; // Those of the harness that formulas have filled.
+
+  std::vector<SourceFile> sources; // Every file that it was read from; none for a sweep.
+  // Set if it was read from a study's copy of those, for which this folder stands for "/". The data in that
+  // copy is zeros, so the kernel may be built but not run.
+  std::shared_ptr<const TemporaryFolder> restored;
+  // What is built in place of `source`, whose #include lines may name the originals by their full paths.
+  std::optional<std::string> restored_source;
 };
 
 // A knob's or a constant's value, as a macro has it.

@@ -207,9 +207,11 @@ Space read_t1_space(const std::filesystem::path& path) {
   return read_space(T1File(path));
 }
 
-Kernel read_t1_kernel(const std::filesystem::path& path, Overrides overrides) {
-  const T1File file(path);
-  Kernel kernel{.space = read_space(file)};
+Kernel read_t1_kernel(const std::filesystem::path& path, Overrides overrides, const Root& root) {
+  const T1File file(path, root);
+  const std::string description = read_file(path);
+  Kernel kernel{
+      .space = read_space(file), .sources = {SourceFile::whole(path, description)}, .restored = root};
   kernel.usual = read_usual(file, kernel.space);
   const Json& specification = file.member(file.whole(), "KernelSpecification", Kind::object);
   const Json& name = file.member(specification, "KernelName", Kind::text);
@@ -243,7 +245,7 @@ Kernel read_t1_kernel(const std::filesystem::path& path, Overrides overrides) {
     }
     return geometry;
   };
-  finish(kernel, file.place(name), {}, read_file(path));
+  finish(kernel, file.place(name), {}, description);
   return kernel;
 }
 

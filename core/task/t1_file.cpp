@@ -10,7 +10,7 @@ namespace ridgeline {
 
 using Kind = Json::Kind;
 
-T1File::T1File(const std::filesystem::path& path) : path_(path) {
+T1File::T1File(const std::filesystem::path& path, Root root) : path_(path), root_(std::move(root)) {
   JsonReader reader(path);
   whole_ = reader.value();
   if (!reader.at_end()) {
@@ -20,8 +20,8 @@ T1File::T1File(const std::filesystem::path& path) : path_(path) {
 
 std::filesystem::path T1File::beside(const std::string& name) const {
   // Kernel Tuner's benchmarks name their kernels from the folder above.
-  const std::filesystem::path near = path_.parent_path() / name;
-  const std::filesystem::path above = path_.parent_path().parent_path() / name;
+  const std::filesystem::path near = locate(root_, path_.parent_path(), name);
+  const std::filesystem::path above = locate(root_, path_.parent_path().parent_path(), name);
   std::error_code ignored;
   return (!exists(near, ignored) && exists(above, ignored) ? above : near).lexically_normal();
 }

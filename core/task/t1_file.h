@@ -2,13 +2,13 @@
 #pragma once
 
 #include "core/base/json_reader.h"
-#include "core/task/kernel.h"
+#include "core/task/description.h"
 
 namespace ridgeline {
 
 class T1File {
 public:
-  explicit T1File(const std::filesystem::path& path);
+  explicit T1File(const std::filesystem::path& path, Root root = nullptr);
 
   [[nodiscard]] const Json& whole() const { return whole_; }
   // A file that this one names.
@@ -32,6 +32,7 @@ public:
 
 private:
   std::filesystem::path path_;
+  Root root_;
   Json whole_;
 };
 

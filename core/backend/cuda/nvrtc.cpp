@@ -112,6 +112,10 @@ int compiler_major() {
   return nvrtc().major;
 }
 
+std::vector<std::string> include_flags() {
+  return nvrtc().includes;
+}
+
 std::vector<int> known_architectures() {
   int count = 0;
   check(nvrtc().nvrtcGetNumSupportedArchs(&count));

@@ -9,6 +9,8 @@ namespace ridgeline::cuda {
 // "NVRTC 13.0"
 [[nodiscard]] std::string compiler_name();
 [[nodiscard]] int compiler_major();
+// The -I flags for the toolkit's headers.
+[[nodiscard]] std::vector<std::string> include_flags();
 // 90 for sm_90.
 [[nodiscard]] std::vector<int> known_architectures();
 

@@ -15,7 +15,7 @@ namespace {
 namespace fs = std::filesystem;
 
 // Raise it when the same unit would be built or stored in another way.
-constexpr int layout = 1;
+constexpr int layout = 2;
 
 std::string variable(const char* name) {
   const char* value = std::getenv(name);
@@ -53,7 +53,11 @@ void prune(const fs::path& folder, std::int64_t most_bytes) {
 bool names_a_file(const std::string& flag) {
   return !flag.starts_with('-') || flag == "-I" || flag.starts_with("-i") || flag.starts_with("-L") ||
          flag.starts_with("--include") || flag.starts_with("--pre-include") || flag.starts_with("-Wl,") ||
-         flag.starts_with("-fprofile");
+         flag.starts_with("-fprofile") || (flag.starts_with("-l") && flag != "-lm" && flag != "-lineinfo");
+}
+
+bool embeds_a_file(const std::string& text) {
+  return text.find(".incbin") != std::string::npos || text.find("#embed") != std::string::npos;
 }
 
 } // namespace
@@ -65,13 +69,20 @@ BuildCache::BuildCache(std::int64_t most_bytes) : folder_(cache_folder()) {
   }
 }
 
-std::optional<std::string> BuildCache::key_of(const std::string& compiler, const Unit& unit) {
+std::optional<std::string>
+BuildCache::key_of(const std::string& compiler, const Unit& unit,
+                   const std::function<std::optional<std::string>()>& system_headers) const {
   const IncludedHeaders headers = included_headers(unit.source, unit.flags);
-  if (!headers.is_complete || std::ranges::any_of(unit.flags, names_a_file)) {
+  if (folder_.empty() || !headers.is_complete || std::ranges::any_of(unit.flags, names_a_file) ||
+      embeds_a_file(unit.source) || embeds_a_file(headers.content)) {
+    return std::nullopt;
+  }
+  const std::optional<std::string> system = headers.has_system_headers ? system_headers() : "";
+  if (!system) {
     return std::nullopt;
   }
   return fmt::format("{} {} {}\n{}\n", layout, version(), compiler,
-                     std::hash<std::string>()(headers.content)) +
+                     std::hash<std::string>()(headers.content + *system)) +
          wire::encode(unit);
 }
 

@@ -11,6 +11,7 @@
 #include "core/measure/service/open_gpu.h"
 #include "core/measure/service/serve.h"
 #include "core/measure/toolchain.h"
+#include "core/task/headers.h"
 
 #include <fmt/core.h>
 
@@ -51,6 +52,24 @@ const Isa* other_processor(const BuildRequest& request) {
   }
   const Isa& isa = find_isa(request.target.isa);
   return request.extensions || is_foreign(isa) ? &isa : nullptr;
+}
+
+// See BuildCache::key_of.
+std::optional<std::string> system_headers(const BuildRequest& request) {
+  const Unit& unit = request.unit;
+  if (unit.language == Language::opencl) {
+    return std::nullopt; // No call tells where a driver looks.
+  }
+  if (unit.language == Language::cuda) {
+    std::vector<std::string> flags = unit.flags;
+    std::ranges::copy(cuda::include_flags(), std::back_inserter(flags));
+    return included_headers(unit.source, flags).content;
+  }
+  try {
+    return preprocess_for_processor(unit, other_processor(request));
+  } catch (const gpu::BuildError&) {
+    return std::nullopt; // The build reports it.
+  }
 }
 
 class CompileService {
@@ -125,7 +144,8 @@ private:
   }
 
   gpu::Binary cached(const BuildRequest& request) {
-    const std::optional<std::string> key = BuildCache::key_of(compiler_name(request), request.unit);
+    const std::optional<std::string> key =
+        cache_.key_of(compiler_name(request), request.unit, [&] { return system_headers(request); });
     if (const auto kept = key ? cache_.find(*key) : std::nullopt) {
       return wire::decode<gpu::Binary>(*kept);
     }
