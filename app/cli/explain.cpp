@@ -145,7 +145,7 @@ int run_explain(const Arguments& arguments) {
     show_network(arguments, library, study);
     return exit_done;
   }
-  const analysis::Anatomy anatomy(study);
+  const analysis::Anatomy anatomy(library, study);
   const std::vector<Trial> trials = library.trials(id);
   const Trial& trial = find_trial(study, trials, number);
   analysis::KernelCode code = analysis::read_kernel(library, study, anatomy, trial);

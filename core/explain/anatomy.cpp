@@ -5,6 +5,7 @@
 #include "core/measure/devices.h"
 #include "core/schedule/gpu/scheduler.h"
 #include "core/schedule/scheduler.h"
+#include "core/study/studied_task.h"
 #include "core/task/kernel.h"
 
 #include <fmt/core.h>
@@ -95,12 +96,12 @@ struct Anatomy::State {
   std::optional<schedule::gpu::Scheduler> gpu;
 };
 
-Anatomy::Anatomy(const store::Study& study) {
+Anatomy::Anatomy(store::Library& library, const store::Study& study) {
   if (study.recorded) {
     throw InputError(fmt::format("study {} holds recorded times, so it has no kernel to explain", study.id));
   }
-  auto state = std::make_shared<State>(State{measure::stored_task(study.task, study.generator, study.target),
-                                             study.target, study.timing.flush_cache});
+  auto state = std::make_shared<State>(
+      State{study::studied_task(library, study), study.target, study.timing.flush_cache});
   const Task& task = state->task;
   if (task.kernel) {
     state->space =

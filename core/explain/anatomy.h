@@ -2,7 +2,7 @@
 #pragma once
 
 #include "core/explain/traffic.h"
-#include "core/store/records.h"
+#include "core/store/library.h"
 
 #include <memory>
 
@@ -27,10 +27,10 @@ struct MainStage {
 class Anatomy {
 public:
   // Throws InputError for a recorded space, and if the task cannot be read.
-  explicit Anatomy(const store::Study& study);
+  Anatomy(store::Library& library, const store::Study& study);
 
   [[nodiscard]] const Task& task() const;
-  // Whether this release's generator, or the kernel's file as it is now, still makes the study's configs.
+  // Whether this release's generator, or the kernel's source as it is known, still makes the study's configs.
   [[nodiscard]] bool is_current() const;
 
   // These are empty where the loops are not known.

@@ -8,7 +8,7 @@
 #include "core/export/kernel.h"
 #include "core/measure/code_reading.h"
 #include "core/measure/devices.h"
-#include "core/task/kernel.h"
+#include "core/task/restored_kernel.h"
 
 #include <fmt/core.h>
 
@@ -84,6 +84,11 @@ void read_own(KernelCode& code, const store::Study& study, const Anatomy& anatom
   } else if (trial.status == Status::build_error || trial.status == Status::build_timeout ||
              trial.status == Status::invalid || task.kernel->copy) {
     return;
+  } else if (const auto flag = unsafe_flag(*task.kernel);
+             flag && task.kernel->restored && !study.origin.empty() && !study.target.gpu) {
+    // Looking at someone else's study must not run their programs.
+    code.gaps.push_back(
+        fmt::format("its source came with a merged library and has the flag {}, so it is not built", *flag));
   } else if (!study.target.gpu) {
     read_machine_code(code, study, anatomy.main_stage(trial.config),
                       measure::compile_library(task, study.target, trial.config), true);

@@ -1,9 +1,10 @@
 #include "core/export/defines.h"
 
+#include "core/base/text.h"
 #include "core/base/units.h"
 #include "core/export/names.h"
+#include "core/study/studied_task.h"
 #include "core/task/description.h"
-#include "core/task/task.h"
 
 #include <fmt/core.h>
 
@@ -12,6 +13,8 @@
 
 namespace ridgeline::exporting {
 namespace {
+
+using Macros = std::vector<std::pair<std::string, std::string>>;
 
 store::Best chosen(store::Library& library, const store::Study& study, std::optional<std::int64_t> number) {
   if (!number && !study.best) {
@@ -27,16 +30,35 @@ store::Best chosen(store::Library& library, const store::Study& study, std::opti
   return {.trial = *number, .config = found[0].config, .time_s = found[0].time_s};
 }
 
-// Those of a description that is still as it was measured.
-std::vector<std::pair<std::string, std::string>> other_macros(const store::Study& study) {
-  try {
-    const auto kernel = study.recorded ? nullptr : parse_task_text(study.task).kernel;
-    if (kernel && kernel->fingerprint == study.fingerprint) {
-      return kernel->macros;
+// A study from before schema 4 may have no description left, but its best's source starts with the macros.
+Macros macros_in_best(store::Library& library, const store::Study& study) {
+  const std::optional<Artefact> best = library.artefact(study.id);
+  const std::string source = best && best->unit ? best->unit->source : "";
+  constexpr std::string_view define = "#define ";
+  Macros macros;
+  for (const std::string& line : split(source.substr(0, source.find("#line 1 ")), '\n')) {
+    const std::size_t space = line.find(' ', define.size());
+    if (!line.starts_with(define) || line.starts_with("#define RIDGELINE_") || space == std::string::npos) {
+      continue;
     }
+    if (const std::string name = line.substr(define.size(), space - define.size());
+        std::ranges::count(study.knobs, name, &Knob::name) == 0) {
+      macros.emplace_back(name, line.substr(space + 1));
+    }
+  }
+  return macros;
+}
+
+Macros description_macros(store::Library& library, const store::Study& study) {
+  if (study.recorded || study.fingerprint.empty()) {
     return {};
+  }
+  try {
+    const auto kernel = study::studied_task(library, study).kernel;
+    return kernel && kernel->fingerprint == study.fingerprint ? kernel->macros
+                                                              : macros_in_best(library, study);
   } catch (const InputError&) {
-    return {};
+    return macros_in_best(library, study);
   }
 }
 
@@ -57,7 +79,7 @@ std::string defines_text(store::Library& library, const Order& order) {
     text += fmt::format("#define {} {}\n", name, source_text(value));
   }
   const char* heading = "\n/* The description's own macros. */\n";
-  for (const auto& [name, value] : other_macros(study)) {
+  for (const auto& [name, value] : description_macros(library, study)) {
     text += fmt::format("{}#define {} {}\n", std::exchange(heading, ""), name, value);
   }
   return text;

@@ -12,7 +12,6 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <fstream>
 #include <future>
 #include <set>
 
@@ -167,12 +166,7 @@ void store_piles(Staged& staged, Spool& spool, store::Intake& intake) {
 
 bool is_database(const fs::path& path) {
   constexpr std::string_view signature = "SQLite format 3";
-  std::string start(signature.size(), '\0');
-  // Opening a pipe would wait for its other end.
-  if (std::error_code error; is_regular_file(path, error)) {
-    std::ifstream(path, std::ios::binary).read(start.data(), std::ssize(start));
-  }
-  return start == signature;
+  return read_part(path, 0, signature.size()) == signature;
 }
 
 std::vector<std::string> warnings_of(const Recording& recording, const std::string& name) {
@@ -192,8 +186,8 @@ std::vector<std::string> warnings_of(const Recording& recording, const std::stri
 
 std::vector<Imported> import_files(store::Library& library, const std::vector<fs::path>& paths,
                                    const formats::TableOptions& table) {
-  Spool spool(Spool::Place::disk);
-  const TemporaryFolder copies;
+  // Merging libraries needs no room in the temporary folder, which may be on the full disk that they leave.
+  Spool spool(std::ranges::all_of(paths, is_database) ? Spool::Place::memory : Spool::Place::disk);
   std::vector<Staged> files;
   const std::set<fs::path> named(paths.begin(), paths.end());
   for (const fs::path& given : paths) {
@@ -204,9 +198,7 @@ std::vector<Imported> import_files(store::Library& library, const std::vector<fs
     Staged& staged = files.emplace_back();
     staged.counts.file = path.empty() ? path : fs::absolute(path).lexically_normal();
     if (is_database(path)) {
-      const fs::path copy = copies.path() / std::to_string(files.size());
-      store::copy_library(path, copy);
-      staged.library.emplace(copy);
+      staged.library = store::Library::snapshot(path);
     } else if (formats::is_network_file(path)) {
       throw InputError(fmt::format("{} is a network, and holds no results; to get some: ridgeline tune {}",
                                    path.string(), shell_quote(path.string())));

@@ -109,7 +109,7 @@ void merge(Library& from, Library& into, store::Intake& intake, Imported& counts
       ours.origin = theirs.origin.empty() ? counts.file.string() : theirs.origin;
       ours.parent =
           new_ids.contains(theirs.parent.value_or(0)) ? std::optional(new_ids[*theirs.parent]) : std::nullopt;
-      ours.id = intake.add(ours);
+      ours.id = intake.add(ours, from.sources(theirs.id));
       copy_trials(from, theirs.id, left_out, intake, ours);
       counts.duplicates += std::ssize(left_out);
       if (theirs.is_network()) {

@@ -26,8 +26,10 @@ std::vector<std::int64_t> Intake::record_hashes(StudyId id) {
   return hashes;
 }
 
-StudyId Intake::add(const Study& study) {
-  return library_.rows.insert_study(study);
+StudyId Intake::add(const Study& study, const std::vector<SourceFile>& sources) {
+  const StudyId id = library_.rows.insert_study(study);
+  library_.rows.insert_sources(id, sources);
+  return id;
 }
 
 void Intake::add_trial(StudyId id, const Trial& trial) {

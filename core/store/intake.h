@@ -19,7 +19,7 @@ public:
   void name(StudyId id, const Study& study);
   [[nodiscard]] std::vector<std::int64_t> record_hashes(StudyId id);
 
-  [[nodiscard]] StudyId add(const Study& study);
+  [[nodiscard]] StudyId add(const Study& study, const std::vector<SourceFile>& sources = {});
   void add_trial(StudyId id, const Trial& trial);
   void add_record(StudyId id, const Record& record);
   // Once for each study, after its trials: stores its counts and all that Library::update does.

@@ -1,7 +1,8 @@
 #include "core/store/library.h"
 
 #include "core/store/library_impl.h"
-#include "core/store/schema.h"
+#include "core/store/opening.h"
+#include "core/store/snapshot.h"
 
 #include <fmt/core.h>
 
@@ -44,16 +45,11 @@ Database open_database(const fs::path& path) {
   if (fs::exists(path, error) && !fs::is_regular_file(path, error)) {
     refuse(path, fs::is_directory(path, error) ? "it is a folder" : "it is not a regular file");
   }
-  try {
-    Database database(path);
-    if (database.read_only()) {
-      refuse(path, "it cannot be written");
-    }
-    prepare_schema(database, migrations());
-    return database;
-  } catch (const SqliteError& failure) {
-    refuse(path, failure.cause);
+  const fs::path whole = fs::weakly_canonical(fs::absolute(path), error);
+  if (error) {
+    refuse(path, error.message());
   }
+  return open_library_file(path, sharing_of(whole));
 }
 
 } // namespace
@@ -69,7 +65,10 @@ fs::path default_library_path() {
   return path;
 }
 
-Library::Impl::Impl(const fs::path& path) : database(open_database(path)), rows(database), locks(path) {}
+Library::Impl::Impl(const fs::path& path, Database (*open)(const fs::path&))
+    : stamp(stamp_of(path)), database(open(path)),
+      while_running(uses_write_ahead_log(path) ? Commit::quick : Commit::durable), rows(database),
+      locks(path) {}
 
 // A study that ends stores its state and then unlocks. So one found unlocked is read again before it is
 // called interrupted.
@@ -93,7 +92,7 @@ std::vector<Study> Library::Impl::settled(std::vector<Study> studies) {
 }
 
 void Library::Impl::store(const Study& study, const Trial* trial, const Artefact* artefact) {
-  Transaction transaction(database);
+  Transaction transaction(database, is_live(study.state) ? while_running : Commit::durable);
   if (trial != nullptr) {
     rows.insert_trial(study.id, *trial);
     rows.count_trials(study.id, 1, trial->status == Status::ok ? 1 : 0);
@@ -111,13 +110,28 @@ void Library::Impl::store(const Study& study, const Trial* trial, const Artefact
   }
 }
 
-Library::Library(const fs::path& path) : impl_(std::make_unique<Impl>(path)) {}
+Library::Library(const fs::path& path) : impl_(std::make_unique<Impl>(path, open_database)) {}
+Library::Library(std::unique_ptr<Impl> impl) : impl_(std::move(impl)) {}
 Library::Library(Library&&) noexcept = default;
 Library& Library::operator=(Library&&) noexcept = default;
 Library::~Library() = default;
 
+Library Library::snapshot(const fs::path& path) {
+  try {
+    auto impl = std::make_unique<Impl>(path, take_snapshot);
+    impl->database.forbid_writes("it was opened as a copy");
+    return Library(std::move(impl));
+  } catch (const SqliteError& failure) {
+    throw InputError(fmt::format("cannot read {}: {}", path.string(), failure.cause));
+  }
+}
+
 const fs::path& Library::path() const {
   return impl_->database.path();
+}
+
+bool Library::is_outdated() const {
+  return impl_->database.read_only() && stamp_of(path()) != impl_->stamp;
 }
 
 std::vector<Study> Library::studies() {
@@ -159,10 +173,15 @@ std::optional<Artefact> Library::artefact(StudyId id) {
   return impl_->rows.artefact(id);
 }
 
-StudyId Library::create(const Study& study) {
+std::vector<SourceFile> Library::sources(StudyId id) {
+  return impl_->rows.sources(id);
+}
+
+StudyId Library::create(const Study& study, const std::vector<SourceFile>& sources) {
   Transaction transaction(impl_->database);
   const StudyId id = impl_->rows.insert_study(study);
   impl_->rows.update_study(id, study);
+  impl_->rows.insert_sources(id, sources);
   // Locked before anyone can see it, so that it never reads as interrupted.
   if (is_live(study.state) && !impl_->locks.take(id)) {
     throw WorkError(
@@ -180,11 +199,11 @@ StudyId Library::create(const Study& study) {
 }
 
 void Library::claim(StudyId id) {
+  Transaction transaction(impl_->database);
   if (!impl_->locks.take(study(id).id)) {
     throw InputError(fmt::format("study {} is still running; stop it first", id));
   }
   try {
-    Transaction transaction(impl_->database);
     impl_->rows.set_state(id, State::running);
     impl_->rows.set_request(id, Request::run);
     impl_->rows.set_more(id, {});

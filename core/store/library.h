@@ -5,6 +5,7 @@
 
 #include "core/store/records.h"
 #include "core/trial/artefact.h"
+#include "core/trial/source_file.h"
 
 #include <filesystem>
 #include <functional>
@@ -17,14 +18,20 @@ namespace ridgeline::store {
 
 class Library {
 public:
-  // Makes or migrates the file. Throws InputError, and leaves the file untouched, if it cannot be written, is
-  // not a Ridgeline library, or is from a newer release. Only the default path's folder is made if missing.
+  // Makes or migrates the file. Throws InputError, and leaves the file untouched, if it is not a Ridgeline
+  // library, or is from a newer release. Only the default path's folder is made if missing. A library that
+  // cannot be written opens as a `snapshot`.
   explicit Library(const std::filesystem::path& path);
+  // A private copy of the library as it is now, whose file is neither changed nor migrated. Any write to it
+  // throws InputError.
+  [[nodiscard]] static Library snapshot(const std::filesystem::path& path);
   Library(Library&&) noexcept;
   Library& operator=(Library&&) noexcept;
   ~Library();
 
   [[nodiscard]] const std::filesystem::path& path() const;
+  // Whether this is a snapshot, and its file has changed since. Open the library again to see that.
+  [[nodiscard]] bool is_outdated() const;
 
   // Oldest first.
   [[nodiscard]] std::vector<Study> studies();
@@ -42,10 +49,12 @@ public:
   void for_each_record(StudyId id, const std::function<void(const Record&)>& visit);
   // That of the study's best config.
   [[nodiscard]] std::optional<Artefact> artefact(StudyId id);
+  // The files of a user's kernel, as the study read them. Empty for other tasks, and before schema 4.
+  [[nodiscard]] std::vector<SourceFile> sources(StudyId id);
 
   // Gives the new study's id. This Library runs the study until it is destroyed or stores a state that is
   // neither running nor paused; if its process dies first, the study reads as interrupted.
-  StudyId create(const Study& study);
+  StudyId create(const Study& study, const std::vector<SourceFile>& sources = {});
   // Takes over a study to resume it. Throws InputError if it is running.
   void claim(StudyId id);
   // Lets go of a study whose end could not be stored, so that it reads as interrupted.
@@ -84,18 +93,17 @@ public:
   [[nodiscard]] std::vector<Study> deleted();
   // Drops the deleted studies for good, and shrinks the file.
   void purge();
-  // A whole copy as of one moment, while others go on writing.
-  void back_up(const std::filesystem::path& to);
+  // A whole copy as of one moment, while others go on writing. `force` is Overwrite::force.
+  void back_up(const std::filesystem::path& to, bool force = false);
   // Reads everything, and gives a sentence for each fault.
   [[nodiscard]] std::vector<std::string> verify();
 
 private:
   friend class Intake;
   struct Impl;
+  explicit Library(std::unique_ptr<Impl> impl);
+
   std::unique_ptr<Impl> impl_;
 };
-
-// As Library::back_up, but it neither migrates nor changes the library. Throws InputError if that is none.
-void copy_library(const std::filesystem::path& from, const std::filesystem::path& to);
 
 } // namespace ridgeline::store

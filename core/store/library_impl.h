@@ -8,14 +8,16 @@
 namespace ridgeline::store {
 
 struct Library::Impl {
-  explicit Impl(const std::filesystem::path& path);
+  Impl(const std::filesystem::path& path, Database (*open)(const std::filesystem::path&));
 
   // With `interrupted` as the state of one whose process has died.
   Study settled(Study study);
   std::vector<Study> settled(std::vector<Study> studies);
   void store(const Study& study, const Trial* trial, const Artefact* artefact);
 
+  std::string stamp; // Of the file, just before it was opened.
   Database database;
+  Commit while_running; // For what a running study stores, many times a second.
   Rows rows;
   StudyLocks locks;
 };

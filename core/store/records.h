@@ -49,6 +49,8 @@ struct Best {
   double ci_s = 0;
   bool raced = false;                  // The figure is fresh from a final race, rather than the trial's own.
   std::optional<double> vendor_time_s; // The vendor library in that race.
+  // Trial::cost, where the objective is not the time. The library fills it in from the trial.
+  std::optional<double> cost;
 };
 
 // A line of an imported log.

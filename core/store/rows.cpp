@@ -14,7 +14,9 @@ namespace {
 constexpr std::string_view outline_columns =
     "id, parent, created_unix_s, task, title, flops, bytes, device, device_model, isa, threads, generator, "
     "strategy, objective, recorded, vendor, vendor_time_s, fingerprint, toolchain, origin, format, workload, "
-    "accuracy, tags, trials, best_trial, best_time_s, best_ci_s, best_raced, best_vendor_time_s, state";
+    "accuracy, tags, trials, best_trial, best_time_s, best_ci_s, best_raced, best_vendor_time_s, state, "
+    "CASE WHEN objective <> 'time' THEN (SELECT metrics FROM trials WHERE study = studies.id AND "
+    "trials.number = best_trial) END";
 
 // In the order in which read_studies takes them.
 std::string select_studies(std::string_view condition, bool deleted = false) {
@@ -92,6 +94,10 @@ void Rows::read_outline(Query& rows, Study& study) const {
                   .vendor_time_s = rows.optional_real()};
   study.best = number ? std::optional(best) : std::nullopt;
   study.state = intact(parse_name(rows.bytes(), State::failed), "a study's state");
+  if (const std::string text = rows.bytes(); study.best && !text.empty()) {
+    const std::map<std::string, double> metrics = intact(decode_metrics(text), "a trial's metrics");
+    study.best->cost = metrics.contains("cost") ? std::optional(metrics.at("cost")) : std::nullopt;
+  }
 }
 
 std::vector<Study> Rows::read_studies(Query& rows) {

@@ -5,6 +5,7 @@
 #include "core/store/records.h"
 #include "core/store/sqlite.h"
 #include "core/trial/artefact.h"
+#include "core/trial/source_file.h"
 
 namespace ridgeline::store {
 
@@ -18,6 +19,7 @@ public:
   [[nodiscard]] std::optional<Study> study(StudyId id);
   [[nodiscard]] std::vector<Trial> trials(StudyId id, std::int64_t after, std::int64_t limit);
   [[nodiscard]] std::optional<Artefact> artefact(StudyId id);
+  [[nodiscard]] std::vector<SourceFile> sources(StudyId id);
   [[nodiscard]] Request request(StudyId id);
   [[nodiscard]] Steering steering(StudyId id);
   [[nodiscard]] std::vector<StudyId> find_recorded(const std::string& fingerprint,
@@ -26,6 +28,7 @@ public:
   // Stores only what never changes; `update_study` stores the rest.
   StudyId insert_study(const Study& study);
   void update_study(StudyId id, const Study& study);
+  void insert_sources(StudyId id, const std::vector<SourceFile>& files);
   void insert_trial(StudyId id, const Trial& trial);
   void count_trials(StudyId id, std::int64_t trials, std::int64_t ok);
   // Fills in a recorded study's kernel and device, where it has none.
@@ -47,6 +50,7 @@ private:
   std::vector<Study> read_studies(Query& rows);
   const std::vector<Knob>& knobs_of(std::int64_t space);
   std::int64_t insert_space(const std::vector<Knob>& knobs);
+  std::int64_t insert_text(const std::string& content);
 
   template <typename T>
   T intact(std::optional<T> decoded, const char* what) const {

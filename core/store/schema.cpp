@@ -1,15 +1,16 @@
 #include "core/store/schema.h"
 
+#include "core/base/own_files.h"
+#include "core/base/text.h"
+#include "core/store/backup.h"
+
 #include <fmt/core.h>
 #include <sqlite3.h>
 
 #include <array>
-#include <unistd.h>
 
 namespace ridgeline::store {
 namespace {
-
-constexpr std::int64_t application_id = 0x5264676c; // "Rdgl"
 
 constexpr const char* version_1 = R"(
 CREATE TABLE spaces (
@@ -134,6 +135,20 @@ CREATE UNIQUE INDEX records_by_trial ON records (study, number, hash);
 
 constexpr const char* version_4 = R"(
 ALTER TABLE studies ADD COLUMN accuracy TEXT NOT NULL DEFAULT 'default';
+CREATE TABLE texts ( -- Studies share a row for each distinct text.
+  id INTEGER PRIMARY KEY,
+  hash TEXT NOT NULL,
+  content BLOB NOT NULL
+);
+CREATE INDEX texts_by_hash ON texts (hash);
+CREATE TABLE sources ( -- The files that a user's kernel was read from.
+  study INTEGER NOT NULL REFERENCES studies ON DELETE CASCADE,
+  path TEXT NOT NULL,
+  text INTEGER NOT NULL REFERENCES texts, -- Of a data file, only its header.
+  bytes INTEGER NOT NULL, -- Of the whole file.
+  PRIMARY KEY (study, path)
+) WITHOUT ROWID;
+CREATE INDEX sources_by_text ON sources (text);
 )";
 
 [[noreturn]] void refuse_foreign(const std::filesystem::path& path) {
@@ -148,7 +163,7 @@ std::int64_t checked_version(Database& database, std::int64_t newest) {
   const std::int64_t id = header.integer();
   const std::int64_t version = header.integer();
   const bool blank = header.integer() == 0 && id == 0 && version == 0;
-  if (!blank && (id != application_id || version < 1)) {
+  if (!blank && (id != library_application_id || version < 1)) {
     refuse_foreign(database.path());
   }
   if (version > newest) {
@@ -162,25 +177,14 @@ std::int64_t checked_version(Database& database, std::int64_t newest) {
 
 // The caller holds the write lock, under which only a second connection can make the copy.
 void back_up(const std::filesystem::path& path, std::int64_t version) {
-  const std::string backup = fmt::format("{}.v{}.backup", std::filesystem::absolute(path).string(), version);
-  std::error_code ignored;
-  std::filesystem::remove(backup, ignored);
-  Database(path).query("VACUUM INTO :path").bind(":path", backup).step();
-}
-
-// Changing the journal mode is the one step at which SQLite reports a busy file without waiting.
-void use_write_ahead_log(Database& database) {
-  constexpr int most_tries = 10000;
-  for (int tries = 0;; ++tries) {
-    try {
-      database.execute("PRAGMA journal_mode = WAL");
-      return;
-    } catch (const SqliteError& error) {
-      if (error.code != SQLITE_BUSY || tries == most_tries) {
-        throw;
-      }
-      usleep(1000);
-    }
+  const std::string backup = fmt::format("{}.v{}.backup", path.string(), version);
+  Database source(path);
+  try {
+    write_backup(source, backup, false);
+  } catch (const InputError& error) {
+    throw SqliteError(path, SQLITE_CANTOPEN,
+                      fmt::format("it must be copied to {} before it is migrated, but {}", backup,
+                                  split(error.what(), ';').front()));
   }
 }
 
@@ -207,25 +211,22 @@ std::int64_t schema_version(Database& database, std::int64_t newest) {
   }
 }
 
-void prepare_schema(Database& database, std::span<const char* const> steps) {
+void migrate(Database& database, std::span<const char* const> steps, bool keeps_backup) {
   const auto newest = std::ssize(steps);
-  std::int64_t version = schema_version(database, newest);
-  use_write_ahead_log(database);
-  if (version < newest) {
-    Transaction transaction(database);
-    version = checked_version(database, newest);
-    if (version > 0 && version < newest) {
-      back_up(database.path(), version);
-    }
-    for (const char* step : steps.subspan(version)) {
-      database.execute(step);
-    }
-    database.execute(
-        fmt::format("PRAGMA application_id = {}; PRAGMA user_version = {}", application_id, newest));
-    transaction.commit();
+  if (schema_version(database, newest) == newest) {
+    return;
   }
-  // A commit then waits for no disk. It survives the death of the process; a power cut may undo the last few.
-  database.execute("PRAGMA synchronous = NORMAL; PRAGMA foreign_keys = ON");
+  Transaction transaction(database);
+  const std::int64_t version = checked_version(database, newest);
+  if (keeps_backup && version > 0 && version < newest) {
+    back_up(database.path(), version);
+  }
+  for (const char* step : steps.subspan(version)) {
+    database.execute(step);
+  }
+  database.execute(
+      fmt::format("PRAGMA application_id = {}; PRAGMA user_version = {}", library_application_id, newest));
+  transaction.commit();
 }
 
 } // namespace ridgeline::store

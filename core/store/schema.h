@@ -14,8 +14,8 @@ namespace ridgeline::store {
 // 0 for a blank file. Throws InputError if it is someone else's, or is newer than `newest`.
 [[nodiscard]] std::int64_t schema_version(Database& database, std::int64_t newest);
 
-// Makes or migrates the tables, after copying an older library to PATH.vN.backup. Throws InputError, and
-// writes nothing, if the file is someone else's or is newer than `steps`.
-void prepare_schema(Database& database, std::span<const char* const> steps);
+// Makes or migrates the tables in one transaction. With `keeps_backup` it first copies an older library to
+// PATH.vN.backup. Throws as `schema_version` does, and then writes nothing.
+void migrate(Database& database, std::span<const char* const> steps, bool keeps_backup);
 
 } // namespace ridgeline::store

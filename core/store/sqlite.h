@@ -30,10 +30,12 @@ struct Blob {
   std::string_view bytes;
 };
 
+class Database;
+
 // One use of a prepared statement. Parameters are bound by name, and a row's columns are read in order.
 class Query {
 public:
-  Query(sqlite3_stmt* statement, const std::filesystem::path& path) : statement_(statement), path_(path) {}
+  Query(sqlite3_stmt* statement, const Database& database) : statement_(statement), database_(database) {}
   Query(const Query&) = delete;
   Query& operator=(const Query&) = delete;
   ~Query();
@@ -65,17 +67,39 @@ private:
   bool skip_null();
 
   sqlite3_stmt* statement_;
-  const std::filesystem::path& path_;
+  const Database& database_;
   int column_ = 0;
 };
 
-// Waits its turn when another process is writing. Every failure is a SqliteError.
+// Sleeps briefly and gives true, or gives false once a minute's worth of tries is spent.
+[[nodiscard]] bool wait_for_turn(int tries);
+
+// Waits its turn when another process is writing. A failure is a SqliteError.
 class Database {
 public:
-  explicit Database(std::filesystem::path path);
+  enum class Access : std::uint8_t {
+    shared,
+    shared_over_network, // It cannot share a write-ahead log.
+    // These two only read, and take no locks. The caller must keep writers out.
+    file_and_log,
+    file_alone,
+    // It is empty at first, in memory unless it grows large, and `path` only names it in messages.
+    temporary,
+  };
+
+  explicit Database(std::filesystem::path path, Access access = Access::shared);
 
   [[nodiscard]] const std::filesystem::path& path() const { return path_; }
   [[nodiscard]] bool read_only() const;
+  // From now on, a write throws an InputError with this cause.
+  void forbid_writes(std::string cause);
+  // From now on, a locked file is an error at once.
+  void stop_waiting();
+
+  // Replaces all of this database's content.
+  void copy_from(Database& source);
+  // Writes a compact copy to a file that is empty or missing.
+  void vacuum_into(const std::filesystem::path& file);
 
   // Runs any number of statements.
   void execute(const std::string& sql);
@@ -87,30 +111,40 @@ public:
   void roll_back() noexcept;
 
 private:
+  friend class Query;
+  friend class Transaction;
+  [[noreturn]] void fail() const;
+
   struct Close {
     void operator()(sqlite3* handle) const;
     void operator()(sqlite3_stmt* statement) const;
   };
 
   std::filesystem::path path_;
+  std::string read_only_cause_;
   std::unique_ptr<sqlite3, Close> handle_;
   std::map<std::string, std::unique_ptr<sqlite3_stmt, Close>, std::less<>> statements_;
 };
 
+// A quick commit waits for no disk. It survives the death of the process, but a power cut may undo it until a
+// durable one follows. Only with a write-ahead log does that leave the file sound.
+enum class Commit : std::uint8_t { durable, quick };
+
 // Takes the write lock at once, since a reader that upgrades later fails instead of waiting.
 class Transaction {
 public:
-  explicit Transaction(Database& database) : database_(database) {
-    database_.query("BEGIN IMMEDIATE").step();
-  }
+  explicit Transaction(Database& database, Commit commit = Commit::durable);
   Transaction(const Transaction&) = delete;
   Transaction& operator=(const Transaction&) = delete;
-  ~Transaction() { database_.roll_back(); }
+  ~Transaction();
 
   void commit() { database_.query("COMMIT").step(); }
 
 private:
+  void end() noexcept;
+
   Database& database_;
+  Commit commit_;
 };
 
 } // namespace ridgeline::store

@@ -12,7 +12,9 @@ namespace ridgeline::store {
 
 class StudyLocks {
 public:
-  // Throws InputError if the file cannot be made.
+  [[nodiscard]] static std::filesystem::path path_for(const std::filesystem::path& library);
+
+  // If the file cannot be written, no lock can be taken. If it is missing, none is held.
   explicit StudyLocks(const std::filesystem::path& library);
 
   // False if anyone holds it, this object included.

@@ -1,13 +1,12 @@
 // The Library's housekeeping: names, tags, deleting, copies and checks.
 #include "core/base/text.h"
+#include "core/store/backup.h"
 #include "core/store/encoding.h"
 #include "core/store/library_impl.h"
-#include "core/store/schema.h"
 
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <unistd.h>
 
 namespace ridgeline::store {
 namespace {
@@ -16,31 +15,6 @@ namespace fs = std::filesystem;
 
 bool is_control(unsigned char c) {
   return c < ' ' || c == 0x7f;
-}
-
-// The copy takes its name only once it is whole.
-void copy_into(Database& database, const fs::path& to) {
-  std::error_code error;
-  if (fs::equivalent(to, database.path(), error)) {
-    throw InputError(to.string() + " is the library itself; name another file");
-  }
-  if (fs::exists(to, error) && !fs::is_regular_file(to, error)) {
-    throw InputError(fmt::format("cannot write {}: it is not a regular file", to.string()));
-  }
-  // SQLite would apply that log to the new file.
-  if (fs::exists(to.string() + "-wal", error)) {
-    throw InputError(to.string() + " is a library that is in use; name another file");
-  }
-  const std::string draft = fmt::format("{}.{}.part", fs::absolute(to).string(), getpid());
-  try {
-    database.query("VACUUM INTO :path").bind(":path", draft).step();
-    fs::rename(draft, to);
-  } catch (const std::runtime_error& failure) {
-    fs::remove(draft, error);
-    const auto* sqlite = dynamic_cast<const SqliteError*>(&failure);
-    throw WorkError(fmt::format("cannot copy {} to {}: {}", database.path().string(), to.string(),
-                                sqlite != nullptr ? sqlite->cause : failure.what()));
-  }
 }
 
 void verify_study(Library& library, const Study& study) {
@@ -65,6 +39,7 @@ void verify_study(Library& library, const Study& study) {
       study.best && !study.recorded && !has_code) {
     throw InputError("the code of its best is missing");
   }
+  static_cast<void>(library.sources(study.id));
 }
 
 } // namespace
@@ -129,13 +104,14 @@ void Library::purge() {
   impl_->database.execute(
       "UPDATE studies SET parent = NULL WHERE parent IN (SELECT id FROM studies WHERE deleted = 1);"
       "DELETE FROM studies WHERE deleted = 1;"
+      "DELETE FROM texts WHERE id NOT IN (SELECT text FROM sources);"
       "DELETE FROM spaces WHERE id NOT IN (SELECT space FROM studies)");
   transaction.commit();
   impl_->database.execute("VACUUM; PRAGMA wal_checkpoint(TRUNCATE)");
 }
 
-void Library::back_up(const fs::path& to) {
-  copy_into(impl_->database, to);
+void Library::back_up(const fs::path& to, bool force) {
+  write_backup(impl_->database, to, force);
 }
 
 std::vector<std::string> Library::verify() {
@@ -151,7 +127,7 @@ std::vector<std::string> Library::verify() {
     }
     if (const std::int64_t orphans = database.integer("SELECT count(*) FROM pragma_foreign_key_check");
         orphans > 0) {
-      faults.push_back(fmt::format("{} rows belong to a study or a space that is gone", orphans));
+      faults.push_back(fmt::format("{} rows belong to a study, a space or a text that is gone", orphans));
     }
     for (Query rows = database.query("SELECT id FROM studies WHERE deleted = 0 ORDER BY id"); rows.step();) {
       const StudyId id = rows.integer();
@@ -166,22 +142,6 @@ std::vector<std::string> Library::verify() {
   }
   database.roll_back();
   return faults;
-}
-
-void copy_library(const fs::path& from, const fs::path& to) {
-  if (std::error_code error; !fs::is_regular_file(from, error)) {
-    throw InputError(
-        fmt::format("cannot read {}: {}", from.string(), error ? error.message() : "it is not a file"));
-  }
-  try {
-    Database database(from);
-    if (schema_version(database, std::ssize(migrations())) == 0) {
-      throw InputError(from.string() + " is empty");
-    }
-    copy_into(database, to);
-  } catch (const SqliteError& failure) {
-    throw InputError(fmt::format("cannot read {}: {}", from.string(), failure.cause));
-  }
 }
 
 } // namespace ridgeline::store

@@ -308,7 +308,7 @@ store::Study tune(store::Library& library, const Plan& plan, const Hooks& hooks)
 
   Proposer proposer(informed(library, study, problem), study);
   const auto device = open_device(study, plan, info, objective, hooks);
-  study.id = library.create(study);
+  study.id = library.create(study, plan.task.kernel ? plan.task.kernel->sources : std::vector<SourceFile>());
   for (const Config& config : entrants) {
     library.enqueue(study.id, config);
   }

@@ -1,6 +1,5 @@
 """Bad input gets one clear line and exit status 2, and stores nothing."""
 
-import os
 import shlex
 import unittest
 
@@ -86,12 +85,6 @@ class BadInput(ProgramTest):
         self.expect_refusal(["tune", *MATMUL, "--db", notes], "notes.txt is not a Ridgeline library")
         self.assertEqual(notes.read_text(), "Not a database.\n")
         self.assertEqual(list(self.folder.iterdir()), [notes])
-
-    @unittest.skipIf(os.geteuid() == 0, "root can write any file")
-    def test_a_read_only_library_is_refused(self):
-        self.ridgeline("studies")
-        (self.folder / "library.db").chmod(0o444)
-        self.expect_refusal(["tune", *MATMUL], "cannot be written")
 
 
 if __name__ == "__main__":

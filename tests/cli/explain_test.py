@@ -45,13 +45,9 @@ class Explain(ProgramTest):
         self.assertEqual(sums, [("-", "acc[1][1]"), ("+", "acc[4][1]")])
         self.assertEqual(self.json("explain", 1, "--trial", 1, "--against", 1, "--code", "asm")["text"], "")
 
-    def test_a_users_kernel_is_read_only_while_its_file_is_unchanged(self):
-        kernel = self.folder / "transpose.c"
-        kernel.write_text((EXAMPLES / "transpose.c").read_text())
-        self.json("tune", kernel, "--trials", 1)
+    def test_a_users_kernel_has_its_machine_code(self):
+        self.json("tune", EXAMPLES / "transpose.c", "--trials", 1)
         self.assertIn("transpose:", self.ridgeline("explain", 1, "--code", "asm")[0])
-        kernel.write_text(kernel.read_text() + "int changed;\n")
-        self.assertIn("the file has changed", self.ridgeline("explain", 1, "--code", "asm", status=2)[1])
 
     def test_an_opencl_kernel_has_its_loops_source_and_two_levels(self):
         if "opencl:0" not in [device["name"] for device in self.json("devices")]:

@@ -74,12 +74,16 @@ void KernelState::follow() {
     estimate_more_traffic();
     find_diff();
   } else if (selection_.study().id != 0 && trouble_.empty() && !reading_.busy()) {
-    reading_.run([study = selection_.study()] { return analysis::Anatomy(study); },
-                 [this](const analysis::Anatomy& anatomy) {
-                   anatomy_ = anatomy;
-                   follow();
-                 },
-                 give_up());
+    reading_.run(
+        [path = workspace_.library_path(), study = selection_.study()] {
+          store::Library library(path);
+          return analysis::Anatomy(library, study);
+        },
+        [this](const analysis::Anatomy& anatomy) {
+          anatomy_ = anatomy;
+          follow();
+        },
+        give_up());
   }
   Q_EMIT changed();
 }

@@ -92,7 +92,7 @@ void Follower::follow(const std::stop_token& stop, const std::filesystem::path& 
 
     News news;
     try {
-      if (!library) {
+      if (!library || library->is_outdated()) {
         library.emplace(path);
       }
       read(*library, orders, known, news);

@@ -178,7 +178,8 @@ store::Study Workspace::whole(store::StudyId id) {
     return listed != nullptr ? *listed : store::Study{};
   }
   try {
-    reader_ = reader_ ? std::move(reader_) : std::make_unique<store::Library>(path_);
+    reader_ =
+        reader_ && !reader_->is_outdated() ? std::move(reader_) : std::make_unique<store::Library>(path_);
     return reader_->study(id);
   } catch (const std::runtime_error&) {
     return {}; // It has just been deleted, or the follower will say what is wrong.

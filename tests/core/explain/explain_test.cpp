@@ -35,7 +35,7 @@ protected:
     library.append(study, trial);
     Columns columns(study.knobs);
     columns.add(trial);
-    const Anatomy anatomy(study);
+    const Anatomy anatomy(library, study);
     const Ceilings ceilings{{{"L1", 190e9}, {"L2", 80e9}, {"L3", 35e9}, {"memory", 12e9}}};
     return explain(study, anatomy, trial, read_kernel(library, study, anatomy, trial), ceilings, columns);
   }

@@ -1,12 +1,11 @@
 #include "core/base/file.h"
 #include "core/store/library.h"
 #include "core/store/schema.h"
+#include "tests/core/store/examples.h"
 
 #include <gmock/gmock.h>
 
 #include <csignal>
-#include <sys/wait.h>
-#include <unistd.h>
 
 namespace ridgeline::store {
 namespace {
@@ -15,61 +14,6 @@ namespace fs = std::filesystem;
 using testing::ElementsAre;
 using testing::HasSubstr;
 using testing::ThrowsMessage;
-
-Study example_study() {
-  Study study;
-  study.created_unix_s = 1700000000.5;
-  study.task = "matmul m=8 n=8 k=8 dtype=f32";
-  study.title = "matmul 8×8×8 f32";
-  study.flops = 1024;
-  study.device = "cpu";
-  study.device_model = "A processor";
-  study.target = {.isa = "avx2", .threads = 3, .l1_bytes = 1, .l2_bytes = 2, .l3_bytes = 4};
-  study.generator = "cpu-1";
-  study.knobs = {{"mr", {std::int64_t{2}, std::int64_t{4}}, "rows"},
-                 {"mixed", {1.0, true, std::string("1")}, ""}};
-  study.space_size = {6, true};
-  study.strategy = "grid";
-  study.seed = UINT64_MAX;
-  study.jobs = 5;
-  study.timing = {7, 8, 9.5, true, 10.5, 11.5};
-  study.budget = {.trials = 12, .early_stop = 13};
-  return study;
-}
-
-Trial example_trial(std::int64_t number) {
-  return {number,          {1, 2}, Status::ok, 0.1,          0.01, {0.1, 1.0 / 3},
-          {{"bytes", 64}}, "",     "local",    {1, 2, 3, 4}, 5.5};
-}
-
-// The statements that make the fixture of a schema version.
-std::string fixture(int version) {
-  return version == 0
-             ? ""
-             : fixture(version - 1) + read_file(FIXTURES "/version_" + std::to_string(version) + ".sql");
-}
-
-// Runs `work` in a new process, which then exits unless `work` has killed it.
-template <typename Work>
-pid_t in_child(Work work) {
-  const pid_t child = fork();
-  if (child == 0) {
-    try {
-      work();
-    } catch (const std::exception& error) {
-      std::fputs(error.what(), stderr);
-      _exit(1);
-    }
-    _exit(0);
-  }
-  return child;
-}
-
-int end_of(pid_t child) {
-  int status = 0;
-  waitpid(child, &status, 0);
-  return status;
-}
 
 class LibraryTest : public testing::Test {
 protected:
@@ -301,24 +245,51 @@ TEST_F(LibraryTest, OpensASchemaVersionFourLibrary) {
   EXPECT_EQ(library.outlines().at(0).accuracy, "fast");
   EXPECT_EQ(library.study(library.create(library.study(1))).accuracy, "fast");
   EXPECT_EQ(library.study(library.create(study)).accuracy, "default");
+  EXPECT_THAT(library.sources(1),
+              ElementsAre(SourceFile{"/kernels/f.cu", "a", 1}, SourceFile{"/kernels/x.npy", "a", 640}));
+}
+
+TEST_F(LibraryTest, StudiesShareTheirSourcesTextsUntilTheLastIsPurged) {
+  Library library(path);
+  study.state = State::done;
+  const SourceFile header = SourceFile::whole("/a.h", std::string("\0\xff", 2));
+  library.create(study, {header, SourceFile::whole("/k.c", "one")});
+  library.create(study, {header, SourceFile::whole("/k.c", "two")});
+  EXPECT_EQ(Database(path).integer("SELECT count(*) FROM texts"), 3);
+  library.remove({1});
+  library.purge();
+  EXPECT_EQ(Database(path).integer("SELECT count(*) FROM texts"), 2);
+  EXPECT_THAT(library.sources(2), ElementsAre(header, SourceFile::whole("/k.c", "two")));
+  EXPECT_THAT(library.verify(), ElementsAre());
+  Database(path).execute("UPDATE texts SET content = 'tWo' WHERE length(content) = 3");
+  EXPECT_THAT(library.verify(), ElementsAre(HasSubstr("its copy of /k.c cannot be read")));
+}
+
+TEST_F(LibraryTest, AFileInTheWayOfTheBackupStaysAndSoDoesTheOldSchema) {
+  Database(path).execute(fixture(3));
+  write_file(path.string() + ".v3.backup", "My notes");
+  Library library(path);
+  EXPECT_EQ(library.trials(1).size(), 2);
+  EXPECT_THAT([&] { library.rename(1, "new"); }, ThrowsMessage<InputError>(HasSubstr(".v3.backup exists")));
+  EXPECT_EQ(read_file(path.string() + ".v3.backup"), "My notes");
 }
 
 TEST_F(LibraryTest, CopiesAnOlderLibraryWithoutMigratingIt) {
   Database(path).execute(fixture(1));
   const std::string before = read_file(path);
-  copy_library(path, folder.path() / "copy.db");
+  EXPECT_EQ(Library::snapshot(path).trials(1).size(), 2);
   EXPECT_EQ(read_file(path), before);
-  EXPECT_EQ(Library(folder.path() / "copy.db").trials(1).size(), 2);
+  EXPECT_EQ(std::distance(fs::directory_iterator(folder.path()), {}), 1);
 }
 
 TEST_F(LibraryTest, BacksUpBeforeMigratingAndUndoesAFailedStep) {
   Database database(path);
   database.execute(fixture(1));
-  EXPECT_THROW(prepare_schema(database, std::array{migrations()[0], "DELETE FROM trials; nonsense"}),
+  EXPECT_THROW(migrate(database, std::array{migrations()[0], "DELETE FROM trials; nonsense"}, true),
                WorkError);
   EXPECT_EQ(database.integer("SELECT count(*) FROM trials"), 2);
 
-  prepare_schema(database, std::array{migrations()[0], "ALTER TABLE studies ADD tag DEFAULT 7"});
+  migrate(database, std::array{migrations()[0], "ALTER TABLE studies ADD tag DEFAULT 7"}, true);
   EXPECT_EQ(database.integer("SELECT tag FROM studies"), 7);
   EXPECT_EQ(database.integer("PRAGMA user_version"), 2);
   EXPECT_EQ(Database(path.string() + ".v1.backup").integer("PRAGMA user_version"), 1);
