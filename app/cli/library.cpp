@@ -3,6 +3,7 @@
 #include "app/cli/describe.h"
 #include "app/cli/import.h"
 #include "app/cli/json.h"
+#include "app/cli/options.h"
 #include "app/cli/output.h"
 #include "core/base/clock.h"
 #include "core/base/error.h"
@@ -15,7 +16,6 @@
 
 #include <algorithm>
 #include <set>
-#include <span>
 
 namespace ridgeline::cli {
 namespace {
@@ -60,11 +60,7 @@ int run_merge(const Arguments& arguments) {
 int run_backup(const Arguments& arguments) {
   const std::string path = words_from(arguments, 1, "backup copy.db").front();
   refuse_words_from(arguments, 2);
-  if (std::error_code error;
-      std::filesystem::file_size(path, error) > 0 && !error && !results::is_database(path)) {
-    throw InputError(path + " exists and is no library; name another file");
-  }
-  arguments.open_library().back_up(path);
+  arguments.open_library().back_up(path, arguments.has("--force"));
   return done(arguments, {}, path);
 }
 
@@ -99,17 +95,18 @@ Ids superseded(const std::vector<store::Study>& studies, double before_unix_s) {
     return !study.recorded && study.tags.empty() && !is_live(study.state) &&
            study.created_unix_s <= before_unix_s;
   };
-  std::set<std::size_t> needed;
+  std::set<std::size_t> needed = study::results_worth_keeping(studies);
   for (const std::vector<std::size_t>& rivals : study::ranked_rivals(studies)) {
-    std::vector<store::Study> left{studies[rivals.front()]};
-    for (const std::size_t rival : std::span(rivals).subspan(1)) {
-      if (!may_go(studies[rival])) {
+    std::vector<store::Study> left;
+    for (const std::size_t rival : rivals) {
+      if (needed.contains(rival) || !may_go(studies[rival])) {
         left.push_back(studies[rival]);
       }
     }
     // Without the study that replaced it, an old result could lead again.
-    const bool keeps_lead = study::best_studies(left).front().id == studies[rivals.front()].id;
-    needed.insert(rivals.begin(), keeps_lead ? rivals.begin() + 1 : rivals.end());
+    if (study::best_studies(left).front().id != studies[rivals.front()].id) {
+      needed.insert(rivals.begin(), rivals.end());
+    }
   }
   Ids ids;
   for (std::size_t i = 0; i < studies.size(); ++i) {
@@ -187,6 +184,9 @@ int run_library(const Arguments& arguments) {
   if (arguments.words[0] != "prune" && (arguments.has("--dry-run") || arguments.has("--older-than"))) {
     throw InputError("--dry-run and --older-than are for `library prune`");
   }
+  if (arguments.words[0] != "backup" && arguments.has("--force")) {
+    throw InputError("--force is for `library backup`");
+  }
   return actions.at(arguments.words[0])(arguments);
 }
 
@@ -198,7 +198,8 @@ Command library_command() {
           .words = "ACTION ...",
           .options = {{"--older-than", "DAYS",
                        "For prune: also drop studies this old that hold no best and no tag"},
-                      {"--dry-run", "", "For prune: only say what would go"}},
+                      {"--dry-run", "", "For prune: only say what would go"},
+                      force_option()},
           .notes = "Actions:\n"
                    "  merge FILE...         Add the studies of other libraries, which stay as they are\n"
                    "  backup FILE           Write a whole copy, even while studies run\n"

@@ -4,9 +4,8 @@
 #include "core/base/text.h"
 #include "core/measure/toolchain.h"
 #include "core/network/tuning.h"
+#include "core/study/study.h"
 #include "core/task/kernel.h"
-
-#include <fmt/core.h>
 
 namespace ridgeline::results {
 namespace {
@@ -59,19 +58,13 @@ std::string Staleness::cause(const store::Study& study) {
     return "its kernel has been changed";
   }
   const Target kind{.gpu = study.generator.starts_with("gpu-") ? std::optional(Gpu()) : std::nullopt};
-  if (const std::string now = measure::generator_version(*task, kind);
-      !measure::builds_alike(now, study.generator)) {
-    return fmt::format("the code generator has gone from {} to {}", study.generator, now);
-  }
+  std::string toolchain;
   // A list of results must not wait on the network.
-  if (study.toolchain.empty() || study.device.starts_with(measure::fleet_prefix)) {
-    return "";
+  if (!study.toolchain.empty() && !study.device.starts_with(measure::fleet_prefix)) {
+    const std::optional<measure::DeviceInfo>& here = device(study.device);
+    toolchain = here && here->model == study.device_model ? measure::toolchain_of(*task, *here) : "";
   }
-  const std::optional<measure::DeviceInfo>& here = device(study.device);
-  const std::string now =
-      here && here->model == study.device_model ? measure::toolchain_of(*task, *here) : "";
-  return now.empty() || now == study.toolchain ? ""
-                                               : fmt::format("{} has given way to {}", study.toolchain, now);
+  return study::changed_tool(study, measure::generator_version(*task, kind), toolchain);
 }
 
 } // namespace ridgeline::results

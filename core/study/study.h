@@ -8,6 +8,7 @@
 #include "core/trial/recording.h"
 
 #include <functional>
+#include <set>
 #include <stop_token>
 
 namespace ridgeline::study {
@@ -78,18 +79,25 @@ void narrow(store::Library& library, store::StudyId id, const std::vector<std::s
 // Reads "mr=6,nr=64" as `--config` does. Throws InputError.
 [[nodiscard]] Config parse_config(const measure::Problem& problem, const std::string& text);
 
+// Which of the study's tools is not today's, as in "LLVM 18 has given way to LLVM 19". Empty if none is. An
+// empty toolchain is unknown, and is not judged.
+[[nodiscard]] std::string changed_tool(const store::Study& study, const std::string& generator,
+                                       const std::string& toolchain);
 // Whether they have one task, device, thread count, objective and accuracy. Their kernels' sources may
 // differ.
 [[nodiscard]] bool are_rivals(const store::Study& a, const store::Study& b);
 // For each set of rivals with one source, the positions of those that have a best: first the one whose result
-// to use, and then the others from the oldest. It has the lowest time among those raced, or among all if none
-// was, since they were last measured again. The sets are in the order of those leaders' ids. Times from an
-// emulator are in none.
+// to use, and then the others from the oldest. The leader is the best since they were last measured again,
+// whatever tools made it. The sets are in the order of those leaders' ids. Times from an emulator are in
+// none.
 [[nodiscard]] std::vector<std::vector<std::size_t>> ranked_rivals(const std::vector<store::Study>& studies);
 // The leaders alone, in the order given.
 [[nodiscard]] std::vector<store::Study> best_studies(std::vector<store::Study> studies);
+// The positions of the results that pruning must keep: each leader, a better figure that no race confirmed,
+// and the best that the newest tools made.
+[[nodiscard]] std::set<std::size_t> results_worth_keeping(const std::vector<store::Study>& studies);
 // The best of the finished searches that the library has for the plan's task, on this device and thread
-// count. A result of default accuracy also serves a plan that asks for "fast".
+// count, that is not stale. A result of default accuracy also serves a plan that asks for "fast".
 [[nodiscard]] std::optional<store::Study> find_tuned(store::Library& library, const Plan& plan);
 // Likewise, the latest search with its strategy and accuracy that was stopped or interrupted, and can be
 // resumed.

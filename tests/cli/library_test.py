@@ -1,7 +1,5 @@
 """Finding results again, keeping the library in order, and `check`."""
 
-import contextlib
-import sqlite3
 import unittest
 from xml.etree import ElementTree
 
@@ -23,10 +21,6 @@ class LibraryTest(ProgramTest):
 
     def ids(self, *words):
         return [study["study"] for study in self.json(*words)]
-
-    def sql(self, statement):
-        with contextlib.closing(sqlite3.connect(self.folder / "library.db")) as library, library:
-            return library.execute(statement).fetchall()
 
     def tune_kernel(self):
         self.kernel = self.folder / "a<&>|.c"
@@ -82,13 +76,32 @@ class Results(LibraryTest):
         self.assertTrue(all(winner["config"] in configs for winner in winners))
         self.assertEqual((self.ids("best"), self.ids("best", *MATMUL, "--history")), ([3], [1, 2, 3]))
 
+    def test_after_a_change_of_compiler_the_faster_result_stays_but_is_not_taken_for_tuned(self):
+        self.tune()
+        self.sql("UPDATE studies SET toolchain = 'LLVM 3.0', best_time_s = 1e-12")
+        self.assertEqual(self.tune(*MATMUL, "--skip-tuned")["study"], 2)
+        (best,) = self.json("best")
+        self.assertEqual(best["study"], 1)
+        self.assertIn("LLVM 3.0 has given way", best["stale"])
+        self.assertEqual(self.json("library", "prune", "--older-than", 0)["studies"], [])
+        self.assertEqual(self.tune(*MATMUL, "--skip-tuned")["study"], 2)
+
+    def test_with_another_objective_a_later_search_must_beat_the_earlier(self):
+        (self.folder / "add.c").write_text(KERNEL)
+        for step in (2, 1, 2):
+            self.tune("add.c", "--objective", "STEP", "--only", f"STEP={step}")
+        self.assertEqual(self.ids("best"), [2])
+        self.assertEqual(self.json("library", "prune", "--older-than", 0)["studies"], [1, 3])
+
     def test_a_fast_result_has_its_own_row_and_keeps_its_accuracy_wherever_it_goes(self):
         self.assertEqual(self.tune()["accuracy"], "default")
         self.sql("UPDATE studies SET accuracy = 'fast', best_time_s = 1e-12")
         self.assertEqual(self.tune(*MATMUL, "--skip-tuned")["study"], 2)
         self.assertEqual(self.ids("best"), [1, 2])
         self.json("library", "merge", "library.db", "--db", "merged.db")
-        self.assertEqual([each["accuracy"] for each in self.json("best", "--db", "merged.db")], ["fast", "default"])
+        self.assertEqual(
+            [each["accuracy"] for each in self.json("best", "--db", "merged.db")], ["fast", "default"]
+        )
 
         text = self.ridgeline("export", 1, "--format", "json", "-o", "-")[0]
         for name, field in (("fast", '"accuracy":"fast",'), ("default", "")):
