@@ -30,6 +30,8 @@ constexpr auto signatures = std::to_array<Signature>({
     {.near_start = "__kernel __attribute__((reqd_work_group_size(@))) void\ncompute0_"},
     // Its other formats.
     {.start = "; ModuleID = 'kernel'\n", .near_start = "ridgeline_kernel"},
+    // A sparse pattern's tables come before the kernel's name.
+    {.start = "; ModuleID = 'kernel'\n", .near_end = "\nattributes #0 = { nounwind @\"target-features\"="},
     {.near_start = "\t.file\t\"kernel\"\n", .near_end = "\t.size\tridgeline_kernel, "},
     {"/* @ */\n/* Trial @ of Ridgeline's study @ */\n"},
     {R"({"format":"ridgeline-study",)"},

@@ -153,6 +153,12 @@ class Outputs(ProgramTest):
         self.write("export 4 --format lib -o out --name k")
         self.write("export 1 --format lib -o out --name k")
 
+    def test_the_code_of_a_sparse_kernel_replaces_itself_despite_its_long_tables(self):
+        keys = ["m=4", "n=512", "k=512", "block=1x1", "density=0.1"]
+        study = self.json("tune", "bsr_dense", *keys, "--trials", 1)["study"]
+        for name in ("llvm", "asm", "llvm"):
+            self.write(f"export {study} --format {name} -o code")
+
     def test_gpu_source_replaces_itself(self):
         if "opencl:0" not in [device["name"] for device in self.json("devices")]:
             self.skipTest("there is no OpenCL device")
