@@ -27,7 +27,7 @@ constexpr auto signatures = std::to_array<Signature>({
     {R"("""@ tuned by Ridgeline, for NumPy arrays and PyTorch tensors.)"},
     {"/* The launcher of @, which @.h describes. It carries the text of @.cl"},
     {"/* The kernels of @, and their launcher. @.h says how to call it."},
-    {.near_start = "__kernel __attribute__((reqd_work_group_size(@))) void\ncompute0_"},
+    {.near_start = " threads. A block's tile is @, and a thread's @.\n__kernel "},
     // Its other formats.
     {.start = "; ModuleID = 'kernel'\n", .near_start = "ridgeline_kernel"},
     // A sparse pattern's tables come before the kernel's name.

@@ -1,8 +1,9 @@
-// Three whole jobs, from an empty library to a file, through the window's own controls and dialogs.
+// Whole jobs, from an empty library to a file, through the window's own controls and dialogs.
 #include "tests/gui/window_fixture.h"
 #include "widgets/bandwidth/grid_chart.h"
 #include "widgets/space/parallel_chart.h"
 #include "widgets/state/device_list.h"
+#include "widgets/theme/file_choice.h"
 #include "widgets/timeline/timeline_chart.h"
 
 #include <QComboBox>
@@ -132,6 +133,26 @@ TEST_F(JobTest, SweepTwoDevicesAndSaveTheirHeatmaps) {
   const std::string picture = read_file(folder.path() / "report.svg");
   EXPECT_THAT(picture,
               testing::AllOf(HasSubstr("cpu"), HasSubstr(survey.devices[1].name), HasSubstr("GiB/s")));
+}
+
+TEST_F(JobTest, ASaveDialogAsksAgainIfTheSuffixMakesTheNameOfAFileThatExists) {
+  open();
+  write_file(folder.path() / "mine.png", "A photo");
+  std::vector<std::pair<QString, bool>> chosen;
+  const auto ask = [&] {
+    ask_where_to_save(&*window, "Save", "Pictures", "png", "chart.png",
+                      [&](const QString& file, const Overwrite& overwrite) {
+                        chosen.emplace_back(QFileInfo(file).fileName(), overwrite.force);
+                      });
+  };
+  ask();
+  answer_dialog(folder.path() / "new");
+  ask();
+  answer_dialog(folder.path() / "mine");
+  const auto* again = window->findChild<QFileDialog*>();
+  ASSERT_NE(again, nullptr);
+  EXPECT_EQ(again->selectedFiles().value(0).toStdString(), folder.path() / "mine.png");
+  EXPECT_THAT(chosen, testing::ElementsAre(testing::Pair("new.png", false)));
 }
 
 } // namespace

@@ -31,14 +31,6 @@ protected:
   std::filesystem::path file = folder.path() / "fill.c";
 };
 
-TEST_F(KernelWindowTest, AStudyShowsItsSourceAfterTheFileIsDeleted) {
-  write_kernel("STEP = 1", "for (int i = 0; i < 8; ++i) y[i] = 77;");
-  study::tune(library, {.task = parse_task_text(file.string())});
-  std::filesystem::remove(file);
-  open({.view = "kernel"});
-  EXPECT_TRUE(shows("Kernel source", "y[i] = 77;"));
-}
-
 TEST_F(KernelWindowTest, AnOpenedKernelIsOnlyReadUntilStartAndShowsEachFaultAtItsLine) {
   write_kernel("STEP = 1, two", "y[0] = oops;");
   open();
@@ -69,7 +61,7 @@ TEST_F(KernelWindowTest, AnExampleTunesAndItsStudyOutlivesItsFile) {
 
   std::filesystem::remove(selection().study().task);
   window->show_view("kernel");
-  EXPECT_TRUE(shows("About the source", "No such file"));
+  EXPECT_TRUE(shows("Kernel source", "void transpose("));
   EXPECT_EQ(text("Study"), "transpose.c");
 }
 

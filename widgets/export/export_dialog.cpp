@@ -204,8 +204,9 @@ void ExportDialog::start() {
           const auto files = exporting::export_study(library, heeded);
           return std::tuple(files, describe_usage(order, study), warning);
         } catch (const ForeignFileError& error) {
-          throw InputError("nothing was written, because Ridgeline did not write " + error.path.string() +
-                           ". Choose another path, or tick the box to replace it");
+          throw InputError(
+              "nothing was exported: " + error.path.string() +
+              " exists, and Ridgeline did not write it. Choose another path, or tick the box to replace it.");
         }
       },
       [this, order](const auto& done) {
