@@ -1,4 +1,4 @@
-"""A study of a user's kernel stands without its files, and a cached build never stands without its headers."""
+"""A study of a user's kernel outlives its files, and a cached build does not outlive its headers."""
 
 import json
 import shutil
