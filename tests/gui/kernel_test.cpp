@@ -61,7 +61,7 @@ TEST_F(KernelWindowTest, AnExampleTunesAndItsStudyOutlivesItsFile) {
 
   std::filesystem::remove(selection().study().task);
   window->show_view("kernel");
-  EXPECT_TRUE(shows("About the source", "No such file"));
+  EXPECT_TRUE(shows("Kernel source", "void transpose("));
   EXPECT_EQ(text("Study"), "transpose.c");
 }
 
