@@ -33,6 +33,10 @@ if(RIDGELINE_SANITIZE)
   add_compile_options(${sanitise} -fno-sanitize-recover=all -gline-tables-only -D_GLIBCXX_ASSERTIONS)
   add_link_options(${sanitise})
 endif()
+if(RIDGELINE_SANITIZE STREQUAL thread)
+  # A function's clone for this processor is chosen before TSan has started, by code that needs it.
+  add_compile_definitions(RIDGELINE_NO_CLONES)
+endif()
 
 find_program(CCACHE ccache)
 if(CCACHE)

@@ -81,6 +81,14 @@ std::optional<double> Arguments::duration(const std::string& name, bool zero_all
   return value;
 }
 
+std::optional<std::string> Arguments::accuracy() const {
+  const std::optional<std::string> name = text("--accuracy");
+  if (name && name != "default" && name != "fast") {
+    throw InputError(fmt::format("--accuracy must be default or fast, not '{}'", *name));
+  }
+  return name;
+}
+
 std::optional<std::string> Arguments::file() const {
   return words.size() == 1 && !has_formula() && names_file(words.front()) ? std::optional(words.front())
                                                                           : std::nullopt;

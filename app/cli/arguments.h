@@ -39,6 +39,9 @@ struct Arguments {
   // Finite and above 0, or 0 as well if `zero_allowed`.
   [[nodiscard]] std::optional<double> duration(const std::string& name, bool zero_allowed = false) const;
 
+  // "default" or "fast".
+  [[nodiscard]] std::optional<std::string> accuracy() const;
+
   // The file that is named in place of a task, if one is.
   [[nodiscard]] std::optional<std::string> file() const;
   // Its task, device and threads. The task is in the words and --expr or --einsum, or is the file that the

@@ -32,7 +32,7 @@ int run_ops(const Arguments& arguments) {
                     "  const     Inputs that do not change between calls, such as const=W\n\n"
                     "For any contraction or permutation: --einsum 'abk,kc->acb' a=64 b=64 c=64 k=64\n"
                     "For anything else: --expr 'C[i,j] += A[i,k] * B[k,j]' i=64 j=64 k=64\n",
-                    join(type_names(), ", "), type_names().front()));
+                    join(tensor::type_names(), ", "), tensor::type_names().front()));
   return exit_done;
 }
 

@@ -41,7 +41,8 @@ std::string result(const store::Study& study, const store::Best& best) {
 std::string metrics_of(const store::Study& study, const Trial& trial) {
   std::vector<std::string> parts;
   for (const auto& [name, value] : trial.metrics) {
-    if (name != "cost" && name != "throttled" && name != "bytes" && (name != "gib_s" || !study.bytes)) {
+    if (name != "cost" && name != relative_error_metric && name != "throttled" && name != "bytes" &&
+        (name != "gib_s" || !study.bytes)) {
       parts.push_back(name + "=" +
                       (value == std::floor(value) ? fmt::format("{}", value) : format_number(value)));
     }
@@ -84,7 +85,10 @@ std::string listed_name(const store::Study& study) {
   const bool is_part_of_file =
       !study.format.empty() ||
       (study.recorded && !std::filesystem::path(study.origin).filename().string().starts_with(study.title));
-  return study.is_network() ? "network " + study.task : is_part_of_file ? study.title : study.task;
+  return (study.is_network() ? "network " + study.task
+          : is_part_of_file  ? study.title
+                             : study.task) +
+         (study.accuracy == "fast" ? " --accuracy fast" : "");
 }
 
 std::string against_vendor(const store::Study& study) {
@@ -115,6 +119,9 @@ std::string report(store::Library& library, const store::Study& study) {
     }
     line("work", study::work_note(study, study.best->config));
     line("check", study.check);
+    line("error", study.best->relative_error || study.accuracy == "fast"
+                      ? accuracy_text(study.target.accuracy, study.best->relative_error)
+                      : "");
     line("note", throttling(library, study));
   }
   line("tags", join(study.tags, " "));

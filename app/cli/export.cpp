@@ -27,6 +27,9 @@ int run_export(const Arguments& arguments) {
   order.name = arguments.text("--name").value_or("");
   order.target = arguments.text("--target").value_or("");
   order.trial = arguments.integer("--trial", 1, INT_MAX);
+  if (const auto accuracy = arguments.accuracy()) {
+    order.accuracy = accuracy_named(*accuracy);
+  }
   order.force = arguments.has("--force");
   order.warning = complain;
   store::Library library = arguments.open_library();
@@ -62,24 +65,24 @@ std::string export_notes() {
 } // namespace
 
 Command export_command() {
-  return {.name = "export",
-          .summary = "Write a study's best kernel, or its trials, to files",
-          .words = "STUDY... --format FORMAT -o PATH",
-          .options = {{"--format", "FORMAT", "One of those below"},
-                      {"--output", "PATH", "A folder for lib, cuda and opencl; else a file, or - for stdout",
-                       "-o"},
-                      {"--name", "NAME", "The library's name in C and Python (default: the operator's)"},
-                      {"--trial", "N", "This trial's kernel rather than the best"},
-                      {"--target", "ISA",
-                       "Build it, unmeasured, for another processor: aarch64, neon_dot, avx2, ..."},
-                      {"--best", "", "For autotvm: only each task's best record"},
-                      force_option()},
-          .notes = export_notes(),
-          .examples = {"export 3 --format lib -o gemm --name gemm", "export 3 --format asm -o -",
-                       "export 3 --format lib -o arm --target aarch64",
-                       "export 3 --format html -o report.html",
-                       "export 4-27 --format autotvm --best -o best.log"},
-          .run = run_export};
+  return {
+      .name = "export",
+      .summary = "Write a study's best kernel, or its trials, to files",
+      .words = "STUDY... --format FORMAT -o PATH",
+      .options =
+          {{"--format", "FORMAT", "One of those below"},
+           {"--output", "PATH", "A folder for lib, cuda and opencl; else a file, or - for stdout", "-o"},
+           {"--name", "NAME", "The library's name in C and Python (default: the operator's)"},
+           {"--trial", "N", "This trial's kernel rather than the best"},
+           {"--target", "ISA", "Build it, unmeasured, for another processor: aarch64, neon_dot, avx2, ..."},
+           {"--accuracy", "LEVEL", "default or fast: with or without the guards (default: as it was tuned)"},
+           {"--best", "", "For autotvm: only each task's best record"},
+           force_option()},
+      .notes = export_notes(),
+      .examples = {"export 3 --format lib -o gemm --name gemm", "export 3 --format asm -o -",
+                   "export 3 --format lib -o arm --target aarch64", "export 3 --format html -o report.html",
+                   "export 4-27 --format autotvm --best -o best.log"},
+      .run = run_export};
 }
 
 } // namespace ridgeline::cli

@@ -3,12 +3,14 @@
 #include "app/cli/describe.h"
 #include "app/cli/import.h"
 #include "app/cli/json.h"
+#include "app/cli/network.h"
 #include "app/cli/options.h"
 #include "app/cli/output.h"
 #include "core/base/clock.h"
 #include "core/base/error.h"
 #include "core/base/text.h"
 #include "core/network/ledger.h"
+#include "core/network/model_file.h"
 #include "core/results/import.h"
 #include "core/study/study.h"
 
@@ -168,11 +170,26 @@ int run_tag(const Arguments& arguments) {
               fmt::format("Study {} has {}", id, tags.empty() ? "no tags" : "the tags " + join(tags, " ")));
 }
 
+int run_locate(const Arguments& arguments) {
+  const std::string file = words_from(arguments, 1, "locate models/resnet50.onnx").front();
+  refuse_words_from(arguments, 2);
+  const std::filesystem::path path = read_model(Arguments{.words = {file}}).path;
+  const std::string fingerprint = formats::read_weights(path).fingerprint;
+  store::Library library = arguments.open_library();
+  const Ids ids = network::relocate(library, path, fingerprint);
+  if (ids.empty() && std::ranges::count(library.outlines(), fingerprint, &store::Study::fingerprint) == 0) {
+    throw InputError(fmt::format("no study has tuned a model with the content of {}", file));
+  }
+  return done(arguments, ids,
+              ids.empty() ? "Every study of this model has its file already"
+                          : fmt::format("Pointed {} to {}", named(ids), path.string()));
+}
+
 int run_library(const Arguments& arguments) {
   static const std::map<std::string, int (*)(const Arguments&)> actions{
-      {"merge", run_merge},   {"prune", run_prune},   {"backup", run_backup},
-      {"verify", run_verify}, {"delete", run_delete}, {"restore", run_restore},
-      {"rename", run_rename}, {"tag", run_tag},       {"untag", run_tag}};
+      {"merge", run_merge},   {"prune", run_prune},     {"backup", run_backup}, {"verify", run_verify},
+      {"delete", run_delete}, {"restore", run_restore}, {"rename", run_rename}, {"tag", run_tag},
+      {"untag", run_tag},     {"locate", run_locate}};
   std::vector<std::string> known;
   std::ranges::transform(actions, std::back_inserter(known), [](const auto& action) { return action.first; });
   if (arguments.words.empty()) {
@@ -200,14 +217,16 @@ Command library_command() {
                        "For prune: also drop studies this old that hold no best and no tag"},
                       {"--dry-run", "", "For prune: only say what would go"},
                       force_option()},
-          .notes = "Actions:\n"
-                   "  merge FILE...         Add the studies of other libraries, which stay as they are\n"
-                   "  backup FILE           Write a whole copy, even while studies run\n"
-                   "  verify                Read everything, and exit 1 on a fault\n"
-                   "  rename STUDY NAME     Give a study a name\n"
-                   "  tag STUDY TAG...      Add tags; untag takes them off\n"
-                   "  delete STUDY...       Hide studies; restore brings them back\n"
-                   "  prune                 Drop the deleted studies for good, and shrink the file\n",
+          .notes =
+              "Actions:\n"
+              "  merge FILE...         Add the studies of other libraries, which stay as they are\n"
+              "  backup FILE           Write a whole copy, even while studies run\n"
+              "  verify                Read everything, and exit 1 on a fault\n"
+              "  locate MODEL          Point a network's studies to their model, after its file has moved\n"
+              "  rename STUDY NAME     Give a study a name\n"
+              "  tag STUDY TAG...      Add tags; untag takes them off\n"
+              "  delete STUDY...       Hide studies; restore brings them back\n"
+              "  prune                 Drop the deleted studies for good, and shrink the file\n",
           .examples = {"library merge lab.db", "library tag 3 release",
                        "library prune --older-than 30 --dry-run"},
           .run = run_library};

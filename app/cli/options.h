@@ -28,6 +28,10 @@ inline constexpr std::int64_t most_trials = 1'000'000'000'000;
   return {"--threads", "N", "Threads for the kernel (default: all cores)"};
 }
 
+[[nodiscard]] inline Option accuracy_option() {
+  return {"--accuracy", "LEVEL", "default, or fast: Strassen and Winograd run without their guards"};
+}
+
 [[nodiscard]] inline Option force_option() {
   return {"--force", "", "Replace a file even if Ridgeline did not write it"};
 }

@@ -26,38 +26,12 @@ using Json = nlohmann::ordered_json;
 constexpr double profile_s = 1;
 constexpr std::int64_t shown_elements = 5;
 
-// What the file was last tuned with need not be given again. Null if it was not tuned, or has changed since.
-std::unique_ptr<network::Ready> as_last_tuned(const Arguments& arguments, store::Library& library,
-                                              network::Model model, measure::DeviceInfo device) {
-  std::optional<store::Study> last;
-  for (const store::Study& study : library.outlines()) {
-    if (study.is_network() && network::parse_model(study.task).path == model.path &&
-        (!last || study.device == device.name || last->device != device.name)) {
-      last = library.study(study.id);
-    }
-  }
-  if (!last) {
-    return nullptr;
-  }
-  const network::Model tuned = network::parse_model(last->task);
-  if (!arguments.has("--shape")) {
-    std::tie(model.shapes, model.batches) = std::tie(tuned.shapes, tuned.batches);
-  }
-  if (last->device == device.name) {
-    model.fuses = model.fuses && tuned.fuses;
-    if (!arguments.has("--threads")) {
-      device.target.threads = std::min(device.target.threads, last->target.threads);
-    }
-  }
-  try {
-    auto ready = std::make_unique<network::Ready>(library, model, device);
-    return ready->network.fingerprint() == last->fingerprint ? std::move(ready) : nullptr;
-  } catch (const InputError&) {
-    return nullptr;
-  }
+[[noreturn]] void refuse_elsewhere(const std::string& device) {
+  throw InputError(fmt::format(
+      "a whole network runs only on a device of this machine, which {} is not; export it instead", device));
 }
 
-std::unique_ptr<network::Ready> prepare(const Arguments& arguments, store::Library& library) {
+network::Ready prepare(const Arguments& arguments, store::Library& library) {
   if (arguments.words.size() == 1 && parse_integer(arguments.words.front())) {
     const store::Study study = library.study(arguments.study_id());
     if (!study.is_network()) {
@@ -66,23 +40,30 @@ std::unique_ptr<network::Ready> prepare(const Arguments& arguments, store::Libra
     }
     for (const auto& [name, value] : arguments.options) {
       if (name == "--device" || name == "--threads" || name == "--shape" || name == "--batches" ||
-          name == "--no-fuse") {
+          name == "--no-fuse" || name == "--accuracy") {
         throw InputError(
             fmt::format("study {} has settled {}; name the model's file to choose it", study.id, name));
       }
     }
-    static_cast<void>(study::same_device(study, "run"));
-    return std::make_unique<network::Ready>(library, study);
+    if (!network::is_here(study::same_device(study, "run"))) {
+      refuse_elsewhere(study.device);
+    }
+    return network::ready_network(library, study);
   }
   const network::Model model = read_model(arguments);
-  const measure::DeviceInfo device = measure::find_device(arguments.text("--device").value_or("cpu"),
-                                                          arguments.count("--threads", most_threads));
-  std::unique_ptr<network::Ready> ready = as_last_tuned(arguments, library, model, device);
-  return ready ? std::move(ready) : std::make_unique<network::Ready>(library, model, device);
+  measure::DeviceInfo device = measure::find_device(arguments.text("--device").value_or("cpu"),
+                                                    arguments.count("--threads", most_threads));
+  device.target.accuracy = accuracy_named(arguments.accuracy().value_or("default"));
+  if (!network::is_here(device) || measure::is_architecture(device.name)) {
+    refuse_elsewhere(device.name);
+  }
+  return network::ready_network(
+      library, model, device,
+      {.has_shapes = arguments.has("--shape"), .has_threads = arguments.has("--threads")});
 }
 
 // Its largest elements, each with its position.
-std::vector<std::pair<std::int64_t, double>> largest(Element type, const std::string& bytes) {
+std::vector<std::pair<std::int64_t, double>> largest(Type type, const std::string& bytes) {
   std::vector<std::pair<std::int64_t, double>> elements;
   for (std::size_t at = 0; at < bytes.size(); at += size_of(type)) {
     elements.emplace_back(elements.size(), load(type, &bytes[at]));
@@ -130,17 +111,12 @@ int run_network(const Arguments& arguments) {
   }
   const Interrupt interrupt;
   store::Library library = arguments.open_library();
-  const std::unique_ptr<network::Ready> ready = prepare(arguments, library);
-  if (!network::is_here(ready->device) || measure::is_architecture(ready->device.name)) {
-    throw InputError(fmt::format(
-        "a whole network runs only on a device of this machine, which {} is not; export it instead",
-        ready->device.name));
-  }
-  network::Track track(ready->network, ready->device, ready->study ? ready->study->timing : TimingOptions());
-  network::Inputs inputs = network::read_inputs(track.frame(), arguments.all("--input"));
+  const network::Ready ready = prepare(arguments, library);
+  network::Track track(ready.device, ready.timing);
+  network::Inputs inputs = network::read_inputs(ready.plan.frame, arguments.all("--input"));
   network::HeatResult result;
   try {
-    result = track.run(ready->lineup, std::move(inputs.arrays), inputs.batch, profiles ? profile_s : 0,
+    result = track.run(ready.plan, std::move(inputs.arrays), inputs.batch, profiles ? profile_s : 0,
                        interrupt.token());
   } catch (const WorkError&) {
     if (interrupt.token().stop_requested()) {
@@ -149,14 +125,14 @@ int run_network(const Arguments& arguments) {
     throw;
   }
   const network::Timing& timing = result.timings.front();
-  std::vector<network::Row> rows = ready->roster.rows(ready->lineup, &timing);
+  std::vector<network::Row> rows = network::with_times(ready.rows, timing);
   if (const std::string note = network::untuned_note(rows); !note.empty()) {
-    complain(note + ". To tune it: " + arguments.follow_up("tune " + ready->network.model.text()));
+    complain(note + ". To tune it: " + arguments.follow_up("tune " + ready.model.text()));
   }
-  Json json{{"study", ready->study ? Json(ready->study->id) : Json()},
-            {"device", ready->device.name},
+  Json json{{"study", ready.study ? Json(ready.study->id) : Json()},
+            {"device", ready.device.name},
             {"batch", inputs.batch},
-            {"outputs", report_outputs(arguments, track.frame(), inputs.batch, result.outputs)},
+            {"outputs", report_outputs(arguments, ready.plan.frame, inputs.batch, result.outputs)},
             {"time_s", nullptr},
             {"trace", nullptr}};
   for (network::Row& row : rows) {
@@ -164,8 +140,8 @@ int run_network(const Arguments& arguments) {
   }
   if (profiles) {
     std::erase_if(rows, [](const network::Row& row) { return !row.time_s; });
-    formats::write_trace(network::timeline_of(ready->network.model.path.stem().string(), rows, timing),
-                         trace_path, arguments.overwrite());
+    formats::write_trace(network::timeline_of(ready.model.path.stem().string(), rows, timing), trace_path,
+                         arguments.overwrite());
     json["time_s"] = measure::median(timing.samples_s);
     json["trace"] = trace_path;
   }
@@ -176,7 +152,7 @@ int run_network(const Arguments& arguments) {
     print("\n");
     print_layers(rows, false);
     print(fmt::format("\n{} a call{}\n", format_time(json["time_s"]),
-                      ready->network.model.batches.empty() || rows.empty()
+                      ready.model.batches.empty() || rows.empty()
                           ? ""
                           : fmt::format(", with a batch of {}", rows.front().batch)));
     tell("Its timeline: ridgeline gui " + printable(shell_quote(trace_path)) + "\n");
@@ -194,7 +170,8 @@ Command run_command() {
       {"--trace", "FILE", "Where that timeline goes (default: run.trace)"},
       force_option(),
       device_option(),
-      threads_option()};
+      threads_option(),
+      accuracy_option()};
   std::ranges::copy(model_options(), std::back_inserter(options));
   return {
       .name = "run",

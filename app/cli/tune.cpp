@@ -39,6 +39,10 @@ study::Plan with_search(const Arguments& arguments, study::Plan plan) {
   plan.transfer = !arguments.has("--no-transfer");
   plan.model = arguments.text("--model");
   plan.objective = arguments.text("--objective").value_or(plan.objective);
+  if (plan.recording && arguments.has("--accuracy")) {
+    throw InputError("--accuracy is not for a recorded space, whose times are fixed");
+  }
+  plan.accuracy = arguments.accuracy().value_or(plan.accuracy);
   plan.only = arguments.all("--only");
   plan.budget = read_budget(arguments);
   plan.seed = arguments.seed();
@@ -237,6 +241,7 @@ Command tune_command() {
               {"--option", "NAME=VALUE", "One of the strategy's options, listed below; may be repeated"},
               {"--objective", "WHAT",
                "time (default), energy, a metric or a formula of them; max:WHAT maximises"},
+              accuracy_option(),
               {"--compile-only", "",
                fmt::format("Build configs (default: {}) and run none; takes --device cuda:sm_90",
                            default_builds)},

@@ -81,7 +81,7 @@ MainStage main_stage_of(const schedule::Plan& plan, const Task& task) {
              .parts = static_cast<double>(step.parts)};
   }
   stage.work_share = share_of_work(flops, task);
-  stage.is_f64 = plan.type == tensor::Type::f64;
+  stage.is_f64 = plan.type == Type::f64;
   return stage;
 }
 
@@ -155,7 +155,7 @@ MainStage Anatomy::main_stage(const Config& config) const {
     }
     return {.function = "compute",
             .work_share = state_->gpu ? share_of_work(flops, state_->task) : 1,
-            .is_f64 = state_->task.type == tensor::Type::f64};
+            .is_f64 = state_->task.type == Type::f64};
   }
   const Geometry geometry =
       is_current() && kernel->call.geometry ? kernel->call.geometry(config) : Geometry();
@@ -166,7 +166,7 @@ MainStage Anatomy::main_stage(const Config& config) const {
   return {.function = kernel->call.name.substr(0, kernel->call.name.find('<')),
           .parts = static_cast<double>(std::min(volume(geometry.grid), volume(geometry.block))),
           .own_bytes = bytes,
-          .is_f64 = std::ranges::count(kernel->harness.buffers, Element::f32, &Buffer::type) == 0};
+          .is_f64 = std::ranges::count(kernel->harness.buffers, Type::f32, &Buffer::type) == 0};
 }
 
 const Space* Anatomy::space() const {

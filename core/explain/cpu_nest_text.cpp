@@ -150,8 +150,7 @@ private:
       }
     }
     if (nest_.reduction != tensor::Reduction::none) {
-      out_.line(fmt::format("acc[{}][{}] = {}", t_.m.tile, t_.vectors,
-                            nest_.reduction == tensor::Reduction::sum ? "0" : "-inf"),
+      out_.line(fmt::format("acc[{}][{}] = {}", t_.m.tile, t_.vectors, identity(nest_.reduction, Type::f32)),
                 fmt::format("{} of {} registers", registers, plan_.target.vector_registers()));
     }
     const std::size_t depth = out_.depth();

@@ -33,8 +33,7 @@ public:
     spread("thread", t_.threads_n, tiles_of(gpu::columns, t_.tile_n), "threads_n");
     spread("thread", t_.threads_k, "shares of " + names(gpu::depth), "threads_k");
     if (nest_.reduction != tensor::Reduction::none) {
-      out_.line(fmt::format("acc[{}][{}] = {}", t_.tile_m, t_.tile_n,
-                            nest_.reduction == tensor::Reduction::sum ? "0" : "-inf"),
+      out_.line(fmt::format("acc[{}][{}] = {}", t_.tile_m, t_.tile_n, identity(nest_.reduction, Type::f32)),
                 "tile_m, tile_n");
     }
     const std::size_t depth = out_.depth();
@@ -96,7 +95,7 @@ private:
     const std::size_t depth = out_.depth();
     if (stages) {
       for (const gpu::SharedTile& each : traits_.shareable) {
-        const gpu::SharedTile tile = gpu::sized(each, traits_, t_);
+        const gpu::SharedTile tile = gpu::sized(each, t_);
         const auto bytes = static_cast<double>(t_.buffers * tile.lines * tile.pitch * size_of(tile.type));
         out_.line(fmt::format("shared_{0} = stage({0})", plan_.buffers[nest_.reads[tile.read].buffer].name),
                   format_bytes(bytes) + (t_.buffers > 1 ? ", buffers" : ""));

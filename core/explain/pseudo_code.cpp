@@ -6,7 +6,6 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <map>
 
 namespace ridgeline::analysis {
 namespace {
@@ -16,19 +15,13 @@ using tensor::Op;
 // A longer line keeps its comment beside it, and does not push the others' out of sight.
 constexpr std::size_t widest_aligned = 46;
 
-int precedence(Op op) {
-  return op == Op::add || op == Op::subtract ? 1 : op == Op::multiply || op == Op::divide ? 2 : 3;
-}
+constexpr int function_precedence = 4;
 
-const char* spelling(Op op) {
-  static const std::map<Op, const char*> words{
-      {Op::add, "+"},          {Op::subtract, "-"},   {Op::multiply, "*"},      {Op::divide, "/"},
-      {Op::min, "min"},        {Op::max, "max"},      {Op::negate, "-"},        {Op::abs, "abs"},
-      {Op::relu, "relu"},      {Op::sqrt, "sqrt"},    {Op::exp, "exp"},         {Op::log, "log"},
-      {Op::sin, "sin"},        {Op::cos, "cos"},      {Op::tanh, "tanh"},       {Op::sigmoid, "sigmoid"},
-      {Op::erf, "erf"},        {Op::gelu, "gelu"},    {Op::join_bytes, "join"}, {Op::join_bf16, "join"},
-      {Op::dot_bytes, "dot4"}, {Op::dot_bf16, "dot2"}};
-  return words.contains(op) ? words.at(op) : "function";
+int precedence(Op op) {
+  return op >= Op::less && op <= Op::logical_or   ? 1
+         : op == Op::add || op == Op::subtract    ? 2
+         : op == Op::multiply || op == Op::divide ? 3
+                                                  : function_precedence;
 }
 
 } // namespace
@@ -75,11 +68,14 @@ std::string formula_text(const tensor::Expr& expr, const std::function<std::stri
   const int own = precedence(expr.op);
   std::vector<std::string> parts;
   for (const tensor::Expr& operand : expr.operands) {
-    const bool is_looser = own < 3 && precedence(operand.op) < own + (parts.empty() ? 0 : 1);
+    const bool is_looser =
+        own < function_precedence && precedence(operand.op) < own + (parts.empty() && own > 1 ? 0 : 1);
     parts.push_back(is_looser ? "(" + formula_text(operand, read) + ")" : formula_text(operand, read));
   }
-  return own < 3 ? join(parts, fmt::format(" {} ", spelling(expr.op)))
-                 : fmt::format("{}({})", spelling(expr.op), join(parts, ", "));
+  return own < function_precedence
+             ? join(parts, fmt::format(" {} ", to_string(expr.op)))
+             : fmt::format("{}({})", expr.op == Op::cast ? to_string(expr.type) : to_string(expr.op),
+                           join(parts, ", "));
 }
 
 std::string element_text(const std::string& name, const std::vector<std::int64_t>& strides,
@@ -124,9 +120,10 @@ std::string axis_names(const std::vector<int>& chosen, const std::vector<tensor:
 }
 
 std::string accumulation(tensor::Reduction reduction, const std::string& term) {
-  return reduction == tensor::Reduction::none  ? "acc = " + term
-         : reduction == tensor::Reduction::sum ? "acc += " + term
-                                               : "acc = max(acc, " + term + ")";
+  const Op op = combining_op(reduction);
+  return reduction == tensor::Reduction::none ? "acc = " + term
+         : op == Op::min || op == Op::max     ? fmt::format("acc = {}(acc, {})", to_string(op), term)
+                                              : fmt::format("acc {}= {}", to_string(op), term);
 }
 
 } // namespace ridgeline::analysis

@@ -31,6 +31,7 @@ struct Order {
   std::string target;                 // Build the kernel for this instruction set rather than the study's.
   bool force = false;                 // Replace files that Ridgeline did not write.
 
+  std::optional<Accuracy> accuracy;                // If it is not to be the study's.
   std::function<void(const std::string&)> warning; // Hears which layers of a network are untuned.
 
   [[nodiscard]] std::vector<store::StudyId> studies() const;

@@ -108,8 +108,9 @@ Fields family_fields(const std::vector<Member>& members, const std::vector<std::
     const Member& member = members[i];
     const store::Study& study = member.kernel.study;
     fields["MEMBERS"] +=
-        fmt::format("{} *   {}{}; {} thread{}", i == 0 ? "" : "\n", keys_text(keys, member),
-                    member.kernel.artefact.isa, study.target.threads, study.target.threads == 1 ? "" : "s");
+        fmt::format("{} *   {}{}; {} thread{}\n *     Error: {}", i == 0 ? "" : "\n", keys_text(keys, member),
+                    member.kernel.artefact.isa, study.target.threads, study.target.threads == 1 ? "" : "s",
+                    member.fields.at("ACCURACY"));
     fields["DECLARATIONS"] += fmt::format("void* rl_member{0}_create({1});\nint "
                                           "rl_member{0}_run(void*{2});\nvoid rl_member{0}_destroy(void*);\n",
                                           i, fields["CREATE_POINTERS"], fields["RUN_POINTERS"]);

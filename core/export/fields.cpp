@@ -15,16 +15,6 @@ namespace {
 using tensor::Role;
 using tensor::Tensor;
 
-const char* c_type(const Tensor& tensor) {
-  constexpr std::array names{"float", "double", "uint16_t", "uint16_t", "int8_t", "uint8_t", "int32_t"};
-  return names.at(static_cast<std::size_t>(tensor.type));
-}
-
-const char* python_type(const Tensor& tensor) {
-  constexpr std::array names{"float32", "float64", "float16", "bfloat16", "int8", "uint8", "int32"};
-  return names.at(static_cast<std::size_t>(tensor.type));
-}
-
 std::string extents(const Tensor& tensor, std::string_view before, std::string_view after) {
   std::string text;
   for (const std::int64_t extent : tensor.shape) {
@@ -50,7 +40,7 @@ void add_function(Fields& fields, const std::string& function, const std::vector
       name = fmt::format("{}_{}", parameter_name(tensor.name), copy);
     }
     const std::string type =
-        fmt::format("{}{} *", tensor.role == Role::input ? "const " : "", c_type(tensor));
+        fmt::format("{}{} *", tensor.role == Role::input ? "const " : "", c_type(tensor.type));
     const std::string pointer = fmt::format("tensor_{}", arguments.size());
     parameters.push_back(type + name);
     pointers.push_back(type + pointer);
@@ -75,22 +65,12 @@ void add_function(Fields& fields, const std::string& function, const std::vector
   fields[function + "_BUFFER_ARGUMENTS"] = join(buffer_arguments, ", ");
 }
 
-// As the items of an array in C or Python.
-std::string listed(const std::vector<std::int32_t>& numbers) {
-  constexpr std::size_t per_line = 16;
-  std::string text;
-  for (std::size_t i = 0; i < numbers.size(); ++i) {
-    text += fmt::format("{}{},", i % per_line == 0 ? "\n    " : " ", numbers[i]);
-  }
-  return text + "\n";
-}
-
 // The caller of a random pattern's kernel has no other way to know it.
 void add_pattern(Fields& fields, const Tensor& tensor) {
   const tensor::Pattern& pattern = *tensor.pattern;
-  const std::string about =
-      fmt::format("{} must be zero outside these blocks of {} x {}, given as in SciPy's BSR format.",
-                  tensor.name, pattern.block_rows, pattern.block_columns);
+  const std::string about = fmt::format(
+      "Only these blocks of {} are used. Each is {} x {}, and they are given as in SciPy's BSR format.",
+      tensor.name, pattern.block_rows, pattern.block_columns);
   fields["C_PATTERNS"] +=
       fmt::format("/* {0} */\nstatic const int {1}_{2}_indptr[] = {{{3}}};\nstatic const int "
                   "{1}_{2}_indices[] = {{{4}}};\n\n",
@@ -108,10 +88,10 @@ void add_tensors(Fields& fields, const std::vector<Tensor>& tensors) {
     const bool input = tensor.role == Role::input;
     const char* role = tensor.constant ? "constant" : input ? "input" : "output";
     lines.push_back(
-        fmt::format(" *   {:<9} {} {}{}", role, c_type(tensor), tensor.name, extents(tensor, "[", "]")));
+        fmt::format(" *   {:<9} {} {}{}", role, c_type(tensor.type), tensor.name, extents(tensor, "[", "]")));
     std::string& list = fields[tensor.constant ? "CONSTANTS" : input ? "INPUTS" : "OUTPUTS"];
     list += fmt::format("{}    (\"{}\", ({}), \"{}\"),\n", list.empty() ? "\n" : "", tensor.name,
-                        trim(extents(tensor, "", ", ")), python_type(tensor));
+                        trim(extents(tensor, "", ", ")), numpy_name(tensor.type));
     if (tensor.pattern) {
       add_pattern(fields, tensor);
     }
@@ -120,6 +100,23 @@ void add_tensors(Fields& fields, const std::vector<Tensor>& tensors) {
 }
 
 } // namespace
+
+std::string listed(const std::vector<std::int32_t>& numbers) {
+  constexpr std::size_t per_line = 16;
+  std::string text;
+  for (std::size_t i = 0; i < numbers.size(); ++i) {
+    text += fmt::format("{}{},", i % per_line == 0 ? "\n    " : " ", numbers[i]);
+  }
+  return text + "\n";
+}
+
+std::string c_type(Type type) {
+  return type == Type::f32       ? "float"
+         : type == Type::f64     ? "double"
+         : is_half(type)         ? "uint16_t"
+         : type == Type::boolean ? "uint8_t"
+                                 : numpy_name(type) + "_t";
+}
 
 std::string fill(std::string_view pattern, const Fields& fields) {
   std::string text;
@@ -143,7 +140,8 @@ std::vector<Tensor> argument_tensors(const store::Study& study) {
 Fields interface_fields(const Kernel& kernel, const std::string& name) {
   Fields fields{{"NAME", name},
                 {"TASK", comment_text(kernel.study.task)},
-                {"CONFIG", comment_text(to_string(kernel.study.knobs, kernel.config))}};
+                {"CONFIG", comment_text(to_string(kernel.study.knobs, kernel.config))},
+                {"ACCURACY", accuracy_text(kernel.study.target.accuracy, kernel.relative_error)}};
   const std::vector<Tensor> tensors = argument_tensors(kernel.study);
   add_tensors(fields, tensors);
   add_function(fields, "CREATE", tensors);

@@ -34,10 +34,13 @@ std::string buffer_table(const store::Study& study, const Unit& unit) {
     const char* role = tensor.constant                      ? "constant_input"
                        : tensor.role == tensor::Role::input ? "varying_input"
                                                             : "output";
-    table += fmt::format("    {{{}, {}}}, /* {} */\n", tensor.bytes(), role, tensor.name);
+    table += fmt::format("    {{{}, {}, NULL}}, /* {} */\n", tensor.bytes(), role, tensor.name);
   }
-  for (const std::int64_t bytes : unit.scratch_bytes) {
-    table += fmt::format("    {{{}, scratch}},\n", bytes);
+  for (auto buffer = std::ssize(argument_tensors(study)); const std::int64_t bytes : unit.scratch_bytes) {
+    const bool has_table = std::ranges::count(unit.tables, buffer, &Table::buffer) > 0;
+    table += fmt::format("    {{{}, scratch, {}}},\n", bytes,
+                         has_table ? fmt::format("table_{}", buffer) : "NULL");
+    ++buffer;
   }
   return table;
 }
@@ -73,6 +76,12 @@ std::vector<std::filesystem::path> write_gpu_source(store::Library& library, con
   Fields fields = interface_fields(kernel, name);
   fields["DEVICE"] = comment_text(kernel.study.device_model + "; " + kernel.study.target.isa);
   fields["BUFFERS"] = buffer_table(kernel.study, unit);
+  fields["STATUS"] = std::to_string(unit.status.value_or(-1));
+  fields["TABLES"] = "";
+  for (const Table& table : unit.tables) {
+    fields["TABLES"] +=
+        fmt::format("static const int table_{}[] = {{{}}};\n\n", table.buffer, listed(table.values));
+  }
   add_launches(fields, unit);
 
   if (unit.language == Language::cuda) {

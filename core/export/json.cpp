@@ -23,6 +23,7 @@ Json best_of(const store::Study& study, const store::Best& best) {
   json["raced"] = best.raced;
   json["vendor_time_s"] = or_null(best.vendor_time_s);
   json["gib_s"] = or_null(study.gib_s(best.time_s));
+  json["relative_error"] = or_null(best.relative_error);
   return json;
 }
 
@@ -137,6 +138,7 @@ std::string trial_json(const store::Study& study, const Trial& trial) {
   json["gflops"] = ok ? or_null(study.gflops(trial.time_s)) : Json();
   json["wall_s"] = trial.wall_s;
   json["ci_s"] = ok ? Json(trial.ci_s) : Json();
+  json["relative_error"] = or_null(trial.relative_error());
   json["samples_s"] = trial.samples_s;
   json["metrics"] = trial.metrics;
   json["log"] = trial.log;

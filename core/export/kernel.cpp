@@ -2,7 +2,9 @@
 
 #include "core/base/error.h"
 #include "core/measure/devices.h"
+#include "core/measure/shipping.h"
 #include "core/results/nearest.h"
+#include "core/study/fitted.h"
 #include "core/trial/isa.h"
 
 #include <fmt/core.h>
@@ -43,10 +45,32 @@ Kernel retarget(Kernel kernel, const Isa& isa) {
   const Task task = parse_task_text(study.task);
   study.target.isa = isa.base;
   const measure::Problem problem = measure::make_problem(task, study.target);
-  kernel.config = results::fitted(study.knobs, kernel.config, problem);
+  kernel.config = study::fitted(study.knobs, kernel.config, problem);
   kernel.artefact = measure::build_artefact(task, study.target, kernel.config, isa.extensions());
   study.knobs = problem.space.knobs();
+  kernel.relative_error.reset();
   study.device_model = "not measured; adapted from " + study.device_model;
+  return kernel;
+}
+
+// The same config, from today's generator, which adds the guards or leaves them out.
+Kernel with_other_accuracy(Kernel kernel, const Task& task) {
+  store::Study& study = kernel.study;
+  const measure::Problem problem = measure::make_problem(task, study.target);
+  kernel.config = study::fitted(study.knobs, kernel.config, problem);
+  study.knobs = problem.space.knobs();
+  kernel.artefact =
+      measure::build_artefact(task, study.target, kernel.config, std::vector{kernel.artefact.isa});
+  const measure::DeviceInfo device{.name = study.device, .target = study.target};
+  if (const std::optional<Trial> trial =
+          measure::check_artefact(task, device, kernel.artefact, study.timing)) {
+    if (trial->status != Status::ok) {
+      throw WorkError(fmt::format(
+          "the kernel of study {} fails once it is built for this accuracy; tune the task again. {}",
+          study.id, trial->log));
+    }
+    kernel.relative_error = trial->relative_error();
+  }
   return kernel;
 }
 
@@ -75,7 +99,22 @@ Kernel tuned_kernel(store::Library& library, const Order& order) {
 Kernel find_kernel(store::Library& library, const Order& order) {
   const Isa* isa = order.target.empty() ? nullptr : &find_isa(order.target);
   Kernel kernel = tuned_kernel(library, order);
-  return isa == nullptr || kernel.artefact.isa == isa->name ? kernel : retarget(kernel, *isa);
+  const std::vector<Trial> trials = library.trials(
+      order.study, order.trial.value_or(kernel.study.best ? kernel.study.best->trial : 0) - 1, 1);
+  kernel.relative_error = trials.empty() ? std::nullopt : trials.front().relative_error();
+  const Accuracy tuned =
+      std::exchange(kernel.study.target.accuracy, order.accuracy.value_or(kernel.study.target.accuracy));
+  if (isa != nullptr && kernel.artefact.isa != isa->name) {
+    return retarget(kernel, *isa);
+  }
+  const store::Study& study = kernel.study;
+  const Task task = parse_task_text(study.task);
+  const std::string config = to_string(study.knobs, kernel.config);
+  const Accuracy own = measure::breaks_accuracy_rule(task, study.target, study.generator, config)
+                           ? Accuracy::fast
+                       : measure::may_have_guard(task, study.target, config) ? tuned
+                                                                             : study.target.accuracy;
+  return own == study.target.accuracy ? kernel : with_other_accuracy(kernel, task);
 }
 
 } // namespace ridgeline::exporting

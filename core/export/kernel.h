@@ -9,6 +9,7 @@ struct Kernel {
   store::Study study;
   Config config;
   Artefact artefact;
+  std::optional<double> relative_error; // Where it has been measured.
 };
 
 // Throws InputError if there is no such kernel, and WorkError if it must be built and cannot be.

@@ -22,10 +22,6 @@ namespace {
 // Code and data must lie within 2 GiB of each other.
 constexpr std::int64_t most_weights_bytes = 2000LL << 20;
 
-std::string c_type(Element type) {
-  return type == Element::f32 ? "float" : network::numpy_name(type) + "_t";
-}
-
 void add_ports(Fields& fields, const network::Frame& frame) {
   std::set<std::string> taken{fields.at("NAME"), "batch"};
   std::vector<std::string> lines;
@@ -54,7 +50,7 @@ void add_ports(Fields& fields, const network::Frame& frame) {
       lines.push_back(
           fmt::format(" *   {:<7} {} {}{}", is_input ? "input" : "output", c_type(port.type), name, extents));
       fields[is_input ? "INPUTS" : "OUTPUTS"] +=
-          fmt::format("\n    (\"{}\", ({}), \"{}\"),", name, trim(tuple), network::numpy_name(port.type));
+          fmt::format("\n    (\"{}\", ({}), \"{}\"),", name, trim(tuple), numpy_name(port.type));
       fields["BATCHED"] += port.is_batched ? fmt::format("\"{}\", ", name) : "";
     }
     fields[is_input ? "INPUTS" : "OUTPUTS"] += "\n";
@@ -112,26 +108,22 @@ std::vector<std::filesystem::path> write_network(store::Library& library, const 
   }
   const std::string name = kernel_name(library, order);
   const store::Study study = library.study(order.study);
-  network::Ready ready(library, study);
-  if (const auto fault = network::build(ready.lineup, ready.device, study.timing.build_timeout_s, {})) {
-    throw WorkError(*fault);
-  }
+  network::Ready ready = network::ready_network(library, study, order.accuracy);
+  network::check_kernels(ready);
   network::Weights weights;
-  const network::Frame frame = network::frame_of(ready.network, ready.device);
-  const network::Package package =
-      network::assemble(ready.network, ready.lineup, study.target.gpu.has_value(), weights);
+  const network::Frame& frame = ready.plan.frame;
+  const network::Package package = network::assemble(ready.plan, weights);
   if (weights.bytes() > most_weights_bytes) {
     throw InputError(fmt::format("the weights are {}, and a library holds at most {}",
                                  format_bytes(static_cast<double>(weights.bytes())),
                                  format_bytes(most_weights_bytes)));
   }
-  const std::vector<network::Row> rows = ready.roster.rows(ready.lineup);
-  const std::string note = network::untuned_note(rows);
+  const std::string note = network::untuned_note(ready.rows);
   if (order.warning && !note.empty()) {
     order.warning(note);
   }
-  const std::vector<std::int64_t>& batches = ready.network.model.batches;
-  network::Model shown = ready.network.model;
+  const std::vector<std::int64_t>& batches = ready.model.batches;
+  network::Model shown = ready.model;
   shown.path = shown.path.filename();
   Fields fields{
       {"NAME", name},
@@ -140,6 +132,7 @@ std::vector<std::filesystem::path> write_network(store::Library& library, const 
                                                : fmt::format("{}; {} thread{}", study.device_model,
                                                              frame.threads, frame.threads == 1 ? "" : "s"))},
       {"CONFIG", comment_text(note.empty() ? "all are tuned" : note)},
+      {"ACCURACY", accuracy_text(ready.device.target.accuracy, std::nullopt)},
       {"TABLES", network_tables(frame, package, weights.bytes())},
       {"CONSTANTS", ""},
       {"KEYS", ""},

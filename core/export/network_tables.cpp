@@ -22,9 +22,10 @@ std::string module_table(std::size_t position, const network::Code& code) {
     launches += fmt::format("\n    {{{}, {}, {}, {}, {}, {}}},", c_string(launch.kernel), launch.grid[0],
                             launch.block[0], launch.shared_bytes, operands.size(), numbers(operands));
   }
-  return fmt::format("static _Alignas(16) const char code_{0}[] = {1};\n"
-                     "static const rl_module module_{0} = {{code_{0}, {2}, (const rl_launch[]){{{3}}}}};\n",
-                     position, c_string(code.image), code.launches.size(), launches);
+  return fmt::format(
+      "static _Alignas(16) const char code_{0}[] = {1};\n"
+      "static const rl_module module_{0} = {{code_{0}, {2}, (const rl_launch[]){{{3}}}, {4}}};\n",
+      position, c_string(code.image), code.launches.size(), launches, code.status);
 }
 
 std::string step_row(const network::Step& step, bool is_cpu) {

@@ -1,6 +1,6 @@
 #include "core/formats/recording_builder.h"
 
-#include "core/formats/hash.h"
+#include "core/base/hash.h"
 
 #include <fmt/core.h>
 

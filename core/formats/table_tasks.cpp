@@ -1,7 +1,7 @@
 #include "core/formats/table_tasks.h"
 
+#include "core/base/hash.h"
 #include "core/base/text.h"
-#include "core/formats/hash.h"
 
 #include <fmt/core.h>
 

@@ -113,13 +113,16 @@ private:
     }
     const Value& from = graph_.values[first.node.output];
     const Value& to = graph_.values[next.output];
-    if (from.shape != to.shape || from.type != to.type || from.quantisation != to.quantisation) {
+    if (from.shape != to.shape || from.quantisation != to.quantisation) {
       return false;
     }
+    // A bare number takes its type from the output's, where that is f64.
     if (std::holds_alternative<Map>(operation)) {
-      return fuses_ && !to.quantisation && chain(first.node, next, position);
+      return fuses_ && !to.quantisation && (from.type == Type::f64) == (to.type == Type::f64) &&
+             !is_half(from.type) && chain(first.node, next, position);
     }
-    return is_product(first.node) && first.activation == "none" && finish(first, next, position);
+    return from.type == to.type && is_product(first.node) && first.activation == "none" &&
+           finish(first, next, position);
   }
 
   bool finish(Layer& product, const Node& next, std::size_t position) {
@@ -167,7 +170,7 @@ private:
     const std::int64_t channels = shape[shape.size() - 1 - after];
     const Value& value = graph_.values[constant];
     const std::int64_t count = elements(value.shape);
-    if (!value.data || value.type != Element::f32 ||
+    if (!value.data || value.type != Type::f32 || graph_.values[product.output].type != Type::f32 ||
         (count != 1 && (count != channels || value.shape.size() <= after ||
                         value.shape[value.shape.size() - 1 - after] != channels))) {
       return {};

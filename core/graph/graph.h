@@ -3,7 +3,8 @@
 // device. Shapes are logical and row-major, and an image is always [n, c, h, w].
 #pragma once
 
-#include "core/trial/element.h"
+#include "core/tensor/expr.h"
+#include "core/tensor/type.h"
 
 #include <array>
 #include <map>
@@ -28,12 +29,12 @@ struct Quantisation {
   bool operator==(const Quantisation&) const = default;
 };
 
-// What a node computes is f32, or quantised u8 or i8. Whole numbers and truth values (0 and 1) that depend on
-// an input are f32 too, so only the graph's inputs and outputs, and a quantised bias (i32), have other types.
+// Values have the file's types, except that 16-bit reals are computed in f32, so only constants and the
+// graph's inputs and outputs have those. A quantised value is u8 or i8, or as a bias i32.
 struct Value {
   std::string name;
   Shape shape;
-  Element type = Element::f32;
+  Type type = Type::f32;
   std::optional<Quantisation> quantisation;
   std::shared_ptr<const std::string> data; // A constant's elements; null for any other value.
 
@@ -68,31 +69,35 @@ struct MatMul {
 };
 
 // An elementwise formula in the language of index expressions, with $0 to $9 for the inputs: "relu($0)",
-// "$0 + $1", "min(max($0, 0.0), 6.0)". Inputs broadcast as in NumPy. The formula is of real values: quantised
-// inputs and outputs, which then all have one type, are converted around it. It names every input.
+// "$0 + $1", "min(max($0, 0.0), 6.0)". Inputs broadcast as in NumPy. It has the output's type, by a cast
+// unless that is f32 or f64. Quantised inputs and outputs, which then all have one type, are converted around
+// it. It names every input.
 struct Map {
   std::string formula;
 };
 
-// X, in f32. The output has X's rank, with 1 for each of the axes.
+// X. The output has X's rank, with 1 for each of the axes.
 struct Reduce {
-  enum class Kind : std::uint8_t { sum, mean, max };
+  enum class Kind : std::uint8_t { sum, mean, max, min, product };
   Kind kind = Kind::sum;
   std::vector<int> axes; // Ascending.
+
+  [[nodiscard]] tensor::Reduction reduction() const;
 };
 
 // X, along one axis, of X × beta. May be quantised.
 struct Softmax {
   int axis = 0;
   double beta = 1;
+  bool zeroes_masked = false; // A line that is all -∞ gives zeros, and not NaNs.
 };
 
-// X, Scale and Bias, in f32, along the last axis.
+// X, Scale and Bias, along the last axis.
 struct LayerNorm {
   double epsilon = 1e-5;
 };
 
-// X, in f32, across an image's channels: X / (bias + alpha / size × the window's sum of X²) ^ beta.
+// X, across an image's channels: X / (bias + alpha / size × the window's sum of X²) ^ beta.
 struct Lrn {
   std::int64_t size = 1;
   double alpha = 1e-4;
@@ -122,13 +127,13 @@ struct Slice {
   std::vector<std::int64_t> steps;
 };
 
-// X and Indices, in f32, which count from the end if negative. The output has the shape of Indices in place
-// of X's axis.
+// X and Indices, which count from the end if negative. The output has the shape of Indices in place of X's
+// axis.
 struct Gather {
   int axis = 0;
 };
 
-// X, as the output's type and quantisation. A whole type takes the nearest value that it holds.
+// X, to or from a quantised type. It takes the nearest level.
 struct Convert {};
 
 // It stands in the graph so that the nodes after it can still be tuned.
@@ -155,6 +160,10 @@ struct Graph {
   std::vector<int> inputs;
   std::vector<int> outputs; // All of them unless a node is unsupported. Each is written by a node.
   std::string fingerprint;  // Of the file and its external weights.
+  std::vector<std::weak_ptr<const std::string>>
+      file_weights; // The constants that lie in those files as they are.
+  // For each input, whether the user has given it a batch, where the file's is fixed at 1.
+  std::vector<bool> is_stretched;
 };
 
 // The sizes that the user gives, by input. `batch_size` stands for "?".

@@ -54,7 +54,7 @@ public:
 
   void rewrite() {
     for (Node& node : graph_.nodes) {
-      if (node.output >= 0 && !graph_.values[node.output].quantisation) {
+      if (node.output >= 0 && graph_.values[node.output].type == Type::f32) {
         writers_[node.output] = &node;
         find_gelu(node);
         find_normalisation(node);
@@ -158,7 +158,7 @@ private:
   int add_row(std::int64_t size, float number) {
     std::string data;
     for (std::int64_t i = 0; i < size; ++i) {
-      data += bytes_of(Element::f32, number);
+      data += bytes_of(Type::f32, number);
     }
     graph_.values.push_back({.name = number == 0 ? "zeros" : "ones",
                              .shape = {size},

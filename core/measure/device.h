@@ -32,7 +32,8 @@ struct Race {
   std::vector<Result> results;              // Fastest first. A config that failed this time is left out.
   std::shared_ptr<const Artefact> artefact; // The winner's.
   std::optional<double> vendor_time_s;      // Timed in turn with them.
-  double peak_gflops = 0; // The highest seen since the start, which may be above the baseline's.
+  double peak_gflops = 0;              // The highest seen since the start, which may be above the baseline's.
+  std::map<Config, std::string> wrong; // Those that have now given a wrong answer, each with its log.
 };
 
 class Device {

@@ -141,7 +141,9 @@ std::string generator_version(const Task& task, const Target& target) {
 }
 
 bool builds_alike(std::string_view generator, std::string_view other) {
-  const auto family = [](std::string_view name) { return name == "cpu-3" ? "cpu-2" : name; };
+  const auto family = [](std::string_view name) {
+    return name == "cpu-3" || name == "cpu-4" ? "cpu-2" : name == "gpu-3" ? "gpu-2" : name;
+  };
   return family(generator) == family(other);
 }
 
@@ -163,8 +165,6 @@ void check_fits(const Task& task, const DeviceInfo& device) {
   double reference = 0;
   for (const tensor::Tensor& tensor : task.program.tensors) {
     buffers.emplace_back(tensor.name, tensor.bytes());
-    // The reference holds an f64 copy of each input, and a value and an error bound for all that it computes.
-    reference += static_cast<double>(tensor.elements()) * (tensor.role == tensor::Role::input ? 8 : 16);
   }
   for (const Buffer& buffer : task.kernel ? task.kernel->harness.buffers : std::vector<Buffer>()) {
     buffers.emplace_back(buffer.name, buffer.bytes());

@@ -55,7 +55,8 @@ struct Survey {
 
 // Changes whenever the same config could give different code, or a space different knobs.
 [[nodiscard]] std::string generator_version(const Task& task, const Target& target);
-// Whether a config that names its knobs' values means the same to both. Version 3 only adds algorithms to 2.
+// Whether a config that names its knobs' values means the same to both. The later versions only add
+// algorithms and guards to version 2.
 [[nodiscard]] bool builds_alike(std::string_view generator, std::string_view other);
 // The task of a stored study, with the space that its generator gave it if this release knows that one.
 [[nodiscard]] Task stored_task(const std::string& text, const std::string& generator, const Target& target);

@@ -84,22 +84,22 @@ std::string parameter_checks(const Kernel& kernel, const std::string& name) {
 }
 
 // Empty where C has several spellings for the type, or none.
-const char* c_type(Element type) {
+const char* c_type(Type type) {
   switch (type) {
-  case Element::f32:
+  case Type::f32:
     return "float";
-  case Element::f64:
+  case Type::f64:
     return "double";
-  case Element::i32:
+  case Type::i32:
     return "int";
-  case Element::u32:
+  case Type::u32:
     return "unsigned";
   default:
     return nullptr;
   }
 }
 
-std::string c_scalar_type(Element type) {
+std::string c_scalar_type(Type type) {
   return c_type(type) != nullptr
              ? c_type(type)
              : fmt::format("__{}INT{}_TYPE__", is_signed(type) && !is_real(type) ? "" : "U",

@@ -11,7 +11,7 @@
 namespace ridgeline {
 
 inline auto fields(Target& x) {
-  return std::tie(x.isa, x.threads, x.l1_bytes, x.l2_bytes, x.l3_bytes, x.gpu);
+  return std::tie(x.isa, x.threads, x.l1_bytes, x.l2_bytes, x.l3_bytes, x.gpu, x.accuracy);
 }
 inline auto fields(Operand& x) {
   return std::tie(x.kind, x.buffer, x.type, x.bytes);
@@ -19,8 +19,11 @@ inline auto fields(Operand& x) {
 inline auto fields(Launch& x) {
   return std::tie(x.kernel, x.grid, x.block, x.shared_bytes, x.operands);
 }
+inline auto fields(Table& x) {
+  return std::tie(x.buffer, x.values);
+}
 inline auto fields(Unit& x) {
-  return std::tie(x.language, x.source, x.flags, x.scratch_bytes, x.launches, x.copy);
+  return std::tie(x.language, x.source, x.flags, x.scratch_bytes, x.launches, x.copy, x.tables, x.status);
 }
 inline auto fields(Artefact& x) {
   return std::tie(x.isa, x.object, x.source, x.image, x.unit);
@@ -33,7 +36,8 @@ inline auto fields(DataFile& x) {
   return std::tie(x.path, x.offset);
 }
 inline auto fields(Buffer& x) {
-  return std::tie(x.name, x.type, x.count, x.role, x.fill, x.low, x.high, x.file, x.expected);
+  return std::tie(x.name, x.type, x.count, x.role, x.fill, x.low, x.high, x.file, x.expected,
+                  x.is_range_open);
 }
 inline auto fields(Harness& x) {
   return std::tie(x.buffers, x.tolerance);
@@ -65,7 +69,8 @@ enum class Verb : char {
   race,
   survey,
   architectures,
-  read_code
+  read_code,
+  widen
 };
 // A reply's first byte. After `failed` comes the cause, as text.
 enum class Answer : char { done, failed };
@@ -136,7 +141,7 @@ struct RunnerSetup {
   std::optional<Harness> harness;
   std::string reference_image; // Both are empty where files give every answer.
   std::string reference_name;
-  std::optional<tensor::Type> peak_type; // Empty where no peak applies.
+  std::optional<Type> peak_type; // Empty where no peak applies.
 };
 inline auto fields(RunnerSetup& x) {
   return std::tie(x.task, x.target, x.timing, x.seed, x.reference_allowance_s, x.device, x.measures_energy,
@@ -190,13 +195,23 @@ struct Placing {
   double ci_s = 0;
 };
 
+// An entrant that gave a wrong answer.
+struct Rejection {
+  std::size_t image = 0;
+  std::string log;
+};
+inline auto fields(Rejection& x) {
+  return std::tie(x.image, x.log);
+}
+
 struct RaceReply {
   std::vector<Placing> placings; // Fastest first.
   std::optional<double> vendor_time_s;
   double peak_gflops = 0;
+  std::vector<Rejection> rejections;
 };
 inline auto fields(RaceReply& x) {
-  return std::tie(x.placings, x.vendor_time_s, x.peak_gflops);
+  return std::tie(x.placings, x.vendor_time_s, x.peak_gflops, x.rejections);
 }
 
 } // namespace ridgeline::measure

@@ -22,7 +22,7 @@ Recipe kernel_recipe(const std::shared_ptr<const Kernel>& kernel) {
         return unit_of(*kernel, kernel->reference.value_or(kernel->call), kernel->usual);
       };
       recipe.reference_name =
-          kernel->reference ? "the reference " + kernel->reference->name : "the default config";
+          kernel->reference ? "the reference " + kernel->reference->name : default_config_name;
     }
   }
   return recipe;

@@ -8,6 +8,8 @@
 
 namespace ridgeline::measure {
 
+inline constexpr const char* default_config_name = "the default config";
+
 struct Recipe {
   // Throws InputError where one of the user's formulas has no fit value.
   std::function<Unit(const Config&)> unit;

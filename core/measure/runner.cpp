@@ -80,7 +80,7 @@ std::optional<std::string> Runner::start(const Limit& limit) {
     return check_;
   }
   const double start_s = now_s();
-  const auto reply = ask(Verb::set_up, wire::encode(setup_), HUGE_VAL, limit);
+  auto reply = ask(Verb::set_up, wire::encode(setup_), HUGE_VAL, limit);
   if (!reply) {
     return std::nullopt;
   }
@@ -90,6 +90,15 @@ std::optional<std::string> Runner::start(const Limit& limit) {
       throw WorkError(reply->body);
     }
     throw WorkError(setup_.reference_name + " failed: " + cause_of(*reply));
+  }
+  if (widens_ && !setup_.reference_image.empty()) {
+    reply = ask(Verb::widen, "", patience_s(2), limit);
+    // A reference that crashes or hangs on wider inputs needs the usual range.
+    if (!reply || reply->kind != Reply::Kind::done) {
+      worker_.kill();
+      widens_ = !reply;
+      return reply ? start(limit) : std::nullopt;
+    }
   }
   start_cost_s_ = now_s() - start_s;
   if (!vendor_.empty()) {
@@ -182,6 +191,9 @@ std::optional<RaceReply> Runner::race(const RaceRequest& request, const std::sto
   reply = survivors.empty() ? std::nullopt : race_once(again, stop);
   for (std::size_t place = 0; reply && place < reply->placings.size(); ++place) {
     reply->placings[place].image = survivors.at(reply->placings[place].image);
+  }
+  for (std::size_t i = 0; reply && i < reply->rejections.size(); ++i) {
+    reply->rejections[i].image = survivors.at(reply->rejections[i].image);
   }
   return reply;
 }

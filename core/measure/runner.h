@@ -34,6 +34,7 @@ private:
 
   RunnerSetup setup_;
   Worker worker_;
+  bool widens_ = true;
   bool is_profiled_;
   std::string check_;
   double start_cost_s_ = 0;

@@ -16,14 +16,14 @@ constexpr double least_race_rounds = 3;
 constexpr double cached_build_s = 0.02;
 
 // That of the narrowest real buffer, for a kernel that says how much work it does.
-std::optional<tensor::Type> peak_type(const Kernel& kernel) {
-  const auto has = [&](Element type) {
+std::optional<Type> peak_type(const Kernel& kernel) {
+  const auto has = [&](Type type) {
     return std::ranges::count(kernel.harness.buffers, type, &Buffer::type) > 0;
   };
-  if (!kernel.flops || has(Element::f16) || has(Element::bf16) || !(has(Element::f32) || has(Element::f64))) {
+  if (!kernel.flops || has(Type::f16) || has(Type::bf16) || !(has(Type::f32) || has(Type::f64))) {
     return std::nullopt;
   }
-  return has(Element::f32) ? tensor::Type::f32 : tensor::Type::f64;
+  return has(Type::f32) ? Type::f32 : Type::f64;
 }
 
 } // namespace
@@ -92,6 +92,9 @@ Race race_of(const RaceReply& reply, const std::vector<Outcome>& entrants) {
   for (const Placing& placing : reply.placings) {
     result.results.push_back({entrants.at(placing.image).trial.config, placing.time_s, placing.ci_s});
     result.artefact = result.artefact ? result.artefact : entrants[placing.image].artefact;
+  }
+  for (const Rejection& rejection : reply.rejections) {
+    result.wrong[entrants.at(rejection.image).trial.config] = rejection.log;
   }
   return result;
 }

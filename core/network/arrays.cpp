@@ -49,10 +49,6 @@ std::vector<std::string> files_for(const std::vector<Port>& ports, const std::ve
 
 } // namespace
 
-std::string numpy_name(Element type) {
-  return fmt::format("{}{}", is_real(type) ? "float" : is_signed(type) ? "int" : "uint", 8 * size_of(type));
-}
-
 Inputs read_inputs(const Frame& frame, const std::vector<std::string>& given) {
   const std::vector<std::string> files = files_for(frame.inputs, given);
   std::optional<std::int64_t> batch;

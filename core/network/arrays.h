@@ -12,9 +12,6 @@ struct Inputs {
   std::int64_t batch = 1;
 };
 
-// "float32"
-[[nodiscard]] std::string numpy_name(Element type);
-
 // Each of `given` is NAME=FILE, or a file for the first input that has none. Both throw InputError.
 [[nodiscard]] Inputs read_inputs(const Frame& frame, const std::vector<std::string>& given);
 // To `path` itself if it ends in .npy, and else into that folder. Gives the files.

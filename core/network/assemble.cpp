@@ -1,8 +1,6 @@
-// Gives every tensor of a lineup its place, and lists the steps.
+// Gives every tensor of an execution plan its place, and lists the steps.
 #include "core/network/arena.h"
-#include "core/network/lineup.h"
-#include "core/network/vendors.h"
-#include "core/trial/image.h"
+#include "core/network/execution_plan.h"
 
 #include <algorithm>
 
@@ -19,26 +17,26 @@ struct Block {
 
 class Assembler {
 public:
-  Assembler(const Net& net, const Lineup& lineup, bool is_gpu, Weights& weights, Package& package,
-            std::map<const Kernel*, int>& codes)
-      : net_(net), lineup_(lineup), is_gpu_(is_gpu), weights_(weights), package_(package), codes_(codes) {}
+  Assembler(const ExecutionPlan& plan, const ExecutionPlan::Sequence& from, Weights& weights,
+            Package& package)
+      : from_(from), is_gpu_(plan.frame.driver != "cpu"), weights_(weights), package_(package) {}
 
-  Sequence run(const Route& route) {
+  Sequence run() {
     std::int64_t argument = 0;
-    for (const int input : net_.graph.inputs) {
-      blocks_[block_of({input})].place.home = argument++;
+    for (const int input : from_.inputs) {
+      blocks_[block_of(input)].place.home = argument++;
     }
-    for (const Leg& leg : legs_of(net_, route)) {
-      if (leg.option->kind == Option::Kind::alias) {
-        const int block = block_of(leg.option->inputs.front());
-        known_[leg.option->output] = block;
+    for (const ExecutionPlan::Step& step : from_.steps) {
+      if (step.kind == Kind::alias) {
+        const int block = block_of(step.inputs.at(0));
+        known_[step.output] = block;
       } else {
-        add_step(leg);
+        add_step(step);
       }
     }
     // An output is written where the caller wants it, even if it was to be a part of a concatenation.
-    for (const int output : net_.graph.outputs) {
-      Block& block = blocks_[block_of({output})];
+    for (const int output : from_.outputs) {
+      Block& block = blocks_[block_of(output)];
       block = {{argument++, 0, block.place.bytes}};
     }
     place_blocks();
@@ -46,17 +44,19 @@ public:
   }
 
 private:
+  using Kind = ExecutionPlan::Step::Kind;
+
   int add_block(std::int64_t bytes) {
     blocks_.push_back({{RL_ARENA, 0, bytes}});
     return static_cast<int>(blocks_.size()) - 1;
   }
 
-  int block_of(const Use& use) {
-    const auto [entry, is_new] = known_.try_emplace(use);
-    if (const graph::Value& value = net_.graph.values[use.value]; is_new) {
-      entry->second = add_block(value.bytes());
-      if (value.data && use.layout == Layout::plain) {
-        blocks_.back().place = {RL_WEIGHTS, weights_.offset_of(value.data), value.bytes()};
+  int block_of(int position) {
+    const auto [entry, is_new] = known_.try_emplace(position);
+    if (const ExecutionPlan::Tensor& tensor = from_.tensors[position]; is_new) {
+      entry->second = add_block(tensor.bytes);
+      if (tensor.data) {
+        blocks_.back().place = {RL_WEIGHTS, weights_.offset_of(tensor.data), tensor.bytes};
       }
     }
     return entry->second;
@@ -73,42 +73,21 @@ private:
     }
   }
 
-  void add_code(Kernel& kernel, Step& step, std::vector<int>& operands) {
-    Code& code = kernel.code.value();
-    if (code.image.empty()) {
-      code.image = link_image(code.object);
-    }
-    const auto [entry, is_new] = codes_.try_emplace(&kernel, package_.codes.size());
-    if (is_new) {
-      package_.codes.push_back(code);
-    }
-    step.code = entry->second;
-    for (const std::int64_t bytes : code.scratch_bytes) {
-      operands.push_back(add_block(bytes));
-    }
-  }
-
-  void add_step(const Leg& leg) {
-    const Option& option = *leg.option;
-    Kernel& kernel = lineup_.kernel(leg);
+  void add_step(const ExecutionPlan::Step& step) {
     std::vector<int>& operands = operands_.emplace_back();
-    std::ranges::transform(option.inputs, std::back_inserter(operands),
-                           [&](const Use& use) { return block_of(use); });
-    operands.push_back(block_of(option.output));
-    Step& step = sequence_.steps.emplace_back(Step{.name = step_name(net_, leg), .vendor = kernel.vendor});
-    if (!kernel.vendor.empty()) {
-      step.kind = RL_VENDOR;
-      step.numbers = product_numbers(option.task);
-    } else if (option.kind == Option::Kind::task || is_gpu_) {
-      add_code(kernel, step, operands);
-    } else {
-      step.kind = option.kind == Option::Kind::concat   ? RL_CONCAT
-                  : option.kind == Option::Kind::gather ? RL_GATHER
-                                                        : RL_CONVERT;
-      step.numbers = option.numbers;
-      if (step.kind == RL_CONCAT && option.numbers.front() == 1) {
-        nest_inputs(operands);
+    std::ranges::transform(step.inputs, std::back_inserter(operands),
+                           [&](int input) { return block_of(input); });
+    operands.push_back(block_of(step.output));
+    const int kind = step.kind == Kind::vendor   ? RL_VENDOR
+                     : step.kind == Kind::concat ? RL_CONCAT
+                                                 : RL_KERNEL;
+    sequence_.steps.push_back({step.name, kind, step.kernel, step.vendor, step.numbers});
+    if (kind == RL_KERNEL) {
+      for (const std::int64_t bytes : package_.codes[step.kernel].scratch_bytes) {
+        operands.push_back(add_block(bytes));
       }
+    } else if (kind == RL_CONCAT && step.numbers.at(0) == 1) {
+      nest_inputs(operands);
     }
   }
 
@@ -149,26 +128,23 @@ private:
     }
   }
 
-  const Net& net_;
-  const Lineup& lineup_;
+  const ExecutionPlan::Sequence& from_;
   bool is_gpu_;
   Weights& weights_;
   Package& package_;
-  std::map<const Kernel*, int>& codes_;
-  Sequence sequence_{.batch = net_.batch};
+  Sequence sequence_{.batch = from_.batch};
   std::vector<Block> blocks_;
-  std::map<Use, int> known_;
+  std::map<int, int> known_;               // The block of each tensor.
   std::vector<std::vector<int>> operands_; // For each step, its blocks.
 };
 
 } // namespace
 
-Package assemble(const Network& network, const Lineup& lineup, bool is_gpu, Weights& weights) {
+Package assemble(const ExecutionPlan& plan, Weights& weights) {
   Package package;
-  std::map<const Kernel*, int> codes;
-  for (std::size_t i = 0; i < network.nets.size(); ++i) {
-    Sequence sequence =
-        Assembler(network.nets[i], lineup, is_gpu, weights, package, codes).run(lineup.routes[i]);
+  std::ranges::transform(plan.kernels, std::back_inserter(package.codes), &ExecutionPlan::Kernel::code);
+  for (const ExecutionPlan::Sequence& from : plan.sequences) {
+    Sequence sequence = Assembler(plan, from, weights, package).run();
     package.sequences.push_back(std::move(sequence));
   }
   return package;

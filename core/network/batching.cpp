@@ -2,10 +2,12 @@
 
 #include "core/base/error.h"
 #include "core/formats/models/models.h"
+#include "core/graph/batch_proof.h"
 
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <set>
 
 namespace ridgeline::network {
 namespace {
@@ -14,23 +16,42 @@ namespace {
 constexpr std::int64_t few = 2;
 constexpr std::int64_t more = 3;
 
-// How many of its input's elements go into each of the output's.
-std::int64_t reach_of(const graph::Graph& graph, const graph::Node& node) {
-  if (node.inputs.empty() || node.output < 0) {
-    return 1;
-  }
-  const graph::Shape& x = graph.values[node.inputs.front()].shape;
-  if (const auto* softmax = std::get_if<graph::Softmax>(&node.operation)) {
-    return x[softmax->axis];
-  }
-  if (std::holds_alternative<graph::Reduce>(node.operation)) {
-    return graph::elements(x) / graph::elements(graph.values[node.output].shape);
-  }
-  return std::holds_alternative<graph::MatMul>(node.operation) ||
-                 std::holds_alternative<graph::LayerNorm>(node.operation)
-             ? x.back()
-             : 1;
+// A model can compute with its batch size, as in min(batch, 8), so it is also read at this one.
+constexpr std::int64_t many = 67;
+
+bool is_whole(const graph::Graph& graph) {
+  return std::ranges::none_of(graph.nodes, [](const graph::Node& node) {
+    return std::holds_alternative<graph::Unsupported>(node.operation);
+  });
 }
+
+// Holds each batch size's graph to the first one's proof. Throws InputError.
+class Proofs {
+public:
+  Proofs(const Model& model, std::vector<bool> batched, std::string advice)
+      : path_(model.path.string()), batched_(std::move(batched)), advice_(std::move(advice)) {}
+
+  void add(const graph::Graph& graph, std::int64_t batch) try {
+    // It cannot run, and its layers are only tuned.
+    if (!is_whole(graph)) {
+      return;
+    }
+    const std::vector<graph::SampleStep> steps = prove_samples_apart(graph, batch, batched_);
+    first_ = first_.empty() ? steps : first_;
+    if (const auto [one, other] = std::ranges::mismatch(first_, steps);
+        one != first_.end() || other != steps.end()) {
+      throw InputError((one != first_.end() ? one : other)->node + " depends on the size of the batch");
+    }
+  } catch (const InputError& error) {
+    throw InputError(fmt::format("{}: {}; {}", path_, error.what(), advice_));
+  }
+
+private:
+  std::string path_;
+  std::vector<bool> batched_;
+  std::string advice_;
+  std::vector<graph::SampleStep> first_;
+};
 
 bool starts_with_batch(graph::Shape small, const graph::Shape& large) {
   return !small.empty() && std::exchange(small.front(), more) == few && small == large;
@@ -65,17 +86,37 @@ std::vector<bool> batched_inputs(const Model& model) {
       refuse_shape("output", output);
     }
   }
-  std::map<std::string, std::vector<std::int64_t>> reaches; // By the name of the file's node.
-  for (const graph::Node& node : small.nodes) {
-    reaches[node.name].push_back(reach_of(small, node));
-  }
-  for (const graph::Node& node : large.nodes) {
-    if (const std::int64_t reach = reach_of(large, node);
-        reach > 1 && std::ranges::count(reaches[node.name], reach) == 0) {
-      refuse(fmt::format("node '{}' ({}) works across the batch", node.name, node.op));
+  Proofs proofs(model, batched, "give --shape a number in place of '?'");
+  proofs.add(small, few);
+  proofs.add(large, more);
+  std::set<std::int64_t> sizes(model.batches.begin(), model.batches.end());
+  const auto largest = std::ranges::max(large.values, {}, [](const graph::Value& value) {
+    return value.data ? 0 : graph::elements(value.shape);
+  });
+  sizes.insert(std::min(many, INT32_MAX / graph::elements(largest.shape) * more));
+  for (const std::int64_t batch : sizes) {
+    if (batch > more) {
+      proofs.add(formats::read_network(model.path, model.shapes, batch), batch);
     }
   }
   return batched;
+}
+
+void check_stretching(const Model& model, const graph::Graph& graph) {
+  graph::Shapes shapes = model.shapes;
+  std::int64_t batch = 0;
+  for (std::size_t i = 0; i < graph.inputs.size(); ++i) {
+    if (graph.is_stretched[i]) {
+      batch = std::exchange(shapes.at(graph.values[graph.inputs[i]].name).front(), graph::batch_size);
+    }
+  }
+  if (batch > 0) {
+    Proofs proofs(model, graph.is_stretched,
+                  "the file's batch is fixed at 1, so export it with a dynamic batch");
+    proofs.add(graph, batch);
+    const std::int64_t other = batch == few ? more : few;
+    proofs.add(formats::read_network(model.path, shapes, other), other);
+  }
 }
 
 } // namespace ridgeline::network

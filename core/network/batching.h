@@ -10,4 +10,8 @@ namespace ridgeline::network {
 // samples must be independent, and lie along the first axis of every output and of each input that has them.
 [[nodiscard]] std::vector<bool> batched_inputs(const Model& model);
 
+// For a graph of a model with no dynamic batch. If the user has stretched a batch that the file fixes at 1,
+// it throws InputError unless that gives each sample the answer that it would get alone.
+void check_stretching(const Model& model, const graph::Graph& graph);
+
 } // namespace ridgeline::network

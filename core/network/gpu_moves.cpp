@@ -2,12 +2,10 @@
 
 #include "core/base/integer.h"
 #include "core/base/text.h"
-#include "core/runtime/network/moves.h"
 
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <bit>
 #include <numeric>
 #include <span>
 
@@ -47,49 +45,11 @@ Body concat(const std::vector<std::int64_t>& numbers) {
   return body;
 }
 
-Body gather(const std::vector<std::int64_t>& numbers) {
-  const std::int64_t word = word_bytes(std::span(numbers).subspan(3));
-  return {{word_type(word), "float", word_type(word)},
-          numbers[0] * numbers[2] * numbers[3] / word,
-          fmt::format(
-              "  const float given = t1[i / {0} % {1}];\n"
-              "  const long index = given >= -{2}.0f && given < {2}.0f ? ((long)given + {2}) % {2} : -1;\n"
-              "  t2[i] = index < 0 ? 0 : t0[(i / {0} / {1} * {2} + index) * {0} + i % {0}];\n",
-              numbers[3] / word, numbers[2], numbers[1])};
-}
-
-Body convert(const std::vector<std::int64_t>& numbers) {
-  struct Type {
-    const char* name;
-    const char* low;
-    const char* high;
-  };
-  // In the order of moves.h.
-  constexpr std::array<Type, 5> types{{{"signed char", "-128.0f", "127.0f"},
-                                       {"unsigned char", "0.0f", "255.0f"},
-                                       {"int", "-0x1p31f", "0x1.fffffep30f"},
-                                       {"long", "-0x1p63f", "0x1.fffffep62f"},
-                                       {"float", "", ""}}};
-  const auto scale = [](std::int64_t bits) {
-    return fmt::format("{:a}f", std::bit_cast<float>(static_cast<std::uint32_t>(bits)));
-  };
-  const Type& out = types.at(numbers[4]);
-  const std::string real = fmt::format("((float)t0[i] - ({}.0f)) * {}", numbers[2], scale(numbers[3]));
-  return {{types.at(numbers[1]).name, out.name},
-          numbers[0],
-          numbers[4] == RL_F32
-              ? fmt::format("  t1[i] = {};\n", real)
-              : fmt::format("  t1[i] = ({})fmin(fmax(rint({} / {}) + ({}.0f), {}), {});\n", out.name, real,
-                            scale(numbers[6]), numbers[5], out.low, out.high)};
-}
-
 } // namespace
 
 Unit move_unit(const Option& move, Language language) {
   const bool is_cuda = language == Language::cuda;
-  const Body body = move.kind == Option::Kind::concat   ? concat(move.numbers)
-                    : move.kind == Option::Kind::gather ? gather(move.numbers)
-                                                        : convert(move.numbers);
+  const Body body = concat(move.numbers);
   Launch launch{.kernel = "move_elements",
                 .grid = {ceil_div(body.elements, block_threads), 1, 1},
                 .block = {block_threads, 1, 1}};

@@ -46,7 +46,7 @@ void Judge::disqualify(const Lineup& lineup, const std::string& fault) {
 
 std::vector<Timing> Judge::heat(std::vector<Lineup>& rivals, double heat_s) {
   rivals.insert(rivals.begin(), leader_);
-  std::vector<Timing> timings = track_.race(rivals, heat_s, stop_);
+  std::vector<Timing> timings = track_.race(network_, rivals, heat_s, stop_);
   for (std::size_t i = 0; i < rivals.size() && !stop_.stop_requested(); ++i) {
     // Where only checked kernels are new, a difference says more of the leader, or of the network itself.
     if (!timings[i].agrees && std::ranges::any_of(rivals[i].kernels, [](const auto& each) {

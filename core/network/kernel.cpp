@@ -1,7 +1,10 @@
 #include "core/network/kernel.h"
 
+#include "core/base/parallel.h"
 #include "core/measure/builder.h"
+#include "core/measure/shipping.h"
 #include "core/network/gpu_moves.h"
+#include "core/study/fitted.h"
 #include "core/study/study.h"
 
 #include <algorithm>
@@ -15,9 +18,11 @@ constexpr int most_jobs = 8;
 
 class Build {
 public:
-  Build(Kernel& kernel, const measure::DeviceInfo& device, double timeout_s, const std::stop_token& stop)
-      : kernel_(kernel), target_(device.target), limit_{stop},
-        request_{.target = device.target, .timeout_s = timeout_s, .device = device.name} {}
+  Build(Kernel& kernel, const measure::DeviceInfo& device, const TimingOptions& timing,
+        const std::stop_token& stop, Checking checking)
+      : kernel_(kernel), device_(device), timing_(timing), checking_(checking), target_(device.target),
+        limit_{stop},
+        request_{.target = device.target, .timeout_s = timing.build_timeout_s, .device = device.name} {}
 
   Code run() {
     if (kernel_.option->kind != Option::Kind::task) {
@@ -30,9 +35,11 @@ public:
     const measure::Problem problem = measure::make_problem(task, target_);
     const std::vector<Knob>& knobs = problem.space.knobs();
     std::string fault = "every config that the machine model offers has failed";
-    for (const Config& config : kernel_.config.empty()
-                                    ? problem.prior.starts
-                                    : std::vector<Config>{study::parse_config(problem, kernel_.config)}) {
+    for (const Config& config :
+         kernel_.config.empty()
+             ? problem.prior.starts
+             : std::vector<Config>{kernel_.is_carried ? study::fitted(kernel_.config, problem)
+                                                      : study::parse_config(problem, kernel_.config)}) {
       if (!kernel_.study && std::ranges::count(kernel_.ruled_out, to_string(knobs, config)) > 0) {
         continue;
       }
@@ -59,11 +66,20 @@ private:
   }
 
   Code code_of(const Task& task, const Config& config) {
-    if (const std::optional<measure::Recipe> recipe = measure::recipe_of(task, target_)) {
-      return code_of(recipe->unit(config));
-    }
     request_.task = task.text;
-    return code_of(checked(measure::Builder(request_).build(config, limit_)));
+    const std::optional<measure::Recipe> recipe = measure::recipe_of(task, target_);
+    const Artefact artefact = recipe ? Artefact{.unit = recipe->unit(config)}
+                                     : checked(measure::Builder(request_).build(config, limit_));
+    if (checking_ == Checking::yes) {
+      const std::optional<Trial> trial = measure::check_artefact(task, device_, artefact, timing_);
+      // A carried config has passed its check on that device, with other code around it.
+      if (trial ? trial->status != Status::ok : !kernel_.is_carried) {
+        throw WorkError(trial ? trial->log
+                              : "it is untuned, and can be checked only on " + device_.name +
+                                    "; export it there, or resume the study");
+      }
+    }
+    return code_of(artefact);
   }
 
   Code code_of(const Artefact& artefact) {
@@ -77,7 +93,8 @@ private:
     Code code{.isa = target_.isa,
               .image = unit.source,
               .launches = unit.launches,
-              .scratch_bytes = unit.scratch_bytes};
+              .scratch_bytes = unit.scratch_bytes,
+              .status = unit.status.value_or(-1)};
     // An OpenCL driver builds the source itself, when the network is opened.
     if (unit.language == Language::cuda) {
       const Artefact built =
@@ -92,6 +109,9 @@ private:
   }
 
   Kernel& kernel_;
+  const measure::DeviceInfo& device_;
+  TimingOptions timing_;
+  Checking checking_;
   Target target_;
   measure::Limit limit_;
   measure::BuildRequest request_;
@@ -99,15 +119,18 @@ private:
 
 } // namespace
 
-std::optional<Kernel> best_kernel(store::Library& library, const store::Study& study, const Option& option) {
+std::optional<Kernel> best_kernel(store::Library& library, const store::Study& study, const Option& option,
+                                  Accuracy accuracy) {
   std::optional<Artefact> artefact = study.best ? library.artefact(study.id) : std::nullopt;
   if (!artefact) {
     return std::nullopt;
   }
-  return Kernel{.option = &option,
-                .study = study.id,
-                .config = to_string(study.knobs, study.best->config),
-                .stored = std::move(artefact)};
+  Kernel kernel{.option = &option, .study = study.id, .config = to_string(study.knobs, study.best->config)};
+  kernel.is_carried =
+      accuracy != Accuracy::fast && measure::breaks_accuracy_rule(parse_task_text(study.task), study.target,
+                                                                  study.generator, kernel.config);
+  kernel.stored = kernel.is_carried ? std::nullopt : std::move(artefact);
+  return kernel;
 }
 
 std::vector<store::Study> studies_for(store::Library& library, const std::string& task,
@@ -116,29 +139,23 @@ std::vector<store::Study> studies_for(store::Library& library, const std::string
   std::erase_if(studies, [&](const store::Study& study) {
     return study.recorded || study.objective != "time" || study.device != device.name ||
            study.device_model != device.model || study.target.threads != device.target.threads ||
-           study.target.isa != device.target.isa;
+           study.target.isa != device.target.isa || study.target.accuracy > device.target.accuracy;
   });
   return studies;
 }
 
-void build_kernels(const std::vector<Kernel*>& kernels, const measure::DeviceInfo& device, double timeout_s,
-                   const std::stop_token& stop) {
-  std::atomic<std::size_t> next = 0;
-  const auto work = [&] {
-    for (std::size_t i = next++; i < kernels.size() && !stop.stop_requested(); i = next++) {
-      Kernel& kernel = *kernels[i];
-      try {
-        kernel.code = kernel.vendor.empty() ? Build(kernel, device, timeout_s, stop).run() : Code();
-      } catch (const std::exception& error) {
-        kernel.fault = stop.stop_requested() ? "" : error.what();
+void build_kernels(const std::vector<Kernel*>& kernels, const measure::DeviceInfo& device,
+                   const TimingOptions& timing, const std::stop_token& stop, Checking checking) {
+  parallel_for(std::ssize(kernels), std::min(measure::cpu_device().cores, most_jobs), [&](std::int64_t i) {
+    Kernel& kernel = *kernels[i];
+    try {
+      if (!stop.stop_requested()) {
+        kernel.code = kernel.vendor.empty() ? Build(kernel, device, timing, stop, checking).run() : Code();
       }
+    } catch (const std::exception& error) {
+      kernel.fault = stop.stop_requested() ? "" : error.what();
     }
-  };
-  std::vector<std::jthread> helpers;
-  while (std::ssize(helpers) + 1 < std::min(measure::cpu_device().cores, most_jobs)) {
-    helpers.emplace_back(work);
-  }
-  work();
+  });
 }
 
 } // namespace ridgeline::network

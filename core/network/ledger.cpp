@@ -39,7 +39,7 @@ void for_fields(Ledger& ledger, Visit visit) {
   visit("allows_vendor", ledger.settings.allows_vendor);
   visit("shares_equally", ledger.settings.shares_equally);
   visit("layout", ledger.settings.layout);
-  visit("routes", ledger.routes);
+
   visit("is_estimated", ledger.is_estimated);
   visit("unsupported", ledger.unsupported);
   visit("arena_bytes", ledger.arena_bytes);

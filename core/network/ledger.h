@@ -35,8 +35,6 @@ struct Settings {
 struct Ledger {
   Settings settings;
   std::vector<Row> rows;
-  // For each batch size and layer, the position of its option. They hold for the study's `generator`.
-  std::vector<std::vector<std::size_t>> routes;
   // The device is elsewhere, so a step's time is its study's, and the whole is their sum.
   bool is_estimated = false;
   std::string unsupported; // As Network::unsupported. The rows are then only the tasks that can be tuned.

@@ -28,7 +28,7 @@ std::optional<std::string> build(const Lineup& lineup, const measure::DeviceInfo
       wanted.push_back(kernel.get());
     }
   }
-  build_kernels(wanted, device, timeout_s, stop);
+  build_kernels(wanted, device, {.build_timeout_s = timeout_s}, stop, Checking::no);
   for (const auto& [key, kernel] : lineup.kernels) {
     if (!kernel->code) {
       return fmt::format("{} cannot be built: {}", kernel->option->title,
@@ -36,28 +36,6 @@ std::optional<std::string> build(const Lineup& lineup, const measure::DeviceInfo
     }
   }
   return std::nullopt;
-}
-
-Frame frame_of(const Network& network, const measure::DeviceInfo& device) {
-  const graph::Graph& graph = network.nets.front().graph;
-  const auto port = [&](int id, bool is_batched) {
-    const graph::Value& value = graph.values[id];
-    Port result{value.name, value.type, value.shape, is_batched};
-    result.shape = result.shape_for(1);
-    return result;
-  };
-  Frame frame{.driver = device.target.gpu ? to_string(device.target.gpu->language) : "cpu",
-              .threads = device.target.threads,
-              .device_model = device.model,
-              .device_index = static_cast<int>(parse_integer(split(device.name, ':').back()).value_or(0))};
-  for (const int input : graph.inputs) {
-    frame.inputs.push_back(
-        port(input, !network.is_batched.empty() && network.is_batched[frame.inputs.size()]));
-  }
-  for (const int output : graph.outputs) {
-    frame.outputs.push_back(port(output, !network.model.batches.empty()));
-  }
-  return frame;
 }
 
 } // namespace ridgeline::network

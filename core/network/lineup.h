@@ -24,8 +24,4 @@ struct Lineup {
 std::optional<std::string> build(const Lineup& lineup, const measure::DeviceInfo& device, double timeout_s,
                                  const std::stop_token& stop);
 
-[[nodiscard]] Frame frame_of(const Network& network, const measure::DeviceInfo& device);
-// The kernels must be built. Adds the constants that it needs to `weights`.
-[[nodiscard]] Package assemble(const Network& network, const Lineup& lineup, bool is_gpu, Weights& weights);
-
 } // namespace ridgeline::network

@@ -1,12 +1,10 @@
-// The layers that only move or convert elements.
+// The layers that only move elements.
 #include "core/base/error.h"
 #include "core/network/lowering.h"
-#include "core/runtime/network/moves.h"
 
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <bit>
 
 namespace ridgeline::network {
 namespace {
@@ -51,21 +49,6 @@ std::vector<double> border(const graph::Slice& slice, const Lowering& at, Layout
     has_any = has_any || elements[element] != 0;
   }
   return has_any ? elements : std::vector<double>();
-}
-
-void describe_type(const graph::Value& value, std::vector<std::int64_t>& numbers) {
-  const std::map<Element, int> types{{Element::i8, RL_I8},
-                                     {Element::u8, RL_U8},
-                                     {Element::i32, RL_I32},
-                                     {Element::i64, RL_I64},
-                                     {Element::f32, RL_F32}};
-  if (!types.contains(value.type)) {
-    throw InputError(fmt::format("to or from {}, as for an input or output of that type; make those f32",
-                                 to_string(value.type)));
-  }
-  const graph::Quantisation own = value.quantisation.value_or(graph::Quantisation{.scales = {1}});
-  numbers.insert(numbers.end(),
-                 {types.at(value.type), own.zero, std::bit_cast<std::uint32_t>(own.scales[0])});
 }
 
 } // namespace
@@ -147,26 +130,10 @@ Options options_of(const graph::Slice& slice, const Lowering& at) {
 
 Options options_of(const graph::Gather& gather, const Lowering& at) {
   const auto [rows, entries, inner] = around(at.input(0).shape, gather.axis);
-  return {move(at, Option::Kind::gather, Layout::plain,
-               {rows, entries, graph::elements(at.input(1).shape), inner * size_of(at.output().type)})};
-}
-
-Options options_of(const graph::Convert& /*convert*/, const Lowering& at) {
-  std::vector<std::int64_t> numbers{graph::elements(at.output().shape)};
-  describe_type(at.input(0), numbers);
-  describe_type(at.output(), numbers);
-  Options options;
-  // No task can change the layout of the wider whole types.
-  for (const Layout layout : at.layouts()) {
-    const auto is_movable = [](const graph::Value& value) {
-      return value.type == Element::f32 || value.quantisation;
-    };
-    if (layout == Layout::plain ||
-        (layout == Layout::last && is_movable(at.input(0)) && is_movable(at.output()))) {
-      options.push_back(move(at, Option::Kind::convert, layout, numbers));
-    }
-  }
-  return options;
+  return {at.formula("Y[r,i,c] = Table[r,Index[i],c]",
+                     {fmt::format("r={}", rows), fmt::format("i={}", graph::elements(at.input(1).shape)),
+                      fmt::format("c={}", inner), "Table=" + graph::to_string({rows, entries, inner})},
+                     {{"Table", {at.id(0)}}, {"Index", {at.id(1)}}})};
 }
 
 } // namespace ridgeline::network

@@ -46,7 +46,7 @@ void add_fused_steps(const Lowering& at, std::int64_t channels, Words& words, Te
   }
   // As an input the scale is no part of the task, so layers that differ only in it are tuned once.
   scales.resize(channels, scales.front());
-  tensors["Scale"] = at.constant(Element::f32, scales);
+  tensors["Scale"] = at.constant(Type::f32, scales);
   append(words, {"scale=channel", fmt::format("wtype={}", to_string(at.input(1).type)),
                  fmt::format("x_zero={}", x.zero), fmt::format("w_zero={}", w.zero),
                  fmt::format("y_zero={}", y.zero)});

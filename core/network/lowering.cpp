@@ -20,7 +20,7 @@ std::vector<Layout> Lowering::layouts() const {
   return fit;
 }
 
-Use Lowering::constant(Element type, const std::vector<double>& elements) const {
+Use Lowering::constant(Type type, const std::vector<double>& elements) const {
   std::string bytes;
   for (const double element : elements) {
     bytes += bytes_of(type, element);
@@ -49,8 +49,16 @@ Option make_task(const graph::Graph& graph, const std::optional<std::string>& ex
                  const Tensors& tensors, const Use& output) {
   Words constants;
   for (const auto& [name, use] : tensors) {
-    if (graph.values[use.value].data && use.layout == Layout::plain) {
+    // A table that indices pick from is read where it lies, since a kernel keeps a copy of each constant.
+    if (graph.values[use.value].data && use.layout == Layout::plain && name != "Table") {
       constants.push_back(name);
+    }
+    if (const Type type = graph.values[use.value].type;
+        expression && type != graph.values[output.value].type) {
+      const auto shape = std::ranges::find_if(
+          words, [&, &own = name](const std::string& word) { return word.starts_with(own + "="); });
+      shape == words.end() ? words.push_back(name + "=" + to_string(type))
+                           : void(shape->insert(name.size() + 1, to_string(type) + std::string(":")));
     }
   }
   words.push_back(fmt::format("dtype={}", to_string(graph.values[output.value].type)));
@@ -63,6 +71,10 @@ Option make_task(const graph::Graph& graph, const std::optional<std::string>& ex
   for (const int position : task.program.arguments()) {
     const tensor::Tensor& tensor = task.program.tensors[position];
     const Use use = tensor.role == tensor::Role::input ? tensors.at(tensor.name) : output;
+    if (tensor.type != graph.values[use.value].type) {
+      throw InputError(fmt::format("with '{}' in {}, where {} is called for", graph.values[use.value].name,
+                                   to_string(graph.values[use.value].type), to_string(tensor.type)));
+    }
     if (tensor.bytes() != graph.values[use.value].bytes()) {
       throw InputError(fmt::format("with {} bytes in '{}', where its shapes call for {}",
                                    graph.values[use.value].bytes(), graph.values[use.value].name,
@@ -75,8 +87,9 @@ Option make_task(const graph::Graph& graph, const std::optional<std::string>& ex
   return option;
 }
 
-std::string real_text(double number) {
-  const std::string text = fmt::format("{}", static_cast<float>(number));
+std::string Lowering::real_text(double number) const {
+  const std::string text =
+      output().type == Type::f64 ? fmt::format("{}", number) : fmt::format("{}", static_cast<float>(number));
   return parse_integer(text) ? text + ".0" : text;
 }
 

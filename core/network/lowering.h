@@ -25,17 +25,18 @@ struct Lowering {
     return layout == Layout::blocked ? net.block : 1;
   }
   // Adds a constant to the graph.
-  [[nodiscard]] Use constant(Element type, const std::vector<double>& elements) const;
+  [[nodiscard]] Use constant(Type type, const std::vector<double>& elements) const;
   // An operator's words, or an expression and its words, with `dtype` and `const` left out.
   [[nodiscard]] Option task(const Words& words, const Tensors& tensors, Layout layout = Layout::plain) const;
   [[nodiscard]] Option formula(const std::string& expression, const Words& words, const Tensors& tensors,
                                Layout layout = Layout::plain) const;
+  // A number that an expression reads as the output's real type.
+  [[nodiscard]] std::string real_text(double number) const;
 };
 
 [[nodiscard]] Option make_task(const graph::Graph& graph, const std::optional<std::string>& expression,
                                Words words, const Tensors& tensors, const Use& output);
-// A number that an expression reads as f32.
-[[nodiscard]] std::string real_text(double number);
+
 // "(text + addend)", or just the text.
 [[nodiscard]] std::string offset_text(const std::string& text, std::int64_t addend);
 // The sizes of the axes before `axis`, of that one, and of those after it, each multiplied.

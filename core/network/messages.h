@@ -32,6 +32,7 @@ struct Timing {
 struct HeatResult {
   std::vector<Timing> timings;
   std::vector<std::string> outputs; // Of the first package, if the inputs were given.
+  bool has_bad_index = false;       // One of those led to an index out of range.
 };
 
 inline auto fields(Port& x) {
@@ -41,7 +42,7 @@ inline auto fields(Frame& x) {
   return std::tie(x.driver, x.threads, x.device_model, x.device_index, x.inputs, x.outputs);
 }
 inline auto fields(Code& x) {
-  return std::tie(x.image, x.launches);
+  return std::tie(x.image, x.launches, x.status);
 }
 inline auto fields(Step& x) {
   return std::tie(x.name, x.kind, x.code, x.vendor, x.numbers, x.places);
@@ -60,7 +61,7 @@ inline auto fields(Timing& x) {
   return std::tie(x.fault, x.agrees, x.samples_s, x.steps_s, x.last_steps_s);
 }
 inline auto fields(HeatResult& x) {
-  return std::tie(x.timings, x.outputs);
+  return std::tie(x.timings, x.outputs, x.has_bad_index);
 }
 
 } // namespace ridgeline::network

@@ -146,6 +146,9 @@ Network load(const Model& model, const Target& target) {
   for (const std::int64_t batch : model.batches.empty() ? std::vector<std::int64_t>{1} : model.batches) {
     graphs.push_back(formats::read_network(model.path, model.shapes, batch));
   }
+  if (model.batches.empty()) {
+    check_stretching(model, graphs.front());
+  }
   Network network = lower(model, std::move(graphs), target);
   network.is_batched = std::move(is_batched);
   return network;

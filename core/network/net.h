@@ -1,5 +1,5 @@
 // A model as tasks. Each layer has an option for each layout that it can run in, and each option is a task
-// like any other, a move that the runtime makes itself, or nothing at all.
+// like any other, a concatenation, which the runtime makes itself, or nothing at all.
 #pragma once
 
 #include "core/network/layout.h"
@@ -18,12 +18,12 @@ struct Use {
 
 struct Option {
   // An alias reads its input's bytes as its output.
-  enum class Kind : std::uint8_t { task, alias, concat, gather, convert };
+  enum class Kind : std::uint8_t { task, alias, concat };
   Kind kind = Kind::task;
   std::string task;  // Task::text
   std::string title; // For people.
   double flops = 0;
-  std::vector<std::int64_t> numbers; // Of a move; see core/runtime/network/moves.h.
+  std::vector<std::int64_t> numbers; // Of a concatenation; see core/runtime/network/moves.h.
   std::vector<Use> inputs;           // In the order of the task's arguments.
   Use output;
 

@@ -11,7 +11,7 @@ namespace ridgeline::network {
 // One of a network's inputs or outputs.
 struct Port {
   std::string name;
-  Element type = Element::f32;
+  Type type = Type::f32;
   graph::Shape shape;      // With a batch of 1, if it is `batched`.
   bool is_batched = false; // Along its first axis.
 
@@ -55,6 +55,7 @@ struct Code {
   std::string image;  // What is loaded: that object linked, a CUBIN or OpenCL C.
   std::vector<Launch> launches;
   std::vector<std::int64_t> scratch_bytes;
+  std::int64_t status = -1; // As Unit::status.
 };
 
 struct Step {

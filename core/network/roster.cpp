@@ -25,6 +25,13 @@ bool is_usable(const std::shared_ptr<Kernel>& kernel) {
   return kernel->fault.empty();
 }
 
+// As a Row has it.
+std::string layout_text(const Net& net, const Option& option) {
+  return net.graph.values[option.output.value].shape.size() == 4
+             ? layout_name(option.output.layout, net.block)
+             : "";
+}
+
 bool has_passed(store::Library& library, const store::Study& study, const std::string& config) {
   const std::vector<Trial> first = library.trials(study.id, 0, 4);
   return std::ranges::any_of(first, [&](const Trial& trial) {
@@ -90,9 +97,10 @@ void Roster::enlist_runners_up(Post& post, const store::Study& study, std::size_
     // Algorithms differ most in what they read, which is what a whole network changes.
     const bool is_other = has_algorithms && algorithms.insert(trials[rank].config.front()).second;
     if (is_other ? ratio < other_algorithm_ratio : rank < count && ratio < runner_up_ratio) {
-      enlist(
-          post,
-          {.option = post.option, .study = study.id, .config = to_string(study.knobs, trials[rank].config)});
+      enlist(post, {.option = post.option,
+                    .study = study.id,
+                    .config = to_string(study.knobs, trials[rank].config),
+                    .is_carried = true});
     }
   }
 }
@@ -114,7 +122,7 @@ void Roster::refresh(Post& post, std::size_t runners_up) {
       checked.study = leader.id;
       enlist(post, std::move(checked));
     }
-    if (std::optional<Kernel> kernel = best_kernel(library_, leader, *post.option)) {
+    if (std::optional<Kernel> kernel = best_kernel(library_, leader, *post.option, device_.target.accuracy)) {
       kernel->time_s = trusts_studies_ ? std::optional(leader.best->time_s) : std::nullopt;
       enlist(post, std::move(*kernel));
     }
@@ -129,7 +137,8 @@ void Roster::refresh(Post& post, std::size_t runners_up) {
   for (const store::Study& study : studies) {
     post.prospect.spent_s += study.wall_s;
     post.trials += study.trials;
-    if (study.parent && measure::builds_alike(study.generator, generator) && !store::is_live(study.state)) {
+    if (study.parent && study.target.accuracy == device_.target.accuracy &&
+        measure::builds_alike(study.generator, generator) && !store::is_live(study.state)) {
       post.resumable = study.id;
     }
     // What the user has tuned is left as it is.
@@ -279,31 +288,52 @@ std::vector<Lineup> Roster::challengers(std::size_t count) {
   return lineups;
 }
 
-Lineup Roster::restore(const Ledger& ledger, bool trusts_routes) {
-  const bool fits =
-      trusts_routes &&
-      std::ranges::equal(ledger.routes, network_.nets, [](const Route& route, const Net& net) {
-        return std::ranges::equal(route, net.layers, [](std::size_t option, const Layer& layer) {
-          return option < layer.options.size();
-        });
+Lineup Roster::restore(const Ledger& ledger) {
+  std::vector<Route> routes;
+  std::map<std::string, const Row*> rows; // By Option::key.
+  for (const Net& net : network_.nets) {
+    // The row of that name which differs least, and by how much.
+    const auto nearest = [&](const Leg& leg) {
+      std::pair<double, const Row*> found{4, nullptr};
+      const std::string name = step_name(net, leg);
+      for (const Row& row : ledger.rows) {
+        const double distance =
+            (row.task == leg.option->task ? 0 : 1) + (row.layout == layout_text(net, *leg.option) ? 0 : 2);
+        found = row.batch == net.batch && row.name == name && distance < found.first
+                    ? std::pair(distance, &row)
+                    : found;
+      }
+      return found;
+    };
+    routes.push_back(cheapest_route(net, [&](const Leg& leg) {
+      return ledger.rows.empty() ? time_s(net, leg) : nearest(leg).first + 0.01;
+    }));
+    for (const Leg& leg : working_legs(net, routes.back())) {
+      if (const auto [distance, row] = nearest(leg); distance == 0 || !rows.contains(leg.option->key())) {
+        rows[leg.option->key()] = row;
+      }
+    }
+  }
+  return staffed(
+      ledger.rows.empty() && !settings_.layout.empty() ? uniform(layouts().front()).routes : routes,
+      [&](Post& own) {
+        const Row* row = rows[own.option->key()];
+        if (row == nullptr || row->by == "untuned" || row->by == "built-in" ||
+            own.option->kind != Option::Kind::task ||
+            (row->task != own.option->task && (own.study || row->by != "tuned"))) {
+          return best(own);
+        }
+        if (row->by != "tuned") {
+          return enlist(own, {.option = own.option, .vendor = row->by});
+        }
+        const auto known = std::ranges::find_if(
+            own.kernels, [&](const auto& kernel) { return kernel->study && kernel->config == row->config; });
+        return known != own.kernels.end() ? *known
+                                          : enlist(own, {.option = own.option,
+                                                         .study = own.study ? own.study : row->study,
+                                                         .config = row->config,
+                                                         .is_carried = true});
       });
-  return staffed(fits ? ledger.routes : fastest().routes, [&](Post& own) {
-    const auto row = std::ranges::find(ledger.rows, own.option->key(), &Row::task);
-    if (row == ledger.rows.end() || row->by == "untuned") {
-      return best(own);
-    }
-    if (row->by != "tuned") {
-      return enlist(own, {.option = own.option, .vendor = row->by});
-    }
-    // A config that is no longer its study's best is built again, which only the same generator can do.
-    const auto known =
-        std::ranges::find(own.kernels, row->config, [](const auto& kernel) { return kernel->config; });
-    const std::string generator = measure::generator_version({}, device_.target);
-    return known != own.kernels.end() && (*known)->study ? *known
-           : own.study && measure::builds_alike(library_.study(*own.study).generator, generator)
-               ? enlist(own, {.option = own.option, .study = own.study, .config = row->config})
-               : best(own);
-  });
 }
 
 void Roster::record(const std::vector<Lineup>& lineups, const std::vector<Timing>& timings) {
@@ -359,9 +389,7 @@ std::vector<Row> Roster::rows(const Lineup& lineup, const Timing* timing) {
                                        .name = step_name(net, leg),
                                        .op = leg.is_transform ? "Layout" : net.layers[leg.layer].op,
                                        .title = option.title,
-                                       .layout = net.graph.values[option.output.value].shape.size() == 4
-                                                     ? layout_name(option.output.layout, net.block)
-                                                     : "",
+                                       .layout = layout_text(net, option),
                                        .task = option.task,
                                        .flops = option.flops,
                                        .study = own.study,

@@ -41,8 +41,9 @@ public:
   [[nodiscard]] Lineup hopeful();
   // Up to `count` lineups that between them try the most promising kernels that have no time yet.
   [[nodiscard]] std::vector<Lineup> challengers(std::size_t count);
-  // As a ledger has it, as far as that still holds.
-  [[nodiscard]] Lineup restore(const Ledger& ledger, bool trusts_routes);
+  // As a ledger has it. Layers are found by name, so one whose task has changed since keeps its layout and
+  // its config.
+  [[nodiscard]] Lineup restore(const Ledger& ledger);
 
   // Takes the times of a heat. Those of the others are scaled by how the first lineup's have drifted.
   void record(const std::vector<Lineup>& lineups, const std::vector<Timing>& timings);

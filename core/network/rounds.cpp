@@ -4,6 +4,7 @@
 #include "core/base/text.h"
 #include "core/network/judge.h"
 #include "core/network/ready.h"
+#include "core/network/stored_plan.h"
 #include "core/study/pause.h"
 
 #include <fmt/core.h>
@@ -38,10 +39,10 @@ public:
         network_(run.network), device_(std::move(run.device)), spent_before_s_(study_.wall_s),
         trials_before_(ledger_.layer_trials), origin_s_(run.began_s - study_.wall_s),
         can_run_(is_here(device_) && network_.unsupported.empty()),
-        roster_(library, network_, device_, ledger_.settings, !can_run_),
-        track_(network_, device_, study_.timing),
+        roster_(library, network_, device_, ledger_.settings, !can_run_), track_(device_, study_.timing),
+        plans_(library, study_.id, network_),
         judge_(
-            roster_, track_, network_, roster_.restore(ledger_, true),
+            roster_, track_, network_, roster_.restore(ledger_),
             [this](const std::string& text) { warn(text); }, hooks.stop) {
     ledger_.unsupported = network_.unsupported;
     ledger_.is_estimated = !can_run_;
@@ -51,7 +52,10 @@ public:
   store::Study run() {
     Ending ending;
     try {
-      describe(judge_.leader(), nullptr);
+      // A resumed study keeps the rows of its stored plan until it has a new one.
+      if (!study_.best) {
+        describe(judge_.leader(), nullptr);
+      }
       save();
       if (hooks_.started) {
         hooks_.started(study_, ledger_);
@@ -104,10 +108,7 @@ private:
     library_.update(study_, &artefact);
   }
 
-  void describe(const Lineup& lineup, const Timing* timing) {
-    ledger_.routes = lineup.routes;
-    ledger_.rows = roster_.rows(lineup, timing);
-  }
+  void describe(const Lineup& lineup, const Timing* timing) { ledger_.rows = roster_.rows(lineup, timing); }
 
   // Makes the leader's time a trial, and the study's result.
   void publish(const std::optional<Verdict>& verdict, bool is_final = false) {
@@ -116,7 +117,9 @@ private:
     }
     if (can_run_) {
       describe(judge_.leader(), is_final ? &verdict->timing : nullptr);
-      ledger_.arena_bytes = track_.arena_bytes(judge_.leader());
+      const ExecutionPlan plan = track_.plan_for(network_, judge_.leader(), {});
+      plans_.store(plan);
+      ledger_.arena_bytes = track_.arena_bytes(plan);
       ledger_.alternatives_s = verdict->alternatives_s;
     }
     const auto untuned = static_cast<double>(std::ranges::count(ledger_.rows, "untuned", &Row::by));
@@ -183,6 +186,8 @@ private:
     review(has_time ? last_runners_up : 0, has_time ? 2 : 1);
     if (can_run_) {
       publish(judge_.conclude(is_brief ? 0 : 3 * heat_s()), true);
+    } else if (study_.best) {
+      plans_.store(track_.plan_for(network_, roster_.restore(ledger_), {}));
     }
   }
 
@@ -253,6 +258,7 @@ private:
                      .transfer = study_.transfer,
                      .model = study_.model.empty() ? std::nullopt : std::optional(study_.model),
                      .parent = study_.id};
+    plan.accuracy = study_.accuracy;
     plan.timing.flush_cache = plan.timing.flush_cache || runs_cold(*post.option);
     return plan;
   }
@@ -365,6 +371,7 @@ private:
   const bool can_run_;
   Roster roster_;
   Track track_;
+  PlanWriter plans_;
   Judge judge_;
   bool surveyed_ = !can_run_;
   bool has_news_ = false; // A round has been played since the last review.

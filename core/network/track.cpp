@@ -1,30 +1,56 @@
 #include "core/network/track.h"
 
+#include "core/base/text.h"
 #include "core/measure/runner.h"
+#include "core/trial/image.h"
+
+#include <set>
 
 namespace ridgeline::network {
 
-Track::Track(const Network& network, measure::DeviceInfo device, const TimingOptions& timing)
-    : network_(network), device_(std::move(device)), timing_(timing), frame_(frame_of(network, device_)) {}
+namespace {
 
-Package Track::package_of(const Lineup& lineup, const std::stop_token& stop) {
+// The layers that can fail so.
+std::string gathers_of(const ExecutionPlan& plan) {
+  std::set<std::string> names;
+  for (const ExecutionPlan::Step& step : plan.sequences.front().steps) {
+    if (step.kernel >= 0 && !plan.kernels[step.kernel].task.empty() &&
+        !parse_task_text(plan.kernels[step.kernel].task).program.stages.front().lookups().empty()) {
+      names.insert("'" + step.name + "'");
+    }
+  }
+  return join({names.begin(), names.end()}, " or ");
+}
+
+} // namespace
+
+ExecutionPlan Track::plan_for(const Network& network, const Lineup& lineup,
+                              const std::stop_token& stop) const {
   if (const std::optional<std::string> fault = build(lineup, device_, timing_.build_timeout_s, stop)) {
     throw WorkError(*fault);
   }
-  return assemble(network_, lineup, device_.target.gpu.has_value(), weights_);
+  return plan_of(network, lineup, device_);
 }
 
-std::int64_t Track::arena_bytes(const Lineup& lineup) {
-  return package_of(lineup, {}).arena_bytes;
+Package Track::package_of(const ExecutionPlan& plan) {
+  Package package = assemble(plan, weights_);
+  for (Code& code : package.codes) {
+    if (code.image.empty()) {
+      code.image = images_.contains(code.object) ? images_[code.object]
+                                                 : images_[code.object] = link_image(code.object);
+    }
+  }
+  return package;
 }
 
 HeatResult Track::ask(Heat heat, const std::stop_token& stop) const {
   constexpr double frozen_s = 86400; // The worker times each call out itself.
-  heat.frame = frame_;
+
   heat.weights_path = weights_.path();
   heat.lock = device_.is_host() ? "cpu" : device_.name;
   // A call may be a tenth as slow as if every layer were at the limit, and a driver may have to build each.
-  const auto layers = static_cast<double>(network_.nets.back().layers.size() * network_.nets.size());
+  const auto layers = static_cast<double>(heat.packages.front().sequences.back().steps.size() *
+                                          heat.packages.front().sequences.size());
   heat.timeout_s = timing_.timeout_s * (1 + layers / 10) * static_cast<double>(heat.batch);
   heat.open_timeout_s = timing_.build_timeout_s * (1 + layers / 10);
   measure::Worker worker("ridgeline-network", measure::vendor_environment(device_.target.threads));
@@ -40,19 +66,22 @@ HeatResult Track::ask(Heat heat, const std::stop_token& stop) const {
   return measure::wire::decode<HeatResult>(reply->body);
 }
 
-std::vector<Timing> Track::race(const std::vector<Lineup>& lineups, double time_s,
+std::vector<Timing> Track::race(const Network& network, const std::vector<Lineup>& lineups, double time_s,
                                 const std::stop_token& stop) {
   std::vector<Timing> timings(lineups.size());
   std::map<std::size_t, Package> packages;
+  Frame frame;
   for (std::size_t i = 0; i < lineups.size(); ++i) {
     try {
-      packages[i] = package_of(lineups[i], stop);
+      const ExecutionPlan plan = plan_for(network, lineups[i], stop);
+      frame = plan.frame;
+      packages[i] = package_of(plan);
     } catch (const WorkError& error) {
       timings[i].fault = error.what();
     }
   }
   const auto attempt = [&](const std::map<std::size_t, Package>& field, double length_s) {
-    Heat heat{.time_s = length_s};
+    Heat heat{.frame = frame, .time_s = length_s};
     for (const auto& [position, package] : field) {
       heat.packages.push_back(package);
     }
@@ -77,13 +106,19 @@ std::vector<Timing> Track::race(const std::vector<Lineup>& lineups, double time_
   return timings;
 }
 
-HeatResult Track::run(const Lineup& lineup, std::vector<std::string> inputs, std::int64_t batch,
+HeatResult Track::run(const ExecutionPlan& plan, std::vector<std::string> inputs, std::int64_t batch,
                       double time_s, const std::stop_token& stop) {
-  HeatResult result = ask(
-      {.packages = {package_of(lineup, stop)}, .inputs = std::move(inputs), .batch = batch, .time_s = time_s},
-      stop);
+  HeatResult result = ask({.frame = plan.frame,
+                           .packages = {package_of(plan)},
+                           .inputs = std::move(inputs),
+                           .batch = batch,
+                           .time_s = time_s},
+                          stop);
   if (!result.timings.front().fault.empty()) {
     throw WorkError("the network cannot run: " + result.timings.front().fault);
+  }
+  if (result.has_bad_index) {
+    throw InputError("these inputs give an index that is out of range, in the layer " + gathers_of(plan));
   }
   return result;
 }

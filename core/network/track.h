@@ -2,35 +2,39 @@
 // that run.
 #pragma once
 
-#include "core/network/lineup.h"
+#include "core/network/execution_plan.h"
 #include "core/network/messages.h"
 
 namespace ridgeline::network {
 
 class Track {
 public:
-  // The network must outlive it.
-  Track(const Network& network, measure::DeviceInfo device, const TimingOptions& timing);
+  Track(measure::DeviceInfo device, const TimingOptions& timing)
+      : device_(std::move(device)), timing_(timing) {}
 
-  [[nodiscard]] const Frame& frame() const { return frame_; }
-  [[nodiscard]] std::int64_t arena_bytes(const Lineup& lineup);
+  // Builds its kernels. Throws WorkError.
+  [[nodiscard]] ExecutionPlan plan_for(const Network& network, const Lineup& lineup,
+                                       const std::stop_token& stop) const;
+  [[nodiscard]] std::int64_t arena_bytes(const ExecutionPlan& plan) {
+    return assemble(plan, weights_).arena_bytes;
+  }
 
   // Builds them, and times them in turn for about `time_s`. Each that fails has a fault, as all do on a stop.
-  [[nodiscard]] std::vector<Timing> race(const std::vector<Lineup>& lineups, double time_s,
-                                         const std::stop_token& stop);
-  // With a `time_s` above 0 it also times the largest batch size that fits. Throws WorkError.
-  [[nodiscard]] HeatResult run(const Lineup& lineup, std::vector<std::string> inputs, std::int64_t batch,
+  [[nodiscard]] std::vector<Timing> race(const Network& network, const std::vector<Lineup>& lineups,
+                                         double time_s, const std::stop_token& stop);
+  // With a `time_s` above 0 it also times the largest batch size that fits. Throws WorkError, and
+  // InputError if the inputs lead to an index out of range.
+  [[nodiscard]] HeatResult run(const ExecutionPlan& plan, std::vector<std::string> inputs, std::int64_t batch,
                                double time_s, const std::stop_token& stop);
 
 private:
   // Throws WorkError.
   [[nodiscard]] HeatResult ask(Heat heat, const std::stop_token& stop) const;
-  [[nodiscard]] Package package_of(const Lineup& lineup, const std::stop_token& stop);
+  [[nodiscard]] Package package_of(const ExecutionPlan& plan);
 
-  const Network& network_;
   measure::DeviceInfo device_;
   TimingOptions timing_;
-  Frame frame_;
+  std::map<std::string, std::string> images_; // By the object that each was linked from.
   Weights weights_;
 };
 

@@ -2,6 +2,7 @@
 
 #include "core/base/clock.h"
 #include "core/base/text.h"
+#include "core/network/model_file.h"
 #include "core/network/ready.h"
 #include "core/network/rounds.h"
 #include "core/search/strategies.h"
@@ -42,6 +43,7 @@ store::Study new_study(const Plan& plan, const Network& network, const measure::
   study.device = device.name;
   study.device_model = device.model;
   study.target = device.target;
+  study.accuracy = plan.each.accuracy;
   study.generator = generator;
   study.fingerprint = network.fingerprint();
   study.knobs = {lineup_knob()};
@@ -67,7 +69,7 @@ store::Study new_study(const Plan& plan, const Network& network, const measure::
 store::Study tune(store::Library& library, const Plan& plan, const Hooks& hooks) {
   const double began_s = now_s();
   check_plan(plan);
-  const measure::DeviceInfo device = measure::find_device(plan.each.device, plan.each.threads);
+  const measure::DeviceInfo device = study::device_of(plan.each);
   if (measure::is_architecture(device.name)) {
     throw InputError(device.name + " is no card, so no network can be timed on it; use cuda:0");
   }
@@ -79,6 +81,7 @@ store::Study tune(store::Library& library, const Plan& plan, const Hooks& hooks)
     throw InputError(
         fmt::format("{} has nothing to tune: {}", plan.model.path.string(), network.unsupported));
   }
+  relocate(library, plan.model.path, network.fingerprint());
   store::Study study = new_study(plan, network, device);
   study.id = library.create(study);
   return run_rounds(library, {study, {.settings = plan.settings}, network, device, began_s}, hooks);
@@ -89,9 +92,6 @@ store::Study resume(store::Library& library, store::StudyId id, const store::Bud
   const double began_s = now_s();
   study::check_budget(more);
   const store::Study before = library.study(id);
-  if (before.generator != generator) {
-    study::refuse(before, "resumed", "another release split its model into layers");
-  }
   const measure::DeviceInfo device = study::same_device(before, "resumed");
   const Network network = load_again(before);
   library.claim(id);

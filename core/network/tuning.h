@@ -8,7 +8,7 @@
 
 namespace ridgeline::network {
 
-// Raise it whenever a model's layers or their options can change.
+// What marks a study as a network's.
 inline constexpr const char* generator = "network-1";
 
 inline constexpr double default_time_s = 120;

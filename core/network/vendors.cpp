@@ -52,8 +52,7 @@ rl_product product_of(Task task) {
 
 std::string vendor_for(const std::string& task, const measure::DeviceInfo& device) {
   const Task parsed = parse_task_text(task);
-  if (parsed.type != tensor::Type::f32 ||
-      (parsed.op != "conv2d" && parsed.op != "matmul" && parsed.op != "dense")) {
+  if (parsed.type != Type::f32 || (parsed.op != "conv2d" && parsed.op != "matmul" && parsed.op != "dense")) {
     return "";
   }
   if (parsed.op == "conv2d" && parsed.keys.at("x_layout") != "layout") {

@@ -7,6 +7,7 @@
 #include "core/results/nearest.h"
 #include "core/results/remeasure.h"
 #include "core/results/staleness.h"
+#include "core/study/fitted.h"
 #include "core/study/sweep.h"
 
 #include <fmt/core.h>
@@ -26,7 +27,8 @@ bool judge(store::Library& library, const measure::DeviceInfo& device, const Che
   const store::Study& study = checked.study;
   const Task task = measure::stored_task(study.task, study.generator, study.target);
   measure::check_fits(task, device);
-  const Config config = fitted(study.knobs, study.best->config, measure::make_problem(task, device.target));
+  const Config config =
+      study::fitted(study.knobs, study.best->config, measure::make_problem(task, device.target));
   const std::optional<Artefact> earlier = library.artefact(study.id);
   if (!earlier) {
     throw WorkError("the library has lost the code of its best");

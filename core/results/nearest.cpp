@@ -1,7 +1,7 @@
 #include "core/results/nearest.h"
 
 #include "core/base/text.h"
-#include "core/schedule/algorithms.h"
+#include "core/study/fitted.h"
 #include "core/study/kin.h"
 
 #include <algorithm>
@@ -38,17 +38,6 @@ double distance(const Task& task, const std::vector<std::string>& own,
 
 } // namespace
 
-Config fitted(const std::vector<Knob>& knobs, const Config& config, const measure::Problem& problem) {
-  Config start = problem.prior.starts.front();
-  // A config that names no algorithm was for the first.
-  if (const std::vector<Knob>& own = problem.space.knobs();
-      !own.empty() && own.front().name == schedule::algorithm_knob) {
-    start.front() = 0;
-  }
-  return problem.space.repair(study::carry_over(knobs, config, problem.space.knobs(), start))
-      .value_or(problem.prior.starts.front());
-}
-
 std::optional<Offer> nearest_config(store::Library& library, const study::Plan& plan) {
   if (plan.recording) {
     return std::nullopt;
@@ -76,7 +65,7 @@ std::optional<Offer> nearest_config(store::Library& library, const study::Plan& 
   }
   const measure::Problem problem = making.get();
   offer.knobs = problem.space.knobs();
-  offer.config = fitted(offer.from.knobs, offer.from.best->config, problem);
+  offer.config = study::fitted(offer.from.knobs, offer.from.best->config, problem);
   return offer;
 }
 

@@ -15,8 +15,4 @@ struct Offer {
 // is none. Throws InputError if the plan cannot run here.
 [[nodiscard]] std::optional<Offer> nearest_config(store::Library& library, const study::Plan& plan);
 
-// The valid config that is most like one of another space.
-[[nodiscard]] Config fitted(const std::vector<Knob>& knobs, const Config& config,
-                            const measure::Problem& problem);
-
 } // namespace ridgeline::results

@@ -2,6 +2,7 @@
 
 #include "core/base/error.h"
 #include "core/results/nearest.h"
+#include "core/study/fitted.h"
 
 #include <fmt/core.h>
 
@@ -93,7 +94,7 @@ study::Plan remeasure_plan(store::Library& library, const store::Study& result) 
         continue;
       }
       std::string text =
-          to_string(problem.space.knobs(), fitted(rivals[rival].knobs, tops[rival][place], problem));
+          to_string(problem.space.knobs(), study::fitted(rivals[rival].knobs, tops[rival][place], problem));
       if (std::ranges::count(plan.entrants, text) == 0) {
         plan.entrants.push_back(std::move(text));
       }

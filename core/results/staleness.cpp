@@ -28,7 +28,7 @@ std::string network_cause(const store::Study& study) {
   if (std::error_code ignored; words.empty() || !std::filesystem::is_regular_file(words.front(), ignored)) {
     return "its model's file is gone";
   }
-  return study.generator == network::generator ? "" : "another release split its model into layers";
+  return "";
 }
 
 } // namespace

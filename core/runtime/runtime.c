@@ -290,7 +290,7 @@ int64_t rl_scratch_bytes(const rl_kernel* kernel) {
 
 rl_instance* rl_create_in(const rl_kernel* kernel, rl_pool* pool, void* const* arguments, void* shared,
                           void* scratch) {
-  rl_instance* instance = calloc(1, sizeof(rl_instance));
+  rl_instance* instance = kernel->version <= RL_ABI_VERSION ? calloc(1, sizeof(rl_instance)) : NULL;
   if (instance == NULL) {
     return NULL;
   }
@@ -300,10 +300,14 @@ rl_instance* rl_create_in(const rl_kernel* kernel, rl_pool* pool, void* const* a
   instance->scratch = scratch;
   instance->scratch_stride = (size_t)(rl_scratch_bytes(kernel) / kernel->threads);
   title_steps(instance);
-  for (int64_t step = 0; step < kernel->setup_steps; ++step) {
+  rl_set_up(instance, arguments);
+  return instance;
+}
+
+void rl_set_up(rl_instance* instance, void* const* arguments) {
+  for (int64_t step = 0; step < instance->kernel->setup_steps; ++step) {
     run_step(instance, step, arguments);
   }
-  return instance;
 }
 
 rl_instance* rl_create(const rl_kernel* kernel, rl_pool* pool, void* const* arguments) {
@@ -319,10 +323,14 @@ rl_instance* rl_create(const rl_kernel* kernel, rl_pool* pool, void* const* argu
   return instance;
 }
 
-void rl_run(rl_instance* instance, void* const* arguments) {
-  for (int64_t step = instance->kernel->setup_steps; step < instance->kernel->steps; ++step) {
+int rl_run(rl_instance* instance, void* const* arguments) {
+  const rl_kernel* kernel = instance->kernel;
+  for (int64_t step = kernel->setup_steps; step < kernel->steps; ++step) {
     run_step(instance, step, arguments);
   }
+  return kernel->version >= 1 && kernel->status_offset >= 0 && instance->shared[kernel->status_offset]
+             ? RL_BAD_INDEX
+             : 0;
 }
 
 const void* rl_memory(const rl_instance* instance, int64_t* bytes) {

@@ -11,14 +11,20 @@
 extern "C" {
 #endif
 
-/* A kernel's object code defines one of these, named `ridgeline_kernel`. Libraries store that code, so this
- * layout never changes.
+enum { RL_ABI_VERSION = 1 };
+/* What a call gives if it has read an index from a tensor, and that was out of range. It is no GPU driver's
+ * code. */
+enum { RL_BAD_INDEX = 1000 };
+
+/* A kernel's object code defines one of these, named `ridgeline_kernel`. Libraries store that code, so fields
+ * are only ever added at the end, with a new version.
  *
  * A kernel is a list of steps, run in order. Each step is a number of parts that may run at the same time.
  * The first `setup_steps` run once, and copy or pack the constant inputs into `shared`; no other step reads
  * those. */
 typedef struct rl_kernel {
-  int64_t threads;
+  int32_t threads;
+  int32_t version;
   int64_t shared_bytes;  /* Memory for all threads, zeroed at first. */
   int64_t scratch_bytes; /* Memory for each thread. */
   int64_t setup_steps;
@@ -26,6 +32,8 @@ typedef struct rl_kernel {
   const int64_t* parts;
   /* `arguments` holds the task's inputs in order, constant ones included, and then its outputs. */
   void (*run_part)(int64_t step, int64_t part, void* const* arguments, void* shared, void* scratch);
+  /* From version 1: a byte of `shared` that is 1 after a call with an index out of range, or -1 for none. */
+  int64_t status_offset;
 } rl_kernel;
 
 /* A generated kernel whose `shared_bytes` are this much over a multiple of 64 keeps only the first
@@ -42,16 +50,19 @@ rl_pool* rl_pool_create(int64_t threads);
 void rl_pool_rest(rl_pool* pool);
 void rl_pool_destroy(rl_pool* pool);
 
-/* Runs the setup steps, which read only the constant entries of `arguments`. NULL if memory is short. The
- * pool must have at least the kernel's threads, and outlive the instance. */
+/* Runs the setup steps, which read only the constant entries of `arguments`. NULL if memory is short or the
+ * kernel's version is newer. The pool must have at least the kernel's threads, and outlive the instance. */
 rl_instance* rl_create(const rl_kernel* kernel, rl_pool* pool, void* const* arguments);
 /* The same in the caller's memory, which outlives the instance. `shared` is zeroed and aligned to 64 bytes.
  * `scratch` has rl_scratch_bytes and is aligned to a page, and kernels that run in turn may share it. */
 rl_instance* rl_create_in(const rl_kernel* kernel, rl_pool* pool, void* const* arguments, void* shared,
                           void* scratch);
 int64_t rl_scratch_bytes(const rl_kernel* kernel);
-/* The constant entries of `arguments` are ignored. One caller at a time for each pool. */
-void rl_run(rl_instance* instance, void* const* arguments);
+/* Runs the setup steps again, for other constants. */
+void rl_set_up(rl_instance* instance, void* const* arguments);
+/* The constant entries of `arguments` are ignored. One caller at a time for each pool. Gives 0 or
+ * RL_BAD_INDEX. */
+int rl_run(rl_instance* instance, void* const* arguments);
 /* The instance's working memory, for flushing it from the caches. */
 const void* rl_memory(const rl_instance* instance, int64_t* bytes);
 void rl_destroy(rl_instance* instance);

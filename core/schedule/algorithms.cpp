@@ -1,6 +1,7 @@
 #include "core/schedule/algorithms.h"
 
 #include "core/schedule/graph.h"
+#include "core/schedule/guards.h"
 #include "core/schedule/rewrite.h"
 
 #include <algorithm>
@@ -11,8 +12,18 @@ namespace {
 // Temporaries cost time that operations do not count, so it takes this ratio of work to rule the formula out.
 constexpr double hopeless_ratio = 6;
 constexpr double clear_gain_ratio = 2;
-// On shorter sides, its sums cost more than the product that it saves.
-constexpr std::int64_t least_strassen_side = 512;
+
+// A dense algorithm multiplies the zeros outside a pattern too, which would spread the other factor's NaNs.
+void guard_zeros(tensor::Program& program, const tensor::Program& plain) {
+  std::vector<tensor::Stage> tests;
+  for (const tensor::Stage& stage : plain.stages) {
+    if (const std::optional<int> sparse = sparse_factor(stage, plain.tensors);
+        sparse && is_real(stage.value.type)) {
+      Guards{tests, program.tensors}.require_moderate(stage.axes, stage.reads[1 - *sparse]);
+    }
+  }
+  program.stages.insert(program.stages.begin(), tests.begin(), tests.end());
+}
 
 } // namespace
 
@@ -20,7 +31,9 @@ Algorithm direct_algorithm(const tensor::Program& program) {
   return {.name = "direct", .program = program, .unrolls_windows = false};
 }
 
-std::vector<Algorithm> cpu_algorithms(const tensor::Program& program) {
+std::vector<Algorithm> cpu_algorithms(const tensor::Program& plain, Accuracy accuracy,
+                                      std::int64_t min_strassen_side) {
+  const tensor::Program program = with_index_check(plain);
   std::vector<Algorithm> algorithms;
   for (const tensor::Tensor& tensor : program.tensors) {
     if (tensor.pattern) {
@@ -53,21 +66,33 @@ std::vector<Algorithm> cpu_algorithms(const tensor::Program& program) {
     offer("blocked" + std::to_string(block), blocked(base, block));
   }
   for (const int tile : {2, 4}) {
-    offer("winograd" + std::to_string(tile), winograd(base, tile));
+    offer("winograd" + std::to_string(tile), winograd(base, tile, accuracy));
   }
   offer("dots", dotted(base));
   for (const int levels : {1, 2}) {
-    if (auto rewritten = strassen(base, levels, least_strassen_side)) {
+    if (auto rewritten = strassen(base, levels, min_strassen_side, accuracy)) {
       algorithms.push_back({.name = "strassen" + std::to_string(levels),
                             .program = std::move(*rewritten),
                             .unrolls_windows = false,
                             .since = 3});
     }
   }
+  for (Algorithm& algorithm : algorithms) {
+    if (!algorithm.skips_zeros && accuracy != Accuracy::fast) {
+      guard_zeros(algorithm.program, program);
+    }
+    if (std::ranges::count(algorithm.program.tensors, tensor::Flag::falls_back, &tensor::Tensor::flag) > 0) {
+      algorithm.fallback = base.stages;
+    }
+  }
   return algorithms;
 }
 
-Algorithm gpu_algorithm(const tensor::Program& program) {
+Algorithm gpu_algorithm(const tensor::Program& plain) {
+  const tensor::Program program = with_index_check(plain);
+  if (std::optional<tensor::Program> sparse = listed(program)) {
+    return {"sparse", std::move(*sparse)};
+  }
   const std::optional<tensor::Program> shorter = factored(program);
   return shorter && program.flops() >= clear_gain_ratio * shorter->flops() ? Algorithm{"factored", *shorter}
                                                                            : direct_algorithm(program);
@@ -79,10 +104,10 @@ std::vector<bool> constant_tensors(const tensor::Program& program) {
     constant.push_back(tensor.constant);
   }
   for (const tensor::Stage& stage : program.stages) {
-    constant[stage.write.tensor] = program.tensors[stage.write.tensor].role == tensor::Role::temporary &&
-                                   std::ranges::all_of(stage.reads, [&](const tensor::Access& read) -> bool {
-                                     return constant[read.tensor];
-                                   });
+    constant[stage.write.tensor] =
+        program.tensors[stage.write.tensor].role == tensor::Role::temporary &&
+        std::ranges::all_of(stage.all_reads(),
+                            [&](const tensor::Access& read) -> bool { return constant[read.tensor]; });
   }
   return constant;
 }
@@ -90,7 +115,9 @@ std::vector<bool> constant_tensors(const tensor::Program& program) {
 double flops_in_a_call(const tensor::Program& program) {
   const std::vector<bool> constant = constant_tensors(program);
   tensor::Program each_call = program;
-  std::erase_if(each_call.stages, [&](const tensor::Stage& stage) { return constant[stage.write.tensor]; });
+  std::erase_if(each_call.stages, [&](const tensor::Stage& stage) {
+    return constant[stage.write.tensor] || program.tensors[stage.write.tensor].is_guard;
+  });
   return each_call.flops();
 }
 

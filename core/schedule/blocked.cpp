@@ -62,7 +62,7 @@ std::vector<Stage> block_channels(Stage stage, std::size_t image, std::size_t ch
 
 std::vector<Stage> block_stage(Stage stage, std::int64_t block, std::vector<tensor::Tensor>& tensors) {
   const std::vector<Access> factors = factors_of(stage);
-  if (factors.size() != 2 || is_integer(tensors.front().type)) {
+  if (factors.size() != 2 || is_integer(stage.value.type)) {
     return {};
   }
   set_factors(stage, factors);

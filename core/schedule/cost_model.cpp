@@ -40,11 +40,11 @@ double miss_share(double bytes, std::int64_t capacity) {
 }
 
 double count_operations(const tensor::Expr& expr) {
-  double count = expr.op == tensor::Op::sin || expr.op == tensor::Op::cos ? 200
-                 : expr.op >= tensor::Op::exp                             ? 30
-                 : expr.op == tensor::Op::divide                          ? 10
-                 : expr.operands.empty()                                  ? 0
-                                                                          : 1;
+  double count = expr.op >= tensor::Op::sin      ? 200
+                 : expr.op >= tensor::Op::exp    ? 30
+                 : expr.op == tensor::Op::divide ? 10
+                 : expr.operands.empty()         ? 0
+                                                 : 1;
   for (const tensor::Expr& operand : expr.operands) {
     count += count_operations(operand);
   }

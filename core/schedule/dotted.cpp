@@ -16,15 +16,16 @@ namespace {
 using tensor::Access;
 using tensor::Expr;
 using tensor::Op;
+using tensor::Shifted;
 using tensor::Stage;
-using tensor::Type;
 
 constexpr std::int64_t ones = 0x01010101;
 
 Expr whole(std::int64_t number) {
-  return {.number = static_cast<double>(static_cast<std::int32_t>(number)), .whole = true};
+  return tensor::number(static_cast<std::int32_t>(number), Type::i32);
 }
 
+// These two leave the types to assign_types.
 Expr read_of(std::int64_t position) {
   return {.op = Op::read, .read = static_cast<int>(position)};
 }
@@ -75,7 +76,7 @@ private:
     int uses = 0;
     for (std::size_t dim = 0; dim < tensor.shape.size(); ++dim) {
       const tensor::Index& index = factor.read.indices[dim];
-      if (!index.quotients.empty()) {
+      if (!index.is_affine()) {
         return false;
       }
       if (!index.uses(axis)) {
@@ -97,7 +98,7 @@ private:
 
   [[nodiscard]] std::optional<std::size_t> packed_axis() const {
     const bool are_packable =
-        is_bf16_ ? type_of(1) == Type::bf16 : size_of(type_of(0)) == 1 && size_of(type_of(1)) == 1;
+        is_bf16_ ? type_of(1) == Type::bf16 : is_byte(type_of(0)) && is_byte(type_of(1));
     std::optional<std::size_t> best;
     for (std::size_t axis = 0; are_packable && axis < stage_.axes.size(); ++axis) {
       if (stage_.axes[axis].reduced && stage_.axes[axis].extent > (best ? stage_.axes[*best].extent : 1) &&
@@ -133,8 +134,8 @@ private:
     }
     const int words = write_temporary(copy, tensors_, stage_.write.tensor, dimensions).tensor;
     tensors_[words].padding =
-        whole(((static_cast<std::int64_t>(source.padding) + shift) & 0xff) * ones).number;
-    if (source.role == tensor::Role::input && !source.constant && shift == 0 &&
+        static_cast<std::int32_t>(((static_cast<std::int64_t>(source.padding) + shift) & 0xff) * ones);
+    if (source.role == tensor::Role::input && !source.constant && !source.pattern && shift == 0 &&
         source.strides()[packed] == 1 && source.shape[packed] % per_word_ == 0) {
       tensors_[words].view_of = read.tensor;
     } else {
@@ -218,6 +219,10 @@ private:
 } // namespace
 
 std::optional<tensor::Program> dotted(const tensor::Program& program) {
+  // The instructions take no fewer than four lanes.
+  if (size_of(program.lane_type()) > 4) {
+    return std::nullopt;
+  }
   return rewrite_stages(program, [](const Stage& stage, std::vector<tensor::Tensor>& tensors) {
     std::vector<Shifted> factors = shifted_factors(stage);
     return factors.empty() ? std::vector<Stage>() : Dotter(stage, tensors, std::move(factors)).rewrite();

@@ -115,9 +115,8 @@ std::optional<Series> split(Series series, const std::vector<std::size_t>& taken
     return std::nullopt;
   }
   read.tensor = part.write.tensor = add_temporary(series.tensors, rest.write.tensor, std::move(shape));
-  series.tensors.back().type = is_whole(part.value, part.reads, series.tensors)
-                                   ? tensor::Type::i32
-                                   : real_type(series.tensors.back().type);
+  assign_types(part, series.tensors);
+  series.tensors.back().type = arithmetic_type(part.value.type);
   series.tensors.back().padding = series.tensors[inside.front().tensor].padding;
   outside.insert(outside.begin() + static_cast<std::ptrdiff_t>(taken.front()), std::move(read));
   set_factors(rest, std::move(outside));

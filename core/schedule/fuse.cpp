@@ -52,12 +52,7 @@ Access substituted(Access access, const std::vector<Affine>& axes, std::size_t c
     }
     affine.factors = std::move(factors);
   };
-  for (tensor::Index& index : access.indices) {
-    substitute(index.affine);
-    for (tensor::Quotient& quotient : index.quotients) {
-      substitute(quotient.of);
-    }
-  }
+  for_each_affine(access, substitute);
   return access;
 }
 
@@ -73,7 +68,7 @@ void renumber(tensor::Expr& expr, const std::vector<int>& reads) {
 std::ptrdiff_t count_reads(const tensor::Program& program, int tensor) {
   std::ptrdiff_t count = 0;
   for (const Stage& stage : program.stages) {
-    count += std::ranges::count(stage.reads, tensor, &Access::tensor);
+    count += std::ranges::count(stage.all_reads(), tensor, &Access::tensor);
   }
   return count;
 }
@@ -81,12 +76,12 @@ std::ptrdiff_t count_reads(const tensor::Program& program, int tensor) {
 // Takes the producer out of `done`. Moving it later is safe, since nothing else reads its result.
 std::optional<FusedStage> fuse_into_producer(const tensor::Program& program, const Stage& consumer,
                                              std::vector<FusedStage>& done, Mixing mixing) {
-  const bool whole = is_whole(consumer.value, consumer.reads, program.tensors);
+  const Type type = arithmetic_type(consumer.value.type);
   for (const Access& read : consumer.reads) {
     const auto producer =
         std::ranges::find(done, read.tensor, [](const FusedStage& each) { return each.stage.write.tensor; });
     if (producer == done.end() || count_reads(program, read.tensor) != 1 ||
-        (mixing == Mixing::forbidden && is_integer(program.tensors[read.tensor].type) != whole)) {
+        (mixing == Mixing::forbidden && arithmetic_type(program.tensors[read.tensor].type) != type)) {
       continue;
     }
     const auto axes = match_axes(producer->stage, program.tensors[read.tensor].shape, consumer, read);

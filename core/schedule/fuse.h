@@ -13,7 +13,7 @@ struct FusedStage {
   std::vector<tensor::Expr> finish;
 };
 
-// Whether one fused stage may compute in both i32 and real numbers.
+// Whether one fused stage may end in another arithmetic type than its reduction's.
 enum class Mixing : std::uint8_t { allowed, forbidden };
 
 [[nodiscard]] std::vector<FusedStage> fuse_stages(const tensor::Program& program,

@@ -4,13 +4,14 @@
 #include "core/schedule/rewrite.h"
 
 #include <algorithm>
+#include <map>
 #include <numeric>
+#include <utility>
 
 namespace ridgeline::schedule {
 namespace {
 
 using tensor::Access;
-using tensor::Index;
 
 // Past these, a nest is better served by loops and a padded copy.
 constexpr double most_window_terms = 64;
@@ -81,12 +82,15 @@ public:
     for (std::size_t i = 0; algorithm.is_first_version && i < tensors_.size(); ++i) {
       constant_[i] = tensors_[i].constant;
     }
-    graph_.type = real_type(tensors_.front().type);
+    graph_.type = algorithm.program.lane_type();
     for (std::size_t i = 0; i < tensors_.size(); ++i) {
       graph_.buffers.push_back({.elements = tensors_[i].elements(),
                                 .constant = constant_[i],
                                 .type = tensors_[i].type,
-                                .table = tensors_[i].table});
+                                .table = tensors_[i].table,
+                                .is_iota = tensors_[i].is_iota,
+                                .is_guard = tensors_[i].is_guard,
+                                .flag = tensors_[i].flag});
     }
     int position = 0;
     for (const int tensor : algorithm.program.arguments()) {
@@ -99,6 +103,24 @@ public:
     }
   }
 
+  Graph make() {
+    add_all(algorithm_.program.stages);
+    Graph::Steps steps = std::exchange(graph_.steps, {});
+    is_fallback_ = true;
+    add_all(algorithm_.fallback);
+    graph_.fallback = std::exchange(graph_.steps, std::move(steps));
+    return std::move(graph_);
+  }
+
+private:
+  void add_all(const std::vector<tensor::Stage>& stages) {
+    for (const FusedStage& stage : fuse_stages({tensors_, stages})) {
+      add(stage);
+    }
+  }
+
+  [[nodiscard]] bool skips_zeros() const { return algorithm_.skips_zeros || is_fallback_; }
+
   void add(const FusedStage& fused) {
     const tensor::Stage& stage = fused.stage;
     Nest nest{.name = tensors_[stage.write.tensor].name,
@@ -108,8 +130,9 @@ public:
               .value_reads = fused.value_reads,
               .value = stage.value,
               .finish = fused.finish,
-              .type = is_whole(stage.value, stage.reads, tensors_) ? tensor::Type::i32 : graph_.type,
-              .windowed = algorithm_.unrolls_windows && is_short_window(stage, fused.value_reads, tensors_)};
+              .type = arithmetic_type(stage.value.type),
+              .windowed = algorithm_.unrolls_windows && !is_fallback_ &&
+                          is_short_window(stage, fused.value_reads, tensors_)};
     nest.may_stream =
         algorithm_.is_first_version || 2 * tensors_[stage.write.tensor].bytes() > target_.l3_bytes;
     // A term can be left out where a factor is padding, but only in a sum of products.
@@ -122,49 +145,63 @@ public:
         nest.reads.back().guards.clear();
       }
     }
-    if (!algorithm_.skips_zeros || !make_sparse(nest, stage)) {
+    if (!skips_zeros() || !make_sparse(nest, stage)) {
       normalise_axes(nest);
     }
     graph_.steps.emplace_back(std::move(nest));
   }
 
-  Graph take() { return std::move(graph_); }
-
-private:
   // If the nest is a matrix product that sums along the rows of a sparse factor.
   bool make_sparse(Nest& nest, const tensor::Stage& stage) const {
-    for (const int read : stage.factors()) {
-      const Access& access = stage.reads[read];
-      const auto& pattern = tensors_[access.tensor].pattern;
-      if (pattern && stage.axes.size() == 3 && stage.axes[2].reduced && !stage.axes[1].reduced &&
-          access.indices == std::vector{tensor::plain_index(1, 3), tensor::plain_index(2, 3)}) {
-        nest.axes[1].extent = pattern->block_rows;
-        add_axis(nest, {.name = "blocks", .extent = pattern->rows / pattern->block_rows});
-        for_each_affine(
-            nest, [&](Affine& affine) { affine.factors.back() = affine.factors[1] * pattern->block_rows; });
-        nest.sparsity = {read, 3, pattern};
-        return true;
-      }
+    const std::optional<int> read = sparse_factor(stage, tensors_);
+    if (!read) {
+      return false;
     }
-    return false;
+    const auto& pattern = tensors_[stage.reads[*read].tensor].pattern;
+    nest.axes[1].extent = pattern->block_rows;
+    add_axis(nest, {.name = "blocks", .extent = pattern->rows / pattern->block_rows});
+    for_each_affine(nest,
+                    [&](Affine& affine) { affine.factors.back() = affine.factors[1] * pattern->block_rows; });
+    nest.sparsity = {*read, 3, pattern};
+    return true;
   }
 
   // A constant is better padded once. AVX2 has no masked loads of narrow elements, and SSE2 and NEON none at
   // all.
   [[nodiscard]] bool can_be_masked(const Access& read) const {
     const int least_bytes = target_.isa == "avx512" ? 1 : target_.isa == "avx2" ? 4 : 16;
-    return !constant_[read.tensor] && size_of(tensors_[read.tensor].type) >= least_bytes &&
-           std::ranges::all_of(read.indices, [](const Index& index) { return index.quotients.empty(); });
+    return !constant_[read.tensor] && size_of(tensors_[read.tensor].type) >= least_bytes && read.is_affine();
   }
 
-  Operand operand(const Access& access, const std::vector<Axis>& axes, bool in_place) {
+  // A copy of a sparse matrix with zeros outside its pattern, made when it is first read. Gives its position.
+  int masked(int sparse) {
+    if (!masked_.contains(sparse)) {
+      tensor::Tensor dense = tensors_[sparse];
+      const int position = masked_[sparse] = static_cast<int>(graph_.buffers.size());
+      graph_.buffers.push_back(
+          {.elements = dense.elements(), .constant = constant_[sparse], .type = dense.type});
+      graph_.steps.emplace_back(
+          Copy{.buffer = position,
+               .axes = {{.extent = dense.shape[0]}, {.extent = dense.shape[1]}},
+               .source = {sparse, {tensor::plain_index(0, 2), tensor::plain_index(1, 2)}},
+               .source_shape = dense.shape,
+               .pattern = std::exchange(dense.pattern, nullptr)});
+      tensors_.resize(position + 1);
+      tensors_.back() = std::move(dense);
+      constant_.resize(position + 1, constant_[sparse]);
+    }
+    return masked_[sparse];
+  }
+
+  Operand operand(Access access, const std::vector<Axis>& axes, bool in_place) {
+    access.tensor = tensors_[access.tensor].pattern && !skips_zeros() ? masked(access.tensor) : access.tensor;
     const tensor::Tensor& tensor = tensors_[access.tensor];
     std::vector<Guard> guards;
-    bool affine = true;
+    const bool affine = access.is_affine();
     double box_elements = 1;
     for (std::size_t dim = 0; dim < tensor.shape.size(); ++dim) {
       const tensor::Range range = range_of(access.indices[dim], axes);
-      affine = affine && access.indices[dim].quotients.empty();
+
       box_elements *= static_cast<double>(range.high - range.low + 1);
       if (range.low < 0 || range.high >= tensor.shape[dim]) {
         guards.push_back({access.indices[dim].affine, tensor.shape[dim]});
@@ -207,6 +244,16 @@ private:
         into.indices.back().affine.factors[axis] = 0;
       }
     }
+    // The rows that a lookup picks are copied whole.
+    if (const tensor::Index& last = access.indices.back();
+        last.is_affine() && axes_of(last).size() == 1 &&
+        !tensor::Stage{.reads = {access}}.lookups().empty()) {
+      const std::size_t along = axes_of(last).front();
+      std::swap(copy.axes[along], copy.axes.back());
+      std::swap(into.indices[along], into.indices.back());
+      for_each_affine(copy.source,
+                      [&](Affine& each) { std::swap(each.factors[along], each.factors.back()); });
+    }
     return add_copy(std::move(copy), into, axes.size());
   }
 
@@ -215,21 +262,30 @@ private:
     for (const Axis& axis : copy.axes) {
       shape.shape.push_back(axis.extent);
     }
+    if (copy.axes.empty()) {
+      copy.axes.push_back({.extent = 1});
+      for_each_affine(copy.source, [](Affine& each) { each.factors.push_back(0); });
+    }
     const int buffer = copy.buffer = static_cast<int>(graph_.buffers.size());
     copy.source_shape = tensors_[copy.source.tensor].shape;
     copy.padding = tensors_[copy.source.tensor].padding;
-    graph_.buffers.push_back({.elements = shape.elements(),
-                              .constant = constant_[copy.source.tensor],
-                              .type = arithmetic_type(tensors_[copy.source.tensor].type)});
+    graph_.buffers.push_back(
+        {.elements = shape.elements(),
+         .constant = std::ranges::all_of(tensor::Stage{.reads = {copy.source}}.all_reads(),
+                                         [&](const Access& read) -> bool { return constant_[read.tensor]; }),
+         .type = arithmetic_type(tensors_[copy.source.tensor].type)});
+    flatten_lookups(copy.source, tensors_, copy.axes.size());
     graph_.steps.emplace_back(std::move(copy));
     return {.buffer = buffer, .offset = offset_of(into, shape, axes)};
   }
 
   const Algorithm& algorithm_;
-  const std::vector<tensor::Tensor>& tensors_;
+  std::vector<tensor::Tensor> tensors_; // By buffer, as is the next.
   std::vector<bool> constant_;
   const Target& target_;
   Graph graph_;
+  std::map<int, int> masked_;
+  bool is_fallback_ = false;
 };
 
 } // namespace
@@ -272,7 +328,8 @@ bool is_short_window(const tensor::Stage& stage, std::size_t value_reads,
       const tensor::Range range = range_of(access.indices[dim], stage.axes);
       slides =
           slides ||
-          (stage.points() <= most_window_uses * static_cast<double>(tensor.elements()) &&
+          (access.indices[dim].lookups.empty() &&
+           stage.points() <= most_window_uses * static_cast<double>(tensor.elements()) &&
            (axes_of(access.indices[dim]).size() > 1 || range.low < 0 || range.high >= tensor.shape[dim]));
     }
   }
@@ -282,11 +339,7 @@ bool is_short_window(const tensor::Stage& stage, std::size_t value_reads,
 }
 
 Graph make_graph(const Algorithm& algorithm, const Target& target) {
-  GraphMaker maker(algorithm, target);
-  for (const FusedStage& stage : fuse_stages(algorithm.program)) {
-    maker.add(stage);
-  }
-  return maker.take();
+  return GraphMaker(algorithm, target).make();
 }
 
 std::pair<Nest, Nest> split_reduction(const Nest& nest, int axis, std::int64_t pieces, int partials,
@@ -311,7 +364,7 @@ std::pair<Nest, Nest> split_reduction(const Nest& nest, int axis, std::int64_t p
   Operand partial{.buffer = partials, .offset = nest.write.offset};
   partial.offset.factors[axis] = output_elements;
   std::fill_n(second.reads.begin(), nest.value_reads, partial);
-  second.value = {.op = tensor::Op::read, .read = 0};
+  second.value = tensor::read_of(0, nest.type);
   normalise_axes(second);
   return {std::move(first), std::move(second)};
 }

@@ -1,7 +1,7 @@
 // A program in the form that the scheduler works on. Every address in a nest is linear in its axes: reads
-// that divide an index go through a copy made beforehand, as do padded reads outside a windowed nest.
-// Elementwise stages are fused into the stage that feeds them, and axes that are contiguous everywhere are
-// merged.
+// that divide or look up an index go through a copy made beforehand, as do padded reads outside a windowed
+// nest. Elementwise stages are fused into the stage that feeds them, and axes that are contiguous everywhere
+// are merged.
 #pragma once
 
 #include "core/schedule/algorithms.h"
@@ -17,10 +17,13 @@ using tensor::Axis;
 
 struct Buffer {
   std::int64_t elements = 0;
-  int argument = -1;                     // Its position among the kernel's arguments; -1 for working memory.
-  bool constant = false;                 // Known when the kernel is created.
-  tensor::Type type = tensor::Type::f32; // As stored. Loads and stores convert a narrow type.
-  std::vector<double> table;             // Its elements, if they are part of the code.
+  int argument = -1;         // Its position among the kernel's arguments; -1 for working memory.
+  bool constant = false;     // Known when the kernel is created.
+  Type type = Type::f32;     // As stored. Loads and stores convert a narrow type.
+  std::vector<double> table; // Its elements, if they are part of the code.
+  bool is_iota = false;      // These three are the tensor's.
+  bool is_guard = false;
+  tensor::Flag flag = tensor::Flag::none;
 };
 
 // The operand is padding unless 0 <= index < size. In a windowed nest it must not be read there. Elsewhere
@@ -43,9 +46,11 @@ struct Operand {
 struct Copy {
   int buffer = 0;
   std::vector<Axis> axes; // At least one.
-  tensor::Access source;  // Its `tensor` is a buffer.
+  tensor::Access source;  // Its tensors are buffers, and a lookup has one index: the offset.
   std::vector<std::int64_t> source_shape;
   double padding = 0;
+  std::shared_ptr<const tensor::Pattern>
+      pattern; // If set, the source is a matrix, and gives zeros outside it.
 };
 
 // A sum over one axis, of which only the stretches that a pattern lists are not zero. The pattern's rows are
@@ -70,8 +75,8 @@ struct Nest {
   std::size_t value_reads =
       0; // The first so many reads are those of `value`; the rest are those of `finish`.
   tensor::Expr value;
-  std::vector<tensor::Expr> finish;      // Applied in turn to each element once it is reduced.
-  tensor::Type type = tensor::Type::f32; // Of `value`, and so of the sums.
+  std::vector<tensor::Expr> finish; // Applied in turn to each element once it is reduced.
+  Type type = Type::f32;            // Of `value`, and so of the sums.
   // A short reduction over a sliding or padded read, where a copy would cost as much as the work. A tile
   // unrolls all of its terms, shares the loads that overlap, and masks those that reach into the padding.
   bool windowed = false;
@@ -88,9 +93,11 @@ struct Nest {
 };
 
 struct Graph {
-  tensor::Type type = tensor::Type::f32; // Of real numbers. Whole ones, in i32, take as many bytes.
+  Type type = Type::f32; // As Program::lane_type.
   std::vector<Buffer> buffers;
-  std::vector<std::variant<Copy, Nest>> steps;
+  using Steps = std::vector<std::variant<Copy, Nest>>;
+  Steps steps;
+  Steps fallback; // Of the algorithm.
 };
 
 [[nodiscard]] Graph make_graph(const Algorithm& algorithm, const Target& target);

@@ -26,11 +26,11 @@ std::int64_t set_flag(bool& flag, bool value) {
 
 } // namespace
 
-NestSpace::NestSpace(Nest nest, const std::vector<Buffer>& buffers, tensor::Type type, Target target)
+NestSpace::NestSpace(Nest nest, const std::vector<Buffer>& buffers, Type type, Target target)
     : nest_(std::move(nest)), target_(std::move(target)), element_bytes_(size_of(type)) {
   for (const Operand& read : nest_.reads) {
     constant_.push_back(buffers[read.buffer].constant);
-    narrow_.push_back(size_of(buffers[read.buffer].type) < size_of(type));
+    narrow_.push_back(size_of(buffers[read.buffer].type) < 4);
   }
   writes_narrow_ = buffers[nest_.write.buffer].type != nest_.type;
   const int count = static_cast<int>(nest_.axes.size());

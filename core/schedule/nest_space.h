@@ -45,7 +45,7 @@ using Setting = std::array<std::uint32_t, dial_count>;
 
 class NestSpace {
 public:
-  NestSpace(Nest nest, const std::vector<Buffer>& buffers, tensor::Type type, Target target);
+  NestSpace(Nest nest, const std::vector<Buffer>& buffers, Type type, Target target);
   // Tilings point into it.
   NestSpace(const NestSpace&) = delete;
   NestSpace& operator=(const NestSpace&) = delete;

@@ -13,6 +13,13 @@ constexpr double most_bytes = 1e17;
 
 } // namespace
 
+int Step::written() const {
+  const Compute* compute = std::get_if<Compute>(&work);
+  return compute != nullptr                   ? compute->nest.write.buffer
+         : std::holds_alternative<Copy>(work) ? std::get<Copy>(work).buffer
+                                              : -1;
+}
+
 Planner::Planner(const Graph& graph, const Target& target)
     : plan_{.type = graph.type, .target = target, .buffers = graph.buffers}, kept_(graph.buffers.size(), -1) {
   plan_.offsets.resize(plan_.buffers.size());
@@ -26,16 +33,20 @@ std::int64_t Planner::reserve(std::int64_t& end, double elements) const {
 }
 
 void Planner::place(int buffer) {
-  if (plan_.buffers[buffer].argument < 0) {
+  if (plan_.buffers[buffer].argument < 0 && std::ranges::count(placed_, buffer) == 0) {
     placed_.push_back(buffer);
   }
 }
 
 Plan Planner::take() {
   std::vector<bool> is_read(plan_.buffers.size()); // In a call.
-  for (const Step& step : plan_.steps) {
+  std::vector<Step> all = plan_.steps;
+  all.insert(all.end(), plan_.fallback.begin(), plan_.fallback.end());
+  for (const Step& step : all) {
     if (const Copy* copy = std::get_if<Copy>(&step.work)) {
-      is_read[copy->source.tensor] = true;
+      for (const tensor::Access& read : tensor::Stage{.reads = {copy->source}}.all_reads()) {
+        is_read[read.tensor] = true;
+      }
     } else if (const Compute* compute = std::get_if<Compute>(&step.work)) {
       for (int read = 0; read < std::ssize(compute->nest.reads); ++read) {
         if (!compute->packings[read] || compute->side_of(read).pack != Pack::once) {
@@ -46,7 +57,8 @@ Plan Planner::take() {
   }
   const auto lay_out = [&](bool kept) {
     for (const int buffer : placed_) {
-      if (const Buffer& placed = plan_.buffers[buffer]; (placed.constant && is_read[buffer]) == kept) {
+      if (const Buffer& placed = plan_.buffers[buffer];
+          ((placed.constant && is_read[buffer]) || placed.flag != tensor::Flag::none) == kept) {
         plan_.offsets[buffer] = reserve(plan_.shared_bytes, static_cast<double>(placed.elements) *
                                                                 size_of(placed.type) / size_of(plan_.type));
       }
@@ -64,13 +76,21 @@ int Planner::add_buffer(Buffer buffer) {
   return static_cast<int>(plan_.buffers.size()) - 1;
 }
 
-void Planner::add(const Copy& copy) {
+void Planner::add(Copy copy) {
   place(copy.buffer);
+  if (!plan_.buffers[copy.buffer].constant) {
+    copy.source.tensor = kept_copy(copy.source.tensor);
+    for (tensor::Index& index : copy.source.indices) {
+      for (tensor::Lookup& lookup : index.lookups) {
+        lookup.tensor = kept_copy(lookup.tensor);
+      }
+    }
+  }
   const Buffer& buffer = plan_.buffers[copy.buffer];
   const std::int64_t lines = buffer.elements / copy.axes.back().extent;
   const std::int64_t parts =
       buffer.elements < parallel_copy_elements ? 1 : std::min<std::int64_t>(lines, plan_.target.threads);
-  (buffer.constant ? plan_.setup : plan_.steps).push_back({copy, parts});
+  (buffer.constant ? plan_.setup : steps()).push_back({std::move(copy), parts});
 }
 
 // The caller's constants may be gone after `create`.
@@ -164,7 +184,7 @@ void Planner::add(Nest nest, Roles roles, Tiling tiling) {
       compute.nest.reads[read].buffer = kept_copy(compute.nest.reads[read].buffer);
     }
   }
-  plan_.steps.push_back({std::move(compute), tiling.parts()});
+  steps().push_back({std::move(compute), tiling.parts()});
 }
 
 } // namespace ridgeline::schedule

@@ -38,15 +38,19 @@ struct PackOnce {
 struct Step {
   std::variant<Copy, PackOnce, Compute> work;
   std::int64_t parts = 1;
+
+  // The buffer that it fills; -1 for a PackOnce.
+  [[nodiscard]] int written() const;
 };
 
 struct Plan {
-  tensor::Type type = tensor::Type::f32; // As a Graph's.
+  Type type = Type::f32; // As a Graph's.
   Target target;
   std::vector<Buffer> buffers;
   std::vector<std::int64_t> offsets; // For each buffer of working memory in use: bytes into shared memory.
   std::vector<Step> setup;
-  std::vector<Step> steps;
+  std::vector<Step> steps;    // Those after one that raises Flag::falls_back are skipped,
+  std::vector<Step> fallback; // and then these run.
   std::int64_t shared_bytes = 0;
   // What comes after so many of them is dead between calls, and can be moved; see core/runtime/runtime.h.
   std::int64_t kept_bytes = 0;
@@ -60,17 +64,21 @@ public:
 
   [[nodiscard]] const std::vector<Buffer>& buffers() const { return plan_.buffers; }
   int add_buffer(Buffer buffer);
-  void add(const Copy& copy);
+  void add(Copy copy);
   void add(Nest nest, Roles roles, Tiling tiling);
+  // The steps that are added from now on are the fallback's.
+  void begin_fallback() { in_fallback_ = true; }
   [[nodiscard]] Plan take();
 
 private:
   std::int64_t reserve(std::int64_t& end, double elements) const;
   void place(int buffer);
+  std::vector<Step>& steps() { return in_fallback_ ? plan_.fallback : plan_.steps; }
   int kept_copy(int buffer);
   [[nodiscard]] Packing packing(const Compute& compute, int read, std::int64_t& scratch_end);
 
   Plan plan_;
+  bool in_fallback_ = false;
   std::vector<int> placed_; // The buffers of working memory that steps write.
   std::vector<int> kept_;   // For each constant argument, the buffer that `create` copies it to, or -1.
 };

@@ -15,7 +15,9 @@ std::optional<tensor::Program> rewrite_stages(const tensor::Program& program, co
     if (stages.empty()) {
       stages.push_back(stage);
     }
-    std::ranges::move(stages, std::back_inserter(result.stages));
+    for (Stage& each : stages) {
+      assign_types(result.stages.emplace_back(std::move(each)), result.tensors);
+    }
   }
   return result.tensors.size() > program.tensors.size() ? std::optional(std::move(result)) : std::nullopt;
 }
@@ -25,13 +27,19 @@ int add_temporary(std::vector<tensor::Tensor>& tensors, int serves, std::vector<
   for (int number = 1; std::ranges::count(tensors, name, &tensor::Tensor::name) > 0; ++number) {
     name = tensors[serves].name + std::to_string(number);
   }
-  const tensor::Type type = arithmetic_type(tensors[serves].type);
+  const Type type = arithmetic_type(tensors[serves].type);
   tensors.push_back({.name = name, .shape = std::move(shape), .type = type, .role = tensor::Role::temporary});
   return static_cast<int>(tensors.size()) - 1;
 }
 
 Access write_temporary(Stage& stage, std::vector<tensor::Tensor>& tensors, int serves,
                        const std::vector<std::size_t>& dimensions) {
+  add_temporary(tensors, serves, {});
+  return write_into(stage, tensors, dimensions);
+}
+
+Access write_into(Stage& stage, std::vector<tensor::Tensor>& tensors,
+                  const std::vector<std::size_t>& dimensions) {
   stage.reduction = tensor::Reduction::none;
   for (std::size_t axis = 0; axis < stage.axes.size(); ++axis) {
     const bool is_kept = std::ranges::count(dimensions, axis) > 0;
@@ -47,35 +55,26 @@ Access write_temporary(Stage& stage, std::vector<tensor::Tensor>& tensors, int s
     shape.push_back(stage.axes[axis].extent);
     stage.write.indices.push_back(tensor::plain_index(axis, stage.axes.size()));
   }
-  stage.write.tensor = add_temporary(tensors, serves, std::move(shape));
-  tensors.back().type =
-      is_whole(stage.value, stage.reads, tensors) ? tensor::Type::i32 : real_type(tensors.back().type);
+  stage.write.tensor = static_cast<int>(tensors.size()) - 1;
+  assign_types(stage, tensors);
+  tensors.back().shape = std::move(shape);
+  tensors.back().type = arithmetic_type(stage.value.type);
   return stage.write;
 }
 
-std::vector<Shifted> shifted_factors(const Stage& stage) {
-  if (stage.reduction != tensor::Reduction::sum || stage.value.op != Op::multiply) {
-    return {};
-  }
-  std::vector<Shifted> factors;
-  for (const tensor::Expr& factor : stage.value.operands) {
-    const bool is_shifted = (factor.op == Op::add || factor.op == Op::subtract) &&
-                            factor.operands[1].op == Op::number && factor.operands[1].whole;
-    const tensor::Expr& read = is_shifted ? factor.operands[0] : factor;
-    if (read.op != Op::read) {
-      return {};
+std::optional<int> sparse_factor(const Stage& stage, const std::vector<tensor::Tensor>& tensors) {
+  for (const int read : stage.factors()) {
+    if (tensors[stage.reads[read].tensor].pattern) {
+      return read;
     }
-    const auto number = static_cast<std::int64_t>(is_shifted ? factor.operands[1].number : 0);
-    factors.push_back({stage.reads[read.read], factor.op == Op::add ? -number : number});
   }
-  return factors;
+  return std::nullopt;
 }
 
 std::vector<Access> factors_of(const Stage& stage) {
   std::vector<Access> factors;
   for (const int read : stage.factors()) {
-    const auto is_affine = [](const tensor::Index& index) { return index.quotients.empty(); };
-    if (!std::ranges::all_of(stage.reads[read].indices, is_affine)) {
+    if (!stage.reads[read].is_affine()) {
       return {};
     }
     factors.push_back(stage.reads[read]);
@@ -96,13 +95,19 @@ void set_factors(Stage& stage, std::vector<Access> factors) {
 std::size_t add_axis(Stage& stage, tensor::Axis axis) {
   stage.axes.push_back(std::move(axis));
   const auto widen = [](Access& access) {
-    for (tensor::Index& index : access.indices) {
-      index.affine.factors.push_back(0);
-    }
+    for_each_affine(access, [](tensor::Affine& affine) { affine.factors.push_back(0); });
   };
   widen(stage.write);
   std::ranges::for_each(stage.reads, widen);
   return stage.axes.size() - 1;
+}
+
+void flatten_lookups(Access& access, const std::vector<tensor::Tensor>& tensors, std::size_t axes) {
+  for (tensor::Index& index : access.indices) {
+    for (tensor::Lookup& lookup : index.lookups) {
+      lookup.indices = {offset_of(access_of(lookup), tensors[lookup.tensor], axes)};
+    }
+  }
 }
 
 std::vector<std::size_t> axes_of(const tensor::Index& index) {

@@ -21,14 +21,14 @@ struct Binding {
   std::vector<std::uint32_t> to_knob;
 };
 
-std::vector<Algorithm> algorithms_of(const tensor::Program& program, int version) {
+std::vector<Algorithm> algorithms_of(const tensor::Program& program, int version, Accuracy accuracy) {
   // The first knew only the formula as written.
   if (version == 1) {
     Algorithm direct = direct_algorithm(program);
     direct.is_first_version = true;
     return {direct};
   }
-  std::vector<Algorithm> algorithms = cpu_algorithms(program);
+  std::vector<Algorithm> algorithms = cpu_algorithms(program, accuracy);
   std::erase_if(algorithms, [&](const Algorithm& algorithm) { return algorithm.since > version; });
   return algorithms;
 }
@@ -154,12 +154,15 @@ struct Scheduler::State {
   }
 };
 
-Scheduler::Scheduler(const tensor::Program& program, const Target& target, std::optional<int> version) {
+Scheduler::Scheduler(const tensor::Program& program, const Target& target, std::optional<int> version)
+    : Scheduler(algorithms_of(program, version.value_or(generator_version), target.accuracy), target) {}
+
+Scheduler::Scheduler(const std::vector<Algorithm>& algorithms, const Target& target) {
   auto state = std::make_shared<State>();
   state->knobs.push_back(
       {.name = algorithm_knob, .help = "How the formula is rewritten before it is scheduled"});
 
-  for (const Algorithm& algorithm : algorithms_of(program, version.value_or(generator_version))) {
+  for (const Algorithm& algorithm : algorithms) {
     state->knobs.front().values.emplace_back(algorithm.name);
     for_dials(state->variants.emplace_back(algorithm, target),
               [&](std::size_t, std::size_t, const Knob& knob) { merge_into(state->knobs, knob); });

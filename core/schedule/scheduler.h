@@ -1,6 +1,7 @@
 // A program's space on a CPU, and the plan that each config in it stands for. No operator is special here.
 #pragma once
 
+#include "core/schedule/algorithms.h"
 #include "core/schedule/plan.h"
 #include "core/space/space.h"
 
@@ -9,13 +10,14 @@
 namespace ridgeline::schedule {
 
 // Raise it whenever a space's knobs, or the loops for a config, can change.
-inline constexpr int generator_version = 3;
+inline constexpr int generator_version = 4;
 
 // Copies share one immutable state, which the space and the prior keep alive.
 class Scheduler {
 public:
   // An earlier `version` gives the space that it had, so that a stored study can go on.
   Scheduler(const tensor::Program& program, const Target& target, std::optional<int> version = {});
+  Scheduler(const std::vector<Algorithm>& algorithms, const Target& target);
 
   [[nodiscard]] Space space() const;
   [[nodiscard]] Prior prior() const;

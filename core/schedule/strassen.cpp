@@ -5,6 +5,8 @@
 // Each sum is a stage, so the usual tiles run it. A deeper level multiplies the tables out, and adds no pass.
 #include "core/schedule/rewrite.h"
 
+#include "core/schedule/guards.h"
+
 #include <algorithm>
 #include <array>
 
@@ -51,7 +53,7 @@ public:
     }
   }
 
-  std::vector<Stage> rewrite() {
+  std::vector<Stage> rewrite(Accuracy accuracy) {
     const auto rows = longest(true, false, false);
     const auto columns = longest(false, true, false);
     const auto steps = longest(true, true, true);
@@ -64,6 +66,13 @@ public:
     const Cut n = cut(*columns);
     const Cut k = cut(*steps);
 
+    if (accuracy != Accuracy::fast) {
+      guard(0, m);
+      guard(1, n);
+      // Terms of uneven size could hide from both if the other factor's made up for them, so one test rules
+      // that out.
+      guard(tensors_[stage_.reads[1].tensor].constant ? 1 : 0, k);
+    }
     const Access left = add({table(left_weights, m, k), stage_.reads[0]}, dimensions[0]);
     const Access right = add({table(right_weights, k, n), stage_.reads[1]}, dimensions[1]);
     const Access products = add({left, right}, dimensions[2]);
@@ -114,12 +123,26 @@ private:
     return {axis, piece};
   }
 
+  // Compares a factor's lines across the pieces of a cut. They run along the terms, or else across them.
+  void guard(std::size_t factor, const Cut& cut) {
+    const bool is_across = stage_.axes[cut.axis].reduced;
+    std::vector<std::size_t> kept{cut.piece};
+    for (const std::size_t axis : axes_in(stage_.reads[factor])) {
+      const bool is_shared = stage_.reads[1 - factor].uses(axis);
+      if (axis < product_ && (is_across ? is_shared : !stage_.axes[axis].reduced)) {
+        kept.push_back(axis);
+      }
+    }
+    Guards{stages_, tensors_}.require_alike(stage_.axes, stage_.reads[factor], kept, cut.piece);
+  }
+
   Access table(const Weights& weights, const Cut& rows, const Cut& columns) {
     Access access{.tensor = add_temporary(tensors_, stage_.write.tensor, {products_, pieces_, pieces_})};
     for (const std::size_t axis : {product_, rows.piece, columns.piece}) {
       access.indices.push_back(tensor::plain_index(axis, stage_.axes.size()));
     }
     tensor::Tensor& tensor = tensors_[access.tensor];
+    tensor.type = stage_.value.type;
     tensor.constant = true;
     for (std::int64_t i = 0; i < tensor.elements(); ++i) {
       const std::int64_t row = i / pieces_ % pieces_;
@@ -159,7 +182,8 @@ private:
 
 } // namespace
 
-std::optional<tensor::Program> strassen(const tensor::Program& program, int levels, std::int64_t least_side) {
+std::optional<tensor::Program> strassen(const tensor::Program& program, int levels, std::int64_t least_side,
+                                        Accuracy accuracy) {
   return rewrite_stages(program, [&](Stage stage, std::vector<tensor::Tensor>& tensors) {
     std::vector<Access> factors = factors_of(stage);
     const auto suits = [&](const Access& factor) { return is_plain(factor, stage, tensors[factor.tensor]); };
@@ -167,7 +191,8 @@ std::optional<tensor::Program> strassen(const tensor::Program& program, int leve
       return std::vector<Stage>();
     }
     set_factors(stage, std::move(factors));
-    return Strassen(std::move(stage), levels, least_side, tensors).rewrite();
+    assign_types(stage, tensors);
+    return Strassen(std::move(stage), levels, least_side, tensors).rewrite(accuracy);
   });
 }
 

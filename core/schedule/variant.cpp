@@ -20,7 +20,7 @@ double cycles_of(const NestSpace& space, Setting setting) {
 }
 
 // The pieces of a split reduction are one more batch axis, the outermost.
-void add_split(Planner& planner, const NestSpace& space, Tiling tiling, tensor::Type type) {
+void add_split(Planner& planner, const NestSpace& space, Tiling tiling, Type type) {
   const Buffer output = planner.buffers()[space.nest().write.buffer];
   const std::int64_t elements = output.elements;
   const int partials = planner.add_buffer(
@@ -38,17 +38,39 @@ void add_split(Planner& planner, const NestSpace& space, Tiling tiling, tensor::
   planner.add(combine.nest(), *tiling.roles, tiling);
 }
 
+void add_steps(Planner& planner, const Graph::Steps& steps, const std::deque<NestSpace>& nests,
+               const Settings& settings, Type type) {
+  std::size_t nest = 0;
+  for (const auto& step : steps) {
+    if (const Copy* copy = std::get_if<Copy>(&step)) {
+      planner.add(*copy);
+      continue;
+    }
+    const NestSpace& own = nests[nest];
+    Setting setting = settings[nest++];
+    const Tiling tiling = own.repair(setting);
+    if (tiling.k_pieces > 1) {
+      add_split(planner, own, tiling, type);
+    } else {
+      planner.add(own.nest(), *tiling.roles, tiling);
+    }
+  }
+}
+
 } // namespace
 
 Variant::Variant(const Algorithm& algorithm, const Target& target)
     : graph_(make_graph(algorithm, target)), target_(target) {
   const auto runs_in_a_call = [&](int written) { return !graph_.buffers[written].constant; };
   std::vector<std::size_t> candidates;
+  std::vector<std::size_t> guards; // They get no knobs, so both accuracies have one space.
   for (const auto& step : graph_.steps) {
     if (const Nest* nest = std::get_if<Nest>(&step)) {
       // The direct algorithm keeps the knobs of a nest that runs only at creation, since users' configs name
       // them.
-      if (runs_in_a_call(nest->write.buffer) || algorithm.is_direct()) {
+      if (graph_.buffers[nest->write.buffer].is_guard) {
+        guards.push_back(nests_.size());
+      } else if (runs_in_a_call(nest->write.buffer) || algorithm.is_direct()) {
         candidates.push_back(nests_.size());
       }
       usual_.push_back(plain_setting(nests_.emplace_back(*nest, graph_.buffers, graph_.type, target)));
@@ -61,8 +83,10 @@ Variant::Variant(const Algorithm& algorithm, const Target& target)
   std::ranges::stable_sort(candidates, std::greater(), points);
   const double least_points =
       points(candidates.front()) * (algorithm.is_direct() ? least_direct_share : least_rewritten_share);
+  candidates.insert(candidates.end(), guards.begin(), guards.end());
   for (const std::size_t nest : candidates) {
-    if (points(nest) >= least_points && tuned_.size() < most_tuned_nests) {
+    if (std::ranges::count(guards, nest) == 0 && points(nest) >= least_points &&
+        tuned_.size() < most_tuned_nests) {
       tuned_.push_back(nest);
     } else {
       usual_[nest] = best_setting(nests_[nest]);
@@ -95,22 +119,20 @@ double Variant::estimate_cycles(const Settings& settings) const {
 }
 
 Plan Variant::plan(const Settings& settings) const {
+  // Only a builder needs them.
+  std::call_once(has_fallback_, [&] {
+    for (const auto& step : graph_.fallback) {
+      if (const Nest* nest = std::get_if<Nest>(&step)) {
+        fallback_settings_.push_back(
+            starting_settings(fallback_nests_.emplace_back(*nest, graph_.buffers, graph_.type, target_))
+                .front());
+      }
+    }
+  });
   Planner planner(graph_, target_);
-  std::size_t nest = 0;
-  for (const auto& step : graph_.steps) {
-    if (const Copy* copy = std::get_if<Copy>(&step)) {
-      planner.add(*copy);
-      continue;
-    }
-    const NestSpace& own = nests_[nest];
-    Setting setting = settings[nest++];
-    const Tiling tiling = own.repair(setting);
-    if (tiling.k_pieces > 1) {
-      add_split(planner, own, tiling, graph_.type);
-    } else {
-      planner.add(own.nest(), *tiling.roles, tiling);
-    }
-  }
+  add_steps(planner, graph_.steps, nests_, settings, graph_.type);
+  planner.begin_fallback();
+  add_steps(planner, graph_.fallback, fallback_nests_, fallback_settings_, graph_.type);
   return planner.take();
 }
 

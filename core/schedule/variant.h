@@ -6,6 +6,7 @@
 #include "core/schedule/plan.h"
 
 #include <deque>
+#include <mutex>
 
 namespace ridgeline::schedule {
 
@@ -34,6 +35,9 @@ private:
   std::vector<std::size_t> tuned_;
   Settings usual_;
   double untuned_cycles_ = 0; // Of the copies and the other nests.
+  mutable std::once_flag has_fallback_;
+  mutable std::deque<NestSpace> fallback_nests_;
+  mutable Settings fallback_settings_;
 };
 
 } // namespace ridgeline::schedule

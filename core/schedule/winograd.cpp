@@ -5,6 +5,7 @@
 // Each product by A, B or G is a stage, so the usual tiles run them. Between the first stage and the last,
 // the channels are innermost.
 #include "core/base/integer.h"
+#include "core/schedule/guards.h"
 #include "core/schedule/rewrite.h"
 
 #include <algorithm>
@@ -100,7 +101,7 @@ public:
       : stage_(std::move(stage)), tile_(tile), tensors_(tensors), y_(directions[directions.size() - 2]),
         x_(directions.back()) {}
 
-  std::vector<Stage> rewrite() {
+  std::vector<Stage> rewrite(Accuracy accuracy) {
     if (!sort_axes()) {
       return {};
     }
@@ -114,6 +115,12 @@ public:
       image.indices[way.dim].affine.factors = index({{way.padded, 1}}).affine.factors;
     }
     Access data = add({image}, outer_ + Axes{y_.padded, x_.padded} + channels_);
+    if (accuracy != Accuracy::fast) {
+      const Guards guards{stages_, tensors_};
+      guards.require_moderate(stage_.axes, stage_.reads[1]);
+      guards.require_even_tiles(data.tensor, outer_.size(), tile_,
+                                {stage_.axes[y_.output].extent, stage_.axes[x_.output].extent});
+    }
     const int input = add_table(transforms.input, tile_ + 2);
     data.indices[outer_.size()] = index({{y_.tile, tile_}, {y_.source, 1}});
     data = add({entry(input, y_.point, y_.source), data},
@@ -186,6 +193,7 @@ private:
 
   int add_table(const std::vector<double>& entries, std::int64_t columns) {
     const int table = add_temporary(tensors_, stage_.write.tensor, {std::ssize(entries) / columns, columns});
+    tensors_[table].type = stage_.value.type;
     tensors_[table].table = entries;
     tensors_[table].constant = true;
     return table;
@@ -242,13 +250,16 @@ private:
 
 } // namespace
 
-std::optional<tensor::Program> winograd(const tensor::Program& program, std::int64_t tile) {
+std::optional<tensor::Program> winograd(const tensor::Program& program, std::int64_t tile,
+                                        Accuracy accuracy) {
   return rewrite_stages(program, [&](Stage stage, std::vector<tensor::Tensor>& tensors) {
     std::vector<Access> factors = factors_of(stage);
-    for (int turn = 0; turn < 2 && factors.size() == 2 && !is_integer(tensors.front().type); ++turn) {
+    const Type type = stage.value.type;
+    for (int turn = 0; turn < 2 && factors.size() == 2 && is_real(type); ++turn) {
       if (const auto directions = find_directions(stage, factors[0], factors[1]); directions.size() >= 2) {
         set_factors(stage, factors);
-        return Winograd(stage, tile, directions, tensors).rewrite();
+        assign_types(stage, tensors);
+        return Winograd(stage, tile, directions, tensors).rewrite(accuracy);
       }
       std::swap(factors[0], factors[1]);
     }

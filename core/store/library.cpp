@@ -9,6 +9,7 @@
 #include <algorithm>
 #include <cmath>
 #include <cstdlib>
+#include <set>
 
 namespace ridgeline::store {
 namespace {
@@ -130,8 +131,12 @@ const fs::path& Library::path() const {
   return impl_->database.path();
 }
 
+bool Library::is_snapshot() const {
+  return impl_->database.read_only();
+}
+
 bool Library::is_outdated() const {
-  return impl_->database.read_only() && stamp_of(path()) != impl_->stamp;
+  return is_snapshot() && stamp_of(path()) != impl_->stamp;
 }
 
 std::vector<Study> Library::studies() {
@@ -175,6 +180,49 @@ std::optional<Artefact> Library::artefact(StudyId id) {
 
 std::vector<SourceFile> Library::sources(StudyId id) {
   return impl_->rows.sources(id);
+}
+
+void Library::keep_sources(StudyId id, const std::map<std::string, std::string_view>& files) {
+  Transaction transaction(impl_->database);
+  std::set<std::string> known;
+  Query rows = impl_->database.query("SELECT path FROM sources WHERE study = :id");
+  for (rows.bind(":id", id); rows.step();) {
+    known.insert(rows.bytes());
+  }
+  for (const auto& [path, content] : files) {
+    if (known.erase(path) == 0) {
+      impl_->rows.insert_sources(id, {SourceFile::whole(path, std::string(content))});
+    }
+  }
+  for (const std::string& path : known) {
+    impl_->database.query("DELETE FROM sources WHERE study = :id AND path = :path")
+        .bind(":id", id)
+        .bind(":path", path)
+        .step();
+  }
+  impl_->rows.drop_unused_texts();
+  transaction.commit();
+}
+
+void Library::set_task(StudyId id, const std::string& task) {
+  impl_->database.query("UPDATE studies SET task = :task WHERE id = :id")
+      .bind(":task", task)
+      .bind(":id", id)
+      .step();
+}
+
+void Library::reject(StudyId id, std::int64_t trial, const std::string& log) {
+  Transaction transaction(impl_->database);
+  impl_->database
+      .query("UPDATE trials SET status = :status, time_s = NULL, ci_s = NULL, log = :log WHERE study = :id "
+             "AND number = :trial")
+      .bind(":status", std::string(to_string(Status::wrong_answer)))
+      .bind(":log", log)
+      .bind(":id", id)
+      .bind(":trial", trial)
+      .step();
+  impl_->database.query("UPDATE studies SET ok = ok - 1 WHERE id = :id").bind(":id", id).step();
+  transaction.commit();
 }
 
 StudyId Library::create(const Study& study, const std::vector<SourceFile>& sources) {

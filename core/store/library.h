@@ -32,6 +32,7 @@ public:
   [[nodiscard]] const std::filesystem::path& path() const;
   // Whether this is a snapshot, and its file has changed since. Open the library again to see that.
   [[nodiscard]] bool is_outdated() const;
+  [[nodiscard]] bool is_snapshot() const;
 
   // Oldest first.
   [[nodiscard]] std::vector<Study> studies();
@@ -49,12 +50,20 @@ public:
   void for_each_record(StudyId id, const std::function<void(const Record&)>& visit);
   // That of the study's best config.
   [[nodiscard]] std::optional<Artefact> artefact(StudyId id);
-  // The files of a user's kernel, as the study read them. Empty for other tasks, and before schema 4.
+  // The files of a user's kernel, as the study read them, or those of a network's execution plan. Empty for
+  // other tasks, and before schema 4.
   [[nodiscard]] std::vector<SourceFile> sources(StudyId id);
 
   // Gives the new study's id. This Library runs the study until it is destroyed or stores a state that is
   // neither running nor paused; if its process dies first, the study reads as interrupted.
   StudyId create(const Study& study, const std::vector<SourceFile>& sources = {});
+  // Makes these its `sources`. Each path must stand for one content, so a file that it has already is left as
+  // it is.
+  void keep_sources(StudyId id, const std::map<std::string, std::string_view>& files);
+  // For a network whose file has moved.
+  void set_task(StudyId id, const std::string& task);
+  // Marks an ok trial as a wrong answer, with this log.
+  void reject(StudyId id, std::int64_t trial, const std::string& log);
   // Takes over a study to resume it. Throws InputError if it is running.
   void claim(StudyId id);
   // Lets go of a study whose end could not be stored, so that it reads as interrupted.

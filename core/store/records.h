@@ -51,6 +51,7 @@ struct Best {
   std::optional<double> vendor_time_s; // The vendor library in that race.
   // Trial::cost, where the objective is not the time. The library fills it in from the trial.
   std::optional<double> cost;
+  std::optional<double> relative_error; // Likewise, but not in outlines.
 };
 
 // A line of an imported log.

@@ -24,7 +24,8 @@ std::string select_studies(std::string_view condition, bool deleted = false) {
       "SELECT {}, l1_bytes, l2_bytes, l3_bytes, space, space_size, space_size_exact, seed, jobs, number, "
       "repeat, min_repeat_ms, flush_cache, timeout_s, build_timeout_s, budget_trials, budget_time_s, "
       "budget_early_stop, message, answer_check, peak_gflops, options, transfer, model, kernel, narrowing, "
-      "gpu, ok, wall_s, best_config FROM studies WHERE {} AND deleted = {:d} ORDER BY id",
+      "gpu, ok, wall_s, best_config, (SELECT metrics FROM trials WHERE study = studies.id AND trials.number "
+      "= best_trial) FROM studies WHERE {} AND deleted = {:d} ORDER BY id",
       outline_columns, condition, deleted);
 }
 
@@ -84,6 +85,7 @@ void Rows::read_outline(Query& rows, Study& study) const {
   study.format = rows.bytes();
   study.workload = rows.bytes();
   study.accuracy = rows.bytes();
+  study.target.accuracy = accuracy_named(study.accuracy);
   study.tags = decode_tags(rows.bytes());
   study.trials = rows.integer();
   const std::optional<std::int64_t> number = rows.optional_integer();
@@ -138,6 +140,10 @@ std::vector<Study> Rows::read_studies(Query& rows) {
     study.wall_s = rows.real();
     if (study.best) {
       study.best->config = intact(decode_config(rows.bytes(), study.knobs), "a study's best config");
+      if (const std::string text = rows.bytes(); !text.empty()) {
+        study.best->relative_error =
+            Trial{.metrics = intact(decode_metrics(text), "a trial's metrics")}.relative_error();
+      }
     }
   }
   return studies;

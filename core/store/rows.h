@@ -29,6 +29,7 @@ public:
   StudyId insert_study(const Study& study);
   void update_study(StudyId id, const Study& study);
   void insert_sources(StudyId id, const std::vector<SourceFile>& files);
+  void drop_unused_texts();
   void insert_trial(StudyId id, const Trial& trial);
   void count_trials(StudyId id, std::int64_t trials, std::int64_t ok);
   // Fills in a recorded study's kernel and device, where it has none.

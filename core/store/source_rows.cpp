@@ -31,6 +31,10 @@ void Rows::insert_sources(StudyId id, const std::vector<SourceFile>& files) {
   }
 }
 
+void Rows::drop_unused_texts() {
+  database_.execute("DELETE FROM texts WHERE id NOT IN (SELECT text FROM sources)");
+}
+
 std::vector<SourceFile> Rows::sources(StudyId id) {
   Query rows =
       database_.query("SELECT path, content, bytes, hash FROM sources LEFT JOIN texts ON texts.id = text "

@@ -26,11 +26,12 @@ static void to_json(nlohmann::json& json, const Operand& operand) {
 
 static void from_json(const nlohmann::json& json, Operand& operand) {
   const auto bytes = json.at("bytes").get<std::vector<std::uint8_t>>();
-  operand = {json.at("kind"), json.at("buffer"), parse_element(json.at("type").get<std::string>()).value(),
+  operand = {json.at("kind"), json.at("buffer"), parse_type(json.at("type").get<std::string>()).value(),
              std::string(bytes.begin(), bytes.end())};
 }
 
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Launch, kernel, grid, block, shared_bytes, operands)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Table, buffer, values)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Unit, language, flags, scratch_bytes, launches)
 // NOLINTEND
 
@@ -55,6 +56,10 @@ std::string encode_unit(const Unit& unit) {
   if (unit.copy) {
     json["copy"] = *unit.copy;
   }
+  if (unit.status) {
+    json["status"] = *unit.status;
+  }
+  json["tables"] = unit.tables;
   return json.dump(-1, ' ', false, Json::error_handler_t::replace);
 }
 
@@ -65,6 +70,10 @@ std::optional<Unit> decode_unit(const std::string& text) {
     if (json.contains("copy")) {
       unit.copy = json["copy"].get<Copy>();
     }
+    if (json.contains("status")) {
+      unit.status = json["status"].get<int>();
+    }
+    unit.tables = json.value("tables", unit.tables);
     return unit;
   } catch (const Json::exception&) {
     return std::nullopt;

@@ -104,8 +104,8 @@ void Library::purge() {
   impl_->database.execute(
       "UPDATE studies SET parent = NULL WHERE parent IN (SELECT id FROM studies WHERE deleted = 1);"
       "DELETE FROM studies WHERE deleted = 1;"
-      "DELETE FROM texts WHERE id NOT IN (SELECT text FROM sources);"
       "DELETE FROM spaces WHERE id NOT IN (SELECT space FROM studies)");
+  impl_->rows.drop_unused_texts();
   transaction.commit();
   impl_->database.execute("VACUUM; PRAGMA wal_checkpoint(TRUNCATE)");
 }

@@ -297,7 +297,11 @@ private:
     next.ok += trial.status == Status::ok ? 1 : 0;
     const bool gained = leaders_.add(trial) || (trial.status == Status::ok && !study_.best);
     if (gained) {
-      next.best = {.trial = trial.number, .config = trial.config, .time_s = trial.time_s, .ci_s = trial.ci_s};
+      next.best = {.trial = trial.number,
+                   .config = trial.config,
+                   .time_s = trial.time_s,
+                   .ci_s = trial.ci_s,
+                   .relative_error = trial.relative_error()};
       last_gain_ = trial.number;
     }
     library_.append(next, trial, gained ? outcome.artefact.get() : nullptr);
@@ -346,13 +350,32 @@ private:
       std::vector<Config> configs(field.size());
       std::ranges::transform(field, configs.begin(), &store::Best::config);
       const measure::Race result = device_.race(configs, time_s, hooks_.stop);
+      reject(field, result);
       if (!result.results.empty()) {
         crown(*std::ranges::find(field, result.results.front().config, &store::Best::config), result);
         return;
       }
       // If none fails by itself, they cannot share a runner, and the first goes on alone.
-      alone = !drop_guilty(configs) || alone;
+      alone = (result.wrong.empty() && !drop_guilty(configs)) || alone;
       time_s = 0;
+    }
+  }
+
+  void drop(const Config& config) {
+    leaders_.remove(config);
+    if (study_.best && study_.best->config == config) {
+      study_.best.reset();
+    }
+  }
+
+  void reject(const std::vector<store::Best>& field, const measure::Race& result) {
+    for (const store::Best& entrant : field) {
+      if (const auto wrong = result.wrong.find(entrant.config); wrong != result.wrong.end()) {
+        drop(entrant.config);
+        save();
+        library_.reject(study_.id, entrant.trial, wrong->second);
+        --study_.ok;
+      }
     }
   }
 
@@ -366,10 +389,7 @@ private:
       }
       if (failed) {
         found = true;
-        leaders_.remove(config);
-        if (study_.best && study_.best->config == config) {
-          study_.best.reset();
-        }
+        drop(config);
       }
     }
     return found;
@@ -379,6 +399,7 @@ private:
     winner.time_s = result.results.front().time_s;
     winner.ci_s = result.results.front().ci_s;
     winner.raced = true;
+    winner.relative_error = library_.trials(study_.id, winner.trial - 1, 1).at(0).relative_error();
     winner.vendor_time_s = result.vendor_time_s;
     store::Study next = study_;
     next.best = std::move(winner);

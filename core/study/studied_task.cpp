@@ -22,7 +22,7 @@ std::optional<Task> unchanged_task(const store::Study& study) {
 
 Task studied_task(store::Library& library, const store::Study& study) {
   const std::vector<SourceFile> files = library.sources(study.id);
-  if (files.empty()) {
+  if (files.empty() || study.is_network()) {
     return measure::stored_task(study.task, study.generator, study.target);
   }
   const std::optional<Task> task = unchanged_task(study);

@@ -115,7 +115,8 @@ Plan plan_of(const store::Study& study) {
                                  study.id));
   }
   return study.recorded ? replay_plan(recording_of(study))
-                        : Plan{.task = measure::stored_task(study.task, study.generator, study.target)};
+                        : Plan{.task = measure::stored_task(study.task, study.generator, study.target),
+                               .accuracy = study.accuracy};
 }
 
 // The library does not keep the option, but the trials show it.
@@ -215,7 +216,9 @@ void check_budget(const store::Budget& budget) {
 
 measure::DeviceInfo device_of(const Plan& plan) {
   if (!plan.recording) {
-    return measure::find_device(plan.device, plan.threads);
+    measure::DeviceInfo info = measure::find_device(plan.device, plan.threads);
+    info.target.accuracy = accuracy_named(plan.accuracy);
+    return info;
   }
   measure::DeviceInfo info = measure::replay_info(*plan.recording);
   info.name = plan.device;

@@ -11,9 +11,4 @@ const std::vector<Operator>& catalogue() {
   return all;
 }
 
-std::vector<std::string> type_names() {
-  return {to_string(tensor::Type::f32),  to_string(tensor::Type::f64), to_string(tensor::Type::f16),
-          to_string(tensor::Type::bf16), to_string(tensor::Type::i8),  to_string(tensor::Type::u8)};
-}
-
 } // namespace ridgeline

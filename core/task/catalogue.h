@@ -39,7 +39,4 @@ struct Operator {
 
 [[nodiscard]] const std::vector<Operator>& catalogue();
 
-// The values that `dtype` takes, in the order of tensor::Type.
-[[nodiscard]] std::vector<std::string> type_names();
-
 } // namespace ridgeline

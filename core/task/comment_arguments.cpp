@@ -11,15 +11,15 @@
 namespace ridgeline {
 namespace {
 
-Element read_type(CommentLine& line) {
+Type read_type(CommentLine& line) {
   static const std::map<std::string, std::string> c_names{
       {"float", "f32"}, {"double", "f64"}, {"half", "f16"}, {"int", "i32"}, {"uint", "u32"},
       {"long", "i64"},  {"short", "i16"},  {"char", "i8"},  {"uchar", "u8"}};
   const Place place = line.place();
   const std::string name = line.name("a type, such as f32");
-  const auto type = parse_element(c_names.contains(name) ? c_names.at(name) : name);
+  const auto type = parse_type(c_names.contains(name) ? c_names.at(name) : name);
   if (!type) {
-    throw InputError(place, unknown_name("type", name, element_names()));
+    throw InputError(place, unknown_name("type", name, all_type_names()));
   }
   return *type;
 }
@@ -110,7 +110,7 @@ void read_buffer(Kernel& kernel, const Scope& scope, CommentLine& line, Buffer::
 }
 
 void read_scalar(Kernel& kernel, const Scope& scope, CommentLine& line) {
-  const Element type = read_type(line);
+  const Type type = read_type(line);
   const Place place = line.place();
   const std::string name = read_new_name(kernel, line);
   // With no value, it has that of the constant or the knob of its name.

@@ -134,7 +134,7 @@ std::int64_t count_in(const Datum& datum, const Place& place, std::string_view w
   return static_cast<std::int64_t>(number);
 }
 
-long double element_in(const Datum& datum, const Place& place, Element type) {
+long double element_in(const Datum& datum, const Place& place, Type type) {
   const long double number = number_in(datum, place);
   if (!holds(type, number)) {
     throw InputError(place, fmt::format("{} cannot hold {}", to_string(type), static_cast<double>(number)));

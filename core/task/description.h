@@ -36,7 +36,7 @@ void check_function(const std::string& name, const Place& place);
 // A whole number from `least` up. `what` names it in a message.
 [[nodiscard]] std::int64_t count_in(const Datum& datum, const Place& place, std::string_view what,
                                     std::int64_t least = 1);
-[[nodiscard]] long double element_in(const Datum& datum, const Place& place, Element type);
+[[nodiscard]] long double element_in(const Datum& datum, const Place& place, Type type);
 
 // Takes the constant's override out of `overrides`, if it has one, and gives that or else `usual`.
 [[nodiscard]] Datum overridden(Overrides& overrides, const std::string& name, const Datum& usual);

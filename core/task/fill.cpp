@@ -60,6 +60,7 @@ void fill_at_random(Buffer& buffer, const std::optional<std::pair<long double, l
                     const Place& place) {
   const bool real = is_real(buffer.type);
   buffer.fill = Buffer::Fill::random;
+  buffer.is_range_open = !range && is_real(buffer.type);
   buffer.low = range ? range->first : real ? -1 : 0;
   buffer.high = range ? range->second : real ? 1 : 100;
   if (!(buffer.low < buffer.high) || !holds(buffer.type, buffer.low) ||
@@ -104,7 +105,7 @@ DataFile open_data(Buffer& buffer, const std::filesystem::path& path, const Plac
   }
   buffer.count = buffer.count == 0 ? file.count : buffer.count;
   // NumPy has no bf16, so its bits come as u16.
-  const Element stored = buffer.type == Element::bf16 && !raw ? Element::u16 : buffer.type;
+  const Type stored = buffer.type == Type::bf16 && !raw ? Type::u16 : buffer.type;
   if (file.type != stored || file.count != buffer.count || file.count == 0) {
     throw InputError(place, fmt::format("{} holds {} elements of {}, but {} needs {} of {}", path.string(),
                                         file.count, to_string(file.type), buffer.name,

@@ -8,8 +8,6 @@
 namespace ridgeline::operators {
 namespace {
 
-using tensor::Type;
-
 constexpr double least_scale = 1e-12;
 constexpr double most_scale = 1e6;
 
@@ -32,7 +30,8 @@ Type byte_type(const std::string& name) {
 
 std::int64_t read_zero(Keys& keys, const std::string& key, Type type) {
   const std::optional<std::int64_t> zero = parse_integer(trim(keys.at(key)));
-  const tensor::Range range = range_of(type);
+  const tensor::Range range{static_cast<std::int64_t>(lowest_of(type)),
+                            static_cast<std::int64_t>(highest_of(type))};
   if (!zero || *zero < range.low || *zero > range.high) {
     throw InputError(fmt::format("{} must be a whole number from {} to {}, as {} holds, not '{}'", key,
                                  range.low, range.high, to_string(type), keys.at(key)));

@@ -34,7 +34,7 @@ struct Parameter {
   std::string name;
   Operand::Kind kind = Operand::Kind::buffer;
   int buffer = 0;                                  // A position in the harness.
-  Element type = Element::f32;                     // Of the buffer's elements, or of the scalar.
+  Type type = Type::f32;                           // Of the buffer's elements, or of the scalar.
   std::function<long double(const Config&)> value; // Of a scalar; its type holds it.
 };
 

@@ -22,11 +22,11 @@ std::string_view after_key(std::string_view header, std::string_view key) {
 }
 
 // From "'<f4', ...". A bool is a byte.
-std::optional<Element> element_of(std::string_view rest) {
+std::optional<Type> element_of(std::string_view rest) {
   if (rest.size() < 5 || rest[4] != rest[0] || !is_digit(rest[3]) || (rest[1] == '>' && rest[3] != '1')) {
     return std::nullopt;
   }
-  return parse_element(fmt::format("{}{}", rest[2] == 'b' ? 'u' : rest[2], 8 * (rest[3] - '0')));
+  return parse_type(fmt::format("{}{}", rest[2] == 'b' ? 'u' : rest[2], 8 * (rest[3] - '0')));
 }
 
 } // namespace
@@ -37,7 +37,7 @@ NpyHeader read_npy_header(std::string_view start, const std::string& name) {
   }
   const bool wide = start[6] != 1;
   NpyHeader result{.bytes = (wide ? 12 : 10) +
-                            static_cast<std::int64_t>(load(wide ? Element::u32 : Element::u16, &start[8]))};
+                            static_cast<std::int64_t>(load(wide ? Type::u32 : Type::u16, &start[8]))};
   const std::string_view header = start.substr(0, result.bytes).substr(10);
   const std::string_view shape = after_key(header, "shape");
   if (result.bytes > std::ssize(start) || !shape.starts_with('(') ||
@@ -59,7 +59,7 @@ NpyHeader read_npy_header(std::string_view start, const std::string& name) {
   return result;
 }
 
-std::string npy_header(Element type, const std::vector<std::int64_t>& shape) {
+std::string npy_header(Type type, const std::vector<std::int64_t>& shape) {
   constexpr std::size_t lead_bytes = 10;
   constexpr std::size_t alignment = 64;
   std::string text = fmt::format("{{'descr': '<{}{}', 'fortran_order': False, 'shape': (",
@@ -73,7 +73,7 @@ std::string npy_header(Element type, const std::vector<std::int64_t>& shape) {
   // The space before the bracket tells this file from one of NumPy's; see own_files.cpp.
   text += shape.empty() ? " ), }" : "), }";
   text.append(alignment - 1 - (lead_bytes + text.size()) % alignment, ' ').push_back('\n');
-  return std::string("\x93NUMPY\x01\x00", 8) + bytes_of(Element::u16, text.size()) + text;
+  return std::string("\x93NUMPY\x01\x00", 8) + bytes_of(Type::u16, text.size()) + text;
 }
 
 NpyFile read_npy(const std::filesystem::path& path) {

@@ -11,7 +11,7 @@ struct NpyHeader {
   std::int64_t bytes = 0; // The elements follow.
   std::vector<std::int64_t> shape;
   std::int64_t count = 1;
-  std::optional<Element> type; // Empty unless it is a little-endian whole or real number.
+  std::optional<Type> type; // Empty unless it is a little-endian whole or real number.
   bool is_fortran = false;
 };
 
@@ -19,10 +19,10 @@ struct NpyHeader {
 [[nodiscard]] NpyHeader read_npy_header(std::string_view start, const std::string& name);
 
 // What comes before the elements of an array in C order.
-[[nodiscard]] std::string npy_header(Element type, const std::vector<std::int64_t>& shape);
+[[nodiscard]] std::string npy_header(Type type, const std::vector<std::int64_t>& shape);
 
 struct NpyFile {
-  Element type = Element::f32;
+  Type type = Type::f32;
   std::int64_t count = 0;
   DataFile data;
 };

@@ -52,13 +52,12 @@ std::vector<Definition> definitions_in(Tokens tokens) {
 }
 
 // Signs are ignored: they change no size, and no byte of a small value.
-std::optional<Element> plain_type(Tokens parameter) {
-  static const std::vector<std::pair<std::string_view, Element>> types{
-      {"float", Element::f32},   {"double", Element::f64},   {"long", Element::i64},
-      {"short", Element::i16},   {"char", Element::i8},      {"uchar", Element::i8},
-      {"int", Element::i32},     {"uint", Element::i32},     {"ulong", Element::i64},
-      {"size_t", Element::i64},  {"int32_t", Element::i32},  {"uint32_t", Element::i32},
-      {"int64_t", Element::i64}, {"uint64_t", Element::i64}, {"unsigned", Element::i32}};
+std::optional<Type> plain_type(Tokens parameter) {
+  static const std::vector<std::pair<std::string_view, Type>> types{
+      {"float", Type::f32},   {"double", Type::f64},   {"long", Type::i64},    {"short", Type::i16},
+      {"char", Type::i8},     {"uchar", Type::i8},     {"int", Type::i32},     {"uint", Type::i32},
+      {"ulong", Type::i64},   {"size_t", Type::i64},   {"int32_t", Type::i32}, {"uint32_t", Type::i32},
+      {"int64_t", Type::i64}, {"uint64_t", Type::i64}, {"unsigned", Type::i32}};
   const auto found =
       std::ranges::find_if(types, [&](const auto& type) { return has(parameter, type.first); });
   return found == types.end() ? std::nullopt : std::optional(found->second);
@@ -83,7 +82,7 @@ std::string mismatch(const Definition& definition, const std::vector<Parameter>&
     const Tokens taken = definition.parameters[i];
     const bool pointer = has(taken, "*") || has(taken, "[");
     const bool scalar = given[i].kind == Operand::Kind::scalar;
-    const std::optional<Element> type = plain_type(taken);
+    const std::optional<Type> type = plain_type(taken);
     const bool other_kind = pointer ? scalar : type && !scalar;
     // Bytes and 16-bit words often stand for other types.
     const bool other_type =

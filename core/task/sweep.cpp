@@ -201,7 +201,7 @@ Sweep make_sweep(const Keys& keys, const Target& target, std::int64_t memory_byt
   }
   if (keys.contains("dtype")) {
     position_of("dtype", keys.at("dtype"), sweep_type_names());
-    sweep.type = parse_element(keys.at("dtype")).value();
+    sweep.type = parse_type(keys.at("dtype")).value();
   }
   target.gpu ? fit_gpu(sweep, *target.gpu) : fit_processor(sweep, target);
   std::int64_t room =

@@ -29,7 +29,7 @@ struct Sweep {
   Pattern pattern = Pattern::sum;
   Language language = Language::c;
   bool lockstep = false; // For OpenCL on a processor.
-  Element type = Element::f32;
+  Type type = Type::f32;
   std::int64_t xo = 1;
   std::int64_t k = 1;
   std::int64_t xi = 1;

@@ -31,28 +31,28 @@ Loop loop_of(const Sweep& sweep, const SweepPoint& point) {
 }
 
 // Only `sum` and `triad` of real numbers need more than the bits, and whole numbers wrap.
-Element stored_type(const Sweep& sweep) {
+Type stored_type(const Sweep& sweep) {
   if (is_real(sweep.type) && (sweep.pattern == Pattern::sum || sweep.pattern == Pattern::triad)) {
     return sweep.type;
   }
-  return parse_element(fmt::format("u{}", 8 * size_of(sweep.type))).value();
+  return parse_type(fmt::format("u{}", 8 * size_of(sweep.type))).value();
 }
 
-std::string type_macros(Element type, Language language) {
-  static const std::map<Element, std::pair<const char*, const char*>> names{
-      {Element::u8, {"unsigned char", "uchar"}}, {Element::u16, {"unsigned short", "ushort"}},
-      {Element::u32, {"unsigned", "uint"}},      {Element::u64, {"unsigned long", "ulong"}},
-      {Element::f32, {"float", "float"}},        {Element::f64, {"double", "double"}}};
-  const bool narrow = type == Element::f16 || type == Element::bf16;
-  const auto& [in_c, in_opencl] = names.at(narrow ? Element::u16 : type);
-  const char* stored = language == Language::opencl                      ? in_opencl
-                       : language == Language::c && type == Element::f16 ? "_Float16"
-                                                                         : in_c;
+std::string type_macros(Type type, Language language) {
+  static const std::map<Type, std::pair<const char*, const char*>> names{
+      {Type::u8, {"unsigned char", "uchar"}}, {Type::u16, {"unsigned short", "ushort"}},
+      {Type::u32, {"unsigned", "uint"}},      {Type::u64, {"unsigned long", "ulong"}},
+      {Type::f32, {"float", "float"}},        {Type::f64, {"double", "double"}}};
+  const bool narrow = type == Type::f16 || type == Type::bf16;
+  const auto& [in_c, in_opencl] = names.at(narrow ? Type::u16 : type);
+  const char* stored = language == Language::opencl                   ? in_opencl
+                       : language == Language::c && type == Type::f16 ? "_Float16"
+                                                                      : in_c;
   return fmt::format(
       "{}#define T {}\n#define S {}\n#define F16 {:d}\n#define BF16 {:d}\n#define WHOLE {:d}\n",
-      language == Language::opencl && type == Element::f64 ? "#pragma OPENCL EXTENSION cl_khr_fp64 : enable\n"
-                                                           : "",
-      stored, narrow ? "float" : stored, type == Element::f16, type == Element::bf16, !is_real(type));
+      language == Language::opencl && type == Type::f64 ? "#pragma OPENCL EXTENSION cl_khr_fp64 : enable\n"
+                                                        : "",
+      stored, narrow ? "float" : stored, type == Type::f16, type == Type::bf16, !is_real(type));
 }
 
 // What `write`, `copy` and `triad` take and store.
@@ -93,7 +93,7 @@ std::string source_of(const Sweep& sweep) {
 
 std::vector<Buffer> buffers_of(const Sweep& sweep) {
   using Fill = Buffer::Fill;
-  const Element type = stored_type(sweep);
+  const Type type = stored_type(sweep);
   const std::int64_t count = sweep.xo * sweep.k * sweep.xi;
   const auto input = [&](const char* name) {
     const long double high = is_real(type) ? 1 : std::ldexp(1.0L, std::min(8 * size_of(type), 31));
@@ -103,7 +103,7 @@ std::vector<Buffer> buffers_of(const Sweep& sweep) {
     return Buffer{"b", type, elements, Buffer::Role::output, Fill::none};
   };
   const auto counters = [](const char* name, std::int64_t elements) {
-    return Buffer{name, Element::u32, elements, Buffer::Role::output, Fill::value, 0};
+    return Buffer{name, Type::u32, elements, Buffer::Role::output, Fill::value, 0};
   };
   switch (sweep.pattern) {
   case Pattern::sum:
@@ -118,21 +118,21 @@ std::vector<Buffer> buffers_of(const Sweep& sweep) {
     return {input("a"), input("c"), output(count)};
   case Pattern::cache:
     // With room for a last unit that is not whole.
-    return {{"a", Element::u32,
+    return {{"a", Type::u32,
              (sweep.kib.back() << 8) + std::max<std::int64_t>(sweep.tx.back(), 8) * sweep.vec[0],
              Buffer::Role::input, Fill::value, 1},
             counters("faults", 1)};
   case Pattern::transfer:
     break;
   }
-  return {{"a", Element::u8, sweep.kib.back() << 10, Buffer::Role::input, Fill::value, 1}};
+  return {{"a", Type::u8, sweep.kib.back() << 10, Buffer::Role::input, Fill::value, 1}};
 }
 
 void add_loop_arguments(const Sweep& sweep, Kernel& kernel) {
   for (const auto& [name, member] : {std::pair("units", &Loop::units), {"steps", &Loop::steps}}) {
     kernel.parameters.push_back({.name = name,
                                  .kind = Operand::Kind::scalar,
-                                 .type = Element::i64,
+                                 .type = Type::i64,
                                  .value = [sweep, which = member](const Config& config) -> long double {
                                    return loop_of(sweep, point_of(sweep, config)).*which;
                                  }});

@@ -12,19 +12,18 @@ namespace {
 
 using Kind = Json::Kind;
 
-struct Type {
-  Element element;
+struct VectorType {
+  Type element;
   std::int64_t lanes = 1;
 };
 
-Type read_type(const T1File& file, const Json& argument) {
-  std::map<std::string, Type> types{
-      {"bool", {Element::u8}},    {"int8", {Element::i8}},    {"uint8", {Element::u8}},
-      {"int16", {Element::i16}},  {"uint16", {Element::u16}}, {"int32", {Element::i32}},
-      {"uint32", {Element::u32}}, {"int64", {Element::i64}},  {"uint64", {Element::u64}},
-      {"int", {Element::i32}},    {"uint", {Element::u32}}};
+VectorType read_type(const T1File& file, const Json& argument) {
+  std::map<std::string, VectorType> types{
+      {"bool", {Type::u8}},    {"int8", {Type::i8}},   {"uint8", {Type::u8}},   {"int16", {Type::i16}},
+      {"uint16", {Type::u16}}, {"int32", {Type::i32}}, {"uint32", {Type::u32}}, {"int64", {Type::i64}},
+      {"uint64", {Type::u64}}, {"int", {Type::i32}},   {"uint", {Type::u32}}};
   for (const auto& [name, element] :
-       {std::pair("half", Element::f16), {"float", Element::f32}, {"double", Element::f64}}) {
+       {std::pair("half", Type::f16), {"float", Type::f32}, {"double", Type::f64}}) {
     for (const int lanes : {1, 2, 4, 8, 16}) {
       types[name + (lanes == 1 ? "" : std::to_string(lanes))] = {element, lanes};
     }

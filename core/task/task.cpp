@@ -95,15 +95,35 @@ void expand_operator(Task& task) {
   }
 }
 
+// From "512x512", "i64" or "i64:512x512". Gives that text in its standard form.
+std::string declare_tensor(tensor::Source& source, const std::string& name, const std::string& text) {
+  std::vector<std::string> parts = split(text, ':');
+  if (parts.size() > 2) {
+    throw InputError(
+        fmt::format("{0} takes a type, a shape or both, such as {0}=i64:512x512, not '{1}'", name, text));
+  }
+  if (parts.size() == 2 || (!text.empty() && starts_name(text.front()))) {
+    if (const std::vector<std::string> types = tensor::type_names();
+        std::ranges::count(types, parts.front()) == 0) {
+      throw InputError(name + ": " + unknown_name("type", parts.front(), types));
+    }
+    source.types[name] = parse_type(parts.front()).value();
+  }
+  if (parts.size() == 2 || !source.types.contains(name)) {
+    std::vector<std::string> sizes = split(parts.back(), text.find(',') == std::string::npos ? 'x' : ',');
+    for (std::string& size : sizes) {
+      size = std::to_string(source.shapes[name].emplace_back(parse_size("each size of " + name, size)));
+    }
+    parts.back() = join(sizes, "x");
+  }
+  return join(parts, ":");
+}
+
 void expand_expression(Task& task, const std::string& expression) {
-  tensor::Source source{.text = expression, .type = task.type};
+  tensor::Source source{.text = expression, .type = task.type, .declares_types = true};
   for (auto& [name, value] : task.keys) {
-    if (tensor::names_tensor(expression, name)) {
-      std::vector<std::string> sizes = split(value, value.find(',') == std::string::npos ? 'x' : ',');
-      for (std::string& size : sizes) {
-        size = std::to_string(source.shapes[name].emplace_back(parse_size("each size of " + name, size)));
-      }
-      value = join(sizes, "x");
+    if (tensor::names_tensor(expression, name) || parse_type(value)) {
+      value = declare_tensor(source, name, value);
     } else {
       source.extents[name] = read_size(task.keys, name);
     }
@@ -125,10 +145,11 @@ std::string mark_constants(tensor::Program& program, const std::string& names) {
   std::vector<std::string> inputs;
   std::vector<std::string> constants;
   for (tensor::Tensor& tensor : program.tensors) {
-    if (tensor.role == tensor::Role::input) {
-      inputs.push_back(tensor.name);
-      tensor.constant = std::erase(wanted, tensor.name) > 0;
+    if (tensor.role != tensor::Role::input) {
+      continue;
     }
+    inputs.push_back(tensor.name);
+    tensor.constant = std::erase(wanted, tensor.name) > 0;
     if (tensor.constant) {
       constants.push_back(tensor.name);
     }
@@ -155,11 +176,11 @@ Task parse_task(const std::vector<std::string>& words, const std::optional<std::
   task.keys = read_words(std::span(words).subspan(expression ? 0 : 1));
   const std::string type = take(task.keys, "dtype", "f32");
   const std::string constants = take(task.keys, "const", "");
-  const std::vector<std::string> types = type_names();
+  const std::vector<std::string> types = tensor::type_names();
   if (std::ranges::find(types, type) == types.end()) {
     throw InputError(fmt::format("dtype must be one of {}, not '{}'", join(types, ", "), type));
   }
-  task.type = static_cast<tensor::Type>(std::ranges::find(types, type) - types.begin());
+  task.type = parse_type(type).value();
 
   if (expression) {
     expand_expression(task, *expression);

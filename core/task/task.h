@@ -19,7 +19,7 @@ struct Task {
   std::string op;                          // The operator's name; empty for the user's own expression.
   std::map<std::string, std::string> keys; // Every key, with defaults filled in.
   std::string expression;                  // What `program` was parsed from.
-  tensor::Type type = tensor::Type::f32;
+  Type type = Type::f32;
   tensor::Program program;
   std::string text;  // Canonical, and as a shell would pass it to `tune`: "matmul m=64 n=64 k=64 dtype=f32".
   std::string title; // For people: "matmul 64×64×64 f32".

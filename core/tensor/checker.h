@@ -1,55 +1,71 @@
-// Decides whether a kernel's outputs are right. It computes the reference once, and then each check costs one
-// pass over the outputs.
+// Decides whether a kernel's outputs are right. It computes the reference in tiles, and keeps as many as its
+// time and memory allow, so that each later check costs one pass over the outputs.
 #pragma once
 
 #include "core/tensor/reference.h"
 
-#include <optional>
-#include <span>
-
 namespace ridgeline::tensor {
 
-// Fills the inputs among a kernel's arguments with seeded random values of normal size.
-void fill_inputs(const Program& program, std::span<void* const> arguments, std::uint64_t seed);
 // Fills the outputs with a NaN that no arithmetic gives, so that an element left unwritten shows.
 void poison_outputs(const Program& program, std::span<void* const> arguments);
 
+struct Verdict {
+  std::optional<std::string> fault; // The first.
+  // The L2 norm of the difference from the reference, over the reference's, among the finite elements that
+  // were compared.
+  std::optional<double> relative_error;
+};
+
+// What the kept tiles hold.
+struct Coverage {
+  bool is_whole = true; // They are all that there are.
+  std::int64_t elements = 0;
+  std::int64_t unknown = 0;   // Rounding alone could give these any value, so they are not compared.
+  std::int64_t special = 0;   // NaNs and infinities.
+  std::string useless_output; // Why a wrong kernel would pass on one of the outputs; empty if it would not.
+};
+
 class Checker {
 public:
-  // Reads the inputs among `arguments`. If the whole reference would take longer than `allowance_s` and the
-  // program is one sum of products, it settles for a random projection and a sample. Throws InputError if no
-  // element of the answer is a finite number.
-  Checker(Program program, std::span<void* const> arguments, int threads, std::optional<double> allowance_s);
+  // The inputs among `arguments` must hold the same data whenever it checks. It keeps about `allowance_s` of
+  // the reference's work: the whole, or else tiles from the edges and at random.
+  Checker(Program program, std::span<void* const> arguments, int threads, std::optional<double> allowance_s,
+          bool may_drift = false);
 
-  // A sentence on how it checks.
-  [[nodiscard]] std::string method() const;
-  // The first fault in the outputs, if there is one.
-  [[nodiscard]] std::optional<std::string> fault(std::span<void* const> arguments) const;
+  [[nodiscard]] const Coverage& coverage() const { return coverage_; }
+  // Compares the kept tiles. Outside those, it looks for unwritten elements, and looks into NaNs and
+  // infinities.
+  [[nodiscard]] Verdict check(std::span<void* const> arguments) const;
+  // Compares every element, and computes the reference again unless it has kept the whole.
+  [[nodiscard]] Verdict check_whole(std::span<void* const> arguments) const;
 
 private:
-  struct Sample {
-    std::int64_t offset = 0;
+  // In a whole type, a value with no tolerance is an i64's bits.
+  struct Expected {
     double value = 0;
-    double error = 0;
+    double tolerance = 0;
   };
+  struct Tile {
+    int tensor = 0;
+    Box box;
+    std::vector<Expected> expected; // Empty until it is computed.
+  };
+  struct Comparison;
 
-  void project(std::size_t axis, int threads);
-  void sample();
-  template <typename T>
-  [[nodiscard]] std::optional<std::string> whole_fault(int tensor, const T* output) const;
-  template <typename T>
-  [[nodiscard]] std::optional<std::string> projected_fault(int tensor, const T* output) const;
+  void keep_tiles(int tensor, double allowance_s, double max_elements);
+  [[nodiscard]] std::vector<Tile> all_tiles(int tensor) const;
+  [[nodiscard]] std::vector<Expected> expected_in(const Tile& tile, int threads) const;
+  void count(int tensor);
+  [[nodiscard]] Comparison compare(const Tile& tile, std::span<void* const> arguments, int threads) const;
+  [[nodiscard]] Verdict compare(const std::vector<Tile>& tiles, std::span<void* const> arguments) const;
+  [[nodiscard]] std::vector<Tile> suspects(int tensor, std::span<void* const> arguments) const;
+  [[nodiscard]] const void* data_of(int tensor, std::span<void* const> arguments) const;
 
-  Program program_;
-  std::vector<Values> values_;
-
-  // The projection is the output summed along one axis with these weights. They are empty if it is not in
-  // use.
-  std::vector<double> weights_;
-  std::int64_t weight_stride_ = 1; // Of that axis in the output.
-  std::vector<double> projection_;
-  double projection_error_ = 0;
-  std::vector<Sample> samples_;
+  Reference reference_;
+  int threads_;
+  std::vector<int> outputs_;
+  std::vector<Tile> tiles_;
+  Coverage coverage_;
 };
 
 } // namespace ridgeline::tensor

@@ -97,7 +97,12 @@ struct IndexParser {
       lexer.fail_expecting("an index");
     }
     if (lexer.peek(1).text == "[") {
-      lexer.fail(token, "an index cannot be read from a tensor");
+      lexer.fail(token, "an index that is read from a tensor must stand alone, as in T[I[i],j]; compute it "
+                        "in an earlier stage");
+    }
+    if (lexer.peek(1).text == "(") {
+      lexer.fail(token, "an index cannot call a function; compute it in an earlier stage, as in I[i] = "
+                        "i32(X[i]); Y[i] = T[I[i]]");
     }
     return axis(lexer.take());
   }
@@ -152,6 +157,11 @@ struct IndexParser {
 
 Index parse_index(Lexer& lexer, const Source& source, std::vector<Axis>& axes, bool reduced) {
   return IndexParser{lexer, source, axes, reduced}.sum(0);
+}
+
+Index axis_index(Lexer& lexer, const Token& name, const Source& source, std::vector<Axis>& axes,
+                 bool reduced) {
+  return IndexParser{lexer, source, axes, reduced}.axis(name);
 }
 
 } // namespace ridgeline::tensor

@@ -6,9 +6,12 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <array>
 
 namespace ridgeline::tensor {
 namespace {
+
+constexpr std::array<std::string_view, 8> pairs{"+=", "*=", "<=", ">=", "==", "!=", "&&", "||"};
 
 bool continues_character(char c) {
   return (static_cast<unsigned char>(c) & 0xc0) == 0x80;
@@ -47,9 +50,9 @@ Lexer::Lexer(std::string_view text) : text_(text) {
         end = digit;
         skip(is_digit);
       }
-    } else if (c == '+' && at(end) == '=') {
+    } else if (std::ranges::count(pairs, text.substr(start, 2)) > 0) {
       ++end;
-    } else if (std::string_view("[]()+-*/%,;=").find(c) == std::string_view::npos) {
+    } else if (std::string_view("[]()+-*/%,;=<>!").find(c) == std::string_view::npos) {
       skip(continues_character);
       const bool printable = static_cast<unsigned char>(c) >= ' ';
       fail(token, printable ? fmt::format("'{}' has no meaning in an index expression",

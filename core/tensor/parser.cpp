@@ -3,6 +3,7 @@
 #include "core/base/error.h"
 #include "core/base/text.h"
 #include "core/tensor/index_parser.h"
+#include "core/tensor/value_parser.h"
 
 #include <fmt/core.h>
 
@@ -10,45 +11,22 @@
 #include <charconv>
 #include <cmath>
 #include <limits>
+#include <utility>
 
 namespace ridgeline::tensor {
 namespace {
 
 constexpr std::size_t max_stages = 32;
-constexpr int max_terms = 256;
-
-const std::map<std::string, Op> functions{
-    {"abs", Op::abs}, {"cos", Op::cos},   {"erf", Op::erf},   {"exp", Op::exp},   {"gelu", Op::gelu},
-    {"log", Op::log}, {"max", Op::max},   {"min", Op::min},   {"relu", Op::relu}, {"sigmoid", Op::sigmoid},
-    {"sin", Op::sin}, {"sqrt", Op::sqrt}, {"tanh", Op::tanh},
-};
-
-bool is_binary(Op function) {
-  return function == Op::min || function == Op::max;
-}
-
-Expr combine(Op op, Expr left, Expr right) {
-  Expr result{.op = op};
-  result.operands.push_back(std::move(left));
-  result.operands.push_back(std::move(right));
-  return result;
-}
 
 // Gives an access the stage's true number of axes. An axis of extent 1 is always 0, so its factors do not
 // matter.
 void trim_factors(Access& access, const std::vector<Axis>& axes) {
-  const auto trim_one = [&](Affine& affine) {
+  for_each_affine(access, [&](Affine& affine) {
     affine.factors.resize(axes.size());
     for (std::size_t axis = 0; axis < axes.size(); ++axis) {
       affine.factors[axis] *= axes[axis].extent > 1 ? 1 : 0;
     }
-  };
-  for (Index& index : access.indices) {
-    trim_one(index.affine);
-    for (Quotient& quotient : index.quotients) {
-      trim_one(quotient.of);
-    }
-  }
+  });
 }
 
 // Whether an index counts 0, 1, 2… as a number in mixed radix does, in axes that `used` does not have yet.
@@ -90,8 +68,42 @@ public:
 
 private:
   [[nodiscard]] int find_tensor(const std::string& name) const {
-    const auto found = std::ranges::find(program_.tensors, name, &Tensor::name);
+    const auto found = std::ranges::find_if(
+        program_.tensors, [&](const Tensor& tensor) { return tensor.name == name && !tensor.is_iota; });
     return found == program_.tensors.end() ? -1 : static_cast<int>(found - program_.tensors.begin());
+  }
+
+  void check_reduced(const Token& token) const {
+    if (stage_.reduction == Reduction::none && !stage_.axes.empty() && stage_.axes.back().reduced) {
+      lexer_.fail(token, fmt::format("index '{}' is not on the left; use += to sum over it, or max=",
+                                     stage_.axes.back().name));
+    }
+  }
+
+  // Its size is left for the access that it stands in.
+  Index lookup() {
+    const Token& name = lexer_.take();
+    if (std::exchange(is_in_lookup_, true)) {
+      lexer_.fail(name, "this index is itself read from a tensor; compute it in an earlier stage");
+    }
+    const Access read = access(name);
+    is_in_lookup_ = false;
+    const Tensor& tensor = program_.tensors[read.tensor];
+    if (is_real(tensor.type)) {
+      lexer_.fail(
+          name, fmt::format("{0} is {1}, and an index must be a whole number; {2}", name.text,
+                            to_string(tensor.type),
+                            tensor.role == Role::input ? "add " + name.text + "=i64" : "cast it with i32()"));
+    }
+    if (!read.is_affine() || is_padded(read, tensor, stage_.axes) ||
+        (lexer_.peek().text != "," && lexer_.peek().text != "]")) {
+      lexer_.fail(name,
+                  "an index that is read from a tensor must stand alone, with no division or padding, as "
+                  "in T[I[i],j]; compute it in an earlier stage");
+    }
+    Index index{.affine = {.factors = std::vector<std::int64_t>(max_axes)}, .lookups = {{read.tensor}}};
+    std::ranges::transform(read.indices, std::back_inserter(index.lookups[0].indices), &Index::affine);
+    return index;
   }
 
   std::vector<Index> indices(bool on_the_left) {
@@ -102,17 +114,16 @@ private:
     std::vector<bool> used(max_axes);
     do {
       const Token& first = lexer_.peek();
-      result.push_back(parse_index(lexer_, source_, stage_.axes, !on_the_left));
+      const bool is_read = !on_the_left && first.kind == Token::Kind::name && lexer_.peek(1).text == "[";
+      result.push_back(is_read ? lookup() : parse_index(lexer_, source_, stage_.axes, !on_the_left));
       if (result.size() > max_axes) {
         lexer_.fail(first, fmt::format("a tensor may have at most {} dimensions", max_axes));
       }
       if (on_the_left && !counts_densely(result.back(), stage_.axes, used)) {
         lexer_.fail(first, "the left side must write each element once, as C[i,j] or C[4*i+r] with r=4 does");
       }
-      if (!on_the_left && stage_.reduction == Reduction::none && !stage_.axes.empty() &&
-          stage_.axes.back().reduced) {
-        lexer_.fail(first, fmt::format("index '{}' is not on the left; use += to sum over it, or max=",
-                                       stage_.axes.back().name));
+      if (!on_the_left) {
+        check_reduced(first);
       }
     } while (lexer_.accept(","));
     if (!lexer_.accept("]")) {
@@ -126,10 +137,19 @@ private:
     return result;
   }
 
-  void grow_to_hold(Tensor& tensor, const Access& access, const Token& name) const {
+  void grow_to_hold(Tensor& tensor, Access& access, const Token& name) const {
     const bool fixed = source_.shapes.contains(tensor.name) || tensor.role == Role::temporary;
     double elements = 1;
     for (std::size_t dim = 0; dim < tensor.shape.size(); ++dim) {
+      for (Lookup& lookup : access.indices[dim].lookups) {
+        if (!fixed) {
+          lexer_.fail(
+              name,
+              fmt::format("an index of {0} is read from a tensor, so give its shape, such as {0}=1000{1}",
+                          name.text, tensor.shape.size() > 1 ? "x64" : ""));
+        }
+        lookup.size = tensor.shape[dim];
+      }
       if (!fixed) {
         tensor.shape[dim] = std::max(tensor.shape[dim], range_of(access.indices[dim], stage_.axes).high + 1);
       }
@@ -141,28 +161,30 @@ private:
     }
   }
 
-  Expr read(const Token& name) {
+  Access access(const Token& name) {
     if (name.text == target_.text) {
       lexer_.fail(name,
                   fmt::format("{} cannot be read by the stage that writes it; give one of them another name",
                               name.text));
     }
-    if (source_.extents.contains(name.text) && lexer_.peek().text != "[") {
-      lexer_.fail(name, fmt::format("index '{}' can stand only inside a tensor's brackets", name.text));
-    }
-    Access access{.tensor = find_tensor(name.text), .indices = indices(false)};
-    if (access.tensor < 0) {
+    Access access{.tensor = find_tensor(name.text)};
+    const bool is_new = access.tensor < 0;
+    // It comes before any tensor in its indices, since arguments are in order of first use.
+    if (is_new) {
       access.tensor = static_cast<int>(program_.tensors.size());
-      const auto given = source_.shapes.find(name.text);
       program_.tensors.push_back(
           {.name = name.text,
-           .shape = given != source_.shapes.end() ? given->second
-                                                  : std::vector<std::int64_t>(access.indices.size(), 1),
+           .shape = source_.shapes.contains(name.text) ? source_.shapes.at(name.text)
+                                                       : std::vector<std::int64_t>(),
            .type = source_.types.contains(name.text) ? source_.types.at(name.text) : source_.type,
            .padding = source_.paddings.contains(name.text) ? source_.paddings.at(name.text) : 0,
            .pattern = source_.patterns.contains(name.text) ? source_.patterns.at(name.text) : nullptr});
     }
+    access.indices = indices(false);
     Tensor& tensor = program_.tensors[access.tensor];
+    if (is_new && !source_.shapes.contains(name.text)) {
+      tensor.shape.assign(access.indices.size(), 1);
+    }
     if (tensor.shape.size() != access.indices.size()) {
       lexer_.fail(name, fmt::format("{} has {} dimensions, but is read here with {}", name.text,
                                     tensor.shape.size(), access.indices.size()));
@@ -170,111 +192,50 @@ private:
     tensor.role = tensor.role == Role::input ? Role::input : Role::temporary;
     tensor.type = tensor.role == Role::input ? tensor.type : computed_.at(name.text);
     grow_to_hold(tensor, access, name);
-    const std::size_t position = std::ranges::find(stage_.reads, access) - stage_.reads.begin();
-    if (position == stage_.reads.size()) {
-      stage_.reads.push_back(std::move(access));
-    }
-    return {.op = Op::read, .read = static_cast<int>(position)};
+    return access;
   }
 
-  Expr call(const Token& name, int depth) {
-    const auto function = functions.find(name.text);
-    if (function == functions.end()) {
-      std::vector<std::string> known;
-      known.reserve(functions.size());
-      for (const auto& entry : functions) {
-        known.push_back(entry.first);
-      }
-      lexer_.fail(name, unknown_name("function", name.text, known));
-    }
-    Expr result{.op = function->second};
-    do {
-      result.operands.push_back(sum(depth + 1));
-    } while (lexer_.accept(","));
-    lexer_.expect(")");
-    const bool binary = is_binary(result.op);
-    if (result.operands.size() != (binary ? 2 : 1)) {
-      lexer_.fail(name, fmt::format("{} takes {}", name.text, binary ? "two arguments" : "one argument"));
-    }
-    return result;
+  Access index_value(const Token& name) {
+    const Index index = axis_index(lexer_, name, source_, stage_.axes, true);
+    check_reduced(name);
+    program_.tensors.push_back(iota(source_.extents.at(name.text)));
+    return {static_cast<int>(program_.tensors.size()) - 1, {index}};
   }
 
-  [[nodiscard]] Expr number(const Token& token) const {
-    Expr result;
-    const char* end = token.text.data() + token.text.size();
-    const auto [stop, error] = std::from_chars(token.text.data(), end, result.number);
-    if (error != std::errc() || stop != end ||
-        (source_.type != Type::f64 && result.number > std::numeric_limits<float>::max())) {
-      lexer_.fail(token, fmt::format("'{}' is not a number that {} can hold", token.text,
-                                     to_string(real_type(source_.type))));
+  Expr read(const Token& name) {
+    const bool is_index = source_.extents.contains(name.text) && lexer_.peek().text != "[";
+    if (is_index && !index_values_.contains(name.text)) {
+      index_values_[name.text] = index_value(name);
     }
-    result.whole =
-        is_integer(source_.type) && std::ranges::all_of(token.text, is_digit) && result.number <= INT32_MAX;
-    return result;
-  }
-
-  Expr atom(int depth) {
-    const Token& token = lexer_.peek();
-    if (depth > max_nesting) {
-      lexer_.fail(token, fmt::format("this is nested more than {} deep", max_nesting));
+    const Access found = is_index ? index_values_[name.text] : access(name);
+    const auto position = std::ranges::find(stage_.reads, found) - stage_.reads.begin();
+    if (position == std::ssize(stage_.reads)) {
+      stage_.reads.push_back(found);
     }
-    if (++terms_ > max_terms) {
-      lexer_.fail(token, fmt::format("a stage may have at most {} terms", max_terms));
-    }
-    if (lexer_.accept("-")) {
-      return {.op = Op::negate, .operands = {atom(depth + 1)}};
-    }
-    if (lexer_.accept("(")) {
-      Expr inner = sum(depth + 1);
-      lexer_.expect(")");
-      return inner;
-    }
-    if (token.kind == Token::Kind::number) {
-      return number(lexer_.take());
-    }
-    if (token.kind != Token::Kind::name) {
-      lexer_.fail_expecting("a tensor, a number or a function");
-    }
-    lexer_.take();
-    return lexer_.accept("(") ? call(token, depth) : read(token);
-  }
-
-  Expr product(int depth) {
-    Expr left = atom(depth);
-    while (lexer_.peek().text == "*" || lexer_.peek().text == "/") {
-      const Op op = lexer_.take().text == "*" ? Op::multiply : Op::divide;
-      left = combine(op, std::move(left), atom(depth));
-    }
-    return left;
-  }
-
-  Expr sum(int depth) {
-    Expr left = product(depth);
-    while (lexer_.peek().text == "+" || lexer_.peek().text == "-") {
-      const Op op = lexer_.take().text == "+" ? Op::add : Op::subtract;
-      left = combine(op, std::move(left), product(depth));
-    }
-    return left;
+    return read_of(static_cast<int>(position), program_.tensors[found.tensor].type);
   }
 
   Reduction assignment() {
-    if (lexer_.accept("+=")) {
-      return Reduction::sum;
+    if (lexer_.peek().text == "+=" || lexer_.peek().text == "*=") {
+      return lexer_.take().text == "+=" ? Reduction::sum : Reduction::product;
     }
-    const bool max = lexer_.accept("max");
+    const Reduction reduction = lexer_.accept("max")   ? Reduction::max
+                                : lexer_.accept("min") ? Reduction::min
+                                                       : Reduction::none;
     if (!lexer_.accept("=")) {
-      lexer_.fail_expecting("'=', '+=' or 'max='");
+      lexer_.fail_expecting("'=', '+=', '*=', 'max=' or 'min='");
     }
-    return max ? Reduction::max : Reduction::none;
+    return reduction;
   }
 
-  // Whether the value is zero or an element of the task's own type, and so fits that type.
-  [[nodiscard]] bool only_picks(const Expr& expr) const {
-    if (expr.op == Op::read) {
-      return program_.tensors[stage_.reads[expr.read].tensor].type == source_.type;
-    }
-    return (is_binary(expr.op) || expr.op == Op::relu) &&
-           std::ranges::all_of(expr.operands, [&](const Expr& operand) { return only_picks(operand); });
+  // For a tensor that no later stage reads. docs/types.md states the rule.
+  [[nodiscard]] Type output_type(const Value& value) const {
+    const Type own = value.cast.value_or(value.expr.type);
+    const bool accumulates = stage_.reduction == Reduction::sum || stage_.reduction == Reduction::product;
+    const Type type = accumulates ? arithmetic_type(own) : own;
+    const bool takes_dtype =
+        type == Type::f32 && !value.cast && (is_real(source_.type) || is_byte(source_.type));
+    return takes_dtype ? source_.type : type;
   }
 
   void stage() {
@@ -292,18 +253,21 @@ private:
       lexer_.fail(target_,
                   fmt::format("the shape of {} follows from its indices, and cannot be given", target_.text));
     }
+    if (source_.types.contains(target_.text) && source_.declares_types) {
+      lexer_.fail(target_, fmt::format("the type of {} follows from its value; cast that, as in {}(…)",
+                                       target_.text, to_string(source_.types.at(target_.text))));
+    }
     stage_ = {};
-    terms_ = 0;
+    index_values_.clear();
     stage_.write.indices = indices(true);
     stage_.reduction = assignment();
-    stage_.value = sum(0);
-    const bool whole = is_whole(stage_.value, stage_.reads, program_.tensors);
-    computed_[target_.text] = whole ? Type::i32 : real_type(source_.type);
-    const bool is_wide = whole && (stage_.reduction == Reduction::sum || !only_picks(stage_.value));
-
+    const Value value = parse_value(lexer_, source_, [this](const Token& name) { return read(name); });
+    stage_.value = value.expr;
+    const Type type = output_type(value);
+    computed_[target_.text] = type == Type::boolean ? type : arithmetic_type(value.expr.type);
     Tensor output{.name = target_.text,
                   .shape = std::vector<std::int64_t>(stage_.write.indices.size(), 1),
-                  .type = is_wide ? Type::i32 : source_.type,
+                  .type = type,
                   .role = Role::output};
     grow_to_hold(output, stage_.write, target_);
     if (stage_.points() > 1e18) {
@@ -342,6 +306,12 @@ private:
             fmt::format("{} is given a shape, but the expression reads no tensor of that name", name));
       }
     }
+    for (const auto& [name, type] : source_.types) {
+      if (source_.declares_types && find_tensor(name) < 0) {
+        throw InputError(
+            fmt::format("{} is given a type, but the expression reads no tensor of that name", name));
+      }
+    }
   }
 
   const Source& source_;
@@ -350,23 +320,14 @@ private:
   std::map<std::string, Type> computed_; // The type of each stage's arithmetic, by the name that it writes.
   Stage stage_;                          // The one being read.
   Token target_;
-  int terms_ = 0;
+  std::map<std::string, Access> index_values_; // Of that stage, by the index's name.
+  bool is_in_lookup_ = false;
 };
 
 } // namespace
 
 Program parse_program(const Source& source) {
   return Parser(source).parse();
-}
-
-std::vector<std::string> unary_function_names() {
-  std::vector<std::string> names;
-  for (const auto& [name, op] : functions) {
-    if (!is_binary(op)) {
-      names.push_back(name);
-    }
-  }
-  return names;
 }
 
 bool names_tensor(const std::string& text, const std::string& name) {
@@ -387,12 +348,12 @@ std::string tidy(const std::string& text) {
     const Token& token = lexer.take();
     const std::string& word = token.text;
     brackets += word == "[" ? 1 : word == "]" ? -1 : 0;
-    if (word == "max" && lexer.accept("=")) {
-      result += " max= ";
+    if ((word == "max" || word == "min") && operand_before && lexer.accept("=")) {
+      result += " " + word + "= ";
       operand_before = false;
       continue;
     }
-    const bool infix = operand_before && brackets == 0 && word.find_first_of("+-*/=") == 0;
+    const bool infix = operand_before && brackets == 0 && word.find_first_of("+-*/=<>!&|") == 0;
     if (word != ";") {
       result += last == ";" && !result.empty() ? "; " : "";
       result += infix ? " " + word + " " : word == "," && brackets == 0 ? ", " : word;

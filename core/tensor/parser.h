@@ -21,11 +21,14 @@ struct Source {
   std::map<std::string, Type> types;                              // Of the inputs that have another.
   std::map<std::string, double> paddings;                         // Of the inputs where it is not zero.
   std::map<std::string, std::shared_ptr<const Pattern>> patterns; // Of the sparse inputs.
+  bool declares_types = false; // The user gave `types`, so each must name an input.
 };
 
 // Throws InputError, with the column where there is one.
 [[nodiscard]] Program parse_program(const Source& source);
 
+// The types that a tensor may have, the usual ones first.
+[[nodiscard]] std::vector<std::string> type_names();
 // The functions of one argument.
 [[nodiscard]] std::vector<std::string> unary_function_names();
 

@@ -1,6 +1,7 @@
 // Which blocks of a sparse matrix may hold something, in the order of SciPy's BSR format.
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <vector>
 
@@ -16,6 +17,10 @@ struct Pattern {
   std::vector<std::int32_t> starts;
   std::vector<std::int32_t> places;
 
+  [[nodiscard]] bool has(std::int64_t row, std::int64_t column) const {
+    return std::binary_search(places.begin() + starts[row / block_rows],
+                              places.begin() + starts[row / block_rows + 1], column / block_columns);
+  }
   [[nodiscard]] double density() const {
     return static_cast<double>(places.size()) * static_cast<double>(block_rows * block_columns) /
            static_cast<double>(rows * columns);

@@ -15,13 +15,32 @@ bool collect_factors(const Expr& expr, std::vector<int>& reads) {
          collect_factors(expr.operands[1], reads);
 }
 
+bool is_whole_number(const Expr& expr) {
+  return expr.op == Op::number && is_integer(expr.type);
+}
+
+bool has_wide_arithmetic(const Expr& expr) {
+  return size_of(arithmetic_type(expr.type)) == 8 || std::ranges::any_of(expr.operands, has_wide_arithmetic);
+}
+
+Expr typed(Expr expr, const Stage& stage, const std::vector<Tensor>& tensors) {
+  for (Expr& operand : expr.operands) {
+    operand = typed(std::move(operand), stage, tensors);
+  }
+  return expr.op == Op::number ? expr
+         : expr.op == Op::read ? read_of(expr.read, tensors[stage.reads[expr.read].tensor].type)
+         : expr.op == Op::cast ? cast(std::move(expr.operands[0]), expr.type)
+                               : applied(expr.op, std::move(expr.operands));
+}
+
 double operations(const Expr& expr, bool is_factor = false) {
   if (expr.op == Op::dot_bytes || expr.op == Op::dot_bf16) {
     return expr.op == Op::dot_bytes ? 7 : 3;
   }
   const bool is_zero_point = (expr.op == Op::add || expr.op == Op::subtract) &&
-                             expr.operands[0].op == Op::read && expr.operands[1].whole && is_factor;
-  double count = expr.operands.empty() || is_zero_point ? 0 : 1;
+                             expr.operands[0].op == Op::read && is_whole_number(expr.operands[1]) &&
+                             is_factor;
+  double count = expr.operands.empty() || is_zero_point || expr.op == Op::cast ? 0 : 1;
   for (const Expr& operand : expr.operands) {
     count += operations(operand, expr.op == Op::multiply);
   }
@@ -29,11 +48,6 @@ double operations(const Expr& expr, bool is_factor = false) {
 }
 
 } // namespace
-
-const char* to_string(Type type) {
-  constexpr std::array names{"f32", "f64", "f16", "bf16", "i8", "u8", "i32"};
-  return names.at(static_cast<std::size_t>(type));
-}
 
 std::int64_t Tensor::elements() const {
   std::int64_t count = 1;
@@ -51,27 +65,13 @@ std::vector<std::int64_t> Tensor::strides() const {
   return result;
 }
 
-Range range_of(Type type) {
-  return type == Type::u8   ? Range{0, UINT8_MAX}
-         : type == Type::i8 ? Range{INT8_MIN, INT8_MAX}
-                            : Range{INT32_MIN, INT32_MAX};
-}
-
-bool is_whole(const Expr& expr, const std::vector<Access>& reads, const std::vector<Tensor>& tensors) {
-  switch (expr.op) {
-  case Op::number:
-    return expr.whole;
-  case Op::read:
-    return is_integer(tensors[reads[expr.read].tensor].type);
-  case Op::join_bytes:
-  case Op::join_bf16:
-  case Op::dot_bytes:
-    return true;
-  default:
-    return expr.op < Op::sqrt && expr.op != Op::divide &&
-           std::ranges::all_of(
-               expr.operands, [&](const Expr& operand) { return is_whole(operand, reads, tensors); });
-  }
+Tensor iota(std::int64_t extent) {
+  return {.name = "index",
+          .shape = {extent},
+          .type = Type::i32,
+          .role = Role::temporary,
+          .constant = true,
+          .is_iota = true};
 }
 
 std::int64_t Affine::at(const std::vector<std::int64_t>& point) const {
@@ -92,9 +92,21 @@ std::int64_t Index::at(const std::vector<std::int64_t>& point) const {
 }
 
 bool Index::uses(std::size_t axis) const {
-  return affine.factors[axis] != 0 || std::ranges::any_of(quotients, [&](const Quotient& quotient) {
-           return quotient.of.factors[axis] != 0;
-         });
+  return affine.factors[axis] != 0 ||
+         std::ranges::any_of(quotients, [&](const Quotient& each) { return each.of.factors[axis] != 0; }) ||
+         std::ranges::any_of(lookups, [&](const Lookup& each) { return access_of(each).uses(axis); });
+}
+
+Access access_of(const Lookup& lookup) {
+  Access access{.tensor = lookup.tensor};
+  for (const Affine& index : lookup.indices) {
+    access.indices.push_back({index});
+  }
+  return access;
+}
+
+bool Access::is_affine() const {
+  return std::ranges::all_of(indices, &Index::is_affine);
 }
 
 bool Access::uses(std::size_t axis) const {
@@ -112,6 +124,44 @@ double Stage::points() const {
 std::vector<int> Stage::factors() const {
   std::vector<int> found;
   return collect_factors(value, found) ? found : std::vector<int>();
+}
+
+std::vector<Lookup> Stage::lookups() const {
+  std::vector<Lookup> all;
+  for (const Access& read : reads) {
+    for (const Index& index : read.indices) {
+      all.insert(all.end(), index.lookups.begin(), index.lookups.end());
+    }
+  }
+  return all;
+}
+
+std::vector<Access> Stage::all_reads() const {
+  std::vector<Access> all = reads;
+  std::ranges::transform(lookups(), std::back_inserter(all), access_of);
+  return all;
+}
+
+void assign_types(Stage& stage, const std::vector<Tensor>& tensors) {
+  stage.value = typed(std::move(stage.value), stage, tensors);
+}
+
+std::vector<Shifted> shifted_factors(const Stage& stage) {
+  if (stage.reduction != Reduction::sum || stage.value.op != Op::multiply) {
+    return {};
+  }
+  std::vector<Shifted> factors;
+  for (const Expr& factor : stage.value.operands) {
+    const bool is_shifted =
+        (factor.op == Op::add || factor.op == Op::subtract) && is_whole_number(factor.operands[1]);
+    const Expr& read = is_shifted ? factor.operands[0] : factor;
+    if (read.op != Op::read) {
+      return {};
+    }
+    const auto zero = static_cast<std::int64_t>(is_shifted ? factor.operands[1].number : 0);
+    factors.push_back({stage.reads[read.read], factor.op == Op::add ? -zero : zero});
+  }
+  return factors;
 }
 
 Range range_of(const Affine& affine, const std::vector<Axis>& axes) {
@@ -133,7 +183,20 @@ Range range_of(const Index& index, const std::vector<Axis>& axes) {
     range.low += std::min(first * quotient.factor, last * quotient.factor);
     range.high += std::max(first * quotient.factor, last * quotient.factor);
   }
+  for (const Lookup& lookup : index.lookups) {
+    range.high += lookup.size * lookup.factor;
+  }
   return range;
+}
+
+bool is_padded(const Access& access, const Tensor& tensor, const std::vector<Axis>& axes) {
+  for (std::size_t dim = 0; dim < access.indices.size(); ++dim) {
+    if (const Range range = range_of(access.indices[dim], axes);
+        range.low < 0 || range.high >= tensor.shape[dim]) {
+      return true;
+    }
+  }
+  return false;
 }
 
 Affine offset_of(const Access& access, const Tensor& tensor, std::size_t axes) {
@@ -165,6 +228,12 @@ std::vector<int> Program::arguments() const {
     }
   }
   return result;
+}
+
+Type Program::lane_type() const {
+  const bool is_wide = std::ranges::any_of(stages, has_wide_arithmetic, &Stage::value) ||
+                       std::ranges::count(tensors, Type::f64, &Tensor::type) > 0;
+  return is_wide ? Type::f64 : Type::f32;
 }
 
 double Program::flops() const {

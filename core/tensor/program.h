@@ -2,6 +2,7 @@
 // scheduler both start from this, and share nothing else.
 #pragma once
 
+#include "core/tensor/expr.h"
 #include "core/tensor/pattern.h"
 
 #include <cstdint>
@@ -11,34 +12,19 @@
 
 namespace ridgeline::tensor {
 
-// The types under 32 bits are for storage. Arithmetic, sums and temporaries are in f32 for the 16-bit ones,
-// and in i32, which wraps, for the 8-bit ones. No task has i32 as its own type.
-enum class Type : std::uint8_t { f32, f64, f16, bf16, i8, u8, i32 };
-
-[[nodiscard]] const char* to_string(Type type);
-[[nodiscard]] inline bool is_integer(Type type) {
-  return type >= Type::i8;
-}
-[[nodiscard]] inline int size_of(Type type) {
-  return type == Type::f64 ? 8 : type == Type::f32 || type == Type::i32 ? 4 : is_integer(type) ? 1 : 2;
-}
-// What is not a whole number has this type.
-[[nodiscard]] inline Type real_type(Type type) {
-  return type == Type::f64 ? Type::f64 : Type::f32;
-}
-[[nodiscard]] inline Type arithmetic_type(Type type) {
-  return is_integer(type) ? Type::i32 : real_type(type);
-}
-
 struct Range {
   std::int64_t low = 0;
   std::int64_t high = 0; // Included.
 };
 
-// The values of an integer type.
-[[nodiscard]] Range range_of(Type type);
-
 enum class Role : std::uint8_t { input, temporary, output };
+
+// What it means when a scalar temporary, which a rewrite has added, comes out true.
+enum class Flag : std::uint8_t {
+  none,
+  falls_back, // The rest of the stages give way to the plain formula.
+  bad_index,  // The call fails.
+};
 
 // Dense and row-major. A scalar has an empty shape.
 struct Tensor {
@@ -48,8 +34,12 @@ struct Tensor {
   Role role = Role::input;
   bool constant = false;                  // An input that does not change between calls.
   double padding = 0;                     // What a read outside it gives.
-  std::shared_ptr<const Pattern> pattern; // For a sparse input, which is zero outside it.
-  // Only rewrites set these two, for a temporary that no stage writes.
+  std::shared_ptr<const Pattern> pattern; // For a sparse input. A term that lies outside it is left out.
+  bool is_iota = false; // Its element i is i, and it takes no memory. So an index's value is a read.
+
+  // Only rewrites set the rest. The last two are for a temporary that no stage writes.
+  bool is_guard = false; // It serves a test of the inputs, and no output.
+  Flag flag = Flag::none;
   int view_of = -1;          // The input whose bytes it stands for.
   std::vector<double> table; // Its elements.
 
@@ -57,6 +47,8 @@ struct Tensor {
   [[nodiscard]] std::int64_t bytes() const { return elements() * size_of(type); }
   [[nodiscard]] std::vector<std::int64_t> strides() const;
 };
+
+[[nodiscard]] Tensor iota(std::int64_t extent);
 
 // offset + the sum of factors[a] * (the stage's axis a).
 struct Affine {
@@ -77,9 +69,24 @@ struct Quotient {
   bool operator==(const Quotient&) const = default;
 };
 
+// factor * (an element of a tensor of whole numbers), as a place along a dimension of `size`. A negative one
+// counts from the end. One that is still outside the dimension becomes `size`.
+struct Lookup {
+  int tensor = 0;
+  std::vector<Affine> indices; // Always inside that tensor.
+  std::int64_t size = 0;
+  std::int64_t factor = 1;
+
+  bool operator==(const Lookup&) const = default;
+};
+
 struct Index {
   Affine affine;
-  std::vector<Quotient> quotients; // Added to it.
+  std::vector<Quotient> quotients; // Both are added to it.
+  std::vector<Lookup> lookups;
+
+  [[nodiscard]] bool is_affine() const { return quotients.empty() && lookups.empty(); }
+  // Without the lookups.
 
   [[nodiscard]] std::int64_t at(const std::vector<std::int64_t>& point) const;
   [[nodiscard]] bool uses(std::size_t axis) const;
@@ -91,51 +98,29 @@ struct Access {
   int tensor = 0;
   std::vector<Index> indices;
 
+  [[nodiscard]] bool is_affine() const;
   [[nodiscard]] bool uses(std::size_t axis) const;
   bool operator==(const Access&) const = default;
 };
 
-enum class Op : std::uint8_t {
-  number,
-  read,
-  add,
-  subtract,
-  multiply,
-  divide,
-  min,
-  max,
-  negate,
-  abs,
-  relu,
-  sqrt,
-  // Only rewrites use these four. They work on words, which are i32s that hold four bytes or two bf16s.
-  join_bytes, // The low byte of the first operand, below the rest of the second.
-  join_bf16,
-  dot_bytes, // Of the first word's unsigned bytes with the second's signed ones.
-  dot_bf16,
-  exp,
-  log,
-  sin,
-  cos,
-  tanh,
-  erf,
-  sigmoid,
-  gelu,
-};
+// Calls `visit` on every affine part of an access.
+template <typename Visit>
+void for_each_affine(Access& access, Visit visit) {
+  for (Index& index : access.indices) {
+    visit(index.affine);
+    for (Quotient& quotient : index.quotients) {
+      visit(quotient.of);
+    }
+    for (Lookup& lookup : index.lookups) {
+      for (Affine& place : lookup.indices) {
+        visit(place);
+      }
+    }
+  }
+}
 
-struct Expr {
-  Op op = Op::number;
-  double number = 0;  // For Op::number.
-  bool whole = false; // For Op::number: it is an i32.
-  int read = 0;       // For Op::read: a position in the stage's reads.
-  std::vector<Expr> operands;
-};
-
-// Whether an expression's value is an i32: it applies only exact operations to whole numbers.
-[[nodiscard]] bool is_whole(const Expr& expr, const std::vector<Access>& reads,
-                            const std::vector<Tensor>& tensors);
-
-enum class Reduction : std::uint8_t { none, sum, max };
+// The read that a lookup makes.
+[[nodiscard]] Access access_of(const Lookup& lookup);
 
 struct Axis {
   std::string name;
@@ -155,12 +140,28 @@ struct Stage {
   [[nodiscard]] double points() const;
   // The reads that `value` multiplies, if it is nothing but a product of reads; else empty.
   [[nodiscard]] std::vector<int> factors() const;
+  [[nodiscard]] std::vector<Lookup> lookups() const;
+  // Its reads, and then those that their lookups make.
+  [[nodiscard]] std::vector<Access> all_reads() const;
 };
+
+// Works out the type of each node of the stage's value anew, from the tensors that it reads.
+void assign_types(Stage& stage, const std::vector<Tensor>& tensors);
+
+// A read, less its zero point.
+struct Shifted {
+  Access read;
+  std::int64_t zero = 0;
+};
+// Both of them, if the stage is a sum of products of two.
+[[nodiscard]] std::vector<Shifted> shifted_factors(const Stage& stage);
 
 // Bounds on an index over all of a stage's points.
 [[nodiscard]] Range range_of(const Affine& affine, const std::vector<Axis>& axes);
 [[nodiscard]] Range range_of(const Index& index, const std::vector<Axis>& axes);
 
+// Whether the access can fall outside its tensor.
+[[nodiscard]] bool is_padded(const Access& access, const Tensor& tensor, const std::vector<Axis>& axes);
 // The element offset that the affine parts of an access come to.
 [[nodiscard]] Affine offset_of(const Access& access, const Tensor& tensor, std::size_t axes);
 // The index that is just `axis`, in a stage of so many axes.
@@ -172,6 +173,8 @@ struct Program {
 
   // The positions in `tensors` of a kernel's arguments: the inputs in order of first use, then the outputs.
   [[nodiscard]] std::vector<int> arguments() const;
+  // f64 if any arithmetic is in 64 bits, and else f32. A vector has as many lanes as it holds of these.
+  [[nodiscard]] Type lane_type() const;
   // The plain formula's work. Each operation or function counts one, so a multiply-add counts two. The zeros
   // outside a pattern count nothing.
   [[nodiscard]] double flops() const;

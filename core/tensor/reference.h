@@ -1,24 +1,41 @@
-// Computes a stage in f64, straight from its formula. It shares no code with the scheduler, so it can judge
-// it. Beside each value it carries a bound on the rounding error that a correct kernel may have, in any order
-// of summation, so tolerances follow the data and the reduction's length without being tuned for each
-// operator.
+// Computes any box of a program's outputs in f64, straight from its formula, and only as much of each
+// temporary as that box needs. It shares no code with the scheduler, so it can judge it. Beside each value it
+// carries an estimate of the rounding error that a right kernel may have, in any order of summation, so
+// tolerances follow the data and the reduction's length without being tuned for each operator.
 #pragma once
 
-#include "core/tensor/program.h"
+#include "core/tensor/region.h"
+
+#include <optional>
 
 namespace ridgeline::tensor {
 
-struct Values {
-  std::vector<double> value;
-  // Empty for exact data. Infinite or NaN where nothing can be said, as after a division by almost zero.
-  std::vector<double> error;
+class Reference {
+public:
+  // It reads the inputs among `arguments` whenever it computes. `may_drift` allows for sums whose roundings
+  // all go one way, as those of equal terms do.
+  Reference(Program program, std::span<void* const> arguments, bool may_drift = false);
+
+  [[nodiscard]] const Program& program() const { return program_; }
+  // Dense and row-major over the box.
+  [[nodiscard]] std::vector<Bounded> compute(int tensor, const Box& box, int threads = 1) const;
+
+  struct Cost {
+    double time_s = 0;   // A rough guess, for one thread.
+    double elements = 0; // That it holds at once.
+  };
+  [[nodiscard]] Cost cost(int tensor, const Box& box) const;
+
+private:
+  struct Step {
+    Stage stage; // Narrowed to the box.
+    Box box;
+  };
+  [[nodiscard]] std::vector<Step> steps_for(int tensor, const Box& box) const;
+
+  Program program_;
+  std::vector<const void*> inputs_; // For each tensor.
+  double drift_ = 0;
 };
-
-// `values` has an entry for each of `tensors`, and those that the stage reads are filled.
-[[nodiscard]] Values evaluate(const Stage& stage, const std::vector<Tensor>& tensors,
-                              const std::vector<Values>& values, int threads);
-
-// A rough guess at the time that `evaluate` takes on one thread.
-[[nodiscard]] double evaluation_cost_s(const Stage& stage, const std::vector<Tensor>& tensors);
 
 } // namespace ridgeline::tensor

@@ -1,1 +1,1 @@
-ridgeline_library(trial ridgeline_space)
+ridgeline_library(trial ridgeline_space ridgeline_tensor)

@@ -1,7 +1,7 @@
 // The data that a user's kernel runs on, and what its answer must be. It is the same for every config.
 #pragma once
 
-#include "core/trial/element.h"
+#include "core/tensor/type.h"
 
 namespace ridgeline {
 
@@ -18,7 +18,7 @@ struct Buffer {
   enum class Fill : std::uint8_t { none, value, random, file };
 
   std::string name;
-  Element type = Element::f32;
+  Type type = Type::f32;
   std::int64_t count = 0;
   Role role = Role::input;
   Fill fill = Fill::random;
@@ -26,7 +26,8 @@ struct Buffer {
   long double low = -1;
   long double high = 1;
   DataFile file;
-  DataFile expected; // For an output. With none, the reference call gives the answer.
+  DataFile expected;          // For an output. With none, the reference call gives the answer.
+  bool is_range_open = false; // Its random values are real, and the user has stated no range for them.
 
   [[nodiscard]] std::int64_t bytes() const { return count * size_of(type); }
 };

@@ -1,6 +1,7 @@
 // What a kernel is built for. A builder needs this and no device.
 #pragma once
 
+#include "core/trial/accuracy.h"
 #include "core/trial/unit.h"
 
 namespace ridgeline {
@@ -33,6 +34,7 @@ struct Target {
   std::int64_t l2_bytes = 512 << 10;
   std::int64_t l3_bytes = 8 << 20;
   std::optional<Gpu> gpu; // Empty for the `cpu` device.
+  Accuracy accuracy = Accuracy::standard;
 
   [[nodiscard]] int vector_bytes() const { return isa == "avx512" ? 64 : isa == "avx2" ? 32 : 16; }
   [[nodiscard]] int vector_registers() const { return isa == "avx512" || isa == "neon" ? 32 : 16; }

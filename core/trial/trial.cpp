@@ -17,6 +17,11 @@ std::optional<Status> parse_status(std::string_view name) {
   return std::nullopt;
 }
 
+std::optional<double> Trial::relative_error() const {
+  const auto found = metrics.find(relative_error_metric);
+  return found == metrics.end() ? std::nullopt : std::optional(found->second);
+}
+
 double Trial::cost() const {
   const auto found = metrics.find("cost");
   return found == metrics.end() ? time_s : found->second;

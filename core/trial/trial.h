@@ -40,6 +40,9 @@ struct Phases {
   bool operator==(const Phases&) const = default;
 };
 
+// Among a checked trial's metrics: the L2 norm of its difference from the reference, over the reference's.
+inline constexpr const char* relative_error_metric = "relative_error";
+
 struct Trial {
   std::int64_t number = 0; // From 1, in the order that a study's trials ended.
   Config config;
@@ -57,6 +60,7 @@ struct Trial {
 
   // What its study minimises, if ok: the time, unless the study has another objective. It is above 0.
   [[nodiscard]] double cost() const;
+  [[nodiscard]] std::optional<double> relative_error() const;
   bool operator==(const Trial&) const = default;
 };
 

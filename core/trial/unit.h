@@ -2,7 +2,7 @@
 // each config, so one compiler worker and one runner serve them, and neither reads the user's description.
 #pragma once
 
-#include "core/trial/element.h"
+#include "core/tensor/type.h"
 
 #include <array>
 
@@ -24,7 +24,7 @@ struct Operand {
   enum class Kind : std::uint8_t { buffer, scalar, local }; // `local` is OpenCL's sized __local pointer.
   Kind kind = Kind::buffer;
   int buffer = 0; // A position among the task's buffers, and past those, among the unit's scratch buffers.
-  Element type = Element::f32;
+  Type type = Type::f32;
   std::string bytes; // Of a scalar.
 
   bool operator==(const Operand&) const = default;
@@ -49,6 +49,14 @@ struct Copy {
   bool operator==(const Copy&) const = default;
 };
 
+// What a scratch buffer holds before the first call. Launches only read it.
+struct Table {
+  int buffer = 0; // As an Operand's.
+  std::vector<std::int32_t> values;
+
+  bool operator==(const Table&) const = default;
+};
+
 struct Unit {
   Language language = Language::cuda;
   std::string source;
@@ -56,6 +64,9 @@ struct Unit {
   std::vector<std::int64_t> scratch_bytes; // Device buffers of its own, whose first content is unspecified.
   std::vector<Launch> launches;            // Run in order, they make one call.
   std::optional<Copy> copy;
+  std::vector<Table> tables;
+  std::optional<int>
+      status; // A scratch buffer whose first byte is 1 after a call that read an index out of range.
 
   bool operator==(const Unit&) const = default;
 };

@@ -26,6 +26,6 @@ extern "C" void sample_peak(int threads, double* gflops, int count) {
   target.threads = threads;
   const cpu::Pool pool = cpu::make_pool(threads);
   for (double& sample : std::span(gflops, count)) {
-    sample = cpu::sample_peak_gflops(target, tensor::Type::f32, *pool);
+    sample = cpu::sample_peak_gflops(target, Type::f32, *pool);
   }
 }

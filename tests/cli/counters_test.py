@@ -2,6 +2,7 @@
 
 import subprocess
 import unittest
+from unittest.mock import ANY
 
 from harness import IS_SANITISED, MATMUL, ProgramTest
 from stand_in import FOLDER, use_stand_in
@@ -45,14 +46,14 @@ class Processor(ProgramTest):
         # A flushed sample is one call.
         self.json("tune", *MATMUL, "--counters", "--flush-cache", "--trials", 2)
         self.json("resume", 1, "--trials", 1)
-        counts = dict.fromkeys(NAMES, 12e9)
+        counts = {**dict.fromkeys(NAMES, 12e9), "relative_error": ANY}
         self.assertEqual([trial["metrics"] for trial in self.json("trials", 1)], [counts] * 3)
         self.assertRegex(self.ridgeline("explain", 1)[0], r"instructions a cycle +1\.00")
 
     def test_they_are_read_only_when_asked_for(self):
         self.json("tune", *MATMUL, "--trials", 1)
-        self.assertFalse(self.json("trials", 1)[0]["metrics"])
-        self.assertEqual(set(self.json("rerun", 1, "--counters")["metrics"]), NAMES)
+        self.assertEqual(set(self.json("trials", 1)[0]["metrics"]), {"relative_error"})
+        self.assertEqual(set(self.json("rerun", 1, "--counters")["metrics"]) - {"relative_error"}, NAMES)
 
     def test_without_them_tuning_goes_on_and_says_why(self):
         self.environment["NO_COUNTERS"] = "1"

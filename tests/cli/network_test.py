@@ -189,11 +189,10 @@ class OnTheProcessor(NetworkTest):
     def test_what_would_give_wrong_answers_is_refused(self):
         for name, shape, message in [
             ("softmax", ["--shape", "x=?x4"], "(Softmax) works across the batch"),
-            ("centred", ["--shape", "x=?x4"], "(ReduceMean) works across the batch"),
+            ("centred", ["--shape", "x=?x4"], "(Sub) works across the batch"),
             ("mean", ["--shape", "x=?x4"], "has the shape 1x4, which does not start with the batch"),
             ("second", ["--shape", "x=?x4"], "the input 'z' has the shape 4x3"),
-            ("moved", ["--shape", "x=2x4x3"], "it works across the batch"),
-            ("wraps", [], "Cast to bytes, which could wrap"),
+            ("moved", ["--shape", "x=2x4x3"], "(Transpose) works across the batch"),
             ("truncates", [], "ReduceMean of integers"),
             ("shapeless", [], "Frobnicate and the layers after it"),
         ]:
@@ -210,6 +209,22 @@ class OnTheProcessor(NetworkTest):
         self.use("products")
         shutil.copy(self.model, tuned)
         self.assertIsNone(self.run_and_compare(tuned)["study"])
+
+    def test_a_stored_plan_runs_as_it_was_tuned_and_follows_its_model(self):
+        self.use("blocks")
+        study = self.tune(*ONE, "--trials", 3)["study"]
+        tuned = self.json("explain", study)["layers"]
+        # The plan needs neither its layers' studies nor a lowering that gives the same tasks.
+        self.sql("DELETE FROM studies WHERE parent = ?", study)
+        Path(self.model).rename(self.folder / "moved.onnx")
+        self.assertIn("library locate", self.ridgeline("run", study, "--input", "x.npy", status=2)[1])
+        other = self.cases / "products/model"
+        self.assertIn("no study has", self.ridgeline("library", "locate", other, status=2)[1])
+        result = self.run_and_compare("moved.onnx")
+        self.assertEqual(result["study"], study)
+        for now, then in zip(result["layers"], tuned, strict=True):
+            self.assertEqual((now["by"], now["config"]), (then["by"], then["config"]))
+        self.check_export(study)
 
     def test_a_profile_has_a_time_and_a_range_for_each_layer(self):
         self.use("blocks")

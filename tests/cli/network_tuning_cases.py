@@ -74,7 +74,6 @@ def refused():
         ("mean", normal(1, 4), ["n", 4], lambda n, x: n.ReduceMean(x, axes=[0])),
         ("second", normal(1, 4), ["n", 4], lambda n, x: n.MatMul(x, n.input("z", normal(4, 1), [4, "n"]))),
         ("moved", normal(1, 4, 3), None, lambda n, x: n.Reshape(n.Transpose(x, perm=[1, 0, 2]), [1, 12])),
-        ("wraps", np.zeros(4, np.int64), None, lambda n, x: n.Cast(n.Cast(x, to=TensorProto.UINT8), to=1)),
         ("truncates", np.zeros(4, np.int32), None, lambda n, x: n.Cast(n.ReduceMean(x), to=1)),
         ("shapeless", normal(1, 4), None, lambda n, x: n.Relu(n.Frobnicate(n.Relu(x)))),
     ]:

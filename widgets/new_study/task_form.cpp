@@ -73,7 +73,7 @@ TaskForm::TaskForm(std::function<void()> changed)
       recorded_(new RecordedForm(changed_)), common_(new QWidget),
       expression_(make_code_box("Expression", false)),
       extents_(make_edit("Extents", "i=512 j=512 k=512", "one for each index, such as i=512 j=512")),
-      type_(make_combo("dtype", to_list(type_names()))), constants_row_(make_row(nullptr, 0, 16)),
+      type_(make_combo("dtype", to_list(tensor::type_names()))), constants_row_(make_row(nullptr, 0, 16)),
       error_(make_paragraph({}, Text::body, Tone::bad)), pointer_(make_paragraph({}, Text::code, Tone::bad)) {
   setProperty("role", "panel");
   QStringList names;
@@ -102,7 +102,7 @@ TaskForm::TaskForm(std::function<void()> changed)
   constants->setMinimumHeight(30);
   constants->setLayout(constants_row_);
   constants_row_->addStretch();
-  QWidget* type = make_field("dtype", type_, "The type of every tensor.");
+  QWidget* type = make_field("dtype", type_, "The type of every input that is given no other.");
   type->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Fixed);
   QGridLayout* common = make_key_grid(common_);
   common->addWidget(type, 0, 0);
@@ -182,7 +182,7 @@ void TaskForm::show_page() {
   operators_->setHidden(kinds_->current() != operator_kind);
   common_->setHidden(kinds_->current() > expression_kind);
   for (QWidget* field : byte_fields_) {
-    field->setHidden(!is_integer(static_cast<tensor::Type>(type_->currentIndex())));
+    field->setHidden(!is_byte(parse_type(type_->currentText().toStdString()).value()));
   }
   for (const Page& page : pages_) {
     page.widget->setHidden(&page != &pages_.at(current_page()));

@@ -1,7 +1,7 @@
 #include "core/backend/cpu/arguments.h"
 
+#include "core/backend/cpu/machine.h"
 #include "core/base/error.h"
-#include "core/tensor/checker.h"
 
 #include <fmt/core.h>
 
@@ -60,10 +60,18 @@ Arguments::Arguments(const tensor::Program& program, std::uint64_t seed, std::si
       varying_.back() = nullptr;
     }
   }
-  fill_inputs(program, pointers_, seed);
-  for (std::size_t i = 0; i < order.size() && program.tensors[order[i]].role == tensor::Role::input; ++i) {
-    make_read_only(i);
-  }
+  fill(program, seed, tensor::ordinary_inputs(program).front(), host_target().threads);
+}
+
+void Arguments::fill(const tensor::Program& program, std::uint64_t seed, tensor::Inputs inputs, int threads) {
+  const auto protect = [&](bool writable) {
+    for (std::size_t i = 0; const int position : program.arguments()) {
+      set_writable(i++, writable || program.tensors[position].role == tensor::Role::output);
+    }
+  };
+  protect(true);
+  fill_inputs(program, pointers_, seed, inputs, threads);
+  protect(false);
 }
 
 std::optional<std::string> Arguments::take_overrun() {

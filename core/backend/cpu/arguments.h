@@ -3,6 +3,7 @@
 #pragma once
 
 #include "core/backend/cpu/guarded.h"
+#include "core/tensor/inputs.h"
 #include "core/tensor/program.h"
 
 #include <array>
@@ -19,7 +20,9 @@ public:
 
   // Adds a zeroed buffer. Throws WorkError.
   std::span<char> add(const std::string& name, std::size_t bytes, std::size_t alignment = 64);
-  void make_read_only(std::size_t position) { buffers_[position].memory.make_read_only(); }
+  void set_writable(std::size_t position, bool writable) { buffers_[position].memory.set_writable(writable); }
+  // Gives the program's inputs other data.
+  void fill(const tensor::Program& program, std::uint64_t seed, tensor::Inputs inputs, int threads);
   [[nodiscard]] std::span<char> data(std::size_t position) const { return buffers_[position].data; }
 
   [[nodiscard]] std::span<void* const> all() const { return pointers_; }

@@ -33,8 +33,8 @@ GuardedPages::GuardedPages(std::size_t bytes) : mapping_(nullptr, Unmap{0}) {
   }
 }
 
-void GuardedPages::make_read_only() {
-  mprotect(pages_.data(), pages_.size(), PROT_READ);
+void GuardedPages::set_writable(bool writable) {
+  mprotect(pages_.data(), pages_.size(), PROT_READ | (writable ? PROT_WRITE : 0));
 }
 
 } // namespace ridgeline::cpu

@@ -13,7 +13,7 @@ public:
   explicit GuardedPages(std::size_t bytes);
 
   [[nodiscard]] std::span<char> pages() const { return pages_; }
-  void make_read_only();
+  void set_writable(bool writable);
 
 private:
   struct Unmap {

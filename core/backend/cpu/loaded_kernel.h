@@ -20,6 +20,7 @@ public:
 
   void run() override { rl_run(instance_.get(), arguments_.varying().data()); }
   void rest() override { rl_pool_rest(&pool_); }
+  void reload_constants() override { rl_set_up(instance_.get(), arguments_.all().data()); }
   void flush_from_caches() override;
 
 private:

@@ -61,10 +61,13 @@ auto loop_for([[maybe_unused]] const Target& target) {
 
 } // namespace
 
-double sample_peak_gflops(const Target& target, tensor::Type type, rl_pool& pool) {
+double sample_peak_gflops(const Target& target, Type type, rl_pool& pool) {
   const std::int64_t parts = target.threads;
-  const rl_kernel kernel{
-      .threads = parts, .scratch_bytes = 64, .steps = 1, .parts = &parts, .run_part = loop_for(target)};
+  const rl_kernel kernel{.threads = target.threads,
+                         .scratch_bytes = 64,
+                         .steps = 1,
+                         .parts = &parts,
+                         .run_part = loop_for(target)};
   const std::unique_ptr<rl_instance, decltype(&rl_destroy)> instance(rl_create(&kernel, &pool, nullptr),
                                                                      rl_destroy);
   if (!instance) {

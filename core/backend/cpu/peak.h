@@ -9,6 +9,6 @@
 namespace ridgeline::cpu {
 
 // One sample of about a millisecond, on all of the target's threads.
-[[nodiscard]] double sample_peak_gflops(const Target& target, tensor::Type type, rl_pool& pool);
+[[nodiscard]] double sample_peak_gflops(const Target& target, Type type, rl_pool& pool);
 
 } // namespace ridgeline::cpu

@@ -31,6 +31,8 @@ public:
   }
   // Returns once its threads will not compete with another's.
   virtual void rest() {}
+  // Makes again whatever it keeps of the constant inputs, which have changed.
+  virtual void reload_constants() {}
   // Evicts whatever it keeps between calls, such as packed weights.
   virtual void flush_from_caches() {}
 };

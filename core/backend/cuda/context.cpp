@@ -65,7 +65,7 @@ private:
     }
     for (Operand& operand : bound.launch.operands) {
       if (operand.kind == Operand::Kind::buffer) {
-        operand.bytes = bytes_of(Element::u64, address_of(*buffers[operand.buffer]));
+        operand.bytes = bytes_of(Type::u64, address_of(*buffers[operand.buffer]));
       }
       bound.parameters.push_back(operand.bytes.data());
     }

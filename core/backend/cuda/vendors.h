@@ -20,7 +20,7 @@ namespace ridgeline::cuda {
 // The factors 1 and 0, in the type that the libraries want for a task's.
 struct Scales {
   explicit Scales(const Task& task)
-      : one(bytes_of(task.type == tensor::Type::f64 ? Element::f64 : Element::f32, 1)), zero(8, 0) {}
+      : one(bytes_of(task.type == Type::f64 ? Type::f64 : Type::f32, 1)), zero(8, 0) {}
 
   std::string one;
   std::string zero;

@@ -37,11 +37,11 @@ std::string with_places_first(const std::string& log) {
 }
 
 // Empty for a type of the user's own. A pointer to vectors is a pointer to their elements.
-std::optional<Element> element_named(std::string name, bool is_pointer) {
-  static const std::map<std::string, Element> types{
-      {"char", Element::i8},  {"uchar", Element::u8},  {"short", Element::i16}, {"ushort", Element::u16},
-      {"int", Element::i32},  {"uint", Element::u32},  {"long", Element::i64},  {"ulong", Element::u64},
-      {"half", Element::f16}, {"float", Element::f32}, {"double", Element::f64}};
+std::optional<Type> element_named(std::string name, bool is_pointer) {
+  static const std::map<std::string, Type> types{
+      {"char", Type::i8},  {"uchar", Type::u8},  {"short", Type::i16}, {"ushort", Type::u16},
+      {"int", Type::i32},  {"uint", Type::u32},  {"long", Type::i64},  {"ulong", Type::u64},
+      {"half", Type::f16}, {"float", Type::f32}, {"double", Type::f64}};
   if (is_pointer) {
     name.erase(name.find_last_not_of("0123456789* ") + 1);
   }
@@ -50,7 +50,7 @@ std::optional<Element> element_named(std::string name, bool is_pointer) {
 }
 
 // 16-bit floats travel as ushort where the device has no type for them.
-bool fits(Element given, Element wanted) {
+bool fits(Type given, Type wanted) {
   return size_of(given) == size_of(wanted) && (is_real(given) == is_real(wanted) || size_of(given) == 2);
 }
 
@@ -67,7 +67,7 @@ void check_parameters(cl_kernel kernel, const Launch& launch) {
     const Operand::Kind kind = space == CL_KERNEL_ARG_ADDRESS_PRIVATE ? Operand::Kind::scalar
                                : space == CL_KERNEL_ARG_ADDRESS_LOCAL ? Operand::Kind::local
                                                                       : Operand::Kind::buffer;
-    const std::optional<Element> element = element_named(type, kind != Operand::Kind::scalar);
+    const std::optional<Type> element = element_named(type, kind != Operand::Kind::scalar);
     if (space != 0 && (kind != operand.kind ||
                        (kind != Operand::Kind::local && element && !fits(operand.type, *element)))) {
       throw gpu::BuildError(fmt::format(

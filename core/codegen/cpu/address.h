@@ -49,7 +49,10 @@ inline void set_digits(Point& point, const std::vector<tensor::Axis>& axes, cons
 
 [[nodiscard]] inline Value buffer_start(Ir& ir, const schedule::Plan& plan, int buffer) {
   if (!plan.buffers[buffer].table.empty()) {
-    return ir.real_table(plan.buffers[buffer].table);
+    return ir.real_table(plan.buffers[buffer].table, plan.buffers[buffer].type);
+  }
+  if (plan.buffers[buffer].is_iota) {
+    return ir.iota();
   }
   const int argument = plan.buffers[buffer].argument;
   const std::int64_t offset = plan.offsets[buffer];

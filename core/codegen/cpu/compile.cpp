@@ -114,7 +114,7 @@ std::string emit(llvm::Module& module, llvm::CodeGenFileType type) {
 } // namespace
 
 Artefact build(const schedule::Plan& plan, const std::vector<std::string>& extensions) {
-  Ir ir(plan.type, plan.target, extensions);
+  Ir ir(plan.target, extensions);
   llvm::Module& module = emit_kernel(ir, plan);
   mark_target(module, plan.target, find_isa(ir.isa()));
   std::string faults;

@@ -1,5 +1,7 @@
 #include "core/codegen/cpu/grid.h"
 
+#include <array>
+
 namespace ridgeline::codegen {
 
 bool Grid::varies(const tensor::Expr& expr, int axis) const {
@@ -27,7 +29,7 @@ Value Grid::load(int read, std::int64_t row, std::int64_t vector) {
 
 Value Grid::evaluate(const tensor::Expr& expr, std::int64_t row, std::int64_t vector, Value result) {
   if (expr.op == tensor::Op::number) {
-    return ir_.splat(expr.number, shape_.lanes, expr.whole);
+    return ir_.splat(expr.number, shape_.lanes, expr.type);
   }
   if (expr.op == tensor::Op::read) {
     return expr.read == schedule::result_read ? result : load(expr.read, row, vector);
@@ -36,9 +38,12 @@ Value Grid::evaluate(const tensor::Expr& expr, std::int64_t row, std::int64_t ve
   vector = varies(expr, shape_.column_axis) ? vector : 0;
   Value& value = known_[{&expr, row, vector}];
   if (value == nullptr) {
-    Value a = evaluate(expr.operands.front(), row, vector, result);
-    value = ir_.apply(
-        expr.op, a, expr.operands.size() > 1 ? evaluate(expr.operands.back(), row, vector, result) : nullptr);
+    std::array<Value, 3> operands{};
+    std::ranges::transform(expr.operands, operands.begin(), [&](const tensor::Expr& operand) {
+      return evaluate(operand, row, vector, result);
+    });
+    value = expr.op == tensor::Op::cast ? ir_.cast(operands[0], expr.type)
+                                        : ir_.apply(expr.op, operands[0], operands[1], operands[2]);
   }
   return value;
 }
@@ -52,7 +57,8 @@ Value Grid::accumulate(const schedule::Nest& nest, Value sum, std::int64_t row, 
     return is_dot ? ir_.dot_add(value.op, a, b, sum) : ir_.multiply_add(a, b, sum);
   }
   Value term = evaluate(value, row, vector);
-  return nest.reduction == tensor::Reduction::none ? term : ir_.apply(combining_op(nest), sum, term);
+  return nest.reduction == tensor::Reduction::none ? term
+                                                   : ir_.apply(combining_op(nest.reduction), sum, term);
 }
 
 } // namespace ridgeline::codegen

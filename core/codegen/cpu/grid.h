@@ -34,14 +34,9 @@ struct GridShape {
   }
 };
 
-[[nodiscard]] inline tensor::Op combining_op(const schedule::Nest& nest) {
-  return nest.reduction == tensor::Reduction::max ? tensor::Op::max : tensor::Op::add;
-}
-
 // What a reduction starts from.
 [[nodiscard]] inline Value empty_sum(Ir& ir, const schedule::Nest& nest, std::int64_t lanes) {
-  return ir.splat(nest.reduction == tensor::Reduction::max ? -std::numeric_limits<double>::infinity() : 0,
-                  lanes, is_integer(nest.type));
+  return ir.splat(identity(nest.reduction, nest.type), lanes, nest.type);
 }
 
 class Grid {

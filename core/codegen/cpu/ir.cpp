@@ -1,5 +1,6 @@
 // Ir's integers, control flow and functions. Its vectors are in the other ir_*.cpp.
 #include "core/codegen/cpu/ir_impl.h"
+#include "core/runtime/runtime.h"
 
 namespace ridgeline::codegen {
 namespace {
@@ -96,12 +97,10 @@ Int max(const Int& a, const Int& b) {
   return select(a < b, b, a);
 }
 
-Ir::Ir(tensor::Type type, const Target& target, std::vector<std::string> extensions)
-    : impl_(std::make_unique<Impl>()) {
+Ir::Ir(const Target& target, std::vector<std::string> extensions) : impl_(std::make_unique<Impl>()) {
   impl_->base_isa = impl_->isa = target.isa;
   impl_->extensions = std::move(extensions);
   impl_->has_f16c = target.isa != "sse2";
-  impl_->element = type == tensor::Type::f32 ? impl_->builder.getFloatTy() : impl_->builder.getDoubleTy();
 }
 
 Ir::~Ir() = default;
@@ -137,12 +136,12 @@ llvm::Module& Ir::finish(const Launch& launch) {
 
   llvm::Constant* parts = s.add_constant("parts", llvm::ConstantDataArray::get(s.context, launch.parts),
                                          llvm::GlobalValue::InternalLinkage);
-  s.add_constant(
-      "ridgeline_kernel",
-      llvm::ConstantStruct::getAnon({b.getInt64(launch.threads), b.getInt64(launch.shared_bytes),
-                                     b.getInt64(launch.scratch_bytes), b.getInt64(launch.setup_steps),
-                                     b.getInt64(s.steps.size()), parts, run}),
-      llvm::GlobalValue::ExternalLinkage);
+  s.add_constant("ridgeline_kernel",
+                 llvm::ConstantStruct::getAnon(
+                     {b.getInt32(launch.threads), b.getInt32(RL_ABI_VERSION), b.getInt64(launch.shared_bytes),
+                      b.getInt64(launch.scratch_bytes), b.getInt64(launch.setup_steps),
+                      b.getInt64(s.steps.size()), parts, run, b.getInt64(launch.status_offset)}),
+                 llvm::GlobalValue::ExternalLinkage);
   return s.module;
 }
 
@@ -166,11 +165,19 @@ Value Ir::scratch(std::int64_t bytes) {
   return impl_->builder.CreateConstGEP1_64(impl_->builder.getInt8Ty(), impl_->function()->getArg(3), bytes);
 }
 
-Value Ir::pointing_to(tensor::Type stored, Value pointer) {
-  const auto space = static_cast<unsigned>(stored);
-  return stored == real_type(stored)
-             ? pointer
-             : impl_->builder.CreateAddrSpaceCast(pointer, llvm::PointerType::get(impl_->context, space));
+Value Ir::pointing_to(Type stored, Value pointer) {
+  return impl_->builder.CreateAddrSpaceCast(pointer,
+                                            llvm::PointerType::get(impl_->context, Impl::space_of(stored)));
+}
+
+// Its address is its value, so whatever moves a pointer counts along.
+Value Ir::iota() {
+  return llvm::ConstantPointerNull::get(llvm::PointerType::get(impl_->context, Impl::iota_space));
+}
+
+Int Ir::load_whole(Value pointer) {
+  llvm::IRBuilder<>& b = impl_->builder;
+  return {this, b.CreateSExt(b.CreateExtractElement(load(pointer, {}), std::uint64_t{0}), b.getInt64Ty())};
 }
 
 Value Ir::advance(Value pointer, const Int& elements) {
@@ -184,11 +191,11 @@ Value Ir::table(const std::vector<std::int32_t>& entries) {
                              llvm::GlobalValue::PrivateLinkage);
 }
 
-Value Ir::real_table(const std::vector<double>& entries) {
+Value Ir::real_table(const std::vector<double>& entries, Type type) {
   const std::vector<float> narrow(entries.begin(), entries.end());
-  llvm::Constant* array = impl_->element->isFloatTy() ? llvm::ConstantDataArray::get(impl_->context, narrow)
-                                                      : llvm::ConstantDataArray::get(impl_->context, entries);
-  return impl_->add_constant("table", array, llvm::GlobalValue::PrivateLinkage);
+  llvm::Constant* array = type == Type::f32 ? llvm::ConstantDataArray::get(impl_->context, narrow)
+                                            : llvm::ConstantDataArray::get(impl_->context, entries);
+  return pointing_to(type, impl_->add_constant("table", array, llvm::GlobalValue::PrivateLinkage));
 }
 
 Int Ir::look_up(Value table, const Int& index, std::int64_t skip) {

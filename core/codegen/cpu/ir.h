@@ -70,12 +70,13 @@ struct Launch {
   std::int64_t scratch_bytes = 0;
   std::int64_t setup_steps = 0;
   std::vector<std::int64_t> parts;
+  std::int64_t status_offset = -1;
 };
 
 class Ir {
 public:
-  // `type` is that of real numbers. A vector holds those or i32s, and an operation on both kinds converts.
-  Ir(tensor::Type type, const Target& target, std::vector<std::string> extensions);
+  // A vector holds one of the arithmetic types, and an operation's operands have the same one.
+  Ir(const Target& target, std::vector<std::string> extensions);
   ~Ir();
 
   // The target's instruction set, or the extension of it that the code so far needs.
@@ -90,9 +91,11 @@ public:
   // The same past the kept bytes, wherever the caller has moved that part.
   Value transient(std::int64_t bytes, std::int64_t kept_bytes);
   Value scratch(std::int64_t bytes);
-  // Those three point to the arithmetic's type. A pointer carries its type, so loads and stores through the
+  // Those point to f32s. A pointer carries its type, so loads and stores through the
   // result convert.
-  Value pointing_to(tensor::Type stored, Value pointer);
+  Value pointing_to(Type stored, Value pointer);
+  // To the start of a tensor::iota.
+  Value iota();
   Value advance(Value pointer, const Int& elements);
   Int is_aligned(Value pointer, std::int64_t elements);
   void prefetch(Value pointer, Level level);
@@ -100,7 +103,9 @@ public:
   Value table(const std::vector<std::int32_t>& entries);
   Int look_up(Value table, const Int& index, std::int64_t skip);
   // One to load real numbers from.
-  Value real_table(const std::vector<double>& entries);
+  Value real_table(const std::vector<double>& entries, Type type);
+  // One element of a whole type.
+  Int load_whole(Value pointer);
 
   // Inactive lanes read as zero, and their memory is not touched. A stride of 0 broadcasts.
   Value load(Value pointer, Lanes lanes);
@@ -114,16 +119,19 @@ public:
   void store_streaming(Value pointer, Value vector);
   void fence_stores();
 
-  Value splat(double number, std::int64_t count, bool whole = false);
+  // In the arithmetic type of `type`, to whose range a whole number is kept.
+  Value splat(long double number, std::int64_t count, Type type);
   // Of the kind that a load from `pointer` gives.
   Value splat_as_loaded(Value pointer, double number, std::int64_t count);
-  Value apply(tensor::Op op, Value a, Value b = nullptr);
+  Value apply(tensor::Op op, Value a, Value b = nullptr, Value c = nullptr);
+  // As Op::cast.
+  Value cast(Value vector, Type type);
   Value multiply_add(Value a, Value b, Value addend);
   // By Op::dot_bytes or Op::dot_bf16.
   Value dot_add(tensor::Op op, Value a, Value b, Value addend);
   // The first `active` lanes of `a`, and the rest of `b`.
   Value blend(Value a, Value b, std::int64_t active);
-  // To a vector of one lane, by Op::add or Op::max.
+  // To a vector of one lane, by a reduction's operation.
   Value reduce(tensor::Op op, Value vector);
   // Up to as many rows as they have lanes, into a full square of columns.
   Values transpose(Values rows);

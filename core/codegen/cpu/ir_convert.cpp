@@ -2,6 +2,8 @@
 // to even. The 16-bit types keep subnormals, infinities and NaNs, and the 8-bit ones saturate.
 #include "core/codegen/cpu/ir_impl.h"
 
+#include <cmath>
+
 namespace ridgeline::codegen {
 namespace {
 
@@ -56,17 +58,30 @@ struct Converter {
     return b.CreateTrunc(b.CreateOr(result, b.CreateAnd(b.CreateLShr(bits, 16), 0x8000)), shorts);
   }
 
-  // Whole numbers come here only if they fit. A NaN becomes the lowest value.
-  [[nodiscard]] Value to_bytes(Value value, tensor::Range range) const {
-    if (!is_whole(value)) {
-      Value low = number(static_cast<double>(range.low));
-      Value high = number(static_cast<double>(range.high));
-      value = b.CreateSelect(b.CreateFCmpOGT(value, low), value, low);
-      value = b.CreateSelect(b.CreateFCmpOLT(value, high), value, high);
-      // The low bits of this sum hold the nearest whole number.
-      value = b.CreateBitCast(b.CreateFAdd(value, number(0x1.8p23)), words);
-    }
-    return b.CreateTrunc(value, words->getWithNewType(b.getInt8Ty()));
+  // In this order, a NaN becomes `low`.
+  [[nodiscard]] Value clamped(Value value, double low, double high) const {
+    Value bottom = llvm::ConstantFP::get(value->getType(), low);
+    Value top = llvm::ConstantFP::get(value->getType(), high);
+    value = b.CreateSelect(b.CreateFCmpOGT(value, bottom), value, bottom);
+    return b.CreateSelect(b.CreateFCmpOLT(value, top), value, top);
+  }
+
+  // The low bits of the sum hold the nearest whole number.
+  [[nodiscard]] Value to_level(Value value, Type type) const {
+    value = clamped(value, static_cast<double>(lowest_of(type)), static_cast<double>(highest_of(type)));
+    return b.CreateBitCast(b.CreateFAdd(value, number(0x1.8p23)), words);
+  }
+
+  // LLVM's own saturating conversion takes a vector apart.
+  [[nodiscard]] Value truncated(Value value, llvm::Type* to) const {
+    const unsigned bits = to->getScalarSizeInBits();
+    const double end = std::ldexp(1, static_cast<int>(bits) - 1);
+    const double last =
+        type_of(value) == Type::f64 ? std::nextafter(end, 0) : std::nextafter(static_cast<float>(end), 0.0F);
+    Value whole = b.CreateFPToSI(clamped(value, -end, last), to);
+    whole = b.CreateSelect(b.CreateFCmpOGE(value, llvm::ConstantFP::get(value->getType(), end)),
+                           llvm::ConstantInt::get(to, llvm::APInt::getSignedMaxValue(bits)), whole);
+    return b.CreateSelect(b.CreateFCmpUNO(value, value), llvm::Constant::getNullValue(to), whole);
   }
 
   llvm::IRBuilder<>& b;
@@ -78,35 +93,46 @@ struct Converter {
 
 } // namespace
 
-Value from_stored(Ir::Impl& s, Value address, Value vector) {
+Value from_stored(Ir::Impl& s, Type type, Value vector) {
   const Converter c(s, vector);
-  switch (Ir::Impl::type_at(address)) {
-  case tensor::Type::bf16:
+  switch (type) {
+  case Type::bf16:
     return c.from_bf16(vector);
-  case tensor::Type::f16:
+  case Type::f16:
     return s.has_f16c ? c.b.CreateFPExt(c.b.CreateBitCast(vector, c.halves), c.floats) : c.from_f16(vector);
-  case tensor::Type::i8:
-    return c.b.CreateSExt(vector, c.words);
-  case tensor::Type::u8:
-    return c.b.CreateZExt(vector, c.words);
+  case Type::boolean:
+    return c.b.CreateZExt(c.b.CreateIsNotNull(vector), c.words);
   default:
-    return vector;
+    return is_real(type)
+               ? vector
+               : c.b.CreateIntCast(vector, c.words->getWithNewType(s.element(arithmetic_type(type))),
+                                   is_signed(type));
   }
 }
 
-Value to_stored(Ir::Impl& s, Value address, Value vector) {
+Value to_stored(Ir::Impl& s, Type type, Value vector) {
   const Converter c(s, vector);
-  switch (Ir::Impl::type_at(address)) {
-  case tensor::Type::bf16:
+  llvm::Type* stored = c.words->getWithNewType(s.element(type));
+  switch (type) {
+  case Type::bf16:
     return c.to_bf16(vector);
-  case tensor::Type::f16:
+  case Type::f16:
     return s.has_f16c ? c.b.CreateBitCast(c.b.CreateFPTrunc(vector, c.halves), c.shorts) : c.to_f16(vector);
-  case tensor::Type::i8:
-  case tensor::Type::u8:
-    return c.to_bytes(vector, range_of(Ir::Impl::type_at(address)));
   default:
-    return vector;
+    return is_real(type) ? c.b.CreateFPCast(vector, stored)
+                         : c.b.CreateTrunc(is_whole(vector) ? vector : c.to_level(vector, type), stored);
   }
+}
+
+Value Ir::cast(Value vector, Type type) {
+  const Converter c(*impl_, vector);
+  llvm::Type* wide = c.words->getWithNewType(impl_->element(arithmetic_type(type)));
+  if (is_whole(vector)) {
+    vector = is_real(type) ? c.b.CreateSIToFP(vector, wide) : c.b.CreateIntCast(vector, wide, true);
+  } else {
+    vector = is_real(type) ? c.b.CreateFPCast(vector, wide) : c.truncated(vector, wide);
+  }
+  return from_stored(*impl_, type, to_stored(*impl_, type, vector));
 }
 
 } // namespace ridgeline::codegen

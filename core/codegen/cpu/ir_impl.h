@@ -12,7 +12,7 @@ struct Ir::Impl {
   llvm::LLVMContext context;
   llvm::Module module{"kernel", context};
   llvm::IRBuilder<> builder{context};
-  llvm::Type* element = nullptr;
+
   llvm::PointerType* pointer = llvm::PointerType::get(context, 0);
   std::vector<llvm::Function*> steps;
   bool has_f16c = false;
@@ -27,13 +27,25 @@ struct Ir::Impl {
   Value integer(const Int& value) { return value.known ? builder.getInt64(*value.known) : value.value; }
 
   // Both processors treat the low address spaces alike, so they are free to tell pointers to each type apart,
-  // even through a loop's PHIs. The first is for real numbers as they are computed, be they f32 or f64.
-  [[nodiscard]] static tensor::Type type_at(Value address) {
-    return static_cast<tensor::Type>(address->getType()->getPointerAddressSpace());
+  // even through a loop's PHIs.
+  static constexpr unsigned iota_space = 64;
+  [[nodiscard]] static unsigned space_of(Type type) {
+    return type == Type::f32 ? 0 : static_cast<unsigned>(type) + 1;
   }
-  [[nodiscard]] llvm::Type* stored(Value address) {
-    return type_at(address) == tensor::Type::f32 ? element : builder.getIntNTy(8 * size_of(type_at(address)));
+  [[nodiscard]] static bool is_iota(Value address) {
+    return address->getType()->getPointerAddressSpace() == iota_space;
   }
+  [[nodiscard]] static Type type_at(Value address) {
+    const unsigned space = address->getType()->getPointerAddressSpace();
+    return space == 0 ? Type::f32 : space == iota_space ? Type::u8 : static_cast<Type>(space - 1);
+  }
+  // A 16-bit real is held as its bits.
+  [[nodiscard]] llvm::Type* element(Type type) {
+    return type == Type::f32   ? builder.getFloatTy()
+           : type == Type::f64 ? builder.getDoubleTy()
+                               : builder.getIntNTy(8 * size_of(type));
+  }
+  [[nodiscard]] llvm::Type* stored(Value address) { return element(type_at(address)); }
 
   // The module owns it.
   llvm::Constant* add_constant(const char* name, llvm::Constant* value,
@@ -59,19 +71,19 @@ struct Ir::Impl {
   return vector->getType()->isIntOrIntVectorTy();
 }
 
-[[nodiscard]] inline Value to_real(Ir::Impl& s, Value vector) {
-  return is_whole(vector) ? s.builder.CreateSIToFP(vector, vector->getType()->getWithNewType(s.element))
-                          : vector;
+[[nodiscard]] inline Type type_of(Value vector) {
+  const bool is_wide = vector->getType()->getScalarSizeInBits() == 64;
+  return is_whole(vector) ? (is_wide ? Type::i64 : Type::i32) : is_wide ? Type::f64 : Type::f32;
 }
 
-// In ir_whole.cpp: the operation if its result is an i32, else null.
+// In ir_whole.cpp: the operation if it is arithmetic on whole numbers or words, else null.
 [[nodiscard]] Value apply_whole(Ir& ir, tensor::Op op, Value a, Value b);
 
-// In ir_convert.cpp: between a vector as memory at `address` holds it, and the arithmetic's type.
-[[nodiscard]] Value from_stored(Ir::Impl& s, Value address, Value vector);
-[[nodiscard]] Value to_stored(Ir::Impl& s, Value address, Value vector);
+// In ir_convert.cpp: between a vector as memory of that type holds it, and its arithmetic type.
+[[nodiscard]] Value from_stored(Ir::Impl& s, Type type, Value vector);
+[[nodiscard]] Value to_stored(Ir::Impl& s, Type type, Value vector);
 
 // In ir_math.cpp: one of the operations from Op::exp on.
-[[nodiscard]] Value apply_function(Ir& ir, tensor::Op op, Value x);
+[[nodiscard]] Value apply_function(Ir& ir, tensor::Op op, Value x, Value y);
 
 } // namespace ridgeline::codegen

@@ -1,5 +1,6 @@
-// The transcendental functions. In f32 all but sin and cos are straight-line vector code, and all of those
-// but log rest on one polynomial for 2^r - 1. The rest call libm. docs/kernels.md gives the errors.
+// The transcendental functions. In f32 all but sin, cos and pow are straight-line vector code, and all of
+// those but the logarithms rest on one polynomial for 2^r - 1. The rest call libm. docs/types.md gives the
+// errors.
 //
 // Coefficients run from the lowest power up. Each list is a minimax fit, weighted by its effect on the final
 // result, in which the higher coefficients were fitted again after each lower one was rounded to f32.
@@ -40,24 +41,33 @@ constexpr std::uint32_t one_bits = 0x3f800000;
 constexpr double infinity = std::numeric_limits<double>::infinity();
 
 // Calls libm for each lane, through one function for each name and width.
-Value call_libm(Ir& ir, const std::string& name, Value vector) {
+Value call_libm(Ir& ir, const std::string& name, const Values& vectors) {
   Ir::Impl& s = ir.impl();
-  const std::string scalar_name = name + (s.element->isFloatTy() ? "f" : "");
-  const std::string helper_name = scalar_name + ".x" + std::to_string(lane_count(vector));
+  llvm::Type* type = vectors.front()->getType();
+  llvm::Type* element = type->getScalarType();
+  const std::string scalar_name = name + (element->isFloatTy() ? "f" : "");
+  const std::string helper_name = scalar_name + ".x" + std::to_string(lane_count(vectors.front()));
   llvm::Function* helper = s.module.getFunction(helper_name);
   if (helper == nullptr) {
     const llvm::IRBuilderBase::InsertPointGuard back(s.builder);
-    helper = s.add_function(helper_name, vector->getType(), {vector->getType()});
-    Value lanes = s.builder.CreateAlloca(vector->getType());
-    s.builder.CreateStore(helper->getArg(0), lanes);
-    const llvm::FunctionCallee scalar = s.module.getOrInsertFunction(scalar_name, s.element, s.element);
-    ir.repeat(lane_count(vector), [&](const Int& lane) {
-      Value at = ir.advance(lanes, lane);
-      s.builder.CreateStore(s.builder.CreateCall(scalar, {s.builder.CreateLoad(s.element, at)}), at);
+    helper = s.add_function(helper_name, type, std::vector(vectors.size(), type));
+    Values arrays;
+    for (llvm::Argument& argument : helper->args()) {
+      s.builder.CreateStore(&argument, arrays.emplace_back(s.builder.CreateAlloca(type)));
+    }
+    const llvm::FunctionCallee scalar = s.module.getOrInsertFunction(
+        scalar_name, llvm::FunctionType::get(element, std::vector(vectors.size(), element), false));
+    ir.repeat(lane_count(vectors.front()), [&](const Int& lane) {
+      const auto at = [&](Value array) { return s.builder.CreateGEP(element, array, s.integer(lane)); };
+      Values arguments;
+      for (Value array : arrays) {
+        arguments.push_back(s.builder.CreateLoad(element, at(array)));
+      }
+      s.builder.CreateStore(s.builder.CreateCall(scalar, arguments), at(arrays.front()));
     });
-    s.builder.CreateRet(s.builder.CreateLoad(vector->getType(), lanes));
+    s.builder.CreateRet(s.builder.CreateLoad(type, arrays.front()));
   }
-  return s.builder.CreateCall(helper, {vector});
+  return s.builder.CreateCall(helper, vectors);
 }
 
 class Functions {
@@ -72,7 +82,8 @@ public:
   }
 
   Value gelu_by_erf(Value x) {
-    Value half = times(x, 0.5);
+    // Below this it is zero, for -∞ too.
+    Value half = times(ir_.apply(Op::max, x, number(-40)), 0.5);
     return ir_.multiply_add(half, ir_.apply(Op::erf, times(x, 1 / std::numbers::sqrt2)), half);
   }
 
@@ -89,6 +100,18 @@ public:
     Value half = b_.CreateShl(b_.CreateLShr(bits(rounded), 1), fraction_bits);
     Value other = b_.CreateSub(b_.CreateShl(bits(rounded), fraction_bits), half);
     return b_.CreateFMul(b_.CreateFMul(power, scale_of(half)), scale_of(other));
+  }
+
+  Value expm1(Value x) {
+    Value near_zero = power_of_two(times(with_sign(size_up_to(x, 1), x), std::numbers::log2e), -1);
+    return b_.CreateSelect(b_.CreateFCmpOLT(ir_.apply(Op::abs, x), number(1)), near_zero, plus(exp(x), -1));
+  }
+
+  // The second term makes up for what the sum has rounded away.
+  Value log1p(Value x) {
+    Value sum = plus(x, 1);
+    Value lost = b_.CreateFDiv(b_.CreateFSub(x, plus(sum, -1)), sum);
+    return b_.CreateFAdd(log(sum), b_.CreateSelect(b_.CreateFCmpORD(lost, lost), lost, number(0)));
   }
 
   Value tanh(Value x) {
@@ -167,24 +190,27 @@ private:
 
 } // namespace
 
-Value apply_function(Ir& ir, Op op, Value x) {
+Value apply_function(Ir& ir, Op op, Value x, Value y) {
   Functions functions(ir, x);
-  const bool is_f32 = ir.impl().element->isFloatTy();
-  switch (op) {
+  const bool is_f32 = type_of(x) == Type::f32;
+  if (op == Op::sigmoid || op == Op::gelu) {
+    return op == Op::sigmoid ? functions.sigmoid(x) : is_f32 ? functions.gelu(x) : functions.gelu_by_erf(x);
+  }
+  switch (is_f32 ? op : Op::pow) {
   case Op::exp:
-    return is_f32 ? functions.exp(x) : call_libm(ir, "exp", x);
+    return functions.exp(x);
+  case Op::expm1:
+    return functions.expm1(x);
   case Op::log:
-    return is_f32 ? functions.log(x) : call_libm(ir, "log", x);
+    return functions.log(x);
+  case Op::log1p:
+    return functions.log1p(x);
   case Op::tanh:
-    return is_f32 ? functions.tanh(x) : call_libm(ir, "tanh", x);
+    return functions.tanh(x);
   case Op::erf:
-    return is_f32 ? functions.erf(x) : call_libm(ir, "erf", x);
-  case Op::gelu:
-    return is_f32 ? functions.gelu(x) : functions.gelu_by_erf(x);
-  case Op::sigmoid:
-    return functions.sigmoid(x);
+    return functions.erf(x);
   default:
-    return call_libm(ir, op == Op::sin ? "sin" : "cos", x);
+    return call_libm(ir, to_string(op), y == nullptr ? Values{x} : Values{x, y});
   }
 }
 

@@ -139,6 +139,13 @@ Value Ir::load(Value pointer, Lanes lanes) {
 Value Ir::load_within(Value pointer, Lanes lanes, const std::vector<Bound>& bounds, double padding) {
   Impl& s = *impl_;
   llvm::IRBuilder<>& b = s.builder;
+  if (Impl::is_iota(pointer)) {
+    Value first = b.CreateVectorSplat(
+        lanes.count, b.CreateTrunc(b.CreatePtrToInt(pointer, b.getInt64Ty()), b.getInt32Ty()));
+    return b.CreateAdd(first, constant_vector(lanes.count, [&](std::int64_t i) {
+                         return b.getInt32(i < lanes.active ? i * lanes.stride : 0);
+                       }));
+  }
   const llvm::Align alignment = element_alignment(s, pointer);
   const auto mask_of = [&](const std::vector<Bound>& some) {
     return mask_within(s, lanes.count, some, [&](std::int64_t i) { return i < lanes.active ? i : -1; });
@@ -162,7 +169,7 @@ Value Ir::load_within(Value pointer, Lanes lanes, const std::vector<Bound>& boun
     loaded = b.CreateMaskedGather(type, lane_pointers(s, pointer, lanes), alignment, mask_of(left),
                                   llvm::Constant::getNullValue(type));
   }
-  Value value = from_stored(s, pointer, loaded);
+  Value value = from_stored(s, Impl::type_at(pointer), loaded);
   return padding == 0 || bounds.empty()
              ? value
              : b.CreateSelect(mask_of(bounds), value, splat_as_loaded(pointer, padding, lanes.count));
@@ -180,7 +187,7 @@ Value Ir::load_here(Value pointer, Lanes lanes) {
 
 void Ir::store(Value pointer, Value vector, Lanes lanes) {
   Impl& s = *impl_;
-  Value stored = to_stored(s, pointer, vector);
+  Value stored = to_stored(s, Impl::type_at(pointer), vector);
   const llvm::Align alignment = element_alignment(s, pointer);
   if (lanes.count == 1 || (lanes.stride == 1 && lanes.active == lanes.count)) {
     s.builder.CreateAlignedStore(stored, pointer, alignment);
@@ -196,13 +203,14 @@ void Ir::store_range(Value pointer, Value vector, const Int& last) {
   Impl& s = *impl_;
   const std::int64_t count = lane_count(vector);
   Value mask = mask_within(s, count, {{last - 1, -1, count}}, std::identity());
-  s.builder.CreateMaskedStore(to_stored(s, pointer, vector), pointer, element_alignment(s, pointer), mask);
+  s.builder.CreateMaskedStore(to_stored(s, Impl::type_at(pointer), vector), pointer,
+                              element_alignment(s, pointer), mask);
 }
 
 void Ir::store_streaming(Value pointer, Value vector) {
   Impl& s = *impl_;
   llvm::StoreInst* stored =
-      s.builder.CreateAlignedStore(to_stored(s, pointer, vector), pointer,
+      s.builder.CreateAlignedStore(to_stored(s, Impl::type_at(pointer), vector), pointer,
                                    llvm::Align(element_alignment(s, pointer).value() * lane_count(vector)));
   stored->setMetadata(llvm::LLVMContext::MD_nontemporal,
                       llvm::MDNode::get(s.context, llvm::ConstantAsMetadata::get(s.builder.getInt32(1))));

@@ -2,33 +2,72 @@
 #include "core/base/error.h"
 #include "core/codegen/cpu/ir_impl.h"
 
+#include <algorithm>
+#include <array>
 #include <numeric>
 
 namespace ridgeline::codegen {
 
 using tensor::Op;
 
-Value Ir::splat_as_loaded(Value pointer, double number, std::int64_t count) {
-  return splat(number, count, is_integer(Impl::type_at(pointer)));
+namespace {
+
+// As an i32 of 0 or 1.
+Value compare(llvm::IRBuilder<>& builder, Op op, Value a, Value b) {
+  using Test = llvm::CmpInst;
+  constexpr std::array wholes{Test::ICMP_SLT, Test::ICMP_SLE, Test::ICMP_EQ, Test::ICMP_NE};
+  constexpr std::array reals{Test::FCMP_OLT, Test::FCMP_OLE, Test::FCMP_OEQ, Test::FCMP_UNE};
+  const auto test = (is_whole(a) ? wholes : reals).at(static_cast<int>(op) - static_cast<int>(Op::less));
+  return builder.CreateZExt(builder.CreateCmp(test, a, b),
+                            a->getType()->getWithNewType(builder.getInt32Ty()));
 }
 
-Value Ir::splat(double number, std::int64_t count, bool whole) {
-  if (whole) {
-    return llvm::ConstantInt::getSigned(llvm::FixedVectorType::get(impl_->builder.getInt32Ty(), count),
-                                        static_cast<std::int64_t>(std::max<double>(number, INT32_MIN)));
+bool is_never_nan(Value vector) {
+  const auto* constant = llvm::dyn_cast<llvm::Constant>(vector);
+  const auto* number =
+      constant != nullptr ? llvm::dyn_cast_or_null<llvm::ConstantFP>(constant->getSplatValue()) : nullptr;
+  return number != nullptr && !number->isNaN();
+}
+
+// x86's instruction passes on only one operand's NaN. The test of the other stays off a reduction's chain of
+// `a`s.
+Value extreme(llvm::IRBuilder<>& builder, Op op, Value a, Value b) {
+  if (is_never_nan(a)) {
+    std::swap(a, b);
   }
-  return llvm::ConstantFP::get(llvm::FixedVectorType::get(impl_->element, count), number);
+  Value picked =
+      builder.CreateSelect(op == Op::min ? builder.CreateFCmpOLT(b, a) : builder.CreateFCmpOGT(b, a), b, a);
+  return is_never_nan(b) ? picked : builder.CreateSelect(builder.CreateFCmpUNO(b, b), b, picked);
 }
 
-Value Ir::apply(Op op, Value a, Value b) {
+} // namespace
+
+Value Ir::splat_as_loaded(Value pointer, double number, std::int64_t count) {
+  return splat(number, count, Impl::type_at(pointer));
+}
+
+Value Ir::splat(long double number, std::int64_t count, Type type) {
+  type = arithmetic_type(type);
+  llvm::Type* vector = llvm::FixedVectorType::get(impl_->element(type), count);
+  return is_real(type)
+             ? llvm::ConstantFP::get(vector, static_cast<double>(number))
+             : llvm::ConstantInt::getSigned(
+                   vector, static_cast<std::int64_t>(std::clamp(number, lowest_of(type), highest_of(type))));
+}
+
+Value Ir::apply(Op op, Value a, Value b, Value c) {
   if (op == Op::dot_bytes || op == Op::dot_bf16) {
-    return dot_add(op, a, b, splat(0, lane_count(a), op == Op::dot_bytes));
+    return dot_add(op, a, b, splat(0, lane_count(a), op == Op::dot_bytes ? Type::i32 : Type::f32));
+  }
+  if (op == Op::select) {
+    return impl_->builder.CreateSelect(impl_->builder.CreateIsNotNull(a), b, c);
+  }
+  if (op >= Op::less && op <= Op::not_equal) {
+    return compare(impl_->builder, op, a, b);
   }
   if (Value whole = apply_whole(*this, op, a, b)) {
     return whole;
   }
-  a = to_real(*impl_, a);
-  b = b != nullptr ? to_real(*impl_, b) : nullptr;
   llvm::IRBuilder<>& builder = impl_->builder;
   switch (op) {
   case Op::add:
@@ -40,28 +79,22 @@ Value Ir::apply(Op op, Value a, Value b) {
   case Op::divide:
     return builder.CreateFDiv(a, b);
   case Op::min:
-    return builder.CreateSelect(builder.CreateFCmpOLT(a, b), a, b);
   case Op::max:
-    return builder.CreateSelect(builder.CreateFCmpOGT(a, b), a, b);
+    return extreme(builder, op, a, b);
   case Op::negate:
     return builder.CreateFNeg(a);
   case Op::abs:
     return builder.CreateUnaryIntrinsic(llvm::Intrinsic::fabs, a);
   case Op::relu:
-    return apply(Op::max, splat(0, lane_count(a)), a);
+    return apply(Op::max, a, llvm::Constant::getNullValue(a->getType()));
+  case Op::floor:
+    return builder.CreateUnaryIntrinsic(llvm::Intrinsic::floor, a);
+  case Op::round:
+    return builder.CreateUnaryIntrinsic(llvm::Intrinsic::rint, a);
   case Op::sqrt:
     return builder.CreateUnaryIntrinsic(llvm::Intrinsic::sqrt, a);
-  case Op::exp:
-  case Op::log:
-  case Op::sin:
-  case Op::cos:
-  case Op::tanh:
-  case Op::erf:
-  case Op::sigmoid:
-  case Op::gelu:
-    return apply_function(*this, op, a);
   default:
-    throw InternalError("a leaf was applied as an operation");
+    return apply_function(*this, op, a, b);
   }
 }
 
@@ -69,8 +102,7 @@ Value Ir::multiply_add(Value a, Value b, Value addend) {
   if (is_whole(addend)) {
     return apply(Op::add, addend, apply(Op::multiply, a, b));
   }
-  return impl_->builder.CreateIntrinsic(llvm::Intrinsic::fmuladd, {addend->getType()},
-                                        {to_real(*impl_, a), to_real(*impl_, b), addend});
+  return impl_->builder.CreateIntrinsic(llvm::Intrinsic::fmuladd, {addend->getType()}, {a, b, addend});
 }
 
 Value Ir::reduce(Op op, Value vector) {

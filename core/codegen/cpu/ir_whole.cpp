@@ -1,5 +1,5 @@
-// Ir's arithmetic on i32s, and on the words that dot-product instructions take. Without those instructions, a
-// dot product of bytes gives the same bits, and one of bf16s differs only in its roundings.
+// Ir's arithmetic on whole numbers, and on the words that dot-product instructions take. Without those
+// instructions, a dot product of bytes gives the same bits, and one of bf16s differs only in its roundings.
 #include "core/codegen/cpu/ir_impl.h"
 
 #include <llvm/IR/IntrinsicsAArch64.h>
@@ -121,7 +121,7 @@ Value apply_whole(Ir& ir, Op op, Value a, Value b) {
     Value low = builder.CreateLShr(builder.CreateBitCast(a, words), 16);
     return builder.CreateOr(low, builder.CreateBitCast(b, words));
   }
-  if (!is_whole(a) || (b != nullptr && !is_whole(b))) {
+  if (!is_whole(a)) {
     return nullptr;
   }
   switch (op) {
@@ -140,7 +140,11 @@ Value apply_whole(Ir& ir, Op op, Value a, Value b) {
   case Op::abs:
     return builder.CreateBinaryIntrinsic(intrinsic::abs, a, builder.getFalse());
   case Op::relu:
-    return builder.CreateBinaryIntrinsic(intrinsic::smax, a, ir.splat(0, lane_count(a), true));
+    return builder.CreateBinaryIntrinsic(intrinsic::smax, a, llvm::Constant::getNullValue(a->getType()));
+  case Op::logical_and:
+    return builder.CreateAnd(a, b);
+  case Op::logical_or:
+    return builder.CreateOr(a, b);
   case Op::join_bytes: {
     Value low = builder.CreateAnd(a, 0xff);
     return builder.CreateOr(low, builder.CreateShl(b, 8));

@@ -6,24 +6,59 @@
 
 namespace ridgeline::codegen {
 
+namespace {
+
+std::string name_of(const schedule::Step& step) {
+  if (const auto* once = std::get_if<schedule::PackOnce>(&step.work)) {
+    return "pack." + once->compute.nest.name;
+  }
+  const auto* compute = std::get_if<schedule::Compute>(&step.work);
+  return compute != nullptr ? "compute." + compute->nest.name : "copy";
+}
+
+void emit_step(Ir& ir, const schedule::Plan& plan, const schedule::Step& step, const Int& part) {
+  if (const auto* copy = std::get_if<schedule::Copy>(&step.work)) {
+    emit_copy(ir, plan, *copy, part, step.parts);
+  } else if (const auto* once = std::get_if<schedule::PackOnce>(&step.work)) {
+    emit_pack_once(ir, plan, once->compute);
+  } else {
+    emit_compute(ir, plan, std::get<schedule::Compute>(step.work), part);
+  }
+}
+
+Int is_any_raised(Ir& ir, const schedule::Plan& plan, const std::vector<int>& flags) {
+  Int raised = 0;
+  for (const int flag : flags) {
+    raised = raised + ir.load_whole(buffer_start(ir, plan, flag));
+  }
+  return 0 < raised;
+}
+
+} // namespace
+
 llvm::Module& emit_kernel(Ir& ir, const schedule::Plan& plan) {
   Launch launch{.threads = 1,
                 .shared_bytes = plan.shared_bytes + RL_MOVABLE,
                 .scratch_bytes = plan.scratch_bytes,
                 .setup_steps = std::ssize(plan.setup)};
-  for (const auto* steps : {&plan.setup, &plan.steps}) {
+  // Those that the steps so far can have raised. One that a call skips may be left from an earlier call, but
+  // then one before it is up.
+  std::vector<int> flags;
+  for (const auto* steps : {&plan.setup, &plan.steps, &plan.fallback}) {
+    const bool is_fallback = steps == &plan.fallback;
     for (const schedule::Step& step : *steps) {
       launch.parts.push_back(step.parts);
       launch.threads = step.parts > 1 ? plan.target.threads : launch.threads;
-      if (const auto* copy = std::get_if<schedule::Copy>(&step.work)) {
-        ir.add_step("copy", [&](const Int& part) { emit_copy(ir, plan, *copy, part, step.parts); });
-      } else if (const auto* once = std::get_if<schedule::PackOnce>(&step.work)) {
-        ir.add_step("pack." + once->compute.nest.name,
-                    [&](const Int&) { emit_pack_once(ir, plan, once->compute); });
-      } else {
-        const auto& compute = std::get<schedule::Compute>(step.work);
-        ir.add_step("compute." + compute.nest.name,
-                    [&](const Int& part) { emit_compute(ir, plan, compute, part); });
+      ir.add_step((is_fallback ? "fallback." : "") + name_of(step), [&](const Int& part) {
+        const std::function<void()> work = [&] { emit_step(ir, plan, step, part); };
+        ir.choose(steps == &plan.setup ? Int(0) : is_any_raised(ir, plan, flags),
+                  is_fallback ? work : nullptr, is_fallback ? nullptr : work);
+      });
+      const tensor::Flag flag = step.written() < 0 ? tensor::Flag::none : plan.buffers[step.written()].flag;
+      if (flag == tensor::Flag::falls_back) {
+        flags.push_back(step.written());
+      } else if (flag == tensor::Flag::bad_index) {
+        launch.status_offset = plan.offsets[step.written()];
       }
     }
   }

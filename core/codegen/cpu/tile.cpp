@@ -44,13 +44,13 @@ public:
            : suits_matrix_unit(ir_, compute_, tile_) ? run_squares(sums, pointers)
                                                      : run_loop(0, sums, pointers);
     for (std::int64_t i = shape_.size(); i < std::ssize(sums); ++i) {
-      sums[i % shape_.size()] = ir_.apply(combining_op(nest_), sums[i % shape_.size()], sums[i]);
+      sums[i % shape_.size()] = ir_.apply(combining_op(nest_.reduction), sums[i % shape_.size()], sums[i]);
     }
     sums.resize(shape_.size());
     GridShape stored = shape_;
     if (t_.dot) {
       for (Value& sum : sums) {
-        sum = ir_.reduce(combining_op(nest_), sum);
+        sum = ir_.reduce(combining_op(nest_.reduction), sum);
       }
       stored.lane_axis = stored.column_axis;
       stored.lanes = 1;

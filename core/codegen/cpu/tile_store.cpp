@@ -46,8 +46,8 @@ void emit_tile_store(Ir& ir, const schedule::Compute& compute, const Tile& tile,
     Grid earlier(ir, shape, {tile.partials});
     Values joined;
     for (std::int64_t i = 0; i < shape.size(); ++i) {
-      joined.push_back(
-          ir.apply(combining_op(nest), sums[i], earlier.load(0, i / shape.vectors, i % shape.vectors)));
+      joined.push_back(ir.apply(combining_op(nest.reduction), sums[i],
+                                earlier.load(0, i / shape.vectors, i % shape.vectors)));
     }
     return joined;
   };

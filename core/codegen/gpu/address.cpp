@@ -2,6 +2,8 @@
 
 #include "core/base/integer.h"
 
+#include <fmt/format.h>
+
 namespace ridgeline::codegen::gpu {
 namespace {
 
@@ -36,6 +38,20 @@ Sum value_at(const Nest& nest, const tensor::Index& index, const Point& point) {
   for (const tensor::Quotient& quotient : index.quotients) {
     const Sum of = value_at(nest, quotient.of, point);
     value = value + (quotient.remainder ? of % quotient.divisor : of / quotient.divisor) * quotient.factor;
+  }
+  for (const tensor::Lookup& lookup : index.lookups) {
+    const schedule::gpu::Buffer& buffer = nest.index_buffers.at(lookup.tensor);
+    // A tile may hang over the nest's edge.
+    const Sum offset = value_at(nest, lookup.indices.front(), point);
+    const std::string at =
+        offset.low() >= 0 && offset.high() < buffer.elements
+            ? offset.text()
+            : fmt::format("max(min((wide)({}), (wide){}), (wide)0)", offset.text(), buffer.elements - 1);
+    value = value + Sum(Term{.text = fmt::format("place({}[{}], {})", buffer.name, at, lookup.size),
+                             .most = lookup.size,
+                             .is_compound = true,
+                             .varies = offset.varies()}) *
+                        lookup.factor;
   }
   return value;
 }

@@ -7,8 +7,9 @@ namespace ridgeline::codegen::gpu {
 
 class Formula {
 public:
-  // Its values have this type, and in OpenCL this many lanes.
-  Formula(Writer& out, tensor::Type type, std::int64_t width) : out_(out), type_(type), width_(width) {}
+  // In OpenCL its values have this many lanes. `type` is that of the numbers and reductions below; an
+  // expression has its own.
+  Formula(Writer& out, Type type, std::int64_t width) : out_(out), type_(type), width_(width) {}
 
   // `read` gives the text of a read.
   [[nodiscard]] std::string text(const tensor::Expr& expr, const std::function<std::string(int)>& read) const;
@@ -18,15 +19,26 @@ public:
   [[nodiscard]] std::string absorb(tensor::Reduction reduction, const std::string& total,
                                    const std::string& term) const;
 
-  // -∞ stands for the type's lowest value.
-  [[nodiscard]] std::string number(double value) const;
+  // A whole number is kept to the type's range.
+  [[nodiscard]] std::string number(long double value) const;
 
 private:
+  [[nodiscard]] Formula in(Type type) const { return {out_, arithmetic_type(type), width_}; }
+  [[nodiscard]] std::string type_name(Type type) const {
+    return out_.type(type, out_.is_cuda() ? 1 : width_);
+  }
+  // All of these take operands of the formula's type.
   [[nodiscard]] std::string call(const std::string& function, const std::string& arguments) const;
-  [[nodiscard]] std::string gelu(const std::string& argument) const;
+  // Defines a function of `x`, and of `y` if `body` has one, and gives its name.
+  [[nodiscard]] std::string helper(const std::string& name, Type result, const std::string& body) const;
+  [[nodiscard]] std::string extreme(tensor::Op op, const std::string& a, const std::string& b) const;
+  [[nodiscard]] std::string wrapping(tensor::Op op, const std::string& a, const std::string& b) const;
+  [[nodiscard]] std::string converted(const std::string& value, Type to) const;
+  [[nodiscard]] std::string cast(const std::string& value, Type to) const;
+  [[nodiscard]] std::string function(tensor::Op op, const std::string& a, const std::string& b) const;
 
   Writer& out_;
-  tensor::Type type_;
+  Type type_;
   std::int64_t width_;
 };
 

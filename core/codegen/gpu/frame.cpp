@@ -12,7 +12,8 @@ Frame::Frame(Writer& writer, const Plan& plan, const Kernel& kernel, const Gpu& 
       traits(nest, buffers), geometry(traits, tiling), thread(variable("thread", tiling.threads())) {}
 
 Array Frame::array(const schedule::gpu::Access& operand) const {
-  return {buffers[operand.buffer].name, buffers[operand.buffer].type, false, operand.padding};
+  return {buffers[operand.buffer].name, buffers[operand.buffer].type, false, operand.padding,
+          buffers[operand.buffer].is_iota};
 }
 
 std::string Frame::name(const char* what, std::size_t read) const {
@@ -29,7 +30,7 @@ bool Frame::has_dynamic_shared() const {
   return out.is_cuda() && geometry.shared_bytes > 48 << 10;
 }
 
-Array Frame::share(const std::string& name, tensor::Type type, std::int64_t elements) {
+Array Frame::share(const std::string& name, Type type, std::int64_t elements) {
   if (!out.is_cuda()) {
     out.line("__local {} {}[{}] __attribute__((aligned(128)));", out.type(type), name, elements);
   } else if (!has_dynamic_shared()) {
@@ -59,9 +60,12 @@ void Frame::place_block(const Sum& tile) {
 
 void Frame::finish(const Register& result, const Point& at) const {
   const auto width_of = [&](std::size_t read) { return nest.reads[read].uses[columns] ? result.width : 1; };
+  const auto type_of = [&](std::size_t read) {
+    return arithmetic_type(buffers[nest.reads[read].buffer].type);
+  };
   for (std::size_t read = nest.value_reads; read < nest.reads.size(); ++read) {
-    out.line("{} {};", out.type(result.type, width_of(read)), name("r", read));
-    load(out, {name("r", read), result.type, width_of(read)}, array(nest.reads[read]),
+    out.line("{} {};", out.type(type_of(read), width_of(read)), name("r", read));
+    load(out, {name("r", read), type_of(read), width_of(read)}, array(nest.reads[read]),
          locator(nest, nest.reads[read], at, columns));
   }
   for (const tensor::Expr& step : nest.finish) {
@@ -69,7 +73,7 @@ void Frame::finish(const Register& result, const Point& at) const {
       const std::string value = Formula(out, result.type, result.width).text(step, [&](int read) {
         return read == schedule::result_read ? result.name + lane
                : width_of(read) > 1          ? name("r", read) + lane
-                                             : out.spread(name("r", read), result.type, result.width);
+                                             : out.spread(name("r", read), type_of(read), result.width);
       });
       out.line("{}{} = {};", result.name, lane, value);
     });

@@ -18,7 +18,7 @@ struct Frame {
   // The point at a row and column of the block's tile.
   [[nodiscard]] Point point(const Sum& row, const Sum& column, const Sum& depth = 0) const;
   // Declares an array in shared memory. Only the kernel's outermost scope may.
-  Array share(const std::string& name, tensor::Type type, std::int64_t elements);
+  Array share(const std::string& name, Type type, std::int64_t elements);
   // Declares `origin` and `piece` for the tile with this number.
   void place_block(const Sum& tile);
   // Takes the reduced values in `result`, which lie along the columns from `at`, through the nest's `finish`

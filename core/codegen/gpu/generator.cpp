@@ -19,6 +19,12 @@ Unit GpuGenerator::unit(const Config& config) const {
   }
   for (std::size_t buffer = plan.arguments; buffer < plan.buffers.size(); ++buffer) {
     result.scratch_bytes.push_back(plan.buffers[buffer].elements * size_of(plan.buffers[buffer].type));
+    if (const std::vector<double>& table = plan.buffers[buffer].table; !table.empty()) {
+      result.tables.push_back({static_cast<int>(buffer), {table.begin(), table.end()}});
+    }
+    if (plan.buffers[buffer].flag == tensor::Flag::bad_index) {
+      result.status = static_cast<int>(buffer);
+    }
   }
   result.source = out.text();
   return result;

@@ -12,6 +12,13 @@ namespace {
 
 using namespace schedule::gpu;
 
+constexpr const char* place_function =
+    R"(// A negative index counts from the end. One that is out of range gives the size.
+{0} inline int place({1} index, int size) {{
+  index += index < 0 ? size : 0;
+  return index >= 0 && index < size ? (int)index : size;
+}})";
+
 std::string within_depth(const Frame& frame, const Sum& term) {
   return inside(frame.out, {{frame.origin[depth] + term, frame.traits.extents[depth]}});
 }
@@ -118,7 +125,13 @@ Launch write_kernel(Writer& out, const Plan& plan, const Kernel& kernel, const G
   const Geometry& geometry = frame.geometry;
   std::set<int> buffers{kernel.nest.write.buffer};
   for (const schedule::gpu::Access& read : kernel.nest.reads) {
-    buffers.insert(read.buffer);
+    if (!plan.buffers[read.buffer].is_iota) {
+      buffers.insert(read.buffer);
+    }
+  }
+  for (const auto& [position, buffer] : kernel.nest.index_buffers) {
+    buffers.insert(position);
+    out.require(fmt::format(place_function, out.is_cuda() ? "__device__" : "static", out.type(Type::i64)));
   }
   write_comment(frame);
   out.block(signature(frame, kernel.name, buffers), [&] {
@@ -149,8 +162,7 @@ Launch write_kernel(Writer& out, const Plan& plan, const Kernel& kernel, const G
                 .block = {kernel.tiling.threads(), 1, 1},
                 .shared_bytes = frame.has_dynamic_shared() ? frame.shared_bytes : 0};
   for (const int buffer : buffers) {
-    launch.operands.push_back(
-        {.buffer = buffer, .type = parse_element(to_string(plan.buffers[buffer].type)).value()});
+    launch.operands.push_back({.buffer = buffer, .type = plan.buffers[buffer].type});
   }
   return launch;
 }

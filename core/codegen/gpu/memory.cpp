@@ -112,6 +112,8 @@ bool loads_whole(const Locator& locate, std::int64_t width) {
 void load(Writer& out, const Register& into, const Array& array, const Locator& locate) {
   if (into.width == 1) {
     load_run(out, into, array, locate(0, true), true);
+  } else if (array.is_iota) {
+    gather(out, into, array, locate);
   } else if (const auto whole = find_movable(out, locate, into.width, true); whole && whole->is_all_or_none) {
     load_run(out, into, array, whole->first, whole->is_aligned);
   } else if (const auto most = find_movable(out, locate, into.width, false);

@@ -8,9 +8,10 @@ namespace ridgeline::codegen::gpu {
 
 struct Array {
   std::string name;
-  tensor::Type type = tensor::Type::f32;
+  Type type = Type::f32;
   bool is_shared = false;
   double padding = 0;
+  bool is_iota = false; // Each element is its own offset.
 };
 
 // The element exists only if 0 <= index < size. A load gives the padding in its place.
@@ -30,7 +31,7 @@ using Locator = std::function<Location(const Sum& lane, bool clamp)>;
 // A variable of the kernel.
 struct Register {
   std::string name;
-  tensor::Type type = tensor::Type::f32; // The array's own, or its arithmetic type.
+  Type type = Type::f32; // The array's own, or its arithmetic type.
   std::int64_t width = 1;
   // In CUDA, 16-bit elements that only pass through, in whole vectors, are held as 32-bit words. Else the
   // compiler takes them apart as they arrive, and so waits for the load.

@@ -32,7 +32,7 @@ RegisterTile::RegisterTile(const Frame& frame)
   thread_k_ =
       out_.declare("thread_k", is_depth_first ? frame.thread % tiling_.threads_k : frame.thread / plane);
 
-  const tensor::Type type = frame.traits.arithmetic;
+  const Type type = frame.traits.arithmetic;
   out_.line("{} acc[{}][{}];", out_.type(type, tiling_.vector), tiling_.tile_m, vectors_);
   if (frame.nest.reduction != tensor::Reduction::none) {
     const std::string start = Formula(out_, type, tiling_.vector).identity(frame.nest.reduction);
@@ -65,7 +65,8 @@ Register RegisterTile::operand(std::size_t read, const Sum& i, const Sum& j) con
   const std::string index = uses[columns] && !uses[rows] ? "[" + j.text() + "]"
                             : is_staged                  ? "[" + i.text() + "]"
                                                          : "";
-  return {frame_.name("r", read) + index, frame_.traits.arithmetic,
+  return {frame_.name("r", read) + index,
+          arithmetic_type(frame_.buffers[frame_.nest.reads[read].buffer].type),
           uses[frame_.geometry.lanes] ? tiling_.vector : 1};
 }
 

@@ -47,7 +47,7 @@ private:
 
   [[nodiscard]] Register held(const Sum& pass) const {
     return {fmt::format("{}[{}]", frame_.name("next", tile_.read), pass.text()), tile_.type, width_,
-            size_of(tile_.type) == 2 && width_ > 1};
+            is_half(tile_.type) && width_ > 1};
   }
 
   // Across the block, and along the depth.
@@ -88,7 +88,7 @@ Sum StagedTile::offset(const Sum& buffer, const Sum& across, const Sum& term) co
 std::vector<StagedTile> declare_tiles(Frame& frame) {
   std::vector<StagedTile> tiles;
   for (const SharedTile& shareable : frame.traits.shareable) {
-    const SharedTile tile = sized(shareable, frame.traits, frame.tiling);
+    const SharedTile tile = sized(shareable, frame.tiling);
     tiles.push_back({tile, frame.share(frame.name("tile", tile.read), tile.type,
                                        frame.tiling.buffers * tile.lines * tile.pitch)});
   }

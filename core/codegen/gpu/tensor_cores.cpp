@@ -49,7 +49,7 @@ void write_tensor_core_body(Frame& frame) {
   Writer& out = frame.out;
   const Tiling& tiling = frame.tiling;
   const std::vector<StagedTile> tiles = declare_tiles(frame);
-  const Array patches = frame.share("patches", tensor::Type::f32, tiling.threads() / warp_threads * square);
+  const Array patches = frame.share("patches", Type::f32, tiling.threads() / warp_threads * square);
   out.require("#include <mma.h>");
   out.require("namespace wmma = nvcuda::wmma;");
 

@@ -1,9 +1,8 @@
 #include "core/codegen/gpu/transfer.h"
+#include "core/codegen/gpu/formula.h"
 
 namespace ridgeline::codegen::gpu {
 namespace {
-
-using tensor::Type;
 
 constexpr const char* cuda_convert = R"(template <typename To, typename From, int N>
 __device__ inline Vec<To, N> convert(const Vec<From, N> from) {
@@ -38,6 +37,12 @@ static inline ushort{0} to_bfloat{0}(float{0} x) {{
   return convert_ushort{0}(isnan(x) ? (uint{0})(0x7fc0u) : (bits + 0x7fffu + (bits >> 16 & 1u)) >> 16);
 }})";
 
+constexpr const char* opencl_round_to_f16 = R"(static inline float{0} round_to_half{0}(float{0} x) {{
+  ushort bits[{1}];
+  vstore_half{0}_rte(x, 0, (half*)bits);
+  return vload_half{0}(0, (const half*)bits);
+}})";
+
 std::string suffix(std::int64_t width) {
   return width > 1 ? std::to_string(width) : "";
 }
@@ -54,7 +59,7 @@ std::string cuda_converted(Writer& out, const std::string& value, Type from, Typ
     return fmt::format("saturate<{}>({})", out.type(to), value);
   }
   if (width == 1) {
-    return fmt::format(fmt::runtime(size_of(to) == 1 ? "({})({})" : "{}({})"), out.type(to), value);
+    return fmt::format(fmt::runtime(is_integer(to) ? "({})({})" : "{}({})"), out.type(to), value);
   }
   out.require(cuda_convert);
   return fmt::format("convert<{}>({})", out.type(to), value);
@@ -75,16 +80,16 @@ std::string type_text(Writer& out, const Register& of) {
 }
 
 std::string zero_text(Writer& out, const Register& into) {
-  if (out.is_cuda() && (into.width > 1 || size_of(into.type) == 2)) {
+  if (out.is_cuda() && (into.width > 1 || is_half(into.type))) {
     return type_text(out, into) + "()";
   }
-  return out.spread(is_integer(into.type)    ? "0"
-                    : into.type == Type::f64 ? "0.0"
-                                             : "0.0f",
-                    into.type, into.width);
+  return Formula(out, into.type, into.width).number(0);
 }
 
 std::string read_text(Writer& out, const Run& run, const Register& into) {
+  if (run.array.is_iota) {
+    return fmt::format("(int)({})", run.offset);
+  }
   if (out.is_cuda()) {
     return cuda_converted(out, element(out, run, into, "const "), run.array.type, into.type, into.width);
   }
@@ -98,6 +103,16 @@ std::string read_text(Writer& out, const Run& run, const Register& into) {
     return fmt::format("convert_{}({})", out.type(into.type, into.width), raw);
   }
   return run.array.type == Type::bf16 ? fmt::format("as_float{0}(convert_uint{0}({1}) << 16)", n, raw) : raw;
+}
+
+std::string rounded_text(Writer& out, const std::string& value, Type to, std::int64_t width) {
+  if (out.is_cuda()) {
+    return fmt::format("float({}({}))", out.type(to), value);
+  }
+  const std::string n = suffix(width);
+  out.require(fmt::format(fmt::runtime(to == Type::f16 ? opencl_round_to_f16 : opencl_to_bf16), n, width));
+  return to == Type::f16 ? fmt::format("round_to_half{}({})", n, value)
+                         : fmt::format("as_float{0}(convert_uint{0}(to_bfloat{0}({1})) << 16)", n, value);
 }
 
 std::string write_text(Writer& out, const Run& run, const Register& from) {

@@ -17,6 +17,8 @@ struct Run {
 // These two are expressions.
 [[nodiscard]] std::string zero_text(Writer& out, const Register& into);
 [[nodiscard]] std::string read_text(Writer& out, const Run& run, const Register& into);
+// An f32 that has been rounded to a 16-bit type.
+[[nodiscard]] std::string rounded_text(Writer& out, const std::string& value, Type to, std::int64_t width);
 // A statement.
 [[nodiscard]] std::string write_text(Writer& out, const Run& run, const Register& from);
 

@@ -17,13 +17,14 @@ const char* integer_type(std::int64_t most) {
 
 } // namespace
 
-std::string Writer::type(tensor::Type type, std::int64_t width) {
-  using tensor::Type;
+std::string Writer::type(Type type, std::int64_t width) {
   if (is_cuda()) {
-    constexpr std::array names{"float",       "double",        "__half", "__nv_bfloat16",
-                               "signed char", "unsigned char", "int"};
+    constexpr std::array names{"signed char",  "unsigned char", "short",     "unsigned short",
+                               "int",          "unsigned",      "long long", "unsigned long long",
+                               "__half",       "__nv_bfloat16", "float",     "double",
+                               "unsigned char"};
     const char* name = names.at(static_cast<std::size_t>(type));
-    if (size_of(type) == 2) {
+    if (is_half(type)) {
       require(type == Type::f16 ? "#include <cuda_fp16.h>" : "#include <cuda_bf16.h>");
     }
     if (width > 1) {
@@ -34,7 +35,8 @@ std::string Writer::type(tensor::Type type, std::int64_t width) {
   if (type == Type::f64) {
     require("#pragma OPENCL EXTENSION cl_khr_fp64 : enable");
   }
-  constexpr std::array names{"float", "double", "half", "ushort", "char", "uchar", "int"};
+  constexpr std::array names{"char",  "uchar", "short",  "ushort", "int",    "uint", "long",
+                             "ulong", "half",  "ushort", "float",  "double", "uchar"};
   return names.at(static_cast<std::size_t>(type)) + (width > 1 ? std::to_string(width) : "");
 }
 
@@ -91,7 +93,7 @@ void Writer::across_lanes(std::int64_t width, const std::function<void(const std
   }
 }
 
-std::string Writer::spread(const std::string& scalar, tensor::Type element, std::int64_t width) {
+std::string Writer::spread(const std::string& scalar, Type element, std::int64_t width) {
   return is_cuda() || width == 1 ? scalar : fmt::format("({})({})", type(element, width), scalar);
 }
 

@@ -21,7 +21,7 @@ public:
 
   [[nodiscard]] bool is_cuda() const { return language_ == Language::cuda; }
   // In OpenCL a single f16 can only be pointed at.
-  [[nodiscard]] std::string type(tensor::Type type, std::int64_t width = 1);
+  [[nodiscard]] std::string type(Type type, std::int64_t width = 1);
   // Puts a definition at the top of the file, once.
   void require(const std::string& definition);
 
@@ -43,7 +43,7 @@ public:
   // Writes arithmetic on vectors. `statement` gets what must follow each vector's name.
   void across_lanes(std::int64_t width, const std::function<void(const std::string& suffix)>& statement);
   // A scalar that takes part in such arithmetic.
-  [[nodiscard]] std::string spread(const std::string& scalar, tensor::Type type, std::int64_t width);
+  [[nodiscard]] std::string spread(const std::string& scalar, Type type, std::int64_t width);
   void barrier();
 
   // Declares a variable with this value, unless it is a constant.

@@ -32,6 +32,8 @@ measure::RaceReply race_reply(const Report& answer, std::size_t entrants) {
   std::erase_if(reply.placings, [&](const measure::Placing& placing) {
     return placing.image >= entrants || !is_time(placing.time_s, placing.ci_s);
   });
+  std::erase_if(reply.rejections,
+                [&](const measure::Rejection& rejection) { return rejection.image >= entrants; });
   return reply;
 }
 

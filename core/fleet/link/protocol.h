@@ -27,7 +27,7 @@ inline auto fields(Trial& x) {
 namespace ridgeline::fleet {
 
 // Raise it with any change to the messages here, or to those of core/measure/messages.h that they hold.
-inline constexpr char protocol_version = 1;
+inline constexpr char protocol_version = 2;
 
 inline constexpr std::size_t most_message_bytes = 1 << 20; // What a NATS server allows by default.
 inline constexpr std::size_t most_inline_bytes = most_message_bytes / 2;

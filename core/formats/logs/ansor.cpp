@@ -1,6 +1,6 @@
 // Ansor's logs. A record holds the steps that transform a loop nest, and its knobs are the numbers in them.
+#include "core/base/hash.h"
 #include "core/base/text.h"
-#include "core/formats/hash.h"
 #include "core/formats/logs/dialect.h"
 
 namespace ridgeline::formats {

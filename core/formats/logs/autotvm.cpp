@@ -1,6 +1,6 @@
 // AutoTVM's logs. Version 0.1 has short keys, and keeps the config inside the input.
+#include "core/base/hash.h"
 #include "core/base/text.h"
-#include "core/formats/hash.h"
 #include "core/formats/logs/dialect.h"
 #include "core/formats/logs/workload.h"
 

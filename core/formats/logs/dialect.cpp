@@ -1,7 +1,7 @@
 #include "core/formats/logs/dialect.h"
 
+#include "core/base/hash.h"
 #include "core/base/text.h"
-#include "core/formats/hash.h"
 
 #include <fmt/core.h>
 
@@ -40,10 +40,10 @@ std::string sizes_text(const Json& shape) {
 } // namespace
 
 std::uint64_t hash_of(const Json& json) {
-  std::uint64_t hash =
-      json.is_number() ? std::bit_cast<std::uint64_t>(json.real) : hash_of(json.text) + json.integer;
+  std::uint64_t hash = json.is_number() ? std::bit_cast<std::uint64_t>(json.real)
+                                        : ridgeline::hash_of(json.text) + json.integer;
   for (const Json& item : json.items) {
-    hash = json.kind == Json::Kind::object ? hash + mixed(hash_of(item.key) + hash_of(item))
+    hash = json.kind == Json::Kind::object ? hash + mixed(ridgeline::hash_of(item.key) + hash_of(item))
                                            : mixed(hash + hash_of(item));
   }
   return hash;
@@ -98,7 +98,7 @@ std::string short_target(const std::string& target) {
 }
 
 std::string fingerprint_of(const std::string& identity) {
-  return fmt::format("log-{:016x}", hash_of(identity));
+  return fmt::format("log-{:016x}", ridgeline::hash_of(identity));
 }
 
 std::string shapes_text(const Json& arguments, std::size_t first) {

@@ -1,7 +1,7 @@
 // MetaSchedule's records: [workload, [[instructions, decisions], run_secs, target, arguments]]. The knobs are
 // the decisions. The file of workloads holds only TVM's IR, so it is not read.
+#include "core/base/hash.h"
 #include "core/base/text.h"
-#include "core/formats/hash.h"
 #include "core/formats/logs/dialect.h"
 #include "core/formats/logs/workload.h"
 

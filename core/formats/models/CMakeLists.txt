@@ -4,5 +4,5 @@ find_path(FLATBUFFERS_HEADERS flatbuffers/flatbuffers.h REQUIRED)
 ridgeline_library(formats_models ridgeline_graph)
 target_include_directories(ridgeline_formats_models SYSTEM PRIVATE ${FLATBUFFERS_HEADERS})
 target_link_libraries(ridgeline_formats_models PRIVATE onnx_proto)
-# These two pass over every byte of the weights.
-set_source_files_properties(model_bytes.cpp movement.cpp PROPERTIES COMPILE_OPTIONS -O2)
+# It passes over every byte of the weights.
+set_source_files_properties(movement.cpp PROPERTIES COMPILE_OPTIONS -O2)

@@ -1,7 +1,9 @@
 #include "core/formats/models/arithmetic.h"
 
+#include "core/formats/models/folding.h"
 #include "core/formats/models/layers.h"
 #include "core/formats/models/movement.h"
+#include "core/graph/fuse.h"
 
 #include <algorithm>
 #include <cmath>
@@ -12,12 +14,6 @@ namespace ridgeline::formats::models {
 namespace {
 
 constexpr float largest_literal = 1e30F;
-
-// The least and the greatest that a whole type holds.
-std::pair<Number, Number> range_of(Element type) {
-  const Number end = std::ldexp(1.0L, 8 * size_of(type) - (is_signed(type) ? 1 : 0));
-  return {is_signed(type) ? -end : 0, end - 1};
-}
 
 // Where the element at `position` in `shape` lies in a tensor of shape `source` that is broadcast to it.
 std::int64_t source_position(std::int64_t position, const Shape& shape, const Shape& source) {
@@ -50,15 +46,22 @@ std::optional<std::string> as_literal(Builder& builder, int value) {
   if (!builder.is_constant(value) || graph::elements(builder.shape(value)) != 1) {
     return std::nullopt;
   }
-  const auto number = static_cast<float>(number_at(builder[as_f32(builder, value)], 0));
+  const graph::Value& held =
+      builder[builder[value].quantisation ? as_f32(builder, value) : as_held(builder, value)];
+  const Number number = number_at(held, 0);
+  if (held.type != Type::f32) {
+    return is_real(held.type)
+               ? fmt::format("f64({})", static_cast<double>(number))
+               : fmt::format("{}({})", to_string(held.type), static_cast<std::int64_t>(number));
+  }
   if (!(std::abs(number) < largest_literal)) {
     return std::nullopt;
   }
-  std::string text = fmt::format("{}", std::abs(number));
+  std::string text = fmt::format("{}", std::abs(static_cast<float>(number)));
   if (text.find('.') == std::string::npos) {
     text.insert(std::min(text.find('e'), text.size()), ".0");
   }
-  return number < 0 ? "(-" + text + ")" : text;
+  return std::signbit(number) ? "(-" + text + ")" : text;
 }
 
 } // namespace
@@ -73,7 +76,7 @@ Number number_at(const graph::Value& constant, std::int64_t position) {
 
 Integers integers(const Builder& builder, int value, std::string_view what) {
   require_constant(builder, value, what);
-  builder.require(builder[value].type == Element::i64 || builder[value].type == Element::i32,
+  builder.require(builder[value].type == Type::i64 || builder[value].type == Type::i32,
                   "its {} are {}, and must be i32 or i64", what, to_string(builder[value].type));
   Integers list(graph::elements(builder.shape(value)));
   for (std::int64_t i = 0; i < std::ssize(list); ++i) {
@@ -93,7 +96,8 @@ int tabulate(Builder& builder, const Shape& shape, const Encoding& encoding,
              const std::function<Number(std::int64_t)>& element) {
   std::string data = builder.allocate(shape, encoding.type);
   const int size = size_of(encoding.type);
-  const auto [least, greatest] = range_of(encoding.type);
+  const Number least = lowest_of(encoding.type);
+  const Number greatest = highest_of(encoding.type);
   for (std::int64_t i = 0; i * size < std::ssize(data); ++i) {
     Number number = element(i);
     if (!is_real(encoding.type)) {
@@ -104,15 +108,15 @@ int tabulate(Builder& builder, const Shape& shape, const Encoding& encoding,
   return builder.add_constant(shape, encoding, std::move(data));
 }
 
-int filled(Builder& builder, const Shape& shape, Number number, Element type) {
+int filled(Builder& builder, const Shape& shape, Number number, Type type) {
   return broadcast(builder, tabulate(builder, {}, {type}, [&](std::int64_t) { return number; }), shape);
 }
 
 int integer_list(Builder& builder, const Integers& list) {
-  return tabulate(builder, {std::ssize(list)}, {Element::i64}, [&](std::int64_t i) { return list[i]; });
+  return tabulate(builder, {std::ssize(list)}, {Type::i64}, [&](std::int64_t i) { return list[i]; });
 }
 
-int fold(Builder& builder, const std::vector<int>& constants, Element type, const Function& function) {
+int fold(Builder& builder, const std::vector<int>& constants, Type type, const Function& function) {
   const Shape shape = shape_of_all(builder, constants);
   std::vector<Number> numbers(constants.size());
   return tabulate(builder, shape, {type}, [&](std::int64_t position) {
@@ -129,6 +133,9 @@ int convert(Builder& builder, int x, const Encoding& encoding, int scales_axis) 
   const graph::Value& source = builder[x];
   if (builder.encoding(x) == encoding) {
     return x;
+  }
+  if (!source.quantisation && !encoding.quantisation) {
+    return map(builder, "$0", {x}, encoding);
   }
   if (!source.data) {
     return builder.add_node(graph::Convert{}, {x}, source.shape, encoding);
@@ -149,13 +156,26 @@ int as_f32(Builder& builder, int x) {
   return convert(builder, x, {});
 }
 
+int as_held(Builder& builder, int x) {
+  return builder[x].quantisation ? x : convert(builder, x, {held_type(builder[x].type)});
+}
+
+int as_real(Builder& builder, int x) {
+  return convert(builder, x, {real_type(builder[x].type)});
+}
+
 int map(Builder& builder, std::string_view formula, const std::vector<int>& inputs,
-        const Encoding& encoding) {
+        std::optional<Encoding> asked) {
+  const Encoding encoding = asked.value_or(
+      Encoding{builder[inputs[0]].quantisation ? Type::f32 : held_type(builder[inputs[0]].type)});
   const Shape shape = shape_of_all(builder, inputs);
   const bool has_variable = !are_constant(builder, inputs);
   std::vector<int> operands;
   std::vector<std::string> spellings;
   for (const int input : inputs) {
+    if (builder[input].type == Type::u64 || encoding.type == Type::u64) {
+      throw Declined{"in u64"};
+    }
     if (const auto literal = has_variable ? as_literal(builder, input) : std::nullopt) {
       spellings.push_back(*literal);
       continue;
@@ -165,21 +185,22 @@ int map(Builder& builder, std::string_view formula, const std::vector<int>& inpu
       throw Declined{"with inputs of mixed types"};
     }
     spellings.push_back(fmt::format("${}", operands.size()));
-    operands.push_back(encoding.quantisation ? input : as_f32(builder, input));
+    operands.push_back(builder[input].quantisation && !encoding.quantisation ? as_f32(builder, input)
+                                                                             : input);
   }
-  std::string text;
-  for (std::size_t i = 0; i < formula.size(); ++i) {
-    text += formula[i] == '$' ? spellings.at(formula[++i] - '0') : std::string(1, formula[i]);
+  std::string text = graph::with_inputs(std::string(formula), spellings);
+  const bool is_usual = encoding.type == Type::f32 || encoding.type == Type::f64;
+  const auto is_other = [&](int operand) { return builder[operand].type != encoding.type; };
+
+  if (!encoding.quantisation && (!is_usual || std::ranges::any_of(operands, is_other))) {
+    text = fmt::format("{}({})", to_string(encoding.type), text);
+  }
+  if (!has_variable && !encoding.quantisation) {
+    return folded_map(builder, text, operands, shape, encoding.type);
   }
   // A literal may have had the most axes.
   const Shape own = shape_of_all(builder, operands);
   return reshape(builder, builder.add_node(graph::Map{text}, operands, own, encoding), shape);
-}
-
-int compute(Builder& builder, std::string_view formula, const std::vector<int>& inputs, Element type,
-            const Function& function) {
-  return are_constant(builder, inputs) ? fold(builder, inputs, type, function)
-                                       : map(builder, formula, inputs);
 }
 
 std::vector<int> axes_of(const Builder& builder, int x, const Integers& axes) {
@@ -195,48 +216,27 @@ std::vector<int> axes_of(const Builder& builder, int x, const Integers& axes) {
 int reduce(Builder& builder, int x, graph::Reduce::Kind kind, const std::vector<int>& axes) {
   using Kind = graph::Reduce::Kind;
   Shape shape = builder.shape(x);
-  Number count = 1;
+  bool is_single = true;
   for (const int axis : axes) {
-    builder.require_batch_apart(x, axis);
-    count *= std::exchange(shape[axis], 1);
+    is_single = std::exchange(shape[axis], 1) == 1 && is_single;
   }
-  if (count == 1) {
+  if (is_single) {
     return x;
   }
-  if (builder.is_constant(x)) {
-    return fold_along(builder, x, axes, kind == Kind::max ? -HUGE_VALL : 0, [&](Number so_far, Number next) {
-      return kind == Kind::max ? std::max(so_far, next) : so_far + (kind == Kind::mean ? next / count : next);
-    });
-  }
-  if (kind != Kind::sum && builder.rank(x) == 4 && axes == std::vector{2, 3}) {
+  x = as_held(builder, x);
+  const Type type = builder[x].quantisation ? Type::f32 : builder[x].type;
+  if (!builder.is_constant(x) && is_real(type) && (kind == Kind::mean || kind == Kind::max) &&
+      builder.rank(x) == 4 && axes == std::vector{2, 3}) {
     const graph::Window window{.size = {builder.shape(x)[2], builder.shape(x)[3]}};
     return pool(builder, x, {.window = window, .is_max = kind == Kind::max});
   }
-  return builder.add_node(graph::Reduce{kind, axes}, {as_f32(builder, x)}, shape);
-}
-
-int fold_along(Builder& builder, int constant, const std::vector<int>& axes, Number start,
-               const std::function<Number(Number, Number)>& combine) {
-  Integers order;
-  Shape shape = builder.shape(constant);
-  std::int64_t count = 1;
-  for (int axis = 0; axis < builder.rank(constant); ++axis) {
-    if (std::ranges::count(axes, axis) == 0) {
-      order.push_back(axis);
-    }
-  }
-  for (const int axis : axes) {
-    order.push_back(axis);
-    count *= std::exchange(shape[axis], 1);
-  }
-  const graph::Value& rows = builder[transpose(builder, constant, order)];
-  return tabulate(builder, shape, {rows.type}, [&](std::int64_t row) {
-    Number result = start;
-    for (std::int64_t i = 0; i < count; ++i) {
-      result = combine(result, number_at(rows, row * count + i));
-    }
-    return result;
-  });
+  const Encoding wide{arithmetic_type(type)};
+  x = convert(builder, x, wide);
+  const graph::Reduce how{kind, axes};
+  return convert(builder,
+                 builder.is_constant(x) ? folded_reduction(builder, x, how, shape)
+                                        : builder.add_node(how, {x}, shape, wide),
+                 {type});
 }
 
 } // namespace ridgeline::formats::models

@@ -18,12 +18,6 @@ inline constexpr const char* hard_swish_formula = "$0 * min(max($0 * 0.16666667 
 inline constexpr const char* leaky_relu_formula = "relu($0) + min($0, 0.0) * $1";
 inline constexpr const char* tanh_gelu_formula =
     "0.5 * $0 * (1.0 + tanh(0.7978846 * ($0 + 0.044715 * $0 * $0 * $0)))";
-// $1 where $0 is 1, and $2 where it is 0. Both must be finite.
-inline constexpr const char* choice_formula = "$0 * $1 + (1.0 - $0) * $2";
-// 1 where `term` is at least the smallest normal f32, and 0 where it is not positive.
-[[nodiscard]] inline std::string is_positive_formula(const std::string& term) {
-  return "min(relu(" + term + ") * 1.0e38, 1.0)";
-}
 
 [[nodiscard]] bool are_constant(const Builder& builder, const std::vector<int>& values);
 
@@ -37,28 +31,29 @@ inline constexpr const char* choice_formula = "$0 * $1 + (1.0 - $0) * $2";
 // saturates.
 int tabulate(Builder& builder, const Shape& shape, const Encoding& encoding,
              const std::function<Number(std::int64_t)>& element);
-int filled(Builder& builder, const Shape& shape, Number number, Element type = Element::f32);
+int filled(Builder& builder, const Shape& shape, Number number, Type type = Type::f32);
 int integer_list(Builder& builder, const Integers& list);
-// `function` of each element of some constants, as stored, which broadcast.
-int fold(Builder& builder, const std::vector<int>& constants, Element type, const Function& function);
+// `function` of each element of some constants, as stored, which broadcast. It is for what a formula cannot
+// state.
+int fold(Builder& builder, const std::vector<int>& constants, Type type, const Function& function);
 
-// A constant with several scales has them along `scales_axis`.
+// To or from a quantised type it takes the nearest level, and otherwise it is a cast. A constant with several
+// scales has them along `scales_axis`.
 int convert(Builder& builder, int x, const Encoding& encoding, int scales_axis = 0);
 int as_f32(Builder& builder, int x);
+// In its held_type, unless it is quantised.
+int as_held(Builder& builder, int x);
+// In f32, unless it is f64.
+int as_real(Builder& builder, int x);
 
-// A graph::Map, with scalar constants written into the formula. Unless `encoding` is quantised, the inputs
-// are converted to f32.
+// A graph::Map, with scalar constants written into the formula; or a constant, if all the inputs are. Unless
+// `encoding` is quantised, quantised inputs are converted to f32. With none, it has the first input's.
 int map(Builder& builder, std::string_view formula, const std::vector<int>& inputs,
-        const Encoding& encoding = {});
-// fold() to `type` if all the inputs are constants, and else map().
-int compute(Builder& builder, std::string_view formula, const std::vector<int>& inputs, Element type,
-            const Function& function);
+        std::optional<Encoding> encoding = {});
 
 // Distinct and ascending.
 [[nodiscard]] std::vector<int> axes_of(const Builder& builder, int x, const Integers& axes);
-// Both leave a 1 for each of the axes.
+// It leaves a 1 for each of the axes.
 int reduce(Builder& builder, int x, graph::Reduce::Kind kind, const std::vector<int>& axes);
-int fold_along(Builder& builder, int constant, const std::vector<int>& axes, Number start,
-               const std::function<Number(Number, Number)>& combine);
 
 } // namespace ridgeline::formats::models

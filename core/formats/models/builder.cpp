@@ -66,8 +66,10 @@ std::string described(const Shape& shape) {
                                    : graph::to_string(shape);
 }
 
-Builder::Builder(std::string advice, std::optional<std::int64_t> stretched_batch)
-    : advice_(std::move(advice)), stretched_batch_(stretched_batch) {}
+Builder::Builder(std::string advice, std::optional<std::int64_t> stretched_batch,
+                 std::vector<bool> is_stretched)
+    : advice_(std::move(advice)), stretched_batch_(stretched_batch),
+      graph_{.is_stretched = std::move(is_stretched)} {}
 
 Encoding Builder::encoding(int value) const {
   return {values_.at(value).type, values_.at(value).quantisation};
@@ -102,11 +104,6 @@ std::int64_t Builder::index(std::int64_t given, std::int64_t size) const {
   return given < 0 ? given + size : given;
 }
 
-void Builder::require_batch_apart(int value, int axis) const {
-  require(!stretched_batch_ || is_constant(value) || axis != 0 || shape(value)[0] % *stretched_batch_ != 0,
-          "it works across the batch");
-}
-
 int Builder::add(graph::Value value) {
   values_.push_back(std::move(value));
   return static_cast<int>(values_.size()) - 1;
@@ -118,10 +115,11 @@ int Builder::add_input(graph::Value value) {
 
 int Builder::add_weights(graph::Value value) {
   spare_bytes_ += bytes_per_weight_byte * value.bytes();
+  graph_.file_weights.emplace_back(value.data);
   return add(std::move(value));
 }
 
-std::string Builder::allocate(const Shape& shape, Element type) {
+std::string Builder::allocate(const Shape& shape, Type type) {
   require_sane(shape);
   const std::int64_t bytes = graph::elements(shape) * size_of(type);
   require(bytes <= spare_bytes_, "its constant of {} would take far more memory than the file's weights",

@@ -19,7 +19,7 @@ inline constexpr std::size_t max_rank = 16;
 
 // How a value's elements are stored.
 struct Encoding {
-  Element type = Element::f32;
+  Type type = Type::f32;
   std::optional<graph::Quantisation> quantisation;
 
   bool operator==(const Encoding&) const = default;
@@ -32,6 +32,10 @@ struct Declined {
 
 // Whether no size is negative, and the rank and the number of elements are within the limits.
 [[nodiscard]] bool is_sane(const Shape& shape);
+// What values of a type of the file's are computed in.
+[[nodiscard]] inline Type held_type(Type type) {
+  return is_half(type) ? Type::f32 : type;
+}
 // For messages: "1x3x224x224", or "a scalar".
 [[nodiscard]] std::string described(const Shape& shape);
 
@@ -39,7 +43,7 @@ class Builder {
 public:
   // `advice` ends each message about a node. `stretched_batch` is the batch size, where the user has set one
   // on a file whose own is fixed at 1.
-  Builder(std::string advice, std::optional<std::int64_t> stretched_batch);
+  Builder(std::string advice, std::optional<std::int64_t> stretched_batch, std::vector<bool> is_stretched);
 
   // References stay valid as the graph grows.
   [[nodiscard]] const graph::Value& operator[](int value) const { return values_.at(value); }
@@ -66,14 +70,12 @@ public:
   [[nodiscard]] std::int64_t index(std::int64_t given, std::int64_t size) const;
 
   [[nodiscard]] std::optional<std::int64_t> stretched_batch() const { return stretched_batch_; }
-  // For an operation that works along `axis`. Fails if that would mix the items of a stretched batch.
-  void require_batch_apart(int value, int axis) const;
 
   int add_input(graph::Value value);
   // A constant from the file.
   int add_weights(graph::Value value);
   // Zeroed room for a computed constant. A small file can ask for any amount, so the total has a limit.
-  [[nodiscard]] std::string allocate(const Shape& shape, Element type);
+  [[nodiscard]] std::string allocate(const Shape& shape, Type type);
   int add_constant(Shape shape, Encoding encoding, std::shared_ptr<const std::string> data);
   int add_constant(Shape shape, Encoding encoding, std::string data);
   // Gives the node's output.

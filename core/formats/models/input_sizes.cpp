@@ -31,7 +31,7 @@ std::string example(const Declaration& input) {
 } // namespace
 
 InputSizes::InputSizes(const std::vector<Declaration>& inputs, const graph::Shapes& given, std::int64_t batch)
-    : shapes_(inputs.size()) {
+    : shapes_(inputs.size()), is_stretched_(inputs.size()) {
   std::vector<std::string> names;
   for (const Declaration& input : inputs) {
     if (std::ranges::count(names, input.name) > 0) {
@@ -46,7 +46,7 @@ InputSizes::InputSizes(const std::vector<Declaration>& inputs, const graph::Shap
     }
     shapes_[position] = asked;
     std::ranges::replace(shapes_[position], graph::batch_size, batch);
-    take(inputs[position], shapes_[position]);
+    is_stretched_[position] = take(inputs[position], shapes_[position]);
   }
   for (std::size_t position = 0; position < inputs.size(); ++position) {
     const Declaration& input = inputs[position];
@@ -69,9 +69,9 @@ InputSizes::InputSizes(const std::vector<Declaration>& inputs, const graph::Shap
   }
 }
 
-void InputSizes::take(const Declaration& input, const Shape& shape) {
+bool InputSizes::take(const Declaration& input, const Shape& shape) {
   if (!input.dimensions) {
-    return;
+    return false;
   }
   const std::vector<Dimension>& dimensions = *input.dimensions;
   if (dimensions.size() != shape.size()) {
@@ -94,6 +94,7 @@ void InputSizes::take(const Declaration& input, const Shape& shape) {
     }
   }
   symbols_.erase("");
+  return !shape.empty() && dimensions[0].size == 1 && shape[0] > 1;
 }
 
 std::optional<Shape> InputSizes::with_symbols(const Declaration& declared) const {
@@ -125,7 +126,7 @@ std::optional<Shape> InputSizes::resolve(const Declaration& declared) const {
 }
 
 Builder InputSizes::builder() const {
-  return {advice_, stretched_batch_};
+  return {advice_, stretched_batch_, is_stretched_};
 }
 
 } // namespace ridgeline::formats::models

@@ -27,10 +27,12 @@ public:
   [[nodiscard]] Builder builder() const;
 
 private:
-  void take(const Declaration& input, const Shape& shape);
+  // Gives whether it stretches the input's batch.
+  bool take(const Declaration& input, const Shape& shape);
   [[nodiscard]] std::optional<Shape> with_symbols(const Declaration& declared) const;
 
   std::vector<Shape> shapes_;
+  std::vector<bool> is_stretched_;
   std::map<std::string, std::int64_t> symbols_;
   std::optional<std::int64_t> stretched_batch_;
   bool is_resized_ = false; // A fixed size, other than a batch of 1, was overridden.

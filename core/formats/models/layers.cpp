@@ -122,12 +122,13 @@ int matmul(Builder& builder, int a, int b) {
   };
   a = broadcast(builder, a, stack_of(m, k));
   b = graph::elements(right) == k * n ? reshape(builder, b, {k, n}) : broadcast(builder, b, stack_of(k, n));
-  return builder.add_node(graph::MatMul{}, {a, b}, stack_of(m, n));
+  builder.require(builder[a].type == builder[b].type, "its inputs differ in type");
+  return builder.add_node(graph::MatMul{}, {a, b}, stack_of(m, n), builder.encoding(a));
 }
 
 int softmax(Builder& builder, int x, graph::Softmax how, const Encoding& encoding) {
   how.axis = builder.axis(how.axis, builder.rank(x));
-  builder.require_batch_apart(x, how.axis);
+
   return builder.add_node(how, {x}, builder.shape(x), encoding);
 }
 

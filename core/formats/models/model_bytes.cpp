@@ -2,7 +2,7 @@
 
 #include "core/base/byte_stream.h"
 #include "core/base/error.h"
-#include "core/formats/hash.h"
+#include "core/base/hash.h"
 
 #include <fmt/format.h>
 
@@ -79,19 +79,7 @@ std::string ModelBytes::read_beside(const std::string& location, std::int64_t of
 }
 
 std::string ModelBytes::hashed(std::string bytes) {
-  // Separate lanes keep the multiplier busy.
-  std::array<std::uint64_t, 4> lanes{};
-  for (std::size_t at = 0; at < bytes.size(); at += sizeof lanes) {
-    std::array<std::uint64_t, 4> words{};
-    std::memcpy(words.data(), bytes.data() + at, std::min(sizeof words, bytes.size() - at));
-    for (std::size_t lane = 0; lane < lanes.size(); ++lane) {
-      lanes[lane] = mixed(lanes[lane] + words[lane]);
-    }
-  }
-  hash_ = mixed(hash_ + bytes.size());
-  for (const std::uint64_t lane : lanes) {
-    hash_ = mixed(hash_ + lane);
-  }
+  hash_ = content_hash(hash_, bytes);
   return bytes;
 }
 

@@ -3,7 +3,9 @@
 #include "core/base/byte_stream.h"
 #include "core/base/error.h"
 #include "core/formats/models/onnx.h"
+#include "core/formats/models/onnx_file.h"
 #include "core/formats/models/tflite.h"
+#include "core/formats/models/tflite_file.h"
 
 namespace ridgeline::formats {
 namespace {
@@ -26,6 +28,47 @@ Format format_of(const std::filesystem::path& path) {
   return is_onnx ? Format::onnx : Format::none;
 }
 
+template <typename Read>
+auto read_model(const std::filesystem::path& path, Read read) {
+  const Format format = format_of(path);
+  if (format == Format::none) {
+    throw InputError(path.string() + " is neither an ONNX nor a TFLite model; export the network as one");
+  }
+  try {
+    models::ModelBytes bytes(path);
+    auto result = read(format, bytes);
+    result.fingerprint = bytes.fingerprint();
+    return result;
+  } catch (const InputError& error) {
+    throw InputError(path.string() + ": " + error.what());
+  }
+}
+
+using Constants = std::vector<std::shared_ptr<const std::string>>;
+
+Constants onnx_weights(models::ModelBytes& bytes) {
+  const models::OnnxFile file = parse_onnx(bytes);
+  Constants constants;
+  for (const auto& [name, value] : file.weights) {
+    constants.push_back(value.data);
+  }
+  for (const models::OnnxNode& node : file.nodes) {
+    for (const auto& [name, attribute] : node.attributes) {
+      constants.push_back(attribute.tensor ? attribute.tensor->data : nullptr);
+    }
+  }
+  return constants;
+}
+
+Constants tflite_weights(models::ModelBytes& bytes) {
+  const models::TfliteFile file = models::parse_tflite(bytes.read_model());
+  Constants constants;
+  for (const models::TfliteTensor& tensor : file.tensors) {
+    constants.push_back(tensor.value.data);
+  }
+  return constants;
+}
+
 } // namespace
 
 bool is_network_file(const std::filesystem::path& path) {
@@ -39,19 +82,17 @@ bool is_network_file(const std::filesystem::path& path) {
 
 graph::Graph read_network(const std::filesystem::path& path, const graph::Shapes& shapes,
                           std::int64_t batch) {
-  const Format format = format_of(path);
-  if (format == Format::none) {
-    throw InputError(path.string() + " is neither an ONNX nor a TFLite model; export the network as one");
-  }
-  try {
-    models::ModelBytes bytes(path);
-    graph::Graph graph =
-        (format == Format::onnx ? models::read_onnx : models::read_tflite)(bytes, shapes, batch);
-    graph.fingerprint = bytes.fingerprint();
-    return graph;
-  } catch (const InputError& error) {
-    throw InputError(path.string() + ": " + error.what());
-  }
+  return read_model(path, [&](Format format, models::ModelBytes& bytes) {
+    return (format == Format::onnx ? models::read_onnx : models::read_tflite)(bytes, shapes, batch);
+  });
+}
+
+FileWeights read_weights(const std::filesystem::path& path) {
+  return read_model(path, [](Format format, models::ModelBytes& bytes) {
+    FileWeights weights{.constants = (format == Format::onnx ? onnx_weights : tflite_weights)(bytes)};
+    std::erase(weights.constants, nullptr);
+    return weights;
+  });
 }
 
 } // namespace ridgeline::formats

@@ -15,4 +15,12 @@ namespace ridgeline::formats {
 [[nodiscard]] graph::Graph read_network(const std::filesystem::path& path, const graph::Shapes& shapes,
                                         std::int64_t batch);
 
+// The constants that lie in a model's files as they are, whatever its operators.
+struct FileWeights {
+  std::string fingerprint; // As the graph's.
+  std::vector<std::shared_ptr<const std::string>> constants;
+};
+// Throws InputError.
+[[nodiscard]] FileWeights read_weights(const std::filesystem::path& path);
+
 } // namespace ridgeline::formats

@@ -71,9 +71,6 @@ int sliced(Builder& builder, int x, const graph::Slice& how, const Shape& shape)
     return x;
   }
   if (!builder.is_constant(x)) {
-    if (shape[0] < builder.shape(x)[0] || how.starts[0] != 0) {
-      builder.require_batch_apart(x, 0);
-    }
     return builder.add_node(how, {x}, shape, builder.encoding(x));
   }
   std::vector<Walk> walks = walks_of(builder[x]);
@@ -191,10 +188,6 @@ int transpose(Builder& builder, int x, const Integers& order) {
   if (std::ranges::is_sorted(long_axes)) {
     return reshape(builder, x, shape);
   }
-  // The file's later reshapes would not know where a stretched batch has gone.
-  if (how.order.front() != 0) {
-    builder.require_batch_apart(x, 0);
-  }
   return builder.is_constant(x) ? copied(builder, x, shape, walks)
                                 : builder.add_node(how, {x}, shape, builder.encoding(x));
 }
@@ -211,7 +204,7 @@ int concat(Builder& builder, std::vector<int> parts, std::int64_t given_axis) {
     builder.require(builder.shape(part) == expected, "{} and {} cannot be joined along axis {}",
                     described(builder.shape(first)), described(builder.shape(part)), axis);
     builder.require(builder.encoding(part) == builder.encoding(first), "its inputs differ in type");
-    builder.require_batch_apart(part, axis);
+
     shape[axis] += expected[axis];
   }
   std::erase_if(parts, [&](int part) { return builder.shape(part)[axis] == 0; });
@@ -296,7 +289,7 @@ int broadcast(Builder& builder, int x, const Shape& shape) {
 
 int gather(Builder& builder, int x, int indices, std::int64_t given_axis) {
   const int axis = builder.axis(given_axis, builder.rank(x));
-  builder.require_batch_apart(x, axis);
+
   const std::int64_t size = builder.shape(x)[axis];
   Shape shape = builder.shape(x);
   shape.insert(shape.erase(shape.begin() + axis), builder.shape(indices).begin(),
@@ -314,10 +307,10 @@ int gather(Builder& builder, int x, int indices, std::int64_t given_axis) {
       return reshape(builder, slice(builder, x, {{axis, picks.front(), picks.back() + 1}}), shape);
     }
   }
-  if (size > std::int64_t{1} << std::numeric_limits<float>::digits) {
-    throw Declined{"along an axis too long for f32 to index"};
-  }
-  return builder.add_node(graph::Gather{axis}, {as_f32(builder, x), as_f32(builder, indices)}, shape);
+  builder.require(builder[indices].type == Type::i64 || builder[indices].type == Type::i32,
+                  "its indices are {}, and must be i32 or i64", to_string(builder[indices].type));
+  x = as_held(builder, x);
+  return builder.add_node(graph::Gather{axis}, {x, indices}, shape, builder.encoding(x));
 }
 
 } // namespace ridgeline::formats::models

@@ -25,12 +25,12 @@ const OnnxOperators& operators() {
 // can be read though the file does not declare that shape.
 bool keeps_shape(const std::string& op) {
   static const auto names = [] {
-    const std::vector<std::string> list = split(
-        "Acos Acosh Asin Asinh Atan Atanh BatchNormalization Cast Ceil Celu Cosh CumSum Dropout Floor "
-        "GroupNormalization Hardmax InstanceNormalization IsInf IsNaN LpNormalization "
-        "MeanVarianceNormalization Mish RMSNormalization Round ScatterElements ScatterND Selu Shrink Sign "
-        "Sinh Softsign Tan ThresholdedRelu Trilu",
-        ' ');
+    const std::vector<std::string> list =
+        split("Acos Acosh Asin Asinh Atan Atanh BatchNormalization Cast Celu Cosh CumSum Dropout "
+              "GroupNormalization Hardmax InstanceNormalization IsInf LpNormalization "
+              "MeanVarianceNormalization Mish RMSNormalization ScatterElements ScatterND Selu Shrink Sign "
+              "Sinh Softsign Tan ThresholdedRelu Trilu",
+              ' ');
     return std::set(list.begin(), list.end());
   }();
   return names.contains(op);
@@ -94,9 +94,9 @@ private:
                                      "steps that turn it into one",
                                      name));
       }
-      const Element type = file_.types[name];
+      const Type type = file_.types[name];
       builder_.enter(name, "Cast");
-      known_[name] = {as_f32(builder_, builder_.add_input({name, sizes_.of_input(position), type})), type};
+      known_[name] = {as_held(builder_, builder_.add_input({name, sizes_.of_input(position), type})), type};
     }
   }
 
@@ -166,8 +166,10 @@ private:
     for (const std::string& name : node.outputs) {
       const std::optional<Shape> shape = expected_shape(node, name);
       if (shape && graph::elements(*shape) > 0 && read_.contains(name)) {
-        const int value = builder_.add_node(graph::Unsupported{reason}, known_inputs(node), *shape);
-        known_[name] = {value, file_.types.contains(name) ? file_.types[name] : Element::f32};
+        const Type type = file_.types.contains(name) ? file_.types[name] : Type::f32;
+        const int value =
+            builder_.add_node(graph::Unsupported{reason}, known_inputs(node), *shape, {held_type(type)});
+        known_[name] = {value, type};
         builder_.keep(value);
         is_added = true;
       }

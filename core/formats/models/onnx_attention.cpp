@@ -3,7 +3,6 @@
 #include "core/formats/models/movement.h"
 #include "core/formats/models/onnx_call.h"
 
-#include <cfloat>
 #include <cmath>
 
 namespace ridgeline::formats::models {
@@ -12,7 +11,7 @@ namespace {
 // An input as [batch, heads, tokens, size].
 int by_head(const OnnxCall& call, std::size_t position) {
   Builder& builder = call.builder;
-  const int x = call.f32_input(position);
+  const int x = call.real_input(position);
   const Shape& shape = builder.shape(x);
   builder.require(shape.size() == 3 || shape.size() == 4, "its input of {} must have 3 or 4 axes",
                   described(shape));
@@ -26,9 +25,7 @@ int by_head(const OnnxCall& call, std::size_t position) {
 int with_mask(const OnnxCall& call, int scores) {
   Builder& builder = call.builder;
   const Shape& shape = builder.shape(scores);
-  const auto hiding = [&](int shown) {
-    return map(builder, choice_formula, {shown, scores, filled(builder, {}, -FLT_MAX)});
-  };
+  const auto hiding = [&](int shown) { return map(builder, "select($1, $0, -inf)", {scores, shown}); };
   if (call.has_input(3)) {
     const int mask = call.input(3);
     if (builder.rank(mask) == 0 || builder.shape(mask).back() != shape[3]) {
@@ -39,7 +36,7 @@ int with_mask(const OnnxCall& call, int scores) {
     scores = is_real(call.operand(3).type) ? map(builder, "$0 + $1", {scores, mask}) : hiding(mask);
   }
   if (call.integer("is_causal", 0) != 0) {
-    scores = hiding(tabulate(builder, {shape[2], shape[3]}, {},
+    scores = hiding(tabulate(builder, {shape[2], shape[3]}, {Type::boolean},
                              [&](std::int64_t i) { return i % shape[3] <= i / shape[3]; }));
   }
   return scores;
@@ -62,7 +59,8 @@ void read_attention(OnnxCall& call) {
   const int scale = filled(builder, {}, call.real("scale", 1 / std::sqrt(static_cast<float>(shape[3]))));
   const int scores =
       map(builder, "$0 * $1", {matmul(builder, query, transpose(builder, key, {0, 1, 3, 2})), scale});
-  const int shares = softmax(builder, with_mask(call, scores), {-1});
+  const int shares = softmax(builder, with_mask(call, scores),
+                             {.axis = -1, .zeroes_masked = call.has_input(3)}, builder.encoding(scores));
   const int y = matmul(builder, shares, by_head(call, 2));
   call.give(builder.rank(call.operand(0).value) == 4
                 ? y

@@ -59,18 +59,17 @@ Integers OnnxCall::list_or_input(std::string_view name, std::size_t position, In
   return has_input(position) ? integers(builder, input(position), name) : list(name, std::move(usual));
 }
 
-void OnnxCall::give(int value, std::optional<Element> type) {
-  results.push_back({value, type ? *type : operand(0).type});
+void OnnxCall::give(int value, std::optional<Type> type) {
+  const Type own = type ? *type : operand(0).type;
+  const bool fits = builder[value].quantisation || builder[value].type == own;
+  results.push_back({fits ? value : convert(builder, value, {held_type(own)}), own});
 }
 
 int stored_numbers(Builder& builder, int value) {
-  const std::optional<graph::Quantisation>& quantisation = builder[value].quantisation;
-  if (!quantisation) {
-    return value;
-  }
-  return map(
-      builder, "$0 / $1 + $2",
-      {value, filled(builder, {}, quantisation->scales.front()), filled(builder, {}, quantisation->zero)});
+  const graph::Value& stored = builder[value];
+  return !stored.quantisation ? value
+         : stored.data        ? builder.add_constant(stored.shape, {stored.type}, stored.data)
+                              : builder.add_node(graph::Reshape{}, {value}, stored.shape, {stored.type});
 }
 
 } // namespace ridgeline::formats::models

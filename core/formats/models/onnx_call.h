@@ -6,10 +6,11 @@
 
 namespace ridgeline::formats::models {
 
-// A value, with the type that it has in the file. Unless it is constant or quantised, it is held as f32.
+// A value, with the type that it has in the file. Unless it is constant or quantised, it has that type's
+// held_type.
 struct Operand {
   int value = -1;
-  Element type = Element::f32;
+  Type type = Type::f32;
 };
 
 class OnnxCall {
@@ -21,7 +22,7 @@ public:
   // These fail if the input is missing. `input` gives a quantised one as its stored numbers.
   [[nodiscard]] const Operand& operand(std::size_t position) const;
   [[nodiscard]] int input(std::size_t position) const;
-  [[nodiscard]] int f32_input(std::size_t position) const { return as_f32(builder, input(position)); }
+  [[nodiscard]] int real_input(std::size_t position) const { return as_real(builder, input(position)); }
   [[nodiscard]] std::vector<int> inputs() const;
 
   // Attributes.
@@ -35,7 +36,7 @@ public:
                                        Integers usual = {}) const;
 
   // Sets the next output. Its type is the first input's, unless one is given.
-  void give(int value, std::optional<Element> type = {});
+  void give(int value, std::optional<Type> type = {});
 
   Builder& builder;
   const OnnxNode& node;
@@ -46,7 +47,7 @@ private:
   std::vector<Operand> operands_;
 };
 
-// The stored numbers of a quantised value, in f32. Any other value is given back.
+// The stored numbers of a quantised value. Any other value is given back.
 int stored_numbers(Builder& builder, int value);
 
 void read_attention(OnnxCall& call);

@@ -25,19 +25,19 @@ std::string packed(const Field& numbers, int size) {
   return data;
 }
 
-std::string inner_data(onnx::TensorProto& tensor, Element type) {
+std::string inner_data(onnx::TensorProto& tensor, Type type) {
   if (tensor.has_raw_data()) {
     return std::move(*tensor.mutable_raw_data());
   }
   switch (type) {
-  case Element::f32:
+  case Type::f32:
     return packed(tensor.float_data(), size_of(type));
-  case Element::f64:
+  case Type::f64:
     return packed(tensor.double_data(), size_of(type));
-  case Element::i64:
+  case Type::i64:
     return packed(tensor.int64_data(), size_of(type));
-  case Element::u32:
-  case Element::u64:
+  case Type::u32:
+  case Type::u64:
     return packed(tensor.uint64_data(), size_of(type));
   default:
     return packed(tensor.int32_data(), size_of(type));
@@ -63,7 +63,7 @@ graph::Value value_of(onnx::TensorProto& tensor, const std::string& name, ModelB
   if (!is_sane(value.shape)) {
     throw InputError(fmt::format("its shape, {}, is out of range", described(value.shape)));
   }
-  if (const std::optional<Element> type = onnx_element(tensor.data_type())) {
+  if (const std::optional<Type> type = onnx_element(tensor.data_type())) {
     value.type = *type;
     std::string data = tensor.data_location() == onnx::TensorProto::EXTERNAL
                            ? external_data(tensor, value.bytes(), bytes)
@@ -127,7 +127,7 @@ Declaration declare(const onnx::ValueInfoProto& info, OnnxFile& file) {
     }
     file.shapes[info.name()] = declared;
   }
-  if (const std::optional<Element> type = onnx_element(tensor.elem_type())) {
+  if (const std::optional<Type> type = onnx_element(tensor.elem_type())) {
     file.types[info.name()] = *type;
   }
   return declared;
@@ -135,14 +135,14 @@ Declaration declare(const onnx::ValueInfoProto& info, OnnxFile& file) {
 
 } // namespace
 
-std::optional<Element> onnx_element(std::int64_t data_type) {
+std::optional<Type> onnx_element(std::int64_t data_type) {
   using Tensor = onnx::TensorProto;
-  static const std::map<std::int64_t, Element> elements{
-      {Tensor::FLOAT, Element::f32},    {Tensor::UINT8, Element::u8},   {Tensor::INT8, Element::i8},
-      {Tensor::UINT16, Element::u16},   {Tensor::INT16, Element::i16},  {Tensor::INT32, Element::i32},
-      {Tensor::INT64, Element::i64},    {Tensor::BOOL, Element::u8},    {Tensor::FLOAT16, Element::f16},
-      {Tensor::DOUBLE, Element::f64},   {Tensor::UINT32, Element::u32}, {Tensor::UINT64, Element::u64},
-      {Tensor::BFLOAT16, Element::bf16}};
+  static const std::map<std::int64_t, Type> elements{
+      {Tensor::FLOAT, Type::f32},    {Tensor::UINT8, Type::u8},     {Tensor::INT8, Type::i8},
+      {Tensor::UINT16, Type::u16},   {Tensor::INT16, Type::i16},    {Tensor::INT32, Type::i32},
+      {Tensor::INT64, Type::i64},    {Tensor::BOOL, Type::boolean}, {Tensor::FLOAT16, Type::f16},
+      {Tensor::DOUBLE, Type::f64},   {Tensor::UINT32, Type::u32},   {Tensor::UINT64, Type::u64},
+      {Tensor::BFLOAT16, Type::bf16}};
   const auto found = elements.find(data_type);
   return found == elements.end() ? std::nullopt : std::optional(found->second);
 }

@@ -6,9 +6,8 @@
 
 namespace ridgeline::formats::models {
 
-// From the number of an ONNX data type. A truth value is u8. Empty for strings and the rarer types.
-[[nodiscard]] std::optional<Element> onnx_element(std::int64_t data_type);
-inline constexpr std::int64_t onnx_bool = 9;
+// From the number of an ONNX data type.  Empty for strings and the rarer types.
+[[nodiscard]] std::optional<Type> onnx_element(std::int64_t data_type);
 
 struct OnnxAttribute {
   Integers integers; // A single number is a list of one.
@@ -29,13 +28,13 @@ struct OnnxNode {
 struct OnnxFile {
   std::int64_t opset = 0;
   std::vector<OnnxNode> nodes;
-  // One whose type has no Element, or which is sparse, has no data.
+  // One whose type has no Type, or which is sparse, has no data.
   std::map<std::string, graph::Value> weights;
   std::vector<Declaration> inputs;
   std::vector<std::string> outputs;
   // What the file says of any value. It may say nothing.
   std::map<std::string, Declaration> shapes;
-  std::map<std::string, Element> types;
+  std::map<std::string, Type> types;
 };
 
 [[nodiscard]] OnnxFile parse_onnx(ModelBytes& bytes);

@@ -15,7 +15,7 @@ using Kind = graph::Reduce::Kind;
 
 // The first input, with a height of 1 if it has only one spatial axis.
 int image_input(const OnnxCall& call) {
-  const int x = call.f32_input(0);
+  const int x = call.real_input(0);
   const int rank = call.builder.rank(x);
   call.builder.require(rank >= 3, "its input of {} has no spatial axis", described(call.builder.shape(x)));
   if (rank > 4) {
@@ -59,15 +59,15 @@ graph::Window window_of(const OnnxCall& call, int x, const Integers& usual_size)
 void read_conv(OnnxCall& call) {
   Builder& builder = call.builder;
   const int x = image_input(call);
-  int w = call.f32_input(1);
+  int w = call.real_input(1);
   const Shape& weights = builder.shape(w);
   builder.require(builder.rank(w) == builder.rank(call.operand(0).value),
                   "weights of {} do not fit its input of {}", described(weights),
                   described(builder.shape(call.operand(0).value)));
   const graph::Conv how{window_of(call, x, {weights.begin() + 2, weights.end()}), call.integer("group", 1)};
   w = has_one_spatial_axis(call) ? unsqueeze(builder, w, {2}) : w;
-  give_image(call,
-             conv(builder, x, w, call.has_input(2) ? std::optional(call.f32_input(2)) : std::nullopt, how));
+  give_image(call, conv(builder, x, w, call.has_input(2) ? std::optional(call.real_input(2)) : std::nullopt,
+                        how, builder.encoding(x)));
 }
 
 void read_pool(OnnxCall& call, bool is_max) {
@@ -101,29 +101,32 @@ void read_global_pool(OnnxCall& call, Kind kind) {
 }
 
 int scaled(Builder& builder, int x, float factor) {
-  return factor == 1 ? x
-                     : compute(builder, "$0 * $1", {x, filled(builder, {}, factor)}, Element::f32,
-                               [](Numbers n) { return n[0] * n[1]; });
+  return factor == 1 ? x : map(builder, "$0 * $1", {x, filled(builder, {}, factor)});
+}
+
+// Whole numbers stay whole.
+int factor_input(const OnnxCall& call, std::size_t position) {
+  return convert(call.builder, call.input(position), {arithmetic_type(call.operand(position).type)});
 }
 
 void read_gemm(OnnxCall& call) {
   Builder& builder = call.builder;
-  const int a =
-      call.integer("transA", 0) != 0 ? transpose(builder, call.f32_input(0), {1, 0}) : call.f32_input(0);
-  const int b = scaled(builder, call.f32_input(1), call.real("alpha", 1));
+  const int a = call.integer("transA", 0) != 0 ? transpose(builder, factor_input(call, 0), {1, 0})
+                                               : factor_input(call, 0);
+  const int b = scaled(builder, factor_input(call, 1), call.real("alpha", 1));
   builder.require(builder.rank(a) == 2 && builder.rank(b) == 2, "{} and {} must both be matrices",
                   described(builder.shape(a)), described(builder.shape(b)));
   const graph::MatMul how{call.integer("transB", 0) != 0};
   if (!call.has_input(2) || call.real("beta", 1) == 0) {
-    return call.give(dense(builder, a, b, {}, how));
+    return call.give(dense(builder, a, b, {}, how, builder.encoding(a)));
   }
-  const int c = with_rank(builder, scaled(builder, call.f32_input(2), call.real("beta", 1)), 2);
+  const int c = with_rank(builder, scaled(builder, factor_input(call, 2), call.real("beta", 1)), 2);
   const std::int64_t columns = builder.shape(b)[how.b_transposed ? 0 : 1];
   if (builder.is_constant(c) && builder.shape(c)[0] == 1) {
-    return call.give(
-        dense(builder, a, b, reshape(builder, broadcast(builder, c, {1, columns}), {columns}), how));
+    return call.give(dense(builder, a, b, reshape(builder, broadcast(builder, c, {1, columns}), {columns}),
+                           how, builder.encoding(a)));
   }
-  call.give(map(builder, "$0 + $1", {dense(builder, a, b, {}, how), c}));
+  call.give(map(builder, "$0 + $1", {dense(builder, a, b, {}, how, builder.encoding(a)), c}));
 }
 
 void read_batch_norm(OnnxCall& call) {
@@ -142,12 +145,9 @@ void read_batch_norm(OnnxCall& call) {
     return reshape(builder, value, column);
   };
   const int epsilon = filled(builder, {}, call.real("epsilon", 1e-5F));
-  const int factor = compute(builder, "$0 / sqrt($1 + $2)", {parameter(1), parameter(4), epsilon},
-                             Element::f32, [](Numbers n) { return n[0] / std::sqrt(n[1] + n[2]); });
-  const int shift = compute(builder, "$0 - $1 * $2", {parameter(2), parameter(3), factor}, Element::f32,
-                            [](Numbers n) { return n[0] - n[1] * n[2]; });
-  call.give(compute(builder, "$0 * $1 + $2", {x, factor, shift}, Element::f32,
-                    [](Numbers n) { return n[0] * n[1] + n[2]; }));
+  const int factor = map(builder, "$0 / sqrt($1 + $2)", {parameter(1), parameter(4), epsilon});
+  const int shift = map(builder, "$0 - $1 * $2", {parameter(2), parameter(3), factor});
+  call.give(map(builder, "$0 * $1 + $2", {x, factor, shift}));
 }
 
 // With the axes from `axis` on as one.
@@ -166,10 +166,10 @@ float finite(const OnnxCall& call, const char* name, float usual) {
 
 void read_layer_norm(OnnxCall& call) {
   Builder& builder = call.builder;
-  const int x = call.f32_input(0);
+  const int x = call.real_input(0);
   const Shape& shape = builder.shape(x);
   const int axis = builder.axis(call.integer("axis", -1), builder.rank(x));
-  builder.require_batch_apart(x, axis);
+
   Shape normalised = shape;
   std::fill_n(normalised.begin(), axis, 1);
   const auto row = [&](int value) {
@@ -179,10 +179,11 @@ void read_layer_norm(OnnxCall& call) {
     return reshape(builder, broadcast(builder, value, normalised), {graph::elements(normalised)});
   };
   const int rows = with_last_axes_joined(builder, x, axis);
-  const int scale = row(call.f32_input(1));
-  const int bias = row(call.has_input(2) ? call.f32_input(2) : filled(builder, {}, 0));
+  const int scale = row(call.real_input(1));
+  const int bias = row(call.has_input(2) ? call.real_input(2) : filled(builder, {}, 0, builder[x].type));
   const graph::LayerNorm how{finite(call, "epsilon", 1e-5F)};
-  call.give(reshape(builder, builder.add_node(how, {rows, scale, bias}, builder.shape(rows)), shape));
+  call.give(reshape(
+      builder, builder.add_node(how, {rows, scale, bias}, builder.shape(rows), builder.encoding(x)), shape));
 }
 
 void read_lrn(OnnxCall& call) {
@@ -190,18 +191,18 @@ void read_lrn(OnnxCall& call) {
   const graph::Lrn how{call.integer("size"), finite(call, "alpha", 1e-4F), finite(call, "beta", 0.75F),
                        finite(call, "bias", 1)};
   call.builder.require(how.size >= 1 && how.size <= max_elements, "a size of {} is out of range", how.size);
-  give_image(call, call.builder.add_node(how, {x}, call.builder.shape(x)));
+  give_image(call, call.builder.add_node(how, {x}, call.builder.shape(x), call.builder.encoding(x)));
 }
 
 void read_softmax(OnnxCall& call, bool is_log) {
   Builder& builder = call.builder;
-  int x = call.f32_input(0);
+  int x = call.real_input(0);
   const Shape& shape = builder.shape(x);
   const int axis = builder.axis(call.integer("axis", call.opset < 13 ? 1 : -1), builder.rank(x));
   // Before opset 13 it runs over all the axes from `axis` on.
   x = call.opset < 13 ? with_last_axes_joined(builder, x, axis) : x;
   if (!is_log) {
-    return call.give(reshape(builder, softmax(builder, x, {axis}), shape));
+    return call.give(reshape(builder, softmax(builder, x, {axis}, builder.encoding(x)), shape));
   }
   const int lowered = map(builder, "$0 - $1", {x, reduce(builder, x, Kind::max, {axis})});
   const int sum = reduce(builder, map(builder, "exp($0)", {lowered}), Kind::sum, {axis});
@@ -237,20 +238,6 @@ void read_mean(OnnxCall& call) {
   reducing(Kind::mean)(call);
 }
 
-int least_along(Builder& builder, int x, const std::vector<int>& axes) {
-  if (builder.is_constant(x)) {
-    return fold_along(builder, x, axes, HUGE_VALL, [](Number a, Number b) { return std::min(a, b); });
-  }
-  return map(builder, "-$0", {reduce(builder, map(builder, "-$0", {x}), Kind::max, axes)});
-}
-
-int product_along(Builder& builder, int x, const std::vector<int>& axes) {
-  if (!builder.is_constant(x)) {
-    throw Declined{"of a value that is not constant"};
-  }
-  return fold_along(builder, x, axes, 1, std::multiplies());
-}
-
 int length_along(Builder& builder, int x, const std::vector<int>& axes) {
   return map(builder, "sqrt($0)", {reduce(builder, map(builder, "$0 * $0", {x}), Kind::sum, axes)});
 }
@@ -270,13 +257,13 @@ OnnxOperators onnx_layer_operators() {
       {"LayerNormalization", read_layer_norm},
       {"LogSoftmax", [](OnnxCall& call) { read_softmax(call, true); }},
       {"MatMul",
-       [](OnnxCall& call) { call.give(matmul(call.builder, call.f32_input(0), call.f32_input(1))); }},
+       [](OnnxCall& call) { call.give(matmul(call.builder, factor_input(call, 0), factor_input(call, 1))); }},
       {"MaxPool", [](OnnxCall& call) { read_pool(call, true); }},
       {"ReduceL2", reducing(length_along)},
       {"ReduceMax", reducing(Kind::max)},
       {"ReduceMean", read_mean},
-      {"ReduceMin", reducing(least_along)},
-      {"ReduceProd", reducing(product_along)},
+      {"ReduceMin", reducing(Kind::min)},
+      {"ReduceProd", reducing(Kind::product)},
       {"ReduceSum", reducing(Kind::sum)},
       {"Softmax", [](OnnxCall& call) { read_softmax(call, false); }},
   };

@@ -55,9 +55,7 @@ void read_transpose(OnnxCall& call) {
 
 void read_concat(OnnxCall& call) {
   std::vector<int> parts = call.inputs();
-  if (!are_constant(call.builder, parts)) {
-    std::ranges::transform(parts, parts.begin(), [&](int part) { return as_f32(call.builder, part); });
-  }
+  std::ranges::transform(parts, parts.begin(), [&](int part) { return as_held(call.builder, part); });
   call.give(concat(call.builder, parts, call.integer("axis")));
 }
 
@@ -71,7 +69,10 @@ void read_slice(OnnxCall& call) {
                        "its starts, ends, axes and steps differ in number");
   std::vector<Range> ranges;
   for (std::size_t i = 0; i < starts.size(); ++i) {
-    ranges.push_back({axes[i], starts[i], ends[i], steps[i]});
+    // Unlike NumPy's, a backward slice that starts before the axis still takes the first element.
+    const std::int64_t size =
+        call.builder.shape(moved(call))[call.builder.axis(axes[i], call.builder.rank(moved(call)))];
+    ranges.push_back({axes[i], std::max(starts[i], -size), ends[i], steps[i]});
   }
   call.give(slice(call.builder, moved(call), ranges));
 }
@@ -151,7 +152,7 @@ void read_gather_elements(OnnxCall& call) {
   const int along = builder.axis(call.integer("axis", 0), builder.rank(x));
   builder.require(shape.size() == source.size(), "indices of {} do not fit {}", described(shape),
                   described(source));
-  const int places = tabulate(builder, shape, {Element::i64}, [&](std::int64_t position) {
+  const int places = tabulate(builder, shape, {Type::i64}, [&](std::int64_t position) {
     std::int64_t place = 0;
     std::int64_t stride = 1;
     std::int64_t rest = position;
@@ -178,7 +179,7 @@ void read_gather_nd(OnnxCall& call) {
                   described(shape), described(source));
   const std::int64_t depth = shape.back();
   shape.pop_back();
-  const int places = tabulate(builder, shape, {Element::i64}, [&](std::int64_t position) {
+  const int places = tabulate(builder, shape, {Type::i64}, [&](std::int64_t position) {
     std::int64_t place = 0;
     for (std::int64_t axis = 0; axis < depth; ++axis) {
       place = place * source[axis] + builder.index(indices[position * depth + axis], source[axis]);

@@ -61,34 +61,23 @@ void read_shape(OnnxCall& call) {
 
 void read_size(OnnxCall& call) {
   const std::int64_t count = graph::elements(call.builder.shape(call.operand(0).value));
-  give_constant(call, filled(call.builder, {}, count, Element::i64));
+  give_constant(call, filled(call.builder, {}, count, Type::i64));
 }
 
-void cast(OnnxCall& call, Element type) {
+void cast(OnnxCall& call, Type type) {
   const int x = call.input(0);
-  if (call.builder.is_constant(x) && call.builder[x].type != type) {
-    return call.give(fold(call.builder, {x}, type, [](Numbers n) { return n[0]; }), type);
-  }
-  if (is_real(call.operand(0).type) && !is_real(type)) {
-    throw Declined{"to whole numbers from real ones that are not constant"};
-  }
-  if (size_of(type) == 1 && call.operand(0).type != type) {
-    throw Declined{"to bytes, which could wrap, from values that are not constant"};
-  }
-  call.give(x, type);
+  const bool rounds = is_half(type) && call.operand(0).type != type;
+  call.give(rounds ? map(call.builder, fmt::format("f32({}($0))", to_string(type)), {x}, Encoding{})
+                   : convert(call.builder, x, {held_type(type)}),
+            type);
 }
 
 void read_cast(OnnxCall& call) {
-  const std::optional<Element> type = onnx_element(call.integer("to"));
+  const std::optional<Type> type = onnx_element(call.integer("to"));
   if (!type) {
     throw Declined{"to a rare type"};
   }
-  if (call.integer("to") != onnx_bool) {
-    return cast(call, *type);
-  }
-  call.give(compute(call.builder, is_positive_formula("abs($0)"), {call.input(0)}, *type,
-                    [](Numbers n) { return n[0] != 0; }),
-            type);
+  cast(call, *type);
 }
 
 // The scale or zero point at `position`, shaped to broadcast against the first input.
@@ -97,7 +86,8 @@ int quantisation_input(const OnnxCall& call, std::size_t position) {
   if (call.integer("block_size", 0) != 0) {
     throw Declined{"in blocks"};
   }
-  const int value = call.has_input(position) || position == 1 ? call.input(position) : filled(builder, {}, 0);
+  const int value =
+      call.has_input(position) || position == 1 ? call.input(position) : filled(builder, {}, 0, Type::i32);
   const std::int64_t count = graph::elements(builder.shape(value));
   Shape shape;
   if (count != 1) {
@@ -109,7 +99,7 @@ int quantisation_input(const OnnxCall& call, std::size_t position) {
 }
 
 // Empty unless there is one constant scale, and a byte's worth of levels.
-std::optional<Encoding> encoding_of(const Builder& builder, int scale, int zero, Element type) {
+std::optional<Encoding> encoding_of(const Builder& builder, int scale, int zero, Type type) {
   if (!are_constant(builder, {scale, zero}) || builder.rank(scale) + builder.rank(zero) != 0 ||
       size_of(type) != 1) {
     return std::nullopt;
@@ -124,22 +114,21 @@ std::optional<Encoding> encoding_of(const Builder& builder, int scale, int zero,
 void read_quantize(OnnxCall& call) {
   Builder& builder = call.builder;
   const std::int64_t asked = call.integer("output_dtype", 0);
-  const std::optional<Element> type = call.has_input(2) ? call.operand(2).type
-                                      : asked == 0      ? Element::u8
-                                                        : onnx_element(asked);
+  const std::optional<Type> type = call.has_input(2) ? call.operand(2).type
+                                   : asked == 0      ? Type::u8
+                                                     : onnx_element(asked);
   if (!type || is_real(*type)) {
     throw Declined{"to a rare type"};
   }
   const std::vector<int> inputs{call.input(0), quantisation_input(call, 1), quantisation_input(call, 2)};
-  if (are_constant(builder, inputs)) {
-    const auto level = [](Numbers n) { return std::nearbyint(static_cast<float>(n[0] / n[1])) + n[2]; };
-    return call.give(fold(builder, inputs, *type, level), type);
-  }
   const std::optional<Encoding> encoding = encoding_of(builder, inputs[1], inputs[2], *type);
-  if (!encoding || builder.is_constant(inputs[0])) {
-    throw Declined{"of a value that is not constant, other than to 8 bits with one constant scale"};
+  if (encoding && !builder.is_constant(inputs[0])) {
+    return call.give(convert(builder, as_f32(builder, inputs[0]), *encoding), type);
   }
-  call.give(convert(builder, inputs[0], *encoding), type);
+  const int quotient = map(builder, "$0 / $1", {inputs[0], inputs[1]}, Encoding{});
+  const std::string level =
+      fmt::format("min(max(round($0) + $1, {}), {})", lowest_of(*type), highest_of(*type));
+  call.give(map(builder, level, {quotient, inputs[2]}, Encoding{*type}), type);
 }
 
 void read_dequantize(OnnxCall& call) {
@@ -149,8 +138,7 @@ void read_dequantize(OnnxCall& call) {
   const int zero = quantisation_input(call, 2);
   call.give(builder[x].quantisation && encoding_of(builder, scale, zero, type) == builder.encoding(x)
                 ? as_f32(builder, x)
-                : compute(builder, "($0 - $1) * $2", {call.input(0), zero, scale}, call.operand(1).type,
-                          [](Numbers n) { return (n[0] - n[1]) * n[2]; }),
+                : map(builder, "($0 - $1) * $2", {call.input(0), zero, scale}, Encoding{}),
             call.operand(1).type);
 }
 

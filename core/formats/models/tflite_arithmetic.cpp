@@ -55,7 +55,7 @@ Parameters parameters_for(const TfliteCall& call, int x, int outputs_axis) {
   const std::optional<graph::Quantisation>& scaled = builder[w].quantisation;
   if (!builder[x].quantisation || !scaled || builder[w].type != builder[x].type ||
       call.encoding().type != builder[x].type ||
-      (has_bias && (builder[bias].type != Element::i32 || !builder.is_constant(bias)))) {
+      (has_bias && (builder[bias].type != Type::i32 || !builder.is_constant(bias)))) {
     throw Declined{"with inputs of mixed types"};
   }
   if (scaled->scales.size() > 1 && scales_axis != outputs_axis) {
@@ -69,7 +69,7 @@ Parameters parameters_for(const TfliteCall& call, int x, int outputs_axis) {
   for (float& scale : of_sums.scales) {
     scale *= builder[x].quantisation->scales.front();
   }
-  return {w, builder.add_constant(builder.shape(bias), {Element::i32, of_sums}, builder[bias].data)};
+  return {w, builder.add_constant(builder.shape(bias), {Type::i32, of_sums}, builder[bias].data)};
 }
 
 void read_conv(TfliteCall& call, bool is_depthwise) {
@@ -143,7 +143,11 @@ void read_reduction(TfliteCall& call, Kind kind) {
   const bool is_spatial = call.rank(0) == 4 && axes == std::vector{1, 2};
   int x = call.input(0, is_spatial);
   // A quantised pool keeps its scale, and rounding twice would lose a level.
-  if (builder.encoding(x) != call.encoding() || builder.is_constant(x)) {
+  const bool is_whole = !builder[x].quantisation && is_integer(builder[x].type);
+  if (is_whole && kind == Kind::mean) {
+    throw Declined{"of whole numbers"};
+  }
+  if (!is_whole && (builder.encoding(x) != call.encoding() || builder.is_constant(x))) {
     x = as_f32(builder, x);
   }
   const int y = reduce(builder, x, kind, is_spatial ? std::vector{2, 3} : axes);
@@ -189,8 +193,11 @@ void read_conversion(TfliteCall& call) {
 }
 
 void read_cast(TfliteCall& call) {
-  if (!is_real(call.output().value.type) || call.tensor(0).value.quantisation) {
-    throw Declined{"to whole numbers, or from quantised ones"};
+  if (call.output().value.quantisation || call.tensor(0).value.quantisation) {
+    throw Declined{"to or from quantised values"};
+  }
+  if (is_half(call.output().value.type)) {
+    return give_map(call, fmt::format("f32({}($0))", to_string(call.output().value.type)), 1);
   }
   read_conversion(call);
 }

@@ -21,7 +21,8 @@ int image_form(Builder& builder, Forms& forms) {
 }
 
 Encoding encoding_of(const TfliteTensor& tensor) {
-  return tensor.value.quantisation ? Encoding{tensor.value.type, tensor.value.quantisation} : Encoding{};
+  return tensor.value.quantisation ? Encoding{tensor.value.type, tensor.value.quantisation}
+                                   : Encoding{held_type(tensor.value.type)};
 }
 
 TfliteCall::TfliteCall(Builder& graph, const TfliteFile& file, const TfliteOperator& called,
@@ -117,7 +118,13 @@ int activated(const TfliteCall& call, int x, int field) {
       return x;
     }
   }
-  return map(call.builder, clamp.formula, {x}, encoding.quantisation ? encoding : Encoding{});
+  // Whole numbers must not pass through a real type.
+  std::string formula = clamp.formula;
+  for (std::size_t at = 0; is_integer(encoding.type) && !encoding.quantisation &&
+                           (at = formula.find(".0")) != std::string::npos;) {
+    formula.erase(at, 2);
+  }
+  return map(call.builder, formula, {x}, encoding);
 }
 
 } // namespace ridgeline::formats::models

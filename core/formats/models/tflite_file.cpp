@@ -67,11 +67,11 @@ std::string name_of(const FlatTable& table) {
                                  : names[code];
 }
 
-std::optional<Element> element_of(int type) {
-  static const std::map<int, Element> elements{
-      {0, Element::f32},  {1, Element::f16},  {2, Element::i32},  {3, Element::u8},   {4, Element::i64},
-      {6, Element::u8},   {7, Element::i16},  {9, Element::i8},   {10, Element::f64}, {12, Element::u64},
-      {15, Element::u32}, {16, Element::u16}, {18, Element::bf16}};
+std::optional<Type> element_of(int type) {
+  static const std::map<int, Type> elements{
+      {0, Type::f32},  {1, Type::f16},  {2, Type::i32},  {3, Type::u8},   {4, Type::i64},
+      {6, Type::u8},   {7, Type::i16},  {9, Type::i8},   {10, Type::f64}, {12, Type::u64},
+      {15, Type::u32}, {16, Type::u16}, {18, Type::bf16}};
   return elements.contains(type) ? std::optional(elements.at(type)) : std::nullopt;
 }
 
@@ -136,7 +136,7 @@ TfliteTensor tensor_of(const FlatTable& table, const Buffers& buffers) {
     const bool is_open = axis > 0 && axis < signature.size() && signature[axis] < 0;
     tensor.dimensions.push_back({is_open ? -1 : value.shape[axis]});
   }
-  const std::optional<Element> type = element_of(table.number<std::int8_t>(tensor_field::type));
+  const std::optional<Type> type = element_of(table.number<std::int8_t>(tensor_field::type));
   tensor.oddity = !type                                                             ? "of a rare type"
                   : table.table(tensor_field::sparsity)                             ? "sparse"
                   : table.number<std::uint8_t>(tensor_field::is_variable) != 0      ? "a variable"

@@ -12,13 +12,9 @@ add_library(ridgeline_compile_service STATIC compile_service.cpp build_cache.cpp
 target_link_libraries(ridgeline_compile_service PUBLIC ridgeline_serve ridgeline_backend_cuda ridgeline_backend_opencl)
 
 add_library(ridgeline_run_service STATIC run_service.cpp stopwatch.cpp energy.cpp thread_spread.cpp race.cpp
-            program_workload.cpp kernel_workload.cpp expected.cpp fill.cpp)
+            program_workload.cpp kernel_workload.cpp expected.cpp fill.cpp wide_answer.cpp answers.cpp)
 target_link_libraries(ridgeline_run_service PUBLIC ridgeline_serve)
-set_source_files_properties(expected.cpp fill.cpp PROPERTIES COMPILE_OPTIONS "-O3;-ffp-contract=off")
-if(RIDGELINE_SANITIZE STREQUAL thread)
-  # A clone is chosen before TSan has started, by code that needs it.
-  set_source_files_properties(fill.cpp PROPERTIES COMPILE_DEFINITIONS RIDGELINE_NO_CLONES)
-endif()
+set_source_files_properties(expected.cpp fill.cpp wide_answer.cpp PROPERTIES COMPILE_OPTIONS "-O3;-ffp-contract=off")
 
 add_library(ridgeline_cpu_rig STATIC cpu_rig.cpp)
 target_link_libraries(ridgeline_cpu_rig PUBLIC ridgeline_run_service ridgeline_backend_vendor)

@@ -25,19 +25,12 @@ public:
         counters_(setup.reads_counters ? cpu::hardware_events() : std::vector<cpu::CounterEvent>()),
         pool_(cpu::make_pool(setup.target.threads)) {
     if (!setup.reference_image.empty()) {
-      const std::unique_ptr<Runnable> reference = load(setup.reference_image);
-      workload_->learn([&] {
-        const Timeout timeout(setup.timing.timeout_s);
-        reference->run();
-        reference->rest();
-        if (const auto overrun = workload_->arguments().take_overrun()) {
-          throw WorkError(setup.reference_name + " failed: " + *overrun);
-        }
-      });
+      with_reference(&Workload::learn);
     }
   }
 
-  [[nodiscard]] std::string method() const override { return workload_->method(); }
+  [[nodiscard]] Workload& workload() override { return *workload_; }
+  void widen() override { with_reference(&Workload::widen); }
 
   // A race holds several kernels at once, so each may have only a share of the memory.
   std::unique_ptr<Runnable> load(const std::string& image) override {
@@ -57,18 +50,18 @@ public:
   double sample_peak_gflops() override {
     const auto type = setup_.harness ? setup_.peak_type : task_.type;
     // The peak of plain multiply-adds does not bound a type that has dot-product instructions.
-    return type && !is_integer(*type) && *type != tensor::Type::bf16
+    return type && !is_integer(*type) && *type != Type::bf16
                ? cpu::sample_peak_gflops(setup_.target, *type, *pool_)
                : 0;
   }
 
   void rest() override { rl_pool_rest(pool_.get()); }
 
-  std::optional<std::string> check(Runnable& /*runnable*/, const std::function<void()>& call) override {
+  tensor::Verdict check(Runnable& /*runnable*/, const std::function<void()>& call, bool whole) override {
     workload_->reset_outputs();
     call();
     const std::optional<std::string> overrun = workload_->arguments().take_overrun();
-    return overrun ? overrun : workload_->fault();
+    return overrun ? tensor::Verdict{overrun} : workload_->verdict(whole);
   }
 
   [[nodiscard]] bool restores() const override {
@@ -100,6 +93,18 @@ public:
   }
 
 private:
+  void with_reference(void (Workload::*use)(const std::function<void()>&)) {
+    const std::unique_ptr<Runnable> reference = load(setup_.reference_image);
+    (*workload_.*use)([&] {
+      const Timeout timeout(setup_.timing.timeout_s);
+      reference->run();
+      reference->rest();
+      if (const auto overrun = workload_->arguments().take_overrun()) {
+        throw WorkError(setup_.reference_name + " failed: " + *overrun);
+      }
+    });
+  }
+
   RunnerSetup setup_;
   Task task_;
   std::unique_ptr<Workload> workload_;

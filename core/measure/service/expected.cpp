@@ -1,6 +1,7 @@
 #include "core/measure/service/expected.h"
 
 #include "core/base/error.h"
+#include "core/tensor/elements.h"
 
 #include <fmt/core.h>
 
@@ -13,37 +14,8 @@ namespace {
 
 constexpr std::int64_t block = 1024;
 constexpr std::int64_t most_sampled = 4099;
-
-// Room for another order of summation, and none for a term that is left out of a sum of thousands.
-double usual_tolerance(Element type) {
-  switch (type) {
-  case Element::f16:
-    return 4e-3;
-  case Element::bf16:
-    return 3e-2;
-  case Element::f32:
-    return 1e-4;
-  case Element::f64:
-    return 1e-11;
-  default:
-    return 0;
-  }
-}
-
-// The median size of the elements that are not zero. A sum that cancels errs by a share of this, not of
-// itself.
-double typical_size(Element type, const char* content, std::int64_t count) {
-  std::vector<double> sizes;
-  const std::int64_t step = count / most_sampled | 1;
-  for (std::int64_t i = 0; i < count; i += step) {
-    const auto size = static_cast<double>(std::abs(load(type, content + i * size_of(type))));
-    if (size > 0 && std::isfinite(size)) {
-      sizes.push_back(size);
-    }
-  }
-  std::ranges::sort(sizes);
-  return sizes.empty() ? 0 : sizes[sizes.size() / 2];
-}
+constexpr std::int64_t max_measured =
+    1 << 20; // Past twice this, the error is measured on evenly spaced elements.
 
 template <typename T>
 bool all_near(const char* output, const char* content, std::int64_t count, double relative, double absolute) {
@@ -59,9 +31,39 @@ bool all_near(const char* output, const char* content, std::int64_t count, doubl
 
 } // namespace
 
+double usual_tolerance(Type type) {
+  switch (type) {
+  case Type::f16:
+    return 4e-3;
+  case Type::bf16:
+    return 3e-2;
+  case Type::f32:
+    return 1e-4;
+  case Type::f64:
+    return 1e-11;
+  default:
+    return 0;
+  }
+}
+
+double typical_size(Type type, const char* content, std::int64_t count) {
+  std::vector<double> sizes;
+  const std::int64_t step = count / most_sampled | 1;
+  for (std::int64_t i = 0; i < count; i += step) {
+    const auto size = static_cast<double>(std::abs(load(type, content + i * size_of(type))));
+    if (size > 0 && std::isfinite(size)) {
+      sizes.push_back(size);
+    }
+  }
+  std::ranges::sort(sizes);
+  return sizes.empty() ? 0 : sizes[sizes.size() / 2];
+}
+
 Expected::Expected(const Buffer& buffer, const Tolerance& tolerance, std::span<const char> content)
     : buffer_(buffer), content_(content.begin(), content.end()),
       relative_(tolerance.relative.value_or(usual_tolerance(buffer.type))) {
+  // As bytes, so that its poison differs from both of its values.
+  buffer_.type = buffer.type == Type::boolean ? Type::u8 : buffer.type;
   absolute_ = tolerance.absolute.value_or(
       is_real(buffer.type) ? relative_ * typical_size(buffer.type, content.data(), buffer.count) : 0);
   for (std::int64_t i = 0; i < buffer.count; ++i) {
@@ -96,8 +98,24 @@ bool Expected::is_wrong(std::int64_t i, const char* output) const {
          !(std::isfinite(wanted) && std::abs(found - wanted) <= absolute_ + relative_ * std::abs(wanted));
 }
 
+std::pair<double, double> Expected::squares(std::span<const char> output) const {
+  return tensor::with_elements(
+      buffer_.type, static_cast<const void*>(output.data()), [&]<typename T>(const T* found) {
+        const auto* wanted = reinterpret_cast<const T*>(content_.data());
+        std::pair<double, double> sums;
+        for (std::int64_t i = 0, step = buffer_.count / max_measured | 1; i < buffer_.count; i += step) {
+          const auto answer = static_cast<double>(wanted[i]);
+          if (const double difference = static_cast<double>(found[i]) - answer; std::isfinite(difference)) {
+            sums.first += difference * difference;
+            sums.second += answer * answer;
+          }
+        }
+        return sums;
+      });
+}
+
 std::optional<std::string> Expected::fault(std::span<const char> output) const {
-  const Element type = buffer_.type;
+  const Type type = buffer_.type;
   const int size = size_of(type);
   std::int64_t first = -1;
   std::int64_t wrong = 0;
@@ -106,8 +124,8 @@ std::optional<std::string> Expected::fault(std::span<const char> output) const {
     const char* found = &output[start * size];
     const char* wanted = &content_[start * size];
     if (std::memcmp(found, wanted, count * size) == 0 ||
-        (type == Element::f32 && all_near<float>(found, wanted, count, relative_, absolute_)) ||
-        (type == Element::f64 && all_near<double>(found, wanted, count, relative_, absolute_))) {
+        (type == Type::f32 && all_near<float>(found, wanted, count, relative_, absolute_)) ||
+        (type == Type::f64 && all_near<double>(found, wanted, count, relative_, absolute_))) {
       continue;
     }
     for (std::int64_t i = start; i < start + count; ++i) {
@@ -126,7 +144,7 @@ std::optional<std::string> Expected::fault(std::span<const char> output) const {
   }
   const long double wanted = load(type, &content_[first * size]);
   const long double room = absolute_ + relative_ * std::abs(wanted);
-  const int digits = !is_real(type) ? 20 : type == Element::f64 ? 17 : 9;
+  const int digits = !is_real(type) ? 20 : type == Type::f64 ? 17 : 9;
   return fmt::format("{}[{}] {}; {} of {} elements {} wrong", buffer_.name, first,
                      buffer_.fill == Buffer::Fill::none && bytes == poisoned
                          ? "was never written"

@@ -7,6 +7,12 @@
 
 namespace ridgeline::measure {
 
+// Room for another order of summation, and none for a term that is left out of a sum of thousands.
+[[nodiscard]] double usual_tolerance(Type type);
+// The median size of the elements that are not zero. A sum that cancels errs by a share of this, not of
+// itself.
+[[nodiscard]] double typical_size(Type type, const char* content, std::int64_t count);
+
 class Expected {
 public:
   // Throws WorkError if no element is a finite number.
@@ -15,6 +21,9 @@ public:
   // Leaves every element wrong, so that one which a kernel skips shows.
   void poison(std::span<char> output) const;
   [[nodiscard]] std::optional<std::string> fault(std::span<const char> output) const;
+
+  // The sums of the squares of the differences, and of the answers.
+  [[nodiscard]] std::pair<double, double> squares(std::span<const char> output) const;
 
 private:
   [[nodiscard]] bool is_wrong(std::int64_t i, const char* output) const;

@@ -49,14 +49,14 @@ void fill_random(const Buffer& buffer, std::uint64_t key, char* to, std::int64_t
     return low + width * 0x1p-53 * static_cast<double>(draw(key, i) >> 11);
   };
   const int size = size_of(buffer.type);
-  if (buffer.type == Element::f32) {
+  if (buffer.type == Type::f32) {
     fill_f32(reinterpret_cast<float*>(to), count, key, static_cast<float>(low), static_cast<float>(width));
-  } else if (buffer.type == Element::f64) {
+  } else if (buffer.type == Type::f64) {
     for (std::int64_t i = 0; i < count; ++i) {
       reinterpret_cast<double*>(to)[i] = uniform(i);
     }
   } else if (is_real(buffer.type)) {
-    const auto round = buffer.type == Element::f16 ? to_f16 : to_bf16;
+    const auto round = buffer.type == Type::f16 ? to_f16 : to_bf16;
     for (std::int64_t i = 0; i < count; ++i) {
       reinterpret_cast<std::uint16_t*>(to)[i] = round(static_cast<float>(uniform(i)));
     }

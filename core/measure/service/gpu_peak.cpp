@@ -34,7 +34,7 @@ std::string peak_source(bool cuda, const std::string& scalar, const std::string&
 
 GpuPeak::GpuPeak(gpu::Context& context, bool f64) {
   const Gpu& gpu = *context.card().target.gpu;
-  const Element element = f64 ? Element::f64 : Element::f32;
+  const Type element = f64 ? Type::f64 : Type::f32;
   const std::string scalar = f64 ? "double" : "float";
   const int lanes = gpu.is_processor ? gpu.vector_bytes / size_of(element) : 1;
   const int turns = gpu.is_processor ? 2048 : 256;
@@ -44,7 +44,7 @@ GpuPeak::GpuPeak(gpu::Context& context, bool f64) {
                       .operands = {{.type = element},
                                    {Operand::Kind::scalar, 0, element, bytes_of(element, 0.999)},
                                    {Operand::Kind::scalar, 0, element, bytes_of(element, 0.37)},
-                                   {Operand::Kind::scalar, 0, Element::i32, bytes_of(Element::i32, turns)}}};
+                                   {Operand::Kind::scalar, 0, Type::i32, bytes_of(Type::i32, turns)}}};
   const Unit unit{.language = gpu.language,
                   .source = peak_source(gpu.language == Language::cuda, scalar,
                                         lanes > 1 ? scalar + std::to_string(lanes) : scalar),

@@ -29,6 +29,11 @@ public:
       buffers.push_back(scratch_.emplace_back(context.allocate(bytes, 0)).get());
       buffers.back()->write(0, std::vector<char>(bytes, '\xff'));
     }
+    for (const Table& table : image.unit.tables) {
+      buffers.at(table.buffer)
+          ->write(0,
+                  {reinterpret_cast<const char*>(table.values.data()), std::span(table.values).size_bytes()});
+    }
     kernel_ = context.load(image.unit, image.binary, buffers, constants);
   }
 
@@ -56,7 +61,7 @@ public:
       counting_ = context_->open_counters();
     }
     if (!setup.reference_image.empty()) {
-      learn();
+      with_reference(&Workload::learn);
     }
     workload_->reset_outputs();
     mirror_.keep_start();
@@ -65,7 +70,20 @@ public:
     }
   }
 
-  [[nodiscard]] std::string method() const override { return workload_->method(); }
+  [[nodiscard]] Workload& workload() override { return *workload_; }
+
+  void widen() override {
+    with_reference(&Workload::widen);
+    if (workload_->hard_sets() > 0) {
+      load_inputs();
+    }
+  }
+
+  void load_inputs() override {
+    mirror_.write_inputs();
+    workload_->reset_outputs();
+    mirror_.keep_start();
+  }
 
   std::unique_ptr<Runnable> load(const std::string& bytes) override {
     const auto image = wire::decode<GpuImage>(bytes);
@@ -89,19 +107,19 @@ public:
 
   double sample_peak_gflops() override { return peak_type() ? peak().sample_gflops() : 0; }
 
-  std::optional<std::string> check(Runnable& runnable, const std::function<void()>& call) override {
+  tensor::Verdict check(Runnable& runnable, const std::function<void()>& call, bool whole) override {
     if (auto* transfer = dynamic_cast<gpu::Transfer*>(&runnable)) {
-      return check_transfer(*transfer, call);
+      return {check_transfer(*transfer, call)};
     }
     // What an earlier kernel did while it was timed is not this one's fault.
     static_cast<void>(mirror_.take_overrun());
-    std::optional<std::string> fault = check_once(call);
-    if (fault && mirror_.take_changed_input()) {
-      fault = check_once(call);
+    tensor::Verdict verdict = check_once(call, whole);
+    if (verdict.fault && mirror_.take_changed_input()) {
+      verdict = check_once(call, whole);
       const std::optional<std::string> changed = mirror_.take_changed_input();
-      fault = changed ? changed : fault;
+      verdict.fault = changed ? changed : verdict.fault;
     }
-    return fault;
+    return verdict;
   }
 
   [[nodiscard]] bool restores() const override {
@@ -129,17 +147,18 @@ public:
 
 private:
   // The tensor cores' peak is not that of plain multiply-adds, so the 16-bit types have none.
-  [[nodiscard]] std::optional<tensor::Type> peak_type() const {
-    return setup_.harness             ? setup_.peak_type
-           : size_of(task_.type) >= 4 ? std::optional(task_.type)
-                                      : std::nullopt;
+  [[nodiscard]] std::optional<Type> peak_type() const {
+    return setup_.harness                                ? setup_.peak_type
+           : is_real(task_.type) && !is_half(task_.type) ? std::optional(task_.type)
+                                                         : std::nullopt;
   }
 
-  GpuPeak& peak() { return peak_ ? *peak_ : peak_.emplace(*context_, peak_type() == tensor::Type::f64); }
+  GpuPeak& peak() { return peak_ ? *peak_ : peak_.emplace(*context_, peak_type() == Type::f64); }
 
-  void learn() {
+  void with_reference(void (Workload::*use)(const std::function<void()>&)) {
     const std::unique_ptr<Runnable> reference = load(setup_.reference_image);
-    workload_->learn([&] {
+    (*workload_.*use)([&] {
+      mirror_.write_inputs();
       mirror_.keep_start();
       mirror_.reset_outputs(false);
       try {
@@ -156,12 +175,12 @@ private:
     });
   }
 
-  std::optional<std::string> check_once(const std::function<void()>& call) {
+  tensor::Verdict check_once(const std::function<void()>& call, bool whole) {
     mirror_.reset_outputs(false);
     call();
     mirror_.fetch_outputs();
     const std::optional<std::string> overrun = mirror_.take_overrun();
-    return overrun ? overrun : workload_->fault();
+    return overrun ? tensor::Verdict{overrun} : workload_->verdict(whole);
   }
 
   // The side that is copied to is spoilt first. Afterwards both hold the buffer's content again.

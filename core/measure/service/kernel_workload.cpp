@@ -1,35 +1,44 @@
+#include "core/base/hash.h"
 #include "core/base/text.h"
+#include "core/measure/recipe.h"
 #include "core/measure/service/expected.h"
 #include "core/measure/service/fill.h"
+#include "core/measure/service/wide_answer.h"
 #include "core/measure/service/workload.h"
 
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <cmath>
 #include <filesystem>
 
 namespace ridgeline::measure {
 namespace {
 
+// Random inputs with no stated range are also drawn from minus to plus each of these. The second is past
+// where any exponential overflows, and the first is for a reference that overflows there itself.
+constexpr std::array wide_ranges{30, 1000};
+constexpr int nudges = 3;
+
 class KernelWorkload final : public Workload {
 public:
   explicit KernelWorkload(const RunnerSetup& setup)
-      : harness_(*setup.harness), reference_name_(setup.reference_name) {
+      : harness_(*setup.harness), reference_name_(setup.reference_name), seed_(setup.seed * 1000003) {
     for (const Buffer& buffer : harness_.buffers) {
       const std::size_t position = slots_.size();
       const std::span<char> data = arguments_.add(buffer.name, buffer.bytes());
       const bool is_output = buffer.role == Buffer::Role::output;
       slots_.push_back({buffer.name, data, buffer.role, is_output && buffer.fill != Buffer::Fill::none});
       if (is_output) {
-        outputs_.push_back({.buffer = buffer, .data = data});
+        outputs_.push_back({.buffer = buffer, .position = position, .data = data});
       }
       if (!buffer.expected.path.empty() && is_output) {
         read_data(buffer.expected, data);
         outputs_.back().expected.emplace(buffer, tolerance_for(buffer), data);
       }
-      fill_buffer(buffer, setup.seed * 1000003 + position, data);
+      fill_buffer(buffer, seed_ + position, data);
       if (!is_output) {
-        arguments_.make_read_only(position);
+        arguments_.set_writable(position, false);
       } else if (slots_.back().restored) {
         outputs_.back().fill.assign(data.begin(), data.end());
       }
@@ -84,8 +93,16 @@ public:
         sources.push_back(std::filesystem::path(path).filename());
       }
     }
-    return sources.empty() ? "Every byte that is copied is compared with its source."
-                           : "Every element is compared with " + join(sources, " or ") + ".";
+    if (sources.empty()) {
+      return "Every byte that is copied is compared with its source.";
+    }
+    return "Every element is compared with " + join(sources, " or ") + "." +
+           (reference_name_ == default_config_name
+                ? " The kernel is its own only reference, so a mistake that every config shares passes."
+                : "") +
+           (is_widened_ ? fmt::format(" The fastest configs are also checked on inputs up to ±{}.",
+                                      wide_ranges.back())
+                        : "");
   }
 
   void reset_outputs() override {
@@ -103,21 +120,88 @@ public:
     }
   }
 
-  [[nodiscard]] std::optional<std::string> fault() const override {
+  [[nodiscard]] tensor::Verdict verdict(bool /*whole*/) const override {
+    tensor::Verdict verdict;
+    std::pair<double, double> squares;
     for (const Output& output : outputs_) {
-      if (auto found = output.expected.value().fault(output.data)) {
-        return found;
+      if (!current_) {
+        verdict.fault = verdict.fault ? verdict.fault : output.expected.value().fault(output.data);
+        const auto [difference, answer] = output.expected->squares(output.data);
+        squares = {squares.first + difference, squares.second + answer};
+      } else if (const auto fault =
+                     output.wide.empty() ? std::nullopt : output.wide[*current_].fault(output.data)) {
+        return {fmt::format("with inputs from -{0} to {0}, {1}\nIf the kernel never meets such inputs, give "
+                            "them a range, as in random(-1, 1).",
+                            wide_ranges.at(*current_), *fault)};
       }
     }
-    return std::nullopt;
+    if (const double error = squares.first == 0 ? 0 : std::sqrt(squares.first / squares.second);
+        std::isfinite(error)) {
+      verdict.relative_error = error;
+    }
+    return verdict;
+  }
+
+  void widen(const std::function<void()>& run_reference) override {
+    is_widened_ = std::ranges::any_of(harness_.buffers, can_widen);
+    for (std::size_t set = 0; set < hard_sets(); ++set) {
+      for (int turn = 0; turn <= nudges; ++turn) {
+        fill_open(set, turn);
+        reset_outputs();
+        run_reference();
+        for (Output& output : outputs_) {
+          if (output.buffer.expected.path.empty()) {
+            turn == 0
+                ? void(output.wide.emplace_back(output.buffer, tolerance_for(output.buffer), output.data))
+                : output.wide.back().allow(output.data);
+          }
+        }
+      }
+    }
+    use_inputs(std::nullopt);
+  }
+
+  [[nodiscard]] std::size_t hard_sets() const override { return is_widened_ ? wide_ranges.size() : 0; }
+
+  void use_inputs(std::optional<std::size_t> hard_set) override {
+    current_ = hard_set;
+    fill_open(hard_set, 0);
   }
 
 private:
+  // A __constant__ array is copied as the kernel is loaded.
+  static bool can_widen(const Buffer& buffer) {
+    return buffer.is_range_open && buffer.fill == Buffer::Fill::random &&
+           buffer.role != Buffer::Role::constant;
+  }
+
+  // Fills the buffers that can be widened. A `turn` above 0 nudges them.
+  void fill_open(std::optional<std::size_t> set, int turn) {
+    for (std::size_t i = 0; i < slots_.size(); ++i) {
+      Buffer buffer = harness_.buffers[i];
+      if (!can_widen(buffer)) {
+        continue;
+      }
+      buffer.low *= set ? wide_ranges.at(*set) : 1;
+      buffer.high *= set ? wide_ranges.at(*set) : 1;
+      const auto output = std::ranges::find(outputs_, i, &Output::position);
+      const std::span<char> data = output == outputs_.end() ? slots_[i].data : output->fill;
+      arguments_.set_writable(i, true);
+      fill_buffer(buffer, seed_ + i, data);
+      if (turn > 0) {
+        nudge(buffer, mixed(seed_ + i) + turn, data);
+      }
+      arguments_.set_writable(i, output != outputs_.end());
+    }
+  }
+
   struct Output {
     Buffer buffer;
+    std::size_t position = 0;
     std::span<char> data;
     std::vector<char> fill;
     std::optional<Expected> expected;
+    std::vector<WideAnswer> wide; // For each of the wide ranges, unless a file gives its answer.
   };
 
   // Where there are real outputs, a declared tolerance is for those, and counts or indices must be equal.
@@ -145,6 +229,9 @@ private:
 
   Harness harness_;
   std::string reference_name_;
+  std::uint64_t seed_;
+  bool is_widened_ = false;
+  std::optional<std::size_t> current_; // Among the wide ranges.
   cpu::Arguments arguments_;
   std::vector<Slot> slots_;
   std::vector<Output> outputs_;

@@ -45,8 +45,15 @@ Mirror::Mirror(gpu::Context& context, const std::vector<Slot>& slots) {
     pair.memory->write(std::ssize(slot.data), pattern());
     if (slot.role == Buffer::Role::output) {
       pair.start = context.allocate(std::ssize(slot.data), 0);
-    } else {
-      pair.memory->write(0, slot.data);
+    }
+  }
+  write_inputs();
+}
+
+void Mirror::write_inputs() {
+  for (Pair& pair : pairs_) {
+    if (!pair.start) {
+      pair.memory->write(0, pair.slot.data);
     }
   }
 }

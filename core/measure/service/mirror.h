@@ -14,6 +14,8 @@ public:
 
   [[nodiscard]] const std::vector<gpu::Memory*>& buffers() const { return pointers_; }
 
+  // Copies the inputs again.
+  void write_inputs();
   // Takes the host's outputs, as they are now, as what the device's start from.
   void keep_start();
   // Gives that content back to all outputs, or to those that each call needs afresh.

@@ -3,6 +3,7 @@
 
 #include "core/backend/cpu/runnable.h"
 #include "core/measure/messages.h"
+#include "core/measure/service/workload.h"
 
 #include <functional>
 #include <memory>
@@ -13,8 +14,12 @@ class Rig {
 public:
   virtual ~Rig() = default;
 
-  // A sentence on how answers are checked.
-  [[nodiscard]] virtual std::string method() const = 0;
+  [[nodiscard]] virtual Workload& workload() = 0;
+  // Has the workload learn the answers on wider inputs from the set-up's reference. Throws WorkError.
+  virtual void widen() = 0;
+  // Takes the workload's inputs, which have changed, to the device.
+  virtual void load_inputs() {}
+
   // `image` is an Artefact::image. Throws OverLimit or WorkError.
   [[nodiscard]] virtual std::unique_ptr<Runnable> load(const std::string& image) = 0;
   [[nodiscard]] virtual std::vector<std::unique_ptr<Vendor>> vendors() = 0;
@@ -23,9 +28,11 @@ public:
   // Sends the threads that took those samples to sleep.
   virtual void rest() {}
 
-  // Gives the first fault in what `call`, which runs `runnable` once, does on fresh outputs.
-  [[nodiscard]] virtual std::optional<std::string> check(Runnable& runnable,
-                                                         const std::function<void()>& call) = 0;
+  // Judges what `call`, which runs `runnable` once, does on fresh outputs. `whole` is as the workload takes
+  // it.
+  [[nodiscard]] virtual tensor::Verdict check(Runnable& runnable, const std::function<void()>& call,
+                                              bool whole) = 0;
+
   // Whether each call needs `restore` before it.
   [[nodiscard]] virtual bool restores() const = 0;
   virtual void restore() = 0;

@@ -2,6 +2,7 @@
 #include "core/base/clock.h"
 #include "core/measure/device_lock.h"
 #include "core/measure/duel.h"
+#include "core/measure/service/answers.h"
 #include "core/measure/service/race.h"
 #include "core/measure/service/range.h"
 #include "core/measure/service/serve.h"
@@ -10,6 +11,7 @@
 #include <algorithm>
 #include <cmath>
 #include <mutex>
+#include <set>
 
 namespace ridgeline::measure {
 namespace {
@@ -25,6 +27,8 @@ constexpr double long_call_s = 0.02;
 constexpr std::size_t usual_samples = 9;
 constexpr double few_samples_s = 0.05;
 constexpr int peak_samples = 16;
+constexpr double finalist_ratio = 1.1;
+constexpr double brief_call_s = 1e-3;
 
 // Up to `usual_samples`, or fewer if they are slow.
 bool wants_more(std::size_t samples, int repeat, double start_s) {
@@ -49,9 +53,11 @@ class RunService {
 public:
   RunService(const RunnerSetup& setup, std::unique_ptr<Rig> rig)
       : setup_(setup), rig_(std::move(rig)), stopwatch_(setup.timing, *rig_, setup.target.threads),
+        answers_(setup, *rig_, stopwatch_),
         lock_(setup.target.gpu && !setup.target.gpu->is_processor ? setup.device : "cpu") {}
 
-  [[nodiscard]] std::string method() const { return rig_->method(); }
+  [[nodiscard]] std::string method() const { return rig_->workload().method(); }
+  void widen() { rig_->widen(); }
 
   // Keeps the fastest library that gives the right answer, among those with this name if one is given.
   Baseline baseline(std::string_view only) {
@@ -64,7 +70,7 @@ public:
       const std::string name = library->name();
       Contender rival{std::move(library), true};
       const Span span(lock_, stopwatch_);
-      if (!first_call_fault(rival) && replaces_vendor(rival)) {
+      if (!answers_.check(rival).fault && replaces_vendor(rival)) {
         stopwatch_.finish();
         vendor_ = std::move(rival);
         result.vendor = name;
@@ -81,7 +87,7 @@ public:
   void adopt(const AdoptRequest& request) {
     Contender kernel = load(request.image);
     const Span span(lock_, stopwatch_);
-    if (!first_call_fault(kernel)) {
+    if (!answers_.check(kernel).fault) {
       stopwatch_.sample(kernel);
       crown(kernel, request.time_s);
     }
@@ -91,27 +97,38 @@ public:
     Contender kernel;
     const Span span(lock_, stopwatch_);
     const double start_s = now_s();
+    tensor::Verdict verdict;
     try {
       kernel = load(request.image);
-      if (auto fault = first_call_fault(kernel)) {
-        return {.status = Status::wrong_answer, .log = std::move(*fault), .check_s = now_s() - start_s};
-      }
+      verdict = answers_.check(kernel);
     } catch (const OverLimit& error) {
       return {.status = Status::invalid, .log = error.what()};
     }
     const double checked_s = now_s();
-    Measurement result = best_.runnable ? time_against_best(kernel, request.deadline_s.value_or(HUGE_VAL))
-                                        : time_first(kernel);
-    result.metrics = rig_->metrics(*kernel.runnable, result.time_s);
-    // Only now has the kernel run on working memory that it had used before.
-    if (auto fault = result.is_best ? first_call_fault(kernel) : std::nullopt) {
-      result = {.status = Status::wrong_answer, .log = "on a later call, " + *fault};
+    Measurement result;
+    if (!verdict.fault) {
+      result = best_.runnable ? time_against_best(kernel, request.deadline_s.value_or(HUGE_VAL))
+                              : time_first(kernel);
+      result.metrics = rig_->metrics(*kernel.runnable, result.time_s);
+    }
+    const double timed_s = now_s();
+    // A user's config is checked as a leader if it could reach the final race, or if that costs little.
+    if (!verdict.fault &&
+        (result.is_best ||
+         (setup_.harness && result.time_s < finalist_ratio * best_time_s_ + brief_call_s))) {
+      verdict.fault = leader_fault(kernel, request.image);
+    }
+    if (verdict.fault) {
+      result = {.status = Status::wrong_answer, .log = std::move(*verdict.fault)};
+    }
+    if (verdict.relative_error) {
+      result.metrics[relative_error_metric] = *verdict.relative_error;
     }
     if (result.is_best) {
       crown(kernel, result.time_s);
     }
-    result.check_s = checked_s - start_s;
-    result.measure_s = now_s() - checked_s;
+    result.check_s = (checked_s - start_s) + (now_s() - timed_s);
+    result.measure_s = timed_s - checked_s;
     if (result.is_best) {
       raise_peak(1);
     }
@@ -122,20 +139,31 @@ public:
     std::vector<Contender> entrants;
     entrants.reserve(request.images.size());
     std::vector<std::size_t> images;
+    std::vector<Rejection> rejections;
     const Span span(lock_, stopwatch_);
+    const auto reject = [&](std::size_t entrant, std::string log) {
+      stopwatch_.finish();
+      rejections.push_back({images[entrant], std::move(log)});
+      entrants.erase(entrants.begin() + static_cast<std::ptrdiff_t>(entrant));
+      images.erase(images.begin() + static_cast<std::ptrdiff_t>(entrant));
+    };
     for (std::size_t i = 0; i < request.images.size(); ++i) {
       images.push_back(i);
-      Contender& entrant = entrants.emplace_back(load(request.images[i]));
-      // A user's kernel may keep state or spoil its input, and one that never led has had only one check.
-      if (first_call_fault(entrant) || (setup_.harness && first_call_fault(entrant))) {
-        stopwatch_.finish();
-        entrants.pop_back();
-        images.pop_back();
+      if (auto fault = answers_.check(entrants.emplace_back(load(request.images[i]))).fault) {
+        reject(entrants.size() - 1, "on a later call, " + *fault);
       }
     }
-    RaceReply reply = entrants.empty() ? RaceReply()
-                                       : run_race(stopwatch_, entrants, vendor_.runnable ? &vendor_ : nullptr,
-                                                  request.end_s);
+    RaceReply reply;
+    while (reply.placings.empty() && !entrants.empty()) {
+      reply = run_race(stopwatch_, entrants, vendor_.runnable ? &vendor_ : nullptr, request.end_s);
+      const std::size_t winner = reply.placings.front().image;
+      std::optional<std::string> fault = leader_fault(entrants[winner], request.images[images[winner]]);
+      if (fault || (fault = answers_.whole_fault(entrants[winner]))) {
+        reject(winner, *fault);
+        reply = {};
+      }
+    }
+    reply.rejections = std::move(rejections);
     for (Placing& placing : reply.placings) {
       placing.image = images[placing.image];
     }
@@ -162,9 +190,14 @@ private:
     return {rig_->load(image)};
   }
 
-  std::optional<std::string> first_call_fault(Contender& contender) {
-    const Range range("Check");
-    return rig_->check(*contender.runnable, [&] { stopwatch_.call_once(contender); });
+  std::optional<std::string> leader_fault(Contender& contender, const std::string& image) {
+    const std::size_t hash = std::hash<std::string>()(image);
+    std::optional<std::string> fault =
+        leaders_.contains(hash) ? std::nullopt : answers_.leader_fault(contender);
+    if (!fault) {
+      leaders_.insert(hash);
+    }
+    return fault;
   }
 
   // One that is far behind the best would be slow to time, and too unlike it to be a fair control.
@@ -250,6 +283,8 @@ private:
   RunnerSetup setup_;
   std::unique_ptr<Rig> rig_;
   Stopwatch stopwatch_;
+  Answers answers_;
+  std::set<std::size_t> leaders_; // The hashes of the images that have passed as leaders.
   DeviceLock lock_;
   Contender vendor_;
   double vendor_time_s_ = 0;
@@ -278,6 +313,9 @@ int serve_runs(std::unique_ptr<Rig> (*make_rig)(const RunnerSetup&)) {
     switch (verb) {
     case Verb::baseline:
       return wire::encode(service->baseline(body));
+    case Verb::widen:
+      service->widen();
+      return service->method();
     case Verb::adopt:
       service->adopt(wire::decode<AdoptRequest>(body));
       return {};

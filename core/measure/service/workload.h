@@ -3,6 +3,7 @@
 
 #include "core/backend/cpu/arguments.h"
 #include "core/measure/messages.h"
+#include "core/tensor/checker.h"
 
 #include <functional>
 
@@ -30,8 +31,17 @@ public:
   virtual void reset_outputs() = 0;
   // Only those that are `restored`.
   virtual void restore_outputs() {}
-  // The first fault in the outputs, if there is one.
-  [[nodiscard]] virtual std::optional<std::string> fault() const = 0;
+  // On the outputs as they are. Unless `whole`, it may look at only a part of a large one.
+  [[nodiscard]] virtual tensor::Verdict verdict(bool whole) const = 0;
+  // Whether `whole` makes a difference.
+  [[nodiscard]] virtual bool samples() const { return false; }
+
+  // Learns the answers on hard inputs, where those come from the reference. It leaves the ordinary inputs in
+  // place.
+  virtual void widen(const std::function<void()>& /*run_reference*/) {}
+  [[nodiscard]] virtual std::size_t hard_sets() const = 0;
+  // Gives the inputs one of those sets, or the ordinary data again. Verdicts then say which.
+  virtual void use_inputs(std::optional<std::size_t> hard_set) = 0;
 };
 
 // For an index expression.

@@ -136,7 +136,7 @@ public:
     if (heat_.inputs.empty() || heat_.time_s > 0) {
       time_all();
     }
-    HeatResult result;
+    HeatResult result{.has_bad_index = has_bad_index_};
     std::ranges::transform(entrants_, std::back_inserter(result.timings), &Entrant::timing);
     for (std::size_t i = 0; !heat_.inputs.empty() && i < expected_.size(); ++i) {
       result.outputs.push_back(expected_[i].substr(0, heat_.frame.outputs[i].bytes(batch_)));
@@ -145,8 +145,10 @@ public:
   }
 
 private:
-  static void require(int status) {
-    if (status != 0) {
+  // Random inputs may well hold an index out of range.
+  void require(int status) {
+    has_bad_index_ = has_bad_index_ || status == RL_BAD_INDEX;
+    if (status != 0 && status != RL_BAD_INDEX) {
       throw WorkError("a call failed with status " + std::to_string(status));
     }
   }
@@ -238,6 +240,7 @@ private:
   std::vector<void*> arguments_;
   std::vector<std::string> expected_;
   std::vector<Entrant> entrants_;
+  bool has_bad_index_ = false;
 };
 
 } // namespace

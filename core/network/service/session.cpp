@@ -58,7 +58,8 @@ const rl_module* Session::describe(const Code& code) {
     launches.push_back({launch.kernel.c_str(), launch.grid[0], launch.block[0], launch.shared_bytes,
                         std::ssize(operands), operands.data()});
   }
-  return &modules_.emplace_back(rl_module{code.image.c_str(), std::ssize(launches), launches.data()});
+  return &modules_.emplace_back(
+      rl_module{code.image.c_str(), std::ssize(launches), launches.data(), code.status});
 }
 
 Session::Session(const Frame& frame, const Package& package, std::span<const char> weights) {

@@ -90,12 +90,8 @@ static int prepare(session* self, layer* one, char* shared, char* scratch) {
   } else {
     const int is_large = step->places[step->place_count - 1].bytes >= PARALLEL_MOVE_BYTES;
     one->move = (rl_move){is_large ? network->threads : 1, step->numbers};
-    one->mover = (rl_kernel){.threads = one->move.parts,
-                             .steps = 1,
-                             .parts = &one->move.parts,
-                             .run_part = step->kind == RL_CONCAT   ? rl_concat
-                                         : step->kind == RL_GATHER ? rl_gather
-                                                                   : rl_convert};
+    one->mover = (rl_kernel){
+        .threads = (int32_t)one->move.parts, .steps = 1, .parts = &one->move.parts, .run_part = rl_concat};
     one->instance = rl_create_in(&one->mover, self->pool, one->tensors, &one->move, scratch);
   }
   return one->instance != NULL || one->vendor_layer != NULL;
@@ -161,6 +157,7 @@ static int run_cpu(void* opened, int64_t plan, void* const* arguments, int64_t* 
     layers += self->network->plans[before].step_count;
   }
   int status = 0;
+  int bad_index = 0; /* Such an index reads zeros, so the run goes on. */
   for (int64_t i = 0; status == 0 && i < self->network->plans[plan].step_count; ++i) {
     const rl_step* step = layers[i].step;
     for (int64_t j = 0; j < step->place_count; ++j) {
@@ -174,14 +171,14 @@ static int run_cpu(void* opened, int64_t plan, void* const* arguments, int64_t* 
       rl_pool_rest(self->pool);
       status = step->vendor->run(layers[i].vendor_layer, layers[i].tensors);
     } else {
-      rl_run(layers[i].instance, layers[i].tensors);
+      bad_index |= rl_run(layers[i].instance, layers[i].tensors);
     }
     rl_range_pop();
     if (step_ns != NULL) {
       step_ns[i] = rl_now_ns() - start_ns;
     }
   }
-  return status;
+  return status != 0 ? status : bad_index;
 }
 
 const rl_driver rl_cpu_driver = {open_cpu, run_cpu, close_cpu};

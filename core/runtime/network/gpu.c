@@ -147,7 +147,7 @@ void* rl_gpu_open(const rl_gpu* gpu, const rl_network* network, const char** why
   return self;
 }
 
-static int run_layer(const session* self, const layer* one) {
+static int run_layer(const session* self, const layer* one, int* bad_index) {
   const rl_step* step = one->step;
   if (step->kind == RL_VENDOR) {
     return step->vendor->run(one->vendor_layer, one->tensors);
@@ -155,6 +155,11 @@ static int run_layer(const session* self, const layer* one) {
   int status = 0;
   for (int64_t i = 0; status == 0 && i < step->module->launch_count; ++i) {
     status = self->gpu->launch(self->device, one->functions[i], &step->module->launches[i], one->tensors);
+  }
+  if (status == 0 && step->module->status >= 0) {
+    char raised = 0;
+    status = self->gpu->read(self->device, one->tensors[step->module->status], &raised, 1);
+    *bad_index = raised ? RL_BAD_INDEX : *bad_index;
   }
   return status;
 }
@@ -169,13 +174,14 @@ int rl_gpu_run(void* opened, int64_t plan, void* const* arguments, int64_t* step
     layers += network->plans[before].step_count;
   }
   int status = gpu->enter(self->device);
+  int bad_index = 0;
   for (int64_t i = 0; status == 0 && i < network->input_count; ++i) {
     status = gpu->write(self->device, self->arguments[i], arguments[i], rl_argument_bytes(network, i, batch));
   }
   for (int64_t i = 0; status == 0 && i < network->plans[plan].step_count; ++i) {
     const int64_t start_ns = rl_now_ns();
     rl_range_push(layers[i].step->name);
-    status = run_layer(self, &layers[i]);
+    status = run_layer(self, &layers[i], &bad_index);
     if (status == 0 && step_ns != NULL) {
       status = gpu->wait(self->device);
       step_ns[i] = rl_now_ns() - start_ns;
@@ -185,5 +191,5 @@ int rl_gpu_run(void* opened, int64_t plan, void* const* arguments, int64_t* step
   for (int64_t i = network->input_count; status == 0 && i < network->argument_count; ++i) {
     status = gpu->read(self->device, self->arguments[i], arguments[i], rl_argument_bytes(network, i, batch));
   }
-  return status;
+  return status != 0 ? status : bad_index;
 }

@@ -50,8 +50,8 @@ rl_session* rl_session_create(const rl_network* network, const char** why) {
   return self;
 }
 
-/* Fewer samples than the smallest plan takes. Those that fill it up are zeros, or left from an earlier call.
- */
+/* Fewer samples than the smallest plan takes. Copies of the first fill it up, since other data could hold an
+ * index out of range. */
 static int run_rest(rl_session* self, int64_t samples) {
   const rl_network* network = self->network;
   for (int64_t i = 0; i < network->argument_count; ++i) {
@@ -62,6 +62,10 @@ static int run_rest(rl_session* self, int64_t samples) {
     }
     if (i < network->input_count) {
       memcpy(self->padded[i], self->pieces[i], (size_t)rl_argument_bytes(network, i, samples));
+      for (int64_t sample = samples; sample < network->plans[0].batch; ++sample) {
+        memcpy((char*)self->padded[i] + sample * network->sample_bytes[i], self->pieces[i],
+               (size_t)network->sample_bytes[i]);
+      }
     }
   }
   const int status = network->driver->run(self->device, 0, self->padded, NULL);

@@ -32,6 +32,7 @@ typedef struct rl_module {
   const char* code; /* OpenCL C, or a CUBIN. */
   int64_t launch_count;
   const rl_launch* launches;
+  int64_t status; /* The place whose first byte is 1 after an index out of range, or -1. */
 } rl_module;
 
 enum { RL_NO_ACTIVATION, RL_RELU, RL_RELU6, RL_GELU, RL_SIGMOID, RL_TANH };
@@ -62,7 +63,7 @@ extern const rl_vendor rl_onednn;
 extern const rl_vendor rl_cudnn;
 extern const rl_vendor rl_cublas;
 
-enum { RL_KERNEL, RL_CONCAT, RL_GATHER, RL_CONVERT, RL_VENDOR };
+enum { RL_KERNEL, RL_CONCAT, RL_VENDOR };
 
 typedef struct rl_step {
   const char* name;
@@ -115,7 +116,8 @@ typedef struct rl_session rl_session;
 
 /* NULL on failure, with the cause in `why`. The network must outlive it. */
 rl_session* rl_session_create(const rl_network* network, const char** why);
-/* Any batch size from 1 up, in pieces of the plans' sizes. Gives 0 on success. */
+/* Any batch size from 1 up, in pieces of the plans' sizes. Gives 0 on success, or RL_BAD_INDEX or a driver's
+ * code. */
 int rl_session_run(rl_session* session, int64_t batch, void* const* arguments);
 /* Runs one plan, and gives each step's time. On a GPU it waits for each step. */
 int rl_session_time(rl_session* session, int64_t plan, void* const* arguments, int64_t* step_ns);

@@ -123,9 +123,9 @@ Cost gpu_cost(const Counts& c, const Gpu& gpu) {
   const Tiling& t = c.t;
   Cost cost{.cached_bytes = c.cached_bytes()};
   cost.math = c.sums * c.work * (c.geometry.lanes == depth ? real(t.vector) : 1) *
-              (t.method == tensor_cores                   ? 1.0 / 12
-               : c.traits.arithmetic == tensor::Type::f64 ? 2
-                                                          : 1);
+              (t.method == tensor_cores           ? 1.0 / 12
+               : c.traits.arithmetic == Type::f64 ? 2
+                                                  : 1);
   cost.loads = t.method == direct ? 0 : staged_loads(c);
   for (std::size_t read = 0; t.method == direct && read < c.nest.value_reads; ++read) {
     cost.loads += direct_loads(c, c.nest.reads[read]);

@@ -69,8 +69,8 @@ bool NestSpace::suits_tensor_cores() const {
   const std::vector<SharedTile>& tiles = traits_.shareable;
   return gpu().language == Language::cuda && nest_.is_sum_of_products() && nest_.value_reads == 2 &&
          tensor::Stage{.value = nest_.value}.factors().size() == 2 && tiles.size() == 2 &&
-         tiles[0].side != tiles[1].side && tiles[0].type == tiles[1].type && size_of(tiles[0].type) == 2 &&
-         gpu().architecture >= (tiles[0].type == tensor::Type::f16 ? 70 : 80);
+         tiles[0].side != tiles[1].side && tiles[0].type == tiles[1].type && is_half(tiles[0].type) &&
+         gpu().architecture >= (tiles[0].type == Type::f16 ? 70 : 80);
 }
 
 std::vector<std::int64_t> NestSpace::candidates(Member dial) const {

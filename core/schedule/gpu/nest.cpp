@@ -1,6 +1,7 @@
 #include "core/schedule/gpu/nest.h"
 
 #include "core/schedule/fuse.h"
+#include "core/schedule/rewrite.h"
 
 #include <algorithm>
 
@@ -16,6 +17,9 @@ std::int64_t axis_stride(const Access& operand, int axis) {
   std::int64_t stride = std::abs(operand.offset.affine.factors[axis]);
   for (const tensor::Quotient& quotient : operand.offset.quotients) {
     stride += quotient.of.factors[axis] != 0 ? std::abs(quotient.factor) : 0;
+  }
+  for (const tensor::Lookup& lookup : operand.offset.lookups) {
+    stride += lookup.indices.front().factors[axis] != 0 ? lookup.factor : 0;
   }
   return stride;
 }
@@ -71,6 +75,10 @@ Access make_operand(const tensor::Access& access, const tensor::Tensor& tensor, 
     for (tensor::Quotient quotient : access.indices[dim].quotients) {
       quotient.factor *= strides[dim];
       operand.offset.quotients.push_back(std::move(quotient));
+    }
+    for (tensor::Lookup lookup : access.indices[dim].lookups) {
+      lookup.factor = strides[dim];
+      operand.offset.lookups.push_back(std::move(lookup));
     }
     const tensor::Range range = range_of(access.indices[dim], axes);
     if (range.low < 0 || range.high >= tensor.shape[dim]) {
@@ -153,17 +161,31 @@ Graph make_graph(const tensor::Program& program) {
     const tensor::Tensor& tensor = program.tensors[position];
     constexpr std::array prefixes{"in_", "tmp_", "out_"};
     buffer_of[position] = static_cast<int>(graph.buffers.size());
-    graph.buffers.push_back(
-        {prefixes.at(static_cast<std::size_t>(tensor.role)) + tensor.name, tensor.type, tensor.elements()});
+    std::string name = prefixes.at(static_cast<std::size_t>(tensor.role)) + tensor.name;
+    while (std::ranges::count(graph.buffers, name, &Buffer::name) > 0) {
+      name += "_" + std::to_string(position);
+    }
+    graph.buffers.push_back({name, tensor.type, tensor.is_iota ? 1 : tensor.elements(), tensor.is_iota,
+                             tensor.flag, tensor.table});
   };
   std::ranges::for_each(program.arguments(), add_buffer);
   graph.arguments = graph.buffers.size();
   for (const FusedStage& fused : fuse_stages(program, Mixing::forbidden)) {
     const tensor::Stage& stage = fused.stage;
-    if (buffer_of[stage.write.tensor] < 0) {
-      add_buffer(stage.write.tensor);
+    std::vector<tensor::Access> used = stage.all_reads();
+    used.push_back(stage.write);
+    for (const tensor::Access& access : used) {
+      if (buffer_of[access.tensor] < 0) {
+        add_buffer(access.tensor);
+      }
     }
-    const auto operand = [&](const tensor::Access& access) {
+    const auto operand = [&](tensor::Access access) {
+      flatten_lookups(access, program.tensors, stage.axes.size());
+      for (tensor::Index& index : access.indices) {
+        for (tensor::Lookup& lookup : index.lookups) {
+          lookup.tensor = buffer_of[lookup.tensor];
+        }
+      }
       return make_operand(access, program.tensors[access.tensor], buffer_of[access.tensor], stage.axes);
     };
     Nest& nest = graph.nests.emplace_back(Nest{.name = program.tensors[stage.write.tensor].name,
@@ -173,9 +195,12 @@ Graph make_graph(const tensor::Program& program) {
                                                .value_reads = fused.value_reads,
                                                .value = stage.value,
                                                .finish = fused.finish,
-                                               .type = is_whole(stage.value, stage.reads, program.tensors)
-                                                           ? tensor::Type::i32
-                                                           : real_type(program.tensors.front().type)});
+                                               .type = arithmetic_type(stage.value.type),
+                                               .is_guard = program.tensors[stage.write.tensor].is_guard});
+    for (const tensor::Lookup& lookup : stage.lookups()) {
+      nest.index_buffers[buffer_of[lookup.tensor]] = graph.buffers[buffer_of[lookup.tensor]];
+      nest.index_buffers[buffer_of[lookup.tensor]].table.clear();
+    }
     std::ranges::transform(stage.reads, std::back_inserter(nest.reads), operand);
     group_axes(nest);
   }

@@ -6,6 +6,7 @@
 #include "core/tensor/program.h"
 
 #include <array>
+#include <map>
 #include <optional>
 
 namespace ridgeline::schedule::gpu {
@@ -16,8 +17,11 @@ inline constexpr std::array all_groups{batch, rows, columns, depth};
 
 struct Buffer {
   std::string name; // An identifier. Its prefix keeps the user's name apart from every other.
-  tensor::Type type = tensor::Type::f32;
+  Type type = Type::f32;
   std::int64_t elements = 0;
+  bool is_iota = false; // These three are the tensor's.
+  tensor::Flag flag = tensor::Flag::none;
+  std::vector<double> table;
 };
 
 // The operand is padding unless 0 <= index < size.
@@ -53,7 +57,9 @@ struct Nest {
   std::size_t value_reads = 0;
   tensor::Expr value;
   std::vector<tensor::Expr> finish;
-  tensor::Type type = tensor::Type::f32; // Of `finish` too.
+  Type type = Type::f32;               // Of `finish` too.
+  std::map<int, Buffer> index_buffers; // Those of its lookups, each of which has one index: the offset.
+  bool is_guard = false;
 
   [[nodiscard]] std::int64_t extent(Group group) const;
   [[nodiscard]] double points() const { return tensor::Stage{.axes = axes}.points(); }

@@ -15,7 +15,7 @@ void add(Plan& plan, const char* verb, Nest nest, const Tiling& tiling) {
   plan.kernels.push_back({std::move(name), std::move(nest), tiling});
 }
 
-int add_buffer(Plan& plan, const char* prefix, tensor::Type type, std::int64_t elements) {
+int add_buffer(Plan& plan, const char* prefix, Type type, std::int64_t elements) {
   plan.buffers.push_back({prefix + std::to_string(plan.buffers.size()), type, elements});
   return static_cast<int>(plan.buffers.size()) - 1;
 }
@@ -25,20 +25,21 @@ void add_packing(Plan& plan, const NestSpace& space, Nest& nest, const SharedTil
                  const Tiling& tiling) {
   Access& read = nest.reads[tile.read];
   const std::int64_t width = tile.side == rows ? tiling.tile_m : tiling.tile_n;
+  const Type type = arithmetic_type(tile.type);
   Nest copy{.name = nest.name,
             .axes = nest.axes,
             .reads = {read},
             .value_reads = 1,
-            .value = {.op = tensor::Op::read},
-            .type = nest.type};
+            .value = tensor::read_of(0, type),
+            .type = type,
+            .index_buffers = nest.index_buffers};
   copy.groups = {read.uses[batch] ? nest.groups[batch] : std::vector<int>(),
                  nest.groups[depth],
                  nest.groups[tile.side],
                  {}};
   copy.reads[0].uses = {read.uses[batch], true, true, false};
-  const int buffer =
-      add_buffer(plan, "panels", space.traits().arithmetic,
-                 copy.extent(batch) * copy.extent(rows) * round_up(copy.extent(columns), width));
+  const int buffer = add_buffer(
+      plan, "panels", type, copy.extent(batch) * copy.extent(rows) * round_up(copy.extent(columns), width));
   copy.write = {.buffer = buffer, .panels = Panels{columns, rows, width}, .uses = copy.reads[0].uses};
   read = {.buffer = buffer, .panels = Panels{tile.side, depth, width}, .uses = read.uses};
 
@@ -53,7 +54,7 @@ void add_packing(Plan& plan, const NestSpace& space, Nest& nest, const SharedTil
 }
 
 // Makes `nest` write its pieces to a new buffer, and gives the nest that reduces those and finishes.
-Nest split_off_combining(Plan& plan, Nest& nest, tensor::Type type, std::int64_t pieces) {
+Nest split_off_combining(Plan& plan, Nest& nest, Type type, std::int64_t pieces) {
   const std::int64_t elements = plan.buffers[nest.write.buffer].elements;
   Nest second = nest;
   nest.write.buffer = add_buffer(plan, "pieces", type, elements * pieces);
@@ -81,7 +82,7 @@ Nest split_off_combining(Plan& plan, Nest& nest, tensor::Type type, std::int64_t
     renumber(renumber, expr);
   }
   second.value_reads = 1;
-  second.value = {.op = tensor::Op::read};
+  second.value = tensor::read_of(0, type);
   group_axes(second);
   return second;
 }

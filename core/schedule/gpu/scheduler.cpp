@@ -28,7 +28,7 @@ struct Binding {
 void check_device(const Graph& graph, const Gpu& gpu) {
   for (const Buffer& buffer : graph.buffers) {
     const std::int64_t bytes = buffer.elements * size_of(buffer.type);
-    if (buffer.type == tensor::Type::f64 && !gpu.has_f64) {
+    if (buffer.type == Type::f64 && !gpu.has_f64) {
       throw InputError("this device has no f64 arithmetic; use dtype=f32 or another device");
     }
     if (gpu.most_buffer_bytes > 0 && bytes > gpu.most_buffer_bytes) {
@@ -81,7 +81,9 @@ Scheduler::Scheduler(const tensor::Program& program, const Target& target, bool 
   state->graph = make_graph(as_written ? program : gpu_algorithm(program).program);
   check_device(state->graph, target.gpu.value());
   for (const Nest& nest : state->graph.nests) {
-    state->tuned.push_back(state->nests.size());
+    if (!nest.is_guard) {
+      state->tuned.push_back(state->nests.size());
+    }
     state->starts.push_back(starting_tilings(state->nests.emplace_back(nest, state->graph.buffers, target)));
   }
   const auto points = [&](std::size_t nest) { return state->nests[nest].nest().points(); };

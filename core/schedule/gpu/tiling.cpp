@@ -12,7 +12,7 @@ Traits::Traits(const Nest& nest, const std::vector<Buffer>& buffers)
   int votes = 0;
   for (std::size_t read = 0; read < nest.value_reads; ++read) {
     const Access& operand = nest.reads[read];
-    const tensor::Type type = buffers[operand.buffer].type;
+    const Type type = buffers[operand.buffer].type;
     storage = size_of(type) < size_of(storage) ? type : storage;
     if (const auto side = nest.side_of(read); side && extents[rows] > 1) {
       shareable.push_back({read, *side, !nest.lies_along_depth(operand, *side), type});
@@ -24,11 +24,11 @@ Traits::Traits(const Nest& nest, const std::vector<Buffer>& buffers)
   along_depth = votes > 0;
 }
 
-SharedTile sized(SharedTile tile, const Traits& traits, const Tiling& tiling) {
+SharedTile sized(SharedTile tile, const Tiling& tiling) {
   // Tensor cores take either layout and the stored type. Plain arithmetic wants each depth in one line.
   if (tiling.method != tensor_cores) {
     tile.lines_are_depth = true;
-    tile.type = traits.arithmetic;
+    tile.type = arithmetic_type(tile.type);
   }
   tile.lines = tile.lines_are_depth ? tiling.tile_k : tiling.block(tile.side);
   tile.length = tile.lines_are_depth ? tiling.block(tile.side) : tiling.tile_k;
@@ -54,7 +54,7 @@ Geometry::Geometry(const Traits& traits, const Tiling& tiling) {
     shared_bytes = tiling.threads() * sums * element_bytes;
   }
   for (std::size_t i = 0; !is_direct && i < traits.shareable.size(); ++i) {
-    const SharedTile tile = sized(traits.shareable[i], traits, tiling);
+    const SharedTile tile = sized(traits.shareable[i], tiling);
     shared_bytes += round_up(tiling.buffers * tile.lines * tile.pitch * size_of(tile.type), 128);
     register_bytes += ceil_div(tile.lines * tile.length, tiling.threads()) * size_of(tile.type);
   }

@@ -49,7 +49,7 @@ struct SharedTile {
   std::size_t read = 0;
   Group side = rows;
   bool lines_are_depth = true; // Each line holds one depth; else it holds one row or column.
-  tensor::Type type = tensor::Type::f32;
+  Type type = Type::f32;
   std::int64_t lines = 0;
   std::int64_t length = 0;
   std::int64_t pitch = 0;
@@ -60,10 +60,10 @@ struct Traits {
   Traits(const Nest& nest, const std::vector<Buffer>& buffers);
 
   std::array<std::int64_t, 4> extents{};
-  tensor::Type arithmetic = tensor::Type::f32;
-  tensor::Type storage = tensor::Type::f32; // The narrowest among the operands.
-  std::vector<SharedTile> shareable;        // With no sizes, and the lines as the read lies in memory.
-  bool along_depth = false;                 // The reads that feed the columns are dense along the depth.
+  Type arithmetic = Type::f32;
+  Type storage = Type::f32;          // The narrowest among the operands.
+  std::vector<SharedTile> shareable; // With no sizes, and the lines as the read lies in memory.
+  bool along_depth = false;          // The reads that feed the columns are dense along the depth.
 };
 
 struct Geometry {
@@ -80,6 +80,6 @@ struct Geometry {
   std::int64_t registers = 0; // A guess at a GPU thread's.
 };
 
-[[nodiscard]] SharedTile sized(SharedTile tile, const Traits& traits, const Tiling& tiling);
+[[nodiscard]] SharedTile sized(SharedTile tile, const Tiling& tiling);
 
 } // namespace ridgeline::schedule::gpu

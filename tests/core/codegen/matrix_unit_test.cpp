@@ -44,7 +44,7 @@ std::string expect_right_answers(const std::string& text, const std::string& isa
     cpu::LoadedKernel kernel(artefact.image, *pool, arguments, std::int64_t{1} << 32);
     poison_outputs(task.program, arguments.all());
     kernel.run();
-    EXPECT_EQ(checker.fault(arguments.all()).value_or(""), "");
+    EXPECT_EQ(checker.check(arguments.all()).fault.value_or(""), "");
     EXPECT_EQ(arguments.take_overrun().value_or(""), "");
     assembly += codegen::assemble(artefact.source);
   }

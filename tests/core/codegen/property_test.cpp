@@ -1,12 +1,12 @@
-// Random tasks under random configs, for every instruction set that can run here, against the f64 reference.
-// RIDGELINE_TEST_SEEDS=N runs more seeds.
+// Random tasks under random configs, for every instruction set that can run here, against the f64 reference,
+// on ordinary and hard inputs. RIDGELINE_TEST_SEEDS=N runs more seeds.
 #include "core/backend/cpu/loaded_kernel.h"
 #include "core/backend/cpu/machine.h"
 #include "core/codegen/cpu/compile.h"
-#include "core/schedule/rewrite.h"
+
 #include "core/schedule/scheduler.h"
 #include "core/task/task.h"
-#include "core/tensor/checker.h"
+#include "tests/core/codegen/on_any_inputs.h"
 #include "tests/core/codegen/random_task.h"
 
 #include <gmock/gmock.h>
@@ -21,11 +21,9 @@ int seed_count() {
   return wanted != nullptr ? std::stoi(wanted) : 4;
 }
 
-using Rewrite = std::function<tensor::Program(const tensor::Program&)>;
-
 // With an `algorithm`, every config has it.
 void expect_right_answers(const std::string& text, Random& random, const std::string& algorithm = "",
-                          const Rewrite& rewrite = std::identity()) {
+                          std::int64_t min_strassen_side = 512) {
   const Task task = parse_task_text(text);
   const std::vector<std::string> isas = cpu::supported_isas();
   const Target target{.isa = isas[random() % 2 == 0 ? 0 : random() % isas.size()],
@@ -34,9 +32,10 @@ void expect_right_answers(const std::string& text, Random& random, const std::st
   // Ending at the guard page catches a read of even one element too many; aligned buffers reach the streaming
   // stores.
   cpu::Arguments arguments(task.program, random(), random() % 4 == 0 ? 64 : size_of(task.type));
-  const tensor::Checker checker(task.program, arguments.all(), 1, std::nullopt);
+
   const cpu::Pool pool = cpu::make_pool(target.threads);
-  const schedule::Scheduler scheduler(rewrite(task.program), target);
+  const schedule::Scheduler scheduler(
+      schedule::cpu_algorithms(task.program, Accuracy::standard, min_strassen_side), target);
   const Space space = algorithm.empty() ? scheduler.space()
                                         : scheduler.space().narrowed(parse_narrowing(
                                               scheduler.space().knobs(), {"algorithm=" + algorithm}));
@@ -59,12 +58,12 @@ void expect_right_answers(const std::string& text, Random& random, const std::st
     std::fflush(stdout);
     cpu::LoadedKernel kernel(codegen::build(scheduler.plan(config), extensions).image, *pool, arguments,
                              std::int64_t{1} << 32);
-    for (int call = 0; call < 2; ++call) {
-      poison_outputs(task.program, arguments.all());
-      kernel.run();
-      ASSERT_EQ(checker.fault(arguments.all()).value_or(""), "");
-      ASSERT_EQ(arguments.take_overrun().value_or(""), "");
-    }
+    ASSERT_EQ(testing::fault_on_any_inputs(task.program, arguments, random(),
+                                           [&] {
+                                             kernel.reload_constants();
+                                             kernel.run();
+                                           }),
+              "");
   }
 }
 
@@ -119,10 +118,8 @@ TEST_P(RandomKernels, OfStrassensProductMatchTheReference) {
                            "dense m=24 n=36 k=40 bias=1 act=relu const=W dtype=f16",
                            "--einsum 'kab,cjk->jabc' a=3 b=20 c=2 j=28 k=32",
                            "--expr 'Y[i,j] += A[2*i+1,k+2] * B[31-k,j]' i=20 j=24 k=32"}) {
-    for (const int levels : {1, 2}) {
-      expect_right_answers(text, random, "", [&](const tensor::Program& program) {
-        return schedule::strassen(program, levels, 4).value();
-      });
+    for (const char* algorithm : {"strassen1", "strassen2"}) {
+      expect_right_answers(text, random, algorithm, 4);
     }
   }
 }

@@ -44,7 +44,7 @@ public:
     std::string value = dice_.one_in(2) ? read(all) + "*" + read(all) : formula(all, is_whole(type_) ? 1 : 2);
     std::string text = fmt::format("T0[{}] {} {}", shuffled(outputs),
                                    reduced.empty()   ? "="
-                                   : dice_.one_in(4) ? "max="
+                                   : dice_.one_in(4) ? dice_.pick<std::string>({"max=", "max=", "min="})
                                                      : "+=",
                                    value);
     for (int stage = 1; dice_.one_in(2) && stage < 4; ++stage) {
@@ -104,22 +104,55 @@ private:
     }
   }
 
-  std::string read(Words all) {
+  std::string read(Words all, bool is_plain = false) {
     const std::string name = fmt::format("X{}", inputs_++);
     std::ranges::shuffle(all, dice_.random);
     Words indices;
     Words shape;
     for (const std::string& axis : all) {
       if (!dice_.one_in(3) && indices.size() < 3) {
-        indices.push_back(index(axis, all));
+        indices.push_back(is_plain ? *used_.insert(axis).first : index(axis, all));
         shape.push_back(std::to_string(dice_.between(2, 12)));
       }
     }
-    shapes_ += !indices.empty() && dice_.one_in(8) ? fmt::format(" {}={}", name, join(shape, "x")) : "";
+    shapes_ +=
+        !is_plain && !indices.empty() && dice_.one_in(8) ? fmt::format(" {}={}", name, join(shape, "x")) : "";
     if (dice_.one_in(4)) {
       constants_.push_back(name);
     }
     return fmt::format("{}[{}]", name, join(indices, ","));
+  }
+
+  // With comparisons, casts, an index's value or a tensor of indices.
+  std::string typed_formula(const std::string& a, const Words& all) {
+    const std::string axis = all.empty() ? "1" : dice_.pick(all);
+    if (dice_.one_in(4)) {
+      const std::string indices = read(all, true);
+      used_.insert(axis);
+      const std::string table = fmt::format("X{}", inputs_++);
+      shapes_ += fmt::format(" {}={} {}={}{}", indices.substr(0, indices.find('[')),
+                             dice_.pick<std::string>({"i16", "i32", "i64"}), table, dice_.between(1, 20),
+                             all.empty() ? "" : "x70");
+      return fmt::format("({}+{}[{}])", a, table, all.empty() ? indices : indices + "," + axis);
+    }
+    const Words whole{"select({0}<{1},{0},{2})", "select({1}!=0&&!({2}>=3),{0},7)", "(i16({0})*i16({1}))",
+                      "(i64({0})*4000000001+{1})", "(i8({0})+bool({1}))"};
+    const Words real{"select({1}>0,sqrt({1}),{0})",
+                     "select({1}<={0}||{2}==1,{0},-inf)",
+                     "({0}*({1}>=0))",
+                     "(floor(4*{1})+{0})",
+                     "(round(4*{1})+{0})",
+                     "(log1p(abs({0}))+expm1({1}))",
+                     "pow(abs({0})+0.5,{1})",
+                     "(pow({1},3)+{0})",
+                     "(f32(f16({1}))+{0})",
+                     "({0}+i32(9*{1})+{2})",
+                     "(f64({0})*bf16({1}))"};
+    const std::string form = dice_.pick(is_whole(type_) ? whole : real);
+    if (form.find("{2}") != std::string::npos) {
+      used_.insert(axis);
+    }
+    return fmt::format(fmt::runtime(form), a, read(all), axis);
   }
 
   std::string formula(const Words& all, int depth) {
@@ -127,6 +160,9 @@ private:
       return read(all);
     }
     const std::string a = formula(all, depth - 1);
+    if (dice_.one_in(4)) {
+      return typed_formula(a, all);
+    }
     if (is_whole(type_)) {
       const auto form = dice_.pick<std::string>(
           {"({}+{})", "(-{}*{})", "(({}-3)*({}+2))", "min({},{})", "max(abs({}),relu({}))"});

@@ -18,7 +18,7 @@ std::span<char> bytes(std::vector<T>& values) {
   return {reinterpret_cast<char*>(values.data()), values.size() * sizeof(T)};
 }
 
-Buffer output(Element type, std::int64_t count) {
+Buffer output(Type type, std::int64_t count) {
   return {
       .name = "y", .type = type, .count = count, .role = Buffer::Role::output, .fill = Buffer::Fill::none};
 }
@@ -27,7 +27,7 @@ TEST(Expected, OneHugeElementDoesNotHideAnErrorInTheOthers) {
   std::vector<float> answer(3000, 1);
   answer[5] = 1e12;
   answer[6] = 0;
-  const Expected expected(output(Element::f32, 3000), {}, bytes(answer));
+  const Expected expected(output(Type::f32, 3000), {}, bytes(answer));
   std::vector<float> found = answer;
   found[6] = 5e-5;
   EXPECT_EQ(expected.fault(bytes(found)), std::nullopt);
@@ -37,7 +37,7 @@ TEST(Expected, OneHugeElementDoesNotHideAnErrorInTheOthers) {
 
 TEST(Expected, InfinitiesAndNansMustBeWhereTheAnswerHasThem) {
   std::vector<double> answer{1, HUGE_VAL, NAN};
-  const Expected expected(output(Element::f64, 3), {}, bytes(answer));
+  const Expected expected(output(Type::f64, 3), {}, bytes(answer));
   for (std::vector<double> found :
        {std::vector<double>{NAN, HUGE_VAL, NAN}, {1, 1e300, NAN}, {1, -HUGE_VAL, NAN}, {1, HUGE_VAL, 0}}) {
     EXPECT_THAT(expected.fault(bytes(found)), Optional(HasSubstr("1 of 3 elements is wrong")));
@@ -47,8 +47,8 @@ TEST(Expected, InfinitiesAndNansMustBeWhereTheAnswerHasThem) {
 }
 
 TEST(Expected, PoisonIsWrongEverywhereInEveryType) {
-  for (const std::string& name : element_names()) {
-    const Element type = parse_element(name).value();
+  for (const std::string& name : all_type_names()) {
+    const Type type = parse_type(name).value();
     Buffer buffer = output(type, 5000);
     std::vector<char> data(buffer.bytes());
     fill_buffer({.type = type,
@@ -65,13 +65,13 @@ TEST(Expected, PoisonIsWrongEverywhereInEveryType) {
 TEST(Expected, LargeWholeNumbersAreComparedExactly) {
   std::vector<std::uint64_t> answer{UINT64_MAX};
   std::vector<std::uint64_t> found{UINT64_MAX - 1};
-  EXPECT_THAT(Expected(output(Element::u64, 1), {}, bytes(answer)).fault(bytes(found)),
+  EXPECT_THAT(Expected(output(Type::u64, 1), {}, bytes(answer)).fault(bytes(found)),
               Optional(HasSubstr("is 18446744073709551614, but should be 18446744073709551615")));
 }
 
 TEST(Fill, RandomValuesCoverTheirRangeAndFollowTheSeed) {
   std::vector<std::int16_t> whole(1 << 20);
-  fill_buffer({.type = Element::i16, .count = std::ssize(whole), .low = -2, .high = 3}, 1, bytes(whole));
+  fill_buffer({.type = Type::i16, .count = std::ssize(whole), .low = -2, .high = 3}, 1, bytes(whole));
   EXPECT_THAT(std::set(whole.begin(), whole.end()), testing::ElementsAre(-2, -1, 0, 1, 2));
 
   const auto reals = [](std::uint64_t seed) {

@@ -1,6 +1,8 @@
 // Kernels written in C, right and wrong, through a real runner process.
 #include "core/base/clock.h"
 #include "core/measure/runner.h"
+#include "core/task/task.h"
+#include "core/tensor/inputs.h"
 
 #include <gmock/gmock.h>
 
@@ -22,14 +24,21 @@ protected:
                "float* x = a[0]; float* y = a[1]; long* calls = shared;\n" +
                    body +
                    "}\nstatic const int64_t parts = 1;\n"
-                   "const rl_kernel ridgeline_kernel = {1, " +
+                   "const rl_kernel ridgeline_kernel = {1, 0, " +
                    shared_bytes + ", 0, 0, 1, &parts, run};\n");
     run_tool({"cc", "-shared", "-fPIC", "-I", RUNTIME_FOLDER, "-o", image, source});
     return read_file(image);
   }
 
+  static constexpr const char* task = "--expr 'Y[i] = 2 * X[i]' i=100";
+
   static Runner runner(TimingOptions timing = {}) {
-    return Runner({.task = "--expr 'Y[i] = 2 * X[i]' i=100", .target = {.isa = "sse2"}, .timing = timing});
+    return Runner({.task = task, .target = {.isa = "sse2"}, .timing = timing});
+  }
+
+  // Of a new best: two on ordinary inputs, and one on each set of hard ones.
+  static std::size_t checking_calls() {
+    return 2 + tensor::hard_inputs(parse_task_text(task).program).size();
   }
 
   // How often a kernel is called in one trial, and its samples.
@@ -80,6 +89,22 @@ TEST_F(RunnerTest, AKernelThatIsRightOnlyOnceNeverWins) {
   EXPECT_THAT(result.log, HasSubstr("on a later call"));
 }
 
+TEST_F(RunnerTest, AKernelThatIsRightOnlyOnOrdinaryInputsNeverWins) {
+  for (const auto& [value, inputs] :
+       {std::pair("x[i] == x[i] ? 2 * x[i] : 0", "a lone NaN"),
+        std::pair("x[i] > 1e30 || x[i] < -1e30 ? 1e30 : 2 * x[i]", "a lone infinity"),
+        std::pair("2 * ((x[i] + 1e-3 * x[99 - i]) - (float)(1e-3 * x[99 - i]))", "very different scales"),
+        std::pair("x[i] > 999 && x[i] < 1001 && x[0] > 999 && x[1] > 999 ? 0 : 2 * x[i]", "a large offset"),
+        std::pair("x[i] == 0 ? 1 : 2 * x[i]", "mostly zeros")}) {
+    const Measurement result =
+        runner()
+            .measure(kernel(std::string("for (int i = 0; i < 100; ++i) y[i] = ") + value + ";"), {})
+            .value();
+    EXPECT_EQ(result.status, Status::wrong_answer) << value;
+    EXPECT_THAT(result.log, HasSubstr(inputs));
+  }
+}
+
 TEST_F(RunnerTest, AConfigIsNotCondemnedBecauseTheMachineSlowedSinceTheBestRan) {
   const std::filesystem::path busy = folder.path() / "busy";
   const std::string image =
@@ -107,17 +132,17 @@ TEST_F(RunnerTest, AWinClaimsNoMoreThanAnEarlierBestBearsOut) {
 }
 
 TEST_F(RunnerTest, NumberAndRepeatSetTheCalls) {
-  // Two of the calls check the answer.
+
   for (const bool flush : {false, true}) {
     const auto [calls, result] = count_calls({.number = 3, .repeat = 4, .flush_cache = flush});
-    EXPECT_EQ(calls, 2U + 3 * 4);
+    EXPECT_EQ(calls, checking_calls() + 3 * 4);
     EXPECT_EQ(result.samples_s.size(), 4U);
   }
 }
 
 TEST_F(RunnerTest, MinRepeatMsLengthensEachSample) {
   const auto [calls, result] = count_calls({.number = 1, .repeat = 1, .min_repeat_ms = 60});
-  EXPECT_GE(static_cast<double>(calls - 2) * result.samples_s.at(0), 0.06);
+  EXPECT_GE(static_cast<double>(calls - checking_calls()) * result.samples_s.at(0), 0.06);
 }
 
 TEST_F(RunnerTest, AKernelThatCrashesInARaceLosesOnlyItsOwnPlace) {

@@ -33,8 +33,8 @@ void run_part(std::int64_t step, std::int64_t part, void* const* arguments, void
 TEST(Runtime, RunsEachPartOnceAndEachStepInOrder) {
   for (const auto& [pool_threads, kernel_threads] :
        {std::pair(1, 1), std::pair(2, 2), std::pair(5, 3), std::pair(8, 8)}) {
-    const rl_kernel kernel{kernel_threads, 44 * sizeof(std::int64_t), 8, 1, parts.size(), parts.data(),
-                           run_part};
+    const rl_kernel kernel{kernel_threads, 0, 44 * sizeof(std::int64_t), 8, 1, parts.size(), parts.data(),
+                           run_part,       -1};
     rl_pool* pool = rl_pool_create(pool_threads);
     std::int64_t total = 0;
     const std::array<void*, 1> arguments{&total};
@@ -51,12 +51,23 @@ TEST(Runtime, RunsEachPartOnceAndEachStepInOrder) {
   }
 }
 
+TEST(Runtime, RefusesAKernelOfALaterVersion) {
+  rl_pool* pool = rl_pool_create(1);
+  for (const int version : {0, int{RL_ABI_VERSION}, RL_ABI_VERSION + 1}) {
+    const rl_kernel kernel{1, version, 0, 0, 0, 0, nullptr, nullptr, -1};
+    rl_instance* instance = rl_create(&kernel, pool, nullptr);
+    EXPECT_EQ(instance != nullptr, version <= RL_ABI_VERSION);
+    rl_destroy(instance);
+  }
+  rl_pool_destroy(pool);
+}
+
 TEST(Runtime, AChildThatIsForkedDuringACallRunsEveryPartItself) {
   static constexpr std::int64_t count = 8;
   const auto mark = [](std::int64_t, std::int64_t part, void* const* arguments, void*, void*) {
     static_cast<char*>(arguments[0])[part] = 1;
   };
-  const rl_kernel kernel{count, 0, 0, 0, 1, &count, mark};
+  const rl_kernel kernel{count, 0, 0, 0, 0, 1, &count, mark, -1};
   rl_pool* pool = rl_pool_create(count);
   rl_instance* instance = rl_create(&kernel, pool, nullptr);
   const auto marks_all = [&] {

@@ -208,12 +208,11 @@ TEST_F(LibraryTest, OpensASchemaVersionTwoLibraryAndStoresItsKernelAgain) {
                                  .shared_bytes = 232448,
                                  .most_buffer_bytes = 1000,
                                  .rated_bytes_per_s = 3e12}));
-  const Launch launch{
-      "f",
-      {7, 1, 1},
-      {32, 4, 1},
-      64,
-      {{.buffer = 2, .type = Element::f16}, {Operand::Kind::scalar, 0, Element::i16, {'\xff', 0}}}};
+  const Launch launch{"f",
+                      {7, 1, 1},
+                      {32, 4, 1},
+                      64,
+                      {{.buffer = 2, .type = Type::f16}, {Operand::Kind::scalar, 0, Type::i16, {'\xff', 0}}}};
   Artefact artefact = library.artefact(1).value();
   EXPECT_EQ(artefact.unit, (Unit{Language::cuda, "__global__ void f() {}", {"-DA"}, {256}, {launch}}));
 

@@ -58,7 +58,7 @@ TEST_F(T1KernelTest, ReadsEachKindOfArgument) {
   const std::vector<Buffer>& buffers = kernel.harness.buffers;
   ASSERT_EQ(buffers.size(), 4);
   EXPECT_EQ(buffers[0].role, Buffer::Role::output);
-  EXPECT_EQ(load(Element::f32, &read_file(buffers[0].expected.path)[12]), 2);
+  EXPECT_EQ(load(Type::f32, &read_file(buffers[0].expected.path)[12]), 2);
   EXPECT_EQ(kernel.harness.tolerance.absolute, 0.5);
   EXPECT_EQ(buffers[1].count, 28);
   EXPECT_EQ(buffers[1].high, 3);

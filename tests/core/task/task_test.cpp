@@ -1,5 +1,6 @@
 #include "core/task/task.h"
 #include "core/tensor/checker.h"
+#include "core/tensor/inputs.h"
 #include "tests/core/input_error.h"
 
 #include <gmock/gmock.h>
@@ -79,7 +80,7 @@ struct Arrays {
     fill_inputs(program, pointers, 1);
   }
   [[nodiscard]] std::optional<std::string> fault() const {
-    return tensor::Checker(program, pointers, 1, std::nullopt).fault(pointers);
+    return tensor::Checker(program, pointers, 1, std::nullopt).check(pointers).fault;
   }
 
   tensor::Program program;

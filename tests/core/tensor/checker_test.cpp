@@ -1,6 +1,7 @@
 // The reference against plain loops and worked examples, and the checker against answers made wrong on
 // purpose.
 #include "core/tensor/checker.h"
+#include "core/tensor/inputs.h"
 #include "core/tensor/parser.h"
 #include "tests/core/input_error.h"
 
@@ -17,7 +18,7 @@ using ::testing::Optional;
 
 std::optional<std::string> fault(const Source& source, Floats input, Floats output) {
   const std::vector<void*> arguments{input.data(), output.data()};
-  return Checker(parse_program(source), arguments, 1, std::nullopt).fault(arguments);
+  return Checker(parse_program(source), arguments, 1, std::nullopt).check(arguments).fault;
 }
 
 TEST(Reference, ReadsZeroOutsideATensor) {
@@ -43,12 +44,46 @@ TEST(Reference, KnowsEachFunction) {
   }
 }
 
-TEST(Reference, RefusesAnAnswerThatCannotBeChecked) {
-  EXPECT_THAT(testing::input_error([] { return fault({"Y = 1 / (X - X)"}, {0.5}, {0}); }),
+TEST(Reference, PutsNansAndInfinitiesWhereTheFormulaDoes) {
+  const Source source{"Y[i] = X[i] / abs(X[i]) * exp(X[i])", {{"i", 3}}};
+  EXPECT_EQ(fault(source, {0, 1000, -1000}, {NAN, INFINITY, 0}), std::nullopt);
+  EXPECT_THAT(fault(source, {0, 1000, -1000}, {1, INFINITY, 0}),
+              Optional(HasSubstr("Y[0] is 1, but should be")));
+  EXPECT_THAT(fault(source, {0, 1000, -1000}, {NAN, NAN, 0}),
+              Optional(HasSubstr("Y[1] is nan, but should be inf")));
+  EXPECT_THAT(fault(source, {0, 1000, -1000}, {NAN, -INFINITY, 0}), Optional(HasSubstr("Y[1]")));
+  for (const char* text :
+       {"Y max= X[i]", "Y min= X[i]", "Y += max(X[i], 6)", "Y += min(6, X[i])", "Y += relu(X[i])"}) {
+    EXPECT_EQ(fault({text, {{"i", 3}}}, {1, NAN, 2}, {NAN}), std::nullopt) << text;
+  }
+}
+
+TEST(Reference, SelectsAndCountsWithIndices) {
+  EXPECT_EQ(fault({"Y[i] = select(X[i] > 0 && i != 2, sqrt(X[i]), i)", {{"i", 3}}}, {-1, 9, 4}, {0, 3, 2}),
+            std::nullopt);
+  EXPECT_EQ(fault({"Y *= X[i]", {{"i", 3}}}, {-1, 9, 4}, {-36}), std::nullopt);
+  EXPECT_EQ(fault({"Y[i] = round(X[i]) + 10 * floor(X[i])", {{"i", 3}}}, {-1.5, 2.5, 0.75}, {-22, 22, 1}),
+            std::nullopt);
+  EXPECT_EQ(fault({"Y[i] = pow(X[i], 3)", {{"i", 2}}}, {-2, 0.5}, {-8, 0.125}), std::nullopt);
+  EXPECT_EQ(fault({"Y = log1p(X) / expm1(X)"}, {1e-20}, {1}), std::nullopt);
+  EXPECT_EQ(fault({"I[i] = i64(X[i]); Y[i] = X[I[i]]", {{"i", 3}}, {{"X", {3}}}}, {2, 0, 1}, {1, 2, 0}),
+            std::nullopt);
+}
+
+TEST(Coverage, CountsTheElementsThatRoundingAloneDecides) {
+  Floats x{0.5, 0.1};
+  Floats y(2);
+  const std::vector<void*> arguments{x.data(), y.data()};
+  const auto coverage = [&](const char* text) {
+    return Checker(parse_program({text, {{"i", 2}}}), arguments, 1, std::nullopt).coverage();
+  };
+  EXPECT_EQ(coverage("Y[i] = 1 / X[i]").unknown, 0);
+  EXPECT_EQ(coverage("Y[i] = select(i == 0, 1, 1 / (exp(log(X[i])) - X[i]))").unknown, 1);
+  EXPECT_THAT(coverage("Y[i] = 1 / (exp(log(X[i])) - X[i])").useless_output,
               HasSubstr("no element of Y is a finite number"));
 }
 
-// The parameter is the time allowed for the reference: none at all forces the projection.
+// The parameter is the time allowed for the reference: with none at all, it keeps only a few tiles.
 class MatmulCheck : public ::testing::TestWithParam<double> {
 protected:
   static constexpr std::size_t m = 70;
@@ -73,23 +108,29 @@ protected:
 
 TEST_P(MatmulCheck, AcceptsAPlainLoopAndNoticesOneWrongElement) {
   const Checker checker(program, arguments, 2, GetParam());
-  EXPECT_THAT(checker.method(), HasSubstr(GetParam() == 0 ? "random projection" : "Every element"));
-  EXPECT_EQ(checker.fault(arguments), std::nullopt);
+  EXPECT_EQ(checker.coverage().is_whole, GetParam() > 0);
+  const Verdict verdict = checker.check(arguments);
+  EXPECT_EQ(verdict.fault, std::nullopt);
+  EXPECT_THAT(verdict.relative_error, Optional(::testing::AllOf(::testing::Gt(1e-7), ::testing::Lt(2e-6))));
+
   for (const std::size_t at : {std::size_t{0}, 33 * n + 141, m * n - 1}) {
     // A typical term is 0.25, so this is less than dropping one of the thousand.
     for (const float wrong : {c[at] + 0.1F, NAN, INFINITY}) {
       const float right = std::exchange(c[at], wrong);
-      EXPECT_NE(checker.fault(arguments), std::nullopt) << at << " " << wrong;
+      EXPECT_NE(checker.check_whole(arguments).fault, std::nullopt) << at << " " << wrong;
+      const bool is_in_a_corner = at == 0 || at == m * n - 1;
+      EXPECT_TRUE(checker.check(arguments).fault || (std::isfinite(wrong) && !is_in_a_corner))
+          << at << " " << wrong;
       c[at] = right;
     }
   }
   poison_outputs(program, arguments);
-  EXPECT_THAT(checker.fault(arguments), Optional(HasSubstr("was never written")));
+  EXPECT_THAT(checker.check(arguments).fault, Optional(HasSubstr("was never written")));
 }
 
-INSTANTIATE_TEST_SUITE_P(WholeAndProjected, MatmulCheck, ::testing::Values(1e9, 0));
+INSTANTIATE_TEST_SUITE_P(WholeAndSampled, MatmulCheck, ::testing::Values(1e9, 0));
 
-TEST(Projection, AgreesWithTheWholeReferenceOnAPaddedGroupedConvolution) {
+TEST(Reference, AgreesWithAPlainLoopOnAPaddedGroupedConvolution) {
   const Program program = parse_program({"Y[n,9*g+o,x] += X[n,3*g+c,2*x+r-1] * W[9*g+o,c,r]",
                                          {{"n", 2}, {"g", 2}, {"o", 9}, {"x", 5}, {"c", 3}, {"r", 3}},
                                          {{"X", {2, 6, 9}}}});
@@ -98,12 +139,16 @@ TEST(Projection, AgreesWithTheWholeReferenceOnAPaddedGroupedConvolution) {
   Floats y(180);
   const std::vector<void*> arguments{x.data(), w.data(), y.data()};
   fill_inputs(program, arguments, 1);
-  const Values whole =
-      evaluate(program.stages[0], program.tensors, {{{x.begin(), x.end()}}, {{w.begin(), w.end()}}, {}}, 1);
-  std::ranges::copy(whole.value, y.begin());
-  const Checker checker(program, arguments, 1, 0);
-  EXPECT_THAT(checker.method(), HasSubstr("random projection"));
-  EXPECT_EQ(checker.fault(arguments), std::nullopt);
+  for (int i = 0; i < 180 * 9; ++i) {
+    const int sample = i / 810;
+    const int channel = i / 45 % 18;
+    if (const int place = 2 * (i / 9 % 5) + i % 3 - 1; place >= 0 && place < 9) {
+      y[i / 9] += x[(sample * 6 + channel / 9 * 3 + i / 3 % 3) * 9 + place] * w[channel * 9 + i % 9];
+    }
+  }
+  for (const double allowance_s : {0.0, 1e9}) {
+    EXPECT_EQ(Checker(program, arguments, 1, allowance_s).check(arguments).fault, std::nullopt);
+  }
 }
 
 } // namespace

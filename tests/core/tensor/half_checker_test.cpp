@@ -1,6 +1,7 @@
 // The checker allows a 16-bit output its one rounding, and no more.
 #include "core/base/half.h"
 #include "core/tensor/checker.h"
+#include "core/tensor/inputs.h"
 #include "core/tensor/parser.h"
 
 #include <gmock/gmock.h>
@@ -47,12 +48,12 @@ TEST_P(HalfCheck, NoticesADroppedTermAndASumIn16Bits) {
       parse_program({"C[i,j] += A[i,k] * B[k,j]", {{"i", m}, {"j", n}, {"k", k}}, {}, GetParam()});
   fill_inputs(program, arguments, 7);
   const Checker whole(program, arguments, 1, std::nullopt);
-  const Checker projected(program, arguments, 1, 0.0);
+  const Checker sampled(program, arguments, 1, 0.0);
   const auto refusals = [&] {
-    return (whole.fault(arguments) ? 1 : 0) + (projected.fault(arguments) ? 1 : 0);
+    return (whole.check(arguments).fault ? 1 : 0) + (sampled.check(arguments).fault ? 1 : 0);
   };
   poison_outputs(program, arguments);
-  EXPECT_THAT(whole.fault(arguments), Optional(HasSubstr("never written")));
+  EXPECT_THAT(whole.check(arguments).fault, Optional(HasSubstr("never written")));
   multiply(k);
   EXPECT_EQ(refusals(), 0);
   multiply(k - 1);
@@ -69,7 +70,7 @@ TEST_P(HalfCheck, AcceptsOnlyTheNearestValueOfAFunction) {
   const Checker checker(program, both, 1, std::nullopt);
   for (const int steps : {-1, 0, 1}) {
     y = encode(0.5204999F) + steps;
-    EXPECT_EQ(checker.fault(both).has_value(), steps != 0);
+    EXPECT_EQ(checker.check(both).fault.has_value(), steps != 0);
   }
 }
 

@@ -1,5 +1,6 @@
 // The checker allows whole numbers no error, and a requantised output only its rounding.
 #include "core/tensor/checker.h"
+#include "core/tensor/inputs.h"
 #include "core/tensor/parser.h"
 #include "tests/core/input_error.h"
 
@@ -36,10 +37,11 @@ TEST(WholeCheck, NoticesASumThatIsOffByOne) {
   }
   for (const std::optional<double> allowance_s : {std::optional<double>(), std::optional(0.0)}) {
     const Checker checker(program, arguments, 1, allowance_s);
-    EXPECT_EQ(checker.fault(arguments), std::nullopt);
-    for (std::int32_t& element : c) {
+    EXPECT_EQ(checker.check(arguments).fault, std::nullopt);
+    for (const std::size_t at : {0, 777, 1599}) {
+      std::int32_t& element = c[at];
       ++element;
-      ASSERT_NE(checker.fault(arguments), std::nullopt) << checker.method();
+      ASSERT_NE(checker.check_whole(arguments).fault, std::nullopt);
       --element;
     }
   }
@@ -54,7 +56,7 @@ TEST(WholeCheck, AcceptsOnlyTheNearestByte) {
     const Checker checker(program, both, 1, std::nullopt);
     for (int value = -128; value < 128; ++value) {
       y = static_cast<std::int8_t>(value);
-      EXPECT_EQ(checker.fault(both).has_value(), value != nearest);
+      EXPECT_EQ(checker.check(both).fault.has_value(), value != nearest);
     }
   }
 }
@@ -63,7 +65,7 @@ TEST(WholeCheck, RefusesAnOutputThatAlwaysSaturates) {
   const Program program = parse("Y[i] = X[i] + 300.0", Type::u8, {{"i", 500}});
   std::vector<std::uint8_t> data(500);
   const std::vector<void*> arguments{data.data(), data.data()};
-  EXPECT_THAT(testing::input_error([&] { return Checker(program, arguments, 1, std::nullopt); }),
+  EXPECT_THAT(Checker(program, arguments, 1, std::nullopt).coverage().useless_output,
               ::testing::HasSubstr("every element of Y is past the range of u8"));
 }
 

@@ -119,10 +119,10 @@ TEST_F(GpuExport, CudaLauncherGivesTheRightAnswerOnTheHost) {
   void* handle = create(all[1]);
   poison_outputs(program, all);
   EXPECT_EQ(run(handle, all[0], all[2], all[3]), 0);
-  EXPECT_EQ(checker.fault(all), std::nullopt);
+  EXPECT_EQ(checker.check(all).fault, std::nullopt);
   poison_outputs(program, all);
   EXPECT_EQ(run_device(handle, all[0], all[2], all[3], nullptr), 0);
-  EXPECT_EQ(checker.fault(all), std::nullopt);
+  EXPECT_EQ(checker.check(all).fault, std::nullopt);
   EXPECT_NE(run_device(handle, static_cast<float*>(all[0]) + 1, all[2], all[3], nullptr), 0);
   EXPECT_EQ(launches, 4);
   reinterpret_cast<void (*)(void*)>(module.symbol("net_destroy"))(handle);

@@ -92,14 +92,6 @@ TEST_F(BadOnnx, AShapeMustFitItsInput) {
               HasSubstr("input 'image' cannot be"));
 }
 
-TEST_F(BadOnnx, AFixedBatchIsNotStretchedWhereThatWouldMixItsItems) {
-  for (const char* step : {"y = Gather(x, first)", "y = Concat<axis = 0>(x, x)", "y = ReduceSum(x)"}) {
-    const std::string model =
-        onnx_model(std::string("(float[1,4] x) => (float y) <int64 first = {0}> {") + step + "}");
-    EXPECT_THAT(refusal(model, {{"x", {3, 4}}}), HasSubstr("export it with a dynamic batch")) << step;
-  }
-}
-
 TEST_F(BadOnnx, ASmallFileCannotAskForMuchMemory) {
   const auto filling = [](const std::string& sizes) {
     return onnx_model("(float[1] x) => (float y) <int64[2] sizes = {" + sizes +

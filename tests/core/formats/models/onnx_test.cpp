@@ -98,7 +98,7 @@ TEST_F(Onnx, ConstantsAreMovedAsNumPyMovesThem) {
   EXPECT_THAT(numbers(graph, graph.nodes[0].inputs[1]), ElementsAre(6, 0, 6, 0, 4, 0, 4, 0));
 }
 
-TEST_F(Onnx, AMaskIsArithmeticOnFiniteNumbers) {
+TEST_F(Onnx, AMaskIsASelectAndKeepsItsInfinity) {
   const auto graph = read(onnx_model(R"((int64[1,4] mask, float[1,4] x) => (float y)
     <float zero = {0.0}, float minus = {-1.0}> {
     keep = Cast<to = 9>(mask)
@@ -107,10 +107,10 @@ TEST_F(Onnx, AMaskIsArithmeticOnFiniteNumbers) {
     soft = Softmax(scores)
     bad = IsNaN(soft)
     y = Where(bad, zero, soft) })"));
-  ASSERT_THAT(outline(graph),
-              ElementsAre("Convert 1x4", testing::_, "$0 * $1 + (1.0 - $0) * $2 1x4", "Softmax 1x4"));
-  EXPECT_EQ(graph.values[graph.inputs[0]].type, Element::i64);
-  EXPECT_THAT(numbers(graph, graph.nodes[2].inputs[2]), ElementsAre(-FLT_MAX));
+  ASSERT_THAT(outline(graph), ElementsAre("bool($0) 1x4", "f32(select($0, $1, $2)) 1x4", "Softmax 1x4",
+                                          "bool($0 != $0) 1x4", "f32(select($0, 0.0, $1)) 1x4"));
+  EXPECT_EQ(graph.values[graph.inputs[0]].type, Type::i64);
+  EXPECT_THAT(numbers(graph, graph.nodes[1].inputs[2]), ElementsAre(-INFINITY));
 }
 
 TEST_F(Onnx, SoftmaxBeforeOpset13SpansTheLaterAxes) {

@@ -10,7 +10,7 @@ using testing::ElementsAre;
 using testing::HasSubstr;
 
 // The schema's numbers.
-enum Type : std::int8_t { f32 = 0, f16 = 1, i32 = 2, u8 = 3, i8 = 9 };
+enum Element : std::int8_t { f32 = 0, f16 = 1, i32 = 2, u8 = 3, i8 = 9 };
 enum Code : std::uint8_t {
   add = 0,
   concatenation = 2,
@@ -26,7 +26,7 @@ constexpr int same = 0, valid = 1, relu6 = 3;
 
 struct Tensor {
   std::vector<int> shape;
-  Type type = f32;
+  Element type = f32;
   std::vector<double> data;
   std::vector<float> scales;
   std::int64_t zero = 0;
@@ -47,10 +47,10 @@ public:
     Tables buffers{table({})};
     Tables declared;
     for (const Tensor& tensor : tensors) {
-      const Element element = tensor.type == f32   ? Element::f32
-                              : tensor.type == f16 ? Element::f16
-                              : tensor.type == i32 ? Element::i32
-                                                   : Element::i8;
+      const Type element = tensor.type == f32   ? Type::f32
+                           : tensor.type == f16 ? Type::f16
+                           : tensor.type == i32 ? Type::i32
+                                                : Type::i8;
       std::string data;
       for (const double number : tensor.data) {
         data += bytes_of(element, number);
@@ -155,7 +155,7 @@ TEST_F(Tflite, WeightsKeepAScaleForEachChannel) {
   EXPECT_THAT(numbers(graph, node.inputs[1]), ElementsAre(1, 3, 5, 2, 4, -6));
   EXPECT_EQ(graph.values[node.inputs[0]].quantisation, (graph::Quantisation{{0.5}, -3}));
   EXPECT_EQ(graph.values[node.inputs[1]].quantisation, (graph::Quantisation{{0.25, 0.125}, 0}));
-  EXPECT_EQ(graph.values[node.inputs[2]].type, Element::i32);
+  EXPECT_EQ(graph.values[node.inputs[2]].type, Type::i32);
 }
 
 TEST_F(Tflite, AnActivationStaysWhereTheOutputsRangeIsWider) {

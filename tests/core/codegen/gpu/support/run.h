@@ -1,5 +1,5 @@
-// Runs a generated kernel on random inputs. Both functions give the first fault in its answer, or else an
-// empty text.
+// Runs a generated kernel on ordinary and hard inputs. Both functions give the first fault in its answer, or
+// else an empty text.
 #pragma once
 
 #include "core/backend/gpu/context.h"

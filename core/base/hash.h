@@ -4,7 +4,7 @@
 #include <cstdint>
 #include <string_view>
 
-namespace ridgeline::formats {
+namespace ridgeline {
 
 [[nodiscard]] constexpr std::uint64_t mixed(std::uint64_t bits) {
   for (int round = 0; round < 3; ++round) {
@@ -21,4 +21,7 @@ namespace ridgeline::formats {
   return hash;
 }
 
-} // namespace ridgeline::formats
+// For megabytes: it takes whole words. `hash` is that of what came before.
+[[nodiscard]] std::uint64_t content_hash(std::uint64_t hash, std::string_view bytes);
+
+} // namespace ridgeline
