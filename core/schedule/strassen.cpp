@@ -67,8 +67,9 @@ public:
     const Cut k = cut(*steps);
 
     if (accuracy != Accuracy::fast) {
-      guard(0, m);
+      // The left factor comes last, so that it is still in the cache for its sums.
       guard(1, n);
+      guard(0, m);
       // Terms of uneven size could hide from both if the other factor's made up for them, so one test rules
       // that out.
       guard(tensors_[stage_.reads[1].tensor].constant ? 1 : 0, k);
