@@ -12,6 +12,7 @@ void Columns::add(const Trial& trial) {
   const bool timed = trial.status == Status::ok && trial.cost() > 0 && std::isfinite(trial.cost());
   time_s.push_back(timed ? trial.cost() : 0);
   statuses.push_back(trial.status);
+  relative_errors.push_back(timed ? static_cast<float>(trial.relative_error().value_or(-1)) : -1);
 }
 
 std::optional<double> time_of_fastest(const Columns& columns, const Mask& mask, double share) {

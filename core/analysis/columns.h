@@ -15,6 +15,7 @@ struct Columns {
   // Trial::cost, which is the time unless the study has another objective. 0 for a failure.
   std::vector<double> time_s;
   std::vector<Status> statuses;
+  std::vector<float> relative_errors; // Below 0 where none was measured.
 
   Columns() = default;
   explicit Columns(std::vector<Knob> of_knobs) : knobs(std::move(of_knobs)), positions(knobs.size()) {}

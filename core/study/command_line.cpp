@@ -27,7 +27,7 @@ std::string command_line(const Plan& plan) {
   add_changed("--threads", plan.threads, usual.threads);
   add_changed("--jobs", plan.jobs, usual.jobs);
   add_changed("--objective", plan.objective, usual.objective);
-  add_changed("--accuracy", plan.accuracy, usual.accuracy);
+  add_changed("--accuracy", plan.accuracy, plan.recording ? plan.accuracy : usual.accuracy);
   add_changed("--strategy", plan.strategy, usual.strategy);
   for (const auto& [name, value] : plan.options) {
     add("--option", name + "=" + value);

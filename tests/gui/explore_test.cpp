@@ -5,6 +5,7 @@
 #include "tests/widgets/support/sample_study.h"
 #include "widgets/live/live_chart.h"
 #include "widgets/space/effect_chart.h"
+#include "widgets/space/error_chart.h"
 #include "widgets/space/heatmap_chart.h"
 #include "widgets/space/histogram_chart.h"
 #include "widgets/space/parallel_chart.h"
@@ -82,6 +83,25 @@ TEST_F(ExploreTest, FromARecordedFileToOneConfigInEveryView) {
   EXPECT_LT(live.grab().toImage().pixelColor((place + QPointF(-0.5, -6.5)).toPoint()).lightness(), 150)
       << "no ring";
   EXPECT_EQ(std::ranges::count(live.csv(), '\n'), 31);
+}
+
+TEST_F(ExploreTest, AStudyOfFastAccuracyShowsEachTrialsError) {
+  open();
+  fill_in_small_matmul("6");
+  driver::find<QComboBox>(*window, "Accuracy").setCurrentText("fast");
+  click("Start");
+  ASSERT_TRUE(reaches("done") && has_trials(6));
+  EXPECT_EQ(selection().study().accuracy, "fast");
+  choose({"View", "Space"});
+  driver::find<QComboBox>(*window, "Chart in place of Histogram").setCurrentIndex(1);
+  ASSERT_TRUE(settles());
+
+  auto& errors = chart<ErrorChart>("Speed against error");
+  EXPECT_EQ(std::ranges::count(errors.csv(), '\n'), 7);
+  const Trial& slowest = *std::ranges::max_element(selection().trials(), {}, &Trial::time_s);
+  QTest::mouseClick(&errors, Qt::LeftButton, {}, errors.place_of(slowest.number - 1).toPoint());
+  EXPECT_NEAR(selection().picked()->time_s / slowest.time_s, 1, 0.05);
+  EXPECT_THAT(text("Metrics"), HasSubstr(format_error(selection().picked()->relative_error().value())));
 }
 
 TEST_F(ExploreTest, TheKernelTabLeavesNoGapWhenARecordedStudyHidesIt) {

@@ -38,6 +38,9 @@ std::string describe_metrics(const Trial& trial) {
   const auto whole = [](const char* unit) {
     return [unit](double value) { return format_count(std::llround(value)) + unit; };
   };
+  if (const auto error = rest.extract(relative_error_metric)) {
+    parts.push_back(error.mapped() == 0 ? "exact" : "error " + format_error(error.mapped()));
+  }
   add("gib_s", [](double value) { return format_number(value) + " GiB/s"; });
   add("energy_j", [](double value) { return format_number(value) + " J"; });
   add("blocks", whole(" blocks"));

@@ -9,6 +9,7 @@
 
 #include <QButtonGroup>
 #include <QCheckBox>
+#include <QComboBox>
 #include <QFileDialog>
 #include <QGridLayout>
 #include <QPlainTextEdit>
@@ -23,6 +24,7 @@ ExportDialog::ExportDialog(Workspace& workspace, QWidget* parent)
       folder_(QSettings().value("export/folder", QDir::homePath()).toString()),
       subject_(make_elided(Text::body, Tone::muted)), choices_(new QButtonGroup(this)),
       name_(make_edit("Name")), path_(make_edit("Save to")),
+      accuracy_(make_combo("Accuracy of the export", {"default", "fast"})),
       replacing_(make_elided(Text::caption, Tone::muted)),
       force_(new QCheckBox("Also replace files that Ridgeline did not write")),
       written_(make_paragraph({}, Text::body, Tone::good)),
@@ -77,6 +79,8 @@ QWidget* ExportDialog::make_form() {
   name_->setFixedWidth(128);
   QHBoxLayout* where = make_row(nullptr, 0, 8);
   where->addWidget(make_field("Name", name_, "A library's C functions start with this."));
+  accuracy_->setFixedWidth(96);
+  where->addWidget(make_field("Accuracy", accuracy_, "fast drops the guards of Strassen and Winograd."));
   where->addWidget(make_field("Save to", path_), 1);
   where->addWidget(choose, 0, Qt::AlignBottom);
 
@@ -127,6 +131,9 @@ void ExportDialog::open_for(std::optional<std::int64_t> trial) {
                           : study_.is_network() ? "the whole network"
                                                 : "the best kernel")));
     name_->setText(qs(exporting::default_name(study_)));
+    accuracy_->setCurrentText(qs(study_.accuracy));
+    // Only generated kernels for a CPU have guards.
+    accuracy_->parentWidget()->setHidden(study_.recorded || study_.target.gpu || !study_.kernel.empty());
     const std::vector<exporting::Format> suited = exporting::formats_for(study_);
     const bool keeps = std::exchange(shown_, study_.id) == study_.id &&
                        std::ranges::count(suited, format().name, &exporting::Format::name) > 0;
@@ -192,7 +199,8 @@ void ExportDialog::start() {
                                .path = full_path().toStdString(),
                                .name = name.isEmpty() ? exporting::default_name(study_) : name.toStdString(),
                                .trial = trial_,
-                               .force = force_->isChecked()};
+                               .force = force_->isChecked(),
+                               .accuracy = accuracy_named(accuracy_->currentText().toStdString())};
   show_stage(true, false);
   job_.run(
       [order, path = workspace_.library_path(), study = study_] {

@@ -8,6 +8,7 @@
 
 class QButtonGroup;
 class QCheckBox;
+class QComboBox;
 class QLabel;
 class QLineEdit;
 class QPlainTextEdit;
@@ -48,6 +49,7 @@ private:
   QButtonGroup* choices_;
   QLineEdit* name_;
   QLineEdit* path_;
+  QComboBox* accuracy_;
   QLabel* replacing_;
   QCheckBox* force_;
   QLabel* written_;

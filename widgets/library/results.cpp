@@ -33,7 +33,8 @@ std::string device_text(const store::Study& study) {
   }
   return study.device + ", " +
          (study.device == "cpu" ? count_of(study.target.threads, "thread") + ", " + study.target.isa
-                                : study.device_model);
+                                : study.device_model) +
+         (study.accuracy == "fast" ? ", fast" : "");
 }
 
 } // namespace ridgeline::widgets

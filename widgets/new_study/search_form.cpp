@@ -13,9 +13,9 @@
 namespace ridgeline::widgets {
 namespace {
 
-// Lays fields out in three equal columns.
+// Lays fields out in equal columns.
 QWidget* make_grid(const QList<QWidget*>& fields) {
-  constexpr int across = 3;
+  constexpr int across = 4;
   auto* widget = new QWidget;
   auto* grid = new QGridLayout(widget);
   grid->setContentsMargins({});
@@ -23,7 +23,9 @@ QWidget* make_grid(const QList<QWidget*>& fields) {
   for (int i = 0; i < fields.size(); ++i) {
     fields[i]->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Fixed);
     grid->addWidget(fields[i], i / across, i % across);
-    grid->setColumnStretch(i % across, 1);
+  }
+  for (int column = 0; column < across; ++column) {
+    grid->setColumnStretch(column, 1);
   }
   return widget;
 }
@@ -36,7 +38,8 @@ QWidget* named(QWidget* control, const QString& help) {
 
 SearchForm::SearchForm(const std::function<void()>& changed)
     : device_(make_combo("Device", {"cpu"})), threads_(make_edit("Threads", {}, "all")),
-      objective_(make_combo("Objective", {"time"})), strategy_(make_combo("Strategy")),
+      objective_(make_combo("Objective", {"time"})), accuracy_(make_combo("Accuracy", {"default", "fast"})),
+      strategy_(make_combo("Strategy")),
       seconds_(make_edit("Seconds", QString::number(study::default_time_s), "no limit")),
       trials_(make_edit("Trials", {}, "no limit")), early_stop_(make_edit("Early stop", {}, "never")),
       number_(make_edit("Calls in a sample", {}, "auto")),
@@ -45,8 +48,8 @@ SearchForm::SearchForm(const std::function<void()>& changed)
       timeout_(make_edit("Run timeout, s", {}, QString::number(TimingOptions().timeout_s))),
       build_timeout_(make_edit("Build timeout, s", {}, QString::number(TimingOptions().build_timeout_s))),
       jobs_(make_edit("Parallel builds", {}, "auto")), seed_(make_edit("Seed", {}, "random")),
-      flush_cache_(new QCheckBox("Flush before each call")),
-      transfer_(new QCheckBox("Learn from like studies")), error_(make_paragraph({}, Text::body, Tone::bad)),
+      flush_cache_(new QCheckBox("Flush before each call")), transfer_(new QCheckBox("Learn from others")),
+      error_(make_paragraph({}, Text::body, Tone::bad)),
       more_(make_button("Advanced timing", Button::quiet)) {
   setProperty("role", "panel");
   for (QComboBox* combo : {device_, objective_}) {
@@ -69,18 +72,20 @@ SearchForm::SearchForm(const std::function<void()>& changed)
   column->addLayout(top);
   machine_ = make_grid({named(device_, "Where the configs run."),
                         named(threads_, "The kernel is tuned and exported for this many threads."),
+                        named(accuracy_, "By default each output is as accurate as the plain formula.\nfast "
+                                         "drops the guards of Strassen and Winograd."),
                         named(seconds_, "The study ends at the first budget that it reaches.")});
   transfer_->setChecked(true);
   transfer_->setAccessibleName("Transfer");
   transfer_->setMinimumHeight(30);
   column->addWidget(machine_);
-  column->addWidget(make_grid({named(trials_, "Distinct configs, failed ones too."),
-                               named(early_stop_, "End after this many trials in a row with no new best."),
-                               named(seed_, "For the search and the random inputs.")}));
   column->addWidget(make_grid(
-      {named(strategy_, summaries.join('\n')),
-       named(objective_, "What the search makes least, or with max:, most."),
+      {named(trials_, "Distinct configs, failed ones too."),
+       named(early_stop_, "End after this many trials in a row with no new best."),
+       named(seed_, "For the search and the random inputs."),
        named(transfer_, "Start from what the library knows of other shapes, operators and devices.")}));
+  column->addWidget(make_grid({named(strategy_, summaries.join('\n')),
+                               named(objective_, "What the search makes least, or with max:, most.")}));
   for (const search::StrategyEntry& strategy : search::strategies()) {
     column->addWidget(options_.emplace_back(new OptionsForm(strategy, changed)));
   }
@@ -103,7 +108,7 @@ SearchForm::SearchForm(const std::function<void()>& changed)
                                 timeout_, build_timeout_, jobs_, seed_}) {
     connect(edit, &QLineEdit::textChanged, this, changed);
   }
-  for (const QComboBox* combo : {device_, objective_, strategy_}) {
+  for (const QComboBox* combo : {device_, objective_, accuracy_, strategy_}) {
     connect(combo, &QComboBox::currentIndexChanged, this, changed);
   }
 }
@@ -175,6 +180,7 @@ std::optional<study::Plan> SearchForm::read() {
     if (!replay_) {
       const TimingOptions defaults;
       plan.device = device_->currentText().toStdString();
+      plan.accuracy = accuracy_->currentText().toStdString();
       plan.objective = objective_->currentText().toStdString();
       threads_->setEnabled(std::ranges::count(processors_, plan.device) > 0);
       plan.threads = threads_->isEnabled() ? count(threads_, 4096) : 0;

@@ -37,6 +37,7 @@ private:
   QComboBox* device_;
   QLineEdit* threads_;
   QComboBox* objective_;
+  QComboBox* accuracy_;
   QComboBox* strategy_;
   QLineEdit* seconds_;
   QLineEdit* trials_;

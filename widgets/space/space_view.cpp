@@ -2,6 +2,7 @@
 
 #include "widgets/chart/chart_panel.h"
 #include "widgets/space/effect_chart.h"
+#include "widgets/space/error_chart.h"
 #include "widgets/space/heatmap_chart.h"
 #include "widgets/space/histogram_chart.h"
 #include "widgets/space/importance_chart.h"
@@ -35,9 +36,8 @@ SpaceView::SpaceView(Workspace& workspace)
   Selection& selection = workspace.selection();
   QHBoxLayout* top = make_row(nullptr, 0, 8);
   top->addWidget(stretchy(make_parallel_panel(workspace)), 77);
-  top->addWidget(stretchy(make_chart_panel(new HistogramChart(survey_, selection), workspace,
-                                           {make_title("Histogram")})),
-                 23);
+  add_result_panels(*top, workspace);
+
   QHBoxLayout* bottom = make_row(nullptr, 0, 8);
   bottom->addWidget(stretchy(make_chart_panel(new ImportanceChart(survey_, selection), workspace,
                                               {make_title("Knob importance")})),
@@ -48,6 +48,7 @@ SpaceView::SpaceView(Workspace& workspace)
                                                make_knob_choice("Knob whose effect is shown",
                                                                 &Subjects::effect, &Survey::choose_effect)})),
                     28);
+
   QVBoxLayout* column = make_column(this, 0, 8);
   column->addLayout(top, 1);
   column->addLayout(bottom, 1);
@@ -77,6 +78,37 @@ QWidget* SpaceView::make_parallel_panel(Workspace& workspace) {
   connect(&survey_, &Survey::sliced, clear,
           [&selection, clear] { clear->setEnabled(selection.filter() != Filter()); });
   return make_chart_panel(parallel_, workspace, {make_title("Parallel coordinates")}, options << clear);
+}
+
+// Two charts take turns in one place, and the title of each picks between them.
+void SpaceView::add_result_panels(QHBoxLayout& row, Workspace& workspace) {
+  const QStringList titles{"Histogram", "Speed against error"};
+  const std::array<PaintedChart*, 2> charts{new HistogramChart(survey_, workspace.selection()),
+                                            new ErrorChart(survey_, workspace.selection())};
+  std::array<QComboBox*, 2> choices{};
+  std::array<QWidget*, 2> panels{};
+  for (const int i : {0, 1}) {
+    choices[i] = new InlineChoice("Chart in place of " + titles[i]);
+    choices[i]->addItem(titles[i]);
+    choices[i]->addItem(titles[1 - i]);
+    panels[i] = stretchy(make_chart_panel(charts[i], workspace, {choices[i]}));
+    row.addWidget(panels[i], i == 0 ? 24 : 36);
+  }
+  const auto show_panel = [=](int shown) {
+    panels[1 - shown]->hide();
+    panels[shown]->setHidden(false);
+    choices[1 - shown]->setCurrentIndex(0);
+    QSettings().setValue("space/errors", shown == 1);
+  };
+  for (const int i : {0, 1}) {
+    connect(choices[i], &QComboBox::currentIndexChanged, this, [=](int index) {
+      if (index == 1) {
+        show_panel(1 - i);
+        choices[1 - i]->setFocus();
+      }
+    });
+  }
+  panels[QSettings().value("space/errors").toBool() ? 0 : 1]->hide();
 }
 
 QWidget* SpaceView::make_heatmap_panel(Workspace& workspace) {

@@ -1,10 +1,11 @@
-// The Space view: five charts of how the knobs bear on the result.
+// The Space view: charts of how the knobs bear on the result.
 #pragma once
 
 #include "widgets/space/survey.h"
 #include "widgets/state/view.h"
 
 class QComboBox;
+class QHBoxLayout;
 
 namespace ridgeline::widgets {
 
@@ -27,6 +28,7 @@ protected:
 
 private:
   [[nodiscard]] QWidget* make_parallel_panel(Workspace& workspace);
+  void add_result_panels(QHBoxLayout& row, Workspace& workspace);
   [[nodiscard]] QWidget* make_heatmap_panel(Workspace& workspace);
   [[nodiscard]] QComboBox* make_knob_choice(const QString& name, std::size_t Subjects::* subject,
                                             void (Survey::*choose)(std::size_t));

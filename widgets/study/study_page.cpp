@@ -53,6 +53,9 @@ std::string describe_setup(const store::Study& study, int sequels) {
     parts.push_back(study.target.isa +
                     (study.device_model.ends_with(measure::emulated_mark) ? ", timed in an emulator" : ""));
   }
+  if (study.accuracy == "fast") {
+    parts.emplace_back("fast accuracy");
+  }
   parts.push_back(study.strategy + " search");
   if (is_stored(study) && !study.is_network()) {
     parts.back() += " of " + describe_size(study.space_size) + " configs";
