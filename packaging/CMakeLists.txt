@@ -3,7 +3,7 @@ set(share ${CMAKE_INSTALL_DATADIR})
 
 ridgeline_install_program(ridgeline core)
 install(DIRECTORY fleet ../resources/examples DESTINATION ${share}/ridgeline COMPONENT core)
-install(FILES ../LICENSE ../README.md DESTINATION ${share}/doc/ridgeline COMPONENT core)
+install(FILES ../LICENSE ../README.md ../CHANGELOG.md DESTINATION ${share}/doc/ridgeline COMPONENT core)
 install(DIRECTORY ../docs DESTINATION ${share}/doc/ridgeline COMPONENT core PATTERN *.sh EXCLUDE PATTERN *.py EXCLUDE)
 
 if(NOT CMAKE_CROSSCOMPILING)

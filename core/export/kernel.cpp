@@ -39,38 +39,23 @@ Kernel rebuild(store::Library& library, const store::Study& study, std::int64_t 
                                   winner ? std::optional(std::vector{winner->isa}) : std::nullopt)};
 }
 
-// The nearest config that the other instruction set has, which nobody has measured.
-Kernel retarget(Kernel kernel, const Isa& isa) {
+// The nearest config that today's generator has for the kernel's target, which has changed since it was
+// tuned. It is checked if this machine can run it.
+Kernel adapted(Kernel kernel, const std::vector<std::string>& extensions) {
   store::Study& study = kernel.study;
   const Task task = parse_task_text(study.task);
-  study.target.isa = isa.base;
-  const measure::Problem problem = measure::make_problem(task, study.target);
-  kernel.config = study::fitted(study.knobs, kernel.config, problem);
-  kernel.artefact = measure::build_artefact(task, study.target, kernel.config, isa.extensions());
-  study.knobs = problem.space.knobs();
-  kernel.relative_error.reset();
-  study.device_model = "not measured; adapted from " + study.device_model;
-  return kernel;
-}
-
-// The same config, from today's generator, which adds the guards or leaves them out.
-Kernel with_other_accuracy(Kernel kernel, const Task& task) {
-  store::Study& study = kernel.study;
   const measure::Problem problem = measure::make_problem(task, study.target);
   kernel.config = study::fitted(study.knobs, kernel.config, problem);
   study.knobs = problem.space.knobs();
-  kernel.artefact =
-      measure::build_artefact(task, study.target, kernel.config, std::vector{kernel.artefact.isa});
-  const measure::DeviceInfo device{.name = study.device, .target = study.target};
-  if (const std::optional<Trial> trial =
-          measure::check_artefact(task, device, kernel.artefact, study.timing)) {
-    if (trial->status != Status::ok) {
-      throw WorkError(fmt::format(
-          "the kernel of study {} fails once it is built for this accuracy; tune the task again. {}",
-          study.id, trial->log));
-    }
-    kernel.relative_error = trial->relative_error();
+  kernel.artefact = measure::build_artefact(task, study.target, kernel.config, extensions);
+  const std::optional<Trial> trial = measure::check_artefact(
+      task, {.name = study.device, .target = study.target}, kernel.artefact, study.timing);
+  if (trial && trial->status != Status::ok) {
+    throw WorkError(fmt::format(
+        "the kernel of study {} fails once it is built again for this export; tune the task again. {}",
+        study.id, trial->log));
   }
+  kernel.relative_error = trial ? trial->relative_error() : std::nullopt;
   return kernel;
 }
 
@@ -105,7 +90,9 @@ Kernel find_kernel(store::Library& library, const Order& order) {
   const Accuracy tuned =
       std::exchange(kernel.study.target.accuracy, order.accuracy.value_or(kernel.study.target.accuracy));
   if (isa != nullptr && kernel.artefact.isa != isa->name) {
-    return retarget(kernel, *isa);
+    kernel.study.target.isa = isa->base;
+    kernel.study.device_model = "not measured; adapted from " + kernel.study.device_model;
+    return adapted(kernel, isa->extensions());
   }
   const store::Study& study = kernel.study;
   const Task task = parse_task_text(study.task);
@@ -114,7 +101,7 @@ Kernel find_kernel(store::Library& library, const Order& order) {
                            ? Accuracy::fast
                        : measure::may_have_guard(task, study.target, config) ? tuned
                                                                              : study.target.accuracy;
-  return own == study.target.accuracy ? kernel : with_other_accuracy(kernel, task);
+  return own == study.target.accuracy ? kernel : adapted(kernel, {kernel.artefact.isa});
 }
 
 } // namespace ridgeline::exporting

@@ -67,6 +67,10 @@ TEST(Functions, StayWithinTheirDocumentedError) {
   for (const Function& function : std::vector<Function>{
            {"exp", [](double x) { return std::exp(x); }, 1.5},
            {"log", [](double x) { return std::log(x); }, 1.5},
+           {"expm1", [](double x) { return std::expm1(x); }, 4},
+           {"log1p", [](double x) { return std::log1p(x); }, 4},
+           {"floor", [](double x) { return std::floor(x); }, 0},
+           {"round", [](double x) { return std::nearbyint(x); }, 0},
            {"tanh", [](double x) { return std::tanh(x); }, 4},
            {"erf", [](double x) { return std::erf(x); }, 4},
            {"sigmoid", [](double x) { return 1 / (1 + std::exp(-x)); }, 3, [](double) { return 0x1p-102; }},
