@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <numeric>
+#include <utility>
 
 namespace ridgeline::analysis {
 namespace {
@@ -82,6 +83,22 @@ EffectTable fit_effects(Tally tally) {
     }
   }
   return table;
+}
+
+bool are_confounded(const Tally& tally) {
+  // Spreads from the first row, through the cells that have trials.
+  const std::size_t width = tally.columns.levels;
+  std::vector<bool> rows(tally.rows.levels);
+  std::vector<bool> columns(width);
+  rows[0] = true;
+  for (bool has_spread = true; std::exchange(has_spread, false);) {
+    for (std::size_t cell = 0; cell < tally.counts.size(); ++cell) {
+      if (tally.counts[cell] > 0 && rows[cell / width] != columns[cell % width]) {
+        rows[cell / width] = columns[cell % width] = has_spread = true;
+      }
+    }
+  }
+  return std::ranges::count(rows, false) > 0;
 }
 
 } // namespace ridgeline::analysis

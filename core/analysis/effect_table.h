@@ -30,4 +30,8 @@ struct EffectTable {
 
 [[nodiscard]] EffectTable fit_effects(Tally tally);
 
+// Whether some of the rows were tried with some of the columns and no others, and the reverse. Then no fit
+// can tell what those rows do from what those columns do.
+[[nodiscard]] bool are_confounded(const Tally& tally);
+
 } // namespace ridgeline::analysis

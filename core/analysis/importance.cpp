@@ -1,6 +1,9 @@
 #include "core/analysis/importance.h"
 
 #include "core/analysis/effect_table.h"
+#include "core/analysis/outliers.h"
+
+#include <fmt/core.h>
 
 #include <algorithm>
 #include <cmath>
@@ -14,6 +17,11 @@ constexpr std::size_t most_levels = 32;
 constexpr int rounds = 3;
 constexpr std::size_t pairs_per_round = 8;
 constexpr int sweeps = 3;
+// With this many trials for every value of a knob, outliers average out.
+constexpr double ample_trials = 30;
+// A share that a user would not want to miss, and one that they would not notice.
+constexpr double large_share = 0.1;
+constexpr double slight_share = 0.02;
 
 // A knob as the fit sees it: its tried values, numbered in order. Neighbours merge where there are many.
 struct Factor {
@@ -28,6 +36,7 @@ struct Term {
   const Factor* columns = nullptr; // For one knob, a factor with one level.
   std::vector<double> effects;     // Empty until the term joins the model.
 
+  [[nodiscard]] bool is_single() const { return columns->side.levels == 1; }
   [[nodiscard]] std::size_t cell(std::size_t trial) const {
     return rows->levels[trial] * columns->side.levels + columns->levels[trial];
   }
@@ -61,35 +70,30 @@ public:
 
   [[nodiscard]] double variance() const { return squares_ / static_cast<double>(residuals_.size()); }
 
-  [[nodiscard]] Tally tally(const Term& term) const {
-    const std::size_t cells = term.rows->side.levels * term.columns->side.levels;
-    Tally tally{term.rows->side, term.columns->side, std::vector<double>(cells), std::vector<double>(cells),
-                squares_ + floor_};
-    for (std::size_t trial = 0; trial < residuals_.size(); ++trial) {
-      const std::size_t cell = term.cell(trial);
-      tally.counts[cell] += 1;
-      tally.sums[cell] += residuals_[trial];
-    }
-    return tally;
-  }
+  [[nodiscard]] Tally tally(const Term& term) const { return tally(term, residuals_, squares_); }
 
   // Of the terms not in the model, adds up to `most`, the best supported first. Each is judged again after
   // those before it have joined, so a knob that only follows another gets nothing.
   void grow(std::span<Term> terms, std::size_t most) {
-    // The more there are to choose from, the better the best looks by chance.
-    const double least_evidence = 1 + std::log(static_cast<double>(terms.size() + 1));
     std::vector<std::pair<double, Term*>> ranked;
     for (Term& term : terms) {
       if (term.effects.empty()) {
-        ranked.emplace_back(-fit_effects(tally(term)).evidence, &term);
+        ranked.emplace_back(-fit_term(term, terms).evidence, &term);
       }
     }
     std::ranges::sort(ranked);
     for (const auto& [rank, term] : std::span(ranked).first(std::min(most, ranked.size()))) {
-      if (EffectTable table = fit_effects(tally(*term)); table.evidence >= least_evidence) {
-        term->effects = std::move(table.effects);
-        apply(*term, -1);
+      if (!term->effects.empty() || fit_term(*term, terms).evidence < min_evidence(terms)) {
+        continue;
       }
+      // A space's earlier knobs settle what its later ones may be, as `algorithm` does `rows`. So where the
+      // trials cannot tell two apart, the earlier is the cause.
+      for (Term& earlier : std::span(terms.data(), term->is_single() ? term : terms.data())) {
+        if (earlier.effects.empty() && are_confounded(tally({.rows = earlier.rows, .columns = term->rows}))) {
+          join(earlier, fit_term(earlier, terms), 1);
+        }
+      }
+      join(*term, fit_term(*term, terms), min_evidence(terms));
     }
   }
 
@@ -98,13 +102,55 @@ public:
     for (Term& term : terms) {
       if (!term.effects.empty()) {
         apply(term, 1);
-        term.effects = fit_effects(tally(term)).effects;
+        term.effects = fit_term(term, terms).effects;
         apply(term, -1);
       }
     }
   }
 
 private:
+  // The more terms there are to choose from, the better the best looks by chance.
+  static double min_evidence(std::span<const Term> terms) {
+    return 1 + std::log(static_cast<double>(terms.size() + 1));
+  }
+
+  [[nodiscard]] Tally tally(const Term& term, const std::vector<double>& values, double squares) const {
+    const std::size_t cells = term.rows->side.levels * term.columns->side.levels;
+    Tally tally{term.rows->side, term.columns->side, std::vector<double>(cells), std::vector<double>(cells),
+                squares + floor_};
+    for (std::size_t trial = 0; trial < values.size(); ++trial) {
+      const std::size_t cell = term.cell(trial);
+      tally.counts[cell] += 1;
+      tally.sums[cell] += values[trial];
+    }
+    return tally;
+  }
+
+  // A knob with a rare value gets a second look, without the outliers.
+  [[nodiscard]] EffectTable fit_term(const Term& term, std::span<const Term> rivals) const {
+    const Tally all = tally(term);
+    EffectTable plain = fit_effects(all);
+    if (!term.is_single() || std::ranges::min(all.counts) >= ample_trials) {
+      return plain;
+    }
+    const Clipped clipped = clip_outliers(residuals_, term.rows->levels, term.rows->side.levels);
+    if (clipped.evidence < min_evidence(rivals)) {
+      return plain;
+    }
+    const std::vector<double>& values = clipped.values;
+    EffectTable robust = fit_effects(
+        tally(term, values, std::transform_reduce(values.begin(), values.end(), values.begin(), 0.0)));
+    robust.evidence = std::min(robust.evidence, clipped.evidence);
+    return robust.evidence > plain.evidence ? robust : plain;
+  }
+
+  void join(Term& term, EffectTable table, double needed_evidence) {
+    if (table.evidence >= needed_evidence) {
+      term.effects = std::move(table.effects);
+      apply(term, -1);
+    }
+  }
+
   void apply(const Term& term, double sign) {
     for (std::size_t trial = 0; trial < residuals_.size(); ++trial) {
       residuals_[trial] += sign * term.effects[term.cell(trial)];
@@ -164,6 +210,36 @@ double purify(Term& pair, const std::vector<double>& counts, Term& of_rows, Term
   return variance_of(rest);
 }
 
+// The variance that a knob's effect could have: what the means of its values show, and their errors.
+double possible_variance(const Fit& fit, const Term& single) {
+  const Tally tally = fit.tally(single);
+  std::vector<double> means = single.effects;
+  means.resize(tally.counts.size());
+  double errors = 0;
+  for (std::size_t level = 0; level < means.size(); ++level) {
+    means[level] += tally.sums[level] / tally.counts[level];
+    errors += fit.variance() / tally.counts[level];
+  }
+  return variance_of(means) + errors / static_cast<double>(means.size());
+}
+
+// `knobs` has the share of each of `singles`, and `whole` is the variance that those are shares of.
+void mark_unknown(const Fit& fit, const std::vector<Term>& singles, double whole,
+                  std::vector<KnobShare>& knobs) {
+  for (std::size_t i = 0; i < knobs.size(); ++i) {
+    if (knobs[i].total() >= slight_share) {
+      continue;
+    }
+    for (std::size_t other = 0; other < knobs.size() && !knobs[i].tied_to; ++other) {
+      if (knobs[other].total() >= large_share &&
+          are_confounded(fit.tally({.rows = singles[i].rows, .columns = singles[other].rows}))) {
+        knobs[i].tied_to = knobs[other].knob;
+      }
+    }
+    knobs[i].needs_trials = !knobs[i].tied_to && possible_variance(fit, singles[i]) >= large_share * whole;
+  }
+}
+
 // `singles` has a term for each of `factors`, in order.
 void share_out(const Fit& fit, const std::vector<Factor>& factors, std::vector<Term>& singles,
                std::vector<Term>& pairs, Importance& importance) {
@@ -195,8 +271,12 @@ void share_out(const Fit& fit, const std::vector<Factor>& factors, std::vector<T
       pair.share /= whole;
     }
     importance.unexplained = fit.variance() / whole;
+    mark_unknown(fit, singles, whole, knobs);
   }
-  std::ranges::stable_sort(knobs, std::greater(), &KnobShare::total);
+  std::ranges::stable_sort(knobs, std::greater(), [](const KnobShare& knob) {
+    return std::tuple(knob.total() >= slight_share, knob.needs_trials, knob.tied_to.has_value(),
+                      knob.total());
+  });
   std::ranges::stable_sort(importance.pairs, std::greater(), &PairShare::share);
 }
 
@@ -252,6 +332,16 @@ Importance knob_importance(const Columns& columns, const Mask& mask) {
   }
   share_out(fit, factors, singles, pairs, importance);
   return importance;
+}
+
+std::string format_share(double share) {
+  return share > 0 && share < 0.005 ? "<1%" : fmt::format("{:.0f}%", 100 * share);
+}
+
+std::string describe_share(const KnobShare& share, const std::vector<Knob>& knobs) {
+  return share.tied_to        ? "tied to " + knobs[*share.tied_to].name
+         : share.needs_trials ? "too few trials"
+                              : format_share(share.total());
 }
 
 } // namespace ridgeline::analysis

@@ -75,7 +75,7 @@ std::string config_rows(const store::Study& study, const analysis::Importance& i
     text += fmt::format("<tr><th>{}</th><td>{}</td><td>{}</td><td class=\"muted\">{}</td></tr>\n",
                         xml_text(study.knobs[knob].name),
                         xml_text(to_string(study.knobs[knob].values[study.best->config[knob]])),
-                        share == importance.knobs.end() ? "" : fmt::format("{:.0f}%", 100 * share->total()),
+                        share == importance.knobs.end() ? "" : xml_text(describe_share(*share, study.knobs)),
                         xml_text(study.knobs[knob].help));
   }
   return text;

@@ -8,6 +8,8 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+
 namespace ridgeline::widgets {
 namespace {
 
@@ -16,7 +18,7 @@ constexpr int key_row = 18;
 constexpr double least_pair_share = 0.05;
 
 QString percent(double share) {
-  return share > 0 && share < 0.005 ? "<1%" : QString::number(100 * share, 'f', 0) + '%';
+  return qs(analysis::format_share(share));
 }
 
 QColor together_colour() {
@@ -46,7 +48,7 @@ ImportanceChart::ImportanceChart(Survey& survey, Selection& selection)
   connect(&survey, &Survey::weighed, this, [this] {
     QStringList words;
     for (const ImportanceRow& row : rows()) {
-      words << name_of(row) + ' ' + percent(row.alone + row.together);
+      words << name_of(row) + ' ' + figure_of(row);
     }
     setAccessibleDescription(words.join(", "));
     update();
@@ -62,9 +64,14 @@ QString ImportanceChart::why_empty() const {
     return qs(fmt::format("This needs {} ok trials, and has {}.", analysis::least_trials_for_importance,
                           importance->trials));
   }
-  return importance->knobs.empty() || importance->knobs.front().total() == 0
-             ? qs("No knob stands out from the noise in " + count_of(importance->trials, "trial") + ".")
-             : QString();
+  const auto stands_out = [](const analysis::KnobShare& knob) { return knob.is_known() && knob.total() > 0; };
+  if (std::ranges::any_of(importance->knobs, stands_out)) {
+    return {};
+  }
+  const std::string trials = count_of(importance->trials, "ok trial");
+  return qs(std::ranges::all_of(importance->knobs, &analysis::KnobShare::is_known)
+                ? "No knob stands out from the noise in " + trials + "."
+                : "Too few trials to tell which knobs matter: none stands out in " + trials + ".");
 }
 
 std::vector<ImportanceRow> ImportanceChart::rows() const {
@@ -78,6 +85,16 @@ std::optional<ImportanceRow> ImportanceChart::row_at(const QPointF& at) const {
   return row < shown.size() ? std::optional(shown[row]) : std::nullopt;
 }
 
+const analysis::KnobShare* ImportanceChart::share_of(const ImportanceRow& row) const {
+  return row.partner ? nullptr
+                     : &*std::ranges::find(survey_.importance()->knobs, row.knob, &analysis::KnobShare::knob);
+}
+
+QString ImportanceChart::figure_of(const ImportanceRow& row) const {
+  const analysis::KnobShare* share = share_of(row);
+  return share != nullptr ? qs(describe_share(*share, selection_.study().knobs)) : percent(row.together);
+}
+
 QString ImportanceChart::name_of(const ImportanceRow& row) const {
   const std::vector<Knob>& knobs = selection_.study().knobs;
   return qs(knobs[row.knob].name + (row.partner ? " × " + knobs[*row.partner].name : ""));
@@ -85,13 +102,18 @@ QString ImportanceChart::name_of(const ImportanceRow& row) const {
 
 void ImportanceChart::paint(QPainter& painter) {
   const double across = width() - 16;
-  const double longest = survey_.importance()->knobs.front().total();
+  const double longest =
+      std::ranges::max(survey_.importance()->knobs, {}, &analysis::KnobShare::total).total();
   double top = 1;
   for (const ImportanceRow& row : rows()) {
     const QRectF line(8, top, across, 15);
+    // A long figure gives way to the name.
+    const double name_width =
+        std::min<double>(fontMetrics().horizontalAdvance(name_of(row)) + 2, across - 32);
     paint_text(painter, line.adjusted(0, 0, -32, 0), Qt::AlignLeft, name_of(row),
                row.partner || row.alone + row.together == 0 ? colours().muted : colours().text);
-    paint_text(painter, line, Qt::AlignRight, percent(row.alone + row.together), colours().muted);
+    paint_text(painter, line.adjusted(name_width + 4, 0, 0, 0), Qt::AlignRight, figure_of(row),
+               colours().muted);
     painter.setPen(Qt::NoPen);
     for (const auto& [share, colour] : {std::pair(longest, blend(colours().panel, colours().line, 0.6F)),
                                         {row.alone + row.together, together_colour()},
@@ -126,6 +148,13 @@ QString ImportanceChart::tip_at(const QPointF& at) const {
     return name_of(*row) + '\n' + percent(row->together) +
            " beyond what each does alone\nClick for their heatmap";
   }
+  if (const analysis::KnobShare& share = *share_of(*row); !share.is_known()) {
+    return name_of(*row) + '\n' +
+           (share.tied_to ? qs("Some of its values were tried only with some of " +
+                               selection_.study().knobs[*share.tied_to].name + "'s, which has the credit")
+                          : "Too few trials to tell whether it matters") +
+           "\nClick for its effect";
+  }
   return name_of(*row) + '\n' + percent(row->alone) + " alone, " + percent(row->together) +
          " in pairs\nClick for its effect";
 }
@@ -144,7 +173,8 @@ std::string ImportanceChart::csv() const {
   const analysis::Importance importance = survey_.importance().value_or(analysis::Importance());
   std::string text = "knob,with,alone,in_pairs\n";
   for (const analysis::KnobShare& each : importance.knobs) {
-    text += fmt::format("{},,{:.4f},{:.4f}\n", csv_text(knobs[each.knob].name), each.alone, each.together);
+    text += csv_text(knobs[each.knob].name) +
+            (each.is_known() ? fmt::format(",,{:.4f},{:.4f}\n", each.alone, each.together) : ",,,\n");
   }
   for (const analysis::PairShare& pair : importance.pairs) {
     text += fmt::format("{},{},,{:.4f}\n", csv_text(knobs[pair.first].name),

@@ -32,6 +32,9 @@ protected:
 private:
   [[nodiscard]] std::vector<ImportanceRow> rows() const;
   [[nodiscard]] std::optional<ImportanceRow> row_at(const QPointF& at) const;
+  // Null for a pair's row.
+  [[nodiscard]] const analysis::KnobShare* share_of(const ImportanceRow& row) const;
+  [[nodiscard]] QString figure_of(const ImportanceRow& row) const;
   [[nodiscard]] QString name_of(const ImportanceRow& row) const;
 };
 

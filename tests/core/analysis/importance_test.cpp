@@ -102,6 +102,57 @@ TEST(Importance, IsNotMisledByASearchThatStaysNearTheBest) {
   }
 }
 
+// As a convolution's search goes: one trial of each algorithm, and then only the fastest, the first. `rows`
+// follows from the algorithm, and `mr` does nothing. Some trials are far slower for no knob's reason.
+Columns settled_search(int seed, double outlier_share) {
+  const auto names = [](std::string_view letters) {
+    std::vector<Value> values;
+    std::ranges::transform(letters, std::back_inserter(values), [](char c) { return std::string(1, c); });
+    return values;
+  };
+  Columns columns({{"algorithm", names("abcdef")}, {"rows", names("xy")}, {"mr", names("pq")}});
+  Random random(seed);
+  std::uniform_real_distribution<double> uniform;
+  for (std::uint32_t trial = 0; trial < 100; ++trial) {
+    const std::uint32_t algorithm = trial < 6 ? trial : 0;
+    const double outlier = algorithm == 0 && uniform(random) < outlier_share ? 1 + 2 * uniform(random) : 0;
+    columns.add({.config = {algorithm, algorithm > 0 ? 1U : 0U, static_cast<std::uint32_t>(random() % 2)},
+                 .time_s = (algorithm > 0 ? 2.5 : 1) * std::exp(outlier + 0.05 * uniform(random))});
+  }
+  return columns;
+}
+
+TEST(Importance, AValueThatTheSearchSettledOnStandsOutFromOutliers) {
+  for (int seed = 0; seed < 10; ++seed) {
+    const Importance found = knob_importance(settled_search(seed, 0.15), Mask(100, 1));
+    EXPECT_EQ(found.knobs[0].knob, 0U) << seed;
+    EXPECT_GT(found.knobs[0].total(), 0.1) << seed;
+  }
+}
+
+TEST(Importance, AKnobThatFollowsAnEarlierOneIsTiedToIt) {
+  const Columns columns = settled_search(1, 0);
+  const Importance found = knob_importance(columns, Mask(100, 1));
+  std::vector<std::string> words;
+  for (const KnobShare& share : found.knobs) {
+    words.push_back(columns.knobs[share.knob].name + " " + describe_share(share, columns.knobs));
+  }
+  EXPECT_THAT(words,
+              ElementsAre(testing::MatchesRegex("algorithm (9.|100)%"), "rows tied to algorithm", "mr 0%"));
+}
+
+TEST(Importance, AValueThatWasTriedOnceInNoiseNeedsMoreTrials) {
+  Sample sample(1);
+  for (int trial = 0; trial < 400; ++trial) {
+    Config config = sample.any_config();
+    config[0] = trial == 0 ? 1 : 0;
+    sample.measure(config, 0);
+  }
+  for (const KnobShare& share : sample.importance().knobs) {
+    EXPECT_EQ(describe_share(share, sample.columns.knobs) == "too few trials", share.knob == 0) << share.knob;
+  }
+}
+
 TEST(Importance, FindsLittleInPureNoise) {
   double unexplained = 0;
   for (int seed = 0; seed < 20; ++seed) {
