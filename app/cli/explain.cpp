@@ -46,8 +46,14 @@ void print_times(const store::Study& study, const analysis::Explanation& explana
   table.print();
 }
 
-void print_loop(const codegen::InnerLoop& loop) {
-  print(fmt::format("\nInner loop, estimated by LLVM MCA's model of {}\n", loop.processor));
+void print_loop(const analysis::KernelLoop& hot, const Trial& trial) {
+  const codegen::InnerLoop& loop = hot.code;
+  print(fmt::format("\nInner loop{}, estimated by LLVM MCA's model of {}\n",
+                    hot.place.empty() ? "" : " " + printable(hot.place), loop.processor));
+  if (hot.time_s > 0) {
+    print_fact("needs", fmt::format("{}, {:.0f}% of the trial", format_time(hot.time_s),
+                                    100 * hot.time_s / trial.time_s));
+  }
   print_fact("cycles an iteration",
              fmt::format("{} for {}; its arithmetic alone needs {}", format_number(loop.cycles),
                          counted(std::ssize(loop.lines), "instruction"),
@@ -64,10 +70,11 @@ void print_loop(const codegen::InnerLoop& loop) {
     parts.push_back(fmt::format("{} {:.0f}%", analysis::job_name(job), 100 * analysis::share_of(loop, job)));
   }
   print_fact("instructions", join(parts, ", "));
+  print_text("\n" + analysis::marked_text(loop));
 }
 
-void print_explanation(const store::Study& study, const analysis::Explanation& explanation,
-                       const analysis::Ceilings& ceilings) {
+void print_explanation(const Arguments& arguments, const store::Study& study,
+                       const analysis::Explanation& explanation, const analysis::Ceilings& ceilings) {
   const Trial& trial = explanation.trial;
   const bool ok = trial.status == Status::ok;
   const std::string gflops = ok ? speed(study, trial.time_s) : "";
@@ -75,6 +82,12 @@ void print_explanation(const store::Study& study, const analysis::Explanation& e
                     trial.number, ok ? format_time(trial.time_s) : to_string(trial.status),
                     gflops.empty() ? "" : ", " + gflops + " GFLOPS",
                     printable(to_string(study.knobs, trial.config)), printable(explanation.sentence)));
+  if (const auto& config = explanation.advice.config) {
+    // A knob that --config leaves out would take the model's choice, and not this trial's.
+    const std::string words = shell_quote(to_string(study.knobs, *config));
+    print("To try it: " +
+          printable(arguments.follow_up(fmt::format("resume {} --config {}", study.id, words))) + "\n");
+  }
   print_text(trial.log);
   if (!analysis::needs_of(study, explanation, ceilings).empty()) {
     print_times(study, explanation, ceilings);
@@ -88,9 +101,8 @@ void print_explanation(const store::Study& study, const analysis::Explanation& e
   if (const std::string* loops = explanation.code.find("loops")) {
     print_text("\n" + *loops);
   }
-  if (explanation.code.loop) {
-    print_loop(*explanation.code.loop);
-    print_text("\n" + *explanation.code.find("inner"));
+  for (const analysis::KernelLoop& loop : explanation.hot_loops) {
+    print_loop(loop, trial);
   }
   for (const std::string& gap : explanation.code.gaps) {
     complain(gap);
@@ -177,7 +189,7 @@ int run_explain(const Arguments& arguments) {
   const analysis::Explanation explanation =
       analysis::explain(study, anatomy, trial, std::move(code), ceilings, columns);
   arguments.json() ? print(explanation_json(study, anatomy, explanation, ceilings, trials))
-                   : print_explanation(study, explanation, ceilings);
+                   : print_explanation(arguments, study, explanation, ceilings);
   return exit_done;
 }
 

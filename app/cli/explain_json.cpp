@@ -5,6 +5,8 @@
 
 #include <nlohmann/json.hpp>
 
+#include <algorithm>
+
 namespace ridgeline::cli {
 namespace {
 
@@ -18,16 +20,20 @@ Json known(double value) {
   return value > 0 ? Json(value) : Json();
 }
 
-Json loop_json(const codegen::InnerLoop& loop, double time_s) {
-  Json json{{"model", loop.processor},
+Json loop_json(const analysis::KernelLoop& hot) {
+  const codegen::InnerLoop& loop = hot.code;
+  Json json{{"stage", hot.stage.name.empty() ? Json() : Json(hot.stage.name)},
+            {"source_line", loop.source_line > 0 ? Json(loop.source_line) : Json()},
+            {"model", loop.processor},
             {"cycles", loop.cycles},
             {"port_cycles", loop.port_cycles},
             {"arithmetic_cycles", loop.arithmetic_cycles},
+            {"divide_cycles", loop.divide_cycles},
             {"flops", loop.flops},
             {"accumulators", loop.accumulators},
             {"spill_stores", loop.spill_stores},
             {"spill_loads", loop.spill_loads},
-            {"estimated_time_s", known(time_s)}};
+            {"estimated_time_s", known(hot.time_s)}};
   for (const codegen::Job job : analysis::all_jobs) {
     json["shares"][analysis::to_string(job)] = analysis::share_of(loop, job);
   }
@@ -70,7 +76,7 @@ Json roofline_json(const store::Study& study, const analysis::Anatomy& anatomy,
 std::string explanation_json(const store::Study& study, const analysis::Anatomy& anatomy,
                              const analysis::Explanation& explanation, const analysis::Ceilings& ceilings,
                              const std::vector<Trial>& trials) {
-  const auto& [trial, code, traffic, finding, advice, sentence, work_share] = explanation;
+  const auto& [trial, code, hot_loops, traffic, finding, advice, sentence, work_share] = explanation;
   Json json{{"study", study.id},
             {"task", study.task},
             {"device", study.device},
@@ -80,14 +86,20 @@ std::string explanation_json(const store::Study& study, const analysis::Anatomy&
             {"sentence", sentence},
             {"work_share", work_share},
             {"try", nullptr},
+            {"faster_trial", nullptr},
             {"traffic", Json::array()},
-            {"inner_loop", code.loop ? loop_json(*code.loop, finding.loop_s) : Json()},
+            {"inner_loop", hot_loops.empty() ? Json() : loop_json(hot_loops.front())},
+            {"hot_loops", Json::array()},
             {"roofline", roofline_json(study, anatomy, ceilings, trials)},
             {"code", Json::object()},
             {"notes", code.gaps}};
   if (advice.config) {
     json["try"] = {{"knob", advice.knob}, {"config", to_string(study.knobs, *advice.config)}};
   }
+  if (advice.faster) {
+    json["faster_trial"] = {{"number", advice.faster->number}, {"speedup", advice.faster->speedup}};
+  }
+  std::ranges::transform(hot_loops, std::back_inserter(json["hot_loops"]), loop_json);
   for (const analysis::Level& level : traffic.levels) {
     json["traffic"].push_back({{"level", level.name},
                                {"estimated_bytes", level.bytes},

@@ -2,6 +2,7 @@
 
 #include "core/base/error.h"
 #include "core/explain/nest_text.h"
+#include "core/explain/plan_steps.h"
 #include "core/measure/devices.h"
 #include "core/schedule/gpu/scheduler.h"
 #include "core/schedule/scheduler.h"
@@ -17,10 +18,10 @@ namespace {
 
 // A dot product of words stands for all its multiplications and the additions between them.
 double operations_in(const tensor::Expr& expr) {
-  double count = expr.op == tensor::Op::dot_bytes  ? 7
-                 : expr.op == tensor::Op::dot_bf16 ? 3
-                 : expr.operands.empty()           ? 0
-                                                   : 1;
+  double count = expr.op == tensor::Op::dot_bytes                       ? 7
+                 : expr.op == tensor::Op::dot_bf16                      ? 3
+                 : expr.operands.empty() || expr.op == tensor::Op::cast ? 0
+                                                                        : 1;
   for (const tensor::Expr& operand : expr.operands) {
     count += operations_in(operand);
   }
@@ -51,38 +52,61 @@ bool is_plain_product(const schedule::Nest& nest) {
          std::ranges::count(nest.value.operands, tensor::Op::read, &tensor::Expr::op) == 2;
 }
 
-MainStage main_stage_of(const schedule::Plan& plan, const Task& task) {
+double density_of(const schedule::Nest& nest) {
+  return nest.sparsity ? nest.sparsity->pattern->density() : 1;
+}
+
+StageWork stage_work(const schedule::Compute& compute, std::int64_t parts) {
+  const schedule::Nest& nest = compute.nest;
+  const schedule::Tiling& t = compute.tiling;
+  // A vector with masked lanes takes as long as a full one.
+  const std::int64_t columns = compute.roles.n.extent;
+  const double filled =
+      static_cast<double>(columns) / static_cast<double>(t.dot ? columns : round_up(columns, t.lanes));
+  const double points = nest.points() * density_of(nest) / filled;
+  const std::int64_t steps = nest.windowed ? nest.terms() : t.unroll;
+  return {.name = nest.name,
+          .function = "compute." + nest.name,
+          .knob_prefix = nest.name + ".",
+          .iterations = points / static_cast<double>(t.m.tile * t.vectors * t.lanes * steps),
+          .flops = is_plain_product(nest) ? 2 * points : 0,
+          .parts = static_cast<double>(parts)};
+}
+
+KernelWork work_of(const schedule::Plan& plan, const Task& task) {
+  KernelWork work{.is_f64 = plan.type == Type::f64};
   double flops = 0;
-  MainStage stage;
-  double most = 0;
+  std::vector<double> points;
   for (const schedule::Step& step : plan.steps) {
     const auto* compute = std::get_if<schedule::Compute>(&step.work);
-    if (compute == nullptr) {
+    if (compute == nullptr || is_guard(plan, step)) {
       continue;
     }
-    const double density = compute->nest.sparsity ? compute->nest.sparsity->pattern->density() : 1;
-    const double points = compute->nest.points() * density;
-    const double own = flops_in(compute->nest, density);
-    flops += own;
-    // A stage that only moves data has no FLOPs.
-    if (own + points <= most) {
-      continue;
+    flops += flops_in(compute->nest, density_of(compute->nest));
+    // The short step that adds up the pieces of a split reduction has its stage's name.
+    if (work.stages.empty() || work.stages.back().name != compute->nest.name) {
+      work.stages.push_back(stage_work(*compute, step.parts));
+      points.push_back(compute->nest.points());
     }
-    most = own + points;
-    const schedule::Tiling& t = compute->tiling;
-    // A vector with masked lanes takes as long as a full one.
-    const std::int64_t columns = compute->roles.n.extent;
-    const double filled =
-        static_cast<double>(columns) / static_cast<double>(t.dot ? columns : round_up(columns, t.lanes));
-    const std::int64_t steps = compute->nest.windowed ? compute->nest.terms() : t.unroll;
-    stage = {.function = "compute." + compute->nest.name,
-             .iterations = points / filled / static_cast<double>(t.m.tile * t.vectors * t.lanes * steps),
-             .flops = is_plain_product(compute->nest) ? 2 * points / filled : 0,
-             .parts = static_cast<double>(step.parts)};
   }
-  stage.work_share = share_of_work(flops, task);
-  stage.is_f64 = plan.type == Type::f64;
-  return stage;
+  // The knobs of the stage with the most points have bare names.
+  if (!points.empty()) {
+    work.stages[std::ranges::max_element(points) - points.begin()].knob_prefix.clear();
+  }
+  work.work_share = share_of_work(flops, task);
+  return work;
+}
+
+KernelWork own_work(const Kernel& kernel, const Geometry& geometry) {
+  KernelWork work{
+      .stages = {{.function = kernel.call.name.substr(0, kernel.call.name.find('<')),
+                  .parts = static_cast<double>(std::min(volume(geometry.grid), volume(geometry.block)))}},
+      .is_f64 = std::ranges::count(kernel.harness.buffers, Type::f32, &Buffer::type) == 0};
+  for (const Buffer& buffer : kernel.harness.buffers) {
+    work.own_bytes += static_cast<double>(buffer.bytes());
+    work.largest_buffer_bytes = std::max(work.largest_buffer_bytes, static_cast<double>(buffer.bytes()));
+  }
+  return work;
 }
 
 } // namespace
@@ -142,31 +166,22 @@ Traffic Anatomy::traffic(const Trial& trial) const {
                                            : Traffic();
 }
 
-MainStage Anatomy::main_stage(const Config& config) const {
+KernelWork Anatomy::work(const Config& config) const {
   if (state_->cpu) {
-    return main_stage_of(state_->cpu->plan(config), state_->task);
+    return work_of(state_->cpu->plan(config), state_->task);
   }
-  const auto& kernel = state_->task.kernel;
-  if (!kernel) {
-    double flops = 0;
-    for (const auto& each :
-         state_->gpu ? state_->gpu->plan(config).kernels : std::vector<schedule::gpu::Kernel>()) {
-      flops += flops_in(each.nest, 1);
-    }
-    return {.function = "compute",
-            .work_share = state_->gpu ? share_of_work(flops, state_->task) : 1,
-            .is_f64 = state_->task.type == Type::f64};
+  if (const auto& kernel = state_->task.kernel) {
+    return own_work(*kernel,
+                    is_current() && kernel->call.geometry ? kernel->call.geometry(config) : Geometry());
   }
-  const Geometry geometry =
-      is_current() && kernel->call.geometry ? kernel->call.geometry(config) : Geometry();
-  double bytes = 0;
-  for (const Buffer& buffer : kernel->harness.buffers) {
-    bytes += static_cast<double>(buffer.bytes());
+  double flops = 0;
+  for (const auto& each :
+       state_->gpu ? state_->gpu->plan(config).kernels : std::vector<schedule::gpu::Kernel>()) {
+    flops += each.nest.is_guard ? 0 : flops_in(each.nest, 1);
   }
-  return {.function = kernel->call.name.substr(0, kernel->call.name.find('<')),
-          .parts = static_cast<double>(std::min(volume(geometry.grid), volume(geometry.block))),
-          .own_bytes = bytes,
-          .is_f64 = std::ranges::count(kernel->harness.buffers, Type::f32, &Buffer::type) == 0};
+  return {.stages = {{.function = "compute"}},
+          .work_share = state_->gpu ? share_of_work(flops, state_->task) : 1,
+          .is_f64 = state_->task.type == Type::f64};
 }
 
 const Space* Anatomy::space() const {

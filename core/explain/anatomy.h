@@ -12,15 +12,23 @@ struct Task;
 
 namespace ridgeline::analysis {
 
-// The stage that does the most work.
-struct MainStage {
-  std::string function;  // In the object code.
-  double iterations = 0; // Of its inner loop, in one call; 0 if only the machine code can tell.
+// One stage of a generated kernel, or all of a kernel whose stages are not known.
+struct StageWork {
+  std::string name;
+  std::string function;    // In the object code.
+  std::string knob_prefix; // What the names of its knobs start with: nothing, or "Y.".
+  double iterations = 0;   // Of its inner loop, in one call; 0 if only the machine code can tell.
   double flops = 0; // Masked lanes included, if it is a plain sum of products. These count iterations better.
   double parts = 0; // That can run at once; 0 if unknown.
-  double own_bytes = 0;  // What the buffers of a user's kernel hold; 0 for a generated one.
-  double work_share = 1; // Of the plain formula's FLOPs, that all stages together do in a call.
-  bool is_f64 = false;   // As the study's peak is.
+};
+
+// What a call does for input that passes the guards. The guards and the fallback are no part of it.
+struct KernelWork {
+  std::vector<StageWork> stages;   // In the order that they run.
+  double own_bytes = 0;            // What the buffers of a user's kernel hold; 0 for a generated one.
+  double largest_buffer_bytes = 0; // Likewise.
+  double work_share = 1;           // Of the plain formula's FLOPs, that all stages together do.
+  bool is_f64 = false;             // As the study's peak is.
 };
 
 // Copies share one immutable state, so any thread may use them.
@@ -36,7 +44,7 @@ public:
   // These are empty where the loops are not known.
   [[nodiscard]] std::string nest_text(const Config& config) const;
   [[nodiscard]] Traffic traffic(const Trial& trial) const;
-  [[nodiscard]] MainStage main_stage(const Config& config) const;
+  [[nodiscard]] KernelWork work(const Config& config) const;
   // Null unless it is current.
   [[nodiscard]] const Space* space() const;
   // The generator's model, whose ratios alone mean anything. Empty for a user's kernel.

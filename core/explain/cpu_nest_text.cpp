@@ -2,9 +2,13 @@
 #include "core/base/text.h"
 #include "core/base/units.h"
 #include "core/explain/nest_text.h"
+#include "core/explain/plan_steps.h"
 #include "core/explain/pseudo_code.h"
 
 #include <fmt/core.h>
+
+#include <algorithm>
+#include <utility>
 
 namespace ridgeline::analysis {
 namespace {
@@ -54,6 +58,18 @@ public:
     write_tile();
   }
 
+  // What it computes, without its loops.
+  void write_formula() {
+    const std::string output = element(nest_.write);
+    const auto plain = [&](int position) {
+      return position == schedule::result_read ? output : element(nest_.reads[position]);
+    };
+    out_.line(fmt::format("{} {} {}", output, to_string(nest_.reduction), formula_text(nest_.value, plain)));
+    for (const tensor::Expr& step : nest_.finish) {
+      out_.line(output + " = " + formula_text(step, plain));
+    }
+  }
+
 private:
   [[nodiscard]] std::string axes_of(const NamedSide& named) const {
     std::vector<int> axes = named.role.outer_axes;
@@ -69,7 +85,9 @@ private:
   }
 
   [[nodiscard]] std::string element(const schedule::Operand& operand) const {
-    return element_text(names_[operand.buffer], operand.offset.factors, nest_.axes);
+    return plan_.buffers[operand.buffer].is_iota
+               ? index_text(operand.offset, nest_.axes)
+               : element_text(names_[operand.buffer], operand.offset.factors, nest_.axes);
   }
 
   [[nodiscard]] std::string read(int position) const {
@@ -95,16 +113,12 @@ private:
 
   void pack(const NamedSide& named, Pack when) {
     for (const int position : named.role.reads) {
-      if (const auto& packing = compute_.packings[position]; packing && named.side.pack == when) {
-        const std::int64_t panels = packing->by_blocks
-                                        ? std::ssize(nest_.sparsity->pattern->places) * named.side.along
-                                    : when == Pack::once ? compute_.roles.batch * named.side.tiles
-                                                         : named.side.block;
+      if (compute_.packings[position] && named.side.pack == when) {
         const std::string& name = names_[nest_.reads[position].buffer];
-        const double bytes = static_cast<double>(panels * packing->panel_elements) * size_of(plan_.type);
-        out_.line(when == Pack::fused ? "first tiles fill packed_" + name
-                                      : fmt::format("packed_{0} = pack({0})", name),
-                  fmt::format("{}, {}", format_bytes(bytes), named.pack_knob));
+        out_.line(
+            when == Pack::fused ? "first tiles fill packed_" + name
+                                : fmt::format("packed_{0} = pack({0})", name),
+            fmt::format("{}, {}", format_bytes(packed_bytes(plan_, compute_, position)), named.pack_knob));
       }
     }
   }
@@ -150,7 +164,7 @@ private:
       }
     }
     if (nest_.reduction != tensor::Reduction::none) {
-      out_.line(fmt::format("acc[{}][{}] = {}", t_.m.tile, t_.vectors, identity(nest_.reduction, Type::f32)),
+      out_.line(fmt::format("acc[{}][{}] = {}", t_.m.tile, t_.vectors, identity(nest_.reduction, nest_.type)),
                 fmt::format("{} of {} registers", registers, plan_.target.vector_registers()));
     }
     const std::size_t depth = out_.depth();
@@ -188,10 +202,11 @@ std::vector<std::string> buffer_names(const schedule::Plan& plan, const tensor::
   std::vector<std::string> names;
   for (const schedule::Buffer& buffer : plan.buffers) {
     names.push_back(buffer.argument >= 0   ? program.tensors[arguments[buffer.argument]].name
+                    : buffer.is_iota       ? "index"
                     : buffer.table.empty() ? ""
                                            : "table");
   }
-  for (const auto* steps : {&plan.setup, &plan.steps}) {
+  for (const auto* steps : {&plan.setup, &plan.steps, &plan.fallback}) {
     for (const schedule::Step& step : *steps) {
       if (const auto* copy = std::get_if<schedule::Copy>(&step.work)) {
         names[copy->buffer] = names[copy->source.tensor] + "_copy";
@@ -205,28 +220,114 @@ std::vector<std::string> buffer_names(const schedule::Plan& plan, const tensor::
   return names;
 }
 
+// Whether a step of the kernel's creation makes something for the fast path or its guards.
+bool serves_fast_path(const schedule::Plan& plan, const schedule::Step& made) {
+  const auto* once = std::get_if<schedule::PackOnce>(&made.work);
+  const auto uses_it = [&](const schedule::Step& step) {
+    if (once == nullptr) {
+      return buffers_read(step).contains(made.written());
+    }
+    const auto* compute = std::get_if<schedule::Compute>(&step.work);
+    const auto offset = [](const auto& packing) { return packing ? packing->offset : -1; };
+    return compute != nullptr && step.written() == once->compute.nest.write.buffer &&
+           std::ranges::equal(compute->packings, once->compute.packings, {}, offset, offset);
+  };
+  return is_guard(plan, made) || std::ranges::any_of(plan.steps, uses_it) ||
+         std::ranges::any_of(plan.setup, [&](const schedule::Step& step) {
+           return &step > &made && uses_it(step) && serves_fast_path(plan, step);
+         });
+}
+
+class PlanWriter {
+public:
+  PlanWriter(const schedule::Plan& plan, const tensor::Program& program)
+      : plan_(plan), names_(buffer_names(plan, program)) {}
+
+  std::string text() {
+    for (const schedule::Step& step : plan_.setup) {
+      if (plan_.fallback.empty() || serves_fast_path(plan_, step)) {
+        write_step(step, true);
+      }
+    }
+    for (const schedule::Step& step : plan_.steps) {
+      write_step(step, false);
+    }
+    if (!plan_.fallback.empty()) {
+      out_.heading("Only after a guard fails: the plain formula, with loops that are not tuned");
+      out_.open("fallback");
+    }
+    for (const schedule::Step& step : plan_.fallback) {
+      if (const auto* copy = std::get_if<schedule::Copy>(&step.work)) {
+        write_copy(*copy);
+      } else if (!is_guard(plan_, step)) {
+        ComputeWriter(out_, plan_, std::get<schedule::Compute>(step.work), names_).write_formula();
+      }
+    }
+    return out_.text();
+  }
+
+private:
+  void write_step(const schedule::Step& step, bool at_creation) {
+    const bool follows_guard = std::exchange(in_guards_, false);
+    if (is_guard(plan_, step)) {
+      if (!follows_guard) {
+        out_.heading(at_creation ? "Guard, when the kernel is created" : "Guard");
+      }
+      write_guard_step(step);
+    } else if (const auto* copy = std::get_if<schedule::Copy>(&step.work)) {
+      out_.heading(at_creation                  ? "When the kernel is created"
+                   : index_names(*copy).empty() ? "A copy with any padding, so that addresses are linear"
+                                                : "A copy of the elements that the indices pick");
+      write_copy(*copy);
+    } else if (const auto* once = std::get_if<schedule::PackOnce>(&step.work)) {
+      ComputeWriter(out_, plan_, once->compute, names_).write_packing_once();
+    } else {
+      ComputeWriter(out_, plan_, std::get<schedule::Compute>(step.work), names_).write();
+    }
+  }
+
+  // A guard has several steps, of which the last raises its flag.
+  void write_guard_step(const schedule::Step& step) {
+    in_guards_ = true;
+    for (const int buffer : buffers_read(step)) {
+      if (!plan_.buffers[buffer].is_guard && !plan_.buffers[buffer].is_iota &&
+          std::ranges::count(tested_, names_[buffer]) == 0) {
+        tested_.push_back(names_[buffer]);
+      }
+    }
+    if (step.written() >= 0 && plan_.buffers[step.written()].flag != tensor::Flag::none) {
+      write_guard(out_, plan_.buffers[step.written()].flag, std::exchange(tested_, {}));
+    }
+  }
+
+  [[nodiscard]] std::vector<std::string> index_names(const schedule::Copy& copy) const {
+    std::vector<std::string> names;
+    for (const tensor::Lookup& lookup : tensor::Stage{.reads = {copy.source}}.lookups()) {
+      names.push_back(names_[lookup.tensor]);
+    }
+    return names;
+  }
+
+  void write_copy(const schedule::Copy& copy) {
+    const schedule::Buffer& buffer = plan_.buffers[copy.buffer];
+    const std::string& source = names_[copy.source.tensor];
+    const std::string indices = join(index_names(copy), ", ");
+    out_.line(names_[copy.buffer] + (indices.empty() ? fmt::format(" = copy({})", source)
+                                                     : fmt::format(" = gather({}, {})", source, indices)),
+              format_bytes(static_cast<double>(buffer.elements) * size_of(buffer.type)));
+  }
+
+  const schedule::Plan& plan_;
+  std::vector<std::string> names_;
+  PseudoCode out_;
+  bool in_guards_ = false;          // The last step was a guard's.
+  std::vector<std::string> tested_; // By the steps of that guard so far.
+};
+
 } // namespace
 
 std::string nest_text(const schedule::Plan& plan, const tensor::Program& program) {
-  const std::vector<std::string> names = buffer_names(plan, program);
-  PseudoCode out;
-  for (const auto* steps : {&plan.setup, &plan.steps}) {
-    for (const schedule::Step& step : *steps) {
-      if (const auto* copy = std::get_if<schedule::Copy>(&step.work)) {
-        const double bytes = static_cast<double>(plan.buffers[copy->buffer].elements) *
-                             size_of(plan.buffers[copy->buffer].type);
-        out.heading(steps == &plan.setup ? "When the kernel is created"
-                                         : "A copy with any padding, so that addresses are linear");
-        out.line(fmt::format("{} = copy({})", names[copy->buffer], names[copy->source.tensor]),
-                 format_bytes(bytes));
-      } else if (const auto* once = std::get_if<schedule::PackOnce>(&step.work)) {
-        ComputeWriter(out, plan, once->compute, names).write_packing_once();
-      } else if (const auto* compute = std::get_if<schedule::Compute>(&step.work)) {
-        ComputeWriter(out, plan, *compute, names).write();
-      }
-    }
-  }
-  return out.text();
+  return PlanWriter(plan, program).text();
 }
 
 } // namespace ridgeline::analysis

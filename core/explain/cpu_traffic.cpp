@@ -1,12 +1,14 @@
 // A loop keeps an operand in a cache from one turn to the next if all that a turn touches fits there. Then
 // the loop moves only the operand's footprint, and otherwise what a turn moves, once for each turn.
 #include "core/explain/footprint.h"
+#include "core/explain/plan_steps.h"
 #include "core/explain/traffic.h"
 #include "core/schedule/plan.h"
 
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <map>
 #include <numeric>
 #include <set>
 #include <utility>
@@ -230,21 +232,52 @@ private:
   double packed_bytes_ = 0;
 };
 
+double bytes_of(const schedule::Buffer& buffer) {
+  return buffer.is_iota ? 0 : real(buffer.elements) * size_of(buffer.type);
+}
+
+// All that a call touches. What serves only the kernel's creation or its fallback takes no room in a cache.
+double working_set_bytes(const schedule::Plan& plan) {
+  double bytes = real(plan.scratch_bytes);
+  std::map<int, double> touched; // By buffer. An argument and its views share one entry, below 0.
+  const auto touch = [&](int buffer, double most_bytes) {
+    const int argument = plan.buffers[buffer].argument;
+    double& known = touched[argument >= 0 ? -1 - argument : buffer];
+    known = std::max(known, std::min(bytes_of(plan.buffers[buffer]), most_bytes));
+  };
+  for (const schedule::Step& step : plan.steps) {
+    touch(step.written(), INFINITY);
+    if (const auto* compute = std::get_if<schedule::Compute>(&step.work)) {
+      for (int read = 0; read < std::ssize(compute->nest.reads); ++read) {
+        if (is_packed_once(*compute, read)) {
+          bytes += packed_bytes(plan, *compute, read);
+        } else {
+          touch(compute->nest.reads[read].buffer, INFINITY);
+        }
+      }
+      continue;
+    }
+    // Indices may pick a few rows of a large table.
+    for (const int buffer : buffers_read(step)) {
+      touch(buffer, bytes_of(plan.buffers[step.written()]));
+    }
+  }
+  for (const auto& [buffer, own] : touched) {
+    bytes += own;
+  }
+  return bytes;
+}
+
 } // namespace
 
 Traffic estimate_traffic(const schedule::Plan& plan, bool cold) {
-  const auto bytes_of = [](const schedule::Buffer& buffer) {
-    return real(buffer.elements) * size_of(buffer.type);
-  };
   std::set<int> arguments; // A view of an argument has its number too.
   Traffic traffic{.levels = {{"L1"}, {"L2"}, {"L3"}, {"memory"}}};
-  double held = real(plan.shared_bytes + plan.scratch_bytes);
   for (const schedule::Buffer& buffer : plan.buffers) {
-    const double bytes =
+    traffic.data_bytes +=
         buffer.argument >= 0 && arguments.insert(buffer.argument).second ? bytes_of(buffer) : 0;
-    traffic.data_bytes += bytes;
-    held += buffer.constant ? 0 : bytes;
   }
+  const double held = working_set_bytes(plan);
   const std::array capacities{real(plan.target.l1_bytes), real(plan.target.l2_bytes),
                               real(plan.target.l3_bytes)};
   for (const schedule::Step& step : plan.steps) {

@@ -27,31 +27,54 @@ std::string without_size(std::string text) {
   return text;
 }
 
-void read_machine_code(KernelCode& code, const store::Study& study, const MainStage& stage, std::string elf,
-                       bool lists) {
+std::string place_of(const codegen::InnerLoop& loop, const std::vector<codegen::InnerLoop>& all,
+                     const KernelWork& work, const StageWork& stage) {
+  if (work.stages.size() > 1) {
+    return "of stage " + stage.name;
+  }
+  const bool has_own_line = loop.source_line > 0 &&
+                            std::ranges::count(all, loop.source_line, &codegen::InnerLoop::source_line) == 1;
+  return all.size() == 1 ? ""
+         : has_own_line  ? fmt::format("at line {}", loop.source_line)
+                         : fmt::format("at {:#06x}", loop.address);
+}
+
+void read_machine_code(KernelCode& code, const store::Study& study, const KernelWork& work, std::string elf,
+                       bool is_own) {
   if (study.target.isa == "neon") {
     code.gaps.emplace_back("the inner loop is read only from x86-64 code");
     return;
   }
   const bool is_here = study.device_model == measure::cpu_device().model;
-  codegen::Reading reading = measure::read_machine_code({.elf = std::move(elf),
-                                                         .function = stage.function,
-                                                         .isa = study.target.isa,
-                                                         .processor = is_here ? "native" : ""});
-  if (lists) {
+  codegen::ReadRequest request{.elf = std::move(elf),
+                               .isa = study.target.isa,
+                               .processor = is_here ? "native" : "",
+                               .every_loop = is_own};
+  std::ranges::transform(work.stages, std::back_inserter(request.functions), &StageWork::function);
+  codegen::Reading reading = measure::read_machine_code(request);
+  if (is_own) {
     code.listings.push_back({"asm", std::move(reading.listing)});
   }
-  code.loop = std::move(reading.loop);
-  if (!code.loop) {
+  if (reading.loops.empty()) {
     code.gaps.emplace_back("the kernel's machine code has no loop");
     return;
   }
-  std::string marked;
-  for (const codegen::LoopLine& line : code.loop->lines) {
-    marked += fmt::format("{:<16} {}{}\n", job_name(line.job), without_size(line.text),
-                          line.spills ? "  // spill" : "");
+  std::vector<std::string> texts;
+  for (const codegen::InnerLoop& loop : reading.loops) {
+    const StageWork& stage = *std::ranges::find(work.stages, loop.function, &StageWork::function);
+    code.loops.push_back({place_of(loop, reading.loops, work, stage), stage, loop});
+    const std::string& place = code.loops.back().place;
+    texts.push_back((place.empty() ? "" : "// Inner loop " + place + "\n") + marked_text(loop));
   }
-  code.listings.push_back({"inner", std::move(marked)});
+  code.listings.push_back({"inner", join(texts, "\n")});
+}
+
+// Line tables change no instruction, and say where each loop is in the source.
+Task with_line_tables(Task task) {
+  Kernel kernel = *task.kernel;
+  kernel.flags.emplace_back("-g1");
+  task.kernel = std::make_shared<const Kernel>(std::move(kernel));
+  return task;
 }
 
 void read_generated(KernelCode& code, store::Library& library, const store::Study& study,
@@ -73,7 +96,7 @@ void read_generated(KernelCode& code, store::Library& library, const store::Stud
   }
   code.listings.push_back({"ir", artefact.source});
   code.listings.push_back({"asm", measure::assembly_of(artefact)});
-  read_machine_code(code, study, anatomy.main_stage(trial.config), std::move(artefact.object), false);
+  read_machine_code(code, study, anatomy.work(trial.config), std::move(artefact.object), false);
 }
 
 void read_own(KernelCode& code, const store::Study& study, const Anatomy& anatomy, const Trial& trial) {
@@ -90,8 +113,8 @@ void read_own(KernelCode& code, const store::Study& study, const Anatomy& anatom
     code.gaps.push_back(
         fmt::format("its source came with a merged library and has the flag {}, so it is not built", *flag));
   } else if (!study.target.gpu) {
-    read_machine_code(code, study, anatomy.main_stage(trial.config),
-                      measure::compile_library(task, study.target, trial.config), true);
+    read_machine_code(code, study, anatomy.work(trial.config),
+                      measure::compile_library(with_line_tables(task), study.target, trial.config), true);
   } else if (task.kernel->language == Language::cuda) {
     const Artefact artefact = measure::build_artefact(task, study.target, trial.config);
     code.listings.push_back({"ptx", measure::ptx_of(artefact.unit.value(), study.target)});
@@ -107,6 +130,15 @@ std::vector<std::string> listing_kinds() {
 const std::string* KernelCode::find(const std::string& kind) const {
   const auto found = std::ranges::find(listings, kind, &Listing::kind);
   return found == listings.end() ? nullptr : &found->text;
+}
+
+std::string marked_text(const codegen::InnerLoop& loop) {
+  std::string text;
+  for (const codegen::LoopLine& line : loop.lines) {
+    text += fmt::format("{:<16} {}{}\n", job_name(line.job), without_size(line.text),
+                        line.spills ? "  // spill" : "");
+  }
+  return text;
 }
 
 KernelCode read_kernel(store::Library& library, const store::Study& study, const Anatomy& anatomy,
@@ -125,6 +157,8 @@ Explanation explain(const store::Study& study, const Anatomy& anatomy, const Tri
                     const Ceilings& ceilings, const Columns& trials) {
   Explanation result{.trial = trial, .code = std::move(code), .traffic = anatomy.traffic(trial)};
   if (trial.status != Status::ok) {
+    // With no time to weigh them by, all are shown.
+    result.hot_loops = result.code.loops;
     result.sentence =
         fmt::format("It ended in {}, so it has no time to explain.", ridgeline::to_string(trial.status));
     return result;
@@ -133,13 +167,15 @@ Explanation explain(const store::Study& study, const Anatomy& anatomy, const Tri
     result.trial.time_s = study.best->time_s;
     result.trial.ci_s = study.best->ci_s;
   }
-  const Evidence evidence{study,          result.trial, anatomy.main_stage(trial.config),
-                          result.traffic, ceilings,     result.code.loop};
+  const KernelWork work = anatomy.work(trial.config);
+  result.hot_loops = hot_loops(result.code.loops, work, study, result.trial, ceilings);
+  const Evidence evidence{study, result.trial, work, result.traffic, ceilings, result.hot_loops};
   result.finding = find_limit(evidence);
   result.advice = advise(anatomy, evidence, result.finding, trials);
   result.sentence =
       result.finding.clause + (result.advice.clause.empty() ? "" : "; " + result.advice.clause) + ".";
-  result.work_share = evidence.stage.work_share;
+  result.sentence += result.finding.remarks.empty() ? "" : " " + result.finding.remarks;
+  result.work_share = work.work_share;
   if (result.work_share < 0.95) {
     result.sentence +=
         fmt::format(" Its algorithm does {}% of the plain formula's work, all of which GFLOPS count.",
@@ -159,7 +195,8 @@ std::vector<Need> needs_of(const store::Study& study, const Explanation& explana
                      format_number(*peak) + " GFLOPS"});
   }
   if (explanation.finding.loop_s > 0) {
-    needs.push_back({"inner loop", explanation.finding.loop_s});
+    needs.push_back(
+        {explanation.hot_loops.size() > 1 ? "inner loops" : "inner loop", explanation.finding.loop_s});
   }
   for (const Level& level : explanation.traffic.levels) {
     const double rate = ceilings.bytes_per_s(level.name);

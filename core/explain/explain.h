@@ -19,12 +19,15 @@ struct Listing {
 
 struct KernelCode {
   std::vector<Listing> listings; // In the order of `listing_kinds`.
-  std::optional<codegen::InnerLoop> loop;
+  std::vector<KernelLoop> loops; // Of each stage, or each distinct one of a user's kernel.
   std::vector<std::string> gaps; // Why something is missing.
 
   // Null if it has none of that kind.
   [[nodiscard]] const std::string* find(const std::string& kind) const;
 };
+
+// Each instruction after its job, with its spills marked.
+[[nodiscard]] std::string marked_text(const codegen::InnerLoop& loop);
 
 // It runs a builder or a compiler, but nothing is timed.
 [[nodiscard]] KernelCode read_kernel(store::Library& library, const store::Study& study,
@@ -33,11 +36,12 @@ struct KernelCode {
 struct Explanation {
   Trial trial; // With its time from the final race, if it won one.
   KernelCode code;
+  std::vector<KernelLoop> hot_loops; // The longest first.
   Traffic traffic;
   Finding finding;
   Advice advice;
   std::string sentence;
-  double work_share = 1; // As MainStage's.
+  double work_share = 1; // As KernelWork's.
 };
 
 [[nodiscard]] Explanation explain(const store::Study& study, const Anatomy& anatomy, const Trial& trial,
@@ -45,7 +49,7 @@ struct Explanation {
 
 // What one part of the device would take over a call, if nothing else held it up.
 struct Need {
-  std::string name;    // "arithmetic", "inner loop", or a level's.
+  std::string name;    // "arithmetic", "inner loop", "inner loops", or a level's.
   double time_s = 0;   // Estimated; 0 if it has no ceiling.
   double bytes = 0;    // For a level.
   std::string ceiling; // "231 GFLOPS", "58.1 GiB/s"

@@ -7,6 +7,8 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <set>
+#include <utility>
 
 namespace ridgeline::analysis {
 namespace {
@@ -33,7 +35,7 @@ public:
     spread("thread", t_.threads_n, tiles_of(gpu::columns, t_.tile_n), "threads_n");
     spread("thread", t_.threads_k, "shares of " + names(gpu::depth), "threads_k");
     if (nest_.reduction != tensor::Reduction::none) {
-      out_.line(fmt::format("acc[{}][{}] = {}", t_.tile_m, t_.tile_n, identity(nest_.reduction, Type::f32)),
+      out_.line(fmt::format("acc[{}][{}] = {}", t_.tile_m, t_.tile_n, identity(nest_.reduction, nest_.type)),
                 "tile_m, tile_n");
     }
     const std::size_t depth = out_.depth();
@@ -64,8 +66,28 @@ private:
     }
   }
 
+  // "T[I[i],j]". Its indices are in the order of their strides.
+  [[nodiscard]] std::string gathered(const gpu::Access& access) const {
+    std::vector<std::int64_t> strides = access.offset.affine.factors;
+    strides.resize(nest_.axes.size());
+    std::vector<tensor::Axis> axes = nest_.axes;
+    for (const tensor::Lookup& lookup : access.offset.lookups) {
+      axes.push_back(
+          {element_text(plan_.buffers[lookup.tensor].name, lookup.indices.front().factors, nest_.axes),
+           std::max<std::int64_t>(lookup.size, 2)});
+      strides.push_back(lookup.factor);
+    }
+    return element_text(plan_.buffers[access.buffer].name, strides, axes);
+  }
+
   [[nodiscard]] std::string element(const gpu::Access& access) const {
     const std::string& name = plan_.buffers[access.buffer].name;
+    if (plan_.buffers[access.buffer].is_iota && access.offset.is_affine()) {
+      return index_text(access.offset.affine, nest_.axes);
+    }
+    if (!access.panels && !access.offset.lookups.empty() && access.offset.quotients.empty()) {
+      return gathered(access);
+    }
     if (!access.panels && access.offset.quotients.empty()) {
       return element_text(name, access.offset.affine.factors, nest_.axes);
     }
@@ -128,8 +150,24 @@ private:
 
 std::string nest_text(const gpu::Plan& plan) {
   PseudoCode out;
+  std::set<int> made; // By guards.
+  std::vector<std::string> tested;
   for (const gpu::Kernel& kernel : plan.kernels) {
-    KernelWriter(out, plan, kernel).write();
+    if (!kernel.nest.is_guard) {
+      KernelWriter(out, plan, kernel).write();
+      continue;
+    }
+    made.insert(kernel.nest.write.buffer);
+    for (const gpu::Access& read : kernel.nest.reads) {
+      if (const std::string& name = plan.buffers[read.buffer].name;
+          !made.contains(read.buffer) && std::ranges::count(tested, name) == 0) {
+        tested.push_back(name);
+      }
+    }
+    if (const tensor::Flag flag = plan.buffers[kernel.nest.write.buffer].flag; flag != tensor::Flag::none) {
+      out.heading("Guard");
+      write_guard(out, flag, std::exchange(tested, {}));
+    }
   }
   return out.text();
 }

@@ -1,5 +1,6 @@
 #include "core/explain/limit.h"
 
+#include "core/base/text.h"
 #include "core/base/units.h"
 #include "core/explain/roofline.h"
 #include "core/explain/words.h"
@@ -23,11 +24,15 @@ constexpr double clear_margin = 1.2;
 constexpr double unexplained_ratio = 1.6;
 // Past this many times, the estimate is not even the larger part.
 constexpr double doubtful_ratio = 2.2;
-// An estimate of this many times what was measured is wrong.
-constexpr double refuting_ratio = 1.5;
 // Reading each argument once, and the output once more as it is written.
 constexpr double compulsory_ratio = 2.2;
 constexpr double low_occupancy = 0.25;
+constexpr double min_divide_share = 0.7; // Of a loop's cycles.
+// Of the trial's time: what a loop must need for its fault to be worth a sentence,
+constexpr double min_remark_share = 0.2;
+// and what a level must need for nothing else to matter.
+constexpr double min_sole_share = 0.8;
+constexpr std::size_t max_remarks = 2;
 
 std::string percent(double share) {
   return fmt::format("{:.0f}%", 100 * share);
@@ -35,7 +40,7 @@ std::string percent(double share) {
 
 double peak_share(const Evidence& e) {
   const auto gflops = e.study.gflops(e.trial.time_s);
-  return gflops && e.study.baseline.peak_gflops ? e.stage.work_share * *gflops / *e.study.baseline.peak_gflops
+  return gflops && e.study.baseline.peak_gflops ? e.work.work_share * *gflops / *e.study.baseline.peak_gflops
                                                 : 0;
 }
 
@@ -43,38 +48,21 @@ double metric(const Evidence& e, const char* name) {
   return e.trial.metrics.contains(name) ? e.trial.metrics.at(name) : 0;
 }
 
-// The share of the threads that have a part to run, on average.
-double busy_share(const Evidence& e) {
-  const double threads = e.study.target.threads;
-  return e.stage.parts > 0 && !e.study.target.gpu
-             ? e.stage.parts / std::ceil(e.stage.parts / threads) / threads
-             : 1;
-}
-
-double peak_flops_per_cycle(const Evidence& e) {
-  return e.loop->peak_flops_per_cycle / (e.stage.is_f64 ? 2 : 1);
-}
-
-// Of all threads together: whatever makes the model's peak the measured one. A study with no FLOPs has no
-// peak, and then L1 is taken to give two vectors a cycle.
-double cycles_per_s(const Evidence& e) {
-  const auto& peak = e.study.baseline.peak_gflops;
-  return peak && e.loop->peak_flops_per_cycle > 0
-             ? *peak * 1e9 / peak_flops_per_cycle(e)
-             : e.ceilings.bytes_per_s("L1") / (2 * e.study.target.vector_bytes());
-}
-
-double loop_time_s(const Evidence& e) {
-  if (!e.loop || e.loop->calls > 0 || cycles_per_s(e) == 0) {
-    return 0;
+// 0 if that of the longest is not known.
+double loops_time_s(const Evidence& e) {
+  double time_s = 0;
+  for (const KernelLoop& loop : e.loops) {
+    time_s += loop.time_s;
   }
-  const double iterations = e.stage.flops > 0 && e.loop->flops > 0 ? e.stage.flops / e.loop->flops
-                            : e.stage.iterations > 0               ? e.stage.iterations
-                            : e.loop->flops > 0 && e.study.flops   ? *e.study.flops / e.loop->flops
-                            : e.loop->bytes > 0                    ? metric(e, "bytes") / e.loop->bytes
-                                                                   : 0;
-  const double time_s = iterations * e.loop->cycles / cycles_per_s(e) / busy_share(e);
-  return time_s > refuting_ratio * e.trial.time_s ? 0 : time_s;
+  return !e.loops.empty() && e.loops.front().time_s > 0 ? time_s : 0;
+}
+
+// ", which needs about 40% of the time"; nothing if that is not known.
+std::string time_share(const Evidence& e, const KernelLoop& loop) {
+  return loop.time_s > 0 && loop.time_s < e.trial.time_s
+             ? fmt::format(", which needs about {} of the time{}", percent(loop.time_s / e.trial.time_s),
+                           loop.is_doubtful ? " if it visits every element" : "")
+             : "";
 }
 
 Finding at_peak(const Evidence& e) {
@@ -82,7 +70,8 @@ Finding at_peak(const Evidence& e) {
           fmt::format("Arithmetic limits it: it runs at {} of the measured peak", percent(peak_share(e)))};
 }
 
-Finding crowded_loop(const InnerLoop& loop, const std::string& cycles) {
+Finding crowded_loop(const KernelLoop& hot, const std::string& cycles) {
+  const InnerLoop& loop = hot.code;
   const double memory = share_of(loop, Job::memory);
   const double addresses = share_of(loop, Job::address) + share_of(loop, Job::control);
   const double moves = share_of(loop, Job::move);
@@ -93,11 +82,12 @@ Finding crowded_loop(const InnerLoop& loop, const std::string& cycles) {
           ? std::tuple(Limit::shuffles, "Shuffles and copies of registers limit it: they", moves)
           : std::tuple(Limit::addresses, "Addresses and loop control limit it: they", addresses);
   return {limit, "",
-          fmt::format("{} are {} of the inner loop, which takes {}", subject, percent(share), cycles)};
+          fmt::format("{} are {} of {}, which takes {}", subject, percent(share), hot.name(), cycles)};
 }
 
-Finding loop_finding(const Evidence& e) {
-  const InnerLoop& loop = *e.loop;
+Finding loop_finding(const Evidence& e, const KernelLoop& hot) {
+  const InnerLoop& loop = hot.code;
+  const std::string name = hot.name();
   const bool is_stretched = loop.cycles > clear_margin * loop.arithmetic_cycles;
   const std::string cycles = format_number(loop.cycles) + " cycles" +
                              (is_stretched && loop.arithmetic_cycles > 0
@@ -105,41 +95,42 @@ Finding loop_finding(const Evidence& e) {
                                   : "");
   if (loop.calls > 0) {
     return {Limit::calls, "",
-            fmt::format("Function calls limit it: the inner loop makes {} in each iteration", loop.calls)};
+            fmt::format("Function calls limit it: {} makes {} in each iteration", name, loop.calls)};
+  }
+  if (loop.divide_cycles >= min_divide_share * loop.cycles) {
+    return {Limit::division, "",
+            fmt::format("Division limits it: divisions or square roots fill {} of the cycles of {}{}",
+                        percent(std::min(loop.divide_cycles / loop.cycles, 1.0)), name, time_share(e, hot))};
   }
   // MCA misses much of what a sum costs on its way through memory, so a store counts unless the peak is
   // reached all the same.
   if (loop.spill_stores > 0 || (loop.spill_loads > 0 && loop.cycles > 1.1 * loop.unspilled_cycles)) {
     return {Limit::spills, "",
-            fmt::format("Register spills limit it: the inner loop has {} on the stack, and takes {}",
+            fmt::format("Register spills limit it: {} has {} on the stack, and takes {}", name,
                         describe_spills(loop), cycles)};
   }
   if (loop.cycles > clear_margin * loop.port_cycles) {
     return {Limit::latency, "",
-            fmt::format("Latency limits it: the inner loop waits on {}, and takes {}",
+            fmt::format("Latency limits it: {} waits on {}, and takes {}", name,
                         loop.accumulators == 0   ? "a long chain of results"
                         : loop.accumulators == 1 ? "a single accumulator"
                                                  : fmt::format("only {} accumulators", loop.accumulators),
                         cycles)};
   }
   if (is_stretched) {
-    return crowded_loop(loop, cycles);
+    return crowded_loop(hot, cycles);
   }
   if (const int widest = e.study.target.vector_bytes();
-      loop.vector_bytes < widest && loop.flops / loop.cycles < peak_flops_per_cycle(e) / 1.5) {
+      loop.vector_bytes < widest && loop.flops / loop.cycles < peak_flops_per_cycle(loop, e.work) / 1.5) {
     return {Limit::narrow, "",
-            fmt::format(
-                "Narrow arithmetic limits it: the inner loop {}, and the processor has vectors of {} bits",
-                loop.vector_bytes == 0 ? "is scalar" : fmt::format("works on {} bits", 8 * loop.vector_bytes),
-                8 * widest)};
+            fmt::format("Narrow arithmetic limits it: {} {}, and the processor has vectors of {} bits", name,
+                        loop.vector_bytes == 0 ? "is scalar"
+                                               : fmt::format("works on {} bits", 8 * loop.vector_bytes),
+                        8 * widest)};
   }
-  const double loop_s = loop_time_s(e);
   return {Limit::arithmetic, "",
-          fmt::format("Arithmetic limits it: it fills {} of the inner loop's cycles{}",
-                      percent(loop.arithmetic_cycles / loop.cycles),
-                      loop_s > 0 && loop_s < e.trial.time_s
-                          ? ", and that loop needs about " + percent(loop_s / e.trial.time_s) + " of the time"
-                          : "")};
+          fmt::format("Arithmetic limits it: it fills {} of the cycles of {}{}",
+                      percent(loop.arithmetic_cycles / loop.cycles), name, time_share(e, hot))};
 }
 
 Finding level_finding(const Evidence& e, const Level& level) {
@@ -164,7 +155,7 @@ const Level* slowest_level(const Evidence& e) {
     const double time_s = level_time_s(level, e.ceilings);
     const bool is_refuted = time_s > refuting_ratio * e.trial.time_s;
     if (time_s > (found != nullptr ? level_time_s(*found, e.ceilings) : 0) && !is_refuted &&
-        !(e.loop && level.name == "L1")) {
+        (e.loops.empty() || level.name != "L1")) {
       found = &level;
     }
   }
@@ -208,21 +199,21 @@ Finding hedged(Finding found) {
   return found;
 }
 
-// The inner loop needs far less time than the trial took.
-Finding beyond_the_loop(const Evidence& e, double loop_s) {
+// The hot loops need far less time than the trial took.
+Finding beyond_the_loops(const Evidence& e, double loop_s) {
   const std::string share = percent(loop_s / e.trial.time_s);
+  const bool are_several = e.loops.size() > 1;
   // The loops of a user's kernel are not known, and so neither are its misses.
-  if (e.stage.own_bytes > static_cast<double>(e.study.target.l1_bytes)) {
+  if (e.work.own_bytes > static_cast<double>(e.study.target.l1_bytes)) {
     return {Limit::cache, "",
-            fmt::format("Cache misses probably limit it: its {} of data do not fit in L1, and the inner loop "
+            fmt::format("Cache misses probably limit it: its {} of data do not fit in L1, and the inner {} "
                         "would need only about {} of the time if they did",
-                        format_bytes(e.stage.own_bytes), share)};
+                        format_bytes(e.work.own_bytes), are_several ? "loops" : "loop", share)};
   }
-  return {
-      Limit::overhead, "",
-      fmt::format("Work outside the inner loop limits it: that loop needs only about {} of the time, and the "
-                  "rest is packing, edges, stores, other stages or waiting for data",
-                  share)};
+  return {Limit::overhead, "",
+          fmt::format("Work outside the inner {} only about {} of the time, and the rest is packing, edges, "
+                      "stores, other stages or waiting for data",
+                      are_several ? "loops limits it: they need" : "loop limits it: that loop needs", share)};
 }
 
 Finding cpu_finding(const Evidence& e, const Level* level, double loop_s) {
@@ -231,40 +222,78 @@ Finding cpu_finding(const Evidence& e, const Level* level, double loop_s) {
   }
   const double time_s = e.trial.time_s;
   const double level_s = level != nullptr ? level_time_s(*level, e.ceilings) : 0;
-  // With no clock for the loop, a level must account for the time by itself.
+  // With no clock for the loops, a level must account for the time by itself.
   if (level != nullptr && (loop_s > 0 ? level_s > loop_s : level_s * unexplained_ratio > time_s)) {
     if (level_s * doubtful_ratio >= time_s) {
       return level_finding(e, *level);
     }
-    return e.stage.own_bytes > 0 ? beyond_the_loop(e, loop_s) : hedged(level_finding(e, *level));
+    return e.work.own_bytes > 0 ? beyond_the_loops(e, loop_s) : hedged(level_finding(e, *level));
   }
-  if (!e.loop) {
+  if (e.loops.empty()) {
     return {};
   }
-  const Finding found = loop_finding(e);
+  const StageWork& stage = e.loops.front().stage;
+  const Finding found = loop_finding(e, e.loops.front());
   const bool is_clean = found.limit == Limit::arithmetic;
-  if (is_clean && busy_share(e) < 0.8) {
+  if (is_clean && busy_share(stage, e.study.target) < 0.8) {
     return {Limit::threads, "",
-            fmt::format("Idle threads limit it: {} {} for {} threads", e.stage.parts,
-                        e.stage.parts == 1 ? "part is too few" : "parts do not come out even",
+            fmt::format("Idle threads limit it: {} {} for {} threads", stage.parts,
+                        stage.parts == 1 ? "part is too few" : "parts do not come out even",
                         e.study.target.threads)};
   }
   if (loop_s == 0) {
     return found.limit == Limit::calls ? found : hedged(found);
   }
   if (time_s <= (is_clean ? unexplained_ratio : doubtful_ratio) * loop_s) {
-    return found;
+    return e.loops.front().is_doubtful ? hedged(found) : found;
   }
   // Spills cost more than MCA can see.
-  return found.limit == Limit::spills ? hedged(found) : beyond_the_loop(e, loop_s);
+  return found.limit == Limit::spills ? hedged(found) : beyond_the_loops(e, loop_s);
+}
+
+// The start of a sentence on a fault that a knob or a change to the source can remove; null for other limits.
+const char* fault_words(Limit limit) {
+  switch (limit) {
+  case Limit::division:
+    return "Division also slows";
+  case Limit::spills:
+    return "Register spills also slow";
+  case Limit::latency:
+    return "Latency also slows";
+  case Limit::narrow:
+    return "Narrow arithmetic also slows";
+  case Limit::calls:
+    return "Function calls also slow";
+  default:
+    return nullptr;
+  }
+}
+
+// A kernel's loops run one after another, so a fault in any long one costs time, whatever limits the rest.
+std::string remarks_on(const Evidence& e, Limit limit) {
+  std::vector<std::string> remarks;
+  bool divides = limit == Limit::division;
+  for (const KernelLoop& loop : e.loops) {
+    const Limit own = loop_finding(e, loop).limit;
+    const bool is_named = &loop == &e.loops.front() && own == limit;
+    const bool is_long = own == Limit::calls || loop.time_s >= min_remark_share * e.trial.time_s;
+    if (fault_words(own) != nullptr && !is_named && is_long && remarks.size() < max_remarks) {
+      remarks.push_back(fmt::format("{} {}{}.", fault_words(own), loop.name(), time_share(e, loop)));
+      divides = divides || own == Limit::division;
+    }
+  }
+  if (divides) {
+    remarks.emplace_back("Where a divisor is used again, multiply by its reciprocal.");
+  }
+  return join(remarks, " ");
 }
 
 } // namespace
 
 const char* to_string(Limit limit) {
-  constexpr std::array names{"unknown",   "arithmetic", "narrow",    "spills",  "latency",
-                             "loads",     "addresses",  "shuffles",  "calls",   "cache",
-                             "bandwidth", "threads",    "occupancy", "overhead"};
+  constexpr std::array names{"unknown", "arithmetic", "narrow",    "division",  "spills",
+                             "latency", "loads",      "addresses", "shuffles",  "calls",
+                             "cache",   "bandwidth",  "threads",   "occupancy", "overhead"};
   return names.at(static_cast<std::size_t>(limit));
 }
 
@@ -280,7 +309,7 @@ double share_of(const InnerLoop& loop, Job job) {
 
 Finding find_limit(const Evidence& evidence) {
   const Level* level = slowest_level(evidence);
-  const double loop_s = loop_time_s(evidence);
+  const double loop_s = loops_time_s(evidence);
   Finding found =
       evidence.study.target.gpu ? gpu_finding(evidence, level) : cpu_finding(evidence, level, loop_s);
   if (found.limit == Limit::unknown) {
@@ -288,6 +317,9 @@ Finding find_limit(const Evidence& evidence) {
   }
   found.loop_s = loop_s;
   found.is_at_peak = peak_share(evidence) >= near_peak;
+  found.remarks = found.is_at_peak ? "" : remarks_on(evidence, found.limit);
+  found.is_sole = level != nullptr && found.remarks.empty() &&
+                  level_time_s(*level, evidence.ceilings) >= min_sole_share * evidence.trial.time_s;
   return found;
 }
 

@@ -63,7 +63,9 @@ std::string PseudoCode::text() const {
 
 std::string formula_text(const tensor::Expr& expr, const std::function<std::string(int)>& read) {
   if (expr.operands.empty()) {
-    return expr.op == Op::read ? read(expr.read) : fmt::format("{:g}", expr.number);
+    return expr.op == Op::read  ? read(expr.read)
+           : is_real(expr.type) ? fmt::format("{:g}", expr.number)
+                                : fmt::format("{:.0f}", expr.number);
   }
   const int own = precedence(expr.op);
   std::vector<std::string> parts;
@@ -107,6 +109,26 @@ std::string element_text(const std::string& name, const std::vector<std::int64_t
     }
   }
   return indices.empty() ? name : fmt::format("{}[{}]", name, join(indices, ","));
+}
+
+std::string index_text(const tensor::Affine& index, const std::vector<tensor::Axis>& axes) {
+  std::string text;
+  for (std::size_t axis = 0; axis < std::min(axes.size(), index.factors.size()); ++axis) {
+    if (const std::int64_t factor = index.factors[axis]; factor != 0 && axes[axis].extent > 1) {
+      text += (factor < 0 ? "-" : "+") + (std::abs(factor) == 1 ? "" : fmt::format("{}*", std::abs(factor))) +
+              axes[axis].name;
+    }
+  }
+  text += index.offset != 0 || text.empty() ? fmt::format("{:+}", index.offset) : "";
+  text.erase(0, text.starts_with('+') ? 1 : 0);
+  return text.find_first_of("+-*") == std::string::npos ? text : "(" + text + ")";
+}
+
+void write_guard(PseudoCode& out, tensor::Flag flag, const std::vector<std::string>& tested) {
+  const bool falls_back = flag == tensor::Flag::falls_back;
+  out.line(falls_back ? fmt::format("if is_unsafe({}): goto fallback", join(tested, ", "))
+                      : fmt::format("if has_bad_index({}): fail", join(tested, ", ")),
+           falls_back ? "NaN, huge or uneven values" : "outside its dimension");
 }
 
 std::string axis_names(const std::vector<int>& chosen, const std::vector<tensor::Axis>& axes) {

@@ -32,6 +32,10 @@ private:
 // "X[ic,2*oh+kh,2*ow+kw]", from each axis's stride.
 [[nodiscard]] std::string element_text(const std::string& name, const std::vector<std::int64_t>& strides,
                                        const std::vector<tensor::Axis>& axes);
+// "i" or "2*i+j": the value of an index, which a program reads from a tensor that counts up from 0.
+[[nodiscard]] std::string index_text(const tensor::Affine& index, const std::vector<tensor::Axis>& axes);
+// What a guard does, in one line, when it finds something in those tensors.
+void write_guard(PseudoCode& out, tensor::Flag flag, const std::vector<std::string>& tested);
 // "n,oh,ow"
 [[nodiscard]] std::string axis_names(const std::vector<int>& chosen, const std::vector<tensor::Axis>& axes);
 // "acc += TERM"

@@ -23,8 +23,10 @@ double cycles_of(const NestSpace& space, Setting setting) {
 void add_split(Planner& planner, const NestSpace& space, Tiling tiling, Type type) {
   const Buffer output = planner.buffers()[space.nest().write.buffer];
   const std::int64_t elements = output.elements;
-  const int partials = planner.add_buffer(
-      {.elements = elements * tiling.k_pieces, .constant = output.constant, .type = space.nest().type});
+  const int partials = planner.add_buffer({.elements = elements * tiling.k_pieces,
+                                           .constant = output.constant,
+                                           .type = space.nest().type,
+                                           .is_guard = output.is_guard});
   auto [first, second] = split_reduction(space.nest(), tiling.k_axis, tiling.k_pieces, partials, elements);
   Roles roles = *tiling.roles;
   roles.batch_axes.insert(roles.batch_axes.begin(), static_cast<int>(first.axes.size()) - 1);

@@ -1,6 +1,7 @@
 """`explain`. tests/core/explain checks which limit it names, on figures that need no timing."""
 
 import json
+import shlex
 import unittest
 from pathlib import Path
 
@@ -27,6 +28,24 @@ class Explain(ProgramTest):
         self.assertEqual(
             self.json("explain", 1)["trial"]["time_s"], self.json("studies")[0]["best"]["time_s"]
         )
+
+    def test_the_printed_command_measures_the_proposal_which_is_not_proposed_again(self):
+        self.json("tune", *MATMUL, "--threads", 1, "--config", TILE + "1")
+        proposed = self.json("explain", 1)["try"]["config"]
+        (line,) = [line for line in self.ridgeline("explain", 1)[0].splitlines() if "To try it" in line]
+        self.ridgeline(*shlex.split(line.removeprefix("To try it: ridgeline")))
+        measured = self.json("trials", 1)[1]["config"]
+        self.assertEqual(",".join(f"{knob}={value}" for knob, value in measured.items()), proposed)
+        found = self.json("explain", 1, "--trial", 1)
+        self.assertNotEqual((found["try"] or {}).get("config"), proposed)
+        self.assertEqual(found["faster_trial"] is not None, "trial 2, with" in found["sentence"])
+
+    def test_each_hot_stage_has_its_loop(self):
+        self.json("tune", "--expr", "S[r] += X[r,c] * X[r,c]; Y[r,c] = X[r,c] * S[r]", "r=8", "c=4096", "--trials", 1)
+        found = self.json("explain", 1)
+        self.assertCountEqual([loop["stage"] for loop in found["hot_loops"]], ["S", "Y"])
+        self.assertEqual(found["inner_loop"], found["hot_loops"][0])
+        self.assertEqual(self.ridgeline("explain", 1)[0].count("\nInner loop of stage"), 2)
 
     def test_ceilings_are_kept_until_they_are_asked_for_again_or_damaged(self):
         self.tune_two_tiles()

@@ -8,9 +8,12 @@
 
 #include <QAbstractItemModelTester>
 #include <QClipboard>
+#include <QComboBox>
 #include <QListWidget>
+#include <QPushButton>
 #include <QTabBar>
 #include <QTableView>
+#include <QTextDocumentFragment>
 
 namespace ridgeline::widgets {
 namespace {
@@ -71,6 +74,62 @@ TEST_F(KernelViewTest, TheAdviceIsMeasuredWithOneClick) {
   ASSERT_TRUE(driver::eventually([&] { return text("Selected trial") == "Trial 3"; }));
   ASSERT_TRUE(settles());
   EXPECT_TRUE(roofline().place_of(3));
+}
+
+TEST_F(KernelViewTest, TheAdviceHeedsATrialThatEndsWhileItIsShown) {
+  open_two_tiles();
+  selection().pick(1);
+  ASSERT_TRUE(settles());
+  const QString tip = driver::find<QPushButton>(*window, "Try it").toolTip();
+  const std::string before = text("What limits it");
+  // It fails, so the best trial stays as it is.
+  const std::string words = QTextDocumentFragment::fromHtml(tip).toPlainText().section(' ', 1).toStdString();
+  const Trial failed{
+      .number = 3,
+      .config = measure::make_problem(parse_task_text(selection().study().task), selection().study().target)
+                    .space.parse(words, selection().picked()->config),
+      .status = Status::run_error};
+  selection().extend(selection().study(), {failed});
+  ASSERT_TRUE(settles());
+  EXPECT_NE(text("What limits it"), before);
+}
+
+TEST_F(KernelViewTest, AFasterTrialIsShownWithOneClick) {
+  open_two_tiles();
+  // No clock decides which is faster.
+  Trial slow = selection().trials().front();
+  slow.number = 3;
+  slow.time_s = 1;
+  slow.ci_s = 0;
+  const Space space =
+      measure::make_problem(parse_task_text(selection().study().task), selection().study().target).space;
+  slow.config = space.parse("mr=3", slow.config);
+  store::Study study = library.study(1);
+  study.trials = study.ok = 3;
+  library.append(study, slow);
+  ASSERT_TRUE(driver::eventually([&] { return selection().trials().size() == 3; }));
+  selection().pick(3);
+  ASSERT_TRUE(settles());
+  const std::string faster = selection().trial(1)->time_s < selection().trial(2)->time_s ? "1" : "2";
+  EXPECT_THAT(text("What limits it"), testing::HasSubstr("trial " + faster + ", with mr=" + faster));
+  click(QString::fromStdString("Show trial " + faster));
+  EXPECT_EQ(text("Selected trial"), "Trial " + faster);
+}
+
+TEST_F(KernelViewTest, EachHotLoopCanBeChosen) {
+  study::tune(library,
+              {.task = parse_task_text("--expr 'S[r] += X[r,c] * X[r,c]; Y[r,c] = X[r,c] / S[r]' r=8 c=4096"),
+               .threads = 1,
+               .config = "unroll=1"});
+  open({.view = "kernel"});
+  ASSERT_TRUE(settles());
+  show_code("Inner loop");
+  auto& loops = driver::find<QComboBox>(*window, "Hot loop");
+  ASSERT_EQ(loops.count(), 2);
+  for (const int loop : {1, 0}) {
+    loops.setCurrentIndex(loop);
+    EXPECT_EQ(text("Kernel code").find("div") != std::string::npos, loops.currentText().contains("stage Y"));
+  }
 }
 
 TEST_F(WindowTest, TickedStudiesStandSideBySideAndTheirTextStaysText) {

@@ -12,6 +12,7 @@
 #include "widgets/state/selection.h"
 #include "widgets/state/study_facts.h"
 #include "widgets/theme/controls.h"
+#include "widgets/theme/inline_choice.h"
 
 #include <fmt/core.h>
 
@@ -58,8 +59,9 @@ std::string describe_changes(const std::vector<Knob>& knobs, const Config& befor
 
 CodePanel::CodePanel(const Selection& selection, KernelState& state)
     : selection_(selection), state_(state), tabs_(new QTabBar),
-      against_(make_edit("Diff with trial", {}, "Diff with #")), remark_(make_paragraph({}, Text::caption)),
-      loop_(new LoopChart), source_(new SourceBox("Kernel source")), listing_(new ListingBox("Kernel code")) {
+      against_(make_edit("Diff with trial", {}, "Diff with #")), hot_loop_(new InlineChoice("Hot loop")),
+      remark_(make_paragraph({}, Text::caption)), loop_(new LoopChart),
+      source_(new SourceBox("Kernel source")), listing_(new ListingBox("Kernel code")) {
   setProperty("role", "panel");
   tabs_->setAccessibleName("Kinds of code");
   tabs_->setProperty("role", "close");
@@ -75,6 +77,11 @@ CodePanel::CodePanel(const Selection& selection, KernelState& state)
   remark_->setContentsMargins(8, 0, 8, 0);
   QVBoxLayout* column = make_column(this, 8, 8);
   column->addLayout(top);
+  QHBoxLayout* choice = make_row(nullptr, 0, 0);
+  choice->setContentsMargins(4, 0, 0, 0);
+  choice->addWidget(hot_loop_);
+  choice->addStretch();
+  column->addLayout(choice);
   column->addWidget(remark_);
   column->addWidget(loop_);
   column->addWidget(source_, 1);
@@ -84,6 +91,7 @@ CodePanel::CodePanel(const Selection& selection, KernelState& state)
     wanted_ = kinds_.at(tab);
     refresh();
   });
+  connect(hot_loop_, &QComboBox::currentIndexChanged, this, &CodePanel::refresh);
   connect(against_, &QLineEdit::textChanged, this, &CodePanel::refresh);
   connect(&selection, &Selection::replaced, against_, &QLineEdit::clear);
 }
@@ -135,12 +143,16 @@ void CodePanel::refresh() {
   if (!diffs) {
     state_.compare(0, {});
   }
-  const Remark remark = is_own ? show_own_source() : diffs ? show_diff(kind) : show_listing(kind);
+  const Remark remark = is_own            ? show_own_source()
+                        : diffs           ? show_diff(kind)
+                        : kind == "inner" ? show_hot_loop()
+                                          : show_listing(kind);
   against_->setVisible(can_diff);
   set_tone(against_, diffs && remark.is_bad ? Tone::bad : Tone::plain);
   source_->setVisible(is_own);
   listing_->setVisible(!is_own);
   loop_->setVisible(kind == "inner" && !diffs);
+  hot_loop_->setVisible(kind == "inner" && !diffs && state_.explanation()->code.loops.size() > 1);
   show_text(remark_, qs(remark.text));
   set_tone(remark_, remark.is_bad ? Tone::bad : Tone::muted);
 }
@@ -183,6 +195,35 @@ CodePanel::Remark CodePanel::show_diff(const std::string& kind) {
                       diff.text == "" ? " This code is the same in both." : "")};
 }
 
+CodePanel::Remark CodePanel::show_hot_loop() {
+  const analysis::Explanation& explanation = *state_.explanation();
+  const QSignalBlocker quiet(hot_loop_);
+  // The choice stays with its loop from one trial to the next.
+  const QVariant chosen = hot_loop_->currentIndex() > 0 ? hot_loop_->currentData() : QVariant();
+  QStringList titles;
+  for (const analysis::KernelLoop& loop : explanation.hot_loops) {
+    const double share = loop.time_s > 0 ? loop.time_s / explanation.trial.time_s : 0;
+    titles << qs("Loop " + loop.place + (share > 0 ? fmt::format(": {:.0f}% of the time", 100 * share) : ""));
+  }
+  // Its list may be open, so it is left alone unless it has changed.
+  if (std::exchange(hot_loop_titles_, titles) != titles) {
+    hot_loop_->clear();
+    for (int i = 0; i < titles.size(); ++i) {
+      hot_loop_->addItem(titles[i], qs(explanation.hot_loops[i].place));
+    }
+    hot_loop_->setCurrentIndex(std::max(hot_loop_->findData(chosen), 0));
+  }
+  hot_loop_->updateGeometry();
+  const codegen::InnerLoop& loop = explanation.hot_loops.at(hot_loop_->currentIndex()).code;
+  listing_->show_listing(analysis::marked_text(loop), ListingBox::Style::loop);
+  loop_->show_loop(loop);
+  return {
+      fmt::format("{} cycles an iteration, of which its arithmetic needs {}, as LLVM MCA estimates for {}. "
+                  "Accumulators: {}. Spills: {}.",
+                  format_number(loop.cycles), format_number(loop.arithmetic_cycles), loop.processor,
+                  loop.accumulators, analysis::describe_spills(loop))};
+}
+
 CodePanel::Remark CodePanel::show_listing(const std::string& kind) {
   using Style = ListingBox::Style;
   const analysis::Explanation* explanation = state_.explanation();
@@ -192,18 +233,7 @@ CodePanel::Remark CodePanel::show_listing(const std::string& kind) {
   }
   const analysis::KernelCode& code = explanation->code;
   const std::string* text = kind == "log" ? &explanation->trial.log : code.find(kind);
-  listing_->show_listing(text != nullptr ? *text : "", kind == "log"     ? Style::plain
-                                                       : kind == "inner" ? Style::loop
-                                                                         : Style::code);
-  if (kind == "inner") {
-    const codegen::InnerLoop& loop = code.loop.value();
-    loop_->show_loop(loop);
-    return {
-        fmt::format("{} cycles an iteration, of which its arithmetic needs {}, as LLVM MCA estimates for {}. "
-                    "Accumulators: {}. Spills: {}.",
-                    format_number(loop.cycles), format_number(loop.arithmetic_cycles), loop.processor,
-                    loop.accumulators, analysis::describe_spills(loop))};
-  }
+  listing_->show_listing(text != nullptr ? *text : "", kind == "log" ? Style::plain : Style::code);
   return {code.gaps.empty() ? "" : sentence(code.gaps.front()).toStdString()};
 }
 

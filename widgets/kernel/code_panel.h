@@ -3,6 +3,7 @@
 
 #include <QFrame>
 
+class QComboBox;
 class QLabel;
 class QLineEdit;
 class QTabBar;
@@ -32,18 +33,21 @@ private:
   [[nodiscard]] std::string choose_kind();
   [[nodiscard]] Remark show_own_source();
   [[nodiscard]] Remark show_diff(const std::string& kind);
+  [[nodiscard]] Remark show_hot_loop();
   [[nodiscard]] Remark show_listing(const std::string& kind);
 
   const Selection& selection_;
   KernelState& state_;
   QTabBar* tabs_;
   QLineEdit* against_;
+  QComboBox* hot_loop_;
   QLabel* remark_;
   LoopChart* loop_;
   SourceBox* source_;
   ListingBox* listing_;
   std::vector<std::string> kinds_; // Those that have a tab.
-  std::string wanted_;             // The kind that was last clicked.
+  QStringList hot_loop_titles_;
+  std::string wanted_; // The kind that was last clicked.
 };
 
 } // namespace ridgeline::widgets

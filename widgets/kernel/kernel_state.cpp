@@ -8,6 +8,8 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+
 namespace ridgeline::widgets {
 namespace {
 
@@ -104,13 +106,26 @@ void KernelState::measure_ceilings(bool afresh) {
                  give_up());
 }
 
+// Explaining anew after every trial of a running study would disturb its measurements, so that waits for its
+// end, unless it has measured the very config that the sentence proposes.
+std::size_t KernelState::trials_to_heed() const {
+  const std::deque<Trial>& trials = selection_.trials();
+  const std::size_t heeded = std::min(std::get<std::size_t>(explained_), trials.size());
+  const auto is_proposed = [&](const Trial& trial) { return trial.config == explanation_->advice.config; };
+  const bool can_wait =
+      selection_.study().state == store::State::running && explanation_ &&
+      std::none_of(trials.begin() + static_cast<std::ptrdiff_t>(heeded), trials.end(), is_proposed);
+  return can_wait ? heeded : trials.size();
+}
+
 void KernelState::explain_picked() {
   const Trial* trial = selection_.picked();
   const store::Study& study = selection_.study();
   if (trial == nullptr || explaining_.busy()) {
     return;
   }
-  const std::tuple wanted(trial->number, study.best ? study.best->time_s : 0.0, ceilings_.measured_unix_s);
+  const std::tuple wanted(trial->number, study.best ? study.best->time_s : 0.0, ceilings_.measured_unix_s,
+                          trials_to_heed());
   if (std::exchange(explained_, wanted) == wanted) {
     return;
   }

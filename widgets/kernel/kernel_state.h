@@ -48,6 +48,7 @@ private:
   // Starts whichever jobs have something to catch up with.
   void follow();
   void measure_ceilings(bool afresh);
+  [[nodiscard]] std::size_t trials_to_heed() const;
   void explain_picked();
   void estimate_more_traffic();
   void find_diff();
@@ -61,8 +62,9 @@ private:
   analysis::Ceilings ceilings_;
   bool asked_for_ceilings_ = false;
   std::shared_ptr<const analysis::Explanation> explanation_;
-  // The trial, the best's time and the ceilings' date, all of which bear on the sentence.
-  std::tuple<std::int64_t, double, double> explained_;
+  // The trial, the best's time, the ceilings' date and the count of trials, all of which bear on the
+  // sentence.
+  std::tuple<std::int64_t, double, double, std::size_t> explained_;
   std::vector<analysis::Traffic> traffic_;
   std::pair<std::int64_t, std::string> against_;
   std::tuple<std::int64_t, std::int64_t, std::string> compared_;

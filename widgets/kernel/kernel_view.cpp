@@ -20,7 +20,8 @@ namespace ridgeline::widgets {
 
 KernelView::KernelView(Workspace& workspace)
     : workspace_(workspace), state_(workspace), verdict_(make_paragraph({}, Text::body, Tone::plain)),
-      try_(make_button("Try it")), code_(new CodePanel(workspace.selection(), state_)),
+      faster_(make_button("Show that trial")), try_(make_button("Try it")),
+      code_(new CodePanel(workspace.selection(), state_)),
       roofline_(new RooflineChart(workspace.selection(), state_)),
       level_(new InlineChoice("Level of memory")), measure_(make_button("Remeasure", Button::quiet)),
       needs_(new NeedsChart), charts_(new QWidget) {
@@ -31,6 +32,7 @@ KernelView::KernelView(Workspace& workspace)
   QHBoxLayout* words = make_row(top, 8, 16);
   words->setContentsMargins(16, 8, 8, 8);
   words->addWidget(verdict_, 1);
+  words->addWidget(faster_);
   words->addWidget(try_);
 
   QVBoxLayout* right = make_column(charts_, 0, 8);
@@ -59,6 +61,8 @@ KernelView::KernelView(Workspace& workspace)
     refresh_roofline();
   });
   connect(measure_, &QPushButton::clicked, &state_, &KernelState::measure_again);
+  connect(faster_, &QPushButton::clicked, this,
+          [this] { workspace_.selection().pick(state_.explanation()->advice.faster.value().number); });
   connect(try_, &QPushButton::clicked, this, [this] {
     const Config config = state_.explanation()->advice.config.value();
     const std::deque<Trial>& trials = workspace_.selection().trials();
@@ -111,6 +115,10 @@ void KernelView::refresh_verdict() {
                     : state_.measuring()        ? "Measuring the device's caches and memory…"
                                                 : "Reading the kernel…");
   set_tone(verdict_, ready ? Tone::plain : Tone::muted);
+  faster_->setVisible(ready && explanation->advice.faster);
+  if (ready && explanation->advice.faster) {
+    faster_->setText(QString("Show trial %1").arg(explanation->advice.faster->number));
+  }
   const bool advises = ready && explanation->advice.config;
   try_->setVisible(advises);
   if (advises) {

@@ -33,6 +33,7 @@ private:
   Workspace& workspace_;
   KernelState state_;
   QLabel* verdict_;
+  QPushButton* faster_;
   QPushButton* try_;
   CodePanel* code_;
   RooflineChart* roofline_;

@@ -93,7 +93,8 @@ private:
       }
     }
     const std::string_view from = name_of(parts[base].getReg());
-    if ((from == "RSP" || (has_frame && from == "RBP")) && parts[index].getReg() == 0) {
+    instruction.on_stack = from == "RSP" || (has_frame && from == "RBP");
+    if (instruction.on_stack && parts[index].getReg() == 0) {
       instruction.slot = parts[displacement].getImm();
     }
   }

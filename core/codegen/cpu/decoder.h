@@ -3,6 +3,8 @@
 
 #include "core/codegen/cpu/inner_loop.h"
 
+#include <optional>
+
 namespace ridgeline::codegen {
 
 // A register stands for all that overlap it: eax for rax, and xmm0 for zmm0.
@@ -19,6 +21,7 @@ struct Instruction {
   Registers vector_writes;
   bool loads = false;
   bool stores = false;
+  bool on_stack = false; // Its memory operand is.
   bool branches = false;
   bool calls = false;
   bool falls_through = true;

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <map>
-#include <set>
 
 namespace ridgeline::codegen {
 namespace {
@@ -58,31 +57,29 @@ private:
   }
 };
 
-// Empty if the loop holds another.
-std::set<std::size_t> members_of(const Flow& flow, std::size_t head) {
-  std::set<std::size_t> members{head};
+// For each node, whether it is in the loop.
+std::vector<bool> members_of(const Flow& flow, std::size_t head) {
+  std::vector<bool> members(flow.after.size());
+  members[head] = true;
   for (Positions pending = flow.latches.at(head); !pending.empty();) {
     const std::size_t node = pending.back();
     pending.pop_back();
-    if (members.insert(node).second) {
-      if (flow.latches.contains(node)) {
-        return {};
-      }
+    if (!members[node]) {
+      members[node] = true;
       pending.insert(pending.end(), flow.before[node].begin(), flow.before[node].end());
     }
   }
   return members;
 }
 
-Code longest_path(const Code& code, const Flow& flow, std::size_t head,
-                  const std::set<std::size_t>& members) {
+Code longest_path(const Code& code, const Flow& flow, std::size_t head, const std::vector<bool>& members) {
   struct Rest {
     std::size_t length = 0; // Of the way back to the head.
     std::size_t next = 0;
   };
   std::map<std::size_t, Rest> rests;
   for (const std::size_t node : flow.order) {
-    if (!members.contains(node)) {
+    if (!members[node]) {
       continue;
     }
     Rest best{1, head};
@@ -102,13 +99,27 @@ Code longest_path(const Code& code, const Flow& flow, std::size_t head,
 
 } // namespace
 
-std::vector<Code> innermost_loops(const Code& code) {
+std::vector<InnermostLoop> innermost_loops(const Code& code) {
   const Flow flow(code);
-  std::vector<Code> loops;
+  std::map<std::size_t, int> depths;
+  std::map<std::size_t, Code> bodies;
   for (const auto& [head, latches] : flow.latches) {
-    if (const std::set<std::size_t> members = members_of(flow, head); !members.empty()) {
-      loops.push_back(longest_path(code, flow, head, members));
+    const std::vector<bool> members = members_of(flow, head);
+    bool is_innermost = true;
+    for (const auto& [other, its_latches] : flow.latches) {
+      if (other != head && members[other]) {
+        ++depths[other];
+        is_innermost = false;
+      }
     }
+    if (is_innermost) {
+      bodies[head] = longest_path(code, flow, head, members);
+    }
+  }
+  std::vector<InnermostLoop> loops;
+  loops.reserve(bodies.size());
+  for (auto& [head, body] : bodies) {
+    loops.push_back({std::move(body), depths[head]});
   }
   return loops;
 }

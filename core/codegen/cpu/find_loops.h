@@ -5,8 +5,12 @@
 
 namespace ridgeline::codegen {
 
-// The body of each loop that holds no other, in the order that it runs. Where a body branches, this is its
-// longest path.
-[[nodiscard]] std::vector<Code> innermost_loops(const Code& code);
+struct InnermostLoop {
+  Code body;     // In the order that it runs. Where it branches, this is its longest path.
+  int depth = 0; // The loops around it in its function.
+};
+
+// Each loop that holds no other.
+[[nodiscard]] std::vector<InnermostLoop> innermost_loops(const Code& code);
 
 } // namespace ridgeline::codegen

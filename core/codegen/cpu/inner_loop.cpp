@@ -1,6 +1,7 @@
 #include "core/codegen/cpu/inner_loop.h"
 
 #include "core/base/error.h"
+#include "core/codegen/cpu/distinct_loops.h"
 #include "core/codegen/cpu/find_loops.h"
 #include "core/codegen/cpu/jobs.h"
 #include "core/codegen/cpu/pipeline.h"
@@ -8,6 +9,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <functional>
 #include <map>
 
 namespace ridgeline::codegen {
@@ -16,25 +18,11 @@ namespace {
 // From the store of a vector, through its load and one multiply-add, to its next store, on recent cores. MCA
 // does not follow values through memory.
 constexpr double spilled_sum_cycles = 11;
+// Of one function. Each takes MCA some tens of milliseconds.
+constexpr std::size_t max_loops = 16;
 
 bool is_vector_spill(const Instruction& instruction) {
   return instruction.slot && instruction.vector_bytes > 0;
-}
-
-// A kernel has loops that pack, and narrower copies of its main loop for the edges. The main one does the
-// most arithmetic, in the fewest instructions.
-std::tuple<int, double, int, std::ptrdiff_t> weight_of(const Code& body) {
-  int matrix_products = 0;
-  double flops = 0;
-  int bytes = 0;
-  const std::vector<Job> jobs = jobs_of(body);
-  for (std::size_t i = 0; i < body.size(); ++i) {
-    matrix_products += body[i].mnemonic.starts_with("tdp") ? 1 : 0;
-    flops += flops_of(body[i]);
-    const bool counts = jobs[i] == Job::arithmetic || (jobs[i] == Job::memory && !body[i].slot);
-    bytes += counts ? std::max(body[i].vector_bytes, 4) : 0;
-  }
-  return {matrix_products, flops, flops > 0 ? 0 : bytes, -std::ssize(body)};
 }
 
 // Independent multiply-adds on the widest registers, as the measured peak has them.
@@ -77,6 +65,7 @@ std::optional<InnerLoop> read_loop(const Code& body, const std::string& isa, con
                  .ports = whole->ports,
                  .cycles = whole->cycles,
                  .port_cycles = whole->port_cycles,
+                 .pass_bytes = static_cast<double>(pass_bytes_of(body)),
                  .peak_flops_per_cycle = peak_flops_per_cycle(isa, processor),
                  .accumulators = count_accumulators(body, jobs)};
   Code arithmetic;
@@ -85,7 +74,7 @@ std::optional<InnerLoop> read_loop(const Code& body, const std::string& isa, con
   bool is_indirect = false;
   for (std::size_t i = 0; i < body.size(); ++i) {
     const Instruction& instruction = body[i];
-    loop.lines.push_back({instruction.text, jobs[i], instruction.slot.has_value()});
+    loop.lines.push_back({instruction.text, jobs[i], is_vector_spill(instruction)});
     is_indirect = is_indirect || (jobs[i] == Job::address && instruction.loads && !instruction.slot);
     loop.calls += instruction.calls ? 1 : 0;
     if (jobs[i] == Job::arithmetic && !instruction.calls) {
@@ -107,6 +96,9 @@ std::optional<InnerLoop> read_loop(const Code& body, const std::string& isa, con
   loop.bytes = is_indirect ? 0 : loop.bytes;
   loop.arithmetic_cycles = simulate(arithmetic, processor).value_or(*whole).port_cycles;
   loop.memory_cycles = simulate(with_memory, processor).value_or(*whole).port_cycles;
+  Code divisions;
+  std::ranges::copy_if(body, std::back_inserter(divisions), divides);
+  loop.divide_cycles = simulate(divisions, processor).value_or(Throughput()).port_cycles;
   loop.unspilled_cycles = unspilled.size() == body.size()
                               ? loop.cycles
                               : simulate(unspilled, processor).value_or(*whole).port_cycles;
@@ -125,33 +117,57 @@ std::string listing_of(const std::vector<Function>& functions) {
   return text;
 }
 
-} // namespace
-
-Reading read_code(const ReadRequest& request) {
-  const std::vector<Function> functions = decode_functions(request.elf, request.function);
-  Reading reading{.listing = listing_of(functions)};
-  Code busiest;
-  for (const Function& function : functions) {
-    for (Code& body : innermost_loops(function.code)) {
-      if (busiest.empty() || weight_of(body) > weight_of(busiest)) {
-        busiest = std::move(body);
-      }
-    }
-  }
-  if (busiest.empty()) {
-    return reading;
-  }
+// With the first model that knows all its instructions.
+InnerLoop model_loop(const Code& body, const ReadRequest& request) {
+  std::vector<std::string> models{request.isa == "avx512" ? "skylake-avx512" : "skylake", "sapphirerapids",
+                                  "x86-64"};
   const std::string named = request.processor == "native" ? host_processor() : request.processor;
   // LLVM calls a processor that is newer than itself by one of these names, whose model is from 2011.
   if (!named.empty() && named != "generic" && !named.starts_with("x86-64")) {
-    reading.loop = read_loop(busiest, request.isa, named);
+    models.insert(models.begin(), named);
   }
-  for (const char* typical :
-       {request.isa == "avx512" ? "skylake-avx512" : "skylake", "sapphirerapids", "x86-64"}) {
-    reading.loop = reading.loop ? reading.loop : read_loop(busiest, request.isa, typical);
+  for (const std::string& model : models) {
+    if (std::optional<InnerLoop> loop = read_loop(body, request.isa, model)) {
+      return std::move(*loop);
+    }
   }
-  if (!reading.loop) {
-    throw WorkError("LLVM MCA has no model that knows every instruction of the inner loop");
+  throw WorkError("LLVM MCA has no model that knows every instruction of an inner loop");
+}
+
+std::vector<FoundLoop> find_loops(const std::vector<Function>& functions, const std::string& elf) {
+  std::vector<FoundLoop> loops;
+  std::vector<std::uint64_t> branches;
+  for (const Function& function : functions) {
+    for (auto& [body, depth] : innermost_loops(function.code)) {
+      // Every loop has a branch, though its last instruction may fall through to its first.
+      const auto last = std::find_if(body.rbegin(), body.rend(), std::mem_fn(&Instruction::branches));
+      branches.push_back(last != body.rend() ? last->address : body.back().address);
+      loops.push_back({std::move(body), depth});
+    }
+  }
+  std::vector<SourcePlace> places = source_places(elf, branches);
+  for (std::size_t i = 0; i < loops.size(); ++i) {
+    loops[i].place = std::move(places[i]);
+  }
+  return loops;
+}
+
+} // namespace
+
+Reading read_code(const ReadRequest& request) {
+  Reading reading;
+  for (const std::string& name : request.functions) {
+    const std::vector<Function> functions = decode_functions(request.elf, name);
+    reading.listing += listing_of(functions);
+    std::vector<FoundLoop> found = distinct_loops(find_loops(functions, request.elf));
+    found.resize(std::min(found.size(), request.every_loop ? max_loops : 1));
+    for (const FoundLoop& each : found) {
+      InnerLoop& loop = reading.loops.emplace_back(model_loop(each.body, request));
+      loop.function = name;
+      loop.address = each.body.front().address;
+      loop.depth = each.depth;
+      loop.source_line = each.place.line;
+    }
   }
   return reading;
 }

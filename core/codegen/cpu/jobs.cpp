@@ -1,7 +1,7 @@
 #include "core/codegen/cpu/jobs.h"
 
 #include <algorithm>
-#include <set>
+#include <map>
 
 namespace ridgeline::codegen {
 namespace {
@@ -97,6 +97,50 @@ int bytes_of(const Instruction& instruction) {
     bytes *= 2;
   }
   return 0;
+}
+
+bool divides(const Instruction& instruction) {
+  return has_any(instruction.mnemonic, {"div", "sqrt"}) && !has_any(instruction.mnemonic, {"rsqrt"});
+}
+
+std::set<std::string> operations_of(const Code& body, const std::vector<Job>& jobs) {
+  std::set<std::string> found;
+  for (std::size_t i = 0; i < body.size(); ++i) {
+    const Instruction& instruction = body[i];
+    const auto does = [&](std::initializer_list<const char*> parts) {
+      return jobs[i] == Job::arithmetic && has_any(instruction.mnemonic, parts);
+    };
+    for (const auto& [name, is_done] : {std::pair("add", does({"add", "sub", "dp"})),
+                                        {"mul", does({"mul", "madd", "msub", "dp"})},
+                                        {"div", does({"div"})},
+                                        {"sqrt", does({"sqrt"})},
+                                        {"max", does({"max", "min"})},
+                                        {"call", instruction.calls},
+                                        {"store", instruction.stores && !instruction.on_stack}}) {
+      if (is_done) {
+        found.insert(name);
+      }
+    }
+  }
+  return found;
+}
+
+int pass_bytes_of(const Code& body) {
+  int stored = 0;
+  std::map<Registers, int> loaded; // The operands of one array have their registers in common.
+  for (const Instruction& instruction : body) {
+    const int bytes = instruction.on_stack ? 0 : bytes_of(instruction);
+    if (instruction.stores) {
+      stored += instruction.loads ? bytes / 2 : bytes;
+    } else {
+      loaded[instruction.addresses] += bytes;
+    }
+  }
+  int widest = 0;
+  for (const auto& [registers, bytes] : loaded) {
+    widest = std::max(widest, bytes);
+  }
+  return stored > 0 ? stored : widest;
 }
 
 int count_accumulators(const Code& body, const std::vector<Job>& jobs) {

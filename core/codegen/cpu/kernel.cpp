@@ -8,12 +8,14 @@ namespace ridgeline::codegen {
 
 namespace {
 
-std::string name_of(const schedule::Step& step) {
+std::string name_of(const schedule::Plan& plan, const schedule::Step& step) {
   if (const auto* once = std::get_if<schedule::PackOnce>(&step.work)) {
     return "pack." + once->compute.nest.name;
   }
   const auto* compute = std::get_if<schedule::Compute>(&step.work);
-  return compute != nullptr ? "compute." + compute->nest.name : "copy";
+  return compute == nullptr                      ? "copy"
+         : plan.buffers[step.written()].is_guard ? "guard"
+                                                 : "compute." + compute->nest.name;
 }
 
 void emit_step(Ir& ir, const schedule::Plan& plan, const schedule::Step& step, const Int& part) {
@@ -49,7 +51,7 @@ llvm::Module& emit_kernel(Ir& ir, const schedule::Plan& plan) {
     for (const schedule::Step& step : *steps) {
       launch.parts.push_back(step.parts);
       launch.threads = step.parts > 1 ? plan.target.threads : launch.threads;
-      ir.add_step((is_fallback ? "fallback." : "") + name_of(step), [&](const Int& part) {
+      ir.add_step((is_fallback ? "fallback." : "") + name_of(plan, step), [&](const Int& part) {
         const std::function<void()> work = [&] { emit_step(ir, plan, step, part); };
         ir.choose(steps == &plan.setup ? Int(0) : is_any_raised(ir, plan, flags),
                   is_fallback ? work : nullptr, is_fallback ? nullptr : work);

@@ -89,8 +89,8 @@ TEST(MatrixUnit, IsUsedByAFirstTrialAndOnlyWhereItIsOffered) {
       EXPECT_THAT(codegen::assemble(artefact.source),
                   AllOf(HasSubstr("tdpbf16ps"), HasSubstr("tilerelease")));
       const codegen::Reading reading = codegen::read_code(
-          {.elf = artefact.image, .function = "compute.Y", .isa = "avx512", .processor = "native"});
-      EXPECT_THAT(reading.loop.value().lines,
+          {.elf = artefact.image, .functions = {"compute.Y"}, .isa = "avx512", .processor = "native"});
+      EXPECT_THAT(reading.loops.at(0).lines,
                   Contains(Field(&codegen::LoopLine::text, HasSubstr("tdpbf16ps"))));
       EXPECT_EQ(codegen::build(scheduler.plan(start), {"avx512_bf16"}).isa, "avx512_bf16");
     }

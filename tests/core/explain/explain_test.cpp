@@ -1,73 +1,10 @@
-// Real kernels, built and read back, on a machine whose figures are fixed here. Nothing is run or timed, so
-// the answers are the same on every host.
-#include "core/explain/explain.h"
-
 #include "core/backend/cuda/architecture.h"
-#include "core/base/file.h"
-#include "core/study/study.h"
-#include "core/task/kernel.h"
-
-#include <gmock/gmock.h>
+#include "tests/core/explain/explaining.h"
 
 namespace ridgeline::analysis {
 namespace {
 
 using testing::HasSubstr;
-
-class Explaining : public testing::Test {
-protected:
-  // One core like a Skylake's at 3 GHz.
-  Explanation explained(const std::string& text, const std::string& config, double gflops) {
-    const Task task = parse_task_text(text);
-    study = {.task = task.text,
-             .flops = task.kernel ? task.kernel->flops : task.program.flops(),
-             .device = "cpu",
-             .device_model = "some other machine",
-             .target = target,
-             .fingerprint = task.kernel ? task.kernel->fingerprint : "",
-             .baseline = {.peak_gflops = 96}};
-    const measure::Problem problem = measure::make_problem(task, study.target);
-    study.generator = measure::generator_version(task, study.target);
-    study.knobs = problem.space.knobs();
-    study.id = library.create(study);
-    const Trial trial{
-        .number = 1, .config = study::parse_config(problem, config), .time_s = *study.flops / gflops * 1e-9};
-    library.append(study, trial);
-    Columns columns(study.knobs);
-    columns.add(trial);
-    const Anatomy anatomy(library, study);
-    const Ceilings ceilings{{{"L1", 190e9}, {"L2", 80e9}, {"L3", 35e9}, {"memory", 12e9}}};
-    return explain(study, anatomy, trial, read_kernel(library, study, anatomy, trial), ceilings, columns);
-  }
-
-  Explanation matmul(const std::string& sizes, const std::string& config, double gflops) {
-    return explained(
-        "matmul " + sizes,
-        "cols=n,rows=m,vector=cols,lanes=8,pack_n=none,pack_m=none,ahead=none,prefetch=0," + config, gflops);
-  }
-
-  // A sum of products of x and y, which have `count` elements each.
-  Explanation own(const std::string& count, const std::string& body, double gflops) {
-    const auto file = folder.path() / "dot.c";
-    write_file(file, "/* ridgeline\nkernel dot\ndefine N = " + count +
-                         "\nknob UNUSED = 1\ninput f32 x[N]\ninput f32 y[N]\noutput f32 z[N]\nflops 2 * N\n"
-                         "flags -march=haswell -fno-tree-vectorize\n*/\n"
-                         "void dot(const float* x, const float* y, float* z) {" +
-                         body + "}\n");
-    return explained(file.string(), "UNUSED=1", gflops);
-  }
-
-  std::int64_t advised(const Explanation& found, const std::string& knob) {
-    const auto named = std::ranges::find(study.knobs, knob, &Knob::name);
-    return std::get<std::int64_t>(
-        named->values.at(found.advice.config.value().at(named - study.knobs.begin())));
-  }
-
-  Target target{.isa = "avx2", .l1_bytes = 32 << 10, .l2_bytes = 256 << 10, .l3_bytes = 8 << 20};
-  TemporaryFolder folder;
-  store::Library library{folder.path() / "library.db"};
-  store::Study study;
-};
 
 TEST_F(Explaining, ATileThatLeavesNoRegisterForItsOperandsSpills) {
   const Explanation found = matmul("m=30 n=48 k=64", "mr=5,nv=3,unroll=1", 65);
@@ -79,7 +16,7 @@ TEST_F(Explaining, ATileThatLeavesNoRegisterForItsOperandsSpills) {
 TEST_F(Explaining, ATileThatFitsIsLimitedByItsArithmetic) {
   const Explanation found = matmul("m=30 n=48 k=64", "mr=6,nv=2,unroll=4", 65);
   EXPECT_EQ(found.finding.limit, Limit::arithmetic) << found.sentence;
-  const codegen::InnerLoop& loop = found.code.loop.value();
+  const codegen::InnerLoop& loop = found.hot_loops.at(0).code;
   EXPECT_EQ(loop.accumulators, 12);
   EXPECT_EQ(loop.flops, 4 * 12 * 16);
   // Two multiply-adds a cycle.
@@ -93,7 +30,7 @@ TEST_F(Explaining, ATileOfOneRegisterWaitsOnItsAccumulator) {
   EXPECT_EQ(found.finding.limit, Limit::latency) << found.sentence;
   EXPECT_THAT(found.sentence, HasSubstr("a single accumulator"));
   // A multiply-add takes four cycles there.
-  EXPECT_NEAR(found.code.loop->cycles, 4, 0.1);
+  EXPECT_NEAR(found.hot_loops.at(0).code.cycles, 4, 0.1);
   EXPECT_GT(advised(found, "mr") * advised(found, "nv") * advised(found, "unroll"), 1);
 }
 
@@ -138,6 +75,12 @@ TEST_F(Explaining, OnePassOverLargeArraysIsLimitedByBandwidth) {
 TEST_F(Explaining, ANarrowTypeMovesFewerBytes) {
   const Explanation found = explained("--expr 'Y[i] = X[i] + Z[i]' i=16000000 dtype=bf16", "stream=1", 1.8);
   EXPECT_NEAR(found.traffic.levels.back().bytes / (3 * 32e6), 1, 0.01);
+}
+
+TEST_F(Explaining, AFewRowsOfALargeTableStayInTheCache) {
+  const Explanation found =
+      explained("--expr 'Y[i,j] = 2 * T[I[i],j]' i=8 j=64 T=1000000x64 I=i32", "stream=0", 1);
+  EXPECT_EQ(found.traffic.levels.back().bytes, 0);
 }
 
 TEST_F(Explaining, AnAlgorithmThatDoesLessThanTheFormulaSaysSo) {
@@ -187,11 +130,11 @@ TEST_F(Explaining, AddressesAreTheBackwardSliceOfTheMemoryOperands) {
                                 1);
   using enum codegen::Job;
   std::vector<codegen::Job> jobs;
-  std::ranges::transform(found.code.loop.value().lines, std::back_inserter(jobs), &codegen::LoopLine::job);
+  std::ranges::transform(found.hot_loops.at(0).code.lines, std::back_inserter(jobs), &codegen::LoopLine::job);
   EXPECT_THAT(jobs, testing::ElementsAre(address, address, memory, move, arithmetic, arithmetic, memory,
                                          address, control, control));
-  EXPECT_DOUBLE_EQ(share_of(*found.code.loop, address), 0.3);
-  EXPECT_EQ(found.code.loop->bytes, 8);
+  EXPECT_DOUBLE_EQ(share_of(found.hot_loops.at(0).code, address), 0.3);
+  EXPECT_EQ(found.hot_loops.at(0).code.bytes, 8);
 }
 
 } // namespace
