@@ -69,6 +69,7 @@ CodePanel::CodePanel(const Selection& selection, KernelState& state)
   tabs_->setExpanding(false);
   against_->setFixedWidth(88);
   against_->setToolTip("Another trial's number, or “best”, to see how this trial's code differs from it");
+  hot_loop_->setToolTip("The hot loops, each with its estimated share of the trial's time");
   remark_->setAccessibleName("About the source");
   QHBoxLayout* top = make_row(nullptr, 0, 4);
   top->setContentsMargins(4, 0, 0, 0);
@@ -203,7 +204,7 @@ CodePanel::Remark CodePanel::show_hot_loop() {
   QStringList titles;
   for (const analysis::KernelLoop& loop : explanation.hot_loops) {
     const double share = loop.time_s > 0 ? loop.time_s / explanation.trial.time_s : 0;
-    titles << qs("Loop " + loop.place + (share > 0 ? fmt::format(": {:.0f}% of the time", 100 * share) : ""));
+    titles << qs("Loop " + loop.place + (share > 0 ? fmt::format(": {:.0f}%", 100 * share) : ""));
   }
   // Its list may be open, so it is left alone unless it has changed.
   if (std::exchange(hot_loop_titles_, titles) != titles) {

@@ -30,7 +30,9 @@ QColor together_colour() {
 std::vector<ImportanceRow> importance_rows(const analysis::Importance& importance, std::size_t most) {
   std::vector<ImportanceRow> rows;
   for (const analysis::KnobShare& knob : importance.knobs) {
-    rows.push_back({.knob = knob.knob, .alone = knob.alone, .together = knob.together});
+    rows.push_back(knob.is_known()
+                       ? ImportanceRow{.knob = knob.knob, .alone = knob.alone, .together = knob.together}
+                       : ImportanceRow{.knob = knob.knob});
   }
   std::vector<ImportanceRow> pairs;
   for (const analysis::PairShare& pair : importance.pairs) {
