@@ -12,6 +12,7 @@
 #include "core/export/json.h"
 #include "core/formats/table.h"
 #include "core/study/shared_budget.h"
+#include "core/study/work.h"
 #include "core/task/kernel_file.h"
 #include "core/task/task_list.h"
 
@@ -74,15 +75,15 @@ void print_table(const std::vector<Row>& rows) {
                      ">trials", "state"}));
   for (const auto& [name, study] : rows) {
     const double time_s = study.best ? study.best->time_s : 0;
-    const auto gflops = study.gflops(time_s);
+
     const auto gib_s = study.gib_s(time_s);
-    const auto peak = study.baseline.peak_gflops;
+    const auto share = study::peak_share(study);
     table.add(shown({std::to_string(study.id), name, study.fingerprint.empty() ? study.task : study.title,
                      study.best ? format_time(time_s) : "",
                      study.best ? fmt::format("{:.1f}%", 100 * study.best->ci_s / time_s) : "",
                      speed(study, time_s), gib_s ? format_number(*gib_s) : "",
-                     gflops && peak ? fmt::format("{:.0f}%", 100 * *gflops / *peak) : "",
-                     against_vendor(study), format_count(study.trials), to_string(study.state)}));
+                     share ? fmt::format("{:.0f}%", 100 * *share) : "", against_vendor(study),
+                     format_count(study.trials), to_string(study.state)}));
   }
   table.print();
 }

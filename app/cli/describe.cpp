@@ -5,7 +5,7 @@
 #include "core/base/units.h"
 #include "core/measure/devices.h"
 #include "core/study/objective.h"
-#include "core/study/work_note.h"
+#include "core/study/work.h"
 
 #include <fmt/core.h>
 
@@ -21,8 +21,8 @@ std::string result(const store::Study& study, const store::Best& best) {
   }
   if (const auto gflops = study.gflops(best.time_s)) {
     text += fmt::format(", {} GFLOPS", format_number(*gflops));
-    if (const auto peak = study.baseline.peak_gflops) {
-      text += fmt::format(", {:.0f}% of peak", 100 * *gflops / *peak);
+    if (const auto share = study::peak_share(study)) {
+      text += fmt::format(", {:.0f}% of peak", 100 * *share);
     }
   }
   if (const auto gib_s = study.gib_s(best.time_s)) {
@@ -92,8 +92,7 @@ std::string listed_name(const store::Study& study) {
 }
 
 std::string against_vendor(const store::Study& study) {
-  const std::optional<double> ratio = study.vendor_ratio();
-  return ratio ? fmt::format("{:.2f}× {}", *ratio, printable(study.baseline.vendor)) : "";
+  return study.vendor_ratio() ? study.vendor_ratio_text() + " " + printable(study.baseline.vendor) : "";
 }
 
 std::string speed(const store::Study& study, double time_s) {
@@ -117,12 +116,13 @@ std::string report(store::Library& library, const store::Study& study) {
       }
       line("metrics", study.recorded ? "" : metrics_of(study, trial));
     }
-    line("work", study::work_note(study, study.best->config));
+    line("work", study::work_of(study, study.best->config).note());
     line("check", study.check);
     line("error", study.best->relative_error || study.accuracy == "fast"
                       ? accuracy_text(study.target.accuracy, study.best->relative_error)
                       : "");
     line("note", throttling(library, study));
+    line("note", study.is_busy ? store::busy_note : "");
   }
   line("tags", join(study.tags, " "));
   line("here", study.workload.empty() ? "" : "ridgeline tune " + study.workload);

@@ -45,7 +45,7 @@ std::string figures(const store::Study& study) {
       text += ", " + ratio;
     }
   }
-  return text;
+  return text + (study.is_busy ? "  (the machine is too busy to measure well)" : "");
 }
 
 std::string repeated(std::string_view piece, int times) {

@@ -1,6 +1,7 @@
 #include "core/analysis/side_by_side.h"
 
 #include "core/base/units.h"
+#include "core/study/work.h"
 
 #include <fmt/core.h>
 
@@ -24,9 +25,8 @@ std::string value_of(const Study& study, const std::string& knob) {
 }
 
 std::string share_of_peak(const Study& study) {
-  const auto gflops = study.gflops(study.best->time_s);
-  const auto peak = study.baseline.peak_gflops;
-  return gflops && peak ? fmt::format("{:.0f}%", 100 * *gflops / *peak) : "";
+  const auto share = study::peak_share(study);
+  return share ? fmt::format("{:.0f}%", 100 * *share) : "";
 }
 
 } // namespace
@@ -66,8 +66,7 @@ std::vector<SideRow> side_by_side(const std::vector<Study>& studies) {
   add_of_best("GiB/s", [](const Study& s) { return figure(s.gib_s(s.best->time_s)); });
   add_of_best("share of peak", share_of_peak);
   add_of_best("speed against vendor", [](const Study& s) {
-    const auto ratio = s.vendor_ratio();
-    return ratio ? fmt::format("{:.2f}× {}", *ratio, s.baseline.vendor) : "";
+    return s.vendor_ratio() ? s.vendor_ratio_text() + " " + s.baseline.vendor : "";
   });
   add("objective", [](const Study& s) { return s.objective == "time" ? "" : s.objective; });
   add("strategy", [](const Study& s) { return s.strategy; });

@@ -16,37 +16,6 @@
 namespace ridgeline::analysis {
 namespace {
 
-// A dot product of words stands for all its multiplications and the additions between them.
-double operations_in(const tensor::Expr& expr) {
-  double count = expr.op == tensor::Op::dot_bytes                       ? 7
-                 : expr.op == tensor::Op::dot_bf16                      ? 3
-                 : expr.operands.empty() || expr.op == tensor::Op::cast ? 0
-                                                                        : 1;
-  for (const tensor::Expr& operand : expr.operands) {
-    count += operations_in(operand);
-  }
-  return count;
-}
-
-// Of either generator's nest.
-template <typename Nest>
-double flops_in(const Nest& nest, double density) {
-  double outputs = 1;
-  double terms = density;
-  for (const tensor::Axis& axis : nest.axes) {
-    (axis.reduced ? terms : outputs) *= static_cast<double>(axis.extent);
-  }
-  double each = terms * (operations_in(nest.value) + (nest.reduction == tensor::Reduction::none ? 0 : 1));
-  for (const tensor::Expr& step : nest.finish) {
-    each += operations_in(step);
-  }
-  return outputs * each;
-}
-
-double share_of_work(double flops, const Task& task) {
-  return task.program.flops() > 0 ? std::min(flops / task.program.flops(), 1.0) : 1;
-}
-
 bool is_plain_product(const schedule::Nest& nest) {
   return nest.reduction == tensor::Reduction::sum && nest.value.op == tensor::Op::multiply &&
          std::ranges::count(nest.value.operands, tensor::Op::read, &tensor::Expr::op) == 2;
@@ -73,16 +42,15 @@ StageWork stage_work(const schedule::Compute& compute, std::int64_t parts) {
           .parts = static_cast<double>(parts)};
 }
 
-KernelWork work_of(const schedule::Plan& plan, const Task& task) {
+KernelWork work_of(const schedule::Plan& plan) {
   KernelWork work{.is_f64 = plan.type == Type::f64};
-  double flops = 0;
   std::vector<double> points;
   for (const schedule::Step& step : plan.steps) {
     const auto* compute = std::get_if<schedule::Compute>(&step.work);
     if (compute == nullptr || is_guard(plan, step)) {
       continue;
     }
-    flops += flops_in(compute->nest, density_of(compute->nest));
+
     // The short step that adds up the pieces of a split reduction has its stage's name.
     if (work.stages.empty() || work.stages.back().name != compute->nest.name) {
       work.stages.push_back(stage_work(*compute, step.parts));
@@ -93,7 +61,7 @@ KernelWork work_of(const schedule::Plan& plan, const Task& task) {
   if (!points.empty()) {
     work.stages[std::ranges::max_element(points) - points.begin()].knob_prefix.clear();
   }
-  work.work_share = share_of_work(flops, task);
+
   return work;
 }
 
@@ -168,19 +136,14 @@ Traffic Anatomy::traffic(const Trial& trial) const {
 
 KernelWork Anatomy::work(const Config& config) const {
   if (state_->cpu) {
-    return work_of(state_->cpu->plan(config), state_->task);
+    return work_of(state_->cpu->plan(config));
   }
   if (const auto& kernel = state_->task.kernel) {
     return own_work(*kernel,
                     is_current() && kernel->call.geometry ? kernel->call.geometry(config) : Geometry());
   }
-  double flops = 0;
-  for (const auto& each :
-       state_->gpu ? state_->gpu->plan(config).kernels : std::vector<schedule::gpu::Kernel>()) {
-    flops += each.nest.is_guard ? 0 : flops_in(each.nest, 1);
-  }
   return {.stages = {{.function = "compute"}},
-          .work_share = state_->gpu ? share_of_work(flops, state_->task) : 1,
+
           .is_f64 = state_->task.type == Type::f64};
 }
 

@@ -8,6 +8,7 @@
 #include "core/export/kernel.h"
 #include "core/measure/code_reading.h"
 #include "core/measure/devices.h"
+#include "core/study/work.h"
 #include "core/task/restored_kernel.h"
 
 #include <fmt/core.h>
@@ -167,7 +168,8 @@ Explanation explain(const store::Study& study, const Anatomy& anatomy, const Tri
     result.trial.time_s = study.best->time_s;
     result.trial.ci_s = study.best->ci_s;
   }
-  const KernelWork work = anatomy.work(trial.config);
+  KernelWork work = anatomy.work(trial.config);
+  work.work_share = study::work_of(study, trial.config).share;
   result.hot_loops = hot_loops(result.code.loops, work, study, result.trial, ceilings);
   const Evidence evidence{study, result.trial, work, result.traffic, ceilings, result.hot_loops};
   result.finding = find_limit(evidence);

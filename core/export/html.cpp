@@ -8,6 +8,7 @@
 #include "core/export/fields.h"
 #include "core/export/markup.h"
 #include "core/export/svg_charts.h"
+#include "core/study/work.h"
 
 #include <fmt/chrono.h>
 
@@ -34,11 +35,11 @@ std::string figures_of(const store::Study& study, const store::Best& best) {
   text += figure(format_time(best.time_s),
                  fmt::format("{}{}", study.recorded ? "recorded" : "measured",
                              best.ci_s > 0 ? fmt::format(", ±{:.1f}%", 100 * best.ci_s / best.time_s) : ""));
-  if (gflops && study.baseline.peak_gflops) {
-    text += figure(fmt::format("{:.0f}%", 100 * *gflops / *study.baseline.peak_gflops), "of peak");
+  if (const auto share = study::peak_share(study)) {
+    text += figure(fmt::format("{:.0f}%", 100 * *share), "of peak");
   }
-  if (const auto ratio = study.vendor_ratio()) {
-    text += figure(fmt::format("{:.2f}×", *ratio), study.baseline.vendor);
+  if (study.vendor_ratio()) {
+    text += figure(study.vendor_ratio_text(), study.baseline.vendor);
   }
   return text + figure(format_count(study.trials), fmt::format("trials, {} ok", format_count(study.ok)));
 }
@@ -100,13 +101,13 @@ std::string method_rows(const store::Study& study) {
          row("Search", fmt::format("{}, with seed {}, for {}", study.strategy, study.seed,
                                    format_clock(study.wall_s))) +
          row("Objective", study.objective) + row("Answers", study.check) +
-         row("Times",
-             fmt::format("Medians, of each config in turn with the best so far, on {} caches. {} ± is half "
-                         "the 95% interval.",
-                         timing.flush_cache ? "flushed" : "warm",
-                         study.best->raced
-                             ? "The result is from a final race, so it may differ from the curve's last step."
-                             : "The result was not timed again."));
+         row("Times", fmt::format("Each config is timed in turn with the best so far, on {} caches, and the "
+                                  "ratio is multiplied by the best's "
+                                  "undisturbed time. {}± is half the 95% interval.{}",
+                                  timing.flush_cache ? "flushed" : "warm",
+                                  study.best->raced ? "A final race confirmed the result. "
+                                                    : "The result was not timed again. ",
+                                  study.is_busy ? fmt::format(" Note: {}.", store::busy_note) : ""));
 }
 
 } // namespace

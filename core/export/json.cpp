@@ -39,6 +39,7 @@ Json summary_of(const store::Study& study) {
   json["best"] = study.best ? best_of(study, *study.best) : Json();
   json["state"] = to_string(study.state);
   json["message"] = study.message;
+  json["busy"] = study.is_busy;
   json["recorded"] = study.recorded;
   json["objective"] = study.objective;
   json["accuracy"] = study.accuracy;
@@ -63,8 +64,10 @@ Json summary_of(const store::Study& study) {
   json["network"] = study.is_network();
   json["vendor"] = nullptr;
   if (const auto time_s = study.baseline.vendor_time_s) {
-    json["vendor"] = {
-        {"name", study.baseline.vendor}, {"time_s", *time_s}, {"gflops", or_null(study.gflops(*time_s))}};
+    json["vendor"] = {{"name", study.baseline.vendor},
+                      {"time_s", *time_s},
+                      {"ci_s", study.baseline.vendor_ci_s},
+                      {"gflops", or_null(study.gflops(*time_s))}};
   }
   return json;
 }

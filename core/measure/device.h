@@ -21,19 +21,22 @@ struct Limit {
   std::optional<double> deadline_s;
   // Asked now and then by a device that has nothing to run on, and so could wait for long. May be empty.
   std::function<bool()> is_called_off;
+  // For work that must be finished, and so has no deadline: after this time it takes as few samples as it
+  // can.
+  std::optional<double> hurry_s;
 };
 
 struct Outcome {
   Trial trial;                              // Its number, wall_s and propose_s are left for the study.
   std::shared_ptr<const Artefact> artefact; // Null unless the trial is ok.
+  Calibration calibration;
 };
 
 struct Race {
   std::vector<Result> results;              // Fastest first. A config that failed this time is left out.
   std::shared_ptr<const Artefact> artefact; // The winner's.
-  std::optional<double> vendor_time_s;      // Timed in turn with them.
-  double peak_gflops = 0;              // The highest seen since the start, which may be above the baseline's.
-  std::map<Config, std::string> wrong; // Those that have now given a wrong answer, each with its log.
+  Calibration calibration;                  // Its samples are the winner's.
+  std::map<Config, std::string> wrong;      // Those that have now given a wrong answer, each with its log.
 };
 
 class Device {

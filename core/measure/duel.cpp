@@ -18,6 +18,9 @@ constexpr std::size_t usual_winning_pairs = 10;
 constexpr std::size_t most_pairs = 40;
 constexpr double patience_s = 0.15;
 constexpr std::size_t most_slow_pairs = 6;
+// A slow pair averages out its own noise, so the margin is narrower, and a gain within the noise is not
+// pursued.
+constexpr double slow_margin_divisor = 8;
 // A config that only ties is not worth long.
 constexpr std::size_t most_tied_pairs = 6;
 // Keeps two times in order when they are as good as equal.
@@ -28,7 +31,6 @@ constexpr double hair = 1.0001;
 void Duel::add(double candidate_s, double control_s, double spent_s) {
   log_ratios_.push_back(std::log(candidate_s / control_s));
   spent_s_ += spent_s;
-  fastest_s_ = std::min(fastest_s_, candidate_s);
 }
 
 double Duel::interval() const {
@@ -52,16 +54,16 @@ bool Duel::is_over() const {
   const bool slow_pairs = spent_s_ > patience_s;
   // One interrupted sample must not sink a good config, so the test is on its best pair.
   const double least_loss = std::ranges::min(log_ratios_);
-  if (least_loss > drop_margin / static_cast<double>(pairs * pairs) / (slow_pairs ? 4 : 1) ||
-      (loss > 0 && pairs >= (slow_pairs ? 2 : most_tied_pairs))) {
+  if (least_loss >
+          drop_margin / static_cast<double>(pairs * pairs) / (slow_pairs ? slow_margin_divisor : 1) ||
+      (loss > (slow_pairs ? -least_noise : 0) && pairs >= (slow_pairs ? 2 : most_tied_pairs))) {
     return true;
   }
   return (pairs >= least_winning_pairs && is_won()) || pairs >= (slow_pairs ? most_slow_pairs : most_pairs);
 }
 
 double Duel::time_s(double best_s, double least_s) const {
-  return is_won() ? std::max(best_s * ratio(), std::min(std::max(fastest_s_, least_s), best_s / hair))
-                  : best_s * ratio();
+  return is_won() ? std::max(best_s * ratio(), std::min(least_s, best_s / hair)) : best_s * ratio();
 }
 
 double Duel::ratio() const {

@@ -19,8 +19,7 @@ public:
   // Whether the candidate is clearly the faster.
   [[nodiscard]] bool is_won() const;
   // The candidate's time on the study's scale, where the control's is `best_s`. A winner's is under that, but
-  // not under its own fastest sample, so that a disturbed control cannot drag the scale past what was
-  // measured. Nor is it under `least_s`, which another control may give.
+  // not under `least_s`, which another control may give.
   [[nodiscard]] double time_s(double best_s, double least_s = 0) const;
   // The candidate's time over the control's. Only a clear win goes under 1: otherwise each lucky draw among
   // equal configs would lower the best time a little, for ever.
@@ -32,7 +31,6 @@ private:
   int repeat_;
   std::vector<double> log_ratios_;
   double spent_s_ = 0;
-  double fastest_s_ = HUGE_VAL;
 };
 
 } // namespace ridgeline::measure

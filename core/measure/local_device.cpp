@@ -42,7 +42,7 @@ public:
       }
       setup_.reference_image = reference_image(*built, *recipe_);
     }
-    setup_.reference_allowance_s = reference_allowance_s(budget_s);
+    setup_.budget_s = budget_s.value_or(setup_.budget_s);
     runner_ = std::make_unique<Runner>(setup_);
     return runner_->start(limit);
   }
@@ -66,8 +66,9 @@ public:
   void submit(const Config& config) override { builds_.submit(config); }
 
   std::optional<Outcome> collect(const Limit& limit) override {
-    std::optional<Outcome> outcome =
-        builds_.pending() > 0 && !reached(limit) ? builds_.take(!overlaps_, limit) : std::nullopt;
+    std::optional<Outcome> outcome = builds_.pending() > 0 && !reached(limit) && has_time(limit)
+                                         ? builds_.take(!overlaps_, limit)
+                                         : std::nullopt;
     if (outcome) {
       outcome = measure(std::move(*outcome), limit);
     }
@@ -78,7 +79,7 @@ public:
   }
 
   [[nodiscard]] double race_cost_s(std::size_t configs, double time_s) const override {
-    return measure::race_cost_s(setup_.timing, configs, time_s, overhead_s_);
+    return measure::race_cost_s(setup_.timing, configs, time_s, overhead_s_) + whole_check_s_;
   }
 
   Race race(const std::vector<Config>& configs, double time_s, const std::stop_token& stop) override {
@@ -124,6 +125,12 @@ public:
   }
 
 private:
+  // A trial that is cut off costs a new runner, so none is begun that cannot end in time.
+  [[nodiscard]] bool has_time(const Limit& limit) const {
+    return best_time_s_ == 0 ||
+           now_s() + overhead_s_ + 2 * best_time_s_ < limit.deadline_s.value_or(HUGE_VAL);
+  }
+
   std::optional<Outcome> measure(Outcome outcome, const Limit& limit) {
     if (!outcome.artefact) {
       return outcome;
@@ -134,11 +141,16 @@ private:
     }
     Trial& trial = outcome.trial;
     const bool is_best = measured->is_best;
+    outcome.calibration = measured->calibration;
+    whole_check_s_ = std::max(whole_check_s_, outcome.calibration.whole_check_s);
     add_measurement(trial, std::move(*measured));
     if (is_best) {
       best_time_s_ = trial.time_s;
+    }
+    if (trial.status == Status::ok && (!is_best || trials_ == 0)) {
       overhead_s_ = overhead_s(trial, recipe_.has_value());
     }
+    ++trials_;
     if (trial.status != Status::ok) {
       outcome.artefact.reset();
     }
@@ -151,7 +163,9 @@ private:
   RunnerSetup setup_;
   std::unique_ptr<Runner> runner_;
   double best_time_s_ = 0;
-  double overhead_s_ = 0.05; // To build and check the best config.
+  double whole_check_s_ = 0;
+  double overhead_s_ = 0.05; // To build and check a config. A new best takes longer, for its hard inputs.
+  std::int64_t trials_ = 0;
 };
 
 } // namespace

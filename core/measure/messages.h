@@ -29,7 +29,11 @@ inline auto fields(Artefact& x) {
   return std::tie(x.isa, x.object, x.source, x.image, x.unit);
 }
 inline auto fields(Baseline& x) {
-  return std::tie(x.peak_gflops, x.vendor, x.vendor_time_s);
+  return std::tie(x.peak_gflops, x.vendor, x.vendor_time_s, x.vendor_ci_s);
+}
+inline auto fields(Calibration& x) {
+  return std::tie(x.best_samples_s, x.settled_samples_s, x.vendor_time_s, x.vendor_ci_s, x.peak_gflops,
+                  x.whole_check_s);
 }
 
 inline auto fields(DataFile& x) {
@@ -132,7 +136,7 @@ struct RunnerSetup {
   Target target;
   TimingOptions timing;
   std::uint64_t seed = 0;
-  std::optional<double> reference_allowance_s;
+  double budget_s = 60; // The study's, which limits the time for checks.
   std::string device = "cpu";
   bool measures_energy = false;
   bool reads_counters = false;
@@ -142,10 +146,11 @@ struct RunnerSetup {
   std::string reference_image; // Both are empty where files give every answer.
   std::string reference_name;
   std::optional<Type> peak_type; // Empty where no peak applies.
+  double flops = 0;
 };
 inline auto fields(RunnerSetup& x) {
-  return std::tie(x.task, x.target, x.timing, x.seed, x.reference_allowance_s, x.device, x.measures_energy,
-                  x.reads_counters, x.harness, x.reference_image, x.reference_name, x.peak_type);
+  return std::tie(x.task, x.target, x.timing, x.seed, x.budget_s, x.device, x.measures_energy,
+                  x.reads_counters, x.harness, x.reference_image, x.reference_name, x.peak_type, x.flops);
 }
 
 // Makes a kernel the best so far, if it gives the right answer.
@@ -175,10 +180,11 @@ struct Measurement {
   double measure_s = 0;
   bool is_best = false;
   std::map<std::string, double> metrics;
+  Calibration calibration;
 };
 inline auto fields(Measurement& x) {
   return std::tie(x.status, x.log, x.time_s, x.ci_s, x.samples_s, x.check_s, x.measure_s, x.is_best,
-                  x.metrics);
+                  x.metrics, x.calibration);
 }
 
 struct RaceRequest {
@@ -206,12 +212,11 @@ inline auto fields(Rejection& x) {
 
 struct RaceReply {
   std::vector<Placing> placings; // Fastest first.
-  std::optional<double> vendor_time_s;
-  double peak_gflops = 0;
+  Calibration calibration;       // Its samples are the winner's.
   std::vector<Rejection> rejections;
 };
 inline auto fields(RaceReply& x) {
-  return std::tie(x.placings, x.vendor_time_s, x.peak_gflops, x.rejections);
+  return std::tie(x.placings, x.calibration, x.rejections);
 }
 
 } // namespace ridgeline::measure

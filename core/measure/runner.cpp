@@ -148,8 +148,9 @@ std::optional<Measurement> Runner::measure(const std::string& image, const Limit
     lenient.deadline_s = *limit.deadline_s + start_cost_s_ + (best_ ? 2 * best_->time_s : 0);
   }
   const double start_s = now_s();
-  const auto reply =
-      ask(Verb::measure, wire::encode(MeasureRequest{image, limit.deadline_s}), patience_s(2), lenient);
+  const auto reply = ask(
+      Verb::measure, wire::encode(MeasureRequest{image, limit.deadline_s ? limit.deadline_s : limit.hurry_s}),
+      patience_s(2), lenient);
   if (!reply) {
     return std::nullopt;
   }

@@ -91,7 +91,7 @@ std::optional<Trial> check_artefact(const Task& task, const DeviceInfo& device, 
   }
   timing = {.number = 1, .repeat = 1, .timeout_s = timing.timeout_s};
   RunnerSetup setup = runner_setup(task, here, {.timing = timing}, std::nullopt);
-  setup.reference_allowance_s = reference_allowance_s(budget_s);
+  setup.budget_s = budget_s;
   Trial trial;
   add_measurement(trial, Runner(setup).measure(image, {}).value());
   return trial;

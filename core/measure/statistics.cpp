@@ -11,6 +11,22 @@ double median(std::vector<double> values) {
   return (values[(values.size() - 1) / 2] + values[values.size() / 2]) / 2;
 }
 
+double quantile(std::vector<double> values, double share) {
+  const auto place = values.begin() + static_cast<std::ptrdiff_t>(share * static_cast<double>(values.size()));
+  std::ranges::nth_element(values, place);
+  return *place;
+}
+
+double quantile_interval(std::vector<double> values, double share) {
+  std::ranges::sort(values);
+  const auto count = static_cast<double>(values.size());
+  const double ranks = 1.96 * std::sqrt(count * share * (1 - share));
+  const auto at = [&](double rank) {
+    return values[static_cast<std::size_t>(std::clamp(rank, 0.0, count - 1))];
+  };
+  return (at(share * count + ranks + 0.5) - at(share * count - ranks)) / 2;
+}
+
 double median_interval(const std::vector<double>& values) {
   if (values.size() < 2) {
     return 0;

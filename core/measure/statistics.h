@@ -8,6 +8,10 @@ namespace ridgeline::measure {
 
 // None of these takes an empty list.
 [[nodiscard]] double median(std::vector<double> values);
+// The value that this share of the others, rounded down, is below.
+[[nodiscard]] double quantile(std::vector<double> values, double share);
+// Half the 95% interval of that quantile, from the values' order alone.
+[[nodiscard]] double quantile_interval(std::vector<double> values, double share);
 // Half the 95% interval of the median; 0 for one value.
 [[nodiscard]] double median_interval(const std::vector<double>& values);
 // log(a[i] / b[i]), for as many as both have.

@@ -11,7 +11,7 @@ namespace {
 constexpr int most_default_jobs = 4;
 // A GPU leaves the processor free, and a build for it takes many times as long as its trial.
 constexpr int most_gpu_jobs = 16;
-constexpr double reference_share = 0.1;
+
 constexpr double least_race_rounds = 3;
 constexpr double cached_build_s = 0.02;
 
@@ -36,17 +36,14 @@ RunnerSetup runner_setup(const Task& task, const DeviceInfo& device, const Devic
                     .seed = options.seed,
                     .device = device.name,
                     .measures_energy = options.measures_energy,
-                    .reads_counters = options.reads_counters};
+                    .reads_counters = options.reads_counters,
+                    .flops = task.kernel ? task.kernel->flops.value_or(0) : task.program.flops()};
   if (task.kernel) {
     setup.harness = task.kernel->harness;
     setup.reference_name = recipe->reference_name;
     setup.peak_type = peak_type(*task.kernel);
   }
   return setup;
-}
-
-double reference_allowance_s(std::optional<double> budget_s) {
-  return reference_share * budget_s.value_or(60);
 }
 
 std::string reference_image(const Outcome& built, const Recipe& recipe) {
@@ -88,7 +85,7 @@ double overhead_s(const Trial& trial, bool is_source) {
 }
 
 Race race_of(const RaceReply& reply, const std::vector<Outcome>& entrants) {
-  Race result{.vendor_time_s = reply.vendor_time_s, .peak_gflops = reply.peak_gflops};
+  Race result{.calibration = reply.calibration};
   for (const Placing& placing : reply.placings) {
     result.results.push_back({entrants.at(placing.image).trial.config, placing.time_s, placing.ci_s});
     result.artefact = result.artefact ? result.artefact : entrants[placing.image].artefact;

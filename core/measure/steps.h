@@ -13,8 +13,7 @@ inline constexpr double rematch_budget = 10;
 // All but the reference's image and allowance.
 [[nodiscard]] RunnerSetup runner_setup(const Task& task, const DeviceInfo& device,
                                        const DeviceOptions& options, const std::optional<Recipe>& recipe);
-// What the reference may take of a study's budget.
-[[nodiscard]] double reference_allowance_s(std::optional<double> budget_s);
+
 // The image of a build of the recipe's reference. Throws WorkError if that failed.
 [[nodiscard]] std::string reference_image(const Outcome& built, const Recipe& recipe);
 

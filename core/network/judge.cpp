@@ -1,5 +1,6 @@
 #include "core/network/judge.h"
 
+#include "core/base/clock.h"
 #include "core/measure/statistics.h"
 
 #include <cmath>
@@ -44,9 +45,18 @@ void Judge::disqualify(const Lineup& lineup, const std::string& fault) {
   }
 }
 
+std::size_t Judge::affordable(std::size_t most, int others) const {
+  return static_cast<std::size_t>(std::clamp((deadline_s_ - now_s()) / std::max(entrant_s_, 1e-3) - others,
+                                             0.0, static_cast<double>(most)));
+}
+
 std::vector<Timing> Judge::heat(std::vector<Lineup>& rivals, double heat_s) {
   rivals.insert(rivals.begin(), leader_);
-  std::vector<Timing> timings = track_.race(network_, rivals, heat_s, stop_);
+  const double start_s = now_s();
+  std::vector<Timing> timings = track_.race(network_, rivals, heat_s, deadline_s_, stop_);
+  // A brief network's heat lasts as long as it is told to.
+  const double each_s = (now_s() - start_s - heat_s / 2) / static_cast<double>(rivals.size());
+  entrant_s_ = std::max(each_s, (entrant_s_ + each_s) / 2);
   for (std::size_t i = 0; i < rivals.size() && !stop_.stop_requested(); ++i) {
     // Where only checked kernels are new, a difference says more of the leader, or of the network itself.
     if (!timings[i].agrees && std::ranges::any_of(rivals[i].kernels, [](const auto& each) {
@@ -58,42 +68,38 @@ std::vector<Timing> Judge::heat(std::vector<Lineup>& rivals, double heat_s) {
       disqualify(rivals[i], timings[i].fault);
     }
   }
-  roster_.record(rivals, timings);
   return timings;
-}
-
-// An untuned config has not been checked, so it gives way to one that has.
-bool Judge::may_lead(const Lineup& lineup) {
-  return std::ranges::none_of(lineup.kernels, [&](const auto& each) {
-    const Post& post = roster_.post(*each.second->option);
-    return each.second->is_untuned() && std::ranges::any_of(post.kernels, [](const auto& other) {
-             return other->study && other->fault.empty();
-           });
-  });
 }
 
 std::optional<Verdict> Judge::decide(std::vector<Lineup> rivals, double heat_s) {
   std::erase(rivals, leader_);
   const std::vector<Timing> timings = heat(rivals, heat_s);
+  roster_.record(rivals, timings);
   std::optional<std::size_t> winner;
   for (std::size_t i = 0; i < rivals.size(); ++i) {
-    if (timings[i].fault.empty() &&
-        (!winner ||
-         (may_lead(rivals[i]) && (!may_lead(rivals[*winner]) || ratio(timings[i], timings[*winner]) < 1)))) {
+    if (timings[i].fault.empty() && (!winner || ratio(timings[i], timings[*winner]) < 1)) {
       winner = i;
     }
   }
   if (!winner) {
     return std::nullopt;
   }
-  const Timing& timing = timings[*winner];
+  Verdict verdict = crown(rivals[*winner], timings[*winner], timings[0]);
+  leader_ = roster_.without_losses(leader_);
+  return verdict;
+}
+
+Verdict Judge::crown(Lineup winner, const Timing& timing, const Timing& leaders) {
   const double median_s = measure::median(timing.samples_s);
-  leader_s_ = leader_s_ && timings[0].fault.empty() ? *leader_s_ * ratio(timing, timings[0]) : median_s;
-  leader_ = rivals[*winner];
-  return Verdict{timing, *leader_s_, measure::median_interval(timing.samples_s) * *leader_s_ / median_s};
+  leader_s_ = leader_s_ && leaders.fault.empty() ? *leader_s_ * ratio(timing, leaders) : median_s;
+  leader_ = std::move(winner);
+  return {timing, *leader_s_, measure::median_interval(timing.samples_s) * *leader_s_ / median_s};
 }
 
 std::optional<Verdict> Judge::open(double heat_s) {
+  // So that the heat's time, which later ones are planned by, is not that of every build. The heat reports
+  // any fault.
+  static_cast<void>(track_.build(leader_, stop_));
   return decide({}, heat_s);
 }
 
@@ -108,14 +114,20 @@ std::optional<Verdict> Judge::survey(double heat_s) {
 }
 
 std::optional<Verdict> Judge::review(double heat_s, int heats) {
+  bool has_tried = false;
   for (int i = 0; i < heats && !stop_.stop_requested(); ++i) {
-    std::vector<Lineup> rivals = roster_.challengers(most_challengers);
+    std::vector<Lineup> rivals = roster_.challengers(affordable(most_challengers, 3));
     if (rivals.empty()) {
       break;
     }
-    static_cast<void>(heat(rivals, heat_s));
+    has_tried = true;
+    const std::vector<Timing> timings = heat(rivals, heat_s);
+    roster_.record(rivals, timings);
   }
-  return decide({roster_.fastest()}, heat_s);
+
+  // With no time for that, the new kernels stand or fall together.
+  std::vector<Lineup> rivals = has_tried ? std::vector<Lineup>() : roster_.challengers(1);
+  return decide(rivals.empty() ? std::vector{roster_.fastest()} : std::move(rivals), heat_s);
 }
 
 std::optional<Verdict> Judge::conclude(double heat_s) {
@@ -136,7 +148,8 @@ std::optional<Verdict> Judge::conclude(double heat_s) {
   std::erase_if(named, [&](const auto& each) { return !has_run(each.second); });
   std::vector<Lineup> rivals;
   for (const auto& [name, lineup] : named) {
-    if (lineup != leader_ && std::ranges::count(rivals, lineup) == 0) {
+    if (lineup != leader_ && std::ranges::count(rivals, lineup) == 0 &&
+        rivals.size() < affordable(named.size(), 1)) {
       rivals.push_back(lineup);
     }
   }
@@ -146,17 +159,14 @@ std::optional<Verdict> Judge::conclude(double heat_s) {
   }
   std::size_t winner = 0;
   for (std::size_t i = 1; i < rivals.size(); ++i) {
-    winner = timings[i].fault.empty() && may_lead(rivals[i]) && ratio(timings[i], timings[winner]) < 1
-                 ? i
-                 : winner;
+    winner = timings[i].fault.empty() && ratio(timings[i], timings[winner]) < 1 ? i : winner;
   }
-  leader_ = rivals[winner];
   const Timing& timing = timings[winner];
-  Verdict verdict{timing, measure::median(timing.samples_s), measure::median_interval(timing.samples_s)};
+  Verdict verdict = crown(rivals[winner], timing, timings[0]);
   for (const auto& [name, lineup] : named) {
-    if (const Timing& other = timings[std::ranges::find(rivals, lineup) - rivals.begin()];
-        other.fault.empty()) {
-      verdict.alternatives_s[name] = verdict.time_s * ratio(other, timing);
+    const std::size_t place = std::ranges::find(rivals, lineup) - rivals.begin();
+    if (place < rivals.size() && !timings[place].clean_s.empty() && !timing.clean_s.empty()) {
+      verdict.alternatives_s[name] = verdict.time_s * ratio(timings[place], timing);
     }
   }
   return verdict;

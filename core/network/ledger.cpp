@@ -118,6 +118,18 @@ std::string rows_json(const std::vector<Row>& rows) {
   return text_of(list_of(rows));
 }
 
+void share_out(double whole_s, std::vector<Row>& rows) {
+  double sum_s = 0;
+  for (const Row& row : rows) {
+    sum_s += row.time_s.value_or(0);
+  }
+  for (Row& row : rows) {
+    for (std::optional<double>* time_s : {&row.time_s, &row.untuned_s, &row.vendor_s}) {
+      *time_s = *time_s && sum_s > 0 ? std::optional(**time_s * whole_s / sum_s) : std::nullopt;
+    }
+  }
+}
+
 std::string untuned_note(const std::vector<Row>& rows) {
   std::vector<std::string> names;
   for (const Row& row : rows) {

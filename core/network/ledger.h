@@ -48,6 +48,9 @@ struct Ledger {
 [[nodiscard]] Artefact to_artefact(const Ledger& ledger);
 // Throws InputError if it is damaged or from a newer release.
 [[nodiscard]] Ledger ledger_of(store::Library& library, store::StudyId id);
+// Scales the rows' times so that they add up to the whole's.
+void share_out(double whole_s, std::vector<Row>& rows);
+
 // A list of objects, as `--json` prints them.
 [[nodiscard]] std::string rows_json(const std::vector<Row>& rows);
 // "2 of 54 layers run with an untuned config: conv1, fc"; empty if none does.

@@ -4,6 +4,8 @@
 #include "core/measure/messages.h"
 #include "core/network/package.h"
 
+#include <cmath>
+
 namespace ridgeline::network {
 
 // Times packages of one network in turn.
@@ -17,13 +19,15 @@ struct Heat {
   double time_s = 0;    // With 0 and inputs, nothing is timed.
   double timeout_s = 0; // For each call.
   double open_timeout_s = 0;
-  std::string lock; // The device's.
+  double retake_until_s = HUGE_VAL; // A time on the clock, after which disturbed calls stand.
+  std::string lock;                 // The device's.
 };
 
 struct Timing {
   std::string fault;             // Why it cannot run; the rest is then empty.
   bool agrees = true;            // With the first package's outputs.
   std::vector<double> samples_s; // Each is a call of every sequence that was timed.
+  std::vector<double> clean_s;   // Those of them that no other work disturbed.
   // For each sequence and step: the lower quartile, and the time in the last call. Empty if it was not timed.
   std::vector<std::vector<double>> steps_s;
   std::vector<std::vector<double>> last_steps_s;
@@ -55,10 +59,10 @@ inline auto fields(Package& x) {
 }
 inline auto fields(Heat& x) {
   return std::tie(x.frame, x.weights_path, x.packages, x.inputs, x.batch, x.time_s, x.timeout_s,
-                  x.open_timeout_s, x.lock);
+                  x.open_timeout_s, x.retake_until_s, x.lock);
 }
 inline auto fields(Timing& x) {
-  return std::tie(x.fault, x.agrees, x.samples_s, x.steps_s, x.last_steps_s);
+  return std::tie(x.fault, x.agrees, x.samples_s, x.clean_s, x.steps_s, x.last_steps_s);
 }
 inline auto fields(HeatResult& x) {
   return std::tie(x.timings, x.outputs, x.has_bad_index);

@@ -3,6 +3,7 @@
 #include "core/network/vendors.h"
 #include "core/schedule/algorithms.h"
 #include "core/study/study.h"
+#include "core/study/work.h"
 
 #include <cmath>
 #include <numeric>
@@ -42,12 +43,8 @@ bool has_passed(store::Library& library, const store::Study& study, const std::s
 Prospect prospect_of(const store::Study& study) {
   Prospect prospect{.idle_share =
                         1 - static_cast<double>(study.best->trial) / static_cast<double>(study.trials)};
-  const std::optional<double> gflops = study.gflops(study.best->time_s);
-  // An algorithm that does less work is not bound by the peak.
-  const std::string config = to_string(study.knobs, study.best->config);
-  if (gflops && study.baseline.peak_gflops && *gflops < *study.baseline.peak_gflops &&
-      !config.starts_with("algorithm=winograd") && !config.starts_with("algorithm=strassen")) {
-    prospect.peak_share = *gflops / *study.baseline.peak_gflops;
+  if (const std::optional<double> share = study::peak_share(study); share && *share < 1) {
+    prospect.peak_share = *share;
   }
   return prospect;
 }
@@ -115,12 +112,10 @@ void Roster::refresh(Post& post, std::size_t runners_up) {
   for (const store::Study& leader : study::best_studies(studies)) {
     post.study = leader.id;
     post.prospect = prospect_of(leader);
-    // The untuned config keeps its code and its time once a study has checked it.
-    if (const Kernel& untuned = *post.kernels.front();
-        untuned.code && has_passed(library_, leader, untuned.config)) {
-      Kernel checked = untuned;
-      checked.study = leader.id;
-      enlist(post, std::move(checked));
+    // The first kernel keeps its code and its time once a study has checked it, and then counts as tuned.
+    if (Kernel& untuned = *post.kernels.front();
+        untuned.code && !untuned.study && has_passed(library_, leader, untuned.config)) {
+      untuned.study = leader.id;
     }
     if (std::optional<Kernel> kernel = best_kernel(library_, leader, *post.option, device_.target.accuracy)) {
       kernel->time_s = trusts_studies_ ? std::optional(leader.best->time_s) : std::nullopt;
@@ -156,11 +151,16 @@ void Roster::refresh(Post& post, std::size_t runners_up) {
   }
 }
 
-// An untuned config has not been checked, so it runs only where no config has been.
+// Among equals, a config that a study has checked goes before the untuned one.
 std::shared_ptr<Kernel> Roster::best(Post& post) {
+  const bool is_beside_a_timed_one =
+      std::ranges::any_of(post.kernels, [](const auto& kernel) { return kernel->study && kernel->time_s; });
   const auto rank = [&](const std::shared_ptr<Kernel>& kernel) {
     return std::tuple(!is_usable(kernel), !kernel->vendor.empty() && !kernel->time_s,
-                      kernel->is_untuned() && post.study, kernel->time_s.value_or(HUGE_VAL));
+                      (kernel->time_s && (!kernel->is_untuned() || !post.study || is_beside_a_timed_one))
+                          ? *kernel->time_s
+                          : HUGE_VAL,
+                      kernel->is_untuned());
   };
   return *std::ranges::min_element(post.kernels, {}, rank);
 }
@@ -247,6 +247,16 @@ Lineup Roster::cheapest(const std::function<double(Post&)>& factor, const Pick& 
         cheapest_route(net, [&](const Leg& leg) { return time_s(net, leg) * factor(post(*leg.option)); }));
   }
   return staffed(std::move(routes), pick);
+}
+
+Lineup Roster::without_losses(const Lineup& lineup) {
+  return staffed(lineup.routes, [&](Post& own) {
+    const std::shared_ptr<Kernel>& kernel = lineup.kernels.at(own.option->key());
+    const std::shared_ptr<Kernel>& untuned = own.kernels.front();
+    const bool has_lost = is_usable(untuned) && untuned->time_s && kernel->time_s > untuned->time_s &&
+                          kernel->config != untuned->config;
+    return has_lost || kernel->is_untuned() ? best(own) : kernel;
+  });
 }
 
 Lineup Roster::fastest() {
@@ -407,9 +417,11 @@ std::vector<Row> Roster::rows(const Lineup& lineup, const Timing* timing) {
       ++step;
       // The others were timed at other moments, so they keep their ratio to this kernel.
       for (const std::shared_ptr<Kernel>& other : own.kernels) {
-        if (other->time_s && kernel.time_s && row.time_s && (other->is_untuned() || !other->vendor.empty())) {
-          (other->is_untuned() ? row.untuned_s : row.vendor_s) =
-              *other->time_s / *kernel.time_s * *row.time_s;
+        const bool is_first = other == own.kernels.front() && option.kind == Option::Kind::task;
+        if (other->time_s && kernel.time_s && row.time_s && (is_first || !other->vendor.empty())) {
+          (is_first ? row.untuned_s : row.vendor_s) =
+              *row.time_s *
+              (other->config == kernel.config && is_first ? 1 : *other->time_s / *kernel.time_s);
         }
       }
     }

@@ -35,6 +35,8 @@ public:
   [[nodiscard]] Lineup uniform(Layout layout);
   [[nodiscard]] Lineup untuned(Layout layout);
   [[nodiscard]] Lineup fastest();
+  // With the untuned kernel wherever that has been the faster.
+  [[nodiscard]] Lineup without_losses(const Lineup& lineup);
   // The fastest of the routes that need the fewest tasks with no time.
   [[nodiscard]] Lineup fastest_measured();
   // The routes that would be fastest if every task gained what it may.
@@ -52,10 +54,13 @@ public:
   // With the roster's times, or with those of `timing`.
   [[nodiscard]] std::vector<Row> rows(const Lineup& lineup, const Timing* timing = nullptr);
 
+  // The least time of any of its kernels.
+  [[nodiscard]] static std::optional<double> known_s(const Post& post);
+
 private:
   using Pick = std::function<std::shared_ptr<Kernel>(Post&)>;
   [[nodiscard]] static std::shared_ptr<Kernel> best(Post& post);
-  [[nodiscard]] static std::optional<double> known_s(const Post& post);
+
   [[nodiscard]] Lineup cheapest(const std::function<double(Post&)>& factor, const Pick& pick);
   [[nodiscard]] Lineup staffed(std::vector<Route> routes, const Pick& pick);
   [[nodiscard]] double inferred_s(const Net& net, const Leg& leg);

@@ -5,6 +5,7 @@
 #include "core/network/judge.h"
 #include "core/network/ready.h"
 #include "core/network/stored_plan.h"
+#include "core/study/best_time.h"
 #include "core/study/pause.h"
 
 #include <fmt/core.h>
@@ -19,11 +20,17 @@ using store::State;
 constexpr double shortest_round_s = 0.4;
 constexpr double longest_first_round_s = 3;
 constexpr double least_starts_in_a_round = 3;
+constexpr double least_calls_in_a_round = 200;
 constexpr double longest_round_s = 30;
 constexpr std::int64_t most_first_trials = 16;
 constexpr double review_share = 0.08; // Of the time, at most, for the heats between rounds.
 constexpr double survey_share = 0.25;
 constexpr double most_ending_share = 0.3;
+// The lineups in the heats at the end: a last review of the runners-up, and then one of the latest bests and
+// the final heat.
+constexpr double reviewing_entrants = 8;
+constexpr double closing_entrants = 5;
+constexpr double final_entrants = 2;
 constexpr std::size_t last_runners_up = 4;
 constexpr double save_interval_s = 0.5;
 
@@ -47,6 +54,9 @@ public:
     ledger_.unsupported = network_.unsupported;
     ledger_.is_estimated = !can_run_;
     ledger_.alternatives_s.clear();
+    if (study_.best && !study_.is_busy) {
+      best_time_.recall(study_.best->time_s, 1);
+    }
   }
 
   store::Study run() {
@@ -62,6 +72,12 @@ public:
       }
       open();
       ending = search();
+      // Whatever time the review leaves goes to more rounds.
+      if (ending.state == State::done && !hooks_.stop.stop_requested() && left_s(closing_entrants + 4) > 0) {
+        has_had_last_review_ = true;
+        review(last_runners_up, 2, closing_entrants);
+        ending = search();
+      }
       close(ending.state == State::stopped);
       if (hooks_.stop.stop_requested()) {
         ending = {State::stopped, "stopped on request"};
@@ -90,10 +106,17 @@ private:
   }
   [[nodiscard]] double heat_s() const { return std::clamp(allowance_s() / 400, 0.05, 2.0); }
 
-  // Before the heats at the end must begin.
+  // Until the budget is spent, less what heats of so many lineups need.
+  [[nodiscard]] double left_s(double entrants) const {
+    const double heats_s = entrants * (judge_.entrant_s() + heat_s() / 2);
+    return study_.budget.time_s.value_or(HUGE_VAL) - wall_s() - (can_run_ ? heats_s : 0);
+  }
+
+  // For rounds.
   [[nodiscard]] double left_s() const {
-    const double ending_s = std::min(2.5 * review_cost_s_ + 4 * heat_s(), most_ending_share * allowance_s());
-    return study_.budget.time_s.value_or(HUGE_VAL) - wall_s() - (can_run_ ? ending_s : 0);
+    const double wanted_s = left_s(closing_entrants + (has_had_last_review_ ? 0 : reviewing_entrants));
+    return std::min(std::max(wanted_s, left_s(0) - most_ending_share * allowance_s()),
+                    left_s(final_entrants));
   }
 
   void warn(const std::string& text) const {
@@ -110,13 +133,34 @@ private:
 
   void describe(const Lineup& lineup, const Timing* timing) { ledger_.rows = roster_.rows(lineup, timing); }
 
+  // The leader's undisturbed time sets the scale of the earlier trials and of the layers, which add up to it.
+  void put_on_scale(Verdict& verdict) {
+    if (verdict.time_s != std::exchange(leader_s_, verdict.time_s)) {
+      best_time_.replace_kernel(now_s());
+    }
+    best_time_.add(verdict.timing.clean_s);
+    study_.is_busy = 2 * verdict.timing.clean_s.size() < verdict.timing.samples_s.size();
+    const double factor =
+        best_time_.time_s(now_s()).value_or(verdict.time_s * factor_.value_or(1)) / verdict.time_s;
+    if (const auto before = std::exchange(factor_, factor); before && *before != factor) {
+      library_.revise(study_, [&](Trial& trial) { trial.rescale(factor / *before); }, nullptr);
+    }
+    verdict.time_s *= factor;
+    verdict.ci_s *= factor;
+    for (auto& [name, time_s] : verdict.alternatives_s) {
+      time_s *= factor;
+    }
+    share_out(verdict.time_s, ledger_.rows);
+  }
+
   // Makes the leader's time a trial, and the study's result.
-  void publish(const std::optional<Verdict>& verdict, bool is_final = false) {
+  void publish(std::optional<Verdict> verdict, bool is_final = false) {
     if (!verdict) {
       return;
     }
     if (can_run_) {
       describe(judge_.leader(), is_final ? &verdict->timing : nullptr);
+      put_on_scale(*verdict);
       const ExecutionPlan plan = track_.plan_for(network_, judge_.leader(), {});
       plans_.store(plan);
       ledger_.arena_bytes = track_.arena_bytes(plan);
@@ -165,8 +209,10 @@ private:
     reviewed_s_ = wall_s();
   }
 
-  void review(std::size_t runners_up, int heats) {
+  // It leaves time for so many entrants.
+  void review(std::size_t runners_up, int heats, double later_entrants) {
     const double start_s = now_s();
+    judge_.set_deadline(start_s + left_s(later_entrants));
     for (const auto& [key, kernel] : can_run_ ? judge_.leader().kernels : decltype(Lineup::kernels)()) {
       roster_.refresh(roster_.post(*kernel->option), runners_up);
     }
@@ -181,11 +227,14 @@ private:
     if (hooks_.stop.stop_requested()) {
       return;
     }
-    const bool has_time =
-        !is_brief && study_.budget.time_s.value_or(HUGE_VAL) - wall_s() > 2 * review_cost_s_;
-    review(has_time ? last_runners_up : 0, has_time ? 2 : 1);
-    if (can_run_) {
-      publish(judge_.conclude(is_brief ? 0 : 3 * heat_s()), true);
+    if (has_news_ || !can_run_) {
+      review(0, 1, 1);
+    }
+    if (can_run_ && study_.best && left_s(0.5) < 0) {
+      study_.best->raced = true; // The last heat has to serve as the final one.
+    } else if (can_run_) {
+      judge_.set_deadline(now_s() + left_s(0));
+      publish(judge_.conclude(is_brief ? 0 : std::clamp(left_s(1), 1e-3, 3 * heat_s())), true);
     } else if (study_.best) {
       plans_.store(track_.plan_for(network_, roster_.restore(ledger_), {}));
     }
@@ -229,7 +278,11 @@ private:
       const double first_s =
           std::max(std::min(allowance_s() / static_cast<double>(3 * tasks), longest_first_round_s),
                    least_starts_in_a_round * start_cost_s_);
-      round.time_s = std::min(std::max(first_s, std::min(post.prospect.spent_s, longest_round_s)), left_s());
+      // A slow layer needs longer to get more than a trial or two.
+      const double calls_s =
+          std::min(least_calls_in_a_round * Roster::known_s(post).value_or(0), allowance_s() / 4);
+      round.time_s =
+          std::min(std::max({first_s, calls_s, std::min(post.prospect.spent_s, longest_round_s)}), left_s());
     }
     return round;
   }
@@ -350,7 +403,7 @@ private:
       const double interval_s = std::max(review_cost_s_ / review_share, can_run_ ? 0 : longest_first_round_s);
       if (has_news_ &&
           (post == nullptr || (wall_s() - reviewed_s_ > interval_s && left_s() > interval_s / 2))) {
-        review(1, 1);
+        review(1, 1, closing_entrants);
       } else if (post == nullptr) {
         return {State::done, "every task is tuned"};
       } else {
@@ -373,7 +426,11 @@ private:
   Track track_;
   PlanWriter plans_;
   Judge judge_;
+  study::BestTime best_time_{std::max(10.0, allowance_s() / 4)};
+  double leader_s_ = 0;          // As the judge gave it.
+  std::optional<double> factor_; // From such times to the stored ones.
   bool surveyed_ = !can_run_;
+  bool has_had_last_review_ = false;
   bool has_news_ = false; // A round has been played since the last review.
   double review_cost_s_ = 0;
   double start_cost_s_ = 0.3; // From a round's start to its first trial, as a moving mean.

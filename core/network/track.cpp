@@ -24,9 +24,13 @@ std::string gathers_of(const ExecutionPlan& plan) {
 
 } // namespace
 
+std::optional<std::string> Track::build(const Lineup& lineup, const std::stop_token& stop) const {
+  return network::build(lineup, device_, timing_.build_timeout_s, stop);
+}
+
 ExecutionPlan Track::plan_for(const Network& network, const Lineup& lineup,
                               const std::stop_token& stop) const {
-  if (const std::optional<std::string> fault = build(lineup, device_, timing_.build_timeout_s, stop)) {
+  if (const std::optional<std::string> fault = build(lineup, stop)) {
     throw WorkError(*fault);
   }
   return plan_of(network, lineup, device_);
@@ -67,7 +71,7 @@ HeatResult Track::ask(Heat heat, const std::stop_token& stop) const {
 }
 
 std::vector<Timing> Track::race(const Network& network, const std::vector<Lineup>& lineups, double time_s,
-                                const std::stop_token& stop) {
+                                double retake_until_s, const std::stop_token& stop) {
   std::vector<Timing> timings(lineups.size());
   std::map<std::size_t, Package> packages;
   Frame frame;
@@ -81,7 +85,7 @@ std::vector<Timing> Track::race(const Network& network, const std::vector<Lineup
     }
   }
   const auto attempt = [&](const std::map<std::size_t, Package>& field, double length_s) {
-    Heat heat{.frame = frame, .time_s = length_s};
+    Heat heat{.frame = frame, .time_s = length_s, .retake_until_s = retake_until_s};
     for (const auto& [position, package] : field) {
       heat.packages.push_back(package);
     }

@@ -21,11 +21,14 @@ public:
 
   // Builds them, and times them in turn for about `time_s`. Each that fails has a fault, as all do on a stop.
   [[nodiscard]] std::vector<Timing> race(const Network& network, const std::vector<Lineup>& lineups,
-                                         double time_s, const std::stop_token& stop);
+                                         double time_s, double retake_until_s, const std::stop_token& stop);
   // With a `time_s` above 0 it also times the largest batch size that fits. Throws WorkError, and
   // InputError if the inputs lead to an index out of range.
   [[nodiscard]] HeatResult run(const ExecutionPlan& plan, std::vector<std::string> inputs, std::int64_t batch,
                                double time_s, const std::stop_token& stop);
+
+  // Builds the kernels that are not built yet, and gives why one cannot be.
+  [[nodiscard]] std::optional<std::string> build(const Lineup& lineup, const std::stop_token& stop) const;
 
 private:
   // Throws WorkError.

@@ -92,6 +92,15 @@ std::vector<Study> Library::Impl::settled(std::vector<Study> studies) {
   return studies;
 }
 
+void Library::Impl::store_with_artefact(const Study& study, const Artefact* artefact) {
+  rows.update_study(study.id, study);
+  if (artefact != nullptr) {
+    rows.set_artefact(study.id, *artefact);
+  } else if (!study.best) {
+    rows.remove_artefact(study.id);
+  }
+}
+
 void Library::Impl::store(const Study& study, const Trial* trial, const Artefact* artefact) {
   Transaction transaction(database, is_live(study.state) ? while_running : Commit::durable);
   if (trial != nullptr) {
@@ -99,12 +108,7 @@ void Library::Impl::store(const Study& study, const Trial* trial, const Artefact
     rows.count_trials(study.id, 1, trial->status == Status::ok ? 1 : 0);
     rows.dequeue(study.id, trial->config);
   }
-  rows.update_study(study.id, study);
-  if (artefact != nullptr) {
-    rows.set_artefact(study.id, *artefact);
-  } else if (!study.best) {
-    rows.remove_artefact(study.id);
-  }
+  store_with_artefact(study, artefact);
   transaction.commit();
   if (!is_live(study.state)) {
     locks.release(study.id);
@@ -211,18 +215,28 @@ void Library::set_task(StudyId id, const std::string& task) {
       .step();
 }
 
-void Library::reject(StudyId id, std::int64_t trial, const std::string& log) {
-  Transaction transaction(impl_->database);
-  impl_->database
-      .query("UPDATE trials SET status = :status, time_s = NULL, ci_s = NULL, log = :log WHERE study = :id "
-             "AND number = :trial")
-      .bind(":status", std::string(to_string(Status::wrong_answer)))
-      .bind(":log", log)
-      .bind(":id", id)
-      .bind(":trial", trial)
-      .step();
-  impl_->database.query("UPDATE studies SET ok = ok - 1 WHERE id = :id").bind(":id", id).step();
+void Library::revise(Study& study, const std::function<void(Trial&)>& change, const Artefact* artefact) {
+  Transaction transaction(impl_->database, impl_->while_running);
+  Study next = study;
+  next.ok = 0;
+  ++next.revision;
+  for_each_trial(study.id, [&](const Trial& before) {
+    Trial trial = before;
+    change(trial);
+    next.ok += trial.status == Status::ok ? 1 : 0;
+    if (trial != before) {
+      impl_->rows.update_trial(study.id, trial);
+    }
+    if (next.best && next.best->trial == trial.number) {
+      next.best->time_s = trial.time_s;
+      next.best->ci_s = trial.ci_s;
+      next.best->relative_error = trial.relative_error();
+    }
+  });
+  impl_->rows.count_trials(study.id, 0, next.ok - study.ok);
+  impl_->store_with_artefact(next, artefact);
   transaction.commit();
+  study = std::move(next);
 }
 
 StudyId Library::create(const Study& study, const std::vector<SourceFile>& sources) {

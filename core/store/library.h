@@ -62,8 +62,10 @@ public:
   void keep_sources(StudyId id, const std::map<std::string, std::string_view>& files);
   // For a network whose file has moved.
   void set_task(StudyId id, const std::string& task);
-  // Marks an ok trial as a wrong answer, with this log.
-  void reject(StudyId id, std::int64_t trial, const std::string& log);
+  // Passes each stored trial to `change`, and stores the study with them in one transaction. `change` may
+  // alter a trial's time,
+  // status, metrics and log. The study's counts, its revision and its best's figures are brought up to date.
+  void revise(Study& study, const std::function<void(Trial&)>& change, const Artefact* artefact = nullptr);
   // Takes over a study to resume it. Throws InputError if it is running.
   void claim(StudyId id);
   // Lets go of a study whose end could not be stored, so that it reads as interrupted.

@@ -13,6 +13,8 @@ struct Library::Impl {
   // With `interrupted` as the state of one whose process has died.
   Study settled(Study study);
   std::vector<Study> settled(std::vector<Study> studies);
+  // Inside a transaction.
+  void store_with_artefact(const Study& study, const Artefact* artefact);
   void store(const Study& study, const Trial* trial, const Artefact* artefact);
 
   std::string stamp; // Of the file, just before it was opened.

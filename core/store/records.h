@@ -47,7 +47,7 @@ struct Best {
   Config config;
   double time_s = 0;
   double ci_s = 0;
-  bool raced = false;                  // The figure is fresh from a final race, rather than the trial's own.
+  bool raced = false; // A final race confirmed it. Only release 0.1 then left the trial with another time.
   std::optional<double> vendor_time_s; // The vendor library in that race.
   // Trial::cost, where the objective is not the time. The library fills it in from the trial.
   std::optional<double> cost;
@@ -60,6 +60,10 @@ struct Record {
   std::int64_t hash = 0; // Of what it says, however that is spelt.
   std::string line;
 };
+
+// What to tell the user while Study::is_busy.
+inline constexpr const char* busy_note = "the machine is too busy to measure well: other programs keep "
+                                         "interrupting the kernel, so times may be too long";
 
 struct Study {
   StudyId id = 0;
@@ -104,6 +108,8 @@ struct Study {
   std::int64_t ok = 0;
   double wall_s = 0; // Time spent, pauses left out.
   std::optional<Best> best;
+  bool is_busy = false;      // Other work on the machine disturbs, or disturbed, most of its trials.
+  std::int64_t revision = 0; // It rises whenever trials that are already stored change.
 
   std::string toolchain; // The compiler and the driver that made its kernels, where that is known.
   std::string origin;    // The file or library that it was imported from; empty if it ran here.
@@ -119,9 +125,12 @@ struct Study {
   [[nodiscard]] std::optional<double> gib_s(double time_s) const {
     return bytes && time_s > 0 ? std::optional(*bytes / time_s * 0x1p-30) : std::nullopt;
   }
-  // How many times as fast as the vendor library the best is. After a race both times are from that race,
-  // which is the fairer.
+  // How many times as fast as the vendor library the best is. Empty if its interval is so wide that it says
+  // nothing.
   [[nodiscard]] std::optional<double> vendor_ratio() const;
+  // As much of that as its interval supports: "1.42×", or "≈1×" if either may be the faster, or "≥2.1×" if
+  // the interval is wide.
+  [[nodiscard]] std::string vendor_ratio_text() const;
 };
 
 } // namespace ridgeline::store

@@ -14,7 +14,8 @@ namespace {
 constexpr std::string_view outline_columns =
     "id, parent, created_unix_s, task, title, flops, bytes, device, device_model, isa, threads, generator, "
     "strategy, objective, recorded, vendor, vendor_time_s, fingerprint, toolchain, origin, format, workload, "
-    "accuracy, tags, trials, best_trial, best_time_s, best_ci_s, best_raced, best_vendor_time_s, state, "
+    "accuracy, vendor_ci_s, busy, revision, tags, trials, best_trial, best_time_s, best_ci_s, best_raced, "
+    "best_vendor_time_s, state, "
     "CASE WHEN objective <> 'time' THEN (SELECT metrics FROM trials WHERE study = studies.id AND "
     "trials.number = best_trial) END";
 
@@ -86,6 +87,9 @@ void Rows::read_outline(Query& rows, Study& study) const {
   study.workload = rows.bytes();
   study.accuracy = rows.bytes();
   study.target.accuracy = accuracy_named(study.accuracy);
+  study.baseline.vendor_ci_s = rows.real();
+  study.is_busy = rows.integer() != 0;
+  study.revision = rows.integer();
   study.tags = decode_tags(rows.bytes());
   study.trials = rows.integer();
   const std::optional<std::int64_t> number = rows.optional_integer();
@@ -271,7 +275,8 @@ void Rows::update_study(StudyId id, const Study& study) {
   Query update = database_.query(
       "UPDATE studies SET budget_trials = :trials, budget_time_s = :time, budget_early_stop = :early_stop, "
       "state = :state, message = :message, answer_check = :check, peak_gflops = :peak, vendor = :vendor, "
-      "vendor_time_s = :vendor_time, wall_s = :wall, best_trial = :best, best_config = :config, "
+      "vendor_ci_s = :vendor_ci, busy = :busy, revision = :revision, vendor_time_s = :vendor_time, wall_s = "
+      ":wall, best_trial = :best, best_config = :config, "
       "best_time_s = :best_time, best_ci_s = :ci, best_raced = :raced, best_vendor_time_s = "
       ":raced_vendor_time "
       "WHERE id = :id");
@@ -285,6 +290,9 @@ void Rows::update_study(StudyId id, const Study& study) {
       .bind(":peak", study.baseline.peak_gflops)
       .bind(":vendor", study.baseline.vendor)
       .bind(":vendor_time", study.baseline.vendor_time_s)
+      .bind(":vendor_ci", study.baseline.vendor_ci_s)
+      .bind(":busy", study.is_busy)
+      .bind(":revision", study.revision)
       .bind(":wall", study.wall_s);
   if (const auto& best = study.best) {
     update.bind(":best", best->trial)

@@ -31,6 +31,8 @@ public:
   void insert_sources(StudyId id, const std::vector<SourceFile>& files);
   void drop_unused_texts();
   void insert_trial(StudyId id, const Trial& trial);
+  // Only what Library::revise may change.
+  void update_trial(StudyId id, const Trial& trial);
   void count_trials(StudyId id, std::int64_t trials, std::int64_t ok);
   // Fills in a recorded study's kernel and device, where it has none.
   void name_recorded(StudyId id, const Study& study);

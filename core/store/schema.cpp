@@ -135,6 +135,9 @@ CREATE UNIQUE INDEX records_by_trial ON records (study, number, hash);
 
 constexpr const char* version_4 = R"(
 ALTER TABLE studies ADD COLUMN accuracy TEXT NOT NULL DEFAULT 'default';
+ALTER TABLE studies ADD COLUMN vendor_ci_s REAL NOT NULL DEFAULT 0;
+ALTER TABLE studies ADD COLUMN busy INTEGER NOT NULL DEFAULT 0;
+ALTER TABLE studies ADD COLUMN revision INTEGER NOT NULL DEFAULT 0;
 CREATE TABLE texts ( -- Studies share a row for each distinct text.
   id INTEGER PRIMARY KEY,
   hash TEXT NOT NULL,

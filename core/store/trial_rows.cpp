@@ -33,6 +33,21 @@ void Rows::insert_trial(StudyId id, const Trial& trial) {
       .step();
 }
 
+void Rows::update_trial(StudyId id, const Trial& trial) {
+  Query update = database_.query(
+      "UPDATE trials SET status = :status, time_s = :time, ci_s = :ci, metrics = :metrics, log = :log "
+      "WHERE study = :study AND number = :number");
+  if (trial.status == Status::ok) {
+    update.bind(":time", trial.time_s).bind(":ci", trial.ci_s);
+  }
+  update.bind(":study", id)
+      .bind(":number", trial.number)
+      .bind(":status", to_string(trial.status))
+      .bind(":metrics", encode_metrics(trial.metrics))
+      .bind(":log", trial.log)
+      .step();
+}
+
 void Rows::count_trials(StudyId id, std::int64_t trials, std::int64_t ok) {
   database_.query("UPDATE studies SET trials = trials + :trials, ok = ok + :ok WHERE id = :id")
       .bind(":trials", trials)

@@ -7,8 +7,6 @@ namespace {
 
 constexpr std::size_t most_contenders = 5;
 constexpr double contender_ratio = 1.1;
-// More than ever race at once, as reserves for those that fail in a race.
-constexpr std::size_t most_kept = 16;
 
 } // namespace
 
@@ -21,19 +19,14 @@ bool Leaders::add(const Trial& trial) {
   leaders_.insert(
       place, {{.trial = trial.number, .config = trial.config, .time_s = trial.time_s, .ci_s = trial.ci_s},
               trial.cost()});
-  leaders_.resize(std::min(leaders_.size(), most_kept));
+  leaders_.resize(std::min(leaders_.size(), most_contenders));
   return first;
-}
-
-void Leaders::remove(const Config& config) {
-  std::erase_if(leaders_, [&](const Leader& leader) { return leader.best.config == config; });
 }
 
 std::vector<store::Best> Leaders::contenders() const {
   std::vector<store::Best> close;
   for (const auto& [best, cost] : leaders_) {
-    if (close.empty() || (close.size() < most_contenders && cost == best.time_s &&
-                          cost <= contender_ratio * fastest().time_s)) {
+    if (close.empty() || (cost == best.time_s && cost <= contender_ratio * fastest().time_s)) {
       close.push_back(best);
     }
   }

@@ -9,7 +9,6 @@ class Leaders {
 public:
   // Gives whether the trial now has the lowest cost.
   bool add(const Trial& trial);
-  void remove(const Config& config);
 
   [[nodiscard]] bool empty() const { return leaders_.empty(); }
   [[nodiscard]] const store::Best& fastest() const { return leaders_.front().best; }

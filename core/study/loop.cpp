@@ -4,8 +4,8 @@
 #include "core/base/error.h"
 #include "core/base/text.h"
 #include "core/study/failure_watch.h"
-#include "core/study/leaders.h"
 #include "core/study/pause.h"
+#include "core/study/scoreboard.h"
 
 #include <fmt/core.h>
 
@@ -17,7 +17,9 @@ namespace {
 using store::State;
 
 constexpr double race_share = 0.06;
-constexpr double most_race_share = 1.0 / 3;
+// Slow kernels need more: so much for all the contenders, and so much for the first alone.
+constexpr double full_race_share = 0.15;
+constexpr double most_race_share = 0.5;
 constexpr double longest_race_s = 10; // Unless the device needs more.
 constexpr double unhurried_race_s = 0.3;
 
@@ -77,7 +79,7 @@ private:
   void replay() {
     library_.for_each_trial(study_.id, [&](const Trial& trial) {
       proposer_.observe(trial);
-      leaders_.add(trial);
+      scores_.recall(trial);
       if (study_.best && study_.best->trial == trial.number) {
         adopted_ = trial;
       }
@@ -91,9 +93,12 @@ private:
   }
 
   [[nodiscard]] double race_time_s(double run_s) const {
-    const double least_s =
-        leaders_.empty() ? 0 : device_.race_cost_s(leaders_.contenders().size(), leaders_.fastest().time_s);
-    return std::max(std::min(race_share * run_s, longest_race_s), least_s);
+    const auto cost_s = [&](std::size_t entrants) {
+      return leaders_.empty() ? 0 : device_.race_cost_s(entrants, leaders_.fastest().time_s);
+    };
+    const double full_s = cost_s(entrants().size());
+    return std::max({std::min(race_share * run_s, longest_race_s), cost_s(1),
+                     allowance_s() ? std::min(full_s, full_race_share * *allowance_s()) : full_s});
   }
 
   // When the search must end to leave time for the race.
@@ -109,7 +114,8 @@ private:
   [[nodiscard]] measure::Limit limit() const {
     return {.stop = hooks_.stop,
             .deadline_s = study_.trials == 0 ? std::nullopt : deadline_s(),
-            .is_called_off = [this] { return is_asked_to_stop(); }};
+            .is_called_off = [this] { return is_asked_to_stop(); },
+            .hurry_s = deadline_s()};
   }
 
   [[nodiscard]] bool is_asked_to_stop() const {
@@ -126,7 +132,8 @@ private:
     begun_ = true;
     study_.check = *check;
     // A resumed study keeps its lines, since its new times are scaled to its old ones.
-    if (!study_.baseline.peak_gflops && !study_.baseline.vendor_time_s) {
+    if (const Baseline& known = study_.baseline;
+        !known.vendor_time_s && (!known.peak_gflops || !known.vendor.empty())) {
       const auto run_s = allowance_s();
       study_.baseline = device_.baseline(
           {.stop = hooks_.stop, .deadline_s = run_s ? std::optional(now_s() + *run_s / 3) : std::nullopt});
@@ -180,7 +187,8 @@ private:
     if (steering.narrowing != proposer_.narrowing()) {
       study_.narrowing = steering.narrowing;
       proposer_.narrow(steering.narrowing);
-      library_.for_each_trial(study_.id, [&](const Trial& trial) { proposer_.observe(trial); });
+      library_.for_each_trial(study_.id,
+                              [&](const Trial& trial) { proposer_.observe(scores_.unscaled(trial)); });
     }
   }
 
@@ -288,27 +296,13 @@ private:
     trial.number = study_.trials + 1;
     trial.phases.propose_s = pending_[trial.config];
     pending_.erase(trial.config);
-    objective_.score(trial);
-
-    // Changed on a copy, so that a failed write leaves the study as the library has it.
-    store::Study next = study_;
-    next.wall_s = trial.wall_s = wall_s();
-    next.trials += 1;
-    next.ok += trial.status == Status::ok ? 1 : 0;
-    const bool gained = leaders_.add(trial) || (trial.status == Status::ok && !study_.best);
-    if (gained) {
-      next.best = {.trial = trial.number,
-                   .config = trial.config,
-                   .time_s = trial.time_s,
-                   .ci_s = trial.ci_s,
-                   .relative_error = trial.relative_error()};
+    trial.wall_s = wall_s();
+    if (scores_.add(outcome)) {
       last_gain_ = trial.number;
     }
-    library_.append(next, trial, gained ? outcome.artefact.get() : nullptr);
-    study_ = std::move(next);
     searched_ = true;
     failures_.add(trial);
-    proposer_.observe(trial);
+    proposer_.observe(scores_.unscaled(trial));
     if (hooks_.trial) {
       hooks_.trial(study_, trial);
     }
@@ -326,6 +320,8 @@ private:
         std::ranges::count(entrants, study_.best->trial, &store::Best::trial) == 0) {
       entrants.insert(entrants.begin(), *study_.best);
     }
+    // A network compares its layers' runners-up itself, as parts of the whole.
+    entrants.resize(study_.parent ? std::min<std::size_t>(entrants.size(), 1) : entrants.size());
     return entrants;
   }
 
@@ -350,32 +346,15 @@ private:
       std::vector<Config> configs(field.size());
       std::ranges::transform(field, configs.begin(), &store::Best::config);
       const measure::Race result = device_.race(configs, time_s, hooks_.stop);
-      reject(field, result);
+      scores_.disqualify(result.wrong, Status::wrong_answer);
       if (!result.results.empty()) {
-        crown(*std::ranges::find(field, result.results.front().config, &store::Best::config), result);
+        scores_.crown(field, result);
         return;
       }
+      has_lost_finalists_ = true;
       // If none fails by itself, they cannot share a runner, and the first goes on alone.
       alone = (result.wrong.empty() && !drop_guilty(configs)) || alone;
       time_s = 0;
-    }
-  }
-
-  void drop(const Config& config) {
-    leaders_.remove(config);
-    if (study_.best && study_.best->config == config) {
-      study_.best.reset();
-    }
-  }
-
-  void reject(const std::vector<store::Best>& field, const measure::Race& result) {
-    for (const store::Best& entrant : field) {
-      if (const auto wrong = result.wrong.find(entrant.config); wrong != result.wrong.end()) {
-        drop(entrant.config);
-        save();
-        library_.reject(study_.id, entrant.trial, wrong->second);
-        --study_.ok;
-      }
     }
   }
 
@@ -389,29 +368,15 @@ private:
       }
       if (failed) {
         found = true;
-        drop(config);
+        scores_.disqualify({{config, "it failed when it was timed again in the final race"}},
+                           Status::run_error);
       }
     }
     return found;
   }
 
-  void crown(store::Best winner, const measure::Race& result) {
-    winner.time_s = result.results.front().time_s;
-    winner.ci_s = result.results.front().ci_s;
-    winner.raced = true;
-    winner.relative_error = library_.trials(study_.id, winner.trial - 1, 1).at(0).relative_error();
-    winner.vendor_time_s = result.vendor_time_s;
-    store::Study next = study_;
-    next.best = std::move(winner);
-    if (result.peak_gflops > next.baseline.peak_gflops.value_or(0)) {
-      next.baseline.peak_gflops = result.peak_gflops;
-    }
-    library_.update(next, result.artefact.get());
-    study_ = std::move(next);
-  }
-
   [[nodiscard]] std::string explain_no_result() const {
-    if (study_.ok > 0) {
+    if (has_lost_finalists_) {
       return "the fastest configs all failed when they were timed again";
     }
     return searched_ ? failures_.describe() : "no trial was ok";
@@ -426,13 +391,15 @@ private:
   const Objective objective_;
   const double spent_before_s_;
   const std::int64_t trials_before_;
-  double origin_s_;                  // now_s() at which wall_s would have been 0, had the study never paused.
-  std::int64_t last_gain_;           // The trial from which early stop counts.
-  bool begun_ = false;               // The device has started.
+  double origin_s_;        // now_s() at which wall_s would have been 0, had the study never paused.
+  std::int64_t last_gain_; // The trial from which early stop counts.
+  bool begun_ = false;     // The device has started.
+  bool has_lost_finalists_ = false;
   bool searched_ = false;            // This run has added a trial.
   std::map<Config, double> pending_; // Submitted configs, each with the time it took to propose.
   std::optional<Trial> adopted_;
-  Leaders leaders_;
+  Scoreboard scores_{library_, study_, objective_};
+  const Leaders& leaders_ = scores_.leaders();
   FailureWatch failures_;
 };
 

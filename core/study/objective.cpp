@@ -139,6 +139,14 @@ void Objective::score(Trial& trial) const {
   }
 }
 
+void Objective::rescore(Trial& trial) const {
+  if (kernel_ || !formula_.empty()) {
+    Trial scored = trial;
+    score(scored);
+    trial.metrics = std::move(scored.metrics);
+  }
+}
+
 double objective_value(const std::string& objective, const Trial& trial) {
   return objective.starts_with(maximum) ? 1 / trial.cost() : trial.cost();
 }

@@ -19,6 +19,8 @@ public:
   // Adds the metrics, and the cost unless that is the time. An ok trial for which the objective has no value
   // above 0 becomes `invalid`.
   void score(Trial& trial) const;
+  // Again, after its time has changed. It stays ok.
+  void rescore(Trial& trial) const;
 
 private:
   // With a 1 for each of these figures, and for each metric that follows from them.

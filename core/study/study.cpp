@@ -181,6 +181,12 @@ store::Study measured_study(const Plan& plan, const measure::DeviceInfo& info, c
   if (const double flops = plan.task.program.flops(); flops > 0) {
     study.flops = flops;
   }
+  // With more work than this for each byte, memory is no limit worth showing.
+  constexpr double max_flops_per_byte = 8;
+  if (const double bytes = plan.task.program.min_bytes();
+      study.flops.value_or(0) < max_flops_per_byte * bytes) {
+    study.bytes = bytes;
+  }
   study.device_model = info.model;
   study.target = info.target;
   study.generator = measure::generator_version(plan.task, info.target);

@@ -31,7 +31,7 @@ Plan sweep_plan(const measure::DeviceInfo& device, const std::map<std::string, s
   return plan;
 }
 
-Cells::Cells(const store::Study& study) {
+Cells::Cells(const store::Study& study) : is_revised_(study.revision > 0) {
   if (!is_sweep(study)) {
     throw InputError(fmt::format("study {} is not a bandwidth sweep", study.id));
   }
@@ -48,8 +48,8 @@ void Cells::add(const Trial& trial) {
   Cell& cell = cells_[positions_.at(point_of(sweep_, trial.config))];
   cell.trial = trial.number;
   cell.status = trial.status;
-  // Not the trial's time, which is relative to the best so far, and the same for all that tie with it.
-  cell.time_s = trial.samples_s.empty() ? trial.time_s : measure::median(trial.samples_s);
+  // Until a race revises it, a cell's time is the median of its samples.
+  cell.time_s = is_revised_ || trial.samples_s.empty() ? trial.time_s : measure::median(trial.samples_s);
 }
 
 const Cell* Cells::find(const SweepPoint& point) const {

@@ -38,6 +38,7 @@ public:
   [[nodiscard]] const Cell* best() const;
 
 private:
+  bool is_revised_;
   Sweep sweep_;
   std::vector<Cell> cells_;
   std::map<SweepPoint, std::size_t> positions_;

@@ -1,5 +1,6 @@
 #include "core/tensor/checker.h"
 
+#include "core/base/clock.h"
 #include "core/base/integer.h"
 #include "core/base/parallel.h"
 #include "core/base/text.h"
@@ -152,10 +153,22 @@ Checker::Checker(Program program, std::span<void* const> arguments, int threads,
   for (const int tensor : outputs_) {
     keep_tiles(tensor, allowance_s.value_or(HUGE_VAL) * threads / shares, max_kept_elements / shares);
   }
+  const double start_s = now_s();
   parallel_for(std::ssize(tiles_), threads, [&](std::int64_t i) {
     tiles_[i].expected = expected_in(tiles_[i], tiles_.size() == 1 ? threads : 1);
   });
-  std::ranges::for_each(outputs_, [&](int tensor) { count(tensor); });
+  // The cost model's guesses are scaled to what the kept tiles took.
+  const double took_s = now_s() - start_s;
+  double kept_s = 0;
+  for (const Tile& tile : tiles_) {
+    kept_s += reference_.cost(tile.tensor, tile.box).time_s;
+  }
+  for (const int tensor : outputs_) {
+    count(tensor);
+    const Box size = tile_shape(reference_, tensor, HUGE_VAL);
+    whole_s_ += took_s * reference_.cost(tensor, size).time_s / kept_s *
+                static_cast<double>(tensors[tensor].elements()) / static_cast<double>(size.elements());
+  }
 }
 
 std::vector<Checker::Tile> Checker::all_tiles(int tensor) const {
@@ -324,13 +337,17 @@ Verdict Checker::check(std::span<void* const> arguments) const {
   return verdict;
 }
 
-Verdict Checker::check_whole(std::span<void* const> arguments) const {
+Verdict Checker::check_whole(std::span<void* const> arguments, double share) const {
   if (coverage_.is_whole) {
     return check(arguments);
   }
   std::vector<Tile> tiles;
   for (const int tensor : outputs_) {
     std::ranges::move(all_tiles(tensor), std::back_inserter(tiles));
+  }
+  if (share < 1) {
+    std::ranges::shuffle(tiles, std::mt19937_64(2));
+    tiles.resize(static_cast<std::size_t>(share * static_cast<double>(tiles.size())));
   }
   return compare(tiles, arguments);
 }

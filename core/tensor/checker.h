@@ -36,8 +36,12 @@ public:
   // Compares the kept tiles. Outside those, it looks for unwritten elements, and looks into NaNs and
   // infinities.
   [[nodiscard]] Verdict check(std::span<void* const> arguments) const;
-  // Compares every element, and computes the reference again unless it has kept the whole.
-  [[nodiscard]] Verdict check_whole(std::span<void* const> arguments) const;
+  // Compares every element, or else that share of the tiles, chosen at random. It computes the reference
+  // again unless it has
+  // kept the whole.
+  [[nodiscard]] Verdict check_whole(std::span<void* const> arguments, double share = 1) const;
+  // About how long that takes, judged by the kept tiles.
+  [[nodiscard]] double whole_s() const { return whole_s_; }
 
 private:
   // In a whole type, a value with no tolerance is an i64's bits.
@@ -66,6 +70,7 @@ private:
   std::vector<int> outputs_;
   std::vector<Tile> tiles_;
   Coverage coverage_;
+  double whole_s_ = 0;
 };
 
 } // namespace ridgeline::tensor

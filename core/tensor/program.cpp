@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cmath>
 
 namespace ridgeline::tensor {
 namespace {
@@ -234,6 +235,27 @@ Type Program::lane_type() const {
   const bool is_wide = std::ranges::any_of(stages, has_wide_arithmetic, &Stage::value) ||
                        std::ranges::count(tensors, Type::f64, &Tensor::type) > 0;
   return is_wide ? Type::f64 : Type::f32;
+}
+
+double Program::min_bytes() const {
+  std::vector<double> touched(tensors.size());
+  for (const Stage& stage : stages) {
+    touched[stage.write.tensor] = HUGE_VAL;
+    for (const Access& read : stage.all_reads()) {
+      double elements = 1;
+      for (std::size_t axis = 0; axis < stage.axes.size(); ++axis) {
+        elements *= read.uses(axis) ? static_cast<double>(stage.axes[axis].extent) : 1;
+      }
+      touched[read.tensor] = std::max(touched[read.tensor], elements);
+    }
+  }
+  double bytes = 0;
+  for (const int position : arguments()) {
+    const Tensor& tensor = tensors[position];
+    bytes += std::min(touched[position], static_cast<double>(tensor.elements())) * size_of(tensor.type) *
+             (tensor.pattern ? tensor.pattern->density() : 1);
+  }
+  return bytes;
 }
 
 double Program::flops() const {

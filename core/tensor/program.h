@@ -178,6 +178,8 @@ struct Program {
   // The plain formula's work. Each operation or function counts one, so a multiply-add counts two. The zeros
   // outside a pattern count nothing.
   [[nodiscard]] double flops() const;
+  // The least that a call reads and writes.
+  [[nodiscard]] double min_bytes() const;
 };
 
 } // namespace ridgeline::tensor

@@ -22,6 +22,14 @@ std::optional<double> Trial::relative_error() const {
   return found == metrics.end() ? std::nullopt : std::optional(found->second);
 }
 
+void Trial::rescale(double factor) {
+  time_s *= factor;
+  ci_s *= factor;
+  if (const auto energy = metrics.find("energy_j"); energy != metrics.end()) {
+    energy->second *= factor;
+  }
+}
+
 double Trial::cost() const {
   const auto found = metrics.find("cost");
   return found == metrics.end() ? time_s : found->second;

@@ -43,12 +43,16 @@ struct Phases {
 // Among a checked trial's metrics: the L2 norm of its difference from the reference, over the reference's.
 inline constexpr const char* relative_error_metric = "relative_error";
 
+// How many of its samples other work disturbed, with no time to take them again. Absent if none.
+inline constexpr const char* disturbed_metric = "disturbed";
+
 struct Trial {
   std::int64_t number = 0; // From 1, in the order that a study's trials ended.
   Config config;
   Status status = Status::ok;
-  // One call's time, if ok. It is measured in turn with the best config so far and scaled by how much that
-  // one's time has drifted, so the times of one study compare with each other. The lowest is the best so far.
+  // One call's time, if ok. It is a measured ratio to the best config's, times that one's undisturbed time.
+  // So it moves with
+  // the whole study whenever that is known better.
   double time_s = 0;
   double ci_s = 0;                       // Half the 95% interval; 0 with one sample.
   std::vector<double> samples_s;         // One call's time in each sample, as the clock gave it.
@@ -61,6 +65,8 @@ struct Trial {
   // What its study minimises, if ok: the time, unless the study has another objective. It is above 0.
   [[nodiscard]] double cost() const;
   [[nodiscard]] std::optional<double> relative_error() const;
+  // Multiplies its time, and its energy with it. Its samples stay as the clock gave them.
+  void rescale(double factor);
   bool operator==(const Trial&) const = default;
 };
 
@@ -87,6 +93,20 @@ struct Baseline {
   std::optional<double> peak_gflops; // Measured, for the study's type and threads.
   std::string vendor;                // Such as "oneDNN"; empty where no library runs this task.
   std::optional<double> vendor_time_s;
+  double vendor_ci_s = 0; // From the interval of its ratio to the best.
+};
+
+// What a device learns beside a config's time. Its times are ratios to its first kernel's, and this ties them
+// to the clock.
+struct Calibration {
+  std::vector<double>
+      best_samples_s; // New undisturbed samples of the fastest kernel, as the clock gave them.
+  std::vector<double>
+      settled_samples_s;               // Likewise, but each from a run long enough for the caches to settle.
+  std::optional<double> vendor_time_s; // A new figure, on the scale of the device's times.
+  double vendor_ci_s = 0;
+  double peak_gflops = 0;   // The highest so far.
+  double whole_check_s = 0; // The time that a race will need to check its winner's whole output.
 };
 
 } // namespace ridgeline

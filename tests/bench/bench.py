@@ -4,6 +4,8 @@ import argparse
 import sys
 import time
 
+import budget
+import bursts
 import fleet
 import kernels
 import library
@@ -37,6 +39,9 @@ GROUPS = {
     "shares": networks.shares,
     "start": kernels.start,
     "report": kernels.report,
+    "guards": kernels.guards,
+    "bursts": bursts.bursts,
+    "budget": budget.budget,
     "c-kernel": sources.c_kernel,
     "kernel-tuner": sources.kernel_tuner,
     "bandwidth": sources.bandwidth,

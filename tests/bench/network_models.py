@@ -1,6 +1,6 @@
 """Makes the ONNX files that the network benchmark times, and keeps them outside the checkout.
 
-The ResNets and BERT have their published weights. MobileNetV2 and SqueezeNet have random ones, scaled so that
+The ResNets, BERT and Whisper have their published weights. MobileNetV2 and SqueezeNet have random ones, scaled so that
 every layer's output is of ordinary size. Run as a script, it makes the models that are named, or all.
 """
 
@@ -98,12 +98,25 @@ def bert():
     return Encoder(model), inputs, ["last_hidden_state", "pooler_output"]
 
 
+def whisper_encoder():
+    import transformers
+
+    model = transformers.WhisperModel.from_pretrained("openai/whisper-tiny", attn_implementation="eager")
+    return model.encoder, {"features": torch.randn(1, 80, 3000)}, ["hidden"]
+
+
+def large_dense():
+    return nn.Sequential(nn.Linear(4096, 4096), nn.GELU()), {"x": torch.randn(2048, 4096)}, ["y"]
+
+
 MAKERS = {
     "resnet18": lambda: pretrained("resnet18.a1_in1k"),
     "resnet50": lambda: pretrained("resnet50.a1_in1k"),
     "mobilenet_v2": mobilenet_v2,
     "squeezenet": squeezenet,
     "bert": bert,
+    "whisper_encoder": whisper_encoder,
+    "large_dense": large_dense,
 }
 
 

@@ -15,7 +15,7 @@ def rate(run):
     for threads in run.thread_counts:
         study = run.tune(f"rate_t{threads}", matmul_task(256, 256, 256), threads, 3 if run.quick else 15)
         pace = study["trials"] / study["wall_s"]
-        print(f"256³, {threads} thread(s): {pace:.1f} trials a second; target 20: {verdict(pace >= 20)}")
+        print(f"256³, {threads} thread(s): {pace:.1f} trials a second; target 30: {verdict(pace >= 30)}")
 
 
 def family(process_id):

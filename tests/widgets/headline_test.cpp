@@ -19,9 +19,9 @@ store::Study counted_study() {
   return study;
 }
 
-std::vector<std::string> spoken(const store::Study& study) {
+std::vector<std::string> spoken(const store::Study& study, const Context& context = {}) {
   std::vector<std::string> lines;
-  for (const Figure& figure : headline_figures(study)) {
+  for (const Figure& figure : headline_figures(study, context)) {
     lines.push_back(figure.value + " " + figure.caption);
   }
   return lines;

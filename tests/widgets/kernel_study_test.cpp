@@ -29,7 +29,7 @@ TEST(Gauge, AStudyWithBytesAndNoFlopsIsShownInGibPerSecond) {
   const Trial trial{.number = 1, .config = {0, 0, 0}, .time_s = 0.05};
   samples::count_trial(study, trial);
   EXPECT_EQ(describe_trial(study, trial), "Trial 1 · 20.0 GiB/s · 50.0 ms");
-  EXPECT_EQ(headline_figures(study).front().caption, "best GiB/s");
+  EXPECT_EQ(headline_figures(study, {}).front().caption, "best GiB/s");
   EXPECT_TRUE(parse_filter("gib_s>19", study).passes(trial));
   EXPECT_FALSE(parse_filter("gib_s>21", study).passes(trial));
 }
@@ -44,7 +44,7 @@ TEST(Gauge, AnotherObjectiveRanksAndFiltersByItsOwnFigure) {
   curve.extend(study, trials);
   EXPECT_THAT(curve.records, testing::ElementsAre(0, 1));
   EXPECT_EQ(curve.points[1].y(), 3);
-  EXPECT_EQ(headline_figures(study, {}, &trials[1]).front().value, "3.00");
+  EXPECT_EQ(headline_figures(study, {.best = &trials[1]}).front().value, "3.00");
   const Filter filter = parse_filter("result<=3.5", study);
   EXPECT_FALSE(filter.passes(trials[0]));
   EXPECT_TRUE(filter.passes(trials[1]));

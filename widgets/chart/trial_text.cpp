@@ -63,7 +63,7 @@ std::string describe_metrics(const Trial& trial) {
   add("temperature_c", whole(" °C"));
   add("throttled", [](double) { return "throttled"; });
   // These say how it was measured, or are shown elsewhere.
-  for (const char* name : {"bytes", "cost", "gflops"}) {
+  for (const char* name : {"bytes", "cost", "gflops", disturbed_metric}) {
     rest.erase(name);
   }
   for (const auto& [name, value] : rest) {

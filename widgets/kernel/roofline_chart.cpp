@@ -25,6 +25,9 @@ void RooflineChart::show_level(const std::string& level) {
   const store::Study& study = selection_.study();
   level_ = level;
   peak_ = study.baseline.peak_gflops.value_or(0);
+  const analysis::Explanation* explanation = state_.explanation();
+  nominal_peak_ =
+      explanation != nullptr && explanation->work_share < 0.95 ? peak_ / explanation->work_share : 0;
   points_.clear();
   for (std::size_t i = 0; i < std::min(state_.traffic().size(), selection_.trials().size()); ++i) {
     const std::vector<analysis::Level>& levels = state_.traffic()[i].levels;
@@ -49,7 +52,7 @@ void RooflineChart::fit_scales() {
   }
   std::erase(xs, HUGE_VAL);
   if (peak_ > 0) {
-    ys.insert(ys.end(), {peak_ / 8, peak_});
+    ys.insert(ys.end(), {peak_ / 8, peak_, std::max(peak_, nominal_peak_)});
     // Each roof's corner, and some of its slope.
     for (const analysis::Ceiling& ceiling : state_.ceilings().levels) {
       const double corner = peak_ * 1e9 / ceiling.bytes_per_s;
@@ -150,12 +153,20 @@ void RooflineChart::paint_roofs(QPainter& painter) const {
     paint_text(painter, {12, -15, 200, 14}, Qt::AlignLeft, label, chosen ? colours().text : colours().muted);
     painter.restore();
   }
+  // The points count the plain formula's work, so an algorithm that does less has a higher roof.
+  if (nominal_peak_ > 0) {
+    const QLineF flat(place(x_.low, nominal_peak_), place(x_.high, nominal_peak_));
+    painter.setPen(QPen(colours().muted, 1, Qt::DashLine));
+    painter.drawLine(flat);
+    paint_text(painter, {flat.x1() + 40, flat.y1() - 17, 220, 16}, Qt::AlignLeft,
+               qs("this algorithm's peak " + format_number(nominal_peak_)), colours().muted);
+  }
   if (peak_ > 0) {
     const QLineF flat(place(state_.ceilings().levels.empty() ? x_.low : flat_from, peak_),
                       place(x_.high, peak_));
     painter.setPen(QPen(colours().text, 1.6));
     painter.drawLine(flat);
-    paint_text(painter, {flat.x2() - 160, 2, 160, 16}, Qt::AlignRight,
+    paint_text(painter, {flat.x2() - 160, flat.y2() - 17, 160, 16}, Qt::AlignRight,
                qs("measured peak " + format_number(peak_)), colours().muted);
   }
 }

@@ -41,7 +41,7 @@ std::string text_in(const ResultRow& row, int column) {
   case ResultModel::interval:
     return figure > 0 ? fmt::format("{:.1f}%", figure) : "";
   case ResultModel::vendor:
-    return figure > 0 ? fmt::format("{:.2f}×", figure) : "";
+    return study.vendor_ratio_text();
   case ResultModel::age:
     return results::age_of(study, now_unix_s());
   default:

@@ -23,6 +23,8 @@ namespace {
 constexpr QMargins plot_margins(52, 30, 104, 40);
 // Qt Charts keeps its grid at 2 and its series at 4.
 constexpr double points_height = 3.5;
+// A roof that is further than this over the best would squash the trials, and is left to the headline.
+constexpr double farthest_roof = 2.5;
 
 // A category axis takes any labels at any places, so one kind of axis serves linear and logarithmic scales.
 void show_scale(QCategoryAxis& axis, const Scale& scale, QString (*label)(double)) {
@@ -40,8 +42,8 @@ void show_scale(QCategoryAxis& axis, const Scale& scale, QString (*label)(double
   }
 }
 
-std::array<QColor, 3> line_colours() {
-  return {colours().muted, colours().vendor, colours().good};
+std::array<QColor, 4> line_colours() {
+  return {colours().muted, colours().vendor, colours().accent, colours().good};
 }
 
 // Leaves out the colours that the study on show has.
@@ -91,6 +93,7 @@ LiveChart::LiveChart(Selection& selection)
   restyle();
 
   connect(&selection, &Selection::replaced, this, &LiveChart::rebuild);
+  connect(&selection, &Selection::revised, this, &LiveChart::rebuild);
   connect(&selection, &Selection::extended, this, &LiveChart::catch_up);
   connect(&selection, &Selection::filter_changed, this, [this] { points_->redraw(viewport()->rect()); });
   connect(&selection, &Selection::pick_changed, this, [this] { viewport()->update(); });
@@ -137,7 +140,7 @@ void LiveChart::restyle() {
     axis->setLabelsColor(colours().muted);
     axis->setGridLinePen(QPen(colours().line, 1));
   }
-  for (const LineIndex index : {peak_line, vendor_line}) {
+  for (const LineIndex index : {roof_line, vendor_line, start_line}) {
     QPen pen(line_colours()[index], 1.2);
     pen.setDashPattern({4, 4});
     lines_[index].series->setPen(pen);
@@ -160,15 +163,20 @@ void LiveChart::catch_up() {
   const auto counts = curve_.counts;
   curve_.extend(study, selection_.trials());
 
-  const double vendor_s = Gauge::of(study).timed ? study.baseline.vendor_time_s.value_or(0) : 0;
-  const std::array values{Gauge::of(study).word == "gflops" ? study.baseline.peak_gflops : std::nullopt,
-                          std::optional(plotted_value(study, vendor_s)),
-                          curve_.records.empty() ? std::nullopt
-                                                 : std::optional(curve_.points[curve_.records.back()].y())};
-  const std::array<QString, 3> names{"peak", qs(study.baseline.vendor), "best"};
+  const Gauge gauge = Gauge::of(study);
+  const double best = curve_.records.empty() ? 0 : curve_.points[curve_.records.back()].y();
+  const std::optional<analysis::Roof>& roof = selection_.roof();
+  const bool shows_roof =
+      roof && gauge.timed && (!study.best || roof->time_s * farthest_roof > study.best->time_s);
+  const bool shows_vendor = gauge.timed && study.vendor_ratio();
+  const Trial* start = curve_.records.size() > 1 ? selection_.start() : nullptr;
+  const std::array values{shows_roof ? gauge.figure(roof->time_s) : 0,
+                          shows_vendor ? gauge.figure(study.baseline.vendor_time_s.value_or(0)) : 0,
+                          start != nullptr ? gauge.figure(start->cost()) : 0, best};
+  const std::array<QString, 4> names{qs(roof ? roof->name : ""), qs(study.baseline.vendor), "start", "best"};
   bool lines_moved = false;
   for (std::size_t i = 0; i < lines_.size(); ++i) {
-    const auto value = values[i] > 0 ? values[i] : std::nullopt;
+    const auto value = values[i] > 0 ? std::optional(values[i]) : std::nullopt;
     lines_moved |= std::exchange(lines_[i].value, value) != value;
     lines_[i].name = names[i];
   }
@@ -263,7 +271,7 @@ bool LiveChart::fit_axes() {
 }
 
 void LiveChart::fit_lines() {
-  for (const LineIndex index : {peak_line, vendor_line}) {
+  for (const LineIndex index : {roof_line, vendor_line, start_line}) {
     QList<QPointF> ends;
     if (const auto& value = lines_[index].value) {
       ends = {{x_.low, y_.place(*value)}, {x_.high, y_.place(*value)}};
@@ -331,10 +339,9 @@ std::vector<LiveChart::Label> LiveChart::labels() const {
   std::vector<Label> all;
   for (std::size_t i = 0; i < lines_.size(); ++i) {
     if (const auto value = lines_[i].value) {
-      // The headline gives the best's figure, which is a fresh one after the final race.
-      const QString best = others_.empty() ? "best so far" : qs(short_name(selection_.study()));
-      all.push_back(
-          {i == best_line ? best : lines_[i].name + ' ' + value_text(*value), line_colours()[i], *value});
+      const QString name =
+          i == best_line && !others_.empty() ? qs(short_name(selection_.study())) : lines_[i].name;
+      all.push_back({name + ' ' + value_text(*value), line_colours()[i], *value});
     }
   }
   for (std::size_t i = 0; i < others_.size(); ++i) {

@@ -52,7 +52,7 @@ private:
     QString name;
     std::optional<double> value;
   };
-  enum LineIndex { peak_line, vendor_line, best_line };
+  enum LineIndex { roof_line, vendor_line, start_line, best_line };
 
   struct Label {
     QString text;
@@ -90,7 +90,7 @@ private:
   Scale y_;
   QCategoryAxis* x_axis_;
   QCategoryAxis* y_axis_;
-  std::array<Line, 3> lines_;
+  std::array<Line, 4> lines_;
   std::vector<Overlay> overlays_;
   std::vector<OtherLine> others_;
   PointsItem* points_;

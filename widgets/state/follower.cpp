@@ -18,7 +18,8 @@ auto progress_of(const store::Study& study) {
   const store::Best best = study.best.value_or(store::Best{});
   return std::tuple(study.id, study.state, study.trials, study.wall_s, study.message, study.check, best.trial,
                     best.time_s, best.raced, study.baseline.peak_gflops, study.baseline.vendor_time_s,
-                    study.budget.trials, study.budget.time_s, study.narrowing, study.title, study.tags);
+                    study.budget.trials, study.budget.time_s, study.narrowing, study.title, study.tags,
+                    study.revision, study.is_busy);
 }
 using Progress = decltype(progress_of({}));
 
@@ -32,6 +33,7 @@ struct Follower::Known {
   Progress study;
   store::Request request = store::Request::run;
   std::int64_t trials = 0;
+  std::int64_t revision = 0;
   std::vector<Overlay> overlays;
   std::string error;
 };
@@ -152,12 +154,19 @@ void Follower::read(store::Library& library, const Orders& orders, Known& known,
   }
   store::Study study = library.study(orders.watched);
   news.request = library.request(study.id);
-  // Trials newer than `study` wait for the next reading, so that the two always agree.
-  const std::int64_t wanted =
-      std::min(study.trials - known.trials, known.trials == 0 ? first_part : largest_part);
-  if (wanted > 0) {
-    news.trials = library.trials(study.id, known.trials, wanted);
+  // Trials newer than `study` wait for the next reading, and a revision in between has them read again, so
+  // that the two always agree.
+  for (bool agree = false; !agree;) {
+    news.is_revised = known.trials > 0 && study.revision != known.revision;
+    const std::int64_t after = news.is_revised ? 0 : known.trials;
+    const std::int64_t wanted =
+        std::min(study.trials, known.trials + (known.trials == 0 ? first_part : largest_part)) - after;
+    news.trials = wanted > 0 ? library.trials(study.id, after, wanted) : std::vector<Trial>();
+    store::Study now = news.trials.empty() ? study : library.study(study.id);
+    agree = now.revision == study.revision;
+    study = agree ? std::move(study) : std::move(now);
   }
+  known.revision = study.revision;
   if (!news.trials.empty() || progress_of(study) != known.study || news.request != known.request ||
       !orders.commands.empty()) {
     known.study = progress_of(study);
@@ -177,7 +186,11 @@ void Follower::read_overlays(store::Library& library, const Orders& orders, Know
       overlay = known.overlays.emplace(overlay);
       changed = true;
     }
-    overlay->study = library.study(id);
+    if (store::Study study = library.study(id); study.revision != overlay->study.revision) {
+      *overlay = {std::move(study)};
+    } else {
+      overlay->study = std::move(study);
+    }
     for (const Trial& trial : library.trials(id, overlay->last.number, largest_part)) {
       overlay->add(trial);
       changed = true;

@@ -23,11 +23,12 @@ struct News {
   std::optional<std::vector<store::Study>> studies; // Outlines of them all, if any has changed.
   std::optional<store::Study> study;                // The watched one, if it has changed.
   std::vector<Trial> trials;                        // Its next trials.
-  store::Request request = store::Request::run;     // What it has been asked to do.
-  std::optional<std::vector<Overlay>> overlays;     // All of them, if any has changed.
-  bool failed = false;                              // Something could not be read.
-  std::string error;                                // Why, unless that was told before.
-  std::weak_ptr<void> turn;                         // The pacer's, if this was read in one.
+  bool is_revised = false; // Those start from the first, since the earlier ones have changed.
+  store::Request request = store::Request::run; // What it has been asked to do.
+  std::optional<std::vector<Overlay>> overlays; // All of them, if any has changed.
+  bool failed = false;                          // Something could not be read.
+  std::string error;                            // Why, unless that was told before.
+  std::weak_ptr<void> turn;                     // The pacer's, if this was read in one.
 };
 
 class Follower : public QObject {

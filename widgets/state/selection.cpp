@@ -56,6 +56,8 @@ void Selection::replace(store::Study study) {
   // Models still point at the old trials until they hear of this.
   const std::deque<Trial> old = std::exchange(trials_, {});
   columns_ = analysis::Columns(study_.knobs);
+  ceilings_ = {};
+  roof_ = roof_of(study_, ceilings_);
   snapshot_.reset();
   passes_.clear();
   pick_ = 0;
@@ -64,8 +66,39 @@ void Selection::replace(store::Study study) {
   Q_EMIT pick_changed();
 }
 
+const Trial* Selection::start() const {
+  const auto first = std::ranges::find(trials_, Status::ok, &Trial::status);
+  return first == trials_.end() || study_.recorded ? nullptr : &*first;
+}
+
+void Selection::set_ceilings(analysis::Ceilings ceilings) {
+  ceilings_ = std::move(ceilings);
+  roof_ = roof_of(study_, ceilings_);
+  Q_EMIT extended();
+}
+
+void Selection::revise(store::Study study, std::vector<Trial> trials) {
+  const auto known = trials.begin() + std::min(std::ssize(trials), std::ssize(trials_));
+  std::move(trials.begin(), known, trials_.begin());
+  trials.erase(trials.begin(), known);
+  columns_ = analysis::Columns(study_.knobs);
+  std::ranges::for_each(trials_, [this](const Trial& each) { columns_.add(each); });
+  snapshot_.reset();
+  passes_ = filter_.mask(columns_);
+  Q_EMIT revised();
+  if (const int percent = kept_percent(); percent < 100) {
+    keep_fastest(percent);
+  }
+  extend(std::move(study), std::move(trials));
+  Q_EMIT pick_changed();
+}
+
 void Selection::extend(store::Study study, std::vector<Trial> trials) {
   const Trial* before = picked();
+  const auto basis = [](const store::Study& each) {
+    return std::pair(each.best ? each.best->time_s : 0, each.baseline.peak_gflops);
+  };
+  roof_ = basis(study) == basis(study_) && study.flops == study_.flops ? roof_ : roof_of(study, ceilings_);
   study_ = std::move(study);
   for (Trial& each : trials) {
     passes_.push_back(filter_.passes(each) ? 1 : 0);

@@ -2,6 +2,7 @@
 // and hears of changes from it, and never speaks to another view.
 #pragma once
 
+#include "core/explain/roof.h"
 #include "widgets/state/filter.h"
 
 #include <QObject>
@@ -25,6 +26,11 @@ public:
   [[nodiscard]] const analysis::Columns& columns() const { return columns_; }
   // A copy of those that never changes, for another thread.
   [[nodiscard]] std::shared_ptr<const analysis::Columns> snapshot() const;
+  // What limits the study's best.
+  [[nodiscard]] const std::optional<analysis::Roof>& roof() const { return roof_; }
+  // The first ok trial, from which the gain of tuning counts. Null if there is none, or the times are
+  // recorded.
+  [[nodiscard]] const Trial* start() const;
   // Null if it has not been read.
   [[nodiscard]] const Trial* trial(std::int64_t number) const;
   [[nodiscard]] bool loading() const { return std::ssize(trials_) < study_.trials; }
@@ -51,15 +57,24 @@ public:
   // A newer state of the same study, and its next trials.
   void extend(store::Study study, std::vector<Trial> trials);
 
+  // Likewise, but with all its trials, since those that were read have changed.
+  void revise(store::Study study, std::vector<Trial> trials);
+  // The speeds of the device's memory, once they are known.
+  void set_ceilings(analysis::Ceilings ceilings);
+
 Q_SIGNALS:
   void replaced();
   // The study has changed, and may have more trials.
   void extended();
+  // The times or statuses of its trials have changed. `extended` follows.
+  void revised();
   void pick_changed();
   void filter_changed();
 
 private:
   store::Study study_;
+  analysis::Ceilings ceilings_;
+  std::optional<analysis::Roof> roof_;
   std::deque<Trial> trials_;
   analysis::Columns columns_;
   mutable std::shared_ptr<const analysis::Columns> snapshot_; // Made when first asked for.

@@ -27,10 +27,17 @@ Workspace::Workspace(const std::filesystem::path& library)
           .started = [this](auto ticket, const auto& study) { hear_started(ticket, study); },
           .ended = [this](auto ticket, const auto& end) { hear_ended(ticket, end.error); }})) {
   connect(&devices_->fleet(), &FleetWatch::warned, this, &Workspace::problem);
+  connect(&selection_, &Selection::replaced, this, [this] {
+    has_asked_for_ceilings_ = false;
+    std::exchange(ceilings_stop_, {}).request_stop();
+    ceilings_job_.cancel();
+  });
   follow(library);
 }
 
-Workspace::~Workspace() = default;
+Workspace::~Workspace() {
+  ceilings_stop_.request_stop();
+}
 
 void Workspace::follow(const std::filesystem::path& path) {
   path_ = path;
@@ -246,7 +253,9 @@ void Workspace::hear(News news) {
     }
     request_ = news.request;
     watch_for_awaited(news.trials);
-    selection_.extend(*news.study, std::move(news.trials));
+    news.is_revised ? selection_.revise(*news.study, std::move(news.trials))
+                    : selection_.extend(*news.study, std::move(news.trials));
+    read_ceilings();
     // The study ended before it came to the config.
     if (awaited_ && awaited_in_queue_ && !is_active(selection_.study()) && !selection_.loading()) {
       awaited_in_queue_ = false;
@@ -326,6 +335,19 @@ void Workspace::hear_ended(std::int64_t ticket, const std::string& error) {
   }
   Q_EMIT studies_changed();
   Q_EMIT study_changed();
+}
+
+void Workspace::read_ceilings() {
+  const store::Study& study = selection_.study();
+  if (analysis::may_be_memory_bound(study) && !std::exchange(has_asked_for_ceilings_, true)) {
+    ceilings_job_.run(
+        [study, stop = ceilings_stop_.get_token()] { return analysis::ceilings_for(study, false, stop); },
+        [this](const analysis::Ceilings& ceilings) {
+          selection_.set_ceilings(ceilings);
+          Q_EMIT study_changed();
+        },
+        report());
+  }
 }
 
 void Workspace::send(store::Request request) {

@@ -10,6 +10,7 @@
 
 #include <filesystem>
 #include <memory>
+#include <stop_token>
 
 namespace ridgeline {
 struct Task;
@@ -59,7 +60,9 @@ public:
   // With its knobs and settings. It reads one row, which no writer can hold up. Blank if there is none.
   [[nodiscard]] store::Study whole(store::StudyId id);
   // Whether the list, and all the trials of the study on show, have been read.
-  [[nodiscard]] bool loaded() const { return listed_ && !opening_.busy() && !selection_.loading(); }
+  [[nodiscard]] bool loaded() const {
+    return listed_ && !opening_.busy() && !ceilings_job_.busy() && !selection_.loading();
+  }
   [[nodiscard]] bool listed() const { return listed_; }
 
   [[nodiscard]] DeviceList& devices() { return *devices_; }
@@ -151,6 +154,7 @@ private:
   void watch_for_awaited(const std::vector<Trial>& trials);
   void send_narrowing(const Narrowing& narrowing);
   [[nodiscard]] Job::Failed report();
+  void read_ceilings();
   void list(const store::Study& study);
   store::StudyId list_queued(std::int64_t ticket, store::Study study);
   void send(store::Request request);
@@ -175,6 +179,9 @@ private:
   std::vector<Narrowing> narrowings_; // The earlier ones, oldest first.
   Job opening_;
   Job narrowing_;
+  bool has_asked_for_ceilings_ = false; // For the study on show.
+  std::stop_source ceilings_stop_;
+  Job ceilings_job_;
   std::unique_ptr<DeviceList> devices_;
   std::unique_ptr<Follower> follower_;
   std::unique_ptr<StudyQueue> queue_;

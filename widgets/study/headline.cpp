@@ -10,12 +10,6 @@
 namespace ridgeline::widgets {
 namespace {
 
-// The first algorithm is the formula as it was written.
-bool is_best_rewritten(const store::Study& study) {
-  return study.best && !study.best->config.empty() && study.knobs.front().name == schedule::algorithm_knob &&
-         study.best->config.front() != 0;
-}
-
 Figure best_of(const store::Study& study) {
   // Another objective has a figure of its own, before this one.
   const store::Study timed{.flops = study.flops, .bytes = study.bytes};
@@ -27,8 +21,7 @@ Figure best_of(const store::Study& study) {
       figure.caption += fmt::format(" ±{:.1f}%", 100 * best->ci_s / best->time_s);
     }
     figure.help = format_time(best->time_s) + " a call, with its 95% interval. " +
-                  (best->raced ? "Timed afresh in the final race."
-                               : "The best trial's own time; a final race times it afresh.");
+                  (best->raced ? "A final race confirmed it." : "A final race will confirm it.");
   }
   return figure;
 }
@@ -50,8 +43,8 @@ std::vector<Figure> recorded_figures(const store::Study& study, std::optional<do
 
 } // namespace
 
-std::vector<Figure> headline_figures(const store::Study& study, std::optional<double> median_s,
-                                     const Trial* best) {
+std::vector<Figure> headline_figures(const store::Study& study, const Context& context) {
+  const auto& [median_s, best, start, roof] = context;
   if (study.recorded) {
     return recorded_figures(study, median_s);
   }
@@ -65,34 +58,32 @@ std::vector<Figure> headline_figures(const store::Study& study, std::optional<do
     figures.push_back(
         {format_number(*gib_s), "GiB/s", "The bytes that the description gives, over the time."});
   }
-  if (const double peak = study.baseline.peak_gflops.value_or(0); peak > 0 && has_gflops(study)) {
-    const std::string tip = "The measured multiply-add peak is " + format_number(peak) + " GFLOPS.";
-    const bool is_rewritten = is_best_rewritten(study);
+  if (roof) {
     figures.push_back(
-        {study.best ? fmt::format("{:.0f}%", 100 * study.gflops(study.best->time_s).value_or(0) / peak)
-                    : unknown_figure,
-         is_rewritten ? "of peak, nominal" : "of peak",
-         tip + (is_rewritten ? " GFLOPS count the plain formula's work, and this algorithm may do less."
-                             : "")});
+        {study.best ? fmt::format("{:.0f}%", 100 * roof->time_s / study.best->time_s) : unknown_figure,
+         roof->is_memory() ? "of " + roof->name + " bandwidth" : "of peak", roof->basis});
   }
-  if (const auto ratio = study.vendor_ratio(); ratio || study.baseline.vendor_time_s) {
-    figures.push_back({ratio ? fmt::format("{:.2f}×", *ratio) : unknown_figure,
+  if (!study.baseline.vendor.empty()) {
+    figures.push_back({study.vendor_ratio() ? study.vendor_ratio_text() : unknown_figure,
                        "the speed of " + study.baseline.vendor,
-                       study.best && study.best->raced && study.best->vendor_time_s
-                           ? "Both were timed in turn in the final race."
-                           : "The library was timed when the study started."});
+                       study.vendor_ratio() || !study.best ? "The two are timed in turn."
+                                                           : "The machine was too busy to compare them."});
   }
   const std::int64_t failed = study.trials - study.ok;
+  if (std::ssize(figures) + 3 <= most_figures) {
+    const double gain = start != nullptr && best != nullptr ? start->cost() / best->cost() : 0;
+    figures.push_back({gain > 0 ? fmt::format("{:.2f}×", gain) : unknown_figure, "gained by tuning",
+                       "The best trial against the first."});
+  }
+  const std::string rate =
+      study.trials > 1 && study.wall_s > 0
+          ? ", " + format_number(static_cast<double>(study.trials) / study.wall_s) + " a second"
+          : "";
   figures.push_back(
       {format_count(study.trials),
-       (study.trials == 1 ? "trial" : "trials") + (failed > 0 ? ", " + format_count(failed) + " failed" : ""),
+       (study.trials == 1 ? "trial" : "trials") +
+           (failed > 0 ? ", " + format_count(failed) + " failed" : rate),
        is_stored(study) ? "The space has " + describe_size(study.space_size) + " configs." : ""});
-  if (std::ssize(figures) + 2 <= most_figures) {
-    figures.push_back({study.trials > 0 && study.wall_s > 0
-                           ? format_number(static_cast<double>(study.trials) / study.wall_s)
-                           : unknown_figure,
-                       "trials a second"});
-  }
   figures.push_back(clock_figure(study));
   return figures;
 }

@@ -1,6 +1,7 @@
 // The large figures at the top of a study. What they say is a plain function of the study.
 #pragma once
 
+#include "core/explain/roof.h"
 #include "core/store/records.h"
 
 #include <QWidget>
@@ -18,11 +19,17 @@ struct Figure {
 inline constexpr int most_figures = 6;
 inline constexpr auto unknown_figure = "–";
 
-// The first is the best result. Figures that a study will never have are left out. A recorded
-// study has no peak and no vendor library, so its best is set against its median time. `best` is the best
-// trial, which has the figure of an objective other than time.
-[[nodiscard]] std::vector<Figure>
-headline_figures(const store::Study& study, std::optional<double> median_s = {}, const Trial* best = nullptr);
+// What the headline needs besides the study.
+struct Context {
+  std::optional<double>
+      median_s; // A recorded study has no peak and no vendor library, so its best is set against this.
+  const Trial* best = nullptr;
+  const Trial* start = nullptr;
+  std::optional<analysis::Roof> roof;
+};
+
+// The first is the best result. Figures that a study will never have are left out.
+[[nodiscard]] std::vector<Figure> headline_figures(const store::Study& study, const Context& context);
 
 // The time that it has left, or else has spent.
 [[nodiscard]] Figure clock_figure(const store::Study& study);

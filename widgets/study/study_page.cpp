@@ -225,14 +225,17 @@ void StudyPage::refresh() {
   // The Kernel view has a compiler's whole log, at its lines.
   failure_->set_text(failed && !heading_->isHidden()
                          ? sentence(study.message).section('\n', 0, has_source(study) ? 1 : -1)
-                         : QString());
+                     : study.is_busy && !heading_->isHidden() ? sentence(store::busy_note)
+                                                              : QString());
   const Selection& selection = workspace_.selection();
   const bool whole = study.recorded && !selection.loading();
   headline_->show_figures(headline_figures(
-      study,
-      whole ? time_of_fastest(selection.columns(), analysis::Mask(selection.columns().size(), 1), 0.5)
-            : std::nullopt,
-      study.best ? selection.trial(study.best->trial) : nullptr));
+      study, {.median_s = whole ? time_of_fastest(selection.columns(),
+                                                  analysis::Mask(selection.columns().size(), 1), 0.5)
+                                : std::nullopt,
+              .best = study.best ? selection.trial(study.best->trial) : nullptr,
+              .start = selection.start(),
+              .roof = selection.roof()}));
   for (int tab = 0; tab < tabs_->count(); ++tab) {
     if (tabs_->tabData(tab) == "kernel") {
       show_tab(*tabs_, tab, !study.recorded || tab == tabs_->currentIndex());

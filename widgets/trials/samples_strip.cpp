@@ -12,8 +12,9 @@ namespace ridgeline::widgets {
 
 SamplesStrip::SamplesStrip() {
   setAccessibleName("Samples");
-  setToolTip(plain_tip("The samples as the clock gave them. The trial's time is corrected for the machine's "
-                       "drift, so it can lie outside them."));
+  setToolTip(plain_tip("The samples as the clock gave them. The trial's time is its undisturbed one, so it "
+                       "lies below them if the "
+                       "machine was slow just then."));
   setFixedHeight(48);
 }
 
@@ -50,7 +51,7 @@ void SamplesStrip::paintEvent(QPaintEvent*) {
   painter.setFont(font_for(Text::caption));
   painter.setPen(colours().muted);
   painter.drawText(rect(), Qt::AlignBottom | Qt::AlignLeft, qs(format_time(least)));
-  painter.drawText(rect(), Qt::AlignBottom | Qt::AlignHCenter, "samples");
+  painter.drawText(rect(), Qt::AlignBottom | Qt::AlignHCenter, "raw samples");
   painter.drawText(rect(), Qt::AlignBottom | Qt::AlignRight, qs(format_time(most)));
 }
 

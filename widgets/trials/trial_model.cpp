@@ -23,6 +23,7 @@ QVariant alignment_of(int column) {
 TrialModel::TrialModel(const Selection& selection, QObject* parent)
     : QAbstractTableModel(parent), selection_(selection) {
   connect(&selection, &Selection::replaced, this, [this] { reset(true); });
+  connect(&selection, &Selection::revised, this, [this] { reset(true); });
   connect(&selection, &Selection::filter_changed, this, [this] { reset(false); });
   connect(&selection, &Selection::extended, this, &TrialModel::catch_up);
   reset(true);

@@ -32,13 +32,12 @@ std::string describe_timing(const Trial& trial, const Selection& selection) {
     parts.emplace_back("recorded");
   }
   std::string text = join(parts, " · ");
-  if (!study.recorded && !trial.samples_s.empty()) {
-    const auto [low, high] = std::ranges::minmax(trial.samples_s);
-    text +=
-        trial.time_s < 0.99 * low || trial.time_s > 1.01 * high ? "\ncorrected for the machine's drift" : "";
+  if (trial.metrics.contains(disturbed_metric)) {
+    text += "\nother work disturbed it";
   }
   if (const Trial* best = study.best ? selection.trial(study.best->trial) : nullptr; best == &trial) {
-    text += study.best->raced ? "\n" + format_time(study.best->time_s) + " in the final race" : "";
+    text += study.best->time_s != trial.time_s ? "\n" + format_time(study.best->time_s) + " in the final race"
+                                               : "";
   } else if (best != nullptr) {
     text += "\n" + format_number(trial.time_s / best->time_s) + "× the best trial's time";
   }

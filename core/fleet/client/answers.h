@@ -11,4 +11,7 @@ void add_answer(Trial& trial, Report answer);
 // Less the placings that cannot be right.
 [[nodiscard]] measure::RaceReply race_reply(const Report& answer, std::size_t entrants);
 
+// An empty one in place of one that is damaged.
+[[nodiscard]] Calibration sound(Calibration calibration);
+
 } // namespace ridgeline::fleet

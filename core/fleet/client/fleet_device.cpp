@@ -88,7 +88,7 @@ public:
 
   std::optional<std::string> start(std::optional<double> budget_s, const Limit& limit) override {
     Brief brief{.setup = setup_, .is_profiled = is_profiled_};
-    brief.setup.reference_allowance_s = measure::reference_allowance_s(budget_s);
+    brief.setup.budget_s = budget_s.value_or(setup_.budget_s);
     if (recipe_) {
       brief.place = recipe_->place;
       brief.constants = recipe_->constants;
@@ -161,6 +161,8 @@ public:
     }
     Trial& trial = outcome.trial;
     build_s_ = blend(build_s_, trial.phases.build_s);
+    outcome.calibration = sound(answer->calibration);
+    whole_check_s_ = std::max(whole_check_s_, outcome.calibration.whole_check_s);
     add_answer(trial, std::move(*answer));
     if (trial.status != Status::ok) {
       outcome.artefact.reset();
@@ -172,7 +174,8 @@ public:
   }
 
   [[nodiscard]] double race_cost_s(std::size_t configs, double time_s) const override {
-    return measure::race_cost_s(setup_.timing, configs, time_s, overhead_s_) + 4 * session_.round_trip_s();
+    return measure::race_cost_s(setup_.timing, configs, time_s, overhead_s_) + whole_check_s_ +
+           4 * session_.round_trip_s();
   }
 
   // It is one job, so one worker times them all.
@@ -299,6 +302,7 @@ private:
   std::size_t pending_ = 0;
   double build_s_ = 0; // Of a typical build here.
   double overhead_s_ = 0.05;
+  double whole_check_s_ = 0;
   bool has_vendor_ = false;
 
   std::mutex mutex_; // For these three, which the builders' threads use too.

@@ -213,12 +213,13 @@ struct Report {
   std::string text; // Of a start, how answers are checked.
   Baseline baseline;
   Trial trial;
+  Calibration calibration;
   measure::RaceReply race;
   std::vector<SpoolPiece> spool;
 };
 inline auto fields(Report& x) {
   return std::tie(x.kind, x.number, x.attempt, x.worker_id, x.worker, x.depth, x.is_trial, x.busy_s, x.text,
-                  x.baseline, x.trial, x.race, x.spool);
+                  x.baseline, x.trial, x.calibration, x.race, x.spool);
 }
 
 inline constexpr std::string_view magic = "RL";

@@ -148,7 +148,7 @@ std::optional<Report> Workbench::measure(const Prepared& prepared, const std::st
   if (!measured) {
     return std::nullopt;
   }
-  Report report{.trial = built.trial};
+  Report report{.trial = built.trial, .calibration = measured->calibration};
   if (measured->is_best) {
     best_time_s_ = measured->time_s;
   }
@@ -173,11 +173,13 @@ Report Workbench::race(const Prepared& prepared, const std::stop_token& stop) {
     }
   }
   Report report;
-  if (const auto reply = entrants.empty() ? std::nullopt : runner_->race(request, stop);
-      reply && !reply->placings.empty()) {
+  if (const auto reply = entrants.empty() ? std::nullopt : runner_->race(request, stop)) {
     report.race = *reply;
     for (measure::Placing& placing : report.race.placings) {
       placing.image = entrants.at(placing.image);
+    }
+    for (measure::Rejection& rejection : report.race.rejections) {
+      rejection.image = entrants.at(rejection.image);
     }
   }
   return report;

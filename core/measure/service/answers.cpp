@@ -8,18 +8,17 @@
 namespace ridgeline::measure {
 namespace {
 
-// Of the reference's allowance, for each leader.
-constexpr double hard_share = 0.1;
+// Of the study's budget, for each leader.
+constexpr double hard_share = 0.01;
 constexpr double min_hard_s = 0.15;
+constexpr double slow_call_s = 0.05;
 
 } // namespace
 
 Answers::Answers(const RunnerSetup& setup, Rig& rig, Stopwatch& stopwatch)
     : rig_(rig), stopwatch_(stopwatch),
       // A user's kernel has few sets, and none stands for the others.
-      hard_allowance_s_(setup.harness ? HUGE_VAL
-                                      : std::max(hard_share * setup.reference_allowance_s.value_or(HUGE_VAL),
-                                                 min_hard_s)) {}
+      hard_allowance_s_(setup.harness ? HUGE_VAL : std::max(hard_share * setup.budget_s, min_hard_s)) {}
 
 tensor::Verdict Answers::check(Contender& contender) {
   return check(contender, false);
@@ -38,8 +37,10 @@ void Answers::use_inputs(std::optional<std::size_t> hard_set, Contender& contend
 }
 
 std::optional<std::string> Answers::leader_fault(Contender& contender) {
-  std::optional<std::string> fault = check(contender).fault;
   const std::size_t sets = rig_.workload().hard_sets();
+  // A call on hard inputs is a later call too, so a slow kernel is spared this one.
+  std::optional<std::string> fault =
+      sets > 0 && contender.latest_s > slow_call_s ? std::nullopt : check(contender).fault;
   if (fault || sets == 0) {
     return fault ? std::optional("on a later call, " + *fault) : std::nullopt;
   }
@@ -57,7 +58,7 @@ std::optional<std::string> Answers::leader_fault(Contender& contender) {
 }
 
 std::optional<std::string> Answers::whole_fault(Contender& contender) {
-  return rig_.workload().samples() ? check(contender, true).fault : std::nullopt;
+  return whole_check_s() > 0 ? check(contender, true).fault : std::nullopt;
 }
 
 } // namespace ridgeline::measure

@@ -16,6 +16,8 @@ public:
   // Every element, where trials compare only some.
   [[nodiscard]] std::optional<std::string> whole_fault(Contender& contender);
 
+  [[nodiscard]] double whole_check_s() const { return rig_.workload().whole_check_s(); }
+
 private:
   [[nodiscard]] tensor::Verdict check(Contender& contender, bool whole);
   void use_inputs(std::optional<std::size_t> hard_set, Contender& contender);

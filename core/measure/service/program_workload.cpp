@@ -10,16 +10,21 @@
 namespace ridgeline::measure {
 namespace {
 
-// For the reference on each set of hard inputs.
-constexpr double hard_share = 0.01;
+// Shares of the study's budget: for the part of the reference that every trial is compared with, for the
+// winner's check, and for the reference on each set of hard inputs.
+constexpr double kept_share = 0.05;
+constexpr double max_kept_s = 0.5;
+constexpr double winner_share = 0.15;
+constexpr double min_winner_s = 0.3;
+constexpr double hard_share = 0.001;
 constexpr double min_hard_s = 3e-3;
 constexpr double max_hard_s = 0.03;
 
 class ProgramWorkload final : public Workload {
 public:
   ProgramWorkload(const RunnerSetup& setup, const Task& task)
-      : program_(task.program), seed_(setup.seed), allowance_s_(setup.reference_allowance_s),
-        arguments_(program_, seed_), hard_(tensor::hard_inputs(program_)) {
+      : program_(task.program), seed_(setup.seed), budget_s_(setup.budget_s), arguments_(program_, seed_),
+        hard_(tensor::hard_inputs(program_)) {
     for (const int position : program_.arguments()) {
       const tensor::Tensor& tensor = program_.tensors[position];
       slots_.push_back({tensor.name, arguments_.data(slots_.size()),
@@ -46,8 +51,13 @@ public:
                               coverage.unknown == 0 ? "Every element is"
                                                     : format_count(coverage.elements) + " elements are")
                 : fmt::format("In each trial {} elements, from the edges and at random, are compared with an "
-                              "f64 reference; for the winner, all are.",
-                              format_count(coverage.elements))) +
+                              "f64 reference; for the winner, {}.",
+                              format_count(coverage.elements),
+                              winner_share_of_tiles() == 1
+                                  ? "all are"
+                                  : fmt::format("{:.2g}% are, since all would take about {}",
+                                                100 * winner_share_of_tiles(),
+                                                format_time(checker_->whole_s())))) +
            left_out + " Each new best is also checked on hard inputs.";
   }
 
@@ -55,7 +65,8 @@ public:
 
   [[nodiscard]] tensor::Verdict verdict(bool whole) const override {
     if (!current_) {
-      return whole ? checker_->check_whole(arguments_.all()) : checker_->check(arguments_.all());
+      return whole ? checker_->check_whole(arguments_.all(), winner_share_of_tiles())
+                   : checker_->check(arguments_.all());
     }
     tensor::Verdict verdict = hard_checkers_.at(*current_).check(arguments_.all());
     if (verdict.fault) {
@@ -63,7 +74,9 @@ public:
     }
     return verdict;
   }
-  [[nodiscard]] bool samples() const override { return !checker_->coverage().is_whole; }
+  [[nodiscard]] double whole_check_s() const override {
+    return checker_->coverage().is_whole ? 0 : std::min(checker_->whole_s(), winner_s_);
+  }
 
   [[nodiscard]] std::size_t hard_sets() const override { return hard_.size(); }
 
@@ -71,13 +84,16 @@ public:
     current_ = hard_set;
     arguments_.fill(program_, seed_, hard_set ? hard_[*hard_set] : ordinary_, threads_);
     if (hard_set) {
-      const double allowance_s =
-          std::clamp(hard_share * allowance_s_.value_or(HUGE_VAL), min_hard_s, max_hard_s);
+      const double allowance_s = std::clamp(hard_share * budget_s_, min_hard_s, max_hard_s);
       hard_checkers_.try_emplace(*hard_set, program_, arguments_.all(), threads_, allowance_s, true);
     }
   }
 
 private:
+  [[nodiscard]] double winner_share_of_tiles() const {
+    return std::min(1.0, winner_s_ / checker_->whole_s());
+  }
+
   // The first kind on which every answer is a finite number that can be checked, or else the one that comes
   // nearest.
   void choose_ordinary_inputs() {
@@ -104,7 +120,9 @@ private:
 
   tensor::Program program_;
   std::uint64_t seed_;
-  std::optional<double> allowance_s_;
+  double budget_s_;
+  double allowance_s_ = std::min(kept_share * budget_s_, max_kept_s);
+  double winner_s_ = std::max(winner_share * budget_s_, min_winner_s);
   int threads_ = cpu::host_target().threads;
   cpu::Arguments arguments_;
   std::vector<Slot> slots_;

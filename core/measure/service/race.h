@@ -4,11 +4,13 @@
 
 #include "core/measure/messages.h"
 #include "core/measure/service/stopwatch.h"
+#include "core/measure/service/vendor_timing.h"
 
 namespace ridgeline::measure {
 
-// Placing::image is a position in `entrants`, which must not be empty. `vendor` may be null.
+// Placing::image is a position in `entrants`, which must not be empty. `vendor` may be null. The reply's
+// times are on the scale where the winner takes `best_time_s`, or its own time if that is 0.
 [[nodiscard]] RaceReply run_race(Stopwatch& stopwatch, std::vector<Contender>& entrants, Contender* vendor,
-                                 double end_s);
+                                 VendorTiming& vendor_timing, double best_time_s, double end_s);
 
 } // namespace ridgeline::measure

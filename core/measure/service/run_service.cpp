@@ -27,14 +27,15 @@ constexpr double long_call_s = 0.02;
 constexpr std::size_t usual_samples = 9;
 constexpr double few_samples_s = 0.05;
 constexpr int peak_samples = 16;
+// The best gets stints at most this often, and for at most this share of the time.
+constexpr double min_stints_interval_s = 0.5;
+constexpr double stints_share = 0.04;
+constexpr double stint_calls = 24;
+// Comparing with the libraries takes about a third of so many calls, so a budget with room for fewer leaves
+// them out.
+constexpr double vendor_calls = 40;
 constexpr double finalist_ratio = 1.1;
 constexpr double brief_call_s = 1e-3;
-
-// Up to `usual_samples`, or fewer if they are slow.
-bool wants_more(std::size_t samples, int repeat, double start_s) {
-  return repeat > 0 ? samples < static_cast<std::size_t>(repeat)
-                    : samples < 2 || (samples < usual_samples && now_s() - start_s < few_samples_s);
-}
 
 // Holds the device, and leaves no thread spinning afterwards.
 class Span {
@@ -52,7 +53,7 @@ private:
 class RunService {
 public:
   RunService(const RunnerSetup& setup, std::unique_ptr<Rig> rig)
-      : setup_(setup), rig_(std::move(rig)), stopwatch_(setup.timing, *rig_, setup.target.threads),
+      : setup_(setup), rig_(std::move(rig)), stopwatch_(setup.timing, *rig_, setup.target),
         answers_(setup, *rig_, stopwatch_),
         lock_(setup.target.gpu && !setup.target.gpu->is_processor ? setup.device : "cpu") {}
 
@@ -62,8 +63,13 @@ public:
   // Keeps the fastest library that gives the right answer, among those with this name if one is given.
   Baseline baseline(std::string_view only) {
     Baseline result;
+    if (const Span span(lock_, stopwatch_); raise_peak(peak_samples) > 0) {
+      result.peak_gflops = peak_gflops_;
+    }
+    const bool has_time =
+        peak_gflops_ == 0 || vendor_calls * 1e-9 * setup_.flops / peak_gflops_ < setup_.budget_s;
     for (std::unique_ptr<Vendor>& library :
-         only == "none" ? std::vector<std::unique_ptr<Vendor>>() : rig_->vendors()) {
+         only == "none" || !has_time ? std::vector<std::unique_ptr<Vendor>>() : rig_->vendors()) {
       if (!only.empty() && library->name() != only) {
         continue;
       }
@@ -76,11 +82,7 @@ public:
         result.vendor = name;
       }
     }
-    result.vendor_time_s = vendor_.runnable ? std::optional(vendor_time_s_) : std::nullopt;
-    const Span span(lock_, stopwatch_);
-    if (const double peak = raise_peak(peak_samples); peak > 0) {
-      result.peak_gflops = peak;
-    }
+
     return result;
   }
 
@@ -89,7 +91,7 @@ public:
     const Span span(lock_, stopwatch_);
     if (!answers_.check(kernel).fault) {
       stopwatch_.sample(kernel);
-      crown(kernel, request.time_s);
+      crown(kernel, request.image, request.time_s);
     }
   }
 
@@ -97,6 +99,8 @@ public:
     Contender kernel;
     const Span span(lock_, stopwatch_);
     const double start_s = now_s();
+    stopwatch_.set_deadline(request.deadline_s.value_or(HUGE_VAL));
+    static_cast<void>(stopwatch_.take_disturbed_count());
     tensor::Verdict verdict;
     try {
       kernel = load(request.image);
@@ -107,9 +111,11 @@ public:
     const double checked_s = now_s();
     Measurement result;
     if (!verdict.fault) {
-      result = best_.runnable ? time_against_best(kernel, request.deadline_s.value_or(HUGE_VAL))
-                              : time_first(kernel);
+      result = best_.runnable ? time_against_best(kernel) : time_first(kernel);
       result.metrics = rig_->metrics(*kernel.runnable, result.time_s);
+      if (const int disturbed = stopwatch_.take_disturbed_count(); disturbed > 0) {
+        result.metrics[disturbed_metric] = disturbed;
+      }
     }
     const double timed_s = now_s();
     // A user's config is checked as a leader if it could reach the final race, or if that costs little.
@@ -125,13 +131,12 @@ public:
       result.metrics[relative_error_metric] = *verdict.relative_error;
     }
     if (result.is_best) {
-      crown(kernel, result.time_s);
+      crown(kernel, request.image, result.time_s);
     }
     result.check_s = (checked_s - start_s) + (now_s() - timed_s);
-    result.measure_s = timed_s - checked_s;
-    if (result.is_best) {
-      raise_peak(1);
-    }
+    const double calibrating_s = now_s();
+    result.calibration = calibrate();
+    result.measure_s = (timed_s - checked_s) + (now_s() - calibrating_s);
     return result;
   }
 
@@ -149,13 +154,21 @@ public:
     };
     for (std::size_t i = 0; i < request.images.size(); ++i) {
       images.push_back(i);
-      if (auto fault = answers_.check(entrants.emplace_back(load(request.images[i]))).fault) {
+      // The best has been checked twice, and a large kernel's working memory takes long to set up again.
+      if (best_.runnable && std::hash<std::string>()(request.images[i]) == best_hash_ &&
+          leaders_.contains(best_hash_) && best_.latest_s > long_call_s) {
+        entrants.push_back(best_);
+      } else if (auto fault = answers_.check(entrants.emplace_back(load(request.images[i]))).fault) {
         reject(entrants.size() - 1, "on a later call, " + *fault);
       }
     }
+    // Taking disturbed samples again may lengthen a race by half, or by 3% of the budget.
+    const double end_s = request.end_s - answers_.whole_check_s();
+    stopwatch_.set_deadline(end_s + std::min(std::max(end_s - now_s(), 0.0) / 2, 0.03 * setup_.budget_s));
     RaceReply reply;
     while (reply.placings.empty() && !entrants.empty()) {
-      reply = run_race(stopwatch_, entrants, vendor_.runnable ? &vendor_ : nullptr, request.end_s);
+      reply = run_race(stopwatch_, entrants, vendor_.runnable ? &vendor_ : nullptr, vendor_timing_,
+                       best_time_s_, end_s);
       const std::size_t winner = reply.placings.front().image;
       std::optional<std::string> fault = leader_fault(entrants[winner], request.images[images[winner]]);
       if (fault || (fault = answers_.whole_fault(entrants[winner]))) {
@@ -168,11 +181,22 @@ public:
       placing.image = images[placing.image];
     }
     stopwatch_.finish();
-    reply.peak_gflops = raise_peak(2);
+    vendor_timing_.clear();
+    reply.calibration.peak_gflops = raise_peak(2);
     return reply;
   }
 
 private:
+  // Up to `usual_samples`, or fewer if they are slow or the deadline is near.
+  [[nodiscard]] bool wants_more(std::size_t samples, double start_s) const {
+    if (setup_.timing.repeat > 0 || samples == 0) {
+      return std::cmp_less(samples, std::max(setup_.timing.repeat, 1));
+    }
+    const double spent_s = now_s() - start_s;
+    return samples < usual_samples &&
+           (spent_s < few_samples_s || (samples < 2 && stopwatch_.has_time(spent_s)));
+  }
+
   // The peak is the best sample so far. They are spread over the study, since a virtual machine's cores can
   // run at half speed for a second on end.
   double raise_peak(int samples) {
@@ -203,7 +227,8 @@ private:
   // One that is far behind the best would be slow to time, and too unlike it to be a fair control.
   [[nodiscard]] bool has_anchor() const { return anchor_.runnable && anchor_time_s_ < 2 * best_time_s_; }
 
-  void crown(Contender& kernel, double time_s) {
+  void crown(Contender& kernel, const std::string& image, double time_s) {
+    best_hash_ = std::hash<std::string>()(image);
     stopwatch_.finish();
     if (best_.runnable && !has_anchor()) {
       anchor_ = std::move(best_);
@@ -211,44 +236,90 @@ private:
     }
     best_ = std::move(kernel);
     best_time_s_ = time_s;
+    vendor_timing_.clear();
   }
 
-  // Samples `contender` a few times, in turn with `control` if that is loaded, and gives its time on the
-  // scale where the control's is `control_s`.
-  double time_beside(Contender& contender, Contender& control, double control_s, std::vector<double>& own) {
+  // Samples `contender` a few times, in turn with `control`, and gives the ratio of their times.
+  double ratio_of(Contender& contender, Contender& control) {
+    std::vector<double> own;
     std::vector<double> theirs;
-    for (const double start_s = now_s(); wants_more(own.size(), setup_.timing.repeat, start_s);) {
+    for (const double start_s = now_s(); wants_more(own.size(), start_s);) {
       own.push_back(stopwatch_.sample(contender));
-      if (control.runnable) {
-        theirs.push_back(stopwatch_.sample(control));
+      theirs.push_back(stopwatch_.sample(control));
+    }
+    control.clean_s.clear();
+    return std::exp(median(log_ratios(own, theirs)));
+  }
+
+  bool replaces_vendor(Contender& rival) { return !vendor_.runnable || ratio_of(rival, vendor_) < 1; }
+
+  // Times the best for long enough that the caches settle, as a race does, and in turn with the vendor
+  // library if there is one.
+  void take_stints(Calibration& calibration) {
+    const double stint_s =
+        setup_.timing.repeat > 0 ? 0 : std::min(stint_calls * best_.latest_s, longest_stint_s);
+    const std::vector<double> brief_s = std::exchange(best_.clean_s, {});
+    std::size_t stints = 0;
+    for (const double start_s = now_s(); vendor_.runnable ? wants_more(stints, start_s) : stints == 0;
+         ++stints) {
+      const double own_s = stopwatch_.settled_sample(best_, stint_s);
+      if (vendor_.runnable) {
+        vendor_timing_.add(vendor_, stopwatch_.settled_sample(vendor_, stint_s), best_, own_s);
       }
     }
-    return theirs.empty() ? median(own) : control_s * std::exp(median(log_ratios(own, theirs)));
+    vendor_.clean_s.clear();
+    stopwatch_.finish();
+    std::ranges::copy(std::exchange(best_.clean_s, brief_s),
+                      std::back_inserter(calibration.settled_samples_s));
   }
 
-  double time_with_vendor(Contender& contender, std::vector<double>& own) {
-    const double time_s = time_beside(contender, vendor_, vendor_time_s_, own);
-    return std::max(time_s, std::ranges::min(own));
-  }
-
-  bool replaces_vendor(Contender& rival) {
-    std::vector<double> samples;
-    const double time_s = time_with_vendor(rival, samples);
-    const bool faster = !vendor_.runnable || time_s < vendor_time_s_;
-    vendor_time_s_ = faster ? time_s : vendor_time_s_;
-    return faster;
+  Calibration calibrate() {
+    Calibration result{.whole_check_s = answers_.whole_check_s()};
+    const bool has_use = best_.runnable && (vendor_.runnable ||
+                                            (setup_.timing.repeat == 0 && best_.latest_s < longest_stint_s));
+    if (const double start_s = now_s();
+        has_use && start_s >= next_stints_s_ && stopwatch_.has_time(4 * best_.latest_s)) {
+      take_stints(result);
+      if (vendor_timing_.is_surprising(best_time_s_)) {
+        take_stints(result);
+      }
+      vendor_timing_.report(best_time_s_, setup_.timing.repeat == 1 ? 1 : 2, result);
+      next_stints_s_ = now_s() + std::max(min_stints_interval_s, (now_s() - start_s) / stints_share);
+    }
+    // The peak is sampled whenever a kernel runs faster than ever, so that both are from the machine's best
+    // moments. If the kernel then beats it, both are measured again.
+    if (!best_.clean_s.empty() && std::ranges::min(best_.clean_s) < 0.99 * fastest_sample_s_) {
+      fastest_sample_s_ = std::ranges::min(best_.clean_s);
+      if (const double peak = raise_peak(1); peak > 0 && setup_.flops / fastest_sample_s_ > 1e9 * peak &&
+                                             setup_.timing.repeat == 0 &&
+                                             stopwatch_.has_time(2 * best_.latest_s)) {
+        raise_peak(4);
+        stopwatch_.sample(best_);
+      }
+    }
+    result.best_samples_s = std::exchange(best_.clean_s, {});
+    result.peak_gflops = peak_gflops_;
+    return result;
   }
 
   Measurement time_first(Contender& kernel) {
     Measurement result{.is_best = true};
-    result.time_s = time_with_vendor(kernel, result.samples_s);
+    if (stopwatch_.takes_single_calls() && setup_.timing.repeat == 0 && kernel.latest_s > long_call_s &&
+        !stopwatch_.has_time(8 * kernel.latest_s)) {
+      result.samples_s = {result.time_s = kernel.latest_s};
+      return result;
+    }
+    for (const double start_s = now_s(); wants_more(result.samples_s.size(), start_s);) {
+      result.samples_s.push_back(stopwatch_.sample(kernel));
+    }
+    result.time_s = median(result.samples_s);
     result.ci_s = median_interval(result.samples_s);
     return result;
   }
 
-  Measurement time_against_best(Contender& kernel, double deadline_s) {
+  Measurement time_against_best(Contender& kernel) {
     const int repeat = setup_.timing.repeat;
-    const bool first_counts = stopwatch_.takes_single_calls() && repeat == 0;
+    const bool first_counts = stopwatch_.takes_single_calls() && repeat == 0 && !kernel.is_disturbed;
     const auto is_hopeless = [&](double control_s) {
       return kernel.latest_s > hopeless_ratio * control_s + warm_up_s;
     };
@@ -270,12 +341,11 @@ private:
       result.samples_s.push_back(own_s);
       is_behind = repeat > 0 && std::ranges::min(result.samples_s) > behind_ratio * control_s;
       duel.add(own_s, control_s, now_s() - start_s);
-    } while (!duel.is_over() && (repeat > 0 || now_s() < deadline_s));
+    } while (!duel.is_over() && (repeat > 0 || stopwatch_.has_time(kernel.latest_s)));
     result.is_best = duel.is_won();
-    std::vector<double> unused;
-    const bool anchored = result.is_best && has_anchor() && now_s() < deadline_s;
-    result.time_s =
-        duel.time_s(best_time_s_, anchored ? time_beside(kernel, anchor_, anchor_time_s_, unused) : 0);
+
+    const bool anchored = result.is_best && has_anchor() && stopwatch_.has_time(2 * kernel.latest_s);
+    result.time_s = duel.time_s(best_time_s_, anchored ? anchor_time_s_ * ratio_of(kernel, anchor_) : 0);
     result.ci_s = result.time_s * duel.interval();
     return result;
   }
@@ -287,8 +357,11 @@ private:
   std::set<std::size_t> leaders_; // The hashes of the images that have passed as leaders.
   DeviceLock lock_;
   Contender vendor_;
-  double vendor_time_s_ = 0;
+  VendorTiming vendor_timing_;
+  double next_stints_s_ = 0;
+  double fastest_sample_s_ = HUGE_VAL;
   Contender best_;
+  std::size_t best_hash_ = 0; // Of its image.
   double best_time_s_ = 0;
   // An early best. Two kernels can each win in some state of the machine, so a chain of
   // wins alone would lower the time without end.

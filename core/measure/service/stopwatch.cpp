@@ -21,6 +21,10 @@ constexpr double most_calls = 1e9;
 
 } // namespace
 
+Stopwatch::Stopwatch(const TimingOptions& options, Rig& rig, const Target& target)
+    : options_(options), rig_(rig), threads_(target.threads),
+      is_on_host_(!target.gpu || target.gpu->is_processor), retakes_(now_s()) {}
+
 void Stopwatch::switch_to(Contender& contender) {
   // Our kernels share one pool, so its threads stay awake from one to the next.
   if (current_ != nullptr && current_ != &contender && (current_->is_vendor || contender.is_vendor) &&
@@ -54,9 +58,29 @@ double Stopwatch::time_calls(Contender& contender, std::int64_t calls, bool cold
   return std::max(total_s, 1e-9);
 }
 
+template <typename Calls>
+double Stopwatch::watched(Contender& contender, Calls calls) {
+  if (is_on_host_) {
+    watch_.begin();
+  }
+  const double time_s = calls();
+  contender.is_disturbed = is_on_host_ && watch_.was_disturbed(threads_ > 1 && !contender.is_vendor);
+  return time_s;
+}
+
 double Stopwatch::call_once(Contender& contender) {
   switch_to(contender);
-  return contender.latest_s = time_calls(contender, 1);
+  return contender.latest_s = watched(contender, [&] { return time_calls(contender, 1); });
+}
+
+void Stopwatch::warm_up(Contender& contender, double time_s) {
+  if (contender.latest_s < longest_warmed_s) {
+    const Range range("Warm up");
+    const double end_s = now_s() + time_s;
+    do {
+      time_calls(contender, 1);
+    } while (now_s() < end_s);
+  }
 }
 
 double Stopwatch::sample(Contender& contender) {
@@ -69,14 +93,28 @@ double Stopwatch::sample(Contender& contender) {
   if (contender.is_vendor && threads_ > 1 && !spread_) {
     spread_.emplace();
   }
-  if (switched && contender.latest_s < longest_warmed_s) {
-    const Range range("Warm up");
-    const double end_s = now_s() + (asleep ? wake_up_s : 0);
-    do {
-      time_calls(contender, 1);
-    } while (now_s() < end_s);
+  if (switched) {
+    warm_up(contender, asleep ? wake_up_s : 0);
   }
+  // Whoever fixes both counts, as for a profiler, gets just those calls.
+  const bool may_retake = options_.number == 0 || options_.repeat == 0;
+  for (double fastest_s = HUGE_VAL, start_s = now_s();;) {
+    const double time_s = watched(contender, [&] { return attempt(contender); });
+    if (!contender.is_disturbed) {
+      return contender.clean_s.emplace_back(time_s);
+    }
+    contender.latest_s = fastest_s = std::min(fastest_s, time_s);
+    const double end_s = now_s();
+    if (!may_retake || !has_time(time_s) ||
+        !retakes_.allows_another(end_s - std::exchange(start_s, end_s), end_s)) {
+      ++disturbed_count_;
+      return fastest_s;
+    }
+    warm_up(contender, 0); // The other work has had the caches.
+  }
+}
 
+double Stopwatch::attempt(Contender& contender) {
   const double least_s = options_.min_repeat_ms * 1e-3;
   if (options_.flush_cache) {
     double total_s = 0;
@@ -102,12 +140,19 @@ double Stopwatch::sample(Contender& contender) {
 
 double Stopwatch::settled_sample(Contender& contender, double stint_s) {
   std::vector<double> samples;
+  std::vector<double> earlier = std::exchange(contender.clean_s, {});
   const double end_s = now_s() + stint_s;
   do {
     samples.push_back(sample(contender));
   } while (now_s() + samples.back() < end_s);
+  contender.is_disturbed = contender.clean_s.empty();
+  if (!contender.is_disturbed) {
+    samples = std::move(contender.clean_s);
+  }
   samples.erase(samples.begin(), samples.begin() + std::ssize(samples) / 2);
-  return median(samples);
+  const double time_s = median(samples);
+  contender.clean_s = std::move(earlier);
+  return contender.is_disturbed ? time_s : contender.clean_s.emplace_back(time_s);
 }
 
 } // namespace ridgeline::measure

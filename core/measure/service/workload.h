@@ -33,8 +33,8 @@ public:
   virtual void restore_outputs() {}
   // On the outputs as they are. Unless `whole`, it may look at only a part of a large one.
   [[nodiscard]] virtual tensor::Verdict verdict(bool whole) const = 0;
-  // Whether `whole` makes a difference.
-  [[nodiscard]] virtual bool samples() const { return false; }
+  // About how long a `whole` verdict takes; 0 where it would make no difference.
+  [[nodiscard]] virtual double whole_check_s() const { return 0; }
 
   // Learns the answers on hard inputs, where those come from the reference. It leaves the ordinary inputs in
   // place.

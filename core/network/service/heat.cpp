@@ -2,6 +2,7 @@
 
 #include "core/base/clock.h"
 #include "core/measure/device_lock.h"
+#include "core/measure/service/disturbance.h"
 #include "core/measure/service/serve.h"
 #include "core/measure/statistics.h"
 #include "core/network/service/session.h"
@@ -21,6 +22,9 @@ constexpr int least_rounds = 3;
 // A turn lasts this long at least. Its first call, which refills the caches and wakes the threads, is not
 // timed.
 constexpr double turn_s = 0.02;
+constexpr double max_warmed_s = 0.05; // A longer call gains nothing from that.
+// Whatever disturbs a step slows it, and a heat has few calls.
+constexpr double step_quantile = 0.25;
 // Kernels differ in their order of summation, and requantise in f32.
 constexpr double real_tolerance = 1e-3; // Of the largest output.
 constexpr double whole_tolerance = 0.5; // For the mean difference.
@@ -79,13 +83,6 @@ std::span<const char> map_weights(const std::string& path) {
     throw WorkError("cannot map the network's weights");
   }
   return {static_cast<const char*>(start), bytes};
-}
-
-// Whatever disturbs a step slows it, and a heat has few calls.
-double lower_quartile(std::vector<double> values) {
-  const auto quartile = values.begin() + std::ssize(values) / 4;
-  std::ranges::nth_element(values, quartile);
-  return *quartile;
 }
 
 struct Entrant {
@@ -205,12 +202,23 @@ private:
 
   void take_turn(Entrant& entrant, const Package& package) {
     const double start_s = now_s();
-    call(entrant, package, false);
-    std::vector<double> calls_s;
-    do {
-      calls_s.push_back(call(entrant, package, true));
-    } while (now_s() - start_s < turn_s);
-    entrant.timing.samples_s.push_back(measure::median(calls_s));
+    if (entrant.timing.samples_s.empty() || entrant.timing.samples_s.back() < max_warmed_s) {
+      call(entrant, package, false);
+    }
+    std::vector<double> clean_s;
+    double fastest_s = HUGE_VAL;
+    for (bool goes_on = true; goes_on;) {
+      watch_.begin();
+      const double time_s = call(entrant, package, true);
+      if (heat_.lock != "cpu" || !watch_.was_disturbed(heat_.frame.threads > 1)) {
+        clean_s.push_back(time_s);
+      }
+      fastest_s = std::min(fastest_s, time_s);
+      goes_on = now_s() - start_s < turn_s || (clean_s.empty() && now_s() < heat_.retake_until_s &&
+                                               retakes_.allows_another(time_s, now_s()));
+    }
+    entrant.timing.samples_s.push_back(
+        clean_s.empty() ? fastest_s : entrant.timing.clean_s.emplace_back(measure::median(clean_s)));
   }
 
   void time_all() {
@@ -226,8 +234,9 @@ private:
     }
     for (Entrant& entrant : entrants_) {
       for (const std::vector<std::vector<double>>& sequence : entrant.steps_s) {
-        std::ranges::transform(sequence, std::back_inserter(entrant.timing.steps_s.emplace_back()),
-                               lower_quartile);
+        std::ranges::transform(
+            sequence, std::back_inserter(entrant.timing.steps_s.emplace_back()),
+            [](const std::vector<double>& times_s) { return measure::quantile(times_s, step_quantile); });
       }
     }
   }
@@ -241,6 +250,8 @@ private:
   std::vector<std::string> expected_;
   std::vector<Entrant> entrants_;
   bool has_bad_index_ = false;
+  measure::DisturbanceWatch watch_;
+  measure::RetakeAllowance retakes_{now_s()};
 };
 
 } // namespace

@@ -56,15 +56,15 @@ TEST(Duel, IsNotWonByAControlThatWasInterruptedOnce) {
   EXPECT_FALSE(duel.is_won());
 }
 
-TEST(Duel, AStalledControlCannotMakeATimeFasterThanWasMeasured) {
-  Duel duel(0);
-  while (!duel.is_over()) {
-    duel.add(0.9, 15, 1e-3);
+TEST(Duel, AWinnerStaysAheadButClaimsNoMoreThanAnotherControlAllows) {
+  Duel duel(10);
+  for (int pair = 0; pair < 10; ++pair) {
+    duel.add(1, 2, 0.001);
   }
-  EXPECT_TRUE(duel.is_won());
-  EXPECT_EQ(duel.time_s(1), 0.9);
-  EXPECT_NEAR(duel.time_s(0.5), 0.5, 1e-4);
-  EXPECT_LT(duel.time_s(0.5), 0.5);
+  EXPECT_NEAR(duel.time_s(1), 0.5, 1e-9);
+  EXPECT_EQ(duel.time_s(1, 0.9), 0.9);
+  EXPECT_NEAR(duel.time_s(1, 3), 1, 1e-3);
+  EXPECT_LT(duel.time_s(1, 3), 1);
 }
 
 TEST(Statistics, TheIntervalHoldsTheTrueMedianAboutNineteenTimesInTwenty) {

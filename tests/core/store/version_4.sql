@@ -1,5 +1,8 @@
 -- Follows version_3.sql, and adds what the fourth schema stores.
 ALTER TABLE studies ADD COLUMN accuracy TEXT NOT NULL DEFAULT 'default';
+ALTER TABLE studies ADD COLUMN vendor_ci_s REAL NOT NULL DEFAULT 0;
+ALTER TABLE studies ADD COLUMN busy INTEGER NOT NULL DEFAULT 0;
+ALTER TABLE studies ADD COLUMN revision INTEGER NOT NULL DEFAULT 0;
 CREATE TABLE texts (
   id INTEGER PRIMARY KEY,
   hash TEXT NOT NULL,

@@ -1,0 +1,32 @@
+#include "core/measure/service/vendor_timing.h"
+
+#include "core/measure/statistics.h"
+
+#include <cmath>
+
+namespace ridgeline::measure {
+namespace {
+
+constexpr double surprising_ratio = 1.25;
+
+} // namespace
+
+void VendorTiming::add(const Contender& vendor, double vendor_s, const Contender& kernel, double kernel_s) {
+  if (!vendor.is_disturbed && !kernel.is_disturbed) {
+    log_ratios_.push_back(std::log(vendor_s / kernel_s));
+  }
+}
+
+bool VendorTiming::is_surprising(double kernel_time_s) const {
+  return reported_s_ && !log_ratios_.empty() &&
+         std::abs(median(log_ratios_) - std::log(*reported_s_ / kernel_time_s)) > std::log(surprising_ratio);
+}
+
+void VendorTiming::report(double kernel_time_s, std::size_t min_pairs, Calibration& calibration) {
+  if (log_ratios_.size() >= min_pairs) {
+    calibration.vendor_time_s = reported_s_ = kernel_time_s * std::exp(median(log_ratios_));
+    calibration.vendor_ci_s = *reported_s_ * median_interval(log_ratios_);
+  }
+}
+
+} // namespace ridgeline::measure

@@ -1,0 +1,68 @@
+"""The group that tunes while other work comes in bursts on every core, as from a compiler or a browser."""
+
+import multiprocessing
+import os
+import random
+import statistics
+import time
+from contextlib import contextmanager, nullcontext
+
+from kernels import CONV, in_turn, matmul_task, name_of, speed_up, verdict
+
+
+def work_in_bursts(seed, start_s):
+    """Every process has the same seed and start, so all cores are busy at the same moments: half of the time."""
+    lengths = random.Random(seed)
+    data = bytes(8 << 20)
+    while True:
+        time.sleep(max(0, start_s - time.monotonic()))
+        end_s = start_s + lengths.uniform(0.05, 1)
+        while time.monotonic() < end_s:
+            bytearray(data)
+        start_s = end_s + lengths.uniform(0.05, 1)
+
+
+@contextmanager
+def other_work(seed):
+    processes = [
+        multiprocessing.Process(target=work_in_bursts, args=(seed, time.monotonic()), daemon=True)
+        for _ in os.sched_getaffinity(0)
+    ]
+    for process in processes:
+        process.start()
+    try:
+        yield
+    finally:
+        for process in processes:
+            process.kill()
+            process.join()
+
+
+def compare(run, task, threads, seed):
+    """A disturbed study against a quiet one: the error of its time, and how much slower its winner is."""
+    name = f"{name_of(task, threads)}_{seed}"
+    studies = {}
+    for side, machine in (("quiet", nullcontext()), ("bursts", other_work(seed))):
+        with machine:
+            studies[side] = run.tune(f"{side}_{name}", task, threads, 2 if run.quick else 15, seed)
+    kernels = {side: study["library"] for side, study in studies.items()}
+    timed = run.saved(f"bursts_{name}", lambda: in_turn(run, task, threads, kernels, peers=False, time_s=2))
+    error = studies["bursts"]["best"]["time_s"] / studies["quiet"]["best"]["time_s"] - 1
+    return error, speed_up(timed, "quiet", "bursts") - 1
+
+
+def bursts(run):
+    print("| Task | Threads | Time, against a quiet run's | Winner, slower by |\n|---|--:|---|---|")
+    errors, losses = [], []
+    for task in run.some([matmul_task(256, 256, 256), CONV, matmul_task(1024, 1024, 1024)]):
+        for threads in run.thread_counts:
+            rows = [compare(run, task, threads, seed) for seed in run.some([1, 2, 3])]
+            cells = [" ".join(f"{value:+.1%}" for value in column) for column in zip(*rows, strict=True)]
+            print(f"| {task} | {threads} | {' | '.join(cells)} |")
+            errors += [abs(error) for error, _ in rows]
+            losses += [loss for _, loss in rows]
+    for what, values, target in (("Time", errors, 0.1), ("Winner", losses, 0.03)):
+        print(
+            f"{what}: median {statistics.median(values):.1%}, largest {max(values):.1%}; "
+            f"target {target:.0%}: {verdict(max(values) <= target)}"
+        )
