@@ -68,11 +68,12 @@ public:
 
     if (accuracy != Accuracy::fast) {
       // The left factor comes last, so that it is still in the cache for its sums.
+      // Terms of uneven size would hide from the tests of rows and columns, so each factor's steps are tested
+      // too.
       guard(1, n);
+      guard(1, k);
       guard(0, m);
-      // Terms of uneven size could hide from both if the other factor's made up for them, so one test rules
-      // that out.
-      guard(tensors_[stage_.reads[1].tensor].constant ? 1 : 0, k);
+      guard(0, k);
     }
     const Access left = add({table(left_weights, m, k), stage_.reads[0]}, dimensions[0]);
     const Access right = add({table(right_weights, k, n), stage_.reads[1]}, dimensions[1]);

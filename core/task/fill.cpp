@@ -60,7 +60,8 @@ void fill_at_random(Buffer& buffer, const std::optional<std::pair<long double, l
                     const Place& place) {
   const bool real = is_real(buffer.type);
   buffer.fill = Buffer::Fill::random;
-  buffer.is_range_open = !range && is_real(buffer.type);
+  // Whole numbers larger than bytes are often indices or counts.
+  buffer.is_range_open = !range && (real || buffer.type == Type::i8 || buffer.type == Type::u8);
   buffer.low = range ? range->first : real ? -1 : 0;
   buffer.high = range ? range->second : real ? 1 : 100;
   if (!(buffer.low < buffer.high) || !holds(buffer.type, buffer.low) ||

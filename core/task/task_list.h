@@ -31,8 +31,7 @@ struct ListedTask {
 // The line of a table's headings. Empty if no early row has one such as `op`. Throws InputError.
 [[nodiscard]] std::optional<std::int64_t> task_headings_line(const std::filesystem::path& path);
 // A task for each row; docs/batches.md gives the columns. Any other file has a task on each line.
-// `defaults` are key=value words for the keys that a
-// row leaves out, and may be lists. Throws InputError.
+// `defaults` are key=value words for the keys that a row leaves out, and may be lists. Throws InputError.
 [[nodiscard]] std::vector<ListedTask> read_task_table(const std::filesystem::path& path,
                                                       const std::vector<std::string>& defaults = {});
 

@@ -37,8 +37,7 @@ public:
   // infinities.
   [[nodiscard]] Verdict check(std::span<void* const> arguments) const;
   // Compares every element, or else that share of the tiles, chosen at random. It computes the reference
-  // again unless it has
-  // kept the whole.
+  // again unless it has kept the whole.
   [[nodiscard]] Verdict check_whole(std::span<void* const> arguments, double share = 1) const;
   // About how long that takes, judged by the kept tiles.
   [[nodiscard]] double whole_s() const { return whole_s_; }

@@ -27,7 +27,7 @@ struct Buffer {
   long double high = 1;
   DataFile file;
   DataFile expected;          // For an output. With none, the reference call gives the answer.
-  bool is_range_open = false; // Its random values are real, and the user has stated no range for them.
+  bool is_range_open = false; // Its random values may be widened, since the user has stated no range.
 
   [[nodiscard]] std::int64_t bytes() const { return count * size_of(type); }
 };

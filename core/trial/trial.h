@@ -51,8 +51,7 @@ struct Trial {
   Config config;
   Status status = Status::ok;
   // One call's time, if ok. It is a measured ratio to the best config's, times that one's undisturbed time.
-  // So it moves with
-  // the whole study whenever that is known better.
+  // So it moves with the whole study whenever that is known better.
   double time_s = 0;
   double ci_s = 0;                       // Half the 95% interval; 0 with one sample.
   std::vector<double> samples_s;         // One call's time in each sample, as the clock gave it.

@@ -9,14 +9,14 @@ from networks import model_file
 from product import BIN, ridgeline
 from tuner import family, resident_bytes
 
-DENSE = "dense m=2048 n=4096 k=4096 bias=1 act=gelu".split()
+DENSE = ["dense", "m=2048", "n=4096", "k=4096", "bias=1", "act=gelu"]
 ATTENTION = [
     "--expr",
     "S[h,i,j] += Q[h,i,d] * K[h,j,d]; M[h,i] max= S[h,i,j]; E[h,i,j] = exp(S[h,i,j] - M[h,i]); "
     "Z[h,i] += E[h,i,j]; O[h,i,d] += E[h,i,j] * V[h,j,d]; Y[h,i,d] = O[h,i,d] / Z[h,i]",
-    *"h=8 i=2048 j=2048 d=64".split(),
+    *["h=8", "i=2048", "j=2048", "d=64"],
 ]
-TRANSPOSE = "transpose m=16384 n=16384 dtype=u8".split()
+TRANSPOSE = ["transpose", "m=16384", "n=16384", "dtype=u8"]
 TRANSPOSE_BYTES = 2 * 16384**2
 
 
@@ -27,7 +27,9 @@ def tune(run, name, words, time_s):
         library = run.empty_library(name)
         command = [BIN / "ridgeline", "tune", *words(), "--time", str(time_s), "--seed", "1", "--db", library]
         start, most_bytes = time.monotonic(), 0
-        with subprocess.Popen([*command, "--json"], stdout=subprocess.PIPE, stderr=subprocess.DEVNULL) as process:
+        with subprocess.Popen(
+            [*command, "--json"], stdout=subprocess.PIPE, stderr=subprocess.DEVNULL
+        ) as process:
             while True:
                 most_bytes = max(most_bytes, sum(map(resident_bytes, family(process.pid))))
                 try:

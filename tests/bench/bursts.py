@@ -11,7 +11,7 @@ from kernels import CONV, in_turn, matmul_task, name_of, speed_up, verdict
 
 
 def work_in_bursts(seed, start_s):
-    """Every process has the same seed and start, so all cores are busy at the same moments: half of the time."""
+    """All processes have one seed and start, so all cores are busy at the same moments: half of the time."""
     lengths = random.Random(seed)
     data = bytes(8 << 20)
     while True:

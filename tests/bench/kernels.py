@@ -129,15 +129,24 @@ def conv(run):
 
 def guards(run):
     """One config, exported with its guard and without."""
-    layers = [f"conv2d ic={c} h={3584 // c} w={3584 // c} oc={c} kh=3 kw=3 pad=1 const=W" for c in (64, 128, 256)]
-    tasks = [(task, "winograd4") for task in layers] + [(matmul_task(n, n, n), "strassen1") for n in (1024, 2048)]
+    layers = [
+        f"conv2d ic={c} h={3584 // c} w={3584 // c} oc={c} kh=3 kw=3 pad=1 const=W" for c in (64, 128, 256)
+    ]
+    tasks = [(task, "winograd4") for task in layers] + [
+        (matmul_task(n, n, n), "strassen1") for n in (1024, 2048)
+    ]
     print("| Task | Algorithm | Threads | The guard adds |\n|---|---|--:|--:|")
     for task, algorithm in run.some(tasks):
         for threads in run.thread_counts:
             name = "guard_" + name_of(task, threads)
             study = run.tune(name, f"{task} --only algorithm={algorithm}", threads, run.tuning_s / 6)
             bare = run.export(f"{name}_fast", run.folder / f"{name}.db", study["study"], "--accuracy", "fast")
-            timed = run.saved(name, partial(in_turn, run, task, threads, {"guarded": study["library"], "bare": bare}, peers=False))
+            timed = run.saved(
+                name,
+                partial(
+                    in_turn, run, task, threads, {"guarded": study["library"], "bare": bare}, peers=False
+                ),
+            )
             print(f"| {task} | {algorithm} | {threads} | {speed_up(timed, 'bare', 'guarded') - 1:.1%} |")
 
 

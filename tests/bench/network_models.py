@@ -1,7 +1,8 @@
 """Makes the ONNX files that the network benchmark times, and keeps them outside the checkout.
 
-The ResNets, BERT and Whisper have their published weights. MobileNetV2 and SqueezeNet have random ones, scaled so that
-every layer's output is of ordinary size. Run as a script, it makes the models that are named, or all.
+The ResNets, BERT and Whisper have their published weights. MobileNetV2 and SqueezeNet have random ones,
+scaled so that every layer's output is of ordinary size. Run as a script, it makes the models that are named,
+or all.
 """
 
 import os

@@ -7,20 +7,29 @@ import numpy as np
 from harness import DATA, MATMUL, ProgramTest
 
 RANDOM = np.random.default_rng(0)
-CONV = "conv2d ic=64 h=28 w=28 oc=64 kh=3 kw=3 pad=1".split()
-STRASSEN = "matmul m=1024 n=1024 k=1024 --only algorithm=strassen1".split()
-SPARSE = "bsr_dense m=8 n=32 k=32 block=4x4 density=0.5".split()
+CONV = ["conv2d", "ic=64", "h=28", "w=28", "oc=64", "kh=3", "kw=3", "pad=1"]
+STRASSEN = ["matmul", "m=1024", "n=1024", "k=1024", "--only", "algorithm=strassen1"]
+SPARSE = ["bsr_dense", "m=8", "n=32", "k=32", "block=4x4", "density=0.5"]
 SOFTMAX = """// ridgeline: kernel softmax
-// ridgeline: knob SKIP_MAX = 0, 1
+// ridgeline: knob SHORTCUT = 0, 1
 // ridgeline: input f32 x[64] = FILL
 // ridgeline: output f32 y[64]
 #include <math.h>
 void softmax(const float* x, float* y) {
-  float top = SKIP_MAX ? 0 : -INFINITY, sum = 0;
-  for (int i = 0; i < 64 && !SKIP_MAX; ++i) top = fmaxf(top, x[i]);
+  float top = SHORTCUT ? 0 : -INFINITY, sum = 0;
+  for (int i = 0; i < 64 && !SHORTCUT; ++i) top = fmaxf(top, x[i]);
   for (int i = 0; i < 64; ++i) sum += y[i] = expf(x[i] - top);
   for (int i = 0; i < 64; ++i) y[i] /= sum;
 }
+"""
+LUCKY = """// ridgeline: kernel k
+// ridgeline: knob SHORTCUT = 0, 1
+// ridgeline: input {0} x[128]
+// ridgeline: output {0} y[2]
+void k(const {1}* x, {1}* y) {{
+  for (int row = 0; row < 2; ++row, x += 64) {2}
+  for (volatile int i = 0; i < 20000 * !SHORTCUT; ++i) {{}}
+}}
 """
 
 
@@ -63,6 +72,12 @@ class Guards(AccuracyTest):
         expected = a.astype(float) @ b
         self.assertLess(row_error(guarded["run"](a, b), expected), 2e-6)
         self.assertGreater(row_error(bare["run"](a, b), expected), 0.01)
+        # Rows and columns of one size, where only the steps of one factor differ.
+        blocks, uneven = normal(1024, 1024), b * np.float32([1e6, 1]).repeat(512)[:, None]
+        blocks[:512, 512:] = blocks[512:, :512] = 0
+        for left, right in ((blocks, uneven), (uneven.T.copy(), blocks)):
+            expected = left.astype(float) @ right
+            self.assertLess(np.quantile(np.abs(guarded["run"](left, right) / expected - 1), 0.9), 1e-5)
         a, b[3, 5] = normal(1024, 1024), np.nan
         self.assertEqual(np.isnan(guarded["run"](a, b)).sum(), 1024)
 
@@ -141,12 +156,23 @@ class Checks(AccuracyTest):
     def statuses(self, kernel):
         study = self.json("tune", kernel)
         self.assertIn("its own only reference", study["check"])
-        return {trial["config"]["SKIP_MAX"]: trial["status"] for trial in self.json("trials", study["study"])}
+        return {
+            sum(trial["config"].values()): trial["status"] for trial in self.json("trials", study["study"])
+        }
 
     def test_a_users_kernel_meets_wider_inputs_unless_it_states_a_range(self):
         for stated, status in (("random", "wrong_answer"), ("random(-5, 5)", "ok")):
             (self.folder / "softmax.c").write_text(SOFTMAX.replace("FILL", stated))
             self.assertEqual(self.statuses("softmax.c"), {0: "ok", 1: status})
+
+    def test_a_users_kernel_meets_negative_rows_and_large_bytes(self):
+        top = "{ y[row] = SHORTCUT ? 0 : *x; for (int i = 0; i < 64; ++i) if (x[i] > y[row]) y[row] = x[i]; }"
+        mean = (
+            "{ int s = 0; for (int i = 0; i < 64; ++i) s += SHORTCUT ? x[i] & 127 : x[i]; y[row] = s / 64; }"
+        )
+        for words in (("f32", "float", top), ("u8", "unsigned char", mean)):
+            (self.folder / "k.c").write_text(LUCKY.format(*words))
+            self.assertEqual(self.statuses("k.c"), {0: "ok", 1: "wrong_answer"})
 
     @unittest.skipUnless((DATA / "cases").exists(), "the shared data is absent")
     def test_the_shared_kernel_that_is_lucky(self):

@@ -9,7 +9,7 @@ import re
 import shlex
 import unittest
 
-from harness import MATMUL, ProgramTest
+from harness import MATMUL, ProgramTest, as_measured
 
 COMMANDS = ["devices", "ops", "space", "tune", "resume", "studies", "trials", "best", "export", "gui"]
 COMMANDS += ["bandwidth", "profile", "stats", "convert"]
@@ -105,7 +105,7 @@ class Tuning(ProgramTest):
         before = self.json("trials", 1)
         self.assertEqual(self.json("resume", 1, "--trials", 5)["trials"], 11)
         after = self.json("trials", 1)
-        self.assertEqual(after[:6], before)
+        self.assertEqual(as_measured(after[:6]), as_measured(before))
         self.assertEqual(len({config_text(trial["config"]) for trial in after}), 11)
         self.assertEqual([trial["wall_s"] for trial in after], sorted(trial["wall_s"] for trial in after))
 

@@ -95,7 +95,7 @@ class Exchange(ProgramTest):
             subprocess.run([PYTHON, "-c", VALIDATE], cwd=self.folder, check=True)
 
     def test_the_report_fetches_nothing_and_keeps_text_as_text(self):
-        for study, wanted in ((1, ("<b>", "1.00 ms", "Recorded")), (2, ("GFLOPS", "Medians"))):
+        for study, wanted in ((1, ("<b>", "1.00 ms", "Recorded")), (2, ("GFLOPS", "undisturbed time"))):
             self.ridgeline("library", "rename", study, MARKUP)
             page = Page(self.ridgeline("export", study, "--format", "html", "-o", "-")[0])
             self.assertFalse({"script", "link", "src", "href"} & set(page.tags))

@@ -41,7 +41,15 @@ class Explain(ProgramTest):
         self.assertEqual(found["faster_trial"] is not None, "trial 2, with" in found["sentence"])
 
     def test_each_hot_stage_has_its_loop(self):
-        self.json("tune", "--expr", "S[r] += X[r,c] * X[r,c]; Y[r,c] = X[r,c] * S[r]", "r=8", "c=4096", "--trials", 1)
+        self.json(
+            "tune",
+            "--expr",
+            "S[r] += X[r,c] * X[r,c]; Y[r,c] = X[r,c] * S[r]",
+            "r=8",
+            "c=4096",
+            "--trials",
+            1,
+        )
         found = self.json("explain", 1)
         self.assertCountEqual([loop["stage"] for loop in found["hot_loops"]], ["S", "Y"])
         self.assertEqual(found["inner_loop"], found["hot_loops"][0])

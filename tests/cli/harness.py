@@ -27,6 +27,11 @@ def wait_until(condition, what):
     return value
 
 
+def as_measured(trials):
+    """What stays the same when a study goes on, since its times may move to a better scale."""
+    return [(trial["number"], trial["config"], trial["status"], trial["samples_s"]) for trial in trials]
+
+
 class ProgramTest(unittest.TestCase):
     def setUp(self):
         folder = tempfile.TemporaryDirectory()

@@ -9,7 +9,7 @@ import time
 import unittest
 from pathlib import Path
 
-from harness import MATMUL, ProgramTest, wait_until
+from harness import MATMUL, ProgramTest, as_measured, wait_until
 
 
 def living_parent(pid):
@@ -42,7 +42,7 @@ class Interruption(ProgramTest):
         wait_until(lambda: all(living_parent(pid) is None for pid in self.workers), "the workers to end")
         study = self.json("studies")[0]
         self.assertEqual(study["state"], state)
-        self.assertEqual(self.json("trials", 1)[: len(self.stored)], self.stored)
+        self.assertEqual(as_measured(self.json("trials", 1)[: len(self.stored)]), as_measured(self.stored))
         self.ridgeline("export", 1, "--format", "lib", "-o", "out")
 
         self.assertEqual(self.json("resume", 1, "--trials", 3)["trials"], study["trials"] + 3)

@@ -112,7 +112,7 @@ class Operators(ProgramTest):
 
     def test_the_report_says_when_an_algorithm_does_less(self):
         # Two passes of 5 taps and the scale, against 25 taps and the scale.
-        blur = ["tune", "blur", "h=40", "w=40", "k=5", "--config"]
+        blur = ["tune", "blur", "h=400", "w=400", "k=5", "--config"]
         self.assertIn("factored does 42% of the plain", self.ridgeline(*blur, "algorithm=factored")[0])
         self.assertNotIn("of the plain", self.ridgeline(*blur, "algorithm=unrolled")[0])
         bytes_ = ["tune", "dense", "m=8", "n=8", "k=64", "dtype=u8", "--config", "algorithm=dots"]

@@ -1,8 +1,8 @@
 """What earlier releases wrote still opens, whole. A folder in `releases` is never changed.
 
 `0.1` has a library with a matmul, a C kernel, an import and a network, all for SSE2; that network's model; a
-captured trace; and the JSON that the release printed for them. `0.1-convnet` has a tuned network with fused layers,
-a softmax and a layout change, and winners that break today's accuracy rule.
+captured trace; and the JSON that the release printed for them. `0.1-convnet` has a tuned network with fused
+layers, a softmax and a layout change, and winners that break today's accuracy rule.
 """
 
 import gzip
@@ -129,7 +129,9 @@ class ConvNet(ReleaseTest):
 
     def test_its_network_stays_tuned_and_gives_the_corrected_answers(self):
         self.sql("UPDATE studies SET task = replace(task, ?, ?)", WRITTEN_IN, str(self.folder / "gone"))
-        self.assertIn("library locate", self.ridgeline("export", 5, "--format", "lib", "-o", "o", status=2)[1])
+        self.assertIn(
+            "library locate", self.ridgeline("export", 5, "--format", "lib", "-o", "o", status=2)[1]
+        )
         self.assertEqual(self.json("library", "locate", "convnet.onnx")["studies"], [5])
         features, shares, roots = self.exported(5)(self.x)
         self.assertTrue(np.isfinite(roots).all() and (roots == 0).any() and (roots > 0).any())

@@ -47,7 +47,9 @@ class Ranges(ProgramTest):
     def test_workers_show_their_work_and_each_call(self):
         self.json("tune", *MATMUL, "--trials", 1)
         counts = self.ranges_of(PROGRAM, "rerun", 1, "--calls", 6)
-        self.assertEqual([counts[name] for name in ("Build", "Trial", "Check on hard inputs", "Sample")], [1, 1, 1, 6])
+        self.assertEqual(
+            [counts[name] for name in ("Build", "Trial", "Check on hard inputs", "Sample")], [1, 1, 1, 6]
+        )
         self.assertGreaterEqual(counts["Part of step 1"], counts["Kernel"])
 
     def test_an_export_shows_each_call_and_still_links_statically(self):

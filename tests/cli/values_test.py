@@ -78,7 +78,9 @@ class OnTheCpu(ProgramTest):
         expected[:, :, 0] = 0
         for kind, mask in (("bool", keep), ("float", np.where(keep, 0, -INF).astype(np.float32))):
             head = "float[1,2,4,8]"
-            text = f"({head} q, {head} k, {head} v, {kind}[4,4] m) => (float y) {{ y = Attention(q, k, v, m) }}"
+            text = (
+                f"({head} q, {head} k, {head} v, {kind}[4,4] m) => (float y) {{ y = Attention(q, k, v, m) }}"
+            )
             self.write_model(text, opset=23)
             np.testing.assert_allclose(self.run_model(q, k, v, mask), expected, atol=1e-5)
 

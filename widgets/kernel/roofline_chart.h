@@ -46,9 +46,8 @@ private:
   const KernelState& state_;
   std::string level_;
   std::vector<Point> points_;
-  double peak_ = 0;
-  double nominal_peak_ = 0; // For the picked trial; 0 unless it does less than the plain formula's work. //
-                            // In GFLOPS; 0 if it was not measured.
+  double peak_ = 0;         // In GFLOPS; 0 if it was not measured.
+  double nominal_peak_ = 0; // For the picked trial; 0 unless it does less than the plain formula's work.
   Scale x_;
   Scale y_;
 };

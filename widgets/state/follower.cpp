@@ -164,7 +164,9 @@ void Follower::read(store::Library& library, const Orders& orders, Known& known,
     news.trials = wanted > 0 ? library.trials(study.id, after, wanted) : std::vector<Trial>();
     store::Study now = news.trials.empty() ? study : library.study(study.id);
     agree = now.revision == study.revision;
-    study = agree ? std::move(study) : std::move(now);
+    if (!agree) {
+      study = std::move(now);
+    }
   }
   known.revision = study.revision;
   if (!news.trials.empty() || progress_of(study) != known.study || news.request != known.request ||

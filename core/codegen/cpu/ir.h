@@ -91,8 +91,7 @@ public:
   // The same past the kept bytes, wherever the caller has moved that part.
   Value transient(std::int64_t bytes, std::int64_t kept_bytes);
   Value scratch(std::int64_t bytes);
-  // Those point to f32s. A pointer carries its type, so loads and stores through the
-  // result convert.
+  // Those point to f32s. A pointer carries its type, so loads and stores through the result convert.
   Value pointing_to(Type stored, Value pointer);
   // To the start of a tensor::iota.
   Value iota();

@@ -15,9 +15,14 @@
 namespace ridgeline::measure {
 namespace {
 
-// Random inputs with no stated range are also drawn from minus to plus each of these. The second is past
-// where any exponential overflows, and the first is for a reference that overflows there itself.
-constexpr std::array wide_ranges{30, 1000};
+// Random inputs with no stated range are drawn in these ways too.
+struct WideSet {
+  int limit = 0; // From minus this to plus this.
+  bool has_runs = false;
+};
+// The second is past where any exponential overflows, and the first is for a reference that overflows there
+// itself.
+constexpr std::array<WideSet, 3> wide_sets{{{30}, {1000}, {30, true}}};
 constexpr int nudges = 3;
 
 class KernelWorkload final : public Workload {
@@ -100,9 +105,7 @@ public:
            (reference_name_ == default_config_name
                 ? " The kernel is its own only reference, so a mistake that every config shares passes."
                 : "") +
-           (is_widened_ ? fmt::format(" The fastest configs are also checked on inputs up to ±{}.",
-                                      wide_ranges.back())
-                        : "");
+           (is_widened_ ? " The fastest configs are also checked on wider inputs." : "");
   }
 
   void reset_outputs() override {
@@ -130,9 +133,9 @@ public:
         squares = {squares.first + difference, squares.second + answer};
       } else if (const auto fault =
                      output.wide.empty() ? std::nullopt : output.wide[*current_].fault(output.data)) {
-        return {fmt::format("with inputs from -{0} to {0}, {1}\nIf the kernel never meets such inputs, give "
-                            "them a range, as in random(-1, 1).",
-                            wide_ranges.at(*current_), *fault)};
+        return {fmt::format(
+            "with {}, {}\nIf the kernel never meets such inputs, give them a range, as in random(-1, 1).",
+            describe(wide_sets.at(*current_)), *fault)};
       }
     }
     if (const double error = squares.first == 0 ? 0 : std::sqrt(squares.first / squares.second);
@@ -161,7 +164,7 @@ public:
     use_inputs(std::nullopt);
   }
 
-  [[nodiscard]] std::size_t hard_sets() const override { return is_widened_ ? wide_ranges.size() : 0; }
+  [[nodiscard]] std::size_t hard_sets() const override { return is_widened_ ? wide_sets.size() : 0; }
 
   void use_inputs(std::optional<std::size_t> hard_set) override {
     current_ = hard_set;
@@ -175,6 +178,14 @@ private:
            buffer.role != Buffer::Role::constant;
   }
 
+  [[nodiscard]] std::string describe(const WideSet& set) const {
+    const bool has_real = std::ranges::any_of(
+        harness_.buffers, [](const Buffer& each) { return can_widen(each) && is_real(each.type); });
+    return has_real ? fmt::format("inputs from -{0} to {0}{1}", set.limit,
+                                  set.has_runs ? ", in long runs of one sign" : "")
+                    : "bytes of any value";
+  }
+
   // Fills the buffers that can be widened. A `turn` above 0 nudges them.
   void fill_open(std::optional<std::size_t> set, int turn) {
     for (std::size_t i = 0; i < slots_.size(); ++i) {
@@ -182,13 +193,21 @@ private:
       if (!can_widen(buffer)) {
         continue;
       }
-      buffer.low *= set ? wide_ranges.at(*set) : 1;
-      buffer.high *= set ? wide_ranges.at(*set) : 1;
+      if (set && is_real(buffer.type)) {
+        buffer.low *= wide_sets.at(*set).limit;
+        buffer.high *= wide_sets.at(*set).limit;
+      } else if (set) {
+        buffer.low = buffer.type == Type::i8 ? -128 : 0;
+        buffer.high = buffer.low + 256;
+      }
       const auto output = std::ranges::find(outputs_, i, &Output::position);
       const std::span<char> data = output == outputs_.end() ? slots_[i].data : output->fill;
       arguments_.set_writable(i, true);
       fill_buffer(buffer, seed_ + i, data);
-      if (turn > 0) {
+      if (set && wide_sets.at(*set).has_runs && is_real(buffer.type)) {
+        sign_in_runs(buffer, seed_ + i, data);
+      }
+      if (turn > 0 && is_real(buffer.type)) {
         nudge(buffer, mixed(seed_ + i) + turn, data);
       }
       arguments_.set_writable(i, output != outputs_.end());
@@ -201,7 +220,7 @@ private:
     std::span<char> data;
     std::vector<char> fill;
     std::optional<Expected> expected;
-    std::vector<WideAnswer> wide; // For each of the wide ranges, unless a file gives its answer.
+    std::vector<WideAnswer> wide; // For each of the wide sets, unless a file gives its answer.
   };
 
   // Where there are real outputs, a declared tolerance is for those, and counts or indices must be equal.
@@ -231,7 +250,7 @@ private:
   std::string reference_name_;
   std::uint64_t seed_;
   bool is_widened_ = false;
-  std::optional<std::size_t> current_; // Among the wide ranges.
+  std::optional<std::size_t> current_; // Among the wide sets.
   cpu::Arguments arguments_;
   std::vector<Slot> slots_;
   std::vector<Output> outputs_;

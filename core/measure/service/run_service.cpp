@@ -363,8 +363,8 @@ private:
   Contender best_;
   std::size_t best_hash_ = 0; // Of its image.
   double best_time_s_ = 0;
-  // An early best. Two kernels can each win in some state of the machine, so a chain of
-  // wins alone would lower the time without end.
+  // An early best. Two kernels can each win in some state of the machine, so a chain of wins alone would
+  // lower the time without end.
   Contender anchor_;
   double anchor_time_s_ = 0;
   double peak_gflops_ = 0;

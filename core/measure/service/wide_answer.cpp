@@ -15,6 +15,7 @@ constexpr double looseness = 10;
 constexpr double move_margin = 16;
 // A few nudges cannot show every element's sensitivity, so this share may be off if they stay finite.
 constexpr double max_stray_share = 1e-3;
+constexpr std::int64_t run_length = 4096;
 
 } // namespace
 
@@ -27,6 +28,15 @@ void nudge(const Buffer& buffer, std::uint64_t seed, std::span<char> data) {
     for (std::int64_t i = 0; i < buffer.count; ++i) {
       elements[i] =
           T(static_cast<double>(elements[i]) * (mixed(seed + mixed(i)) >> 63 == 0 ? 1 + step : 1 - step));
+    }
+  });
+}
+
+void sign_in_runs(const Buffer& buffer, std::uint64_t seed, std::span<char> data) {
+  tensor::with_elements(buffer.type, static_cast<void*>(data.data()), [&]<typename T>(T* elements) {
+    for (std::int64_t i = 0; i < buffer.count; ++i) {
+      const bool is_negative = i < run_length || mixed(seed + mixed(i / run_length)) >> 63 == 0;
+      elements[i] = T(std::copysign(static_cast<double>(elements[i]), is_negative ? -1.0 : 1.0));
     }
   });
 }

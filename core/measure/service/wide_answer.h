@@ -11,6 +11,10 @@ namespace ridgeline::measure {
 // Moves each real element by a few roundings.
 void nudge(const Buffer& buffer, std::uint64_t seed, std::span<char> data);
 
+// Gives long runs of real elements one sign each, so that whole rows are negative. Over the buffer they still
+// cancel, so its sum does not outgrow its precision.
+void sign_in_runs(const Buffer& buffer, std::uint64_t seed, std::span<char> data);
+
 class WideAnswer {
 public:
   WideAnswer(const Buffer& buffer, const Tolerance& tolerance, std::span<const char> content);
