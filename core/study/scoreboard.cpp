@@ -198,6 +198,7 @@ void Scoreboard::crown(const std::vector<store::Best>& entrants, const measure::
   }
   take_lines(next.baseline, race.calibration, to_stored);
   if (is_by_time) {
+    fastest_s_ = winner_s;
     best_time_.add_settled(race.calibration.settled_samples_s);
     Result& winner = raced[first.config];
     winner.ci_s = winner_s * best_time_.interval().value_or(winner.ci_s / winner_s);

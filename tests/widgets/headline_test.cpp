@@ -30,8 +30,19 @@ std::vector<std::string> spoken(const store::Study& study, const Context& contex
 TEST(Headline, ComparesTheBestWithThePeakAndTheVendor) {
   store::Study study = counted_study();
   study.budget.time_s = 25;
-  EXPECT_THAT(spoken(study), ElementsAre("200 best GFLOPS ±2.0%", "80% of peak", "1.25× the speed of oneDNN",
-                                         "6 trials, 2 failed", "2.00 trials a second", "0:22 left"));
+  const std::vector<Trial> trials = samples::small_trials();
+  EXPECT_THAT(
+      spoken(study, {.best = &trials[4], .start = trials.data(), .roof = analysis::roof_of(study, {})}),
+      ElementsAre("200 best GFLOPS ±2.0%", "80% of peak", "1.25× the speed of oneDNN",
+                  "4.00× gained by tuning", "6 trials, 2 failed", "0:22 left"));
+}
+
+TEST(Headline, SetsAMemoryBoundKernelAgainstBandwidth) {
+  store::Study study = counted_study();
+  study.bytes = 9e7;
+  const analysis::Ceilings ceilings{.levels = {{.level = "memory", .bytes_per_s = 1e10}}};
+  EXPECT_THAT(spoken(study, {.roof = analysis::roof_of(study, ceilings)}),
+              testing::Contains("90% of memory bandwidth"));
 }
 
 TEST(Headline, AfterARaceUsesBothOfItsTimes) {
@@ -51,8 +62,8 @@ TEST(Headline, GivesATimeWhereTheWorkIsUnknown) {
   store::Study study = counted_study();
   study.flops.reset();
   study.baseline = {};
-  EXPECT_THAT(spoken(study), ElementsAre("10.0 ms best time ±2.0%", "6 trials, 2 failed",
-                                         "2.00 trials a second", "0:03 spent"));
+  EXPECT_THAT(spoken(study), ElementsAre("10.0 ms best time ±2.0%", "– gained by tuning",
+                                         "6 trials, 2 failed", "0:03 spent"));
 }
 
 TEST(SpaceSize, RoundsOnlyEstimatesAndHugeCounts) {

@@ -72,9 +72,12 @@ TEST(LocalDevice, AVendorLibraryRunsEachOperator) {
         "dense m=9 n=20 k=33 bias=1 residual=1 act=relu const=W",
         "conv2d n=2 ic=4 h=9 w=8 oc=6 kh=3 kw=2 stride=2,1 pad=1,1,2,0 dilation=1,3 groups=2 layout=nhwc",
         "conv2d ic=16 h=7 w=7 oc=32 kh=3 kw=3 pad=1 bias=1 act=relu const=W"}) {
-    const Baseline baseline = Opened(task).device->baseline({});
+    // Many brief samples, so that a busy machine leaves some undisturbed.
+    const Opened opened(task, {.timing = {.number = 1, .repeat = 20}});
+    const Baseline baseline = opened.device->baseline({});
     EXPECT_NE(baseline.vendor, "") << task;
-    EXPECT_GT(baseline.vendor_time_s.value_or(0), 0) << task;
+    opened.device->submit(opened.problem.prior.starts.at(0));
+    EXPECT_GT(opened.device->collect({}).value().calibration.vendor_time_s.value_or(0), 0) << task;
     EXPECT_GT(baseline.peak_gflops.value_or(0), 0) << task;
   }
   EXPECT_EQ(Opened("--expr 'Y[i] = X[i]' i=9").device->baseline({}).vendor, "");

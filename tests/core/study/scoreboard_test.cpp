@@ -16,7 +16,7 @@ protected:
 
   void add(double time_s, Calibration calibration = {}, std::map<std::string, double> metrics = {}) {
     measure::Outcome outcome{{.number = study.trials + 1,
-                              .config = {static_cast<int>(study.trials % 4)},
+                              .config = {static_cast<unsigned>(study.trials % 4)},
                               .time_s = time_s,
                               .samples_s = {time_s},
                               .metrics = std::move(metrics)},
@@ -32,7 +32,7 @@ protected:
     EXPECT_EQ(best.time_s, std::ranges::min(found));
     EXPECT_EQ(best.time_s, found.at(best.trial - 1));
   }
-  static store::Best entrant(int trial) { return {.trial = trial, .config = {trial - 1}}; }
+  static store::Best entrant(unsigned trial) { return {.trial = trial, .config = {trial - 1}}; }
 
   TemporaryFolder folder;
   store::Library library{folder.path() / "library.db"};

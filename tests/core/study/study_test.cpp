@@ -86,7 +86,10 @@ public:
       }
     }
     std::ranges::sort(race.results, {}, &Result::time_s);
-    race.artefact = race.results.empty() ? nullptr : artefact(position(race.results.front().config));
+    if (!race.results.empty()) {
+      race.artefact = artefact(position(race.results.front().config));
+      race.calibration.settled_samples_s = {race.results.front().time_s};
+    }
     return race;
   }
 
@@ -160,7 +163,7 @@ TEST_F(StudyTest, ReportsTheWinnerOfTheRaceWithItsFreshTime) {
   const store::Best best = library.study(1).best.value();
   EXPECT_THAT(script.field_sizes, testing::ElementsAre(3));
   EXPECT_EQ(best.trial, 3);
-  EXPECT_EQ(best.time_s, 1.25);
+  EXPECT_DOUBLE_EQ(best.time_s, 1.25);
   EXPECT_TRUE(best.raced);
   EXPECT_EQ(stored_artefact(), "trial 3");
 }
