@@ -44,6 +44,17 @@ public:
   [[nodiscard]] const std::vector<Stride>& strides() const { return strides_; }
   // Its settings, which do not depend on the batch size.
   [[nodiscard]] const std::string& settings() const { return settings_; }
+  // Where a sample lies in its output, and that sample's shape. A reshape has only the stride to keep.
+  [[nodiscard]] std::string layout() const {
+    Shape shape = output();
+    if (stride_ != shared &&
+        (std::holds_alternative<Reshape>(node_.operation) || std::holds_alternative<Convert>(node_.operation))) {
+      shape = {elements(shape) / batch_};
+    } else if (const std::optional<Place> at = place()) {
+      shape[at->axis] /= batch_;
+    }
+    return fmt::format("{} {}", stride_, shape);
+  }
   // For a gather from the sample's own rows: the first sample's indices, as if it were alone.
   [[nodiscard]] bool has_own_indices() const { return has_own_indices_; }
 
@@ -213,8 +224,7 @@ std::vector<SampleStep> prove_samples_apart(const Graph& graph, std::int64_t bat
       std::string culprit = name;
       try {
         const Rule rule(graph, *node, batch, stride);
-        std::uint64_t hash = mixed(hash_of(rule.settings()) + elements(graph.values[node->output].shape) /
-                                                                  (stride == shared ? 1 : batch));
+        std::uint64_t hash = hash_of(rule.layout() + rule.settings());
         for (std::size_t i = 0; i < (rule.has_own_indices() ? 1 : node->inputs.size()); ++i) {
           const int input = node->inputs[i];
           const Stride own = rule.strides()[i];

@@ -3,65 +3,79 @@
 #include "core/base/error.h"
 #include "core/formats/models/models.h"
 #include "core/graph/batch_proof.h"
+#include "core/graph/size_proof.h"
 
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <set>
 
 namespace ridgeline::network {
 namespace {
 
-// Neither is 1, at which the readers leave out steps that do nothing.
-constexpr std::int64_t few = 2;
-constexpr std::int64_t more = 3;
+using graph::large_batch;
+using graph::small_batch;
 
-// A model can compute with its batch size, as in min(batch, 8), so it is also read at this one.
-constexpr std::int64_t many = 67;
-
-bool is_whole(const graph::Graph& graph) {
-  return std::ranges::none_of(graph.nodes, [](const graph::Node& node) {
-    return std::holds_alternative<graph::Unsupported>(node.operation);
-  });
+bool is_unsupported(const graph::Node& node) {
+  return std::holds_alternative<graph::Unsupported>(node.operation);
 }
 
-// Holds each batch size's graph to the first one's proof. Throws InputError.
-class Proofs {
-public:
-  Proofs(const Model& model, std::vector<bool> batched, std::string advice)
-      : path_(model.path.string()), batched_(std::move(batched)), advice_(std::move(advice)) {}
+bool is_whole(const graph::Graph& graph) {
+  return std::ranges::none_of(graph.nodes, is_unsupported);
+}
 
-  void add(const graph::Graph& graph, std::int64_t batch) try {
-    // It cannot run, and its layers are only tuned.
-    if (!is_whole(graph)) {
-      return;
-    }
-    const std::vector<graph::SampleStep> steps = prove_samples_apart(graph, batch, batched_);
-    first_ = first_.empty() ? steps : first_;
-    if (const auto [one, other] = std::ranges::mismatch(first_, steps);
-        one != first_.end() || other != steps.end()) {
-      throw InputError((one != first_.end() ? one : other)->node + " depends on the size of the batch");
-    }
-  } catch (const InputError& error) {
-    throw InputError(fmt::format("{}: {}; {}", path_, error.what(), advice_));
-  }
+struct Reading {
+  graph::Transcript transcript;
+  graph::Graph graph;
 
-private:
-  std::string path_;
-  std::vector<bool> batched_;
-  std::string advice_;
-  std::vector<graph::SampleStep> first_;
+  Reading(const Model& model, const graph::Shapes& shapes, std::int64_t batch)
+      : graph(formats::read_network(model.path, shapes, batch, &transcript)) {}
 };
 
+void require_same(const std::vector<graph::SampleStep>& steps, const std::vector<graph::SampleStep>& others) {
+  if (const auto [one, other] = std::ranges::mismatch(steps, others);
+      one != steps.end() || other != others.end()) {
+    throw InputError((one != steps.end() ? one : other)->node + " depends on the size of the batch");
+  }
+}
+
+// Proves that the samples are independent at every batch size, and holds the graphs that will run, which have
+// these `batches`, to that proof. Throws InputError.
+void prove(const Model& model, const Reading& small, const Reading& large, const std::vector<bool>& batched,
+           const std::vector<graph::Graph>& graphs, const std::vector<std::int64_t>& batches,
+           std::string_view advice) try {
+  // It cannot run, and its layers are only tuned.
+  if (!std::ranges::all_of(graphs, is_whole)) {
+    return;
+  }
+  for (const Reading* reading : {&small, &large}) {
+    if (const auto node = std::ranges::find_if(reading->graph.nodes, is_unsupported);
+        node != reading->graph.nodes.end()) {
+      throw InputError(fmt::format("node '{}' ({}) is not supported at every batch size", node->name, node->op));
+    }
+  }
+  const std::vector<graph::SampleStep> steps = prove_samples_apart(small.graph, small_batch, batched);
+  require_same(steps, prove_samples_apart(large.graph, large_batch, batched));
+  prove_sizes_alike(small.transcript, large.transcript, !model.batches.empty());
+  for (std::size_t i = 0; i < graphs.size(); ++i) {
+    if (batches[i] > 1) {
+      require_same(steps, prove_samples_apart(graphs[i], batches[i], batched));
+    }
+  }
+} catch (const InputError& error) {
+  throw InputError(fmt::format("{}: {}; {}", model.path.string(), error.what(), advice));
+}
+
 bool starts_with_batch(graph::Shape small, const graph::Shape& large) {
-  return !small.empty() && std::exchange(small.front(), more) == few && small == large;
+  return !small.empty() && std::exchange(small.front(), large_batch) == small_batch && small == large;
 }
 
 } // namespace
 
-std::vector<bool> batched_inputs(const Model& model) {
-  const graph::Graph small = formats::read_network(model.path, model.shapes, few);
-  const graph::Graph large = formats::read_network(model.path, model.shapes, more);
+std::vector<bool> batched_inputs(const Model& model, const std::vector<graph::Graph>& graphs) {
+  const Reading first(model, model.shapes, small_batch);
+  const Reading second(model, model.shapes, large_batch);
+  const graph::Graph& small = first.graph;
+  const graph::Graph& large = second.graph;
   const auto refuse = [&](const std::string& cause) {
     throw InputError(
         fmt::format("{}: {}; give --shape a number in place of '?'", model.path.string(), cause));
@@ -70,7 +84,7 @@ std::vector<bool> batched_inputs(const Model& model) {
     refuse(
         fmt::format("with a batch of {}, the {} '{}' has the shape {}, which does not start with the batch "
                     "or has it twice",
-                    more, role, value.name, graph::to_string(value.shape)));
+                    large_batch, role, value.name, graph::to_string(value.shape)));
   };
   std::vector<bool> batched;
   for (std::size_t i = 0; i < large.inputs.size(); ++i) {
@@ -86,19 +100,7 @@ std::vector<bool> batched_inputs(const Model& model) {
       refuse_shape("output", output);
     }
   }
-  Proofs proofs(model, batched, "give --shape a number in place of '?'");
-  proofs.add(small, few);
-  proofs.add(large, more);
-  std::set<std::int64_t> sizes(model.batches.begin(), model.batches.end());
-  const auto largest = std::ranges::max(large.values, {}, [](const graph::Value& value) {
-    return value.data ? 0 : graph::elements(value.shape);
-  });
-  sizes.insert(std::min(many, INT32_MAX / graph::elements(largest.shape) * more));
-  for (const std::int64_t batch : sizes) {
-    if (batch > more) {
-      proofs.add(formats::read_network(model.path, model.shapes, batch), batch);
-    }
-  }
+  prove(model, first, second, batched, graphs, model.batches, "give --shape a number in place of '?'");
   return batched;
 }
 
@@ -111,11 +113,8 @@ void check_stretching(const Model& model, const graph::Graph& graph) {
     }
   }
   if (batch > 0) {
-    Proofs proofs(model, graph.is_stretched,
-                  "the file's batch is fixed at 1, so export it with a dynamic batch");
-    proofs.add(graph, batch);
-    const std::int64_t other = batch == few ? more : few;
-    proofs.add(formats::read_network(model.path, shapes, other), other);
+    prove(model, Reading(model, shapes, small_batch), Reading(model, shapes, large_batch), graph.is_stretched,
+          {graph}, {batch}, "the file's batch is fixed at 1, so export it with a dynamic batch");
   }
 }
 

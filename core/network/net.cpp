@@ -141,13 +141,15 @@ Network lower(const Model& model, std::vector<graph::Graph> graphs, const Target
 }
 
 Network load(const Model& model, const Target& target) {
-  std::vector<bool> is_batched = model.batches.empty() ? std::vector<bool>() : batched_inputs(model);
   std::vector<graph::Graph> graphs;
   for (const std::int64_t batch : model.batches.empty() ? std::vector<std::int64_t>{1} : model.batches) {
     graphs.push_back(formats::read_network(model.path, model.shapes, batch));
   }
+  std::vector<bool> is_batched;
   if (model.batches.empty()) {
     check_stretching(model, graphs.front());
+  } else {
+    is_batched = batched_inputs(model, graphs);
   }
   Network network = lower(model, std::move(graphs), target);
   network.is_batched = std::move(is_batched);

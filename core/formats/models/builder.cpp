@@ -81,12 +81,11 @@ const graph::Node* Builder::writer(int value) const {
 }
 
 void Builder::enter(std::string name, std::string op) {
-  name_ = std::move(name);
-  op_ = std::move(op);
+  step_ = {.name = std::move(name), .op = std::move(op)};
 }
 
 void Builder::fail(const std::string& problem) const {
-  throw InputError(fmt::format("node '{}' ({}): {}{}", name_, op_, problem, advice_));
+  throw InputError(fmt::format("node '{}' ({}): {}{}", step_.name, step_.op, problem, advice_));
 }
 
 void Builder::require_sane(const Shape& shape) const {
@@ -129,7 +128,7 @@ std::string Builder::allocate(const Shape& shape, Type type) {
 }
 
 int Builder::add_constant(Shape shape, Encoding encoding, std::shared_ptr<const std::string> data) {
-  return add({name_, std::move(shape), encoding.type, std::move(encoding.quantisation), std::move(data)});
+  return add({step_.name, std::move(shape), encoding.type, std::move(encoding.quantisation), std::move(data)});
 }
 
 int Builder::add_constant(Shape shape, Encoding encoding, std::string data) {
@@ -147,14 +146,14 @@ int Builder::add_node(graph::Operation operation, std::vector<int> inputs, Shape
       require(graph::elements(this->shape(input)) > 0, "its input '{}' is empty", values_[input].name);
     }
   }
-  const int output = add({name_, std::move(shape), encoding.type, std::move(encoding.quantisation)});
+  const int output = add({step_.name, std::move(shape), encoding.type, std::move(encoding.quantisation)});
   writers_[output] = graph_.nodes.size();
-  graph_.nodes.push_back({name_, op_, std::move(operation), std::move(inputs), output});
+  graph_.nodes.push_back({step_.name, step_.op, std::move(operation), std::move(inputs), output});
   return output;
 }
 
 void Builder::add_unsupported_without_output(std::string reason, std::vector<int> inputs) {
-  graph_.nodes.push_back({name_, op_, graph::Unsupported{std::move(reason)}, std::move(inputs)});
+  graph_.nodes.push_back({step_.name, step_.op, graph::Unsupported{std::move(reason)}, std::move(inputs)});
 }
 
 void Builder::add_output(int value, std::string name) {

@@ -3,7 +3,7 @@
 // the result at once where it can. So both formats meet graph.h's invariants through the same code.
 #pragma once
 
-#include "core/graph/graph.h"
+#include "core/graph/transcript.h"
 
 #include <fmt/format.h>
 
@@ -56,6 +56,9 @@ public:
 
   // Names the file's node that the next nodes and messages belong to.
   void enter(std::string name, std::string op);
+  // That node, for the transcript. A function that slices or squeezes notes here how it was asked to.
+  [[nodiscard]] graph::Transcript::Step& step() { return step_; }
+  [[nodiscard]] const graph::Transcript::Step& step() const { return step_; }
   [[noreturn]] void fail(const std::string& problem) const;
   template <typename... Arguments>
   void require(bool holds, fmt::format_string<Arguments...> problem, Arguments&&... arguments) const {
@@ -93,8 +96,7 @@ private:
 
   std::string advice_;
   std::optional<std::int64_t> stretched_batch_;
-  std::string name_;
-  std::string op_;
+  graph::Transcript::Step step_;
   std::deque<graph::Value> values_;
   std::map<int, std::size_t> writers_;
   graph::Graph graph_; // Its values are in `values_` until the end.

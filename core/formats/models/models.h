@@ -1,7 +1,7 @@
 // Reads a network's file, ONNX or TFLite, into a graph. docs/model-files.md lists what is supported.
 #pragma once
 
-#include "core/graph/graph.h"
+#include "core/graph/transcript.h"
 
 #include <filesystem>
 
@@ -11,9 +11,9 @@ namespace ridgeline::formats {
 [[nodiscard]] bool is_network_file(const std::filesystem::path& path);
 
 // `shapes` overrides the inputs' own, and `batch` is the size that graph::batch_size stands for in it. Throws
-// InputError, which names the file and the node or input. An unsupported operator is no error.
+// InputError, which names the file and the node or input. An unsupported operator is no error. It also writes `transcript`, if there is one.
 [[nodiscard]] graph::Graph read_network(const std::filesystem::path& path, const graph::Shapes& shapes,
-                                        std::int64_t batch);
+                                        std::int64_t batch, graph::Transcript* transcript = nullptr);
 
 // The constants that lie in a model's files as they are, whatever its operators.
 struct FileWeights {

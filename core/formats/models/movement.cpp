@@ -147,6 +147,7 @@ int with_rank(Builder& builder, int x, int rank) {
 
 int squeeze(Builder& builder, int x, const Integers& axes) {
   const std::vector<bool> marked = marked_axes(builder, axes, builder.rank(x));
+  builder.step().drops_all_ones = axes.empty();
   Shape shape;
   for (int axis = 0; axis < builder.rank(x); ++axis) {
     const std::int64_t size = builder.shape(x)[axis];

@@ -4,6 +4,7 @@
 #include "core/base/text.h"
 #include "core/formats/models/node_order.h"
 #include "core/formats/models/onnx_call.h"
+#include "core/formats/models/transcriber.h"
 
 #include <algorithm>
 
@@ -61,9 +62,9 @@ std::vector<std::size_t> order_of(const OnnxFile& file) {
 
 class Reader {
 public:
-  Reader(OnnxFile file, const graph::Shapes& shapes, std::int64_t batch)
+  Reader(OnnxFile file, const graph::Shapes& shapes, std::int64_t batch, graph::Transcript* transcript)
       : file_(std::move(file)), order_(order_of(file_)), sizes_(file_.inputs, shapes, batch),
-        builder_(sizes_.builder()), read_(file_.outputs.begin(), file_.outputs.end()) {}
+        builder_(sizes_.builder()), transcriber_(transcript), read_(file_.outputs.begin(), file_.outputs.end()) {}
 
   graph::Graph read() && {
     add_inputs();
@@ -122,10 +123,24 @@ private:
         OnnxCall call(builder_, node, file_.opset, std::move(operands));
         found->second(call);
         take_results(call);
+        transcribe(node);
       } catch (const Declined& declined) {
         add_unsupported(node, declined.reason);
       }
     }
+  }
+
+  void transcribe(const OnnxNode& node) {
+    for (const auto* names : {&node.inputs, &node.outputs}) {
+      for (const std::string& name : *names) {
+        if (const auto found = known_.find(name); found != known_.end() && !name.empty()) {
+          transcriber_.add_tensor(name, builder_[found->second.value], builder_.shape(found->second.value));
+        }
+      }
+    }
+    std::vector<std::string> outputs = node.outputs;
+    std::erase(outputs, "");
+    transcriber_.add_step(builder_, node.inputs, std::move(outputs));
   }
 
   void take_results(const OnnxCall& call) {
@@ -194,6 +209,7 @@ private:
       }
       return;
     }
+    transcriber_.add_output(name);
     builder_.enter(name, "Cast");
     const auto [value, type] = known_[name];
     const Shape& shape = builder_.shape(value);
@@ -209,6 +225,7 @@ private:
   std::vector<std::size_t> order_;
   InputSizes sizes_;
   Builder builder_;
+  Transcriber transcriber_;
   std::set<std::string> read_;
   // Lacks the values that depend on an unsupported node's output of unknown shape.
   std::map<std::string, Operand> known_;
@@ -216,8 +233,8 @@ private:
 
 } // namespace
 
-graph::Graph read_onnx(ModelBytes& bytes, const graph::Shapes& shapes, std::int64_t batch) {
-  return Reader(parse_onnx(bytes), shapes, batch).read();
+graph::Graph read_onnx(ModelBytes& bytes, const graph::Shapes& shapes, std::int64_t batch, graph::Transcript* transcript) {
+  return Reader(parse_onnx(bytes), shapes, batch, transcript).read();
 }
 
 } // namespace ridgeline::formats::models

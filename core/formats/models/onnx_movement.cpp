@@ -72,6 +72,7 @@ void read_slice(OnnxCall& call) {
     // Unlike NumPy's, a backward slice that starts before the axis still takes the first element.
     const std::int64_t size =
         call.builder.shape(moved(call))[call.builder.axis(axes[i], call.builder.rank(moved(call)))];
+    call.builder.step().cuts.push_back({size, starts[i], ends[i], steps[i]});
     ranges.push_back({axes[i], std::max(starts[i], -size), ends[i], steps[i]});
   }
   call.give(slice(call.builder, moved(call), ranges));

@@ -3,6 +3,7 @@
 #include "core/base/error.h"
 #include "core/formats/models/node_order.h"
 #include "core/formats/models/tflite_call.h"
+#include "core/formats/models/transcriber.h"
 
 #include <algorithm>
 
@@ -23,13 +24,17 @@ std::string name_of(const TfliteFile& file, const TfliteOperator& called) {
   return called.outputs.empty() ? called.op : file.tensors[called.outputs.front()].value.name;
 }
 
+// Tensors may share a name.
+std::string label_of(const TfliteFile& file, int position) {
+  return fmt::format("{:.200} (tensor {})", file.tensors[position].value.name, position);
+}
+
 std::vector<std::size_t> order_of(const TfliteFile& file) {
-  // Tensors may share a name.
   const auto labels = [&](const std::vector<int>& positions) {
     std::vector<std::string> list;
     for (const int position : positions) {
       if (position >= 0) {
-        list.push_back(fmt::format("{:.200} (tensor {})", file.tensors[position].value.name, position));
+        list.push_back(label_of(file, position));
       }
     }
     return list;
@@ -63,8 +68,8 @@ std::vector<Declaration> declared_inputs(const TfliteFile& file) {
 
 class Reader {
 public:
-  Reader(TfliteFile file, const graph::Shapes& shapes, std::int64_t batch)
-      : file_(std::move(file)), sizes_(declared_inputs(file_), shapes, batch), builder_(sizes_.builder()),
+  Reader(TfliteFile file, const graph::Shapes& shapes, std::int64_t batch, graph::Transcript* transcript)
+      : file_(std::move(file)), sizes_(declared_inputs(file_), shapes, batch), builder_(sizes_.builder()), transcriber_(transcript),
         forms_(file_.tensors.size()) {}
 
   graph::Graph read() && {
@@ -131,9 +136,25 @@ private:
       for (std::size_t output = 0; output < called.outputs.size(); ++output) {
         forms_[called.outputs[output]] = call.results[output];
       }
+      transcriber_.add_step(builder_, transcribed(called.inputs), transcribed(called.outputs));
     } catch (const Declined& declined) {
       add_unsupported(called, declined.reason);
     }
+  }
+
+  // Gives their keys.
+  std::vector<std::string> transcribed(const std::vector<int>& tensors) {
+    std::vector<std::string> keys;
+    for (const int tensor : tensors) {
+      keys.push_back(tensor < 0 ? "" : label_of(file_, tensor));
+      if (tensor >= 0) {
+        const graph::Value& value = builder_[forms_[tensor].either()];
+        const Shape& held = value.shape;
+        transcriber_.add_tensor(keys.back(), value,
+                                forms_[tensor].prefers_image ? Shape{held[0], held[2], held[3], held[1]} : held);
+      }
+    }
+    return keys;
   }
 
   [[nodiscard]] std::vector<int> known_inputs(const TfliteOperator& called) const {
@@ -169,6 +190,7 @@ private:
     const TfliteTensor& tensor = file_.tensors[position];
     const graph::Value& declared = tensor.value;
     if (is_known(position)) {
+      transcriber_.add_output(label_of(file_, position));
       builder_.enter(declared.name, "TRANSPOSE");
       const int value = plain_form(builder_, forms_[position]);
       builder_.enter(declared.name, "CAST");
@@ -184,14 +206,15 @@ private:
   TfliteFile file_;
   InputSizes sizes_;
   Builder builder_;
+  Transcriber transcriber_;
   // By tensor. One that depends on an unsupported operator's output of unknown shape has none.
   std::vector<Forms> forms_;
 };
 
 } // namespace
 
-graph::Graph read_tflite(ModelBytes& bytes, const graph::Shapes& shapes, std::int64_t batch) {
-  return Reader(parse_tflite(bytes.read_model()), shapes, batch).read();
+graph::Graph read_tflite(ModelBytes& bytes, const graph::Shapes& shapes, std::int64_t batch, graph::Transcript* transcript) {
+  return Reader(parse_tflite(bytes.read_model()), shapes, batch, transcript).read();
 }
 
 } // namespace ridgeline::formats::models

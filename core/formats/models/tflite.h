@@ -2,10 +2,10 @@
 #pragma once
 
 #include "core/formats/models/model_bytes.h"
-#include "core/graph/graph.h"
+#include "core/graph/transcript.h"
 
 namespace ridgeline::formats::models {
 
-[[nodiscard]] graph::Graph read_tflite(ModelBytes& bytes, const graph::Shapes& shapes, std::int64_t batch);
+[[nodiscard]] graph::Graph read_tflite(ModelBytes& bytes, const graph::Shapes& shapes, std::int64_t batch, graph::Transcript* transcript);
 
 } // namespace ridgeline::formats::models

@@ -118,6 +118,7 @@ void read_strided_slice(TfliteCall& call) {
     Range range{held_axis(call, axis, call.rank(0), is_image),
                 has(open_starts) ? (is_forward ? 0 : -1) : starts[axis],
                 has(open_ends) ? (is_forward ? INT64_MAX : INT64_MIN) : ends[axis], steps[axis]};
+    call.builder.step().cuts.push_back({call.shape(0)[axis], range.start, range.end, range.step});
     if (has(dropped_axes)) {
       const std::int64_t start = call.builder.index(range.start, call.shape(0)[axis]);
       range = {axis, start, start + 1};
