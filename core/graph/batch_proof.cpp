@@ -47,8 +47,8 @@ public:
   // Where a sample lies in its output, and that sample's shape. A reshape has only the stride to keep.
   [[nodiscard]] std::string layout() const {
     Shape shape = output();
-    if (stride_ != shared &&
-        (std::holds_alternative<Reshape>(node_.operation) || std::holds_alternative<Convert>(node_.operation))) {
+    if (stride_ != shared && (std::holds_alternative<Reshape>(node_.operation) ||
+                              std::holds_alternative<Convert>(node_.operation))) {
       shape = {elements(shape) / batch_};
     } else if (const std::optional<Place> at = place()) {
       shape[at->axis] /= batch_;

@@ -1,7 +1,9 @@
 #include "core/graph/fuse.h"
 
 #include <algorithm>
+#include <cmath>
 #include <cstring>
+#include <span>
 
 namespace ridgeline::graph {
 namespace {
@@ -29,6 +31,17 @@ std::vector<float> floats_of(const Value& value) {
   std::vector<float> floats(elements(value.shape));
   std::memcpy(floats.data(), value.data->data(), value.bytes());
   return floats;
+}
+
+// Multiplies each number, and says whether none has overflowed, underflowed or become a NaN.
+bool scale_in_range(std::span<float> numbers, float scale) {
+  bool is_in_range = true;
+  for (float& number : numbers) {
+    const float product = number * scale;
+    is_in_range &= std::isnormal(product) || scale == 1 || (product == 0 && (number == 0 || scale == 0));
+    number = product;
+  }
+  return is_in_range;
 }
 
 // For each channel: x × scale + shift. Either may be empty.
@@ -223,19 +236,24 @@ private:
     const std::size_t channels = std::max(affine.scales.size(), affine.shifts.size());
     std::vector<float> bias =
         product.has_bias ? floats_of(graph_.values[inputs[2]]) : std::vector<float>(channels);
+    for (std::size_t channel = 0; channel < channels; ++channel) {
+      const bool is_in_range =
+          affine.scales.empty() || scale_in_range({&bias[channel], 1}, affine.scales[channel]);
+      bias[channel] += affine.shifts.empty() ? 0 : affine.shifts[channel];
+      if (!is_in_range || !std::isfinite(bias[channel])) {
+        return false;
+      }
+    }
     if (!affine.scales.empty()) {
       const auto* matmul = std::get_if<MatMul>(&product.node.operation);
       std::vector<float> weights = floats_of(graph_.values[inputs[1]]);
       const std::size_t run = matmul != nullptr && !matmul->b_transposed ? 1 : weights.size() / channels;
       for (std::size_t first = 0; first < weights.size(); first += run) {
-        const float scale = affine.scales[first / run % channels];
-        std::for_each_n(&weights[first], run, [&](float& weight) { weight *= scale; });
+        if (!scale_in_range({&weights[first], run}, affine.scales[first / run % channels])) {
+          return false;
+        }
       }
       inputs[1] = replace(inputs[1], graph_.values[inputs[1]].shape, weights);
-      std::ranges::transform(bias, affine.scales, bias.begin(), std::multiplies());
-    }
-    if (!affine.shifts.empty()) {
-      std::ranges::transform(bias, affine.shifts, bias.begin(), std::plus());
     }
     inputs.resize(3, -1);
     inputs[2] = replace(inputs[2], {std::ssize(bias)}, bias);

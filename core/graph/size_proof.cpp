@@ -55,7 +55,8 @@ Role role_of(const std::string& op) {
     add(Role::window, "AveragePool Conv MaxPool AVERAGE_POOL_2D CONV_2D DEPTHWISE_CONV_2D MAX_POOL_2D");
     add(Role::elementwise,
         "Abs Add And Cast CastLike Ceil Clip Cos Div Elu Equal Erf Exp Floor Gelu Greater GreaterOrEqual "
-        "HardSigmoid HardSwish IsNaN LeakyRelu Less LessOrEqual Log Max Mean Min Mod Mul Neg Not Or PRelu Pow "
+        "HardSigmoid HardSwish IsNaN LeakyRelu Less LessOrEqual Log Max Mean Min Mod Mul Neg Not Or PRelu "
+        "Pow "
         "Reciprocal Relu Round Sigmoid Sin Softplus Sqrt Sub Sum Tanh Where Xor ABS ADD CAST DEQUANTIZE DIV "
         "EXP GELU HARD_SWISH LEAKY_RELU LOGISTIC MAXIMUM MINIMUM MUL NEG PRELU QUANTIZE RELU RELU6 "
         "RELU_0_TO_1 RELU_N1_TO_1 RSQRT SQRT SQUARED_DIFFERENCE SUB TANH");
@@ -188,8 +189,9 @@ public:
   [[nodiscard]] bool takes_lost_axis(const Fact& output) const {
     if (role_ == Role::reshape) {
       // A size of 0 stands for the input's.
-      return inputs_.size() == 2 &&
-             std::ranges::all_of(inputs_[1].lines(), [](Line size) { return size.varies() || size.offset != 0; });
+      return inputs_.size() == 2 && std::ranges::all_of(inputs_[1].lines(), [](Line size) {
+               return size.varies() || size.offset != 0;
+             });
     }
     if (step_.op == "MatMul") {
       return inputs_[0].axis == 0 && !inputs_[1].is_batched() && inputs_[1].small->shape.size() == 2;
@@ -231,7 +233,7 @@ public:
     if (!folds_each_sample(output)) {
       return Content::unknown;
     }
-    return !has(Content::numbered)  ? Content::plain
+    return !has(Content::numbered)   ? Content::plain
            : keeps_numbering(output) ? Content::numbered
                                      : Content::unknown;
   }
@@ -262,7 +264,8 @@ private:
     case Role::gather:
       return false;
     default:
-      return role_ == Role::range || step_.op == "ConstantOfShape" || position != (step_.op == "SPLIT" ? 1 : 0);
+      return role_ == Role::range || step_.op == "ConstantOfShape" ||
+             position != (step_.op == "SPLIT" ? 1 : 0);
     }
   }
 
@@ -380,7 +383,8 @@ public:
                            std::ranges::all_of(outputs, &Fact::has_known_shape) &&
                            rule.keeps_shapes_known(outputs) &&
                            (!has_lost_axis || rule.takes_lost_axis(outputs.front()));
-    const auto troubled = std::ranges::find_if(inputs, [](const Fact& input) { return !input.problem.empty(); });
+    const auto troubled =
+        std::ranges::find_if(inputs, [](const Fact& input) { return !input.problem.empty(); });
     const std::string node = fmt::format("node '{}' ({})", step.name, step.op);
     for (const std::string& name : step.outputs) {
       Fact& fact = fact_of(name);

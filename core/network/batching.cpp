@@ -50,7 +50,8 @@ void prove(const Model& model, const Reading& small, const Reading& large, const
   for (const Reading* reading : {&small, &large}) {
     if (const auto node = std::ranges::find_if(reading->graph.nodes, is_unsupported);
         node != reading->graph.nodes.end()) {
-      throw InputError(fmt::format("node '{}' ({}) is not supported at every batch size", node->name, node->op));
+      throw InputError(
+          fmt::format("node '{}' ({}) is not supported at every batch size", node->name, node->op));
     }
   }
   const std::vector<graph::SampleStep> steps = prove_samples_apart(small.graph, small_batch, batched);

@@ -202,7 +202,7 @@ private:
     return {static_cast<int>(program_.tensors.size()) - 1, {index}};
   }
 
-  Expr read(const Token& name) {
+  Value read(const Token& name) {
     const bool is_index = source_.extents.contains(name.text) && lexer_.peek().text != "[";
     if (is_index && !index_values_.contains(name.text)) {
       index_values_[name.text] = index_value(name);
@@ -212,7 +212,14 @@ private:
     if (position == std::ssize(stage_.reads)) {
       stage_.reads.push_back(found);
     }
-    return read_of(static_cast<int>(position), program_.tensors[found.tensor].type);
+    const Expr element = read_of(static_cast<int>(position), program_.tensors[found.tensor].type);
+    if (is_index) {
+      return {.expr = source_.type == Type::i64 ? cast(element, Type::i64) : element,
+              .magnitude = {.largest = source_.extents.at(name.text) - 1, .has_index = true}};
+    }
+    const auto written = magnitudes_.find(name.text);
+    return {.expr = element,
+            .magnitude = written != magnitudes_.end() ? written->second : magnitude_of(element.type)};
   }
 
   Reduction assignment() {
@@ -261,7 +268,13 @@ private:
     index_values_.clear();
     stage_.write.indices = indices(true);
     stage_.reduction = assignment();
-    const Value value = parse_value(lexer_, source_, [this](const Token& name) { return read(name); });
+    Value value = parse_value(lexer_, source_, [this](const Token& name) { return read(name); });
+    long double terms = 1;
+    for (const Axis& axis : stage_.axes) {
+      terms *= axis.reduced ? axis.extent : 1;
+    }
+    value = for_reduction(lexer_, std::move(value), stage_.reduction, terms);
+    magnitudes_[target_.text] = value.magnitude;
     stage_.value = value.expr;
     const Type type = output_type(value);
     computed_[target_.text] = type == Type::boolean ? type : arithmetic_type(value.expr.type);
@@ -318,7 +331,8 @@ private:
   Lexer lexer_;
   Program program_;
   std::map<std::string, Type> computed_; // The type of each stage's arithmetic, by the name that it writes.
-  Stage stage_;                          // The one being read.
+  std::map<std::string, Magnitude> magnitudes_; // Likewise.
+  Stage stage_;                                 // The one being read.
   Token target_;
   std::map<std::string, Access> index_values_; // Of that stage, by the index's name.
   bool is_in_lookup_ = false;

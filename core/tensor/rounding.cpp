@@ -36,13 +36,14 @@ double rounded_to(Type type, double value) {
                               : single;
 }
 
-// A whole number that `x.error` leaves in doubt, which is unknown if it may have wrapped.
+// A whole number that `x.error` leaves in doubt, which is unknown if it may have wrapped. It keeps its
+// likeliest value even so, since a model's constants are computed here.
 Bounded uncertain_whole(Bounded x, Type type) {
   const double reach = margin * x.error;
   const bool fits =
       x.value - reach >= lowest_of(type) && x.value + reach < std::min<double>(highest_of(type) + 1, 0x1p53);
   return fits ? Bounded{x.value, x.error, static_cast<std::int64_t>(x.value)}
-              : Bounded{x.value, unknown_error};
+              : Bounded{x.value, unknown_error, wrapped(type, x.whole)};
 }
 
 Bounded converted(Bounded x, Type from, Type to) {
@@ -88,6 +89,19 @@ Bounded extreme(Op op, Bounded a, Bounded b, bool are_whole) {
   return a;
 }
 
+// With a negative exponent it is 1 / base^-exponent without its fraction, and 0 for a base of 0.
+std::uint64_t whole_power(std::int64_t base, std::int64_t exponent) {
+  if (exponent < 0 && base != 1 && base != -1) {
+    return 0;
+  }
+  std::uint64_t result = 1;
+  auto square = static_cast<std::uint64_t>(base);
+  for (auto rest = static_cast<std::uint64_t>(exponent); rest != 0; rest /= 2, square *= square) {
+    result *= rest % 2 != 0 ? square : 1;
+  }
+  return result;
+}
+
 Bounded whole_result(Op op, Bounded a, Bounded b, Type type) {
   // Unsigned, so that it wraps as a kernel does.
   const auto x = static_cast<std::uint64_t>(a.whole);
@@ -95,17 +109,20 @@ Bounded whole_result(Op op, Bounded a, Bounded b, Type type) {
   const std::uint64_t bits = op == Op::add        ? x + y
                              : op == Op::subtract ? x - y
                              : op == Op::multiply ? x * y
+                             : op == Op::pow      ? whole_power(a.whole, b.whole)
                                                   : -x;
   const Bounded exact =
       exactly(wrapped(type, static_cast<std::int64_t>(op == Op::abs && a.whole >= 0 ? x : bits)));
   if (a.error + b.error == 0) {
     return exact;
   }
-  return uncertain_whole(
-      {exact.value, op == Op::multiply
-                        ? std::abs(a.value) * b.error + (std::abs(b.value) + margin * b.error) * a.error
-                        : a.error + b.error},
-      type);
+  return uncertain_whole({exact.value,
+                          op == Op::pow ? unknown_error
+                          : op == Op::multiply
+                              ? std::abs(a.value) * b.error + (std::abs(b.value) + margin * b.error) * a.error
+                              : a.error + b.error,
+                          exact.whole},
+                         type);
 }
 
 double real_value(Op op, double x, double y) {

@@ -12,6 +12,7 @@ namespace ridgeline::tensor {
 namespace {
 
 constexpr int max_terms = 256;
+constexpr const char* whole_power = "ipow";
 
 // With how many arguments each takes.
 const std::map<std::string, std::pair<Op, std::size_t>>& functions() {
@@ -24,6 +25,7 @@ const std::map<std::string, std::pair<Op, std::size_t>>& functions() {
     for (const Op op : {Op::max, Op::min, Op::pow}) {
       table[to_string(op)] = {op, 2};
     }
+    table[whole_power] = {Op::pow, 2};
     table[to_string(Op::select)] = {Op::select, 3};
     for (const std::string& name : type_names()) {
       table[name] = {Op::cast, 1};
@@ -46,21 +48,63 @@ const std::map<std::string, Infix> infixes{
     {"==", {2, Op::equal}},      {"!=", {2, Op::not_equal}},   {"+", {3, Op::add}},
     {"-", {3, Op::subtract}},    {"*", {4, Op::multiply}},     {"/", {4, Op::divide}}};
 
+// Of an operation on whole values. One with a single operand has it twice.
+Magnitude magnitude_of(Op op, const Magnitude& a, const Magnitude& b) {
+  Magnitude result{.has_index = a.has_index || b.has_index, .has_tensor = a.has_tensor || b.has_tensor};
+  if (a.largest && b.largest) {
+    result.largest = op == Op::add || op == Op::subtract ? *a.largest + *b.largest
+                     : op == Op::multiply                ? *a.largest * *b.largest
+                     : op == Op::pow                     ? std::pow(std::max(*a.largest, 1.0L), *b.largest)
+                                                         : std::max(*a.largest, *b.largest);
+  }
+  return result;
+}
+
+bool needs_i64(const Lexer& lexer, const Magnitude& magnitude) {
+  const long double largest =
+      magnitude.has_index || !magnitude.has_tensor ? magnitude.largest.value_or(0) : 0;
+  if (magnitude.has_index && largest > highest_of(Type::i64)) {
+    lexer.fail(lexer.peek(),
+               "the arithmetic on indices that ends here may overflow i64; cast an index, as in "
+               "f64(i) to round or i64(i) to wrap");
+  }
+  return largest > highest_of(Type::i32);
+}
+
+// `values` are whole, and so is the result.
+Value whole_result(const Lexer& lexer, Op op, std::vector<Value> values) {
+  const Magnitude magnitude =
+      magnitude_of(op, values[op == Op::select ? 1 : 0].magnitude, values.back().magnitude);
+  const bool widens = needs_i64(lexer, magnitude);
+  std::vector<Expr> operands;
+  for (Value& value : values) {
+    operands.push_back(std::move(value.expr));
+  }
+  if (widens) {
+    operands.back() = cast(std::move(operands.back()), Type::i64);
+  }
+  // A power takes its operands as a product does.
+  Expr expr = applied(op == Op::pow ? Op::multiply : op, std::move(operands));
+  expr.op = op == Op::pow ? op : expr.op;
+  return {.expr = std::move(expr), .magnitude = magnitude};
+}
+
 struct ValueParser {
   Lexer& lexer;
   const Source& source;
-  const std::function<Expr(const Token&)>& read;
+  const std::function<Value(const Token&)>& read;
   int terms = 0;
 
   // The number as it stands beside an operand of this type.
-  [[nodiscard]] Value beside(Value value, Type other) const {
+  [[nodiscard]] Value beside(Value value, Type other, bool is_index = false) const {
     const long double literal = value.literal.value();
     const bool is_whole = value.is_whole_literal && is_integer(other);
     const Type type = is_whole && holds(Type::i32, literal) ? Type::i32
-                      : is_whole && holds(Type::i64, literal) && !is_byte(source.type)
+                      : is_whole && holds(Type::i64, literal) && (is_index || !is_byte(source.type))
                           ? Type::i64
                           : real_type(is_real(other) ? other : source.type);
     value.expr = number(literal, type);
+    value.magnitude.largest = std::abs(literal);
     return value;
   }
 
@@ -84,20 +128,40 @@ struct ValueParser {
         source.type);
   }
 
-  [[nodiscard]] Value combined(Op op, std::vector<Value> values) const {
+  [[nodiscard]] Value combined(Op op, std::vector<Value> values, bool stays_whole = false) const {
     Value& first = values[op == Op::select ? 1 : 0];
     Value& last = values.back();
     if (first.literal.has_value() != last.literal.has_value()) {
       Value& bare = first.literal ? first : last;
-      bare = beside(bare, (first.literal ? last : first).expr.type);
+      const Value& other = first.literal ? last : first;
+      bare = beside(bare, other.expr.type, other.magnitude.has_index);
     }
     const bool are_whole = is_integer(first.expr.type) && is_integer(last.expr.type);
+    const bool gives_truth = op >= Op::less && op <= Op::logical_or;
+    if (are_whole && !gives_truth && (stays_whole || !needs_real(op))) {
+      return whole_result(lexer, op, std::move(values));
+    }
     std::vector<Expr> operands;
     for (Value& value : values) {
       operands.push_back(are_whole && needs_real(op) ? cast(std::move(value.expr), real_type(source.type))
                                                      : std::move(value.expr));
     }
-    return {applied(op, std::move(operands))};
+    return typed(applied(op, std::move(operands)));
+  }
+
+  static Value typed(Expr expr, std::optional<Type> cast = {}) {
+    const Magnitude magnitude = tensor::magnitude_of(cast.value_or(expr.type));
+    return {.expr = std::move(expr), .cast = cast, .magnitude = magnitude};
+  }
+
+  [[nodiscard]] Value raised(const Token& name, std::vector<Value> arguments) const {
+    for (Value& argument : arguments) {
+      argument = argument.literal ? beside(argument, Type::i32, true) : argument;
+      if (is_real(argument.expr.type)) {
+        lexer.fail(name, "ipow takes whole numbers; use pow, or cast them with i64()");
+      }
+    }
+    return combined(Op::pow, std::move(arguments), true);
   }
 
   Value call(const Token& name, int depth) {
@@ -120,10 +184,11 @@ struct ValueParser {
       lexer.fail(name, fmt::format("{} takes {}", name.text, words.at(count - 1)));
     }
     if (op != Op::cast) {
-      return combined(op, std::move(arguments));
+      return name.text == whole_power ? raised(name, std::move(arguments))
+                                      : combined(op, std::move(arguments));
     }
     const Type type = parse_type(name.text).value();
-    return {cast((arguments[0].literal ? beside(arguments[0], type) : arguments[0]).expr, type), type};
+    return typed(cast((arguments[0].literal ? beside(arguments[0], type) : arguments[0]).expr, type), type);
   }
 
   Value atom(int depth) {
@@ -144,7 +209,7 @@ struct ValueParser {
     }
     if (lexer.accept("!")) {
       const Expr value = atom(depth + 1).expr;
-      return {applied(Op::equal, {value, number(0, value.type)})};
+      return typed(applied(Op::equal, {value, number(0, value.type)}));
     }
     if (lexer.accept("(")) {
       Value inner = binary(0, depth + 1);
@@ -159,7 +224,7 @@ struct ValueParser {
       lexer.fail_expecting("a tensor, a number or a function");
     }
     lexer.take();
-    return lexer.accept("(") ? call(token, depth) : Value{read(token)};
+    return lexer.accept("(") ? call(token, depth) : read(token);
   }
 
   Value binary(int level, int depth) {
@@ -183,6 +248,24 @@ struct ValueParser {
 
 } // namespace
 
+Magnitude magnitude_of(Type type) {
+  const bool is_narrow = is_integer(type) && size_of(type) < 4;
+  return {.largest = is_narrow ? std::optional(std::max(highest_of(type), -lowest_of(type))) : std::nullopt,
+          .has_tensor = true};
+}
+
+Value for_reduction(const Lexer& lexer, Value term, Reduction reduction, long double terms) {
+  const bool accumulates = reduction == Reduction::sum || reduction == Reduction::product;
+  if (accumulates && is_integer(term.expr.type)) {
+    term.magnitude = magnitude_of(reduction == Reduction::sum ? Op::multiply : Op::pow, term.magnitude,
+                                  {.largest = terms});
+    if (needs_i64(lexer, term.magnitude)) {
+      term.expr = cast(std::move(term.expr), Type::i64);
+    }
+  }
+  return term;
+}
+
 std::vector<std::string> type_names() {
   return {"f32", "f64", "f16", "bf16", "i8", "u8", "i16", "u16", "i32", "u32", "i64", "bool"};
 }
@@ -197,7 +280,7 @@ std::vector<std::string> unary_function_names() {
   return names;
 }
 
-Value parse_value(Lexer& lexer, const Source& source, const std::function<Expr(const Token&)>& read) {
+Value parse_value(Lexer& lexer, const Source& source, const std::function<Value(const Token&)>& read) {
   return ValueParser{lexer, source, read}.binary(0, 0);
 }
 

@@ -94,6 +94,68 @@ class OnTheCpu(ProgramTest):
         text = "(int64[3] t, int64[4] i) => (int64 y) { y = Gather(t, i) }"
         self.assert_gives(text, [table, picks], table[picks])
 
+    def test_powers_of_integers_are_exact_and_wrap(self):
+        bases, exponents = [10, 2, 3, 2, -3, 3, 2, 0, -1, 1, 5], [14, 47, 30, 62, 39, 2**40 + 1, 64, 0, -3, -2, -1]
+        powers = [pow(x, e, 2**64) if e >= 0 or abs(x) == 1 else 0 for x, e in zip(bases, exponents)]
+        for kind in ("int64", "int32"):
+            expected = np.array(powers, np.uint64).astype(kind)
+            text = f"({kind}[11] x, int64[11] e) => ({kind} y) {{ y = Pow(x, e) }}"
+            self.assert_gives(text, [np.array(bases, kind), np.array(exponents)], expected)
+        text = "(int32[3] x, int32[3] e) => (int32 y) { y = Pow(x, e) }"
+        self.assert_gives(text, [np.int32([7, -1, 3]), np.int32([11, -5, 21])], np.int32([7**11, -1, 1870418611]))
+        text = """(int64[3] x) => (int64 y) <int64 two = {2}, int64[3] e = {48, 53, 62}> {
+            p = Pow(two, e) y = Add(x, p) }"""
+        self.assert_gives(text, [np.array([0, 1, 0])], np.array([2**48, 2**53 + 1, 2**62]))
+        text = "(int64[3] x, float[3] e) => (int64 y) { y = Pow(x, e) }"
+        self.assert_gives(text, [np.array([3, 9, 10]), f32(39, 0.5, 0.5)], np.array([3**39, 3, 3]))
+
+    def test_lengths_and_scaled_products_of_integers_are_exact_or_refused(self):
+        x = np.int32([[30_000_000, 1], [60_000, 80_000], [2**31 - 2, 65_535], [2, 2]])
+        text = "({0}[4,2] x) => ({0} y) <int64[1] axis = {{1}}> {{ y = ReduceL2<keepdims = 0>(x, axis) }}"
+        self.assert_gives(text.format("int32"), [x], np.int32([30_000_000, 100_000, 2**31 - 2, 2]))
+        self.write_model(text.format("int64"))
+        self.assertIn("ReduceL2 of i64, whose squares", self.run_model(x.astype(np.int64), status=2))
+        text = """(int64[1,2] x) => (int64 y) <int64[2,1] w = {{1, 3}}, int64[1] c = {{20000001}}> {{
+            y = Gemm<alpha = {}, beta = 3.0>(x, w, c) }}"""
+        x = np.array([[20_000_001, 2]])
+        self.assert_gives(text.format(2.0), [x], np.array([[2 * 20_000_007 + 3 * 20_000_001]]))
+        self.write_model(text.format(0.5))
+        self.assertIn("Gemm of integers with an alpha or beta", self.run_model(x, status=2))
+
+    def test_a_constant_of_uint64_can_be_cast(self):
+        text = """({0}[2] x) => ({0} y) <uint64[2] c = {{7, 9223372036854775808}}> {{
+            d = Cast<to = {1}>(c) y = Add(x, d) }}"""
+        self.assert_gives(text.format("float", 1), [f32(1, 0)], f32(8, 2**63))
+        self.assert_gives(text.format("int64", 7), [np.array([1, 1])], np.array([8, 1 - 2**63]))
+        self.write_model("(uint64[2] x) => (uint64 y) { y = Add(x, x) }")
+        self.assertIn("Add in u64", self.run_model(np.uint64([1, 2]), status=2))
+
+    def test_a_scale_is_not_folded_into_weights_that_cannot_hold_it(self):
+        head = "(float[1,2] x) => (float y) <float[2,2] w = {{{0}, {0}, -{0}, {0}}}, float[2] s = {{{1}, 1.0}}"
+        for x, w, scale in ((1e-20, 1e20, 1e20), (1e30, 1e-30, 1e-30)):
+            numbers = head.format(f"{w:.1e}", f"{scale:.1e}")
+            text = numbers + "> { p = MatMul(x, w) y = Mul(p, s) }"
+            self.assert_gives(text, [f32([3 * x, x])], f32([2 * scale, 4]), rtol=1e-5)
+            text = numbers + f"> {{ y = Gemm<alpha = {scale:.1e}>(x, w) }}"
+            self.assert_gives(text, [f32([3 * x, x])], f32([2 * scale, 4 * scale]), rtol=1e-5)
+        numbers = head.format(1.0, 0.0) + ", float[2] one = {1.0, 1.0}> { p = MatMul(x, w) "
+        self.assert_gives(numbers + "large = Div(one, s) y = Mul(p, large) }", [f32([3, 1])], f32([INF, 4]))
+        text = numbers + "y = BatchNormalization<epsilon = 0.0>(p, one, one, one, s) }"
+        self.assert_gives(text, [f32([3, 1])], f32([INF, 4]))
+
+    def test_a_huge_or_tiny_element_does_not_spoil_its_neighbours(self):
+        x = np.tile(f32(1e-5, 1e7, 0.01, 1e-3), 256)
+        for op, function in (("Sin", np.sin), ("Cos", np.cos)):
+            self.assert_gives(f"(float[1024] x) => (float y) {{ y = {op}(x) }}", [x], function(x), rtol=1e-5)
+        x = np.tile([3, 1e-310, 0.01, 1e308], 256)
+        text = "(double[1024] x, double[1024] e) => (double y) { y = Pow(x, e) }"
+        self.assert_gives(text, [x, np.ones(1024)], x, rtol=1e-12)
+
+    def test_equal_products_cancel(self):
+        text = """(float[64] a, float[64] b) => (float y) {
+            p = Mul(a, a) q = Mul(b, b) gap = Sub(p, q) y = Sqrt(gap) }"""
+        self.assert_gives(text, [normal(64)] * 2, np.zeros(64, np.float32))
+
     def test_a_nan_is_not_dropped(self):
         a, b = f32(NAN, 1, 7, -2), f32(0, NAN, 3, 5)
         two = "(float[4] a, float[4] b) => (float y) "
@@ -164,6 +226,60 @@ class OnTheCpu(ProgramTest):
             self.write_model(f"{fixed} y = {steps} }}")
             error = self.run_model(normal(3, 2), words=["--shape", "x=3x2"], status=2)
             self.assertIn("export it with a dynamic batch", error)
+
+    def write_batch_model(self, steps, shape="n,4"):
+        """`n` is the batch size, and `ns` a list of it. The table's first 100 rows are equal."""
+        table = ",".join(["0.0"] * 100 + ["1.0"] * 20)
+        scalars = "".join(f"int64 c{i} = {{{i}}}, int64[1] l{i} = {{{i}}}, " for i in (0, 1, 2, 4, 100))
+        self.write_model(
+            f"""(float[{shape}] x) => (float y) <{scalars} int64[1] back = {{-100}}, int64[1] open = {{-1}},
+            int64[1] end = {{{2**63 - 1}}}, int64[2] rows = {{-1, 4}}, float[120,1] table = {{{table}}}> {{
+            shape = Shape(x) n = Gather(shape, c0) ns = Unsqueeze(n, l0) {steps} }}"""
+        )
+
+    def test_what_differs_only_at_some_batch_sizes_is_refused(self):
+        scale = " f = Cast<to = 1>(k) y = Mul(x, f)"
+        for op, steps in (
+            ("Min", "k = Min(n, c2)" + scale),
+            ("Max", "k = Max(n, c100)" + scale),
+            ("Div", "k = Div(n, c100)" + scale),
+            ("Equal", "is = Equal(n, c1) minus = Neg(x) y = Where(is, x, minus)"),
+            ("Slice", "part = Slice(table, l0, ns) y = Add(x, part)"),
+            ("Slice", "y = Slice(x, l0, l100)"),
+            ("Slice", "y = Slice(x, back, end)"),
+            ("Gather", "row = Gather(table, n) y = Add(x, row)"),
+            ("Gather", "each = Range(c0, n, c1) part = Gather(table, each) y = Add(x, part)"),
+            ("Div", "each = Range(c0, n, c1) late = Div(each, c100) k = Unsqueeze(late, l1)" + scale),
+            ("ReduceSum", "ones = Expand(c1, ns) count = ReduceSum(ones) k = Min(count, c2)" + scale),
+            ("Slice", "part = Slice(x, l0, l2) k = Size(part)" + scale),
+        ):
+            with self.subTest(steps=steps):
+                self.write_batch_model(steps)
+                error = self.run_model(normal(5, 4), words=["--shape", "x=?x4"], status=2)
+                self.assertIn(f"({op}) depends on the size of the batch", error)
+        for shape, given in (("n,2,2", "x=?x2x2"), ("1,2,2", "x=5x2x2")):
+            self.write_batch_model("s = Squeeze(x) p = Softmax<axis = 1>(s) y = Reshape(p, rows)", shape)
+            error = self.run_model(normal(5, 2, 2), words=["--shape", given], status=2)
+            self.assertIn("(Squeeze) names no axes", error)
+
+    def test_the_batch_size_may_be_the_extent_of_a_shape(self):
+        x = normal(5, 4)
+        for steps, expected in (
+            ("k = Mul(ns, l4) flat = Reshape(x, k) r = Relu(flat) y = Reshape(r, shape)", np.maximum(x, 0)),
+            ("k = Size(x) w = Div(k, n) f = Cast<to = 1>(w) y = Mul(x, f)", 4 * x),
+            (
+                "is = Equal(shape, open) k = Where(is, l1, shape) ones = Expand(c1, k) f = Cast<to = 1>(ones) "
+                "y = Add(x, f)",
+                x + 1,
+            ),
+            ("y = Slice(x, l0, ns)", x),
+            ("each = Range(c0, n, c1) k = Mul(each, c4) flat = Reshape(x, open) y = Gather(flat, k)", x[:, 0]),
+            ("s = Squeeze(x) r = Neg(s) y = Reshape(r, rows)", -x),
+        ):
+            with self.subTest(steps=steps):
+                self.write_batch_model(steps)
+                got = self.run_model(x, words=["--shape", "x=?x4", "--batches", "1,4"])
+                np.testing.assert_array_equal(got, expected)
 
     def test_the_shared_cases(self):
         if not (DATA / "cases").exists():

@@ -82,6 +82,24 @@ Value neon_dot_bytes(Ir::Impl& s, Value a, Value b, Value addend) {
   return addend;
 }
 
+// Squares and multiplies, with no branch. For a constant exponent LLVM drops the steps that do nothing.
+Value whole_power(llvm::IRBuilder<>& builder, Value base, Value exponent) {
+  llvm::Type* type = base->getType();
+  Value one = llvm::ConstantInt::get(type, 1);
+  Value zero = llvm::Constant::getNullValue(type);
+  Value result = one;
+  Value square = base;
+  for (unsigned bit = 0; bit + 1 < type->getScalarSizeInBits(); ++bit) {
+    Value is_set = builder.CreateIsNotNull(builder.CreateAnd(exponent, std::uint64_t{1} << bit));
+    result = builder.CreateSelect(is_set, builder.CreateMul(result, square), result);
+    square = builder.CreateMul(square, square);
+  }
+  // Only 1 and -1 have a whole inverse.
+  Value size = builder.CreateBinaryIntrinsic(intrinsic::abs, base, builder.getFalse());
+  Value inverse = builder.CreateSelect(builder.CreateICmpEQ(size, one), result, zero);
+  return builder.CreateSelect(builder.CreateICmpSLT(exponent, zero), inverse, result);
+}
+
 } // namespace
 
 Value Ir::dot_add(Op op, Value a, Value b, Value addend) {
@@ -131,6 +149,8 @@ Value apply_whole(Ir& ir, Op op, Value a, Value b) {
     return builder.CreateSub(a, b);
   case Op::multiply:
     return builder.CreateMul(a, b);
+  case Op::pow:
+    return whole_power(builder, a, b);
   case Op::min:
     return builder.CreateBinaryIntrinsic(intrinsic::smin, a, b);
   case Op::max:

@@ -1,6 +1,7 @@
 #include "core/codegen/gpu/formula.h"
 
 #include "core/base/error.h"
+#include "core/base/text.h"
 #include "core/codegen/gpu/transfer.h"
 
 #include <algorithm>
@@ -19,7 +20,8 @@ bool is_closed(const tensor::Expr& expr) {
   return expr.op == Op::number
              ? !std::signbit(expr.number)
              : expr.op == Op::read || expr.op == Op::min || expr.op == Op::max || expr.op == Op::relu ||
-                   expr.op == Op::abs || (expr.op >= Op::cast && expr.op != Op::sigmoid);
+                   expr.op == Op::abs || (expr.op == Op::multiply && is_real(expr.type)) ||
+                   (expr.op >= Op::cast && expr.op != Op::sigmoid);
 }
 
 // A bound on the size of a whole value.
@@ -66,14 +68,49 @@ std::string Formula::call(const std::string& function, const std::string& argume
   return fmt::format("{}{}({})", function, out_.is_cuda() && type_ == Type::f32 ? "f" : "", arguments);
 }
 
-std::string Formula::helper(const std::string& name, Type result, const std::string& body) const {
+std::string Formula::helper(const std::string& name, Type result, const std::string& body,
+                            const std::string& lines) const {
   std::string full = fmt::format("{}_{}{}", name, to_string(type_),
                                  out_.is_cuda() || width_ == 1 ? "" : fmt::format("x{}", width_));
   const std::string type = type_name(type_);
-  out_.require(fmt::format("{} inline {} {}({} x{}) {{\n  return {};\n}}",
+  out_.require(fmt::format("{} inline {} {}({} x{}) {{\n{}  return {};\n}}",
                            out_.is_cuda() ? "__device__" : "static", type_name(result), full, type,
-                           body.find(" y") == std::string::npos ? "" : ", " + type + " y", body));
+                           body.find(" y") == std::string::npos ? "" : ", " + type + " y", lines, body));
   return full;
+}
+
+std::string Formula::by_lane(const std::string& name, const std::string& function, const std::string& a,
+                             const std::string& b) const {
+  const std::string arguments = b.empty() ? a : a + ", " + b;
+  if (out_.is_cuda() || width_ == 1) {
+    return fmt::format("{}({})", function, arguments);
+  }
+  std::vector<std::string> lanes;
+  for (std::int64_t lane = 0; lane < width_; ++lane) {
+    lanes.push_back(
+        fmt::format("{}(x.s{:x}{})", function, lane, b.empty() ? "" : fmt::format(", y.s{:x}", lane)));
+  }
+  return fmt::format(
+      "{}({})", helper(name, type_, fmt::format("({})({})", type_name(type_), join(lanes, ", "))), arguments);
+}
+
+// A fused multiply-add would make a * a - a * a negative, and its root a NaN.
+std::string Formula::rounded_product(const std::string& a, const std::string& b) const {
+  return fmt::format("{}({}, {})",
+                     !out_.is_cuda()      ? helper("mul", type_, "x * y", "#pragma OPENCL FP_CONTRACT OFF\n")
+                     : type_ == Type::f64 ? "__dmul_rn"
+                                          : "__fmul_rn",
+                     a, b);
+}
+
+std::string Formula::whole_power(const std::string& a, const std::string& b) const {
+  const std::string lines = fmt::format("  {0} result = 1, square = x;\n"
+                                        "  for ({0} rest = y; rest != 0; rest /= 2, square *= square) {{\n"
+                                        "    result *= rest % 2 != 0 ? square : 1;\n"
+                                        "  }}\n",
+                                        out_.type(unsigned_of(type_)));
+  const std::string body = fmt::format("x != 1 && x != -1 && y < 0 ? 0 : ({})result", out_.type(type_));
+  return by_lane("ipow", Formula(out_, type_, 1).helper("ipow", type_, body, lines), a, b);
 }
 
 // C's own fmin and fmax drop a NaN.
@@ -134,6 +171,14 @@ std::string Formula::function(Op op, const std::string& a, const std::string& b)
                      helper("abs", type_, extreme(Op::max, "x", wrapping(Op::subtract, number(0), "x"))), a);
   case Op::round:
     return call("rint", a);
+  case Op::sin:
+  case Op::cos:
+  case Op::pow:
+    // In PoCL's vector forms of these, a huge or a tiny lane spoils the others.
+    return is_integer(type_)
+               ? whole_power(a, b)
+               : by_lane(to_string(op),
+                         to_string(op) + std::string(out_.is_cuda() && type_ == Type::f32 ? "f" : ""), a, b);
   case Op::sigmoid:
     return fmt::format("{0} / ({0} + {1})", number(1), call("exp", "-(" + a + ")"));
   case Op::gelu:
@@ -149,7 +194,8 @@ std::string Formula::function(Op op, const std::string& a, const std::string& b)
   }
 }
 
-std::string Formula::text(const tensor::Expr& expr, const std::function<std::string(int)>& read) const {
+std::string Formula::text(const tensor::Expr& expr, const std::function<std::string(int)>& read,
+                          bool is_summed) const {
   if (expr.op == Op::number) {
     return in(expr.type).number(expr.number);
   }
@@ -170,9 +216,13 @@ std::string Formula::text(const tensor::Expr& expr, const std::function<std::str
   const bool may_wrap = is_integer(expr.type) && largest_of(expr) > highest_of(own.type_);
   const std::string infix = fmt::format("{} {} {}", closed[0], to_string(expr.op), closed[1]);
   switch (expr.op) {
+  case Op::multiply:
+    if (is_real(own.type_) && !is_summed) {
+      return own.rounded_product(bare[0], bare[1]);
+    }
+    [[fallthrough]];
   case Op::add:
   case Op::subtract:
-  case Op::multiply:
   case Op::divide:
     return may_wrap ? own.wrapping(expr.op, bare[0], bare[1]) : infix;
   case Op::negate:

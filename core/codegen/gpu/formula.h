@@ -11,8 +11,10 @@ public:
   // expression has its own.
   Formula(Writer& out, Type type, std::int64_t width) : out_(out), type_(type), width_(width) {}
 
-  // `read` gives the text of a read.
-  [[nodiscard]] std::string text(const tensor::Expr& expr, const std::function<std::string(int)>& read) const;
+  // `read` gives the text of a read. As on the CPU, a product is rounded before anything is added to it,
+  // unless it is the whole term of a sum.
+  [[nodiscard]] std::string text(const tensor::Expr& expr, const std::function<std::string(int)>& read,
+                                 bool is_summed = false) const;
   // The value that a reduction starts from.
   [[nodiscard]] std::string identity(tensor::Reduction reduction) const;
   // The statement that takes `term` into `total`.
@@ -29,8 +31,14 @@ private:
   }
   // All of these take operands of the formula's type.
   [[nodiscard]] std::string call(const std::string& function, const std::string& arguments) const;
-  // Defines a function of `x`, and of `y` if `body` has one, and gives its name.
-  [[nodiscard]] std::string helper(const std::string& name, Type result, const std::string& body) const;
+  // Defines a function of `x`, and of `y` if it uses one, and gives its name. `lines` come before its return.
+  [[nodiscard]] std::string helper(const std::string& name, Type result, const std::string& body,
+                                   const std::string& lines = "") const;
+  // Calls a function of scalars on each lane. `b` is empty if it takes one argument.
+  [[nodiscard]] std::string by_lane(const std::string& name, const std::string& function,
+                                    const std::string& a, const std::string& b) const;
+  [[nodiscard]] std::string rounded_product(const std::string& a, const std::string& b) const;
+  [[nodiscard]] std::string whole_power(const std::string& a, const std::string& b) const;
   [[nodiscard]] std::string extreme(tensor::Op op, const std::string& a, const std::string& b) const;
   [[nodiscard]] std::string wrapping(tensor::Op op, const std::string& a, const std::string& b) const;
   [[nodiscard]] std::string converted(const std::string& value, Type to) const;

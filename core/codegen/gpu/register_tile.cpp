@@ -127,10 +127,13 @@ void RegisterTile::add_term(const Sum& term, const std::vector<StagedTile>& tile
     out_.unrolled("j", vectors_, [&](const Sum& j) {
       load_reads(true, true, i, j);
       out_.across_lanes(tiling_.vector, [&](const std::string& lane) {
-        const std::string value = formula.text(nest.value, [&](int read) {
-          const Register held = operand(read, i, j);
-          return held.width > 1 ? held.name + lane : out_.spread(held.name, held.type, tiling_.vector);
-        });
+        const std::string value = formula.text(
+            nest.value,
+            [&](int read) {
+              const Register held = operand(read, i, j);
+              return held.width > 1 ? held.name + lane : out_.spread(held.name, held.type, tiling_.vector);
+            },
+            nest.reduction == tensor::Reduction::sum);
         out_.line("{}", formula.absorb(nest.reduction, sum(i, j).name + lane, value));
       });
     });

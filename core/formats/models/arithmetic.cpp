@@ -134,6 +134,13 @@ int convert(Builder& builder, int x, const Encoding& encoding, int scales_axis) 
   if (builder.encoding(x) == encoding) {
     return x;
   }
+  // Formulas have no u64. An i64 with the same bits wraps to the same value in any whole type.
+  if (source.data && source.type == Type::u64 && !encoding.quantisation) {
+    return is_real(encoding.type)
+               ? tabulate(builder, source.shape, encoding,
+                          [&](std::int64_t i) { return number_at(source, i); })
+               : convert(builder, builder.add_constant(source.shape, {Type::i64}, source.data), encoding);
+  }
   if (!source.quantisation && !encoding.quantisation) {
     return map(builder, "$0", {x}, encoding);
   }

@@ -128,7 +128,8 @@ std::string Builder::allocate(const Shape& shape, Type type) {
 }
 
 int Builder::add_constant(Shape shape, Encoding encoding, std::shared_ptr<const std::string> data) {
-  return add({step_.name, std::move(shape), encoding.type, std::move(encoding.quantisation), std::move(data)});
+  return add(
+      {step_.name, std::move(shape), encoding.type, std::move(encoding.quantisation), std::move(data)});
 }
 
 int Builder::add_constant(Shape shape, Encoding encoding, std::string data) {

@@ -80,10 +80,11 @@ bool is_network_file(const std::filesystem::path& path) {
   }
 }
 
-graph::Graph read_network(const std::filesystem::path& path, const graph::Shapes& shapes,
-                          std::int64_t batch, graph::Transcript* transcript) {
+graph::Graph read_network(const std::filesystem::path& path, const graph::Shapes& shapes, std::int64_t batch,
+                          graph::Transcript* transcript) {
   return read_model(path, [&](Format format, models::ModelBytes& bytes) {
-    return (format == Format::onnx ? models::read_onnx : models::read_tflite)(bytes, shapes, batch, transcript);
+    return (format == Format::onnx ? models::read_onnx : models::read_tflite)(bytes, shapes, batch,
+                                                                              transcript);
   });
 }
 

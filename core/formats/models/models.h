@@ -11,7 +11,8 @@ namespace ridgeline::formats {
 [[nodiscard]] bool is_network_file(const std::filesystem::path& path);
 
 // `shapes` overrides the inputs' own, and `batch` is the size that graph::batch_size stands for in it. Throws
-// InputError, which names the file and the node or input. An unsupported operator is no error. It also writes `transcript`, if there is one.
+// InputError, which names the file and the node or input. An unsupported operator is no error. It also writes
+// `transcript`, if there is one.
 [[nodiscard]] graph::Graph read_network(const std::filesystem::path& path, const graph::Shapes& shapes,
                                         std::int64_t batch, graph::Transcript* transcript = nullptr);
 

@@ -64,7 +64,8 @@ class Reader {
 public:
   Reader(OnnxFile file, const graph::Shapes& shapes, std::int64_t batch, graph::Transcript* transcript)
       : file_(std::move(file)), order_(order_of(file_)), sizes_(file_.inputs, shapes, batch),
-        builder_(sizes_.builder()), transcriber_(transcript), read_(file_.outputs.begin(), file_.outputs.end()) {}
+        builder_(sizes_.builder()), transcriber_(transcript),
+        read_(file_.outputs.begin(), file_.outputs.end()) {}
 
   graph::Graph read() && {
     add_inputs();
@@ -233,7 +234,8 @@ private:
 
 } // namespace
 
-graph::Graph read_onnx(ModelBytes& bytes, const graph::Shapes& shapes, std::int64_t batch, graph::Transcript* transcript) {
+graph::Graph read_onnx(ModelBytes& bytes, const graph::Shapes& shapes, std::int64_t batch,
+                       graph::Transcript* transcript) {
   return Reader(parse_onnx(bytes), shapes, batch, transcript).read();
 }
 

@@ -83,10 +83,13 @@ void read_pow(OnnxCall& call) {
     return call.give(
         with_rank(builder, map(builder, formulas.at(exponent), {inputs[0]}), builder.rank(inputs[1])));
   }
-  // A GPU's pow may fall just short of a whole result.
+  if (is_real(call.operand(0).type) || is_integer(call.operand(1).type)) {
+    return call.give(map(builder, is_real(call.operand(0).type) ? "pow($0, $1)" : "ipow($0, $1)", inputs));
+  }
+  // A GPU's pow may fall just short of a whole result, such as 9 to the power 0.5.
   call.give(
       map(builder,
-          is_real(call.operand(0).type) ? "pow($0, $1)" : "pow(f64($0), f64($1)) * f64(1.00000000000001)",
+          "select(floor($1) == $1, ipow($0, i64($1)), i64(pow(f64($0), f64($1)) * f64(1.000000000000001)))",
           inputs));
 }
 

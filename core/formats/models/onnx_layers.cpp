@@ -5,6 +5,7 @@
 #include "core/formats/models/onnx_call.h"
 
 #include <algorithm>
+#include <cfloat>
 #include <cmath>
 #include <numeric>
 
@@ -101,7 +102,23 @@ void read_global_pool(OnnxCall& call, Kind kind) {
 }
 
 int scaled(Builder& builder, int x, float factor) {
-  return factor == 1 ? x : map(builder, "$0 * $1", {x, filled(builder, {}, factor)});
+  const Type type = builder[x].type;
+  if (is_integer(type) && !holds(type, factor)) {
+    throw Declined{fmt::format("of integers with an alpha or beta that {} cannot hold", to_string(type))};
+  }
+  return factor == 1 ? x : map(builder, "$0 * $1", {x, filled(builder, {}, factor, type)});
+}
+
+// Whether `scaled`, a multiple of the constant `x`, has lost nothing to overflow or underflow.
+bool keeps_range(const graph::Value& x, const graph::Value& scaled) {
+  const Number smallest = x.type == Type::f64 ? DBL_MIN : FLT_MIN;
+  for (std::int64_t i = 0, count = graph::elements(x.shape); is_real(x.type) && i < count; ++i) {
+    const Number size = std::abs(number_at(scaled, i));
+    if (!std::isfinite(size) || (size < smallest && number_at(x, i) != 0)) {
+      return false;
+    }
+  }
+  return true;
 }
 
 // Whole numbers stay whole.
@@ -113,20 +130,39 @@ void read_gemm(OnnxCall& call) {
   Builder& builder = call.builder;
   const int a = call.integer("transA", 0) != 0 ? transpose(builder, factor_input(call, 0), {1, 0})
                                                : factor_input(call, 0);
-  const int b = scaled(builder, factor_input(call, 1), call.real("alpha", 1));
+  int b = factor_input(call, 1);
+  float alpha = call.real("alpha", 1);
+  if (alpha != 1 && builder.is_constant(b)) {
+    if (const int folded = scaled(builder, b, alpha); keeps_range(builder[b], builder[folded])) {
+      b = folded;
+      alpha = 1;
+    }
+  }
   builder.require(builder.rank(a) == 2 && builder.rank(b) == 2, "{} and {} must both be matrices",
                   described(builder.shape(a)), described(builder.shape(b)));
   const graph::MatMul how{call.integer("transB", 0) != 0};
+  const auto product = [&] {
+    return scaled(builder, dense(builder, a, b, {}, how, builder.encoding(a)), alpha);
+  };
   if (!call.has_input(2) || call.real("beta", 1) == 0) {
-    return call.give(dense(builder, a, b, {}, how, builder.encoding(a)));
+    return call.give(product());
   }
   const int c = with_rank(builder, scaled(builder, factor_input(call, 2), call.real("beta", 1)), 2);
   const std::int64_t columns = builder.shape(b)[how.b_transposed ? 0 : 1];
-  if (builder.is_constant(c) && builder.shape(c)[0] == 1) {
+  if (alpha == 1 && builder.is_constant(c) && builder.shape(c)[0] == 1) {
     return call.give(dense(builder, a, b, reshape(builder, broadcast(builder, c, {1, columns}), {columns}),
                            how, builder.encoding(a)));
   }
-  call.give(map(builder, "$0 + $1", {dense(builder, a, b, {}, how, builder.encoding(a)), c}));
+  call.give(map(builder, "$0 + $1", {product(), c}));
+}
+
+bool is_finite_constant(const graph::Value& value) {
+  for (std::int64_t i = 0; value.data && i < graph::elements(value.shape); ++i) {
+    if (!std::isfinite(number_at(value, i))) {
+      return false;
+    }
+  }
+  return value.data != nullptr;
 }
 
 void read_batch_norm(OnnxCall& call) {
@@ -147,7 +183,10 @@ void read_batch_norm(OnnxCall& call) {
   const int epsilon = filled(builder, {}, call.real("epsilon", 1e-5F));
   const int factor = map(builder, "$0 / sqrt($1 + $2)", {parameter(1), parameter(4), epsilon});
   const int shift = map(builder, "$0 - $1 * $2", {parameter(2), parameter(3), factor});
-  call.give(map(builder, "$0 * $1 + $2", {x, factor, shift}));
+  // A shift that is not finite may stand for the difference of two infinities.
+  call.give(is_finite_constant(builder[shift])
+                ? map(builder, "$0 * $1 + $2", {x, factor, shift})
+                : map(builder, "($0 - $1) * $2 + $3", {x, parameter(3), factor, parameter(2)}));
 }
 
 // With the axes from `axis` on as one.
@@ -239,7 +278,18 @@ void read_mean(OnnxCall& call) {
 }
 
 int length_along(Builder& builder, int x, const std::vector<int>& axes) {
-  return map(builder, "sqrt($0)", {reduce(builder, map(builder, "$0 * $0", {x}), Kind::sum, axes)});
+  const Type type = builder[x].type;
+  if (is_real(type)) {
+    return map(builder, "sqrt($0)", {reduce(builder, map(builder, "$0 * $0", {x}), Kind::sum, axes)});
+  }
+  if (arithmetic_type(type) == Type::i64) {
+    throw Declined{fmt::format("of {}, whose squares may not fit in 64 bits", to_string(type))};
+  }
+  const Encoding wide{Type::i64};
+  const int sum = reduce(builder, map(builder, "i64($0) * $0", {x}, wide), Kind::sum, axes);
+  // The nearest whole number to the root is its whole part, or one more.
+  const int root = map(builder, "round(sqrt(f64($0)))", {sum}, wide);
+  return map(builder, "$0 - ($0 * $0 > $1)", {root, sum}, Encoding{type});
 }
 
 } // namespace

@@ -69,8 +69,8 @@ std::vector<Declaration> declared_inputs(const TfliteFile& file) {
 class Reader {
 public:
   Reader(TfliteFile file, const graph::Shapes& shapes, std::int64_t batch, graph::Transcript* transcript)
-      : file_(std::move(file)), sizes_(declared_inputs(file_), shapes, batch), builder_(sizes_.builder()), transcriber_(transcript),
-        forms_(file_.tensors.size()) {}
+      : file_(std::move(file)), sizes_(declared_inputs(file_), shapes, batch), builder_(sizes_.builder()),
+        transcriber_(transcript), forms_(file_.tensors.size()) {}
 
   graph::Graph read() && {
     for (std::size_t position = 0; position < file_.tensors.size(); ++position) {
@@ -151,7 +151,8 @@ private:
         const graph::Value& value = builder_[forms_[tensor].either()];
         const Shape& held = value.shape;
         transcriber_.add_tensor(keys.back(), value,
-                                forms_[tensor].prefers_image ? Shape{held[0], held[2], held[3], held[1]} : held);
+                                forms_[tensor].prefers_image ? Shape{held[0], held[2], held[3], held[1]}
+                                                             : held);
       }
     }
     return keys;
@@ -213,7 +214,8 @@ private:
 
 } // namespace
 
-graph::Graph read_tflite(ModelBytes& bytes, const graph::Shapes& shapes, std::int64_t batch, graph::Transcript* transcript) {
+graph::Graph read_tflite(ModelBytes& bytes, const graph::Shapes& shapes, std::int64_t batch,
+                         graph::Transcript* transcript) {
   return Reader(parse_tflite(bytes.read_model()), shapes, batch, transcript).read();
 }
 

@@ -6,6 +6,7 @@
 
 namespace ridgeline::formats::models {
 
-[[nodiscard]] graph::Graph read_tflite(ModelBytes& bytes, const graph::Shapes& shapes, std::int64_t batch, graph::Transcript* transcript);
+[[nodiscard]] graph::Graph read_tflite(ModelBytes& bytes, const graph::Shapes& shapes, std::int64_t batch,
+                                       graph::Transcript* transcript);
 
 } // namespace ridgeline::formats::models

@@ -23,6 +23,21 @@ TEST(Parser, FindsTheArgumentsTheirShapesAndTheWork) {
   EXPECT_EQ(program.flops(), 2 * 60 + 2 * 12);
 }
 
+TEST(Parser, ArithmeticOnIndicesWidensWhereItCouldOverflow) {
+  const auto type_of = [](const std::string& text, Type dtype = Type::u8) {
+    return parse_program({.text = text, .extents = {{"i", 50000}}, .type = dtype}).tensors.back().type;
+  };
+  EXPECT_EQ(type_of("Y[i] = i * 40000"), Type::i32);
+  EXPECT_EQ(type_of("Y[i] = i * i"), Type::i64);
+  EXPECT_EQ(type_of("Y[i] = i * 3000000000"), Type::i64);
+  EXPECT_EQ(type_of("Y[i] = ipow(i, 2)"), Type::i64);
+  EXPECT_EQ(type_of("Y += X[i] * i"), Type::i64);
+  EXPECT_EQ(type_of("T[i] = i + 1; Y[i] = T[i] * T[i]"), Type::i64);
+  EXPECT_EQ(type_of("Y[i] = i", Type::i64), Type::i64);
+  EXPECT_EQ(type_of("Y[i] = i32(i) * i"), Type::i32);
+  EXPECT_EQ(type_of("Y += X[i] * X[i]"), Type::i32);
+}
+
 TEST(Parser, TidyTextIsTheSameForAnySpacing) {
   EXPECT_EQ(tidy(" M [ i ]max =X[ i , 2*j - 1 ]\r\n\r\nY[i]=max(-M[i],1e-3)*\n-2;"),
             "M[i] max= X[i,2*j-1]; Y[i] = max(-M[i], 1e-3) * -2");
@@ -52,6 +67,8 @@ TEST(Parser, ErrorsPointAtTheirColumn) {
       {"C[i,j] = A[i32(P[i]),j]", "column 12: an index cannot call a function"},
       {"P[i] = i; C[i,j] = A[P[i]+1,j]", "column 22: an index that is read from a tensor must stand alone"},
       {"C[i,j] = select(A[i,j], 1)", "column 10: select takes three arguments"},
+      {"C[i,j] = ipow(A[i,j], 2)", "column 10: ipow takes whole numbers"},
+      {"C[i,j] = ipow(i + 2, 99)", "column 25: the arithmetic on indices that ends here may overflow i64"},
       {"C[i,j] = 1e99", "column 10: '1e99' is not a number that f32 can hold"},
 
       {"C[i,j] = A[i] B[j]", "column 15: expected an operator or ';', but found 'B'"},

@@ -82,6 +82,15 @@ inline float __expf(float x) {
 inline float __fdividef(float x, float y) {
   return x / y;
 }
+// These are never fused with an addition.
+inline float __fmul_rn(float a, float b) {
+  const volatile float product = a * b;
+  return product;
+}
+inline double __dmul_rn(double a, double b) {
+  const volatile double product = a * b;
+  return product;
+}
 inline float __int_as_float(int bits) {
   return __builtin_bit_cast(float, bits);
 }
