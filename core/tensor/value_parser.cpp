@@ -146,7 +146,10 @@ struct ValueParser {
       operands.push_back(are_whole && needs_real(op) ? cast(std::move(value.expr), real_type(source.type))
                                                      : std::move(value.expr));
     }
-    return typed(applied(op, std::move(operands)));
+    Value result = typed(applied(op, std::move(operands)));
+    // A sum may count where indices compare.
+    result.magnitude.has_index = gives_truth && (first.magnitude.has_index || last.magnitude.has_index);
+    return result;
   }
 
   static Value typed(Expr expr, std::optional<Type> cast = {}) {

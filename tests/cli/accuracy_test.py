@@ -127,6 +127,12 @@ class Language(AccuracyTest):
             run(table, picks + 1)
         np.testing.assert_array_equal(run(table, picks), table[picks])
 
+    def test_arithmetic_on_indices_is_exact(self):
+        run = self.export(self.tune("--expr", "Y[i] = X[i] + i * i; S += i * 3", "i=50000"))[0]["run"]
+        squares, total = run(np.zeros(50000, np.float32))
+        np.testing.assert_array_equal(squares, (np.arange(50000) ** 2).astype(np.float32))
+        self.assertEqual(total, 3 * sum(range(50000)))
+
     def test_tensors_have_types_of_their_own(self):
         text = "Keep[i] = X[i] > 0 && Mask[i]; Count[i] = i16(i) * N"
         run = self.export(self.tune("--expr", text, "i=40", "X=f16", "Mask=bool", "N=i16"))[0]["run"]

@@ -257,6 +257,9 @@ class OnTheCpu(ProgramTest):
                 self.write_batch_model(steps)
                 error = self.run_model(normal(5, 4), words=["--shape", "x=?x4"], status=2)
                 self.assertIn(f"({op}) depends on the size of the batch", error)
+        self.write_batch_model("y = LayerNormalization(x, x)")
+        error = self.run_model(normal(5, 4), words=["--shape", "x=?x4"], status=2)
+        self.assertIn("(LayerNormalization) is not supported at every batch size", error)
         for shape, given in (("n,2,2", "x=?x2x2"), ("1,2,2", "x=5x2x2")):
             self.write_batch_model("s = Squeeze(x) p = Softmax<axis = 1>(s) y = Reshape(p, rows)", shape)
             error = self.run_model(normal(5, 2, 2), words=["--shape", given], status=2)

@@ -135,8 +135,9 @@ private:
                              all.empty() ? "" : "x70");
       return fmt::format("({}+{}[{}])", a, table, all.empty() ? indices : indices + "," + axis);
     }
-    const Words whole{"select({0}<{1},{0},{2})", "select({1}!=0&&!({2}>=3),{0},7)", "(i16({0})*i16({1}))",
-                      "(i64({0})*4000000001+{1})", "(i8({0})+bool({1}))"};
+    const Words whole{"select({0}<{1},{0},{2})", "select({1}!=0&&!({2}>=3),{0},7)",
+                      "(i16({0})*i16({1}))",     "(i64({0})*4000000001+{1})",
+                      "(i8({0})+bool({1}))",     "ipow(i32({0}),i8({1}))"};
     const Words real{"select({1}>0,sqrt({1}),{0})",
                      "select({1}<={0}||{2}==1,{0},-inf)",
                      "({0}*({1}>=0))",

@@ -33,6 +33,7 @@ TEST(Parser, ArithmeticOnIndicesWidensWhereItCouldOverflow) {
   EXPECT_EQ(type_of("Y[i] = ipow(i, 2)"), Type::i64);
   EXPECT_EQ(type_of("Y += X[i] * i"), Type::i64);
   EXPECT_EQ(type_of("T[i] = i + 1; Y[i] = T[i] * T[i]"), Type::i64);
+  EXPECT_EQ(type_of("Y += (i > 0) * 50000"), Type::i64);
   EXPECT_EQ(type_of("Y[i] = i", Type::i64), Type::i64);
   EXPECT_EQ(type_of("Y[i] = i32(i) * i"), Type::i32);
   EXPECT_EQ(type_of("Y += X[i] * X[i]"), Type::i32);

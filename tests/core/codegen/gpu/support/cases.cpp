@@ -64,6 +64,7 @@ std::vector<std::string> awkward_gpu_tasks() {
       ("--expr 'M[i] max= X[i,j]; E[i,j] = exp(X[i,j] - M[i]); S[i] += E[i,j]; Y[i,j] = E[i,j] / S[i]' i=23 "
        "j=101 dtype=f16"),
       "--expr 'T[i,j] += A[i,k] * B[k,j]; D[i,l] += T[i,j] * C[j,l]' i=30 j=41 k=52 l=63 dtype=f16",
+      "--expr 'Y[i] = ipow(X[i], N[i]) + ipow(i32(X[i]), 5) + i * i * i' i=2000 X=i64 N=i8",
       "--expr 'P[i] = A[i] + B[i]; Q[i] = A[i] - B[i]' i=50",
       ("--expr 'acc[int,lane] += __global[int+for,thread] * float[thread,lane,for]' int=20 lane=24 thread=9 "
        "for=3"),
