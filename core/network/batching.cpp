@@ -38,11 +38,18 @@ void require_same(const std::vector<graph::SampleStep>& steps, const std::vector
   }
 }
 
+// Adds the file and the way out to the error of a proof.
+template <typename Proof>
+void advising(const Model& model, std::string_view advice, Proof proof) try {
+  proof();
+} catch (const InputError& error) {
+  throw InputError(fmt::format("{}: {}; {}", model.path.string(), error.what(), advice));
+}
+
 // Proves that the samples are independent at every batch size, and holds the graphs that will run, which have
 // these `batches`, to that proof. Throws InputError.
 void prove(const Model& model, const Reading& small, const Reading& large, const std::vector<bool>& batched,
-           const std::vector<graph::Graph>& graphs, const std::vector<std::int64_t>& batches,
-           std::string_view advice) try {
+           const std::vector<graph::Graph>& graphs, const std::vector<std::int64_t>& batches) {
   // It cannot run, and its layers are only tuned.
   if (!std::ranges::all_of(graphs, is_whole)) {
     return;
@@ -62,8 +69,6 @@ void prove(const Model& model, const Reading& small, const Reading& large, const
       require_same(steps, prove_samples_apart(graphs[i], batches[i], batched));
     }
   }
-} catch (const InputError& error) {
-  throw InputError(fmt::format("{}: {}; {}", model.path.string(), error.what(), advice));
 }
 
 bool starts_with_batch(graph::Shape small, const graph::Shape& large) {
@@ -101,7 +106,8 @@ std::vector<bool> batched_inputs(const Model& model, const std::vector<graph::Gr
       refuse_shape("output", output);
     }
   }
-  prove(model, first, second, batched, graphs, model.batches, "give --shape a number in place of '?'");
+  advising(model, "give --shape a number in place of '?'",
+           [&] { prove(model, first, second, batched, graphs, model.batches); });
   return batched;
 }
 
@@ -113,10 +119,15 @@ void check_stretching(const Model& model, const graph::Graph& graph) {
       batch = std::exchange(shapes.at(graph.values[graph.inputs[i]].name).front(), graph::batch_size);
     }
   }
-  if (batch > 0) {
-    prove(model, Reading(model, shapes, small_batch), Reading(model, shapes, large_batch), graph.is_stretched,
-          {graph}, {batch}, "the file's batch is fixed at 1, so export it with a dynamic batch");
+  if (batch == 0 || !is_whole(graph)) {
+    return;
   }
+  const char* advice = "the file's batch is fixed at 1, so export it with a dynamic batch";
+  // First, since a model that mixes its samples may not even be readable at another size.
+  advising(model, advice, [&] { static_cast<void>(prove_samples_apart(graph, batch, graph.is_stretched)); });
+  const Reading small(model, shapes, small_batch);
+  const Reading large(model, shapes, large_batch);
+  advising(model, advice, [&] { prove(model, small, large, graph.is_stretched, {graph}, {batch}); });
 }
 
 } // namespace ridgeline::network

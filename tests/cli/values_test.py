@@ -95,14 +95,18 @@ class OnTheCpu(ProgramTest):
         self.assert_gives(text, [table, picks], table[picks])
 
     def test_powers_of_integers_are_exact_and_wrap(self):
-        bases, exponents = [10, 2, 3, 2, -3, 3, 2, 0, -1, 1, 5], [14, 47, 30, 62, 39, 2**40 + 1, 64, 0, -3, -2, -1]
-        powers = [pow(x, e, 2**64) if e >= 0 or abs(x) == 1 else 0 for x, e in zip(bases, exponents)]
+        bases = [10, 2, 3, 2, -3, 3, 2, 0, -1, 1, 5]
+        exponents = [14, 47, 30, 62, 39, 2**40 + 1, 64, 0, -3, -2, -1]
+        pairs = zip(bases, exponents, strict=True)
+        powers = [pow(x, e, 2**64) if e >= 0 or abs(x) == 1 else 0 for x, e in pairs]
         for kind in ("int64", "int32"):
             expected = np.array(powers, np.uint64).astype(kind)
             text = f"({kind}[11] x, int64[11] e) => ({kind} y) {{ y = Pow(x, e) }}"
             self.assert_gives(text, [np.array(bases, kind), np.array(exponents)], expected)
         text = "(int32[3] x, int32[3] e) => (int32 y) { y = Pow(x, e) }"
-        self.assert_gives(text, [np.int32([7, -1, 3]), np.int32([11, -5, 21])], np.int32([7**11, -1, 1870418611]))
+        self.assert_gives(
+            text, [np.int32([7, -1, 3]), np.int32([11, -5, 21])], np.int32([7**11, -1, 1870418611])
+        )
         text = """(int64[3] x) => (int64 y) <int64 two = {2}, int64[3] e = {48, 53, 62}> {
             p = Pow(two, e) y = Add(x, p) }"""
         self.assert_gives(text, [np.array([0, 1, 0])], np.array([2**48, 2**53 + 1, 2**62]))
@@ -131,7 +135,9 @@ class OnTheCpu(ProgramTest):
         self.assertIn("Add in u64", self.run_model(np.uint64([1, 2]), status=2))
 
     def test_a_scale_is_not_folded_into_weights_that_cannot_hold_it(self):
-        head = "(float[1,2] x) => (float y) <float[2,2] w = {{{0}, {0}, -{0}, {0}}}, float[2] s = {{{1}, 1.0}}"
+        head = (
+            "(float[1,2] x) => (float y) <float[2,2] w = {{{0}, {0}, -{0}, {0}}}, float[2] s = {{{1}, 1.0}}"
+        )
         for x, w, scale in ((1e-20, 1e20, 1e20), (1e30, 1e-30, 1e-30)):
             numbers = head.format(f"{w:.1e}", f"{scale:.1e}")
             text = numbers + "> { p = MatMul(x, w) y = Mul(p, s) }"
@@ -257,7 +263,7 @@ class OnTheCpu(ProgramTest):
                 self.write_batch_model(steps)
                 error = self.run_model(normal(5, 4), words=["--shape", "x=?x4"], status=2)
                 self.assertIn(f"({op}) depends on the size of the batch", error)
-        self.write_batch_model("y = LayerNormalization(x, x)")
+        self.write_batch_model("z = LayerNormalization(x, x) y = Relu(z)")
         error = self.run_model(normal(5, 4), words=["--shape", "x=?x4"], status=2)
         self.assertIn("(LayerNormalization) is not supported at every batch size", error)
         for shape, given in (("n,2,2", "x=?x2x2"), ("1,2,2", "x=5x2x2")):
@@ -271,12 +277,15 @@ class OnTheCpu(ProgramTest):
             ("k = Mul(ns, l4) flat = Reshape(x, k) r = Relu(flat) y = Reshape(r, shape)", np.maximum(x, 0)),
             ("k = Size(x) w = Div(k, n) f = Cast<to = 1>(w) y = Mul(x, f)", 4 * x),
             (
-                "is = Equal(shape, open) k = Where(is, l1, shape) ones = Expand(c1, k) f = Cast<to = 1>(ones) "
-                "y = Add(x, f)",
+                "is = Equal(shape, open) k = Where(is, l1, shape) ones = Expand(c1, k) "
+                "f = Cast<to = 1>(ones) y = Add(x, f)",
                 x + 1,
             ),
             ("y = Slice(x, l0, ns)", x),
-            ("each = Range(c0, n, c1) k = Mul(each, c4) flat = Reshape(x, open) y = Gather(flat, k)", x[:, 0]),
+            (
+                "each = Range(c0, n, c1) k = Mul(each, c4) flat = Reshape(x, open) y = Gather(flat, k)",
+                x[:, 0],
+            ),
             ("s = Squeeze(x) r = Neg(s) y = Reshape(r, rows)", -x),
         ):
             with self.subTest(steps=steps):
