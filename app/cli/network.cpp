@@ -37,6 +37,7 @@ std::string headline(const store::Study& study, const network::Ledger& ledger) {
       others.push_back(fmt::format("{}{} {}", name == "untuned" ? "" : "all ", name, format_time(other_s)));
     }
     text += others.empty() ? "" : fmt::format("  Beside     {}\n", join(others, ", "));
+    text += study.is_busy ? fmt::format("  Note       {}\n", store::busy_note) : "";
   }
   if (ledger.arena_bytes > 0) {
     text += fmt::format("  Arena      {}\n", format_bytes(static_cast<double>(ledger.arena_bytes)));

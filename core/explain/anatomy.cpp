@@ -8,6 +8,7 @@
 #include "core/schedule/scheduler.h"
 #include "core/study/studied_task.h"
 #include "core/task/kernel.h"
+#include "core/task/sweep.h"
 
 #include <fmt/core.h>
 
@@ -128,10 +129,20 @@ std::string Anatomy::nest_text(const Config& config) const {
 
 Traffic Anatomy::traffic(const Trial& trial) const {
   const State& s = *state_;
-  return s.cpu                             ? estimate_traffic(s.cpu->plan(trial.config), s.cold)
-         : s.gpu                           ? estimate_traffic(s.gpu->plan(trial.config), s.target, s.cold)
-         : trial.metrics.contains("bytes") ? declared_traffic(trial.metrics.at("bytes"), s.target, s.cold)
-                                           : Traffic();
+  if (s.cpu || s.gpu) {
+    return s.cpu ? estimate_traffic(s.cpu->plan(trial.config), s.cold)
+                 : estimate_traffic(s.gpu->plan(trial.config), s.target, s.cold);
+  }
+  if (!trial.metrics.contains("bytes")) {
+    return {};
+  }
+  // A sweep of the caches reads its working set many times over.
+  const double bytes = trial.metrics.at("bytes");
+  const std::optional<Sweep> sweep = sweep_of(s.task.text);
+  const std::int64_t kib = sweep ? point_of(*sweep, trial.config).kib : 0;
+  Traffic traffic = declared_traffic(kib > 0 ? static_cast<double>(kib << 10) : bytes, s.target, s.cold);
+  traffic.levels.front().bytes = traffic.data_bytes = bytes;
+  return traffic;
 }
 
 KernelWork Anatomy::work(const Config& config) const {

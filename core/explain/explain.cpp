@@ -202,8 +202,11 @@ std::vector<Need> needs_of(const store::Study& study, const Explanation& explana
   }
   for (const Level& level : explanation.traffic.levels) {
     const double rate = ceilings.bytes_per_s(level.name);
-    needs.push_back({level.name, level_time_s(level, ceilings), level.bytes,
-                     rate > 0 ? format_number(rate * 0x1p-30) + " GiB/s" : "", true});
+    // A level that served the bytes in the trial's time is faster than it was measured.
+    const double time_s = level_time_s(level, ceilings);
+    const std::string over = time_s > explanation.trial.time_s ? "≥" : "";
+    needs.push_back({level.name, std::min(time_s, explanation.trial.time_s), level.bytes,
+                     rate > 0 ? over + format_number(rate * 0x1p-30) + " GiB/s" : "", true});
   }
   return needs;
 }

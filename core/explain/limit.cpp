@@ -2,6 +2,7 @@
 
 #include "core/base/text.h"
 #include "core/base/units.h"
+#include "core/explain/roof.h"
 #include "core/explain/roofline.h"
 #include "core/explain/words.h"
 
@@ -135,9 +136,11 @@ Finding loop_finding(const Evidence& e, const KernelLoop& hot) {
 
 Finding level_finding(const Evidence& e, const Level& level) {
   const std::string bytes = format_bytes(level.bytes);
-  const std::string need =
-      fmt::format("which needs {} at the measured {} GiB/s", format_time(level_time_s(level, e.ceilings)),
-                  format_number(e.ceilings.bytes_per_s(level.name) * 0x1p-30));
+  const double time_s = level_time_s(level, e.ceilings);
+  const std::string rate = format_number(e.ceilings.bytes_per_s(level.name) * 0x1p-30);
+  const std::string need = time_s > e.trial.time_s ? fmt::format("at the measured {} GiB/s or more", rate)
+                                                   : fmt::format("which needs {} at the measured {} GiB/s",
+                                                                 format_time(time_s), rate);
   const double passes = level.bytes / e.traffic.data_bytes;
   if (passes <= compulsory_ratio) {
     return {Limit::bandwidth, level.name,
@@ -153,7 +156,8 @@ const Level* slowest_level(const Evidence& e) {
   const Level* found = nullptr;
   for (const Level& level : e.traffic.levels) {
     const double time_s = level_time_s(level, e.ceilings);
-    const bool is_refuted = time_s > refuting_ratio * e.trial.time_s;
+    const bool is_certain = level.name == "memory" && dwarfs_caches(e.traffic.data_bytes, e.study.target);
+    const bool is_refuted = time_s > refuting_ratio * e.trial.time_s && !is_certain;
     if (time_s > (found != nullptr ? level_time_s(*found, e.ceilings) : 0) && !is_refuted &&
         (e.loops.empty() || level.name != "L1")) {
       found = &level;

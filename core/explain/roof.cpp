@@ -19,7 +19,7 @@ double capacity_of(const std::string& level, const Target& target) {
 }
 
 // That of the nearest level that holds the data, unless the kernel outruns it and so must find some in a
-// nearer one.
+// nearer one. Data that dwarfs the caches does come from memory, so then it is the ceiling that is low.
 std::optional<Roof> memory_roof(const store::Study& study, const Ceilings& ceilings) {
   std::optional<Roof> roof;
   for (const Ceiling& ceiling : ceilings.levels) {
@@ -27,6 +27,10 @@ std::optional<Roof> memory_roof(const store::Study& study, const Ceilings& ceili
       roof = {ceiling.level, time_s,
               fmt::format("A call moves {}, and {} was measured at {} GiB/s.", format_bytes(*study.bytes),
                           ceiling.level, format_number(ceiling.bytes_per_s * 0x1p-30))};
+    } else if (ceiling.level == "memory" && dwarfs_caches(*study.bytes, study.target)) {
+      roof = {ceiling.level, study.best->time_s,
+              fmt::format("It is faster than the {} GiB/s at which memory was measured.",
+                          format_number(ceiling.bytes_per_s * 0x1p-30))};
     }
     if (*study.bytes <= capacity_of(ceiling.level, study.target) && !study.timing.flush_cache) {
       break;
@@ -36,6 +40,10 @@ std::optional<Roof> memory_roof(const store::Study& study, const Ceilings& ceili
 }
 
 } // namespace
+
+bool dwarfs_caches(double bytes, const Target& target) {
+  return bytes > 2 * static_cast<double>(target.l3_bytes);
+}
 
 bool may_be_memory_bound(const store::Study& study) {
   return study.bytes && study.best && !study.recorded && !study.is_network() && !study::is_sweep(study);

@@ -14,6 +14,8 @@ struct Roof {
   [[nodiscard]] bool is_memory() const { return name != "peak"; }
 };
 
+// Whether so much data must come from memory, however fast that would make it.
+[[nodiscard]] bool dwarfs_caches(double bytes, const Target& target);
 // Whether `roof_of` has a use for the ceilings.
 [[nodiscard]] bool may_be_memory_bound(const store::Study& study);
 [[nodiscard]] std::optional<Roof> roof_of(const store::Study& study, const Ceilings& ceilings);

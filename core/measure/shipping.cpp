@@ -26,8 +26,10 @@ bool is_sparse(const Task& task) {
 
 bool had_special_values_wrong(const tensor::Expr& expr, bool is_gpu) {
   using tensor::Op;
-  const bool is_own = expr.op == Op::min || expr.op == Op::max || (expr.op == Op::relu && is_gpu) ||
-                      (expr.op == Op::gelu && (is_gpu || expr.type == Type::f64));
+  const bool is_own =
+      expr.op == Op::min || expr.op == Op::max ||
+      (is_gpu && (expr.op == Op::relu || expr.op == Op::sin || expr.op == Op::cos || expr.op == Op::pow)) ||
+      (expr.op == Op::gelu && (is_gpu || expr.type == Type::f64));
   return (is_own && is_real(expr.type)) ||
          std::ranges::any_of(expr.operands, [&](const tensor::Expr& operand) {
            return had_special_values_wrong(operand, is_gpu);

@@ -33,6 +33,7 @@ constexpr double closing_entrants = 5;
 constexpr double final_entrants = 2;
 constexpr std::size_t last_runners_up = 4;
 constexpr double save_interval_s = 0.5;
+constexpr std::size_t recalled_samples = 10; // What a resumed study's time weighs.
 
 struct Ending {
   State state = State::done;
@@ -55,7 +56,7 @@ public:
     ledger_.is_estimated = !can_run_;
     ledger_.alternatives_s.clear();
     if (study_.best && !study_.is_busy) {
-      best_time_.recall(study_.best->time_s, 1);
+      best_time_.recall(study_.best->time_s, recalled_samples);
     }
   }
 
@@ -135,7 +136,8 @@ private:
 
   // The leader's undisturbed time sets the scale of the earlier trials and of the layers, which add up to it.
   void put_on_scale(Verdict& verdict) {
-    if (verdict.time_s != std::exchange(leader_s_, verdict.time_s)) {
+    if (const double before_s = std::exchange(leader_s_, verdict.time_s);
+        before_s > 0 && before_s != leader_s_) {
       best_time_.replace_kernel(now_s());
     }
     best_time_.add(verdict.timing.clean_s);

@@ -1,5 +1,7 @@
 #include "core/store/records.h"
 
+#include "core/base/speed_up.h"
+
 #include <array>
 #include <cmath>
 #include <fmt/core.h>
@@ -7,8 +9,6 @@
 namespace ridgeline::store {
 
 namespace {
-
-constexpr double max_plain_spread = 1.1;
 
 // The factor from the speed-up to the ends of its interval.
 double vendor_spread(const Baseline& baseline) {
@@ -37,22 +37,12 @@ std::optional<double> Study::vendor_ratio() const {
     return std::nullopt;
   }
   const double ratio = *vendor_s / best->time_s;
-  const double spread = vendor_spread(baseline);
-  return spread > max_plain_spread && std::abs(std::log(ratio)) < std::log(spread) ? std::nullopt
-                                                                                   : std::optional(ratio);
+  return is_supported_speed_up(ratio, vendor_spread(baseline)) ? std::optional(ratio) : std::nullopt;
 }
 
 std::string Study::vendor_ratio_text() const {
   const std::optional<double> ratio = vendor_ratio();
-  const double spread = vendor_spread(baseline);
-  if (!ratio) {
-    return "";
-  }
-  if (spread > max_plain_spread) {
-    return *ratio > 1 ? fmt::format("≥{:.2f}×", *ratio / spread) : fmt::format("≤{:.2f}×", *ratio * spread);
-  }
-  const std::string text = fmt::format("{:.2f}×", *ratio);
-  return text != "1.00×" && std::abs(std::log(*ratio)) < std::log(spread) ? "≈1×" : text;
+  return ratio ? speed_up_text(*ratio, vendor_spread(baseline)) : "";
 }
 
 } // namespace ridgeline::store

@@ -3,6 +3,7 @@
 #include "core/base/clock.h"
 #include "core/measure/statistics.h"
 #include "core/study/sweep.h"
+#include "core/study/work.h"
 
 #include <cmath>
 
@@ -16,15 +17,13 @@ constexpr double min_rescale_interval_s = 0.25;
 // Keeps two times in order when they are as good as equal.
 constexpr double hair = 1.0001;
 constexpr double moving_weight = 0.125;
+constexpr double max_peak_share = 1.005;
 
 // `factor` takes the calibration's times to the study's.
-void take_lines(Baseline& baseline, const Calibration& calibration, double factor) {
+void take_vendor(Baseline& baseline, const Calibration& calibration, double factor) {
   if (calibration.vendor_time_s) {
     baseline.vendor_time_s = factor * *calibration.vendor_time_s;
     baseline.vendor_ci_s = factor * calibration.vendor_ci_s;
-  }
-  if (calibration.peak_gflops > baseline.peak_gflops.value_or(0)) {
-    baseline.peak_gflops = calibration.peak_gflops;
   }
 }
 
@@ -55,6 +54,10 @@ void Scoreboard::note(const Trial& trial) {
 void Scoreboard::recall(const Trial& trial) {
   leaders_.add(trial);
   note(trial);
+  // Release 0.1 gave the race a scale of its own, so its speed-up is brought to the trials'.
+  if (study_.best && study_.best->trial == trial.number && study_.best->vendor_time_s) {
+    study_.baseline.vendor_time_s = *study_.best->vendor_time_s * (trial.time_s / study_.best->time_s);
+  }
   if (study_.best && study_.best->trial == trial.number && study_.objective == "time" && !study_.is_busy) {
     best_time_.recall(study_.best->time_s, study_.trials);
   }
@@ -84,7 +87,8 @@ bool Scoreboard::add(measure::Outcome& outcome) {
   next.trials += 1;
   next.ok += trial.status == Status::ok ? 1 : 0;
   next.is_busy = lately_disturbed_ > 0.5;
-  take_lines(next.baseline, outcome.calibration, factor_);
+  take_vendor(next.baseline, outcome.calibration, factor_);
+  peak_gflops_ = std::max(peak_gflops_, outcome.calibration.peak_gflops);
   const bool gained = leaders_.add(trial) || (trial.status == Status::ok && !study_.best);
   if (gained) {
     next.best = {.trial = trial.number,
@@ -95,6 +99,7 @@ bool Scoreboard::add(measure::Outcome& outcome) {
   } else if (next.best && next.best->vendor_time_s) {
     next.best->vendor_time_s = next.baseline.vendor_time_s;
   }
+  set_peak(next, next.best ? next.best->time_s : 0);
   library_.append(next, trial, gained ? outcome.artefact.get() : nullptr);
   study_ = std::move(next);
 
@@ -108,6 +113,18 @@ bool Scoreboard::add(measure::Outcome& outcome) {
     next_rescale_s_ = now_s() + std::max(min_rescale_interval_s, (now_s() - start_s) / rescale_share);
   }
   return gained;
+}
+
+void Scoreboard::set_peak(store::Study& next, double best_s) {
+  peak_gflops_ = std::max(peak_gflops_, next.baseline.peak_gflops.value_or(0));
+  bool is_beaten = next.best && next.gflops(best_s) > max_peak_share * peak_gflops_;
+  if (is_beaten && peak_gflops_ > 0) {
+    if (work_.first != next.best->config) {
+      work_ = {next.best->config, work_of(next, next.best->config).share};
+    }
+    is_beaten = work_.second * next.gflops(best_s).value_or(0) > max_peak_share * peak_gflops_;
+  }
+  next.baseline.peak_gflops = peak_gflops_ > 0 && !is_beaten ? std::optional(peak_gflops_) : std::nullopt;
 }
 
 double Scoreboard::correction() const {
@@ -146,6 +163,7 @@ void Scoreboard::rescale(store::Study next, double factor, const std::map<Config
     next.best->vendor_time_s = next.best->raced ? baseline.vendor_time_s : std::nullopt;
   }
   fastest_s_ *= factor;
+  set_peak(next, fastest_s_);
   revise(
       std::move(next),
       [&](Trial& trial) {
@@ -196,7 +214,8 @@ void Scoreboard::crown(const std::vector<store::Best>& entrants, const measure::
                                                     : std::max(result.time_s * to_stored, winner_s * hair),
                             .ci_s = result.ci_s * to_stored};
   }
-  take_lines(next.baseline, race.calibration, to_stored);
+  take_vendor(next.baseline, race.calibration, to_stored);
+  peak_gflops_ = std::max(peak_gflops_, race.calibration.peak_gflops);
   if (is_by_time) {
     fastest_s_ = winner_s;
     best_time_.add_settled(race.calibration.settled_samples_s);

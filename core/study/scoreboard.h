@@ -36,6 +36,8 @@ private:
               const Artefact* artefact = nullptr);
   void rescale(store::Study next, double factor, const std::map<Config, Result>& raced = {},
                const Artefact* artefact = nullptr);
+  // A peak that the best kernel beats was measured in a slow spell, so the study has none until it is raised.
+  void set_peak(store::Study& next, double best_s);
   [[nodiscard]] double correction() const;
 
   store::Library& library_;
@@ -46,9 +48,11 @@ private:
   double factor_ = 1; // From the device's times to the stored ones.
   double fastest_s_ = HUGE_VAL;
   double next_rescale_s_ = 0;
-  std::int64_t timed_ = 0;      // Ok trials.
-  std::int64_t disturbed_ = 0;  // Those of them with a disturbed sample,
-  double lately_disturbed_ = 0; // and their moving share.
+  double peak_gflops_ = 0;
+  std::pair<Config, double> work_; // A best config, and its share of the plain formula's work.
+  std::int64_t timed_ = 0;         // Ok trials.
+  std::int64_t disturbed_ = 0;     // Those of them with a disturbed sample,
+  double lately_disturbed_ = 0;    // and their moving share.
 };
 
 } // namespace ridgeline::study

@@ -1,4 +1,5 @@
 // Recorded spaces, the Space view, overlays and Compare, clicked through as a user would.
+#include "core/base/units.h"
 #include "core/formats/recording.h"
 #include "core/study/recorded.h"
 #include "tests/gui/window_fixture.h"
@@ -198,11 +199,12 @@ TEST_F(ExploreTest, LiveOverlaysOtherStudiesWithLabels) {
   const auto& live = chart<LiveChart>("Live chart");
   choose({"View", "Overlay in Live", "All of this task"});
   ASSERT_TRUE(driver::eventually([&] { return live.line_labels().size() == 3; }));
-  EXPECT_THAT(live.line_labels(), testing::UnorderedElementsAre("#3 auto", "#2 grid", "#1 random"));
+  const QString time = QString::fromStdString(format_time(library.study(3).best->time_s));
+  EXPECT_THAT(live.line_labels(), testing::UnorderedElementsAre("#3 auto " + time, "#2 grid", "#1 random"));
   // The grid starts at x=8, y=1, which takes 10.4 ms.
   EXPECT_THAT(live.csv(), testing::ContainsRegex("\n2,1,[^,]*,0.0104\n"));
   choose({"View", "Overlay in Live", "None"});
-  EXPECT_TRUE(driver::eventually([&] { return live.line_labels() == QStringList{"best so far"}; }));
+  EXPECT_TRUE(driver::eventually([&] { return live.line_labels() == QStringList{"best " + time}; }));
 }
 
 TEST_F(ExploreTest, ComparesStrategiesAndCanBeCancelled) {

@@ -1,10 +1,12 @@
 #include "widgets/study/headline.h"
 
+#include "core/base/speed_up.h"
 #include "core/base/units.h"
 #include "core/schedule/algorithms.h"
 #include "widgets/state/study_facts.h"
 #include "widgets/theme/controls.h"
 
+#include <cmath>
 #include <fmt/core.h>
 
 namespace ridgeline::widgets {
@@ -24,6 +26,15 @@ Figure best_of(const store::Study& study) {
                   (best->raced ? "A final race confirmed it." : "A final race will confirm it.");
   }
   return figure;
+}
+
+Figure gain_of(const Trial* start, const Trial* best) {
+  std::string text = start != nullptr && start == best ? "1.00×" : "";
+  if (start != nullptr && best != nullptr && start != best) {
+    // The best's own interval is that of the scale, which a ratio does not share.
+    text = speed_up_text(start->cost() / best->cost(), std::exp(start->ci_s / start->time_s));
+  }
+  return {text.empty() ? unknown_figure : text, "gained by tuning", "The best trial against the first."};
 }
 
 std::vector<Figure> recorded_figures(const store::Study& study, std::optional<double> median_s) {
@@ -71,9 +82,7 @@ std::vector<Figure> headline_figures(const store::Study& study, const Context& c
   }
   const std::int64_t failed = study.trials - study.ok;
   if (std::ssize(figures) + 3 <= most_figures) {
-    const double gain = start != nullptr && best != nullptr ? start->cost() / best->cost() : 0;
-    figures.push_back({gain > 0 ? fmt::format("{:.2f}×", gain) : unknown_figure, "gained by tuning",
-                       "The best trial against the first."});
+    figures.push_back(gain_of(start, best));
   }
   const std::string rate =
       study.trials > 1 && study.wall_s > 0

@@ -80,7 +80,7 @@ RaceReply run_race(Stopwatch& stopwatch, std::vector<Contender>& entrants, Conte
   };
   const Samples fresh = take_rounds(stopwatch, finalists, end_s, fixed, pair_up);
   const double time_s = best_time_s > 0 ? best_time_s : median(fresh[0]);
-  if (fixed == 0 && vendor_timing.is_surprising(time_s)) {
+  if (vendor != nullptr && (fixed > 0 ? fixed < 2 * least_rounds : vendor_timing.is_surprising(time_s))) {
     take_rounds(stopwatch, finalists, 0, 0, pair_up);
   }
   const double scale = time_s / reply.placings.front().time_s;
@@ -91,7 +91,7 @@ RaceReply run_race(Stopwatch& stopwatch, std::vector<Contender>& entrants, Conte
   const std::vector<double>& own = winner.clean_s.empty() ? fresh[0] : winner.clean_s;
   reply.placings.front().ci_s = time_s * median_interval(own) / median(own);
   reply.calibration.settled_samples_s = std::exchange(winner.clean_s, {});
-  vendor_timing.report(time_s, fixed == 1 ? 1 : 2, reply.calibration);
+  vendor_timing.report(time_s, reply.calibration);
   return reply;
 }
 

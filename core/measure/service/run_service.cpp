@@ -187,11 +187,13 @@ public:
   }
 
 private:
-  // Up to `usual_samples`, or fewer if they are slow or the deadline is near.
   [[nodiscard]] bool wants_more(std::size_t samples, double start_s) const {
-    if (setup_.timing.repeat > 0 || samples == 0) {
-      return std::cmp_less(samples, std::max(setup_.timing.repeat, 1));
-    }
+    return setup_.timing.repeat > 0 ? std::cmp_less(samples, setup_.timing.repeat)
+                                    : samples == 0 || wants_usual(samples, start_s);
+  }
+
+  // Up to `usual_samples`, or fewer if they are slow or the deadline is near.
+  [[nodiscard]] bool wants_usual(std::size_t samples, double start_s) const {
     const double spent_s = now_s() - start_s;
     return samples < usual_samples &&
            (spent_s < few_samples_s || (samples < 2 && stopwatch_.has_time(spent_s)));
@@ -260,8 +262,11 @@ private:
         setup_.timing.repeat > 0 ? 0 : std::min(stint_calls * best_.latest_s, longest_stint_s);
     const std::vector<double> brief_s = std::exchange(best_.clean_s, {});
     std::size_t stints = 0;
-    for (const double start_s = now_s(); vendor_.runnable ? wants_more(stints, start_s) : stints == 0;
-         ++stints) {
+    // A speed-up needs an interval, however few samples the trials take.
+    const auto wants_pair = [&, start_s = now_s()] {
+      return wants_more(stints, start_s) || wants_usual(stints, start_s);
+    };
+    for (; vendor_.runnable ? wants_pair() : stints == 0; ++stints) {
       const double own_s = stopwatch_.settled_sample(best_, stint_s);
       if (vendor_.runnable) {
         vendor_timing_.add(vendor_, stopwatch_.settled_sample(vendor_, stint_s), best_, own_s);
@@ -283,11 +288,12 @@ private:
       if (vendor_timing_.is_surprising(best_time_s_)) {
         take_stints(result);
       }
-      vendor_timing_.report(best_time_s_, setup_.timing.repeat == 1 ? 1 : 2, result);
+      vendor_timing_.report(best_time_s_, result);
+      raise_peak(peak_gflops_ > 0 ? 1 : 0);
       next_stints_s_ = now_s() + std::max(min_stints_interval_s, (now_s() - start_s) / stints_share);
     }
-    // The peak is sampled whenever a kernel runs faster than ever, so that both are from the machine's best
-    // moments. If the kernel then beats it, both are measured again.
+    // The peak is also sampled whenever a kernel runs faster than ever, so that both are from the machine's
+    // best moments. If the kernel then beats it, both are measured again.
     if (!best_.clean_s.empty() && std::ranges::min(best_.clean_s) < 0.99 * fastest_sample_s_) {
       fastest_sample_s_ = std::ranges::min(best_.clean_s);
       if (const double peak = raise_peak(1); peak > 0 && setup_.flops / fastest_sample_s_ > 1e9 * peak &&

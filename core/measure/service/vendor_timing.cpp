@@ -22,8 +22,8 @@ bool VendorTiming::is_surprising(double kernel_time_s) const {
          std::abs(median(log_ratios_) - std::log(*reported_s_ / kernel_time_s)) > std::log(surprising_ratio);
 }
 
-void VendorTiming::report(double kernel_time_s, std::size_t min_pairs, Calibration& calibration) {
-  if (log_ratios_.size() >= min_pairs) {
+void VendorTiming::report(double kernel_time_s, Calibration& calibration) {
+  if (log_ratios_.size() >= 2) {
     calibration.vendor_time_s = reported_s_ = kernel_time_s * std::exp(median(log_ratios_));
     calibration.vendor_ci_s = *reported_s_ * median_interval(log_ratios_);
   }

@@ -15,13 +15,11 @@ public:
   // Before it is timed beside another kernel.
   void clear() { log_ratios_.clear(); }
 
-  [[nodiscard]] std::size_t pairs() const { return log_ratios_.size(); }
   // Whether its time should be measured again before it is believed, since it is far from the last that was
   // reported.
   [[nodiscard]] bool is_surprising(double kernel_time_s) const;
-  // On the scale where the kernel takes `kernel_time_s`. It reports nothing from fewer pairs than
-  // `min_pairs`.
-  void report(double kernel_time_s, std::size_t min_pairs, Calibration& calibration);
+  // On the scale where the kernel takes `kernel_time_s`. One pair has no interval, so it reports nothing.
+  void report(double kernel_time_s, Calibration& calibration);
 
 private:
   std::vector<double> log_ratios_;

@@ -22,11 +22,12 @@ TEST(VendorTiming, CountsOnlyUndisturbedPairsAndDoubtsAJump) {
   VendorTiming timing;
   Calibration calibration;
   timing.add(disturbed, 327, calm, 1);
-  timing.report(1, 1, calibration);
+  timing.add(calm, 4, calm, 2);
+  timing.report(1, calibration);
   EXPECT_FALSE(calibration.vendor_time_s);
 
   timing.add(calm, 6, calm, 3);
-  timing.report(1, 1, calibration);
+  timing.report(1, calibration);
   EXPECT_DOUBLE_EQ(calibration.vendor_time_s.value(), 2);
   EXPECT_FALSE(timing.is_surprising(1));
   timing.clear();

@@ -74,6 +74,17 @@ TEST_F(ScoreboardTest, TheMachineIsBusyWhileMostTrialsAreDisturbed) {
   EXPECT_FALSE(library.study(study.id).is_busy);
 }
 
+TEST_F(ScoreboardTest, APeakThatTheBestBeatsIsWithheldUntilItIsRaised) {
+  study.flops = 8e9;
+  study.fingerprint = "a user's kernel";
+  add(2, {.peak_gflops = 5});
+  EXPECT_EQ(study.baseline.peak_gflops, 5);
+  add(1);
+  EXPECT_FALSE(library.study(study.id).baseline.peak_gflops);
+  add(3, {.peak_gflops = 10});
+  EXPECT_EQ(library.study(study.id).baseline.peak_gflops, 10);
+}
+
 TEST(SpeedUp, SaysOnlyWhatItsIntervalSupports) {
   const auto text = [](double vendor_s, double share) {
     return store::Study{.baseline = {.vendor_time_s = vendor_s, .vendor_ci_s = share * vendor_s},
