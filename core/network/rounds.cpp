@@ -25,7 +25,7 @@ constexpr double longest_round_s = 30;
 constexpr std::int64_t most_first_trials = 16;
 constexpr double review_share = 0.08; // Of the time, at most, for the heats between rounds.
 constexpr double survey_share = 0.25;
-constexpr double most_ending_share = 0.3;
+constexpr double most_ending_share = 0.15;
 // The lineups in the heats at the end: a last review of the runners-up, and then one of the latest bests and
 // the final heat.
 constexpr double reviewing_entrants = 8;
@@ -280,9 +280,10 @@ private:
       const double first_s =
           std::max(std::min(allowance_s() / static_cast<double>(3 * tasks), longest_first_round_s),
                    least_starts_in_a_round * start_cost_s_);
-      // A slow layer needs longer to get more than a trial or two.
+      // A slow layer needs longer to get more than a trial or two, and few tasks need not take turns often.
       const double calls_s =
-          std::min(least_calls_in_a_round * Roster::known_s(post).value_or(0), allowance_s() / 4);
+          std::min(4 * least_calls_in_a_round * Roster::known_s(post).value_or(0), allowance_s()) /
+          static_cast<double>(std::min<std::size_t>(tasks, 4));
       round.time_s =
           std::min(std::max({first_s, calls_s, std::min(post.prospect.spent_s, longest_round_s)}), left_s());
     }

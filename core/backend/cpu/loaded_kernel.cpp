@@ -5,9 +5,18 @@
 
 #include <fmt/core.h>
 
+#include <cstring>
 #include <dlfcn.h>
+#include <utility>
 
 namespace ridgeline::cpu {
+
+namespace {
+
+constexpr std::size_t min_kept_bytes = 16 << 20;
+constexpr std::int64_t page_bytes = 4096;
+
+} // namespace
 
 Pool make_pool(int threads) {
   Pool pool(rl_pool_create(threads), rl_pool_destroy);
@@ -15,6 +24,30 @@ Pool make_pool(int threads) {
     throw WorkError(fmt::format("cannot start {} threads", threads));
   }
   return pool;
+}
+
+WorkingMemory::Block& WorkingMemory::spare() {
+  static Block block{};
+  return block;
+}
+
+WorkingMemory::WorkingMemory(std::size_t bytes) {
+  if (bytes >= min_kept_bytes) {
+    block_ = std::exchange(spare(), {});
+  }
+  if (block_.start != nullptr && block_.bytes >= bytes) {
+    std::memset(block_.start, 0, bytes);
+  } else {
+    rl_block_destroy(block_);
+    block_ = {rl_block_create(bytes), bytes};
+  }
+}
+
+WorkingMemory::~WorkingMemory() {
+  if (block_.bytes >= min_kept_bytes && block_.start != nullptr && block_.bytes > spare().bytes) {
+    std::swap(block_, spare());
+  }
+  rl_block_destroy(block_);
 }
 
 LoadedKernel::LoadedKernel(const std::string& image, rl_pool& pool, const Arguments& arguments,
@@ -30,7 +63,10 @@ LoadedKernel::LoadedKernel(const std::string& image, rl_pool& pool, const Argume
   const double bytes = static_cast<double>(kernel->shared_bytes) +
                        static_cast<double>(kernel->scratch_bytes) * static_cast<double>(kernel->threads);
   if (bytes <= static_cast<double>(most_bytes)) {
-    instance_.reset(rl_create(kernel, &pool, arguments.all().data()));
+    const std::int64_t shared_bytes = (kernel->shared_bytes + page_bytes - 1) / page_bytes * page_bytes;
+    if (char* start = memory_.emplace(shared_bytes + rl_scratch_bytes(kernel)).start()) {
+      instance_.reset(rl_create_in(kernel, &pool, arguments.all().data(), start, start + shared_bytes));
+    }
   }
   if (!instance_) {
     throw OverLimit(
