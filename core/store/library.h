@@ -63,8 +63,8 @@ public:
   // For a network whose file has moved.
   void set_task(StudyId id, const std::string& task);
   // Passes each stored trial to `change`, and stores the study with them in one transaction. `change` may
-  // alter a trial's time, status, metrics and log. The study's counts, its revision and its best's figures
-  // are brought up to date.
+  // alter a trial's time, samples, status, metrics and log. The study's counts, its revision and its best's
+  // figures are brought up to date.
   void revise(Study& study, const std::function<void(Trial&)>& change, const Artefact* artefact = nullptr);
   // Takes over a study to resume it. Throws InputError if it is running.
   void claim(StudyId id);

@@ -34,15 +34,16 @@ void Rows::insert_trial(StudyId id, const Trial& trial) {
 }
 
 void Rows::update_trial(StudyId id, const Trial& trial) {
-  Query update = database_.query(
-      "UPDATE trials SET status = :status, time_s = :time, ci_s = :ci, metrics = :metrics, log = :log "
-      "WHERE study = :study AND number = :number");
+  Query update =
+      database_.query("UPDATE trials SET status = :status, time_s = :time, ci_s = :ci, samples_s = :samples, "
+                      "metrics = :metrics, log = :log WHERE study = :study AND number = :number");
   if (trial.status == Status::ok) {
     update.bind(":time", trial.time_s).bind(":ci", trial.ci_s);
   }
   update.bind(":study", id)
       .bind(":number", trial.number)
       .bind(":status", to_string(trial.status))
+      .bind(":samples", Blob{encode_samples(trial.samples_s)})
       .bind(":metrics", encode_metrics(trial.metrics))
       .bind(":log", trial.log)
       .step();

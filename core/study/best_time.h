@@ -28,6 +28,7 @@ public:
   // slower than this one.
   void replace_kernel(double now_s);
 
+  [[nodiscard]] const std::vector<double>& settled_samples_s() const { return settled_s_; }
   // Empty until there is a sample.
   [[nodiscard]] std::optional<double> time_s(double now_s) const;
 

@@ -18,6 +18,7 @@ constexpr double min_rescale_interval_s = 0.25;
 constexpr double hair = 1.0001;
 constexpr double moving_weight = 0.125;
 constexpr double max_peak_share = 1.005;
+constexpr std::ptrdiff_t max_race_samples = 40;
 
 // `factor` takes the calibration's times to the study's.
 void take_vendor(Baseline& baseline, const Calibration& calibration, double factor) {
@@ -152,7 +153,7 @@ void Scoreboard::revise(store::Study next, const std::function<void(Trial&)>& ch
   }
 }
 
-void Scoreboard::rescale(store::Study next, double factor, const std::map<Config, Result>& raced,
+void Scoreboard::rescale(store::Study next, double factor, const std::function<void(Trial&)>& place,
                          const Artefact* artefact) {
   Baseline& baseline = next.baseline;
   if (baseline.vendor_time_s) {
@@ -167,10 +168,7 @@ void Scoreboard::rescale(store::Study next, double factor, const std::map<Config
   revise(
       std::move(next),
       [&](Trial& trial) {
-        if (const auto result = raced.find(trial.config); result != raced.end()) {
-          trial.rescale(result->second.time_s / trial.time_s);
-          trial.ci_s = result->second.ci_s;
-        }
+        place(trial);
         trial.rescale(factor);
         objective_.rescore(trial);
       },
@@ -204,9 +202,8 @@ void Scoreboard::crown(const std::vector<store::Best>& entrants, const measure::
   // The winner takes the top place, whoever had it. With another objective, it is the only entrant and keeps
   // its time.
   const bool is_by_time = study_.objective == "time";
-  const double winner_s = !is_by_time                                    ? next.best->time_s
-                          : next.best->trial == leaders_.fastest().trial ? fastest_s_
-                                                                         : fastest_s_ / hair;
+  const bool has_led = is_by_time && next.best->trial == leaders_.fastest().trial;
+  const double winner_s = !is_by_time ? next.best->time_s : has_led ? fastest_s_ : fastest_s_ / hair;
   const double to_stored = winner_s / first.time_s;
   std::map<Config, Result> raced;
   for (const Result& result : race.results) {
@@ -222,7 +219,19 @@ void Scoreboard::crown(const std::vector<store::Best>& entrants, const measure::
     Result& winner = raced[first.config];
     winner.ci_s = winner_s * best_time_.interval().value_or(winner.ci_s / winner_s);
   }
-  rescale(std::move(next), correction(), raced, race.artefact.get());
+  const auto place = [&](Trial& trial) {
+    if (const auto result = raced.find(trial.config); result != raced.end()) {
+      trial.rescale(result->second.time_s / trial.time_s);
+      trial.ci_s = result->second.ci_s;
+    }
+    // These are what its time mostly rests on.
+    if (trial.config == first.config && study_.timing.repeat == 0) {
+      const auto& own_s = has_led ? best_time_.settled_samples_s() : race.calibration.settled_samples_s;
+      trial.samples_s.insert(trial.samples_s.end(),
+                             own_s.end() - std::min(std::ssize(own_s), max_race_samples), own_s.end());
+    }
+  };
+  rescale(std::move(next), correction(), place, race.artefact.get());
 }
 
 } // namespace ridgeline::study

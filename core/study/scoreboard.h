@@ -34,8 +34,10 @@ private:
   void note(const Trial& trial);
   void revise(store::Study next, const std::function<void(Trial&)>& change,
               const Artefact* artefact = nullptr);
-  void rescale(store::Study next, double factor, const std::map<Config, Result>& raced = {},
-               const Artefact* artefact = nullptr);
+  // `place` first changes the trials of a race.
+  void rescale(
+      store::Study next, double factor, const std::function<void(Trial&)>& place = [](Trial&) {},
+      const Artefact* artefact = nullptr);
   // A peak that the best kernel beats was measured in a slow spell, so the study has none until it is raised.
   void set_peak(store::Study& next, double best_s);
   [[nodiscard]] double correction() const;

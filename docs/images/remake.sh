@@ -30,7 +30,8 @@ for picture; do
     live)
       "$bin/ridgeline" tune conv2d ic=128 h=28 w=28 oc=128 kh=3 kw=3 pad=1 const=W --threads 1 --time 4
       "$bin/ridgeline" tune dense m=128 n=1024 k=1024 const=W --threads 1 --time 4
-      "$bin/ridgeline" tune matmul m=256 n=256 k=256 --threads 1 --time 10 --no-transfer
+      "$bin/ridgeline" tune conv2d ic=512 h=7 w=7 oc=512 kh=3 kw=3 pad=1 const=W --threads 1 --time 20 \
+        --no-transfer
       shoot live-dark
       shoot live-light
       ;;

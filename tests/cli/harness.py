@@ -29,7 +29,7 @@ def wait_until(condition, what):
 
 def as_measured(trials):
     """What stays the same when a study goes on, since its times may move to a better scale."""
-    return [(trial["number"], trial["config"], trial["status"], trial["samples_s"]) for trial in trials]
+    return [(trial["number"], trial["config"], trial["status"], trial["samples_s"][:1]) for trial in trials]
 
 
 class ProgramTest(unittest.TestCase):

@@ -166,8 +166,11 @@ void RooflineChart::paint_roofs(QPainter& painter) const {
                       place(x_.high, peak_));
     painter.setPen(QPen(colours().text, 1.6));
     painter.drawLine(flat);
-    paint_text(painter, {flat.x2() - 160, flat.y2() - 17, 160, 16}, Qt::AlignRight,
-               qs("measured peak " + format_number(peak_)), colours().muted);
+    // Points that pass the line do so on the right.
+    const bool is_passed = nominal_peak_ > 0;
+    paint_text(painter, {is_passed ? flat.x1() : flat.x2() - 160, flat.y2() - 17, 160, 16},
+               is_passed ? Qt::AlignLeft : Qt::AlignRight, qs("measured peak " + format_number(peak_)),
+               colours().muted);
   }
 }
 

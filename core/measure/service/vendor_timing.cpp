@@ -8,6 +8,7 @@ namespace ridgeline::measure {
 namespace {
 
 constexpr double surprising_ratio = 1.25;
+constexpr double max_firm_interval = 0.05;
 
 } // namespace
 
@@ -23,9 +24,14 @@ bool VendorTiming::is_surprising(double kernel_time_s) const {
 }
 
 void VendorTiming::report(double kernel_time_s, Calibration& calibration) {
-  if (log_ratios_.size() >= 2) {
+  if (log_ratios_.size() < 2) {
+    return;
+  }
+  const double interval = median_interval(log_ratios_);
+  if (interval <= std::max(max_firm_interval, reported_interval_)) {
     calibration.vendor_time_s = reported_s_ = kernel_time_s * std::exp(median(log_ratios_));
-    calibration.vendor_ci_s = *reported_s_ * median_interval(log_ratios_);
+    calibration.vendor_ci_s = *reported_s_ * interval;
+    reported_interval_ = interval;
   }
 }
 

@@ -6,6 +6,8 @@
 #include "core/measure/messages.h"
 #include "core/measure/service/stopwatch.h"
 
+#include <cmath>
+
 namespace ridgeline::measure {
 
 class VendorTiming {
@@ -18,12 +20,14 @@ public:
   // Whether its time should be measured again before it is believed, since it is far from the last that was
   // reported.
   [[nodiscard]] bool is_surprising(double kernel_time_s) const;
-  // On the scale where the kernel takes `kernel_time_s`. One pair has no interval, so it reports nothing.
+  // On the scale where the kernel takes `kernel_time_s`. It reports nothing from one pair, which has no
+  // interval, or if the interval is wide and the last report's was narrower.
   void report(double kernel_time_s, Calibration& calibration);
 
 private:
   std::vector<double> log_ratios_;
   std::optional<double> reported_s_;
+  double reported_interval_ = HUGE_VAL;
 };
 
 } // namespace ridgeline::measure

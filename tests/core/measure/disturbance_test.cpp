@@ -33,6 +33,9 @@ TEST(VendorTiming, CountsOnlyUndisturbedPairsAndDoubtsAJump) {
   timing.clear();
   timing.add(calm, 9, calm, 3);
   EXPECT_TRUE(timing.is_surprising(1));
+  timing.add(calm, 12, calm, 3);
+  timing.report(1, calibration);
+  EXPECT_DOUBLE_EQ(calibration.vendor_time_s.value(), 2);
 }
 
 } // namespace

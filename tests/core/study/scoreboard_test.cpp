@@ -63,6 +63,7 @@ TEST_F(ScoreboardTest, ARacesWinnerIsTheTopRowAndItsEntrantsHaveItsRatios) {
                                          .calibration = {.settled_samples_s = {1, 1}, .vendor_time_s = 20}});
   expect_stored({2, 1.2, 1});
   EXPECT_EQ(library.study(study.id).best->trial, 3);
+  EXPECT_THAT(library.trials(study.id).back().samples_s, testing::ElementsAre(2.1, 1, 1));
   EXPECT_EQ(library.study(study.id).vendor_ratio_text(), "2.00×");
 }
 
