@@ -7,6 +7,7 @@
 #include "widgets/state/selection.h"
 #include "widgets/theme/colours.h"
 
+#include <QGraphicsLineItem>
 #include <QtTest/qtestkeyboard.h>
 #include <QtTest/qtestmouse.h>
 
@@ -55,6 +56,19 @@ TEST_F(LiveChartTest, PointsLieWhereQtChartsPutsTheirValues) {
   chart.set_logarithmic(true);
   QCoreApplication::processEvents();
   EXPECT_LT(gap(1, 2), 1);
+}
+
+TEST_F(LiveChartTest, TheAxesFollowASmallChangeOfSize) {
+  chart.resize(800, 410);
+  QCoreApplication::processEvents();
+  double lowest = 0;
+  for (QGraphicsItem* item : chart.scene()->items()) {
+    if (const auto* grid = qgraphicsitem_cast<QGraphicsLineItem*>(item);
+        grid != nullptr && grid->isVisible()) {
+      lowest = std::max(lowest, grid->line().y1());
+    }
+  }
+  EXPECT_NEAR(lowest, chart.chart()->plotArea().bottom(), 1);
 }
 
 TEST_F(LiveChartTest, AClickPicksTheTrialUnderIt) {

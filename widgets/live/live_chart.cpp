@@ -255,13 +255,15 @@ bool LiveChart::fit_axes() {
   }
 
   const bool moved = x != x_ || y != y_ || plot != plot_;
-  if (std::exchange(plot_, plot) != plot && plot.isValid()) {
+  const bool is_resized = std::exchange(plot_, plot) != plot && plot.isValid();
+  if (is_resized) {
     chart()->setPlotArea(plot);
   }
-  if (std::exchange(x_, x) != x) {
+  // Qt Charts leaves the axes where they were when only the plot area changes.
+  if (std::exchange(x_, x) != x || is_resized) {
     show_scale(*x_axis_, x, tick_number);
   }
-  if (std::exchange(y_, y) != y) {
+  if (std::exchange(y_, y) != y || is_resized) {
     show_scale(*y_axis_, y, y_label);
   }
   const bool blank = most == 0 && curve_.points.empty();

@@ -157,7 +157,8 @@ void StudyList::list_trace(const QStringList& paths, const QString& title, const
   item->setData(paths, StudyModel::id_role);
   item->setData(summary, StudyModel::state_role);
   trace_model_->setItem(latest_trace_, item);
-  traces_->setFixedHeight(entry_height * std::min(trace_model_->rowCount(), most_traces_shown));
+  traces_->setFixedHeight(entry_height * std::min(trace_model_->rowCount(), most_traces_shown) +
+                          2 * traces_->frameWidth());
   traces_heading_->show();
   traces_->show();
   set_marking_trace(marking_trace_);
@@ -170,7 +171,8 @@ void StudyList::refresh() {
   const int networks = network_model_->rowCount();
   networks_heading_->setHidden(networks == 0);
   networks_->setHidden(networks == 0);
-  networks_->setFixedHeight(entry_height * std::min(networks, most_networks_shown));
+  networks_->setFixedHeight(entry_height * std::min(networks, most_networks_shown) +
+                            2 * networks_->frameWidth());
   show_text(empty_, model_->rowCount() > 0 || !workspace_.listed() ? ""
                     : workspace_.studies().empty()
                         ? "None yet. Studies show here as they run, from this window or the command line."
