@@ -35,7 +35,8 @@ def aligned(*shape):
 
 
 def address(array):
-    return ctypes.c_void_p(array.ctypes.data)
+    """It keeps the array alive."""
+    return array.ctypes.data_as(ctypes.c_void_p)
 
 
 def exported(path, constants, others):
