@@ -15,6 +15,7 @@ namespace {
 constexpr double kept_share = 0.05;
 constexpr double max_kept_s = 0.5;
 constexpr double winner_share = 0.15;
+constexpr double whole_margin = 1.3; // Over its estimate, which is from a few tiles.
 constexpr double min_winner_s = 0.3;
 constexpr double hard_share = 0.001;
 constexpr double min_hard_s = 3e-3;
@@ -75,7 +76,7 @@ public:
     return verdict;
   }
   [[nodiscard]] double whole_check_s() const override {
-    return checker_->coverage().is_whole ? 0 : std::min(checker_->whole_s(), winner_s_);
+    return checker_->coverage().is_whole ? 0 : whole_margin * std::min(checker_->whole_s(), winner_s_);
   }
 
   [[nodiscard]] std::size_t hard_sets() const override { return hard_.size(); }
