@@ -1,16 +1,16 @@
 #include "app/cli/arguments.h"
 
 #include "app/cli/options.h"
-#include "app/cli/recorded_space.h"
+#include "app/cli/tune/recorded_space.h"
 #include "core/base/error.h"
-#include "core/base/outputs.h"
+#include "core/base/files/outputs.h"
 #include "core/base/text.h"
 #include "core/base/units.h"
-#include "core/formats/models/models.h"
-#include "core/store/library.h"
-#include "core/study/recorded.h"
-#include "core/task/einsum.h"
-#include "core/task/kernel_file.h"
+#include "core/network/importers/models.h"
+#include "core/library/store/library.h"
+#include "core/tuner/study/recorded.h"
+#include "core/task/operators/einsum.h"
+#include "core/task/user_kernel/kernel_file.h"
 
 #include <fmt/core.h>
 

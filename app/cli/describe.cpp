@@ -3,9 +3,9 @@
 #include "app/cli/output.h"
 #include "core/base/text.h"
 #include "core/base/units.h"
-#include "core/measure/devices.h"
-#include "core/study/objective.h"
-#include "core/study/work.h"
+#include "core/device/measure/devices.h"
+#include "core/tuner/study/objective.h"
+#include "core/tuner/study/work.h"
 
 #include <fmt/core.h>
 

@@ -1,7 +1,7 @@
 // A study in words, as several commands show it.
 #pragma once
 
-#include "core/store/library.h"
+#include "core/library/store/library.h"
 
 namespace ridgeline::cli {
 

@@ -1,11 +1,11 @@
-// The JSON that only the command line prints; core/export/json.h has that of studies. Scripts rely on these
+// The JSON that only the command line prints; core/export/data/json.h has that of studies. Scripts rely on these
 // fields: add to them freely, and rename none.
 #pragma once
 
-#include "core/measure/devices.h"
-#include "core/study/compare.h"
-#include "core/study/model.h"
-#include "core/task/catalogue.h"
+#include "core/device/measure/devices.h"
+#include "core/tuner/study/compare.h"
+#include "core/tuner/study/transfer/model.h"
+#include "core/task/operators/catalogue.h"
 
 #include <filesystem>
 

@@ -1,5 +1,5 @@
 // The `ridgeline` program: runs one command, and turns whatever it throws into a message and an exit status.
-#include "app/cli/fleet.h"
+#include "app/cli/system/fleet.h"
 #include "app/cli/output.h"
 #include "app/cli/parser.h"
 #include "core/base/error.h"

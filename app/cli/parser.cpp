@@ -1,6 +1,6 @@
 #include "app/cli/parser.h"
 
-#include "app/cli/help.h"
+#include "app/cli/manual/help.h"
 #include "core/base/error.h"
 #include "core/base/text.h"
 #include "core/base/version.h"

@@ -3,8 +3,8 @@
 #include "core/base/error.h"
 #include "core/base/text.h"
 #include "core/base/version.h"
-#include "core/search/strategies.h"
-#include "core/store/library.h"
+#include "core/tuner/search/strategies.h"
+#include "core/library/store/library.h"
 #include "widgets/state/file_kind.h"
 #include "widgets/window/views.h"
 

@@ -1,7 +1,7 @@
 // ridgeline-gui: the window.
 #include "app/gui/arguments.h"
 #include "core/base/error.h"
-#include "core/base/outputs.h"
+#include "core/base/files/outputs.h"
 #include "widgets/chart/chart.h"
 #include "widgets/window/main_window.h"
 

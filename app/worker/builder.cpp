@@ -1,4 +1,4 @@
-#include "core/measure/service/serve.h"
+#include "core/device/service/serve.h"
 
 int main() {
   return ridgeline::measure::serve_builds();

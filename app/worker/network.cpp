@@ -1,5 +1,5 @@
-#include "core/measure/service/serve.h"
-#include "core/network/service/heat.h"
+#include "core/device/service/serve.h"
+#include "core/network/service/end_to_end_run.h"
 
 int main() {
   using namespace ridgeline;

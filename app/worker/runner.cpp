@@ -1,5 +1,5 @@
-#include "core/measure/service/rig.h"
-#include "core/measure/service/serve.h"
+#include "core/device/service/runner/harness.h"
+#include "core/device/service/serve.h"
 
 int main() {
   return ridgeline::measure::serve_runs(ridgeline::measure::make_cpu_rig);

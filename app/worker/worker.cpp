@@ -1,6 +1,6 @@
 // `ridgeline-worker`, which `ridgeline worker` starts. A small device has it with no `ridgeline`, so it reads
 // its own arguments.
-#include "core/fleet/worker/worker.h"
+#include "core/device/fleet/worker/worker.h"
 #include "core/base/error.h"
 #include "core/base/interrupt.h"
 #include "core/base/text.h"

@@ -1,7 +1,7 @@
 // Child processes. Arguments go to the program as they are, never through a shell.
 #pragma once
 
-#include "core/base/file.h"
+#include "core/base/files/file.h"
 
 #include <string>
 #include <vector>

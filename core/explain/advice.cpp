@@ -1,6 +1,6 @@
 #include "core/explain/advice.h"
 
-#include "core/analysis/importance.h"
+#include "core/tuner/analysis/importance.h"
 #include "core/base/text.h"
 #include "core/base/units.h"
 #include "core/explain/roofline.h"

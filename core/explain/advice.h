@@ -2,7 +2,7 @@
 // only if it is clearly faster, so following the advice never leads back to where it began.
 #pragma once
 
-#include "core/analysis/columns.h"
+#include "core/tuner/analysis/columns.h"
 #include "core/explain/limit.h"
 
 namespace ridgeline::analysis {

@@ -2,9 +2,9 @@
 
 #include "core/base/clock.h"
 #include "core/base/error.h"
-#include "core/base/file.h"
+#include "core/base/files/file.h"
 #include "core/base/text.h"
-#include "core/study/sweep.h"
+#include "core/tuner/study/sweep.h"
 
 #include <fmt/core.h>
 #include <nlohmann/json.hpp>

@@ -2,7 +2,7 @@
 // `cache` kernel, and kept under ridgeline/ceilings in the XDG cache folder.
 #pragma once
 
-#include "core/store/records.h"
+#include "core/library/store/records.h"
 
 #include <stop_token>
 

@@ -6,10 +6,10 @@
 #include "core/explain/roofline.h"
 #include "core/explain/words.h"
 #include "core/export/kernel.h"
-#include "core/measure/code_reading.h"
-#include "core/measure/devices.h"
-#include "core/study/work.h"
-#include "core/task/restored_kernel.h"
+#include "core/device/measure/code_reading.h"
+#include "core/device/measure/devices.h"
+#include "core/tuner/study/work.h"
+#include "core/task/user_kernel/restored_kernel.h"
 
 #include <fmt/core.h>
 

@@ -2,8 +2,8 @@
 // iterations, and turns cycles into seconds.
 #pragma once
 
-#include "core/codegen/cpu/inner_loop.h"
-#include "core/explain/anatomy.h"
+#include "core/compiler/codegen/llvm/machine_code/inner_loop.h"
+#include "core/explain/static_analysis.h"
 #include "core/explain/ceilings.h"
 
 namespace ridgeline::analysis {

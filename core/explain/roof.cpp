@@ -1,8 +1,8 @@
 #include "core/explain/roof.h"
 
 #include "core/base/units.h"
-#include "core/study/sweep.h"
-#include "core/study/work.h"
+#include "core/tuner/study/sweep.h"
+#include "core/tuner/study/work.h"
 
 #include <fmt/core.h>
 

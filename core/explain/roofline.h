@@ -2,7 +2,7 @@
 #pragma once
 
 #include "core/explain/ceilings.h"
-#include "core/explain/traffic.h"
+#include "core/explain/traffic/traffic.h"
 
 namespace ridgeline::analysis {
 

@@ -1,18 +1,18 @@
 #include "core/export/export.h"
 
 #include "core/base/error.h"
-#include "core/base/outputs.h"
+#include "core/base/files/outputs.h"
 #include "core/base/text.h"
-#include "core/export/csv.h"
-#include "core/export/defines.h"
-#include "core/export/gpu.h"
-#include "core/export/html.h"
-#include "core/export/json.h"
+#include "core/export/data/csv.h"
+#include "core/export/code/defines.h"
+#include "core/export/code/gpu.h"
+#include "core/export/data/html.h"
+#include "core/export/data/json.h"
 #include "core/export/kernel.h"
-#include "core/export/lib.h"
+#include "core/export/code/lib.h"
 #include "core/export/names.h"
-#include "core/export/other_tuners.h"
-#include "core/measure/devices.h"
+#include "core/export/data/other_tuners.h"
+#include "core/device/measure/devices.h"
 
 #include <fmt/core.h>
 

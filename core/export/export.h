@@ -1,7 +1,7 @@
 // Writes a study out, as code or as data. Each format is a row in one table.
 #pragma once
 
-#include "core/store/library.h"
+#include "core/library/store/library.h"
 
 #include <filesystem>
 #include <functional>

@@ -1,6 +1,6 @@
 #include "core/export/folder.h"
 
-#include "core/base/outputs.h"
+#include "core/base/files/outputs.h"
 
 namespace ridgeline::exporting {
 namespace {

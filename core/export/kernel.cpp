@@ -1,11 +1,11 @@
 #include "core/export/kernel.h"
 
 #include "core/base/error.h"
-#include "core/measure/devices.h"
-#include "core/measure/shipping.h"
+#include "core/device/measure/devices.h"
+#include "core/device/measure/shipping.h"
 #include "core/results/nearest.h"
-#include "core/study/fitted.h"
-#include "core/trial/isa.h"
+#include "core/tuner/study/transfer/fitted.h"
+#include "core/space/trial/isa.h"
 
 #include <fmt/core.h>
 

@@ -1,6 +1,6 @@
 #include "core/export/markup.h"
 
-#include "core/export/json_values.h"
+#include "core/export/data/json_values.h"
 
 #include <fmt/core.h>
 

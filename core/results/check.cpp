@@ -2,13 +2,13 @@
 
 #include "core/base/clock.h"
 #include "core/base/error.h"
-#include "core/measure/local_device.h"
-#include "core/measure/statistics.h"
+#include "core/device/measure/local_device.h"
+#include "core/device/measure/workers/statistics.h"
 #include "core/results/nearest.h"
 #include "core/results/remeasure.h"
 #include "core/results/staleness.h"
-#include "core/study/fitted.h"
-#include "core/study/sweep.h"
+#include "core/tuner/study/transfer/fitted.h"
+#include "core/tuner/study/sweep.h"
 
 #include <fmt/core.h>
 

@@ -2,7 +2,7 @@
 // timed in turn with the build that the library kept, so a machine that is slow today slows both.
 #pragma once
 
-#include "core/store/library.h"
+#include "core/library/store/library.h"
 
 #include <stop_token>
 

@@ -1,13 +1,13 @@
 #include "core/results/import.h"
 
 #include "core/base/error.h"
-#include "core/base/file.h"
+#include "core/base/files/file.h"
 #include "core/base/text.h"
 #include "core/base/units.h"
-#include "core/formats/models/models.h"
-#include "core/formats/spool.h"
+#include "core/network/importers/models.h"
+#include "core/library/importers/staging_file.h"
 #include "core/results/merge.h"
-#include "core/results/pile.h"
+#include "core/results/staged_import.h"
 
 #include <fmt/format.h>
 

@@ -1,8 +1,8 @@
 // Stores other tools' results, and other libraries, as studies. Each file's kind is found from its content.
 #pragma once
 
-#include "core/formats/recording.h"
-#include "core/store/library.h"
+#include "core/library/importers/recording.h"
+#include "core/library/store/library.h"
 
 namespace ridgeline::results {
 

@@ -1,7 +1,7 @@
 #include "core/results/merge.h"
 
-#include "core/network/ledger.h"
-#include "core/study/recorded.h"
+#include "core/network/tune/layer_report.h"
+#include "core/tuner/study/recorded.h"
 
 #include <algorithm>
 #include <set>

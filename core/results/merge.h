@@ -2,7 +2,7 @@
 #pragma once
 
 #include "core/results/import.h"
-#include "core/store/intake.h"
+#include "core/library/store/intake.h"
 
 namespace ridgeline::results {
 

@@ -1,8 +1,8 @@
 #include "core/results/nearest.h"
 
 #include "core/base/text.h"
-#include "core/study/fitted.h"
-#include "core/study/kin.h"
+#include "core/tuner/study/transfer/fitted.h"
+#include "core/tuner/study/transfer/similar_studies.h"
 
 #include <algorithm>
 #include <cmath>

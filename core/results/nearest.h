@@ -1,7 +1,7 @@
 // A config for a task that was never tuned, taken from the most alike task that was.
 #pragma once
 
-#include "core/study/study.h"
+#include "core/tuner/study/study.h"
 
 namespace ridgeline::results {
 

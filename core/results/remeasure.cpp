@@ -2,7 +2,7 @@
 
 #include "core/base/error.h"
 #include "core/results/nearest.h"
-#include "core/study/fitted.h"
+#include "core/tuner/study/transfer/fitted.h"
 
 #include <fmt/core.h>
 

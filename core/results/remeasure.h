@@ -1,7 +1,7 @@
 // Times a task's top configs again, with today's generator, compiler and source, as a study of its own.
 #pragma once
 
-#include "core/study/study.h"
+#include "core/tuner/study/study.h"
 
 namespace ridgeline::results {
 

@@ -1,7 +1,7 @@
 #include "core/results/search.h"
 
 #include "core/base/text.h"
-#include "core/formats/values.h"
+#include "core/library/importers/values.h"
 
 #include <fmt/format.h>
 

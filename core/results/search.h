@@ -1,7 +1,7 @@
 // Finds results by words, operator, type and device. An outline of each study will do.
 #pragma once
 
-#include "core/store/records.h"
+#include "core/library/store/records.h"
 
 namespace ridgeline::results {
 

@@ -2,10 +2,10 @@
 
 #include "core/base/error.h"
 #include "core/base/text.h"
-#include "core/measure/toolchain.h"
-#include "core/network/tuning.h"
-#include "core/study/study.h"
-#include "core/task/kernel.h"
+#include "core/device/measure/workers/toolchain.h"
+#include "core/network/tune/tuning.h"
+#include "core/tuner/study/study.h"
+#include "core/task/user_kernel/kernel.h"
 
 namespace ridgeline::results {
 namespace {

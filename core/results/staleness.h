@@ -1,8 +1,8 @@
 // Whether a result was made by a code generator, compiler, driver or source that this machine no longer has.
 #pragma once
 
-#include "core/measure/devices.h"
-#include "core/store/records.h"
+#include "core/device/measure/devices.h"
+#include "core/library/store/records.h"
 
 namespace ridgeline::results {
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "core/base/error.h"
-#include "core/task/catalogue.h"
+#include "core/task/operators/catalogue.h"
 
 namespace ridgeline {
 

@@ -1,7 +1,7 @@
 // Reads and writes the header of a NumPy .npy file. The elements stay in the file until a runner needs them.
 #pragma once
 
-#include "core/trial/harness.h"
+#include "core/space/trial/test_data.h"
 
 #include <filesystem>
 

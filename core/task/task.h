@@ -2,7 +2,7 @@
 // source. A task's text is its identity. The library stores it, and workers rebuild the task from it.
 #pragma once
 
-#include "core/tensor/program.h"
+#include "core/compiler/tensor/program.h"
 
 #include <map>
 #include <memory>

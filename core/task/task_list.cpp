@@ -4,9 +4,9 @@
 #include "core/base/error.h"
 #include "core/base/text.h"
 #include "core/base/units.h"
-#include "core/task/kernel_file.h"
-#include "core/task/sweep.h"
-#include "core/tensor/parser.h"
+#include "core/task/user_kernel/kernel_file.h"
+#include "core/task/sweep/sweep.h"
+#include "core/compiler/tensor/parser.h"
 
 #include <fmt/core.h>
 

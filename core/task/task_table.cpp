@@ -1,9 +1,9 @@
 // A CSV of tasks.
-#include "core/base/csv_rows.h"
+#include "core/base/files/csv_rows.h"
 #include "core/base/error.h"
 #include "core/base/text.h"
 #include "core/base/units.h"
-#include "core/task/kernel_file.h"
+#include "core/task/user_kernel/kernel_file.h"
 #include "core/task/task_list.h"
 
 #include <fmt/core.h>

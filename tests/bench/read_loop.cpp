@@ -1,10 +1,10 @@
 // Times a sweep's best kernel in turn with a plain vectorised, threaded loop that only reads the same input.
 // Usage: read_loop LIBRARY STUDY SECONDS. It prints each round's GiB/s for both, as JSON.
-#include "core/backend/cpu/loaded_kernel.h"
-#include "core/measure/service/fill.h"
-#include "core/measure/service/host_compiler.h"
-#include "core/store/library.h"
-#include "core/task/kernel.h"
+#include "core/device/backend/cpu/loaded_kernel.h"
+#include "core/device/service/runner/check/fill.h"
+#include "core/device/service/compiler/host_compiler.h"
+#include "core/library/store/library.h"
+#include "core/task/user_kernel/kernel.h"
 #include "core/task/task.h"
 
 #include <fmt/core.h>

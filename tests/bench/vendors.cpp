@@ -1,8 +1,8 @@
 // The system's OpenBLAS and oneDNN, and the FMA peak, as C functions for the benchmark to call.
-#include "core/backend/cpu/loaded_kernel.h"
-#include "core/backend/cpu/machine.h"
-#include "core/backend/cpu/peak.h"
-#include "core/backend/cpu/vendor/vendor.h"
+#include "core/device/backend/cpu/loaded_kernel.h"
+#include "core/device/backend/cpu/machine.h"
+#include "core/device/backend/cpu/peak.h"
+#include "core/device/backend/cpu/vendor/vendor.h"
 
 using namespace ridgeline;
 

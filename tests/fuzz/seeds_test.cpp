@@ -1,5 +1,5 @@
 // Keeps the fuzzers' seeds readable, and what the fuzzers have found mended.
-#include "core/base/file.h"
+#include "core/base/files/file.h"
 #include "tests/fuzz/targets.h"
 
 #include <gtest/gtest.h>

@@ -1,5 +1,5 @@
 // The Kernel view of a generated kernel, and studies side by side, in the whole window.
-#include "core/study/study.h"
+#include "core/tuner/study/study.h"
 #include "tests/gui/window_fixture.h"
 #include "tests/widgets/support/sample_study.h"
 #include "widgets/kernel/roofline_chart.h"

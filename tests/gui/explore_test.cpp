@@ -1,7 +1,7 @@
 // Recorded spaces, the Space view, overlays and Compare, clicked through as a user would.
 #include "core/base/units.h"
-#include "core/formats/recording.h"
-#include "core/study/recorded.h"
+#include "core/library/importers/recording.h"
+#include "core/tuner/study/recorded.h"
 #include "tests/gui/window_fixture.h"
 #include "tests/widgets/support/sample_study.h"
 #include "widgets/live/live_chart.h"

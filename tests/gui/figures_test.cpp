@@ -1,9 +1,9 @@
 // A kernel has one figure, whichever view or file gives it. The studies are really measured.
 #include "core/base/units.h"
 #include "core/export/export.h"
-#include "core/export/json.h"
-#include "core/network/tuning.h"
-#include "tests/core/formats/models/reading.h"
+#include "core/export/data/json.h"
+#include "core/network/tune/tuning.h"
+#include "tests/core/network/importers/reading.h"
 #include "tests/gui/window_fixture.h"
 #include "widgets/bandwidth/grid_chart.h"
 #include "widgets/kernel/roofline_chart.h"

@@ -1,4 +1,4 @@
-#include "core/study/study.h"
+#include "core/tuner/study/study.h"
 #include "tests/gui/window_fixture.h"
 
 #include <QHeaderView>

@@ -1,6 +1,6 @@
 // Whole networks, in the whole window.
-#include "core/network/tuning.h"
-#include "tests/core/formats/models/reading.h"
+#include "core/network/tune/tuning.h"
+#include "tests/core/network/importers/reading.h"
 #include "tests/gui/window_fixture.h"
 #include "tests/widgets/support/sample_study.h"
 #include "widgets/network/figures.h"

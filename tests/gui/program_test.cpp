@@ -1,5 +1,5 @@
 // ridgeline-gui as a program: its arguments, its screenshots and its exit statuses.
-#include "core/base/file.h"
+#include "core/base/files/file.h"
 #include "tests/widgets/support/sample_study.h"
 
 #include <QImage>

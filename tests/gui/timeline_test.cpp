@@ -1,6 +1,6 @@
 // Traces in the whole window: opening, reading, tuning from them and recording them.
-#include "core/formats/trace/traces.h"
-#include "core/study/study.h"
+#include "core/profiler/importers/traces.h"
+#include "core/tuner/study/study.h"
 #include "tests/gui/window_fixture.h"
 #include "tests/widgets/support/sample_study.h"
 #include "widgets/timeline/timeline_chart.h"

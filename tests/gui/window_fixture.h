@@ -1,8 +1,8 @@
 // The whole window on a library of its own, and what a user does to it.
 #pragma once
 
-#include "core/base/file.h"
-#include "core/store/library.h"
+#include "core/base/files/file.h"
+#include "core/library/store/library.h"
 #include "tests/widgets/support/driver.h"
 #include "widgets/window/main_window.h"
 

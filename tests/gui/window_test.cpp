@@ -1,8 +1,8 @@
 // The whole window, clicked through as a user would, with real studies where it matters.
-#include "core/base/file.h"
+#include "core/base/files/file.h"
 #include "core/base/process.h"
-#include "core/measure/device_lock.h"
-#include "core/study/study.h"
+#include "core/device/measure/workers/device_lock.h"
+#include "core/tuner/study/study.h"
 #include "tests/gui/window_fixture.h"
 #include "tests/widgets/support/sample_study.h"
 

@@ -1,7 +1,7 @@
 #include "widgets/live/live_chart.h"
 
 #include "core/base/error.h"
-#include "core/base/file.h"
+#include "core/base/files/file.h"
 #include "tests/widgets/support/driver.h"
 #include "tests/widgets/support/sample_study.h"
 #include "widgets/state/selection.h"

@@ -1,7 +1,7 @@
 #include "widgets/new_study/new_study_view.h"
 
 #include "core/base/error.h"
-#include "core/base/file.h"
+#include "core/base/files/file.h"
 #include "tests/widgets/support/driver.h"
 #include "tests/widgets/support/sample_study.h"
 #include "widgets/new_study/options_form.h"

@@ -1,7 +1,7 @@
 #include "widgets/bandwidth/cell_panel.h"
 
 #include "core/base/units.h"
-#include "core/task/kernel.h"
+#include "core/task/user_kernel/kernel.h"
 #include "widgets/source/source_box.h"
 #include "widgets/theme/controls.h"
 

@@ -1,7 +1,7 @@
 // A sweep as the Bandwidth view's charts draw it.
 #pragma once
 
-#include "core/study/sweep.h"
+#include "core/tuner/study/sweep.h"
 
 #include <QString>
 

@@ -1,7 +1,7 @@
 // The row of fields that starts a sweep. An empty field takes the default that fits the device, and shows it.
 #pragma once
 
-#include "core/study/sweep.h"
+#include "core/tuner/study/sweep.h"
 
 #include <QFrame>
 

@@ -1,7 +1,7 @@
 // What every chart can do, however it is drawn: save as PNG or SVG, and give its data as CSV.
 #pragma once
 
-#include "core/base/outputs.h"
+#include "core/base/files/outputs.h"
 
 #include <QSize>
 #include <QString>

@@ -1,7 +1,7 @@
 // Trials as the charts put them in words and in CSV.
 #pragma once
 
-#include "core/store/records.h"
+#include "core/library/store/records.h"
 
 #include <QString>
 

@@ -1,7 +1,7 @@
 #include "widgets/compare/compare_form.h"
 
 #include "core/base/error.h"
-#include "core/search/strategies.h"
+#include "core/tuner/search/strategies.h"
 #include "widgets/theme/controls.h"
 #include "widgets/theme/file_choice.h"
 #include "widgets/theme/number_edit.h"

@@ -1,7 +1,7 @@
 // What to compare: recorded files, strategies, seeds and trials.
 #pragma once
 
-#include "core/study/compare.h"
+#include "core/tuner/study/compare.h"
 #include "widgets/state/compare_order.h"
 
 #include <QWidget>

@@ -2,7 +2,7 @@
 
 #include "core/base/error.h"
 #include "core/base/units.h"
-#include "core/formats/recording.h"
+#include "core/library/importers/recording.h"
 #include "widgets/chart/chart_panel.h"
 #include "widgets/compare/compare_form.h"
 #include "widgets/compare/share_chart.h"

@@ -1,7 +1,7 @@
 // A finished comparison of strategies, as its chart and its table show it.
 #pragma once
 
-#include "core/study/compare.h"
+#include "core/tuner/study/compare.h"
 
 namespace ridgeline::widgets {
 

@@ -1,8 +1,8 @@
 #include "widgets/export/export_dialog.h"
 
-#include "core/base/outputs.h"
+#include "core/base/files/outputs.h"
 #include "core/base/units.h"
-#include "core/study/sweep.h"
+#include "core/tuner/study/sweep.h"
 #include "widgets/export/usage.h"
 #include "widgets/state/workspace.h"
 #include "widgets/theme/controls.h"

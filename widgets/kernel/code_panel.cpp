@@ -3,7 +3,7 @@
 #include "core/base/text.h"
 #include "core/base/units.h"
 #include "core/explain/words.h"
-#include "core/task/kernel.h"
+#include "core/task/user_kernel/kernel.h"
 #include "core/task/task.h"
 #include "widgets/kernel/kernel_state.h"
 #include "widgets/kernel/listing_box.h"

@@ -1,8 +1,8 @@
 #include "widgets/kernel/kernel_state.h"
 
 #include "core/base/error.h"
-#include "core/explain/diff.h"
-#include "core/store/library.h"
+#include "core/explain/listing/diff.h"
+#include "core/library/store/library.h"
 #include "widgets/state/study_facts.h"
 #include "widgets/state/workspace.h"
 

@@ -1,7 +1,7 @@
 // Generated text to read: loops, IR, assembly, a marked inner loop, or a diff.
 #pragma once
 
-#include "core/codegen/cpu/inner_loop.h"
+#include "core/compiler/codegen/llvm/machine_code/inner_loop.h"
 
 #include <QPlainTextEdit>
 

@@ -1,7 +1,7 @@
 // The inner loop at a glance: what its instructions are for, and how busy they keep each port.
 #pragma once
 
-#include "core/codegen/cpu/inner_loop.h"
+#include "core/compiler/codegen/llvm/machine_code/inner_loop.h"
 #include "widgets/chart/painted_chart.h"
 
 namespace ridgeline::widgets {

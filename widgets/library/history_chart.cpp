@@ -1,7 +1,7 @@
 #include "widgets/library/history_chart.h"
 
 #include "core/base/units.h"
-#include "core/study/study.h"
+#include "core/tuner/study/study.h"
 #include "widgets/chart/result_scale.h"
 #include "widgets/state/study_facts.h"
 #include "widgets/theme/colours.h"

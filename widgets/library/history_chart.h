@@ -2,7 +2,7 @@
 // that was in use. Studies come in bursts, so they are spaced evenly and labelled with their dates.
 #pragma once
 
-#include "core/store/records.h"
+#include "core/library/store/records.h"
 #include "widgets/chart/painted_chart.h"
 #include "widgets/chart/scale.h"
 

@@ -1,7 +1,7 @@
 #include "widgets/library/library_view.h"
 
 #include "core/base/units.h"
-#include "core/store/library.h"
+#include "core/library/store/library.h"
 #include "widgets/library/history_chart.h"
 #include "widgets/library/offer_card.h"
 #include "widgets/library/result_panel.h"

@@ -1,8 +1,8 @@
 #include "widgets/library/results.h"
 
 #include "core/results/staleness.h"
-#include "core/study/study.h"
-#include "core/study/sweep.h"
+#include "core/tuner/study/study.h"
+#include "core/tuner/study/sweep.h"
 #include "widgets/state/study_facts.h"
 
 #include <algorithm>

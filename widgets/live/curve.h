@@ -2,7 +2,7 @@
 // grows with the study, since the chart walks all of it for every repaint and every move of the mouse.
 #pragma once
 
-#include "core/store/records.h"
+#include "core/library/store/records.h"
 #include "widgets/chart/scale.h"
 #include "widgets/state/overlay.h"
 

@@ -2,7 +2,7 @@
 // failure. A Qt scatter series makes an item for each point, and crawls past a few thousand.
 #pragma once
 
-#include "core/trial/trial.h"
+#include "core/space/trial/trial.h"
 
 #include <QGraphicsItem>
 #include <QImage>

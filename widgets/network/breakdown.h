@@ -1,7 +1,7 @@
 // A network's ledger with what the view works out from it. It is read off the UI thread, and never changes.
 #pragma once
 
-#include "core/network/ledger.h"
+#include "core/network/tune/layer_report.h"
 
 #include <QColor>
 

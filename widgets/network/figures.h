@@ -1,7 +1,7 @@
 // The large figures at the top of a network.
 #pragma once
 
-#include "core/network/ledger.h"
+#include "core/network/tune/layer_report.h"
 #include "widgets/study/headline.h"
 
 namespace ridgeline::widgets {

@@ -1,7 +1,7 @@
 // The Network view: how fast the whole is, how that has changed, and where its time goes.
 #pragma once
 
-#include "core/store/records.h"
+#include "core/library/store/records.h"
 #include "widgets/state/job.h"
 #include "widgets/state/view.h"
 

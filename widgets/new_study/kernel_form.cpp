@@ -1,7 +1,7 @@
 #include "widgets/new_study/kernel_form.h"
 
 #include "core/base/text.h"
-#include "core/task/description.h"
+#include "core/task/user_kernel/description.h"
 #include "widgets/source/source_box.h"
 #include "widgets/theme/controls.h"
 #include "widgets/theme/file_choice.h"

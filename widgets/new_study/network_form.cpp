@@ -3,7 +3,7 @@
 #include "core/base/error.h"
 #include "core/base/text.h"
 #include "core/base/units.h"
-#include "core/network/tasks.h"
+#include "core/network/lower/tasks.h"
 #include "widgets/state/study_facts.h"
 #include "widgets/theme/controls.h"
 #include "widgets/theme/file_choice.h"

@@ -2,7 +2,7 @@
 // UI thread, and lists its distinct tasks and what cannot run.
 #pragma once
 
-#include "core/network/tuning.h"
+#include "core/network/tune/tuning.h"
 #include "widgets/state/job.h"
 
 #include <QTimer>

@@ -1,7 +1,7 @@
 // The New study view: the two forms, beside a summary of the study that they describe.
 #pragma once
 
-#include "core/network/tuning.h"
+#include "core/network/tune/tuning.h"
 #include "widgets/state/job.h"
 #include "widgets/state/view.h"
 

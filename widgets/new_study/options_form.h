@@ -1,7 +1,7 @@
 // A strategy's options, laid out from its entry in the table of strategies.
 #pragma once
 
-#include "core/search/strategies.h"
+#include "core/tuner/search/strategies.h"
 
 #include <QWidget>
 

@@ -1,6 +1,6 @@
 #include "widgets/new_study/recorded_form.h"
 
-#include "core/formats/recording.h"
+#include "core/library/importers/recording.h"
 #include "widgets/theme/controls.h"
 #include "widgets/theme/file_choice.h"
 

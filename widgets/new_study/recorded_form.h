@@ -1,7 +1,7 @@
 // The page of New study that names a recorded space, and reads it off the UI thread.
 #pragma once
 
-#include "core/trial/recording.h"
+#include "core/space/trial/recording.h"
 #include "widgets/state/job.h"
 
 #include <QWidget>

@@ -2,7 +2,7 @@
 
 #include "core/base/error.h"
 
-#include "core/search/strategies.h"
+#include "core/tuner/search/strategies.h"
 #include "widgets/new_study/options_form.h"
 #include "widgets/theme/controls.h"
 #include "widgets/theme/number_edit.h"

@@ -2,7 +2,7 @@
 // timed.
 #pragma once
 
-#include "core/study/study.h"
+#include "core/tuner/study/study.h"
 
 #include <QFrame>
 

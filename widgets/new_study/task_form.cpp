@@ -2,8 +2,8 @@
 
 #include "core/base/error.h"
 #include "core/base/text.h"
-#include "core/task/catalogue.h"
-#include "core/task/einsum.h"
+#include "core/task/operators/catalogue.h"
+#include "core/task/operators/einsum.h"
 #include "widgets/new_study/kernel_form.h"
 #include "widgets/new_study/network_form.h"
 #include "widgets/new_study/recorded_form.h"

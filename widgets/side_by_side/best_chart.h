@@ -2,7 +2,7 @@
 // time.
 #pragma once
 
-#include "core/store/records.h"
+#include "core/library/store/records.h"
 #include "widgets/chart/painted_chart.h"
 
 namespace ridgeline::widgets {

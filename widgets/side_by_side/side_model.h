@@ -1,7 +1,7 @@
 // A column for each study, and a row for each figure and knob.
 #pragma once
 
-#include "core/analysis/side_by_side.h"
+#include "core/tuner/analysis/side_by_side.h"
 
 #include <QAbstractTableModel>
 

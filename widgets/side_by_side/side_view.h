@@ -1,7 +1,7 @@
 // The Side by side view: the best results and configs of a few studies that the user ticks.
 #pragma once
 
-#include "core/store/records.h"
+#include "core/library/store/records.h"
 #include "widgets/state/view.h"
 
 class QLabel;

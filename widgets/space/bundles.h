@@ -3,7 +3,7 @@
 // 100,000 trials as for a thousand.
 #pragma once
 
-#include "core/analysis/columns.h"
+#include "core/tuner/analysis/columns.h"
 #include "widgets/chart/result_scale.h"
 
 #include <QRectF>

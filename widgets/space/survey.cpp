@@ -1,6 +1,6 @@
 #include "widgets/space/survey.h"
 
-#include "core/study/study.h"
+#include "core/tuner/study/study.h"
 #include "widgets/state/study_facts.h"
 #include "widgets/state/workspace.h"
 

@@ -2,8 +2,8 @@
 // that comes during the work waits for it rather than cancelling it, so a long drag keeps the charts moving.
 #pragma once
 
-#include "core/analysis/importance.h"
-#include "core/analysis/slices.h"
+#include "core/tuner/analysis/importance.h"
+#include "core/tuner/analysis/slices.h"
 #include "widgets/space/bundles.h"
 #include "widgets/state/filter.h"
 #include "widgets/state/job.h"

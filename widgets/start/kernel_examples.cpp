@@ -1,7 +1,7 @@
 #include "widgets/start/kernel_examples.h"
 
 #include "core/base/error.h"
-#include "core/base/file.h"
+#include "core/base/files/file.h"
 #include "widgets/state/data_folder.h"
 #include "widgets/state/workspace.h"
 

@@ -1,7 +1,7 @@
 #include "widgets/start/start_view.h"
 
 #include "core/base/error.h"
-#include "core/study/sweep.h"
+#include "core/tuner/study/sweep.h"
 #include "widgets/start/kernel_examples.h"
 #include "widgets/state/device_list.h"
 #include "widgets/state/workspace.h"

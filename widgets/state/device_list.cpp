@@ -1,6 +1,6 @@
 #include "widgets/state/device_list.h"
 
-#include "core/task/kernel.h"
+#include "core/task/user_kernel/kernel.h"
 #include "widgets/state/fleet_watch.h"
 
 #include <QSettings>

@@ -2,7 +2,7 @@
 // seconds, so it happens off the UI thread, and only once some view wants them.
 #pragma once
 
-#include "core/measure/devices.h"
+#include "core/device/measure/devices.h"
 #include "widgets/state/job.h"
 
 namespace ridgeline::widgets {

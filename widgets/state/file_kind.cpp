@@ -1,7 +1,7 @@
 #include "widgets/state/file_kind.h"
 
 #include "core/base/error.h"
-#include "core/formats/trace/traces.h"
+#include "core/profiler/importers/traces.h"
 #include "core/results/import.h"
 
 namespace ridgeline::widgets {

@@ -2,8 +2,8 @@
 // read from words such as "mr=6,8 kc>=128 gflops>100 failed".
 #pragma once
 
-#include "core/analysis/columns.h"
-#include "core/store/records.h"
+#include "core/tuner/analysis/columns.h"
+#include "core/library/store/records.h"
 
 #include <bitset>
 #include <limits>

@@ -1,6 +1,6 @@
 #include "widgets/state/fleet_watch.h"
 
-#include "core/fleet/client/fleet.h"
+#include "core/device/fleet/client/fleet.h"
 
 #include <QCoreApplication>
 #include <QPointer>

@@ -2,7 +2,7 @@
 // also makes "fleet:KEY" a device of this program.
 #pragma once
 
-#include "core/fleet/client/status.h"
+#include "core/device/fleet/client/status.h"
 #include "widgets/state/job.h"
 
 #include <QTimer>

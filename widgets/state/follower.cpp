@@ -2,7 +2,7 @@
 
 #include "core/base/clock.h"
 #include "core/base/error.h"
-#include "core/study/sweep.h"
+#include "core/tuner/study/sweep.h"
 
 #include <algorithm>
 

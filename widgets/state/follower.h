@@ -2,7 +2,7 @@
 // which process runs a study. What the user asks for is read at once; the rest waits for the pacer's turns.
 #pragma once
 
-#include "core/store/records.h"
+#include "core/library/store/records.h"
 #include "widgets/state/overlay.h"
 #include "widgets/state/pacer.h"
 

@@ -2,7 +2,7 @@
 // time unless the study has another objective, and ask the gauge what to call a cost and how to write it.
 #pragma once
 
-#include "core/store/records.h"
+#include "core/library/store/records.h"
 
 namespace ridgeline::widgets {
 

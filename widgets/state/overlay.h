@@ -1,7 +1,7 @@
 // Another study's best-so-far line, to draw over the one on show.
 #pragma once
 
-#include "core/store/records.h"
+#include "core/library/store/records.h"
 
 namespace ridgeline::widgets {
 

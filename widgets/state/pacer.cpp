@@ -1,7 +1,7 @@
 #include "widgets/state/pacer.h"
 
 #include "core/base/clock.h"
-#include "core/measure/device_lock.h"
+#include "core/device/measure/workers/device_lock.h"
 
 #include <QObject>
 

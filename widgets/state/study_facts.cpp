@@ -1,7 +1,7 @@
 #include "widgets/state/study_facts.h"
 
 #include "core/base/units.h"
-#include "core/study/recorded.h"
+#include "core/tuner/study/recorded.h"
 
 #include <algorithm>
 #include <cmath>

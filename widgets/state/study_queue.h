@@ -2,7 +2,7 @@
 // reaches the window through the library, as any other study's does.
 #pragma once
 
-#include "core/network/tuning.h"
+#include "core/network/tune/tuning.h"
 
 #include <QObject>
 

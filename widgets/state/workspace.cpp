@@ -4,7 +4,7 @@
 #include "core/base/text.h"
 #include "core/base/units.h"
 #include "core/results/import.h"
-#include "core/study/study.h"
+#include "core/tuner/study/study.h"
 #include "widgets/state/device_list.h"
 #include "widgets/state/file_kind.h"
 #include "widgets/state/fleet_watch.h"

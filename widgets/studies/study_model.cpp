@@ -1,7 +1,7 @@
 #include "widgets/studies/study_model.h"
 
 #include "core/base/units.h"
-#include "core/study/sweep.h"
+#include "core/tuner/study/sweep.h"
 #include "widgets/state/study_facts.h"
 #include "widgets/theme/controls.h"
 

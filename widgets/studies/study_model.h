@@ -2,7 +2,7 @@
 // a study that runs repaints its own row and no other.
 #pragma once
 
-#include "core/store/records.h"
+#include "core/library/store/records.h"
 
 #include <QAbstractListModel>
 

@@ -1,7 +1,7 @@
 #include "widgets/study/budget_dialog.h"
 
 #include "core/base/error.h"
-#include "core/network/tuning.h"
+#include "core/network/tune/tuning.h"
 #include "widgets/state/study_facts.h"
 #include "widgets/state/workspace.h"
 #include "widgets/theme/controls.h"

@@ -2,7 +2,7 @@
 
 #include "core/base/speed_up.h"
 #include "core/base/units.h"
-#include "core/schedule/algorithms.h"
+#include "core/compiler/rewrite/algorithms.h"
 #include "widgets/state/study_facts.h"
 #include "widgets/theme/controls.h"
 

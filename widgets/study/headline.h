@@ -2,7 +2,7 @@
 #pragma once
 
 #include "core/explain/roof.h"
-#include "core/store/records.h"
+#include "core/library/store/records.h"
 
 #include <QWidget>
 

@@ -1,7 +1,7 @@
 #include "widgets/study/study_actions.h"
 
 #include "core/base/error.h"
-#include "core/base/file.h"
+#include "core/base/files/file.h"
 #include "core/base/text.h"
 #include "widgets/export/export_dialog.h"
 #include "widgets/state/study_facts.h"

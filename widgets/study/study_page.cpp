@@ -1,7 +1,7 @@
 #include "widgets/study/study_page.h"
 
 #include "core/base/text.h"
-#include "core/measure/devices.h"
+#include "core/device/measure/devices.h"
 #include "widgets/state/study_facts.h"
 #include "widgets/state/view.h"
 #include "widgets/state/workspace.h"

@@ -1,7 +1,7 @@
 // Asks for files to open, or for a place to save one.
 #pragma once
 
-#include "core/base/outputs.h"
+#include "core/base/files/outputs.h"
 
 #include <QString>
 

@@ -1,10 +1,10 @@
 #include "widgets/timeline/event_facts.h"
 
-#include "core/backend/cuda/architecture.h"
+#include "core/device/backend/cuda/architecture.h"
 #include "core/base/text.h"
 #include "core/base/units.h"
-#include "core/trace/loose_json.h"
-#include "core/trace/names.h"
+#include "core/profiler/trace/loose_json.h"
+#include "core/profiler/trace/names.h"
 #include "widgets/timeline/rows.h"
 
 #include <fmt/ranges.h>

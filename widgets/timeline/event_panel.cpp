@@ -1,13 +1,13 @@
 #include "widgets/timeline/event_panel.h"
 
 #include "core/base/error.h"
-#include "core/base/file.h"
+#include "core/base/files/file.h"
 #include "core/task/task.h"
 #include "widgets/state/data_folder.h"
 #include "widgets/state/workspace.h"
 #include "widgets/theme/controls.h"
 #include "widgets/theme/table.h"
-#include "widgets/timeline/strip.h"
+#include "widgets/timeline/painting/strip.h"
 
 #include <QHeaderView>
 

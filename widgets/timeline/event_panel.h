@@ -3,7 +3,7 @@
 
 #include "widgets/timeline/event_facts.h"
 #include "widgets/timeline/report_model.h"
-#include "widgets/timeline/scene.h"
+#include "widgets/timeline/painting/scene.h"
 
 #include <QFrame>
 

@@ -1,6 +1,6 @@
 #include "widgets/timeline/finding.h"
 
-#include "core/trace/lanes.h"
+#include "core/profiler/trace/lanes.h"
 
 #include <algorithm>
 

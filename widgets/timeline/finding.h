@@ -1,8 +1,8 @@
 // Finds events in a trace: under the mouse, by name, and from a launch to its work on the GPU.
 #pragma once
 
-#include "core/trace/trace.h"
-#include "widgets/timeline/viewport.h"
+#include "core/profiler/trace/trace.h"
+#include "widgets/timeline/painting/viewport.h"
 
 #include <functional>
 #include <optional>

@@ -1,7 +1,7 @@
 #include "widgets/timeline/phases_view.h"
 
 #include "core/base/units.h"
-#include "core/study/phases.h"
+#include "core/tuner/study/traces/phases.h"
 #include "widgets/chart/chart_panel.h"
 #include "widgets/state/workspace.h"
 #include "widgets/theme/controls.h"

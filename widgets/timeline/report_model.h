@@ -1,7 +1,7 @@
 // A trace's report as a table, sorted by its values rather than by their text.
 #pragma once
 
-#include "core/trace/report.h"
+#include "core/profiler/reports/report.h"
 
 #include <QAbstractTableModel>
 

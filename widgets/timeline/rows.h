@@ -1,7 +1,7 @@
 // Where each process and track of a trace lies, from top to bottom, given what is folded and pinned.
 #pragma once
 
-#include "core/trace/trace.h"
+#include "core/profiler/trace/trace.h"
 
 #include <set>
 

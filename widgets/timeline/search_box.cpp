@@ -1,7 +1,7 @@
 #include "widgets/timeline/search_box.h"
 
 #include "core/base/units.h"
-#include "core/trace/names.h"
+#include "core/profiler/trace/names.h"
 #include "widgets/theme/controls.h"
 #include "widgets/timeline/timeline_chart.h"
 

@@ -4,7 +4,7 @@
 
 #include "widgets/state/job.h"
 #include "widgets/timeline/report_model.h"
-#include "widgets/timeline/viewport.h"
+#include "widgets/timeline/painting/viewport.h"
 
 #include <QFrame>
 

@@ -1,8 +1,8 @@
 #include "widgets/timeline/timeline_chart.h"
 
-#include "core/trace/lanes.h"
+#include "core/profiler/trace/lanes.h"
 #include "widgets/theme/colours.h"
-#include "widgets/timeline/scene_painter.h"
+#include "widgets/timeline/painting/scene_painter.h"
 
 #include <QPainter>
 #include <QScrollBar>

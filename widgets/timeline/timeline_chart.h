@@ -2,7 +2,7 @@
 #pragma once
 
 #include "widgets/chart/chart.h"
-#include "widgets/timeline/track_painter.h"
+#include "widgets/timeline/painting/track_painter.h"
 
 #include <QWidget>
 

@@ -1,6 +1,6 @@
 #include "widgets/timeline/timeline_view.h"
 
-#include "core/formats/trace/traces.h"
+#include "core/profiler/importers/traces.h"
 #include "widgets/chart/chart_panel.h"
 #include "widgets/start/kernel_examples.h"
 #include "widgets/state/study_facts.h"

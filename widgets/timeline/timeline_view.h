@@ -1,7 +1,7 @@
 // The Timeline view: one trace, from one file or several, with its summaries and the selected event.
 #pragma once
 
-#include "core/base/outputs.h"
+#include "core/base/files/outputs.h"
 #include "widgets/state/job.h"
 #include "widgets/state/view.h"
 

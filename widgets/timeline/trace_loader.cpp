@@ -1,7 +1,7 @@
 #include "widgets/timeline/trace_loader.h"
 
 #include "core/base/error.h"
-#include "core/formats/trace/traces.h"
+#include "core/profiler/importers/traces.h"
 #include "widgets/theme/controls.h"
 
 #include <QProgressBar>

@@ -1,7 +1,7 @@
 // Reads traces on another thread, and shows how far it is, with Cancel. It is hidden while it reads nothing.
 #pragma once
 
-#include "core/trace/trace.h"
+#include "core/profiler/trace/trace.h"
 #include "widgets/state/job.h"
 
 #include <QTimer>

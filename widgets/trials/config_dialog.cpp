@@ -3,7 +3,7 @@
 #include "core/base/error.h"
 #include "core/base/text.h"
 #include "core/base/units.h"
-#include "core/study/study.h"
+#include "core/tuner/study/study.h"
 #include "widgets/state/study_facts.h"
 #include "widgets/state/workspace.h"
 #include "widgets/theme/controls.h"

@@ -1,6 +1,6 @@
 #include "core/network/service/session.h"
 
-#include "core/backend/cpu/machine.h"
+#include "core/device/backend/cpu/machine.h"
 #include "core/base/cuda_paths.h"
 #include "core/base/error.h"
 

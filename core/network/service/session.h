@@ -1,8 +1,8 @@
 // A package, loaded into this process and open on its device.
 #pragma once
 
-#include "core/base/file.h"
-#include "core/network/package.h"
+#include "core/base/files/file.h"
+#include "core/network/run/package.h"
 
 #include <deque>
 #include <span>

@@ -1,4 +1,4 @@
-#include "core/base/file.h"
+#include "core/base/files/file.h"
 #include "core/base/process.h"
 #include "core/base/text.h"
 #include "core/base/units.h"

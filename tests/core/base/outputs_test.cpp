@@ -1,4 +1,4 @@
-#include "core/base/outputs.h"
+#include "core/base/files/outputs.h"
 
 #include <gmock/gmock.h>
 

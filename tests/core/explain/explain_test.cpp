@@ -1,4 +1,4 @@
-#include "core/backend/cuda/architecture.h"
+#include "core/device/backend/cuda/architecture.h"
 #include "tests/core/explain/explaining.h"
 
 namespace ridgeline::analysis {

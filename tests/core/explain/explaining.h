@@ -2,10 +2,10 @@
 // the answers are the same on every host.
 #pragma once
 
-#include "core/base/file.h"
+#include "core/base/files/file.h"
 #include "core/explain/explain.h"
-#include "core/study/study.h"
-#include "core/task/kernel.h"
+#include "core/tuner/study/study.h"
+#include "core/task/user_kernel/kernel.h"
 
 #include <gmock/gmock.h>
 

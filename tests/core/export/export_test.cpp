@@ -1,10 +1,10 @@
 // Exported libraries are compiled and called in tests/cli/export_test.py.
-#include "core/base/file.h"
+#include "core/base/files/file.h"
 #include "core/base/text.h"
-#include "core/export/csv.h"
+#include "core/export/data/csv.h"
 #include "core/export/export.h"
 #include "core/export/names.h"
-#include "core/store/sqlite.h"
+#include "core/library/store/sqlite/sqlite.h"
 
 #include <gmock/gmock.h>
 

@@ -1,6 +1,6 @@
-#include "core/network/arena.h"
-#include "core/network/prospect.h"
-#include "core/network/route.h"
+#include "core/network/run/arena.h"
+#include "core/network/tune/expected_gain.h"
+#include "core/network/tune/layout_assignment.h"
 
 #include <gmock/gmock.h>
 

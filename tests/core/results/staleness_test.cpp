@@ -1,6 +1,6 @@
-#include "core/measure/toolchain.h"
+#include "core/device/measure/workers/toolchain.h"
 #include "core/results/staleness.h"
-#include "core/study/study.h"
+#include "core/tuner/study/study.h"
 
 #include <gmock/gmock.h>
 

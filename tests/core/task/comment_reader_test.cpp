@@ -1,6 +1,6 @@
-#include "core/base/file.h"
+#include "core/base/files/file.h"
 #include "core/base/text.h"
-#include "core/task/kernel.h"
+#include "core/task/user_kernel/kernel.h"
 #include "core/task/task.h"
 #include "tests/core/input_error.h"
 

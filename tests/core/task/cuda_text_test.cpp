@@ -1,5 +1,5 @@
 // The CUDA texts of the sweeps and the example, run on the host against sums worked out here.
-#include "core/task/kernel.h"
+#include "core/task/user_kernel/kernel.h"
 #include "core/task/task.h"
 #include "tests/support/cuda_host/cuda_host.h"
 

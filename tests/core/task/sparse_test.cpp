@@ -1,6 +1,6 @@
 // Patterns, random and from Matrix Market files. tests/cli/operators_test.py has the .npz files, which NumPy
 // writes.
-#include "core/base/file.h"
+#include "core/base/files/file.h"
 #include "core/task/task.h"
 #include "tests/core/input_error.h"
 

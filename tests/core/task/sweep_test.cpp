@@ -1,5 +1,5 @@
-#include "core/task/kernel.h"
-#include "core/task/sweep.h"
+#include "core/task/user_kernel/kernel.h"
+#include "core/task/sweep/sweep.h"
 #include "tests/core/input_error.h"
 
 #include <gmock/gmock.h>

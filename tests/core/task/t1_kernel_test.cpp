@@ -1,5 +1,5 @@
-#include "core/base/file.h"
-#include "core/task/t1.h"
+#include "core/base/files/file.h"
+#include "core/task/user_kernel/t1/t1.h"
 #include "tests/core/input_error.h"
 
 #include <gmock/gmock.h>

@@ -1,7 +1,7 @@
-#include "core/base/file.h"
+#include "core/base/files/file.h"
 #include "core/base/text.h"
-#include "core/task/t1.h"
-#include "tests/core/formats/shared_data.h"
+#include "core/task/user_kernel/t1/t1.h"
+#include "tests/core/library/importers/shared_data.h"
 #include "tests/core/input_error.h"
 
 #include <gmock/gmock.h>

@@ -1,8 +1,8 @@
 #include "core/task/task_list.h"
 
-#include "core/base/file.h"
+#include "core/base/files/file.h"
 #include "core/base/text.h"
-#include "core/task/catalogue.h"
+#include "core/task/operators/catalogue.h"
 #include "core/task/task.h"
 #include "tests/core/input_error.h"
 

@@ -1,6 +1,6 @@
 #include "core/task/task.h"
-#include "core/tensor/checker.h"
-#include "core/tensor/inputs.h"
+#include "core/compiler/tensor/reference/checker.h"
+#include "core/compiler/tensor/reference/inputs.h"
 #include "tests/core/input_error.h"
 
 #include <gmock/gmock.h>

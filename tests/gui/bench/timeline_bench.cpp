@@ -2,8 +2,8 @@
 
 #include "core/base/clock.h"
 #include "core/base/text.h"
-#include "core/formats/trace/traces.h"
-#include "core/trace/builder.h"
+#include "core/profiler/importers/traces.h"
+#include "core/profiler/trace/builder.h"
 #include "widgets/state/view.h"
 #include "widgets/timeline/timeline_chart.h"
 #include "widgets/window/main_window.h"

@@ -8,10 +8,10 @@
 // TASK_WORDS may include --threads N and --seed N. With no display, the window is drawn off screen.
 #include "core/base/clock.h"
 #include "core/base/error.h"
-#include "core/base/file.h"
+#include "core/base/files/file.h"
 #include "core/base/process.h"
 #include "core/base/text.h"
-#include "core/study/study.h"
+#include "core/tuner/study/study.h"
 #include "tests/gui/bench/timeline_bench.h"
 #include "tests/widgets/support/sample_study.h"
 #include "widgets/live/live_chart.h"

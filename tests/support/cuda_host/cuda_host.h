@@ -3,8 +3,8 @@
 // past the dynamic shared memory end the launch.
 #pragma once
 
-#include "core/base/file.h"
-#include "core/trial/unit.h"
+#include "core/base/files/file.h"
+#include "core/space/trial/unit.h"
 
 #include <memory>
 

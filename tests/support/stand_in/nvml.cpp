@@ -1,5 +1,5 @@
 // NVML, whose header not every toolkit has. Its energy counter moves in steps, as a real one does.
-#include "core/backend/cuda/signatures.h"
+#include "core/device/backend/cuda/signatures.h"
 #include "core/base/clock.h"
 #include "tests/support/stand_in/card.h"
 

@@ -1,6 +1,6 @@
 #include "tests/widgets/support/driver.h"
 
-#include "core/base/file.h"
+#include "core/base/files/file.h"
 #include "widgets/theme/colours.h"
 
 #include <QAbstractButton>

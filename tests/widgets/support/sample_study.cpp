@@ -1,6 +1,6 @@
 #include "tests/widgets/support/sample_study.h"
 
-#include "core/base/file.h"
+#include "core/base/files/file.h"
 #include "core/base/text.h"
 
 #include <fmt/core.h>

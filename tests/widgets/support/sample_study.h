@@ -1,7 +1,7 @@
 // Made-up studies for the window's tests and benchmark.
 #pragma once
 
-#include "core/store/library.h"
+#include "core/library/store/library.h"
 
 namespace ridgeline::samples {
 

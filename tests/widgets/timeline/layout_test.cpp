@@ -1,6 +1,6 @@
 // The timeline's plain functions: the viewport, the ruler, the rows, a lane's coverage and finding events.
-#include "core/trace/builder.h"
-#include "widgets/timeline/coverage.h"
+#include "core/profiler/trace/builder.h"
+#include "widgets/timeline/painting/coverage.h"
 #include "widgets/timeline/finding.h"
 #include "widgets/timeline/rows.h"
 

@@ -1,10 +1,10 @@
 // Exported CUDA and OpenCL source builds with the usual tools, and its launcher gives the right answer.
-#include "core/backend/cpu/arguments.h"
-#include "core/backend/cuda/architecture.h"
+#include "core/device/backend/cpu/arguments.h"
+#include "core/device/backend/cuda/architecture.h"
 #include "core/base/process.h"
 #include "core/export/export.h"
-#include "core/tensor/checker.h"
-#include "tests/core/codegen/gpu/support/cases.h"
+#include "core/compiler/tensor/reference/checker.h"
+#include "tests/core/compiler/codegen/gpu/support/cases.h"
 #include "tests/support/cuda_host/cuda_host.h"
 
 #include <gmock/gmock.h>

@@ -1,0 +1,29 @@
+// A program's space on a CUDA or OpenCL device, and the source that each config in it stands for. One loop
+// nest prints in both languages, and no operator is special.
+#pragma once
+
+#include "core/compiler/schedule/gpu/scheduler.h"
+
+namespace ridgeline::codegen {
+
+// Raise it whenever a space's knobs, or the code for a config, can change.
+inline constexpr int gpu_generator_version = 3;
+
+// Copies share one immutable state.
+class GpuGenerator {
+public:
+  // The target must have a `gpu`. An earlier `version` gives the space that it had. Throws InputError for
+  // what the device cannot do.
+  GpuGenerator(const tensor::Program& program, const Target& target, std::optional<int> version = {});
+
+  [[nodiscard]] Space space() const { return scheduler_.space(); }
+  [[nodiscard]] Prior prior() const { return scheduler_.prior(); }
+  // Its buffers are Program::arguments(), then its scratch buffers. Each must be aligned to 128 bytes.
+  [[nodiscard]] Unit unit(const Config& config) const;
+
+private:
+  schedule::gpu::Scheduler scheduler_;
+  Gpu gpu_;
+};
+
+} // namespace ridgeline::codegen

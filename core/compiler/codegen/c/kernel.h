@@ -1,0 +1,11 @@
+// Prints one kernel of a plan, in the writer's language.
+#pragma once
+
+#include "core/compiler/codegen/c/frame.h"
+
+namespace ridgeline::codegen::gpu {
+
+[[nodiscard]] Launch write_kernel(Writer& out, const schedule::gpu::Plan& plan,
+                                  const schedule::gpu::Kernel& kernel, const Gpu& gpu);
+
+} // namespace ridgeline::codegen::gpu

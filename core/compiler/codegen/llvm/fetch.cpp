@@ -1,0 +1,66 @@
+#include "core/compiler/codegen/llvm/fetch.h"
+
+#include <limits>
+
+namespace ridgeline::codegen {
+namespace {
+
+constexpr std::int64_t most_lines = 4096;
+constexpr std::int64_t most_per_turn = 12;
+// Longer loops go without, rather than carry a table that would itself crowd the cache.
+constexpr std::int64_t most_turns = 4096;
+// A tile's own output is fetched late, so that it is still in L1 when needed, and this many turns before the
+// end.
+constexpr std::int64_t lead_turns = 12;
+
+} // namespace
+
+Fetch fetch_rectangle(Value pointer, std::int64_t rows, std::int64_t pitch, std::int64_t length,
+                      std::int64_t line) {
+  Fetch fetch{pointer};
+  // Rows that do not start on a line reach into one more.
+  const std::int64_t reach = length + (pitch % line != 0 ? line - 1 : 0);
+  for (std::int64_t row = 0;
+       row < rows && std::abs(row * pitch) + reach < std::numeric_limits<std::int32_t>::max(); ++row) {
+    for (std::int64_t column = 0; column < reach && std::ssize(fetch.offsets) < most_lines; column += line) {
+      fetch.offsets.push_back(static_cast<std::int32_t>(row * pitch + column));
+    }
+  }
+  return fetch;
+}
+
+std::int64_t k_turns(const schedule::Compute& compute, std::int64_t unroll) {
+  const schedule::Tiling& tiling = compute.tiling;
+  const bool innermost = reduction_loops(compute.nest, tiling.k_axis, tiling.dot).back() == tiling.k_axis;
+  return innermost ? tiling.k_block / (unroll * (tiling.dot ? tiling.lanes : 1)) : tiling.k_block;
+}
+
+Fetcher::Fetcher(Ir& ir, const std::vector<Fetch>& fetches, std::int64_t turns) : ir_(ir), turns_(turns) {
+  std::vector<std::int32_t> entries;
+  for (const Fetch& fetch : fetches) {
+    const std::int64_t lines = std::ssize(fetch.offsets);
+    const std::int64_t per_turn =
+        turns == 0 || turns > most_turns ? 0 : std::min(ceil_div(lines, turns), most_per_turn);
+    for (std::int64_t slot = 0; slot < per_turn; ++slot) {
+      slots_.push_back(&fetch);
+      const std::int64_t start = std::max<std::int64_t>(turns - lead_turns - ceil_div(lines, per_turn), 0);
+      for (std::int64_t turn = 0; turn < turns; ++turn) {
+        const std::int64_t late = (turn - start) * per_turn + slot;
+        const std::int64_t even =
+            (turn * per_turn + slot) * std::min(lines, turns * per_turn) / (turns * per_turn);
+        entries.push_back(
+            fetch.offsets[std::clamp<std::int64_t>(fetch.level == Level::l2 ? even : late, 0, lines - 1)]);
+      }
+    }
+  }
+  table_ = entries.empty() ? nullptr : ir.table(entries);
+}
+
+void Fetcher::emit(const Int& turn) {
+  for (std::int64_t slot = 0; slot < std::ssize(slots_); ++slot) {
+    ir_.prefetch(ir_.advance(slots_[slot]->pointer, ir_.look_up(table_, turn, slot * turns_)),
+                 slots_[slot]->level);
+  }
+}
+
+} // namespace ridgeline::codegen

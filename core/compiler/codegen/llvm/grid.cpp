@@ -1,0 +1,64 @@
+#include "core/compiler/codegen/llvm/grid.h"
+
+#include <array>
+
+namespace ridgeline::codegen {
+
+bool Grid::varies(const tensor::Expr& expr, int axis) const {
+  if (expr.op == tensor::Op::read) {
+    // A read may stay put and still cross into its padding, so a loader decides what is shared.
+    return expr.read == schedule::result_read || loader_ || reads_[expr.read].strides[axis] != 0;
+  }
+  return std::ranges::any_of(expr.operands,
+                             [&](const tensor::Expr& operand) { return varies(operand, axis); });
+}
+
+Value Grid::load(int read, std::int64_t row, std::int64_t vector) {
+  if (loader_) {
+    return loader_(read, row, vector);
+  }
+  const View& view = reads_[read];
+  vector = view.strides[shape_.column_axis] == 0 ? 0 : vector;
+  Value& value = known_[{&view, view.strides[shape_.row_axis] == 0 ? 0 : row, vector}];
+  if (value == nullptr) {
+    value = ir_.load_here(ir_.advance(view.pointer, shape_.offset(view, row, vector)),
+                          shape_.lanes_of(view, vector));
+  }
+  return value;
+}
+
+Value Grid::evaluate(const tensor::Expr& expr, std::int64_t row, std::int64_t vector, Value result) {
+  if (expr.op == tensor::Op::number) {
+    return ir_.splat(expr.number, shape_.lanes, expr.type);
+  }
+  if (expr.op == tensor::Op::read) {
+    return expr.read == schedule::result_read ? result : load(expr.read, row, vector);
+  }
+  row = varies(expr, shape_.row_axis) ? row : 0;
+  vector = varies(expr, shape_.column_axis) ? vector : 0;
+  Value& value = known_[{&expr, row, vector}];
+  if (value == nullptr) {
+    std::array<Value, 3> operands{};
+    std::ranges::transform(expr.operands, operands.begin(), [&](const tensor::Expr& operand) {
+      return evaluate(operand, row, vector, result);
+    });
+    value = expr.op == tensor::Op::cast ? ir_.cast(operands[0], expr.type)
+                                        : ir_.apply(expr.op, operands[0], operands[1], operands[2]);
+  }
+  return value;
+}
+
+Value Grid::accumulate(const schedule::Nest& nest, Value sum, std::int64_t row, std::int64_t vector) {
+  const tensor::Expr& value = nest.value;
+  const bool is_dot = value.op == tensor::Op::dot_bytes || value.op == tensor::Op::dot_bf16;
+  if (nest.reduction == tensor::Reduction::sum && (is_dot || value.op == tensor::Op::multiply)) {
+    Value a = evaluate(value.operands[0], row, vector);
+    Value b = evaluate(value.operands[1], row, vector);
+    return is_dot ? ir_.dot_add(value.op, a, b, sum) : ir_.multiply_add(a, b, sum);
+  }
+  Value term = evaluate(value, row, vector);
+  return nest.reduction == tensor::Reduction::none ? term
+                                                   : ir_.apply(combining_op(nest.reduction), sum, term);
+}
+
+} // namespace ridgeline::codegen

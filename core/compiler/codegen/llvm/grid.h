@@ -1,0 +1,66 @@
+// Evaluates an expression for each register of a tile. Whatever does not depend on the row, or on the column,
+// is computed once and shared, which is where a register tile's savings come from.
+#pragma once
+
+#include "core/compiler/codegen/llvm/address.h"
+
+#include <limits>
+#include <map>
+
+namespace ridgeline::codegen {
+
+// How registers map onto a tile's elements.
+struct GridShape {
+  int row_axis = 0;
+  int column_axis = 0;
+  int lane_axis = 0; // The column axis, or the k axis.
+  std::int64_t rows = 1;
+  std::int64_t vectors = 1; // Across.
+  std::int64_t lanes = 1;
+  std::int64_t elements = 1; // Along the lane axis.
+
+  [[nodiscard]] std::int64_t size() const { return rows * vectors; }
+  [[nodiscard]] std::int64_t column(std::int64_t vector) const {
+    return lane_axis == column_axis ? vector * lanes : vector;
+  }
+  [[nodiscard]] std::int64_t active(std::int64_t vector) const {
+    return std::min(lanes, elements - (lane_axis == column_axis ? vector * lanes : 0));
+  }
+  [[nodiscard]] std::int64_t offset(const View& view, std::int64_t row, std::int64_t vector) const {
+    return row * view.strides[row_axis] + column(vector) * view.strides[column_axis];
+  }
+  [[nodiscard]] Lanes lanes_of(const View& view, std::int64_t vector) const {
+    return {lanes, view.padded ? lanes : active(vector), view.strides[lane_axis]};
+  }
+};
+
+// What a reduction starts from.
+[[nodiscard]] inline Value empty_sum(Ir& ir, const schedule::Nest& nest, std::int64_t lanes) {
+  return ir.splat(identity(nest.reduction, nest.type), lanes, nest.type);
+}
+
+class Grid {
+public:
+  // Takes the place of plain loads, for a tile that masks or shares them.
+  using Loader = std::function<Value(int read, std::int64_t row, std::int64_t vector)>;
+
+  Grid(Ir& ir, GridShape shape, std::vector<View> reads, Loader loader = {})
+      : ir_(ir), shape_(shape), reads_(std::move(reads)), loader_(std::move(loader)) {}
+
+  // `result` is the value of schedule::result_read, if the expression has one.
+  Value evaluate(const tensor::Expr& expr, std::int64_t row, std::int64_t vector, Value result = nullptr);
+  Value load(int read, std::int64_t row, std::int64_t vector);
+  // Takes one term of the nest into `sum`.
+  Value accumulate(const schedule::Nest& nest, Value sum, std::int64_t row, std::int64_t vector);
+
+private:
+  [[nodiscard]] bool varies(const tensor::Expr& expr, int axis) const;
+
+  Ir& ir_;
+  GridShape shape_;
+  std::vector<View> reads_;
+  Loader loader_;
+  std::map<std::tuple<const void*, std::int64_t, std::int64_t>, Value> known_;
+};
+
+} // namespace ridgeline::codegen

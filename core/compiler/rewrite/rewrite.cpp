@@ -1,0 +1,123 @@
+#include "core/compiler/rewrite/rewrite.h"
+
+#include <algorithm>
+
+namespace ridgeline::schedule {
+
+using tensor::Access;
+using tensor::Op;
+using tensor::Stage;
+
+std::optional<tensor::Program> rewrite_stages(const tensor::Program& program, const StageRewrite& rewrite) {
+  tensor::Program result{.tensors = program.tensors};
+  for (const Stage& stage : program.stages) {
+    std::vector<Stage> stages = rewrite(stage, result.tensors);
+    if (stages.empty()) {
+      stages.push_back(stage);
+    }
+    for (Stage& each : stages) {
+      assign_types(result.stages.emplace_back(std::move(each)), result.tensors);
+    }
+  }
+  return result.tensors.size() > program.tensors.size() ? std::optional(std::move(result)) : std::nullopt;
+}
+
+int add_temporary(std::vector<tensor::Tensor>& tensors, int serves, std::vector<std::int64_t> shape) {
+  std::string name = tensors[serves].name;
+  for (int number = 1; std::ranges::count(tensors, name, &tensor::Tensor::name) > 0; ++number) {
+    name = tensors[serves].name + std::to_string(number);
+  }
+  const Type type = arithmetic_type(tensors[serves].type);
+  tensors.push_back({.name = name, .shape = std::move(shape), .type = type, .role = tensor::Role::temporary});
+  return static_cast<int>(tensors.size()) - 1;
+}
+
+Access write_temporary(Stage& stage, std::vector<tensor::Tensor>& tensors, int serves,
+                       const std::vector<std::size_t>& dimensions) {
+  add_temporary(tensors, serves, {});
+  return write_into(stage, tensors, dimensions);
+}
+
+Access write_into(Stage& stage, std::vector<tensor::Tensor>& tensors,
+                  const std::vector<std::size_t>& dimensions) {
+  stage.reduction = tensor::Reduction::none;
+  for (std::size_t axis = 0; axis < stage.axes.size(); ++axis) {
+    const bool is_kept = std::ranges::count(dimensions, axis) > 0;
+    const bool is_read =
+        std::ranges::any_of(stage.reads, [&](const Access& read) { return read.uses(axis); });
+    stage.axes[axis].reduced = is_read && !is_kept;
+    stage.axes[axis].extent = is_read || is_kept ? stage.axes[axis].extent : 1;
+    stage.reduction = stage.axes[axis].reduced ? tensor::Reduction::sum : stage.reduction;
+  }
+  std::vector<std::int64_t> shape;
+  stage.write = {};
+  for (const std::size_t axis : dimensions) {
+    shape.push_back(stage.axes[axis].extent);
+    stage.write.indices.push_back(tensor::plain_index(axis, stage.axes.size()));
+  }
+  stage.write.tensor = static_cast<int>(tensors.size()) - 1;
+  assign_types(stage, tensors);
+  tensors.back().shape = std::move(shape);
+  tensors.back().type = arithmetic_type(stage.value.type);
+  return stage.write;
+}
+
+std::optional<int> sparse_factor(const Stage& stage, const std::vector<tensor::Tensor>& tensors) {
+  for (const int read : stage.factors()) {
+    if (tensors[stage.reads[read].tensor].pattern) {
+      return read;
+    }
+  }
+  return std::nullopt;
+}
+
+std::vector<Access> factors_of(const Stage& stage) {
+  std::vector<Access> factors;
+  for (const int read : stage.factors()) {
+    if (!stage.reads[read].is_affine()) {
+      return {};
+    }
+    factors.push_back(stage.reads[read]);
+  }
+  const bool distributes = stage.reduction == tensor::Reduction::sum ||
+                           (stage.reduction == tensor::Reduction::max && factors.size() == 1);
+  return distributes ? factors : std::vector<Access>();
+}
+
+void set_factors(Stage& stage, std::vector<Access> factors) {
+  stage.reads = std::move(factors);
+  stage.value = {.op = Op::read};
+  for (int read = 1; read < std::ssize(stage.reads); ++read) {
+    stage.value = {.op = Op::multiply, .operands = {stage.value, {.op = Op::read, .read = read}}};
+  }
+}
+
+std::size_t add_axis(Stage& stage, tensor::Axis axis) {
+  stage.axes.push_back(std::move(axis));
+  const auto widen = [](Access& access) {
+    for_each_affine(access, [](tensor::Affine& affine) { affine.factors.push_back(0); });
+  };
+  widen(stage.write);
+  std::ranges::for_each(stage.reads, widen);
+  return stage.axes.size() - 1;
+}
+
+void flatten_lookups(Access& access, const std::vector<tensor::Tensor>& tensors, std::size_t axes) {
+  for (tensor::Index& index : access.indices) {
+    for (tensor::Lookup& lookup : index.lookups) {
+      lookup.indices = {offset_of(access_of(lookup), tensors[lookup.tensor], axes)};
+    }
+  }
+}
+
+std::vector<std::size_t> axes_of(const tensor::Index& index) {
+  std::vector<std::size_t> axes;
+  for (std::size_t axis = 0; axis < index.affine.factors.size(); ++axis) {
+    if (index.uses(axis)) {
+      axes.push_back(axis);
+    }
+  }
+  return axes;
+}
+
+} // namespace ridgeline::schedule

@@ -1,0 +1,77 @@
+// Rewrites of a program that give the same outputs by another algorithm. Each looks only at the form of a
+// stage's indices, never at an operator's name, and gives nothing if no stage has the form that it needs. The
+// arguments keep their places, so the result stands in for the original.
+#pragma once
+
+#include "core/compiler/tensor/program.h"
+#include "core/space/trial/target.h"
+
+#include <functional>
+#include <optional>
+
+namespace ridgeline::schedule {
+
+// Sums a product of many tensors pair by pair in the cheapest order, and a separable window axis by axis.
+[[nodiscard]] std::optional<tensor::Program> factored(const tensor::Program& program);
+
+// Copies an operand so that several output axes become one long run of columns. For a convolution, that is
+// im2col.
+[[nodiscard]] std::optional<tensor::Program> gathered(const tensor::Program& program);
+
+// Packs the two factors of a sum of 8-bit or bf16 products into words, for the dot-product instructions. Zero
+// points move out of the sum.
+[[nodiscard]] std::optional<tensor::Program> dotted(const tensor::Program& program);
+
+// Copies a convolution's input so that each `block` of its channels is innermost, as in NCHWc.
+[[nodiscard]] std::optional<tensor::Program> blocked(const tensor::Program& program, std::int64_t block);
+
+// Sums a sparse product over a table of the columns that its pattern has.
+[[nodiscard]] std::optional<tensor::Program> listed(const tensor::Program& program);
+
+// Winograd's F(tile × tile, 3 × 3), for a tile of 2 or 4. Unless `accuracy` is fast, this and the next add
+// guards.
+[[nodiscard]] std::optional<tensor::Program> winograd(const tensor::Program& program, std::int64_t tile,
+                                                      Accuracy accuracy);
+
+// Strassen's product of matrices, in 7/8 of the multiplications for each level. It halves three axes at
+// each, and leaves none shorter than `least_side`.
+[[nodiscard]] std::optional<tensor::Program> strassen(const tensor::Program& program, int levels,
+                                                      std::int64_t least_side, Accuracy accuracy);
+
+// What follows is for the rewrites themselves.
+
+// Gives the stages that replace one, or none to keep it. It may add tensors.
+using StageRewrite =
+    std::function<std::vector<tensor::Stage>(const tensor::Stage&, std::vector<tensor::Tensor>&)>;
+[[nodiscard]] std::optional<tensor::Program> rewrite_stages(const tensor::Program& program,
+                                                            const StageRewrite& rewrite);
+
+// Named after the tensor that it helps to make: D1, D2… Gives its position.
+int add_temporary(std::vector<tensor::Tensor>& tensors, int serves, std::vector<std::int64_t> shape);
+// Gives a stage a new temporary to write, with a dimension for each of `dimensions`, which are its axes. The
+// axes that it does not use get an extent of 1, and it sums over the others. Gives the access that it writes.
+tensor::Access write_temporary(tensor::Stage& stage, std::vector<tensor::Tensor>& tensors, int serves,
+                               const std::vector<std::size_t>& dimensions);
+// The same for the last of `tensors`, which gets its shape and its type.
+tensor::Access write_into(tensor::Stage& stage, std::vector<tensor::Tensor>& tensors,
+                          const std::vector<std::size_t>& dimensions);
+
+// The reads that a stage multiplies, if it is a sum of products or the maximum of one read, and divides no
+// index.
+[[nodiscard]] std::vector<tensor::Access> factors_of(const tensor::Stage& stage);
+// The position among its reads of the sparse factor, if the stage is Y[m,n] += X[m,k] * W[n,k] for a sparse
+// W.
+[[nodiscard]] std::optional<int> sparse_factor(const tensor::Stage& stage,
+                                               const std::vector<tensor::Tensor>& tensors);
+// Makes a stage's value their product.
+void set_factors(tensor::Stage& stage, std::vector<tensor::Access> factors);
+
+// Adds one that no index uses yet, and gives its position.
+std::size_t add_axis(tensor::Stage& stage, tensor::Axis axis);
+
+// Leaves each lookup one index, which is the offset in its tensor.
+void flatten_lookups(tensor::Access& access, const std::vector<tensor::Tensor>& tensors, std::size_t axes);
+// The axes that an index moves along.
+[[nodiscard]] std::vector<std::size_t> axes_of(const tensor::Index& index);
+
+} // namespace ridgeline::schedule

@@ -1,0 +1,252 @@
+#include "core/compiler/schedule/cpu/nest_space.h"
+
+#include "core/base/error.h"
+
+#include <algorithm>
+
+namespace ridgeline::schedule {
+namespace {
+
+constexpr std::int64_t most_parts_per_thread = 8;
+// Multiply-adds in a windowed tile, whose code grows with them.
+constexpr std::int64_t most_unrolled_terms = 512;
+
+// Equal blocks of at most `most` elements, or one block if that covers the whole side.
+std::int64_t choose_block(Side& side, const Roles::Side& role, std::int64_t most) {
+  const std::int64_t tiles = side.part_tiles();
+  const std::int64_t fitting =
+      most >= role.extent * role.lines ? tiles : std::max<std::int64_t>(1, most / side.tile);
+  return side.block = ceil_div(tiles, ceil_div(tiles, fitting));
+}
+
+std::int64_t set_flag(bool& flag, bool value) {
+  flag = value;
+  return value ? 1 : 0;
+}
+
+} // namespace
+
+NestSpace::NestSpace(Nest nest, const std::vector<Buffer>& buffers, Type type, Target target)
+    : nest_(std::move(nest)), target_(std::move(target)), element_bytes_(size_of(type)) {
+  for (const Operand& read : nest_.reads) {
+    constant_.push_back(buffers[read.buffer].constant);
+    narrow_.push_back(size_of(buffers[read.buffer].type) < 4);
+  }
+  writes_narrow_ = buffers[nest_.write.buffer].type != nest_.type;
+  const int count = static_cast<int>(nest_.axes.size());
+  const auto longer = [&](int axis, int other) {
+    return other < 0 || nest_.axes[axis].extent > nest_.axes[other].extent;
+  };
+  std::vector<int> outputs;
+  for (int axis = 0; axis < count; ++axis) {
+    if (!nest_.axes[axis].reduced) {
+      if (!nest_.sparsity || axis != nest_.sparsity->blocks_axis) {
+        outputs.push_back(axis);
+      }
+      continue;
+    }
+    longest_axis_ = longer(axis, longest_axis_) ? axis : longest_axis_;
+    const bool dense =
+        std::ranges::any_of(nest_.reads, [&](const Operand& read) { return read.stride(axis) == 1; });
+    dense_axis_ = dense && nest_.axes[axis].extent >= 4 && longer(axis, dense_axis_) ? axis : dense_axis_;
+  }
+  const int innermost = reduction_loops(nest_, longest_axis_, false).back();
+  last_tap_extent_ = innermost == longest_axis_ ? 0 : nest_.axes[innermost].extent;
+
+  roles_.resize(nest_.axes.size() * nest_.axes.size());
+  for (const int columns : outputs) {
+    for (const int rows : outputs) {
+      if (rows != columns) {
+        roles_[columns * count + rows] = assign_roles(nest_, buffers, rows, columns);
+      }
+    }
+  }
+  list_values(outputs);
+}
+
+std::optional<std::int64_t> NestSpace::apply_tile(Draft& draft, Dial dial, std::int64_t value) const {
+  Tiling& t = draft.tiling;
+  switch (dial) {
+  case Dial::columns:
+    return draft.columns = value;
+  case Dial::rows:
+    t.roles = &roles_[draft.columns * nest_.axes.size() + value];
+    return value == draft.columns ? std::nullopt : std::optional(value);
+  case Dial::vector:
+    t.dot = value == 1;
+    t.k_axis = t.dot ? dense_axis_ : longest_axis_;
+    return value;
+  case Dial::lanes:
+    return t.lanes = value;
+  case Dial::nv: {
+    const std::int64_t extent = t.roles->n.extent;
+    const std::int64_t unit = t.dot ? 1 : t.lanes;
+    t.vectors = std::min(value, ceil_div(extent, unit));
+    t.n.tile = std::min(extent, t.vectors * unit);
+    t.n.along = ceil_div(extent, t.n.tile);
+    t.n.full = extent / t.n.tile;
+    t.n.edge = extent - (t.n.along - 1) * t.n.tile;
+    t.n.tiles = t.n.along * t.roles->n.lines;
+    return t.vectors;
+  }
+  default: {
+    // Tiles differ by one row at most, since a last tile of a few rows would run far below the peak.
+    const std::int64_t extent = t.roles->m.extent;
+    t.m.along = ceil_div(extent, value);
+    t.m.tile = ceil_div(extent, t.m.along);
+    t.m.edge = extent / t.m.along;
+    t.m.full = t.m.tile == t.m.edge ? t.m.along : extent % t.m.along;
+    t.m.tiles = t.m.along * t.roles->m.lines;
+    const std::int64_t sums = t.m.tile * t.vectors;
+    const bool fits =
+        sums < target_.vector_registers() && (!nest_.windowed || sums * nest_.terms() <= most_unrolled_terms);
+    return fits ? std::optional(t.m.tile) : std::nullopt;
+  }
+  }
+}
+
+std::optional<std::int64_t> NestSpace::apply_blocks(Tiling& t, Dial dial, std::int64_t value) const {
+  const auto split = [&](std::int64_t& parts, std::int64_t most) {
+    parts = value;
+    const bool fits = value <= most && t.parts() * t.k_pieces <= most_parts_per_thread * target_.threads;
+    return fits ? std::optional(value) : std::nullopt;
+  };
+  switch (dial) {
+  case Dial::split_k: {
+    const std::int64_t extent = nest_.axes[t.k_axis].extent;
+    t.k_pieces = value;
+    t.k_extent = extent / value;
+    return value == 1 || (extent % value == 0 && t.k_extent > 1 && nest_.value_reads > 0)
+               ? std::optional(value)
+               : std::nullopt;
+  }
+  case Dial::split_b:
+    return split(t.batch_parts, t.roles->batch);
+  case Dial::split_m:
+    return split(t.m.parts, t.m.tiles);
+  case Dial::split_n:
+    return split(t.n.parts, t.n.tiles);
+  case Dial::kc: {
+    // Equal blocks, in whole vectors or cache lines where they are long enough.
+    const std::int64_t equal = ceil_div(t.k_extent, ceil_div(t.k_extent, value));
+    return t.k_block = std::min(t.k_extent, round_up(equal, t.dot ? t.lanes : equal > 64 ? 16 : 8));
+  }
+  case Dial::nc:
+    return choose_block(t.n, t.roles->n, value);
+  case Dial::mc:
+    return choose_block(t.m, t.roles->m, value);
+  case Dial::blocks:
+    return 1 - set_flag(t.n_blocks_outer, value == 0 || (t.m.blocks() == 1 && t.n.blocks() == 1));
+  default:
+    return set_flag(t.n_tiles_outer, value == 1 && (t.m.block > 1 || t.n.block > 1));
+  }
+}
+
+std::optional<std::int64_t> NestSpace::apply_memory(Tiling& t, Dial dial, std::int64_t value) const {
+  const auto pack = [&](Side& side, const Roles::Side& role) -> std::optional<std::int64_t> {
+    const bool is_masked = nest_.windowed && std::ranges::any_of(role.reads, [&](int read) {
+                             return !nest_.reads[read].guards.empty();
+                           });
+    side.pack = t.dot || role.reads.empty() || is_masked ? Pack::none : static_cast<Pack>(value);
+    // A sparse tile visits too little to fill a panel, and copying the sparse factor would copy its zeros.
+    const bool suits_pattern =
+        !nest_.sparsity ||
+        (side.pack != Pack::fused &&
+         (side.pack != Pack::copy || std::ranges::count(role.reads, nest_.sparsity->read) == 0));
+    const bool fits = suits_pattern && (side.pack != Pack::once || role.has_constant) &&
+                      (side.pack != Pack::fused || (t.n_blocks_outer ? t.m.part_tiles() : t.m.block) > 1);
+    return fits ? std::optional(static_cast<std::int64_t>(side.pack)) : std::nullopt;
+  };
+  const std::int64_t column_stride = nest_.write.stride(t.roles->n.axis);
+  switch (dial) {
+  case Dial::pack_n:
+    return pack(t.n, t.roles->n);
+  case Dial::pack_m:
+    return pack(t.m, t.roles->m);
+  case Dial::unroll: {
+    const std::int64_t steps = t.dot                  ? t.k_block / t.lanes
+                               : last_tap_extent_ > 0 ? last_tap_extent_
+                               : nest_.sparsity       ? nest_.sparsity->pattern->block_columns
+                                                      : t.k_block;
+    return t.unroll = std::clamp<std::int64_t>(steps, 1, value);
+  }
+  case Dial::prefetch:
+    return t.prefetch = value;
+  case Dial::ahead: {
+    const Side& side = t.n_tiles_outer ? t.n : t.m;
+    const std::vector<int>& reads = (t.n_tiles_outer ? t.roles->n : t.roles->m).reads;
+    const bool in_rows = side.pack == Pack::none && std::ranges::any_of(reads, [&](int read) {
+                           return nest_.reads[read].stride(t.k_axis) == 1;
+                         });
+    const auto is_dense = [&](int read) { return nest_.reads[read].stride(t.roles->n.axis) == 1; };
+    const bool repacks = t.n_blocks_outer && (t.n.pack == Pack::copy || t.n.pack == Pack::fused) &&
+                         t.k_blocks() * t.n.blocks() > 1;
+    const std::int64_t block = set_flag(t.fetches_block, value == 2 && repacks && last_tap_extent_ == 0 &&
+                                                             is_dense(t.roles->n.reads.front()));
+    return 2 * block + set_flag(t.fetches_panel, value >= 1 && (side.pack == Pack::once || in_rows));
+  }
+  case Dial::prefetch_out:
+    return set_flag(t.prefetch_output, value == 1 && !t.dot && column_stride == 1);
+  case Dial::partials:
+    // Reloading sums from an output whose columns are far apart would cost a gather for each register, and a
+    // narrow output would round them.
+    return set_flag(t.scratch_partials,
+                    t.k_blocks() > 1 && (value == 1 || writes_narrow_ || (!t.dot && column_stride != 1)));
+  default:
+    return set_flag(t.stream, value == 1 && nest_.may_stream && !t.dot && column_stride == 1 &&
+                                  t.n.tile >= t.lanes && (t.k_blocks() == 1 || t.scratch_partials) &&
+                                  nest_.write.stride(t.roles->m.axis) % t.lanes == 0);
+  }
+}
+
+std::optional<std::int64_t> NestSpace::apply(Draft& draft, Dial dial, std::int64_t value) const {
+  return dial <= Dial::mr      ? apply_tile(draft, dial, value)
+         : dial <= Dial::tiles ? apply_blocks(draft.tiling, dial, value)
+                               : apply_memory(draft.tiling, dial, value);
+}
+
+// Values with the same effect are adjacent, and the first of them is the canonical one.
+std::optional<std::uint32_t> NestSpace::canonical(const Draft& draft, Dial dial,
+                                                  std::uint32_t position) const {
+  Draft trial = draft;
+  const auto effect = apply(trial, dial, values(dial)[position]);
+  while (effect && position > 0 && apply(trial, dial, values(dial)[position - 1]) == effect) {
+    --position;
+  }
+  return effect ? std::optional(position) : std::nullopt;
+}
+
+std::optional<std::uint32_t> NestSpace::settle(const Setting& setting, Dial dial) const {
+  Draft draft;
+  const auto index = static_cast<std::size_t>(dial);
+  for (std::size_t before = 0; before < index; ++before) {
+    if (!apply(draft, static_cast<Dial>(before), values_[before][setting[before]])) {
+      return std::nullopt;
+    }
+  }
+  return canonical(draft, dial, setting[index]);
+}
+
+Tiling NestSpace::repair(Setting& setting) const {
+  Draft draft;
+  for (std::size_t index = 0; index < dial_count; ++index) {
+    const auto dial = static_cast<Dial>(index);
+    const auto count = static_cast<std::uint32_t>(values_[index].size());
+    std::optional<std::uint32_t> position;
+    for (std::uint32_t distance = 0; !position && distance < count; ++distance) {
+      if (distance <= setting[index]) {
+        position = canonical(draft, dial, setting[index] - distance);
+      }
+      if (!position && setting[index] + distance < count) {
+        position = canonical(draft, dial, setting[index] + distance);
+      }
+    }
+    if (!position || !apply(draft, dial, values_[index][*position])) {
+      throw InternalError("the knob " + knob(dial).name + " has no allowed value");
+    }
+    setting[index] = *position;
+  }
+  return draft.tiling;
+}
+
+} // namespace ridgeline::schedule

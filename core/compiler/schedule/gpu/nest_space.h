@@ -1,0 +1,56 @@
+// The tilings of one nest that a device can run. Dials are settled in order, each given those before it,
+// which is the form that a Space needs.
+#pragma once
+
+#include "core/compiler/schedule/gpu/tiling.h"
+#include "core/space/config.h"
+#include "core/space/trial/target.h"
+
+#include <span>
+
+namespace ridgeline::schedule::gpu {
+
+struct Dial {
+  const char* name;
+  std::int64_t Tiling::* member;
+  const char* help;
+  std::vector<std::string> words; // The names of the values 0, 1, …, if it is a choice and not a size.
+};
+
+[[nodiscard]] const std::vector<Dial>& dials();
+
+class NestSpace {
+public:
+  NestSpace(Nest nest, const std::vector<Buffer>& buffers, const Target& target);
+
+  [[nodiscard]] const Nest& nest() const { return nest_; }
+  [[nodiscard]] const Traits& traits() const { return traits_; }
+  [[nodiscard]] const Target& target() const { return target_; }
+  [[nodiscard]] const Gpu& gpu() const { return *target_.gpu; }
+
+  // Ascending.
+  [[nodiscard]] const std::vector<std::int64_t>& values(std::size_t dial) const { return values_[dial]; }
+  [[nodiscard]] Knob knob(std::size_t dial) const;
+  // The dial's own value if that is allowed, another if that one makes the same kernel, or nothing. It reads
+  // no later dial.
+  [[nodiscard]] std::optional<std::int64_t> settle(Tiling tiling, std::size_t dial) const;
+  // A valid tiling near this one, unless it meets a dead end.
+  [[nodiscard]] std::optional<Tiling> repair(Tiling tiling) const;
+
+private:
+  using Member = std::int64_t Tiling::*;
+
+  [[nodiscard]] bool suits_tensor_cores() const;
+  [[nodiscard]] std::vector<std::int64_t> candidates(Member dial) const;
+  [[nodiscard]] std::optional<std::int64_t> forced(const Tiling& tiling, const Geometry& geometry,
+                                                   Member dial) const;
+  [[nodiscard]] bool is_sensible(const Tiling& tiling, const Geometry& geometry, Member dial) const;
+  [[nodiscard]] bool fits(const Tiling& tiling, const Geometry& geometry) const;
+
+  Nest nest_;
+  Traits traits_;
+  Target target_;
+  std::vector<std::vector<std::int64_t>> values_;
+};
+
+} // namespace ridgeline::schedule::gpu

@@ -1,0 +1,24 @@
+// The kernels that one config stands for, in the order that they run. It is all that the printer needs.
+#pragma once
+
+#include "core/compiler/schedule/gpu/nest_space.h"
+
+namespace ridgeline::schedule::gpu {
+
+struct Kernel {
+  std::string name; // An identifier, unique in its plan.
+  Nest nest;
+  // Where `split` is over 1, the nest writes one whole output for each piece, one after another.
+  Tiling tiling;
+};
+
+struct Plan {
+  std::vector<Buffer> buffers; // The arguments first.
+  std::size_t arguments = 0;
+  std::vector<Kernel> kernels;
+};
+
+// Adds the nest's kernel, with those that pack its operands and combine its pieces.
+void add_kernels(Plan& plan, const NestSpace& space, const Tiling& tiling);
+
+} // namespace ridgeline::schedule::gpu

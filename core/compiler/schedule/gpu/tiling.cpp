@@ -1,0 +1,67 @@
+#include "core/compiler/schedule/gpu/tiling.h"
+
+#include <algorithm>
+
+namespace ridgeline::schedule::gpu {
+
+Traits::Traits(const Nest& nest, const std::vector<Buffer>& buffers)
+    : arithmetic(nest.type), storage(buffers[nest.write.buffer].type) {
+  for (const Group group : all_groups) {
+    extents[group] = nest.extent(group);
+  }
+  int votes = 0;
+  for (std::size_t read = 0; read < nest.value_reads; ++read) {
+    const Access& operand = nest.reads[read];
+    const Type type = buffers[operand.buffer].type;
+    storage = size_of(type) < size_of(storage) ? type : storage;
+    if (const auto side = nest.side_of(read); side && extents[rows] > 1) {
+      shareable.push_back({read, *side, !nest.lies_along_depth(operand, *side), type});
+    }
+    if (operand.uses[depth] && !operand.panels && (operand.uses[columns] || extents[columns] == 1)) {
+      votes += nest.lies_along_depth(operand, columns) ? 1 : -1;
+    }
+  }
+  along_depth = votes > 0;
+}
+
+SharedTile sized(SharedTile tile, const Tiling& tiling) {
+  // Tensor cores take either layout and the stored type. Plain arithmetic wants each depth in one line.
+  if (tiling.method != tensor_cores) {
+    tile.lines_are_depth = true;
+    tile.type = arithmetic_type(tile.type);
+  }
+  tile.lines = tile.lines_are_depth ? tiling.tile_k : tiling.block(tile.side);
+  tile.length = tile.lines_are_depth ? tiling.block(tile.side) : tiling.tile_k;
+  tile.pitch = tile.length + tiling.pad / size_of(tile.type);
+  return tile;
+}
+
+Geometry::Geometry(const Traits& traits, const Tiling& tiling) {
+  const bool is_direct = tiling.method == direct;
+  lanes = is_direct && traits.along_depth && !tiling.packs(columns) ? depth : columns;
+  const std::int64_t depth_lanes = lanes == depth ? tiling.vector : 1;
+  step = is_direct ? tiling.unroll * tiling.threads_k * depth_lanes : tiling.tile_k;
+  steps = ceil_div(traits.extents[depth], step * tiling.split);
+  row_blocks = ceil_div(traits.extents[rows], tiling.block(rows));
+  column_blocks = ceil_div(traits.extents[columns], tiling.block(columns));
+  tiles = row_blocks * column_blocks * traits.extents[batch] * tiling.split;
+  blocks = tiling.blocks > 0 ? std::min(tiles, tiling.blocks) : tiles;
+
+  const std::int64_t element_bytes = size_of(traits.arithmetic);
+  const std::int64_t sums = tiling.tile_m * tiling.tile_n;
+  std::int64_t register_bytes = (sums + tiling.tile_m + tiling.tile_n) * depth_lanes * element_bytes;
+  if (tiling.threads_k > 1) {
+    shared_bytes = tiling.threads() * sums * element_bytes;
+  }
+  for (std::size_t i = 0; !is_direct && i < traits.shareable.size(); ++i) {
+    const SharedTile tile = sized(traits.shareable[i], tiling);
+    shared_bytes += round_up(tiling.buffers * tile.lines * tile.pitch * size_of(tile.type), 128);
+    register_bytes += ceil_div(tile.lines * tile.length, tiling.threads()) * size_of(tile.type);
+  }
+  if (tiling.method == tensor_cores) {
+    shared_bytes += ceil_div(tiling.threads(), warp_threads) * fragment * fragment * element_bytes;
+  }
+  registers = 24 + register_bytes / 4;
+}
+
+} // namespace ridgeline::schedule::gpu

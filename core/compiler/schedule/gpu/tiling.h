@@ -1,0 +1,85 @@
+// How a nest is cut into blocks, threads and registers: the value of every dial, and the sizes that follow.
+// The space, the cost model and the printer all take those sizes from here, so they agree.
+#pragma once
+
+#include "core/base/integer.h"
+#include "core/compiler/schedule/gpu/nest.h"
+
+namespace ridgeline::schedule::gpu {
+
+// The values of Tiling::method.
+enum Method : std::uint8_t { direct, staged, tensor_cores };
+
+inline constexpr std::int64_t warp_threads = 32;
+// With tensor cores a warp counts as 4×8 threads, and multiplies squares of this size.
+inline constexpr std::int64_t warp_rows = 4;
+inline constexpr std::int64_t warp_columns = 8;
+inline constexpr std::int64_t fragment = 16;
+
+// docs/gpu-kernels.md describes the dials. `m` is rows, `n` columns and `k` depth.
+struct Tiling {
+  std::int64_t method = direct;
+  std::int64_t pack = 0; // 1 for the columns' side, plus 2 for the rows'.
+  std::int64_t vector = 1;
+  std::int64_t tile_n = 1;
+  std::int64_t tile_m = 1;
+  std::int64_t threads_n = 1;
+  std::int64_t threads_m = 1;
+  std::int64_t threads_k = 1;
+  std::int64_t tile_k = 1;
+  std::int64_t buffers = 1;
+  std::int64_t pad = 0; // In bytes.
+  std::int64_t unroll = 1;
+  std::int64_t split = 1;
+  std::int64_t warp_n = 0;
+  std::int64_t swizzle = 1;
+  std::int64_t resident = 1;
+  std::int64_t blocks = 0;
+
+  [[nodiscard]] std::int64_t threads() const { return threads_m * threads_n * threads_k; }
+  [[nodiscard]] std::int64_t block(Group side) const {
+    return side == rows ? threads_m * tile_m : threads_n * tile_n;
+  }
+  [[nodiscard]] bool packs(Group side) const { return (pack & (side == rows ? 2 : 1)) != 0; }
+  bool operator==(const Tiling&) const = default;
+};
+
+// A block's copy of part of a read, in shared memory: `lines` of `length` elements, `pitch` apart.
+struct SharedTile {
+  std::size_t read = 0;
+  Group side = rows;
+  bool lines_are_depth = true; // Each line holds one depth; else it holds one row or column.
+  Type type = Type::f32;
+  std::int64_t lines = 0;
+  std::int64_t length = 0;
+  std::int64_t pitch = 0;
+};
+
+// What a nest's reads and types decide before any tiling.
+struct Traits {
+  Traits(const Nest& nest, const std::vector<Buffer>& buffers);
+
+  std::array<std::int64_t, 4> extents{};
+  Type arithmetic = Type::f32;
+  Type storage = Type::f32;          // The narrowest among the operands.
+  std::vector<SharedTile> shareable; // With no sizes, and the lines as the read lies in memory.
+  bool along_depth = false;          // The reads that feed the columns are dense along the depth.
+};
+
+struct Geometry {
+  Geometry(const Traits& traits, const Tiling& tiling);
+
+  Group lanes = columns;  // What a vector's lanes run along.
+  std::int64_t step = 1;  // The depth that one pass of the main loop covers.
+  std::int64_t steps = 1; // Its passes in each piece of the reduction.
+  std::int64_t row_blocks = 1;
+  std::int64_t column_blocks = 1;
+  std::int64_t tiles = 1;  // Over the whole output and all pieces.
+  std::int64_t blocks = 1; // Fewer, if each takes several tiles.
+  std::int64_t shared_bytes = 0;
+  std::int64_t registers = 0; // A guess at a GPU thread's.
+};
+
+[[nodiscard]] SharedTile sized(SharedTile tile, const Tiling& tiling);
+
+} // namespace ridgeline::schedule::gpu

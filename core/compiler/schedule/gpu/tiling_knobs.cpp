@@ -1,0 +1,150 @@
+// The dials, and the values that each may have on a device.
+#include "core/compiler/schedule/gpu/nest_space.h"
+
+#include <algorithm>
+
+namespace ridgeline::schedule::gpu {
+namespace {
+
+using Values = std::vector<std::int64_t>;
+
+// The powers of two up to `most`, as far as the first that covers `extent`.
+Values powers(std::int64_t most, std::int64_t extent = INT64_MAX) {
+  Values values{1};
+  while (values.back() * 2 <= most && values.back() < extent) {
+    values.push_back(values.back() * 2);
+  }
+  return values;
+}
+
+Values with(Values values, const Values& more, std::int64_t most = INT64_MAX) {
+  std::ranges::copy_if(more, std::back_inserter(values), [&](std::int64_t value) { return value <= most; });
+  std::ranges::sort(values);
+  values.erase(std::unique(values.begin(), values.end()), values.end());
+  return values;
+}
+
+// Unrolling by a window's width or area makes its indices constants.
+Values window_sizes(const Nest& nest) {
+  Values sizes;
+  std::int64_t size = 1;
+  for (auto axis = nest.groups[depth].rbegin(); axis != nest.groups[depth].rend() && size <= 49; ++axis) {
+    sizes.push_back(size *= nest.axes[*axis].extent);
+  }
+  return sizes;
+}
+
+} // namespace
+
+const std::vector<Dial>& dials() {
+  static const std::vector<Dial> all{
+      {"method",
+       &Tiling::method,
+       "Operands come straight from memory, through shared memory, or go on to tensor cores",
+       {"direct", "staged", "tensor_cores"}},
+      {"pack",
+       &Tiling::pack,
+       "The side whose operands are first copied into panels",
+       {"none", "columns", "rows", "both"}},
+      {"vector", &Tiling::vector, "Elements in one load or store"},
+      {"tile_n", &Tiling::tile_n, "Columns that a thread keeps in registers"},
+      {"tile_m", &Tiling::tile_m, "Rows that a thread keeps in registers"},
+      {"threads_n", &Tiling::threads_n, "A block's threads across the columns"},
+      {"threads_m", &Tiling::threads_m, "A block's threads across the rows"},
+      {"threads_k", &Tiling::threads_k, "Threads that share each reduction"},
+      {"tile_k", &Tiling::tile_k, "Terms of the reduction that are staged at a time"},
+      {"buffers", &Tiling::buffers, "Copies of each shared tile; with 2, a step needs one barrier, not two"},
+      {"pad", &Tiling::pad, "Bytes after each line of a shared tile, against bank conflicts"},
+      {"unroll", &Tiling::unroll, "Terms in one pass of the innermost loop"},
+      {"split", &Tiling::split, "Pieces of the reduction, which a second kernel combines in order"},
+      {"warp_n", &Tiling::warp_n, "A warp's threads across the columns; 0 fills whole rows of the block"},
+      {"swizzle", &Tiling::swizzle, "Rows of blocks that advance together, to share the cache"},
+      {"resident", &Tiling::resident, "Blocks that must fit on a multiprocessor, which caps registers"},
+      {"blocks", &Tiling::blocks, "Blocks that loop over a map's tiles; 0 gives each tile its own"},
+  };
+  return all;
+}
+
+bool NestSpace::suits_tensor_cores() const {
+  const std::vector<SharedTile>& tiles = traits_.shareable;
+  return gpu().language == Language::cuda && nest_.is_sum_of_products() && nest_.value_reads == 2 &&
+         tensor::Stage{.value = nest_.value}.factors().size() == 2 && tiles.size() == 2 &&
+         tiles[0].side != tiles[1].side && tiles[0].type == tiles[1].type && is_half(tiles[0].type) &&
+         gpu().architecture >= (tiles[0].type == Type::f16 ? 70 : 80);
+}
+
+std::vector<std::int64_t> NestSpace::candidates(Member dial) const {
+  const auto [batches, m, n, k] = traits_.extents;
+  const bool on_cores = gpu().is_processor;
+  const bool stages = !traits_.shareable.empty();
+  const bool tensor = suits_tensor_cores();
+  const std::int64_t most_threads = std::min({gpu().most_threads, gpu().most_block[0], std::int64_t{1024}});
+  if (dial == &Tiling::method) {
+    return tensor ? Values{direct, staged, tensor_cores} : stages ? Values{direct, staged} : Values{direct};
+  }
+  if (dial == &Tiling::pack) {
+    return on_cores && stages ? Values{0, 1, 2, 3} : Values{0};
+  }
+  if (dial == &Tiling::vector) {
+    const std::int64_t lanes = gpu().vector_bytes / size_of(on_cores ? traits_.arithmetic : traits_.storage);
+    return powers(std::min<std::int64_t>(lanes, 16), std::max(n, k));
+  }
+  if (dial == &Tiling::tile_n) {
+    return on_cores ? with(powers(64, n), {12, 24, 48}, n) : with(powers(16, n), {tensor ? 2 : 1});
+  }
+  if (dial == &Tiling::tile_m) {
+    return on_cores ? with(powers(8, m), {3, 5, 6, 12}, m) : with(powers(16, m), {tensor ? 4 : 1});
+  }
+  if (dial == &Tiling::threads_n) {
+    return with(powers(most_threads, n), {tensor ? warp_columns : 1});
+  }
+  if (dial == &Tiling::threads_m) {
+    return with(powers(std::min<std::int64_t>(most_threads, 256), m), {tensor ? warp_rows : 1});
+  }
+  if (dial == &Tiling::threads_k) {
+    return powers(on_cores ? 1 : most_threads, k / 2);
+  }
+  if (dial == &Tiling::tile_k) {
+    return stages ? with(powers(64, k), {tensor ? fragment : 1}) : Values{1};
+  }
+  if (dial == &Tiling::buffers) {
+    return stages ? Values{1, 2} : Values{1};
+  }
+  if (dial == &Tiling::pad) {
+    return stages && !on_cores ? Values{0, 16, 32} : Values{0};
+  }
+  if (dial == &Tiling::unroll) {
+    return with(with(powers(stages && !on_cores ? 64 : 8, k), window_sizes(nest_), 49),
+                {tensor ? fragment : 1});
+  }
+  if (dial == &Tiling::split) {
+    return powers(std::min<std::int64_t>(1024, k / 16));
+  }
+  if (dial == &Tiling::warp_n) {
+    return stages && !on_cores ? Values{0, 4, 8} : Values{0};
+  }
+  if (dial == &Tiling::swizzle) {
+    return stages ? powers(16, m) : Values{1};
+  }
+  if (dial == &Tiling::resident) {
+    return stages && gpu().language == Language::cuda ? Values{1, 2, 3, 4} : Values{1};
+  }
+  Values blocks{0};
+  for (const std::int64_t each : k == 1 ? Values{1, 2, 4, 8, 16, 32} : Values()) {
+    if (each * gpu().compute_units < batches * m * n) {
+      blocks.push_back(each * gpu().compute_units);
+    }
+  }
+  return blocks;
+}
+
+Knob NestSpace::knob(std::size_t dial) const {
+  const Dial& own = dials()[dial];
+  Knob result{.name = own.name, .help = own.help};
+  for (const std::int64_t value : values_[dial]) {
+    result.values.push_back(own.words.empty() ? Value(value) : Value(own.words[value]));
+  }
+  return result;
+}
+
+} // namespace ridgeline::schedule::gpu

@@ -1,0 +1,87 @@
+// The value of a stage, as a tree. Every node has a type, and the functions below insert the casts that give
+// an operation's operands one arithmetic type, so neither the reference nor a code generator promotes
+// anything.
+#pragma once
+
+#include "core/base/type.h"
+
+#include <vector>
+
+namespace ridgeline::tensor {
+
+// In rising order of cost.
+enum class Op : std::uint8_t {
+  number,
+  read,
+  add,
+  subtract,
+  multiply,
+  divide,
+  min, // These three give a NaN if an operand is one.
+  max,
+  relu,
+  negate,
+  abs,
+  less,
+  less_equal,
+  equal,
+  not_equal,
+  logical_and,
+  logical_or,
+  select, // The second operand where the first is true, and else the third, whatever the other one holds.
+  // To the node's type. A whole number wraps. A real one loses its fraction, stops at the ends of the new
+  // type's arithmetic type, and then wraps; a NaN becomes 0.
+  cast,
+  floor,
+  round, // Ties go to the even number.
+  sqrt,
+  // Only rewrites use these four. They work on words, which are i32s that hold four bytes or two bf16s.
+  join_bytes, // The low byte of the first operand, below the rest of the second.
+  join_bf16,
+  dot_bytes, // Of the first word's unsigned bytes with the second's signed ones.
+  dot_bf16,
+  exp,
+  expm1,
+  log,
+  log1p,
+  tanh,
+  erf,
+  sigmoid,
+  gelu,
+  sin,
+  cos,
+  pow,
+};
+
+struct Expr {
+  Op op = Op::number;
+  // A type that holds every value of the node. The value itself is kept in that type's arithmetic type.
+  Type type = Type::f32;
+  long double number = 0; // For Op::number.
+  int read = 0;           // For Op::read: a position in the stage's reads.
+  std::vector<Expr> operands;
+};
+
+// A function's name, or an operator's sign.
+[[nodiscard]] const char* to_string(Op op);
+// Whether it converts whole operands to a real type.
+[[nodiscard]] bool needs_real(Op op);
+
+// Rounded to the type.
+[[nodiscard]] Expr number(long double value, Type type);
+[[nodiscard]] Expr read_of(int position, Type type);
+// `expr` itself where the cast could change nothing.
+[[nodiscard]] Expr cast(Expr expr, Type type);
+// Whole operands become i64 if one is, and any operand becomes the widest real type that another has.
+[[nodiscard]] Expr applied(Op op, std::vector<Expr> operands);
+
+enum class Reduction : std::uint8_t { none, sum, product, max, min };
+
+// As a stage has it: "+=".
+[[nodiscard]] const char* to_string(Reduction reduction);
+// What takes one more term into a reduction.
+[[nodiscard]] Op combining_op(Reduction reduction);
+// What a reduction in this arithmetic type starts from.
+[[nodiscard]] long double identity(Reduction reduction, Type type);
+
+} // namespace ridgeline::tensor

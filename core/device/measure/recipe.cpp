@@ -1,0 +1,48 @@
+#include "core/device/measure/recipe.h"
+
+#include "core/compiler/codegen/c/generator.h"
+#include "core/device/measure/kernel_unit.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+namespace ridgeline::measure {
+namespace {
+
+Recipe kernel_recipe(const std::shared_ptr<const Kernel>& kernel) {
+  Recipe recipe{.unit = [kernel](const Config& config) { return unit_of(*kernel, kernel->call, config); },
+                .place = fmt::format("{}:{}", kernel->path, kernel->call.line)};
+  for (const Buffer& buffer : kernel->harness.buffers) {
+    recipe.largest_buffer_bytes = std::max(recipe.largest_buffer_bytes, buffer.bytes());
+    if (buffer.role == Buffer::Role::constant) {
+      recipe.constants.push_back(buffer.name);
+    } else if (buffer.role == Buffer::Role::output && buffer.expected.path.empty() && !kernel->copy) {
+      recipe.reference = [kernel] {
+        return unit_of(*kernel, kernel->reference.value_or(kernel->call), kernel->usual);
+      };
+      recipe.reference_name =
+          kernel->reference ? "the reference " + kernel->reference->name : default_config_name;
+    }
+  }
+  return recipe;
+}
+
+} // namespace
+
+std::optional<Recipe> recipe_of(const Task& task, const Target& target) {
+  if (task.kernel) {
+    return kernel_recipe(task.kernel);
+  }
+  if (!target.gpu) {
+    return std::nullopt;
+  }
+  const codegen::GpuGenerator generator(task.program, target, task.generator);
+  Recipe recipe{.unit = [generator](const Config& config) { return generator.unit(config); }};
+  for (const tensor::Tensor& tensor : task.program.tensors) {
+    recipe.largest_buffer_bytes = std::max(recipe.largest_buffer_bytes, tensor.bytes());
+  }
+  return recipe;
+}
+
+} // namespace ridgeline::measure

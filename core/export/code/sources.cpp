@@ -1,0 +1,35 @@
+#include "core/export/code/sources.h"
+
+#include "core/base/error.h"
+#include "core/base/text.h"
+#include "core/export/embedded.h"
+#include "core/export/code/fields.h"
+#include "core/export/names.h"
+#include "core/space/trial/isa.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+namespace ridgeline::exporting {
+
+Sources make_sources(const Kernel& kernel, const std::string& name, const std::vector<std::string>& keys) {
+  const store::Study& study = kernel.study;
+  const std::string& isa = kernel.artefact.isa;
+  if (std::ranges::count(all_isas(), isa, &Isa::name) == 0) {
+    throw InputError(fmt::format("study {} has a kernel for '{}', which this release cannot export", study.id,
+                                 comment_text(isa)));
+  }
+  Fields fields = interface_fields(kernel, name);
+  fields["ISA"] = isa;
+  fields["NEEDS"] = "a processor with " + isa;
+  fields["KEYS"] = keys.empty() ? "" : join(keys, ", ") + ",";
+  fields["DEVICE"] = comment_text(fmt::format("{}; {}; {} thread{}", study.device_model, isa,
+                                              study.target.threads, study.target.threads == 1 ? "" : "s"));
+  return {.header = fill(embedded::header_template, fields),
+          .wrapper = fill(embedded::wrapper_template, fields),
+          .cmake = fill(embedded::cmake_template, fields),
+          .python = fill(embedded::python_template, fields)};
+}
+
+} // namespace ridgeline::exporting

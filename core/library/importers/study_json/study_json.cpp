@@ -1,0 +1,57 @@
+#include "core/library/importers/study_json/study_json.h"
+
+#include "core/base/error.h"
+
+#include <fmt/core.h>
+
+#include <cmath>
+
+namespace ridgeline::formats {
+
+void read_own_knobs(const Json& header, RecordingBuilder& builder) {
+  for (const Json& knob : header["space"]["knobs"].items) {
+    builder.add_knob(knob["name"].text, knob["values"].items);
+  }
+}
+
+void read_own_trial(const Json& entry, RecordingBuilder& builder) {
+  builder.set_line(entry.line);
+  const std::optional<Status> status = parse_status(entry["status"].text);
+  const double time_s = entry["time_s"].real;
+  if (!status || (status == Status::ok && !(time_s > 0 && std::isfinite(time_s)))) {
+    builder.skip(status ? "it has no time" : "its status is unknown");
+    return;
+  }
+  const Json& phases = entry["phases"];
+  Trial trial{.status = *status,
+              .time_s = time_s,
+              .samples_s = scaled_numbers(entry["samples_s"], 1),
+              .log = entry["log"].text,
+              .phases = {.build_s = phases["build_s"].real,
+                         .check_s = phases["check_s"].real,
+                         .measure_s = phases["measure_s"].real}};
+  for (const Json& metric : entry["metrics"].items) {
+    // A recording is ranked by its times alone.
+    if (metric.is_number() && metric.key != "cost") {
+      trial.metrics[metric.key] = metric.real;
+    }
+  }
+  builder.add(entry["config"], std::move(trial));
+}
+
+void describe_own_study(const Json& header, Recording& recording) {
+  recording.kernel = header["settings"]["kernel"].text;
+  recording.device = header["study"]["device_model"].text;
+  if (const Json& accuracy = header["study"]["accuracy"]; accuracy.kind != Json::Kind::null) {
+    if (accuracy.text != "default" && accuracy.text != "fast") {
+      throw InputError(fmt::format(R"({}, line {}: "accuracy" must be "default" or "fast")",
+                                   recording.path.string(), accuracy.line));
+    }
+    recording.accuracy = accuracy.text;
+  }
+  if (const double flops = header["settings"]["flops"].real; flops > 0 && std::isfinite(flops)) {
+    recording.flops = flops;
+  }
+}
+
+} // namespace ridgeline::formats

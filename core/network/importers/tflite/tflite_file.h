@@ -1,0 +1,33 @@
+// A TFLite file's main subgraph as plain values. Every position in it has been checked.
+#pragma once
+
+#include "core/network/importers/tflite/flat_table.h"
+#include "core/network/importers/input_sizes.h"
+
+namespace ridgeline::formats::models {
+
+struct TfliteTensor {
+  graph::Value value; // In the file's order of axes.
+  int scales_axis = 0;
+  std::vector<Dimension> dimensions;
+  // Why the graph cannot hold it, such as "sparse". Empty if it can.
+  std::string oddity;
+};
+
+struct TfliteOperator {
+  std::string op;
+  std::vector<int> inputs; // -1 for one that is left out.
+  std::vector<int> outputs;
+  FlatTable options;
+};
+
+struct TfliteFile {
+  std::vector<TfliteTensor> tensors;
+  std::vector<TfliteOperator> operators;
+  std::vector<int> inputs;
+  std::vector<int> outputs;
+};
+
+[[nodiscard]] TfliteFile parse_tflite(std::string bytes);
+
+} // namespace ridgeline::formats::models

@@ -1,0 +1,14 @@
+// Reads one process's file of the spool into events.
+#pragma once
+
+#include "core/profiler/capture/timebase.h"
+#include "core/profiler/trace/builder.h"
+
+#include <filesystem>
+
+namespace ridgeline::capture {
+
+// The program may have been killed at any moment, or have written over its own records.
+void read_spool(const std::filesystem::path& path, const Timebase& timebase, trace::Builder& builder);
+
+} // namespace ridgeline::capture

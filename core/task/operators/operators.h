@@ -1,0 +1,38 @@
+// The entries of the catalogue, and what they share.
+#pragma once
+
+#include "core/task/operators/catalogue.h"
+
+namespace ridgeline::operators {
+
+// In products.cpp.
+[[nodiscard]] Operator matmul();
+[[nodiscard]] Operator dense();
+[[nodiscard]] Operator outer();
+[[nodiscard]] Operator mttkrp();
+
+// In bsr_dense.cpp.
+[[nodiscard]] Operator bsr_dense();
+
+// In windows.cpp.
+[[nodiscard]] Operator conv2d();
+[[nodiscard]] Operator conv3d();
+[[nodiscard]] Operator pool2d();
+[[nodiscard]] Operator blur();
+
+// In passes.cpp.
+[[nodiscard]] Operator map();
+[[nodiscard]] Operator softmax();
+[[nodiscard]] Operator transpose();
+
+// A key that must be given.
+[[nodiscard]] inline Key size_key(const char* name, const char* help, const char* example) {
+  return {.name = name, .help = help, .example = example};
+}
+
+// Each of these keys is the extent of the index of its name.
+[[nodiscard]] Expansion plain_sizes(Keys& keys, const std::vector<std::string>& names);
+// Reads `batch`. Gives what it adds to the front of each list of indices.
+[[nodiscard]] std::string add_batch(Expansion& expansion, Keys& keys);
+
+} // namespace ridgeline::operators

@@ -1,0 +1,376 @@
+#include "core/tuner/study/study.h"
+
+#include "core/base/clock.h"
+#include "core/base/error.h"
+#include "core/base/text.h"
+#include "core/device/measure/counters.h"
+#include "core/device/measure/remote.h"
+#include "core/device/measure/replay.h"
+#include "core/device/measure/workers/toolchain.h"
+#include "core/compiler/rewrite/algorithms.h"
+#include "core/tuner/search/strategies.h"
+#include "core/tuner/study/loop/loop.h"
+#include "core/tuner/study/recorded.h"
+#include "core/tuner/study/resumption.h"
+#include "core/tuner/study/transfer/transfer.h"
+#include "core/task/user_kernel/kernel.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+
+namespace ridgeline::study {
+namespace {
+
+void require(bool holds, const char* message) {
+  if (!holds) {
+    throw InputError(message);
+  }
+}
+
+bool is_positive(double value) {
+  return value > 0 && std::isfinite(value);
+}
+
+void check_timing(const TimingOptions& timing) {
+  require(timing.number >= 0 && timing.repeat >= 0, "the counts of calls and samples cannot be negative");
+  require(timing.min_repeat_ms == 0 || is_positive(timing.min_repeat_ms),
+          "a sample's length cannot be negative");
+  require(is_positive(timing.timeout_s) && is_positive(timing.build_timeout_s),
+          "timeouts must be above 0 seconds");
+}
+
+bool is_empty(const store::Budget& budget) {
+  return !budget.trials && !budget.time_s && !budget.early_stop;
+}
+
+store::Budget default_budget(const store::Study& study) {
+  return study.recorded ? store::Budget{.trials = study.trials + default_replay_trials}
+                        : store::Budget{.time_s = study.wall_s + default_time_s};
+}
+
+// The limits that a study has not reached yet.
+store::Budget unspent(const store::Study& study) {
+  store::Budget left = study.budget;
+  const bool spent = study.state == store::State::done || (left.trials && study.trials >= *left.trials) ||
+                     (left.time_s && study.wall_s >= *left.time_s);
+  return spent || is_empty(left) ? default_budget(study) : left;
+}
+
+store::Budget extended(const store::Study& study, const store::Budget& more) {
+  if (is_empty(more)) {
+    return unspent(study);
+  }
+  store::Budget budget = more;
+  if (budget.trials) {
+    *budget.trials += std::min(study.trials, INT64_MAX - *budget.trials);
+  }
+  if (budget.time_s) {
+    *budget.time_s += study.wall_s;
+  }
+  return budget;
+}
+
+std::optional<Config> single(const measure::Problem& problem, const std::optional<std::string>& text) {
+  return text ? std::optional(parse_config(problem, *text)) : std::nullopt;
+}
+
+Narrowing checked_narrowing(const Space& space, const std::vector<std::string>& terms,
+                            const Narrowing& before) {
+  Narrowing narrowing = parse_narrowing(space.knobs(), terms, before);
+  if (!narrowing.empty() && !space.narrowed(narrowing).is_inhabited()) {
+    throw InputError("--only: no valid config was found with " +
+                     join(terms_of(space.knobs(), narrowing), " "));
+  }
+  return narrowing;
+}
+
+std::unique_ptr<measure::Device> open_device(const store::Study& study, const Plan& plan,
+                                             const measure::DeviceInfo& info, const Objective& objective,
+                                             const Hooks& hooks) {
+  if (plan.recording) {
+    return study.device == measure::replay_name
+               ? measure::open_replay(plan.recording)
+               : measure::remote()->open_replay(study.device, plan.recording);
+  }
+  const measure::DeviceOptions options{.timing = study.timing,
+                                       .jobs = study.jobs,
+                                       .seed = study.seed,
+                                       .measures_energy = objective.needs_energy(),
+                                       .reads_counters = plan.counters};
+  return hooks.open_device ? hooks.open_device(plan.task, info, options)
+                           : measure::open_device(plan.task, info, options);
+}
+
+measure::Problem problem_on(const Plan& plan, const Target& target) {
+  return plan.recording ? measure::replay_problem(*plan.recording) : measure::make_problem(plan.task, target);
+}
+
+// Only the task, or the recording.
+Plan plan_of(const store::Study& study) {
+  if (study.is_network()) {
+    throw InputError(fmt::format("study {} is a whole network, and this takes the study of one task; "
+                                 "`ridgeline studies` lists those of its layers",
+                                 study.id));
+  }
+  return study.recorded ? replay_plan(recording_of(study))
+                        : Plan{.task = measure::stored_task(study.task, study.generator, study.target),
+                               .accuracy = study.accuracy};
+}
+
+// The library does not keep the option, but the trials show it.
+bool read_counters(store::Library& library, const store::Study& study) {
+  return !study.recorded && study.best &&
+         std::ranges::any_of(library.trials(study.id, study.best->trial - 1, 1), measure::has_counters);
+}
+
+void check_knobs(const store::Study& study, const measure::Problem& problem) {
+  const auto same_values = [](const Knob& a, const Knob& b) {
+    return a.name == b.name && a.values == b.values;
+  };
+  if (!std::ranges::equal(problem.space.knobs(), study.knobs, same_values)) {
+    refuse(study, "resumed", "its knobs are not those that this release has for the task");
+  }
+}
+
+// Where the knobs that `text` leaves out come from: the first start with its algorithm, or with the first
+// one.
+Config start_for(const measure::Problem& problem, const std::string& text) {
+  const std::vector<Knob>& knobs = problem.space.knobs();
+  const std::vector<Config>& starts = problem.prior.starts;
+  if (knobs.empty() || knobs.front().name != schedule::algorithm_knob || !problem.prior.estimate_s) {
+    return starts.front();
+  }
+  std::uint32_t algorithm = 0;
+  for (const std::string& setting : split(text, ',')) {
+    if (const std::vector<std::string> sides = split(setting, '=');
+        sides.size() == 2 && trim(sides[0]) == knobs.front().name) {
+      algorithm = find_value(knobs.front(), trim(sides[1])).value_or(0);
+    }
+  }
+  const auto found = std::ranges::find(starts, algorithm, [](const Config& start) { return start.front(); });
+  return found == starts.end() ? starts.front() : *found;
+}
+
+// Empty unless every config moves the same, as far as the default's neighbours and some draws can tell.
+std::optional<double> fixed_bytes(const Kernel& kernel) {
+  if (!kernel.bytes) {
+    return std::nullopt;
+  }
+  std::vector<Config> configs = kernel.space.neighbours(kernel.usual);
+  Random random(1);
+  std::generate_n(std::back_inserter(configs), 64,
+                  [&] { return kernel.space.sample(random).value_or(kernel.usual); });
+  try {
+    const double bytes = kernel.bytes(kernel.usual);
+    return std::ranges::all_of(configs, [&](const Config& config) { return kernel.bytes(config) == bytes; })
+               ? std::optional(bytes)
+               : std::nullopt;
+  } catch (const InputError&) {
+    return std::nullopt;
+  }
+}
+
+store::Study measured_study(const Plan& plan, const measure::DeviceInfo& info, const Space& space) {
+  store::Study study;
+  study.created_unix_s = now_unix_s();
+  study.task = plan.task.text;
+  study.title = plan.task.title;
+  study.accuracy = plan.accuracy;
+  if (const double flops = plan.task.program.flops(); flops > 0) {
+    study.flops = flops;
+  }
+  // With more work than this for each byte, memory is no limit worth showing.
+  constexpr double max_flops_per_byte = 8;
+  if (const double bytes = plan.task.program.min_bytes();
+      study.flops.value_or(0) < max_flops_per_byte * bytes) {
+    study.bytes = bytes;
+  }
+  study.device_model = info.model;
+  study.target = info.target;
+  study.generator = measure::generator_version(plan.task, info.target);
+  study.toolchain = measure::toolchain_of(plan.task, info);
+  if (const auto& kernel = plan.task.kernel) {
+    study.flops = kernel->flops;
+    study.bytes = fixed_bytes(*kernel);
+    study.fingerprint = kernel->fingerprint;
+    study.kernel = kernel->call.name;
+  }
+  study.knobs = space.knobs();
+  study.space_size = space.size();
+  return study;
+}
+
+// Adds to the task's own prior what else the study may know before its first trial.
+measure::Problem informed(store::Library& library, const store::Study& study, measure::Problem problem) {
+  if (study.transfer && study.model.empty() && study.strategy != single_config &&
+      study.strategy != remeasuring && (study.recorded || study.fingerprint.empty()) &&
+      study.objective == "time") {
+    add_transfer(library, study, problem);
+  }
+  return problem;
+}
+
+} // namespace
+
+void check_budget(const store::Budget& budget) {
+  require(budget.trials.value_or(1) > 0, "the trial budget must be at least 1");
+  require(is_positive(budget.time_s.value_or(1)), "the time budget must be above 0 seconds");
+  require(budget.early_stop.value_or(1) > 0, "the early stop must be at least 1 trial");
+}
+
+measure::DeviceInfo device_of(const Plan& plan) {
+  if (!plan.recording) {
+    measure::DeviceInfo info = measure::find_device(plan.device, plan.threads);
+    info.target.accuracy = accuracy_named(plan.accuracy);
+    return info;
+  }
+  measure::DeviceInfo info = measure::replay_info(*plan.recording);
+  info.name = plan.device;
+  if (plan.device != measure::replay_name && !info.is_remote()) {
+    throw InputError(fmt::format("a recorded space runs on the device replay, not on '{}'", plan.device));
+  }
+  return info;
+}
+
+measure::Problem problem_of(const Plan& plan) {
+  const measure::DeviceInfo info = device_of(plan);
+  measure::check_fits(plan.task, info);
+  return problem_on(plan, info.target);
+}
+
+measure::Problem problem_of(const store::Study& study) {
+  measure::Problem problem = problem_on(plan_of(study), study.target);
+  check_knobs(study, problem);
+  return problem;
+}
+
+Config parse_config(const measure::Problem& problem, const std::string& text) {
+  const Space& space = problem.space;
+  if (!problem.prior.starts.empty()) {
+    return space.parse(text, start_for(problem, text));
+  }
+  // With no model to choose, the knobs that are left out come from the first config that has the others.
+  const Narrowing given = [&] {
+    try {
+      return parse_narrowing(space.knobs(), split(text, ','));
+    } catch (const InputError&) {
+      return Narrowing(); // Space::parse reports it, in the words of --config.
+    }
+  }();
+  return space.parse(text, space.narrowed(given).walk(std::nullopt).config.value_or(Config()));
+}
+
+void check_plan(const Plan& plan) {
+  const measure::Problem problem = problem_of(plan);
+  static_cast<void>(single(problem, plan.config));
+  static_cast<void>(checked_narrowing(problem.space, plan.only, {}));
+  static_cast<void>(Objective(plan.objective, plan.task, problem.space.knobs(), device_of(plan)));
+}
+
+void narrow(store::Library& library, store::StudyId id, const std::vector<std::string>& terms) {
+  const store::Study study = library.study(id);
+  require(study.strategy != whole_import,
+          "an import holds every config already, so it has no search to narrow");
+  library.set_narrowing(id, checked_narrowing(problem_of(study).space, terms, study.narrowing));
+}
+
+store::Study tune(store::Library& library, const Plan& plan, const Hooks& hooks) {
+  const double began_s = now_s();
+  check_budget(plan.budget);
+  check_timing(plan.timing);
+  require(plan.jobs >= 0, "the count of parallel builds cannot be negative");
+  const search::StrategyEntry& entry = search::find_strategy(plan.strategy);
+  entry.check(plan.options);
+  const measure::DeviceInfo info = device_of(plan);
+  const measure::Problem problem = problem_of(plan);
+  const std::optional<Config> only = single(problem, plan.config);
+  require(!plan.recording || plan.objective == "time",
+          "a recorded space has only times, so it takes no --objective");
+  require(!plan.recording || !plan.counters, "a recorded space has only times, so it takes no --counters");
+  const Objective objective(plan.objective, plan.task, problem.space.knobs(), info);
+
+  store::Study study =
+      plan.recording ? recorded_study(*plan.recording) : measured_study(plan, info, problem.space);
+  study.device = info.name;
+  study.strategy = only ? single_config : plan.entrants.empty() ? entry.name : remeasuring;
+  study.options = only ? search::OptionValues() : plan.options;
+  study.transfer = plan.transfer;
+  study.parent = plan.parent;
+  study.objective = plan.objective;
+  require(plan.model != "", "the model's path is empty");
+  study.model = plan.model ? std::filesystem::absolute(*plan.model).lexically_normal().string() : "";
+  study.narrowing = checked_narrowing(problem.space, plan.only, {});
+  study.seed = plan.seed ? *plan.seed : std::random_device()();
+  study.jobs = plan.jobs;
+  study.timing = plan.timing;
+  study.budget = only                    ? store::Budget{.trials = 1}
+                 : is_empty(plan.budget) ? default_budget(study)
+                                         : plan.budget;
+
+  std::vector<Config> entrants;
+  for (const std::string& text : plan.entrants) {
+    entrants.push_back(parse_config(problem, text));
+    study.budget = {.trials = std::ssize(entrants)};
+  }
+
+  Proposer proposer(informed(library, study, problem), study);
+  const auto device = open_device(study, plan, info, objective, hooks);
+  study.id = library.create(study, plan.task.kernel ? plan.task.kernel->sources : std::vector<SourceFile>());
+  for (const Config& config : entrants) {
+    library.enqueue(study.id, config);
+  }
+  return run_loop(library, {.study = study, .began_s = began_s, .only = only, .objective = objective},
+                  *device, proposer, hooks);
+}
+
+store::Study resume(store::Library& library, store::StudyId id, const store::Budget& more, const Hooks& hooks,
+                    const std::optional<std::string>& config) {
+  const double began_s = now_s();
+  check_budget(more);
+  const store::Study before = library.study(id);
+  if (before.is_network()) {
+    throw InputError(fmt::format("study {} is a network, which takes no --config", id));
+  }
+  if (!before.format.empty()) {
+    throw InputError(fmt::format(
+        "study {} is an imported log, so it has no search to go on with{}", id,
+        before.workload.empty() ? "" : "; to tune its task here, run: ridgeline tune " + before.workload));
+  }
+  if (before.strategy == whole_import) {
+    throw InputError(fmt::format("study {} holds every config of its file already; to search that file, run: "
+                                 "ridgeline tune {}",
+                                 id, before.task));
+  }
+  Plan plan = plan_of(before);
+  const measure::DeviceInfo info =
+      before.recorded ? measure::DeviceInfo() : known_device(before, plan.task, "resumed");
+  plan.counters = read_counters(library, before) && !measure::why_no_counters(info);
+  const Objective objective(before.objective, plan.task, before.knobs, info);
+  measure::check_fits(plan.task, info);
+  const measure::Problem problem = problem_on(plan, info.target);
+  check_knobs(before, problem);
+  const std::optional<Config> only = single(problem, config);
+  if (only && has_measured(library, id, *only)) {
+    return before;
+  }
+  Proposer proposer(informed(library, before, problem), before);
+  const auto device = open_device(before, plan, info, objective, hooks);
+
+  library.claim(id);
+  // Read again, since another process may have added to it before the claim.
+  store::Study study = library.study(id);
+  study.state = before.state;
+  if (!only) {
+    study.budget = extended(study, more);
+  } else if (study.budget.trials) {
+    study.budget.trials = std::max(*study.budget.trials, study.trials + 1);
+  }
+  study.state = store::State::running;
+  study.message.clear();
+  return run_loop(library, {.study = study, .began_s = began_s, .only = only, .objective = objective},
+                  *device, proposer, hooks);
+}
+
+} // namespace ridgeline::study

@@ -1,0 +1,107 @@
+#include "tests/core/compiler/codegen/gpu/support/cases.h"
+
+#include "tests/core/compiler/codegen/random_task.h"
+
+#include <cstdio>
+
+namespace ridgeline::testing {
+namespace {
+
+Case announce(const Task& task, const Target& target, const codegen::GpuGenerator& generator,
+              const Config& config) {
+  const std::string text = to_string(generator.space().knobs(), config);
+  std::printf("%s%s: %s --config %s\n", target.isa.c_str(), target.gpu->is_processor ? " on a processor" : "",
+              task.text.c_str(), text.c_str());
+  std::fflush(stdout);
+  return {task, text, generator.unit(config)};
+}
+
+} // namespace
+
+int gpu_seed_count() {
+  const char* wanted = std::getenv("RIDGELINE_TEST_SEEDS");
+  return wanted != nullptr ? std::stoi(wanted) : 1;
+}
+
+Task random_gpu_task(Random& random, double most_flops) {
+  while (true) {
+    const std::string text = random() % 2 == 0 ? random_operator(random) : random_expression(random);
+    if (Task task = parse_task_text(text); task.program.flops() <= most_flops) {
+      return task;
+    }
+  }
+}
+
+std::vector<std::string> awkward_gpu_tasks() {
+  return {
+      "matmul m=1 n=1 k=1",
+      "matmul m=131 n=1 k=257",
+      "matmul m=128 n=128 k=64",
+      "conv2d ic=1 h=1 w=1 oc=1 kh=3 kw=3 pad=1",
+      "conv3d ic=3 d=4 h=5 w=6 oc=5 kd=2 kh=3 kw=3 pad=1 bias=1 dtype=bf16",
+      "pool2d c=3 h=9 w=21 kh=3 kw=3 stride=2 pad=1",
+      "pool2d c=8 h=5 w=5 kh=3 kw=3 pad=2 layout=nhwc dtype=f16",
+      "pool2d c=2 h=8 w=16 kh=2 kw=2 pad=1 mode=avg",
+      "blur h=19 w=33 k=7 sigma=1.5",
+      "mttkrp m=20 n=18 k=12 l=14",
+      "bsr_dense m=9 n=32 k=24 block=8x4 density=0.3",
+      ("conv2d ic=8 h=5 w=6 oc=12 kh=3 kw=3 pad=1 layout=nchw4c x_zero=9 w_zero=130 y_zero=99 scale=0.002 "
+       "bias=1 dtype=u8"),
+      "matmul m=20 n=32 k=45 wtype=u8 dtype=i8",
+      "pool2d c=3 h=9 w=21 kh=3 kw=3 pad=1 dtype=i8",
+      "--einsum 'ij,jk,kl->il' i=9 j=30 k=31 l=32",
+      "--expr 'Y[i] = 3' i=37",
+      "--expr 'S += X[i] * X[i]' i=100000",
+      "--expr 'Y[j,i] = X[i,j]' i=67 j=45",
+      "--expr 'Y[i] += A[i,i] * s' i=19",
+      "--expr 'Y[4*i+r] = X[r,i]' i=33 r=4",
+      "--expr 'Y[i] = X[1000*i-1]' i=50 X=7",
+      "--expr 'Y[i] += X[i,j,2000000000*k]' i=5 j=3 k=2 X=5x3x2",
+      "--expr 'Y[i,j] max= X[2*i+r-1,2*j+s-1]' i=14 j=14 r=3 s=3 X=28x28",
+      "--expr 'D[i,j] max= -abs(A[i,k] - B[k,j]) - W[k]' i=40 j=36 k=21",
+      ("--expr 'Y[i] = erf(X[i]) + gelu(X[i]) * sigmoid(X[i]) - tanh(sin(X[i])) / exp(cos(X[i]))' i=1003 "
+       "dtype=bf16"),
+      ("--expr 'M[i] max= X[i,j]; E[i,j] = exp(X[i,j] - M[i]); S[i] += E[i,j]; Y[i,j] = E[i,j] / S[i]' i=23 "
+       "j=101 dtype=f16"),
+      "--expr 'T[i,j] += A[i,k] * B[k,j]; D[i,l] += T[i,j] * C[j,l]' i=30 j=41 k=52 l=63 dtype=f16",
+      "--expr 'Y[i] = ipow(X[i], N[i]) + ipow(i32(X[i]), 5) + i * i * i' i=2000 X=i64 N=i8",
+      "--expr 'P[i] = A[i] + B[i]; Q[i] = A[i] - B[i]' i=50",
+      ("--expr 'acc[int,lane] += __global[int+for,thread] * float[thread,lane,for]' int=20 lane=24 thread=9 "
+       "for=3"),
+  };
+}
+
+Target opencl_target(bool is_processor) {
+  return {.isa = "opencl",
+          .gpu = Gpu{.language = Language::opencl,
+                     .is_processor = is_processor,
+                     .compute_units = is_processor ? 2 : 8,
+                     .vector_bytes = is_processor ? 32 : 16,
+                     .most_threads = 256,
+                     .shared_bytes = 32 << 10}};
+}
+
+Config random_config(const codegen::GpuGenerator& generator, Random& random) {
+  const Space space = generator.space();
+  const std::vector<Config> starts = generator.prior().starts;
+  const Config& start = starts.at(random() % starts.size());
+  Config config = space.sample(random).value();
+  const std::uint64_t kept = random() % 4;
+  for (std::size_t knob = 0; knob < config.size(); ++knob) {
+    config[knob] = random() % 3 < kept ? start[knob] : config[knob];
+  }
+  return space.repair(config).value();
+}
+
+Case make_case(const Task& task, const Target& target, const std::string& config) {
+  const codegen::GpuGenerator generator(task.program, target);
+  const Config start = generator.prior().starts.at(0);
+  return announce(task, target, generator, config.empty() ? start : generator.space().parse(config, start));
+}
+
+Case random_case(const Task& task, const Target& target, Random& random) {
+  const codegen::GpuGenerator generator(task.program, target);
+  return announce(task, target, generator, random_config(generator, random));
+}
+
+} // namespace ridgeline::testing

@@ -1,0 +1,34 @@
+// The tasks, targets and configs that the generator's property tests try.
+#pragma once
+
+#include "core/compiler/codegen/c/generator.h"
+#include "core/task/task.h"
+
+namespace ridgeline::testing {
+
+// RIDGELINE_TEST_SEEDS, or else one.
+[[nodiscard]] int gpu_seed_count();
+
+// An operator or an expression, of any type, with at most so many operations.
+[[nodiscard]] Task random_gpu_task(Random& random, double most_flops = 3e7);
+// Tasks that random ones seldom are.
+[[nodiscard]] std::vector<std::string> awkward_gpu_tasks();
+
+// Both kinds of kernel run on any OpenCL device that has these limits.
+[[nodiscard]] Target opencl_target(bool is_processor);
+
+// A start, a random config, or a blend of the two. Purely random ones have mostly small tiles.
+[[nodiscard]] Config random_config(const codegen::GpuGenerator& generator, Random& random);
+
+struct Case {
+  Task task;
+  std::string config;
+  Unit unit;
+};
+
+// These print the case first, so that a crash names it. Knobs that `config` leaves out follow the first
+// start.
+[[nodiscard]] Case make_case(const Task& task, const Target& target, const std::string& config);
+[[nodiscard]] Case random_case(const Task& task, const Target& target, Random& random);
+
+} // namespace ridgeline::testing
