@@ -53,10 +53,38 @@ include(GNUInstallDirs)
 find_package(Threads REQUIRED)
 find_package(fmt REQUIRED)
 
-# Makes the library ridgeline_NAME from the sources in the current folder. Further arguments are what it links.
+# Sets `sources` to the files in the current folder and those under it, leaving out any folder that has a
+# CMakeLists.txt of its own.
+function(ridgeline_sources)
+  file(GLOB_RECURSE found CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *.cpp *.c *.h)
+  file(GLOB_RECURSE lists RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} CMakeLists.txt)
+  list(REMOVE_ITEM lists CMakeLists.txt)
+  foreach(list ${lists})
+    cmake_path(GET list PARENT_PATH folder)
+    list(FILTER found EXCLUDE REGEX "^${folder}/")
+  endforeach()
+  set(sources ${found} PARENT_SCOPE)
+endfunction()
+
+# Compiles the C++ files of each of a target's folders together, as a unity build. Headers and their templates take
+# longer to compile than the project's own code, and are then compiled once for the folder. File-private names must
+# therefore differ between the files of a folder. A file with options of its own is compiled alone.
+function(ridgeline_unity target)
+  set_target_properties(${target} PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
+  get_target_property(sources ${target} SOURCES)
+  list(FILTER sources INCLUDE REGEX "\\.cpp$")
+  foreach(source ${sources})
+    cmake_path(GET source PARENT_PATH folder)
+    string(MAKE_C_IDENTIFIER "in_${folder}" group)
+    set_source_files_properties(${source} PROPERTIES UNITY_GROUP ${group})
+  endforeach()
+endfunction()
+
+# Makes the library ridgeline_NAME from the current folder's sources. Further arguments are what it links.
 function(ridgeline_library name)
-  file(GLOB sources CONFIGURE_DEPENDS *.cpp *.c *.h)
+  ridgeline_sources()
   add_library(ridgeline_${name} STATIC ${sources})
+  ridgeline_unity(ridgeline_${name})
   target_include_directories(ridgeline_${name} PUBLIC ${PROJECT_SOURCE_DIR})
   target_link_libraries(ridgeline_${name} PUBLIC ${ARGN})
 endfunction()
@@ -75,15 +103,14 @@ function(ridgeline_install_program target component)
   endif()
 endfunction()
 
-set(worker_folders "core|app/worker|base|runtime|space|tensor|trial|task|capture|backend/.*|measure|fleet/link|fleet/worker")
+set(worker_folders core app/worker base profiler/capture space runtime compiler/tensor task
+                   device/backend/.* device/measure/workers device/service device/fleet/link device/fleet/worker)
+list(JOIN worker_folders | worker_folders)
 
-# Adds each listed folder that has a CMakeLists.txt.
+# Adds each listed folder that this build needs.
 function(ridgeline_folders)
   foreach(folder ${ARGN})
-    if(RIDGELINE_WORKER_ONLY AND NOT folder MATCHES "^(${worker_folders})$")
-      continue()
-    endif()
-    if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/${folder}/CMakeLists.txt)
+    if(NOT RIDGELINE_WORKER_ONLY OR folder MATCHES "^(${worker_folders})$")
       add_subdirectory(${folder})
     endif()
   endforeach()

@@ -1,37 +1,40 @@
-# Lowest layer first. A folder may include only those before it; `./dev lint` checks that against this list.
+# Lowest layer first. A folder may include only those before it; `./dev lint` checks that against this list, by the
+# first two parts of each path.
 ridgeline_folders(
   base
+  profiler/trace
+  profiler/capture
+  profiler/importers
+  profiler/reports
+  space
   runtime
   runtime/network
-  space
-  tensor
-  trial
+  compiler/tensor
+  compiler/rewrite
+  compiler/schedule
+  compiler/codegen/llvm
+  compiler/codegen/c
   task
-  graph
-  trace
-  capture
-  schedule
-  schedule/gpu
-  codegen/cpu
-  codegen/gpu
-  backend/cpu
-  backend/gpu
-  backend/cuda
-  backend/opencl
-  measure
-  fleet/link
-  fleet/worker
-  fleet/client
-  fleet/server
-  search
-  store
-  formats
-  formats/trace
-  formats/models
-  study
+  device/backend/cpu
+  device/backend/gpu
+  device/backend/cuda
+  device/backend/opencl
+  device/measure/workers
+  device/measure
+  device/service
+  device/fleet/link
+  device/fleet/worker
+  device/fleet/client
+  device/fleet/server
+  library/store
+  library/importers
+  tuner/search
+  tuner/study
+  tuner/analysis
+  network/graph
+  network/importers
   network
   results
-  analysis
   export
   explain
 )

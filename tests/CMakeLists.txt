@@ -7,8 +7,9 @@ add_custom_target(tests)
 # Makes the GoogleTest program NAME_test from the sources in the current folder. Further arguments are what it
 # links. It sits beside the product's programs, so that it finds the workers as they do.
 function(ridgeline_test name)
-  file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+  file(GLOB sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *.cpp)
   add_executable(${name}_test ${sources})
+  ridgeline_unity(${name}_test)
   target_compile_options(${name}_test PRIVATE -O0)
   target_link_libraries(${name}_test PRIVATE ${ARGN} GTest::gmock GTest::gtest_main)
   gtest_discover_tests(${name}_test TEST_PREFIX ${name}. DISCOVERY_MODE PRE_TEST PROPERTIES TIMEOUT 600)

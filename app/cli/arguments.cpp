@@ -6,11 +6,11 @@
 #include "core/base/files/outputs.h"
 #include "core/base/text.h"
 #include "core/base/units.h"
-#include "core/network/importers/models.h"
 #include "core/library/store/library.h"
-#include "core/tuner/study/recorded.h"
+#include "core/network/importers/models.h"
 #include "core/task/operators/einsum.h"
 #include "core/task/user_kernel/kernel_file.h"
+#include "core/tuner/study/recorded.h"
 
 #include <fmt/core.h>
 
@@ -94,27 +94,27 @@ std::optional<std::string> Arguments::file() const {
                                                                           : std::nullopt;
 }
 
-study::Plan Arguments::plan() const {
+study::StudyPlan Arguments::plan() const {
   if (words.empty() && !has_formula()) {
     throw InputError("name a task, such as: matmul m=512 n=512 k=512; `ridgeline ops` lists the operators");
   }
   if (has("--expr") && has("--einsum")) {
     throw InputError("--expr and --einsum each describe a whole task; give only one");
   }
-  if (file() && formats::is_network_file(words.front())) {
+  if (file() && importers::is_network_file(words.front())) {
     throw InputError(
         fmt::format("{} is a whole network, and this takes one task; to list its tasks: ridgeline tasks {}",
                     words.front(), shell_quote(words.front())));
   }
-  study::Plan plan =
+  study::StudyPlan plan =
       file() && !is_kernel_file(words.front())
           ? study::replay_plan(read_recorded_space(words.front()))
-          : study::Plan{.task = has("--einsum") ? parse_einsum_task(words, options.at("--einsum"))
-                                                : parse_task(words, text("--expr"))};
+          : study::StudyPlan{.task = has("--einsum") ? parse_einsum_task(words, options.at("--einsum"))
+                                                     : parse_task(words, text("--expr"))};
   plan.device = has("--device")    ? options.at("--device")
                 : plan.task.kernel ? measure::default_device(plan.task)
                                    : plan.device;
-  plan.threads = count("--threads", most_threads);
+  plan.threads = count("--threads", max_threads);
   if (has("--target")) {
     const std::string name = measure::architecture_name(options.at("--target"));
     if (!has("--device")) {

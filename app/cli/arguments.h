@@ -11,7 +11,7 @@
 namespace ridgeline {
 struct Overwrite;
 namespace study {
-struct Plan;
+struct StudyPlan;
 }
 namespace store {
 class Library;
@@ -46,7 +46,7 @@ struct Arguments {
   [[nodiscard]] std::optional<std::string> file() const;
   // Its task, device and threads. The task is in the words and --expr or --einsum, or is the file that the
   // only word names.
-  [[nodiscard]] study::Plan plan() const;
+  [[nodiscard]] study::StudyPlan plan() const;
   // From the only word.
   [[nodiscard]] std::int64_t study_id() const;
   // From the words from `first` on, each once. A word may be a range, such as 3-8. There is at least one.

@@ -57,7 +57,7 @@ std::string throttling(store::Library& library, const store::Study& study) {
       count += trial.metrics.contains("throttled") && trial.metrics.at("throttled") > 0 ? 1 : 0;
     });
   }
-  return count == 0 ? "" : "the card was throttled by power or heat in " + counted(count, "trial");
+  return count == 0 ? "" : "the GPU was throttled by power or heat in " + counted(count, "trial");
 }
 
 } // namespace

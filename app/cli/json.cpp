@@ -34,8 +34,8 @@ std::string devices_json(const measure::Survey& survey) {
       list.back().update(
           {{"driver", device.driver},
            {"compute_units", gpu->compute_units},
-           {"is_processor", gpu->is_processor},
-           {"block_threads", gpu->most_threads},
+           {"is_processor", gpu->is_cpu},
+           {"block_threads", gpu->max_threads},
            {"shared_bytes", gpu->shared_bytes},
            {"rated_gib_s", gpu->rated_bytes_per_s > 0 ? Json(gpu->rated_bytes_per_s * 0x1p-30) : Json()},
            {"has_energy", device.has_energy}});

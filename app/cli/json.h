@@ -1,11 +1,11 @@
-// The JSON that only the command line prints; core/export/data/json.h has that of studies. Scripts rely on these
-// fields: add to them freely, and rename none.
+// The JSON that only the command line prints; core/export/data/json.h has that of studies. Scripts rely on
+// these fields: add to them freely, and rename none.
 #pragma once
 
 #include "core/device/measure/devices.h"
+#include "core/task/operators/catalogue.h"
 #include "core/tuner/study/compare.h"
 #include "core/tuner/study/transfer/model.h"
-#include "core/task/operators/catalogue.h"
 
 #include <filesystem>
 
@@ -19,7 +19,7 @@ namespace ridgeline::cli {
 // A line of `doctor`.
 struct Finding {
   std::string name;
-  bool is_needed = true; // Tuning or exporting on the processor fails without it.
+  bool is_needed = true; // Tuning or exporting on the CPU fails without it.
   bool is_ok = true;
   std::string text; // What was found, or why nothing was.
 };

@@ -5,8 +5,8 @@
 
 namespace ridgeline::cli {
 
-inline constexpr int most_threads = 4096;
-inline constexpr std::int64_t most_trials = 1'000'000'000'000;
+inline constexpr int max_threads = 4096;
+inline constexpr std::int64_t max_trials = 1'000'000'000'000;
 
 [[nodiscard]] inline Option expr_option() {
   return {"--expr", "TEXT", "Your own index expression, in place of an operator"};
@@ -21,7 +21,7 @@ inline constexpr std::int64_t most_trials = 1'000'000'000'000;
 }
 
 [[nodiscard]] inline Option target_option() {
-  return {"--target", "ISA", "Only build, for a processor that is not here: aarch64, neon_dot, avx2, ..."};
+  return {"--target", "ISA", "Only build, for a CPU that is not here: aarch64, neon_dot, avx2, ..."};
 }
 
 [[nodiscard]] inline Option threads_option() {

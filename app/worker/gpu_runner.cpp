@@ -2,5 +2,5 @@
 #include "core/device/service/serve.h"
 
 int main() {
-  return ridgeline::measure::serve_runs(ridgeline::measure::make_gpu_rig);
+  return ridgeline::measure::serve_runs(ridgeline::measure::make_gpu_harness);
 }

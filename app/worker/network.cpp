@@ -4,6 +4,6 @@
 int main() {
   using namespace ridgeline;
   return measure::serve([](measure::Verb /*verb*/, std::string_view body) {
-    return measure::wire::encode(network::run_heat(measure::wire::decode<network::Heat>(body)));
+    return measure::wire::encode(network::run_end_to_end(measure::wire::decode<network::EndToEndRun>(body)));
   });
 }

@@ -15,8 +15,8 @@ namespace {
 
 using namespace ridgeline;
 
-constexpr std::size_t most_name_bytes = 100;
-constexpr int most_jobs = 256;
+constexpr std::size_t max_name_bytes = 100;
+constexpr int max_jobs = 256;
 
 constexpr const char* usage =
     "Usage: ridgeline-worker --creds FILE --key KEY [--join URL] [--device NAME]... [--name NAME] [--jobs "
@@ -39,13 +39,13 @@ void take(fleet::WorkerOptions& options, const std::string& name, const std::str
   } else if (name == "device") {
     std::ranges::copy(split(value, ','), std::back_inserter(options.devices));
   } else if (name == "name") {
-    options.name = value.size() <= most_name_bytes
+    options.name = value.size() <= max_name_bytes
                        ? value
-                       : throw InputError(fmt::format("--name takes at most {} characters", most_name_bytes));
+                       : throw InputError(fmt::format("--name takes at most {} characters", max_name_bytes));
   } else if (name == "jobs") {
     const std::int64_t jobs = parse_integer(value).value_or(0);
-    if (jobs < 1 || jobs > most_jobs) {
-      throw InputError(fmt::format("--jobs must be a whole number from 1 to {}, not '{}'", most_jobs, value));
+    if (jobs < 1 || jobs > max_jobs) {
+      throw InputError(fmt::format("--jobs must be a whole number from 1 to {}, not '{}'", max_jobs, value));
     }
     options.jobs = static_cast<int>(jobs);
   } else if (name == "share") {

@@ -3,6 +3,6 @@ set_source_files_properties(version.cpp PROPERTIES COMPILE_DEFINITIONS RIDGELINE
 find_package(ZLIB REQUIRED)
 target_link_libraries(ridgeline_base PRIVATE ZLIB::ZLIB)
 # A recorded space is tens of megabytes of text.
-set_source_files_properties(json_reader.cpp PROPERTIES COMPILE_OPTIONS "-O2;-fno-semantic-interposition")
+set_source_files_properties(files/json_reader.cpp PROPERTIES COMPILE_OPTIONS "-O2;-fno-semantic-interposition")
 # It passes over every byte of a model.
 set_source_files_properties(hash.cpp PROPERTIES COMPILE_OPTIONS -O2)

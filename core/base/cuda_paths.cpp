@@ -115,7 +115,7 @@ void search(const Layout& layout, const std::function<bool(const std::string&)>&
   for (const int version : layout.versions) {
     (!layout.is_versioned_as_cuda || driver_runs(version) ? usable : too_new).push_back(version);
   }
-  // The toolkit that the user names comes before a newer one elsewhere, which may have dropped the card.
+  // The toolkit that the user names comes before a newer one elsewhere, which may have dropped the GPU.
   if (offer(named_folders(), usable) || offer(named_folders(), too_new)) {
     return;
   }

@@ -31,7 +31,7 @@ namespace ridgeline {
     return static_cast<std::uint16_t>(sign | (size > 0x7f800000 ? 0x7e00 : 0x7c00));
   }
   if (size < 113U << 23) {
-    // Adding a half lets the processor round to a multiple of 2^-24, the step between subnormals.
+    // Adding a half lets the CPU round to a multiple of 2^-24, the step between subnormals.
     const auto sum = std::bit_cast<std::uint32_t>(std::bit_cast<float>(size) + 0.5F);
     return static_cast<std::uint16_t>(sign | (sum & 0x7ff));
   }

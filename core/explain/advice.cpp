@@ -1,9 +1,9 @@
 #include "core/explain/advice.h"
 
-#include "core/tuner/analysis/importance.h"
 #include "core/base/text.h"
 #include "core/base/units.h"
 #include "core/explain/roofline.h"
+#include "core/tuner/analysis/importance.h"
 
 #include <fmt/core.h>
 
@@ -14,7 +14,7 @@ namespace ridgeline::analysis {
 namespace {
 
 // A change must promise this much to be worth a trial, and a trial must be this much faster to be named.
-constexpr double least_gain = 1.03;
+constexpr double min_gain = 1.03;
 constexpr double min_importance = 0.05;
 constexpr std::size_t max_named_knobs = 3;
 
@@ -65,8 +65,8 @@ struct Proposal {
 // All costs come from the trials as they were measured, and none from the final race, so they compare.
 class Adviser {
 public:
-  Adviser(const Anatomy& anatomy, const Evidence& evidence, const Columns& trials)
-      : anatomy_(anatomy), e_(evidence), trials_(trials), knobs_(evidence.study.knobs),
+  Adviser(const StaticAnalysis& static_analysis, const Evidence& evidence, const Columns& trials)
+      : static_analysis_(static_analysis), e_(evidence), trials_(trials), knobs_(evidence.study.knobs),
         own_(evidence.trial.config), own_cost_(trials.time_s.at(evidence.trial.number - 1)) {
     for (std::size_t trial = 0; trial < trials.size(); ++trial) {
       const auto [known, is_new] = tried_.emplace(config_of(trial), trial);
@@ -118,13 +118,13 @@ public:
 
   // It must promise more than this trial, and than the faster one.
   [[nodiscard]] std::optional<Proposal> from_model(Limit limit, std::optional<std::size_t> faster) const {
-    const auto model = anatomy_.estimate();
+    const auto model = static_analysis_.estimate();
     // Against misses, the bytes count as much as the model's time.
     const auto cost = [&](const Config& config) {
       return model(config) * (limit == Limit::cache ? level_time_s(config) : 1);
     };
     std::optional<Proposal> best;
-    double least = std::min(cost(own_), cost(faster ? config_of(*faster) : own_)) / least_gain;
+    double least = std::min(cost(own_), cost(faster ? config_of(*faster) : own_)) / min_gain;
     for (std::size_t knob = 0; knob < knobs_.size(); ++knob) {
       if (!bears_on(knobs_[knob].name, limit, e_)) {
         continue;
@@ -138,7 +138,7 @@ public:
         // The value is out if it has only failed, or if it lost where the model promised as much.
         const std::optional<std::size_t> known = fastest_with(knob, position);
         if (!known || (trials_.time_s[*known] > 0 && (trials_.time_s[*known] < own_cost_ ||
-                                                      cost(config_of(*known)) > least_gain * promised))) {
+                                                      cost(config_of(*known)) > min_gain * promised))) {
           least = promised;
           best = {knob, *config};
         }
@@ -178,7 +178,7 @@ public:
   }
 
 private:
-  [[nodiscard]] const Space* space() const { return anatomy_.space(); }
+  [[nodiscard]] const Space* space() const { return static_analysis_.space(); }
 
   [[nodiscard]] Config config_of(std::size_t trial) const {
     Config config;
@@ -212,7 +212,7 @@ private:
 
   // Nothing is faster than the best, which the final race chose with more care than any one trial had.
   [[nodiscard]] bool is_clearly_faster(std::size_t trial) const {
-    const double margin = std::max(least_gain, 1 + e_.trial.ci_s / e_.trial.time_s);
+    const double margin = std::max(min_gain, 1 + e_.trial.ci_s / e_.trial.time_s);
     return !is_best() && trials_.time_s[trial] > 0 && trials_.time_s[trial] * margin < own_cost_ &&
            config_of(trial) != own_;
   }
@@ -250,12 +250,12 @@ private:
   }
 
   [[nodiscard]] double level_time_s(const Config& config) const {
-    const Traffic traffic = anatomy_.traffic({.config = config});
+    const Traffic traffic = static_analysis_.traffic({.config = config});
     const Level* level = tightest_level(traffic, e_.ceilings);
     return level != nullptr ? analysis::level_time_s(*level, e_.ceilings) : 0;
   }
 
-  const Anatomy& anatomy_;
+  const StaticAnalysis& static_analysis_;
   const Evidence& e_;
   const Columns& trials_;
   const std::vector<Knob>& knobs_;
@@ -278,9 +278,9 @@ std::string last_resort(const Adviser& adviser, const Finding& finding) {
 
 } // namespace
 
-Advice advise(const Anatomy& anatomy, const Evidence& evidence, const Finding& finding,
+Advice advise(const StaticAnalysis& static_analysis, const Evidence& evidence, const Finding& finding,
               const Columns& trials) {
-  const Adviser adviser(anatomy, evidence, trials);
+  const Adviser adviser(static_analysis, evidence, trials);
   if (adviser.is_best() && finding.is_at_peak) {
     return {"no knob has much left to give"};
   }
@@ -291,9 +291,10 @@ Advice advise(const Anatomy& anatomy, const Evidence& evidence, const Finding& f
     advice.faster = adviser.compared(*faster);
     clauses.push_back(adviser.describe(*faster));
   }
-  const std::optional<Proposal> proposal = anatomy.estimate()     ? adviser.from_model(finding.limit, faster)
-                                           : anatomy.is_current() ? adviser.from_trials(faster)
-                                                                  : std::nullopt;
+  const std::optional<Proposal> proposal = static_analysis.estimate()
+                                               ? adviser.from_model(finding.limit, faster)
+                                           : static_analysis.is_current() ? adviser.from_trials(faster)
+                                                                          : std::nullopt;
   if (proposal) {
     advice.knob = evidence.study.knobs[proposal->knob].name;
     advice.config = proposal->config;

@@ -2,8 +2,8 @@
 // only if it is clearly faster, so following the advice never leads back to where it began.
 #pragma once
 
-#include "core/tuner/analysis/columns.h"
 #include "core/explain/limit.h"
+#include "core/tuner/analysis/columns.h"
 
 namespace ridgeline::analysis {
 
@@ -21,7 +21,7 @@ struct Advice {
 
 // `trials` are all the study's, in order. For a generated kernel the proposal is the change, among the knobs
 // that bear on the limit, that the generator's model likes best. Otherwise it comes from the other trials.
-[[nodiscard]] Advice advise(const Anatomy& anatomy, const Evidence& evidence, const Finding& finding,
-                            const Columns& trials);
+[[nodiscard]] Advice advise(const StaticAnalysis& static_analysis, const Evidence& evidence,
+                            const Finding& finding, const Columns& trials);
 
 } // namespace ridgeline::analysis

@@ -20,7 +20,7 @@ namespace {
 
 namespace fs = std::filesystem;
 
-constexpr std::int64_t least_memory_set = 128 << 20;
+constexpr std::int64_t min_memory_set = 128 << 20;
 
 // Empty if there is nowhere to keep them.
 fs::path path_for(const store::Study& study) {
@@ -65,10 +65,9 @@ void keep(const fs::path& path, const Ceilings& ceilings) {
 // Each fits its level easily, and is far too large for the one before.
 std::vector<std::pair<std::string, std::int64_t>> working_sets(const measure::DeviceInfo& device) {
   const Target& target = device.target;
-  const std::int64_t memory =
-      std::min(std::clamp<std::int64_t>(6 * target.l3_bytes, least_memory_set, 1 << 30),
-               target.gpu ? std::min(device.memory_bytes / 4, target.gpu->most_buffer_bytes)
-                          : device.memory_bytes / 4);
+  const std::int64_t memory = std::min(
+      std::clamp<std::int64_t>(6 * target.l3_bytes, min_memory_set, 1 << 30),
+      target.gpu ? std::min(device.memory_bytes / 4, target.gpu->max_buffer_bytes) : device.memory_bytes / 4);
   if (target.gpu) {
     return {{"cache", target.l3_bytes / 4}, {"memory", memory}};
   }
@@ -97,7 +96,7 @@ Ceilings measure_ceilings(const store::Study& study, const measure::Limit& limit
   if (!info.target.gpu) {
     keys["tx"] = std::to_string(info.target.threads);
   }
-  const study::Plan plan = study::sweep_plan(info, keys);
+  const study::StudyPlan plan = study::sweep_plan(info, keys);
   const Sweep sweep = sweep_of(plan.task.text).value();
   const auto device = measure::open_device(plan.task, info, {.timing = plan.timing, .jobs = 1});
 

@@ -3,13 +3,13 @@
 #include "core/base/error.h"
 #include "core/base/text.h"
 #include "core/base/units.h"
+#include "core/device/measure/code_reading.h"
+#include "core/device/measure/devices.h"
 #include "core/explain/roofline.h"
 #include "core/explain/words.h"
 #include "core/export/kernel.h"
-#include "core/device/measure/code_reading.h"
-#include "core/device/measure/devices.h"
-#include "core/tuner/study/work.h"
 #include "core/task/user_kernel/restored_kernel.h"
+#include "core/tuner/study/work.h"
 
 #include <fmt/core.h>
 
@@ -72,16 +72,16 @@ void read_machine_code(KernelCode& code, const store::Study& study, const Kernel
 
 // Line tables change no instruction, and say where each loop is in the source.
 Task with_line_tables(Task task) {
-  Kernel kernel = *task.kernel;
+  SourceKernel kernel = *task.kernel;
   kernel.flags.emplace_back("-g1");
-  task.kernel = std::make_shared<const Kernel>(std::move(kernel));
+  task.kernel = std::make_shared<const SourceKernel>(std::move(kernel));
   return task;
 }
 
 void read_generated(KernelCode& code, store::Library& library, const store::Study& study,
-                    const Anatomy& anatomy, const Trial& trial) {
-  if (anatomy.is_current()) {
-    code.listings.push_back({"loops", anatomy.nest_text(trial.config)});
+                    const StaticAnalysis& static_analysis, const Trial& trial) {
+  if (static_analysis.is_current()) {
+    code.listings.push_back({"loops", static_analysis.nest_text(trial.config)});
   } else {
     code.gaps.emplace_back(
         "another release's generator made this study, so its loops and bytes are not known");
@@ -97,13 +97,14 @@ void read_generated(KernelCode& code, store::Library& library, const store::Stud
   }
   code.listings.push_back({"ir", artefact.source});
   code.listings.push_back({"asm", measure::assembly_of(artefact)});
-  read_machine_code(code, study, anatomy.work(trial.config), std::move(artefact.object), false);
+  read_machine_code(code, study, static_analysis.work(trial.config), std::move(artefact.object), false);
 }
 
-void read_own(KernelCode& code, const store::Study& study, const Anatomy& anatomy, const Trial& trial) {
-  const Task& task = anatomy.task();
+void read_own(KernelCode& code, const store::Study& study, const StaticAnalysis& static_analysis,
+              const Trial& trial) {
+  const Task& task = static_analysis.task();
   code.listings.push_back({"source", task.kernel->source});
-  if (!anatomy.is_current()) {
+  if (!static_analysis.is_current()) {
     code.gaps.emplace_back("the file has changed since this study, so its trials cannot be built again");
   } else if (trial.status == Status::build_error || trial.status == Status::build_timeout ||
              trial.status == Status::invalid || task.kernel->copy) {
@@ -114,7 +115,7 @@ void read_own(KernelCode& code, const store::Study& study, const Anatomy& anatom
     code.gaps.push_back(
         fmt::format("its source came with a merged library and has the flag {}, so it is not built", *flag));
   } else if (!study.target.gpu) {
-    read_machine_code(code, study, anatomy.work(trial.config),
+    read_machine_code(code, study, static_analysis.work(trial.config),
                       measure::compile_library(with_line_tables(task), study.target, trial.config), true);
   } else if (task.kernel->language == Language::cuda) {
     const Artefact artefact = measure::build_artefact(task, study.target, trial.config);
@@ -142,21 +143,21 @@ std::string marked_text(const codegen::InnerLoop& loop) {
   return text;
 }
 
-KernelCode read_kernel(store::Library& library, const store::Study& study, const Anatomy& anatomy,
-                       const Trial& trial) {
+KernelCode read_kernel(store::Library& library, const store::Study& study,
+                       const StaticAnalysis& static_analysis, const Trial& trial) {
   KernelCode code;
   try {
-    anatomy.task().kernel ? read_own(code, study, anatomy, trial)
-                          : read_generated(code, library, study, anatomy, trial);
+    static_analysis.task().kernel ? read_own(code, study, static_analysis, trial)
+                                  : read_generated(code, library, study, static_analysis, trial);
   } catch (const std::runtime_error& error) {
     code.gaps.push_back(split(error.what(), '\n').front());
   }
   return code;
 }
 
-Explanation explain(const store::Study& study, const Anatomy& anatomy, const Trial& trial, KernelCode code,
-                    const Ceilings& ceilings, const Columns& trials) {
-  Explanation result{.trial = trial, .code = std::move(code), .traffic = anatomy.traffic(trial)};
+Explanation explain(const store::Study& study, const StaticAnalysis& static_analysis, const Trial& trial,
+                    KernelCode code, const Ceilings& ceilings, const Columns& trials) {
+  Explanation result{.trial = trial, .code = std::move(code), .traffic = static_analysis.traffic(trial)};
   if (trial.status != Status::ok) {
     // With no time to weigh them by, all are shown.
     result.hot_loops = result.code.loops;
@@ -168,12 +169,12 @@ Explanation explain(const store::Study& study, const Anatomy& anatomy, const Tri
     result.trial.time_s = study.best->time_s;
     result.trial.ci_s = study.best->ci_s;
   }
-  KernelWork work = anatomy.work(trial.config);
+  KernelWork work = static_analysis.work(trial.config);
   work.work_share = study::work_of(study, trial.config).share;
   result.hot_loops = hot_loops(result.code.loops, work, study, result.trial, ceilings);
   const Evidence evidence{study, result.trial, work, result.traffic, ceilings, result.hot_loops};
   result.finding = find_limit(evidence);
-  result.advice = advise(anatomy, evidence, result.finding, trials);
+  result.advice = advise(static_analysis, evidence, result.finding, trials);
   result.sentence =
       result.finding.clause + (result.advice.clause.empty() ? "" : "; " + result.advice.clause) + ".";
   result.sentence += result.finding.remarks.empty() ? "" : " " + result.finding.remarks;

@@ -31,7 +31,7 @@ struct KernelCode {
 
 // It runs a builder or a compiler, but nothing is timed.
 [[nodiscard]] KernelCode read_kernel(store::Library& library, const store::Study& study,
-                                     const Anatomy& anatomy, const Trial& trial);
+                                     const StaticAnalysis& static_analysis, const Trial& trial);
 
 struct Explanation {
   Trial trial; // With its time from the final race, if it won one.
@@ -44,8 +44,9 @@ struct Explanation {
   double work_share = 1; // As KernelWork's.
 };
 
-[[nodiscard]] Explanation explain(const store::Study& study, const Anatomy& anatomy, const Trial& trial,
-                                  KernelCode code, const Ceilings& ceilings, const Columns& trials);
+[[nodiscard]] Explanation explain(const store::Study& study, const StaticAnalysis& static_analysis,
+                                  const Trial& trial, KernelCode code, const Ceilings& ceilings,
+                                  const Columns& trials);
 
 // What one part of the device would take over a call, if nothing else held it up.
 struct Need {

@@ -124,7 +124,7 @@ Finding loop_finding(const Evidence& e, const KernelLoop& hot) {
   if (const int widest = e.study.target.vector_bytes();
       loop.vector_bytes < widest && loop.flops / loop.cycles < peak_flops_per_cycle(loop, e.work) / 1.5) {
     return {Limit::narrow, "",
-            fmt::format("Narrow arithmetic limits it: {} {}, and the processor has vectors of {} bits", name,
+            fmt::format("Narrow arithmetic limits it: {} {}, and the CPU has vectors of {} bits", name,
                         loop.vector_bytes == 0 ? "is scalar"
                                                : fmt::format("works on {} bits", 8 * loop.vector_bytes),
                         8 * widest)};

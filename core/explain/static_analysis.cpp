@@ -1,14 +1,14 @@
 #include "core/explain/static_analysis.h"
 
 #include "core/base/error.h"
+#include "core/compiler/schedule/cpu/scheduler.h"
+#include "core/compiler/schedule/gpu/scheduler.h"
+#include "core/device/measure/devices.h"
 #include "core/explain/listing/nest_text.h"
 #include "core/explain/traffic/plan_steps.h"
-#include "core/device/measure/devices.h"
-#include "core/compiler/schedule/gpu/scheduler.h"
-#include "core/compiler/schedule/cpu/scheduler.h"
-#include "core/tuner/study/studied_task.h"
-#include "core/task/user_kernel/kernel.h"
 #include "core/task/sweep/sweep.h"
+#include "core/task/user_kernel/kernel.h"
+#include "core/tuner/study/studied_task.h"
 
 #include <fmt/core.h>
 
@@ -43,7 +43,7 @@ StageWork stage_work(const schedule::Compute& compute, std::int64_t parts) {
           .parts = static_cast<double>(parts)};
 }
 
-KernelWork work_of(const schedule::Plan& plan) {
+KernelWork work_of(const schedule::CpuPlan& plan) {
   KernelWork work{.is_f64 = plan.type == Type::f64};
   std::vector<double> points;
   for (const schedule::Step& step : plan.steps) {
@@ -66,12 +66,12 @@ KernelWork work_of(const schedule::Plan& plan) {
   return work;
 }
 
-KernelWork own_work(const Kernel& kernel, const Geometry& geometry) {
+KernelWork own_work(const SourceKernel& kernel, const Geometry& geometry) {
   KernelWork work{
       .stages = {{.function = kernel.call.name.substr(0, kernel.call.name.find('<')),
                   .parts = static_cast<double>(std::min(volume(geometry.grid), volume(geometry.block)))}},
-      .is_f64 = std::ranges::count(kernel.harness.buffers, Type::f32, &Buffer::type) == 0};
-  for (const Buffer& buffer : kernel.harness.buffers) {
+      .is_f64 = std::ranges::count(kernel.test_data.buffers, Type::f32, &Buffer::type) == 0};
+  for (const Buffer& buffer : kernel.test_data.buffers) {
     work.own_bytes += static_cast<double>(buffer.bytes());
     work.largest_buffer_bytes = std::max(work.largest_buffer_bytes, static_cast<double>(buffer.bytes()));
   }
@@ -80,7 +80,7 @@ KernelWork own_work(const Kernel& kernel, const Geometry& geometry) {
 
 } // namespace
 
-struct Anatomy::State {
+struct StaticAnalysis::State {
   Task task;
   Target target;
   bool cold = false;
@@ -89,7 +89,7 @@ struct Anatomy::State {
   std::optional<schedule::gpu::Scheduler> gpu;
 };
 
-Anatomy::Anatomy(store::Library& library, const store::Study& study) {
+StaticAnalysis::StaticAnalysis(store::Library& library, const store::Study& study) {
   if (study.recorded) {
     throw InputError(fmt::format("study {} holds recorded times, so it has no kernel to explain", study.id));
   }
@@ -113,21 +113,21 @@ Anatomy::Anatomy(store::Library& library, const store::Study& study) {
   state_ = std::move(state);
 }
 
-const Task& Anatomy::task() const {
+const Task& StaticAnalysis::task() const {
   return state_->task;
 }
 
-bool Anatomy::is_current() const {
+bool StaticAnalysis::is_current() const {
   return state_->space.has_value();
 }
 
-std::string Anatomy::nest_text(const Config& config) const {
+std::string StaticAnalysis::nest_text(const Config& config) const {
   return state_->cpu   ? analysis::nest_text(state_->cpu->plan(config), state_->task.program)
          : state_->gpu ? analysis::nest_text(state_->gpu->plan(config))
                        : "";
 }
 
-Traffic Anatomy::traffic(const Trial& trial) const {
+Traffic StaticAnalysis::traffic(const Trial& trial) const {
   const State& s = *state_;
   if (s.cpu || s.gpu) {
     return s.cpu ? estimate_traffic(s.cpu->plan(trial.config), s.cold)
@@ -145,7 +145,7 @@ Traffic Anatomy::traffic(const Trial& trial) const {
   return traffic;
 }
 
-KernelWork Anatomy::work(const Config& config) const {
+KernelWork StaticAnalysis::work(const Config& config) const {
   if (state_->cpu) {
     return work_of(state_->cpu->plan(config));
   }
@@ -158,11 +158,11 @@ KernelWork Anatomy::work(const Config& config) const {
           .is_f64 = state_->task.type == Type::f64};
 }
 
-const Space* Anatomy::space() const {
+const Space* StaticAnalysis::space() const {
   return state_->space ? &*state_->space : nullptr;
 }
 
-std::function<double(const Config&)> Anatomy::estimate() const {
+std::function<double(const Config&)> StaticAnalysis::estimate() const {
   return state_->cpu   ? state_->cpu->prior().estimate_s
          : state_->gpu ? state_->gpu->prior().estimate_s
                        : nullptr;

@@ -32,10 +32,10 @@ struct KernelWork {
 };
 
 // Copies share one immutable state, so any thread may use them.
-class Anatomy {
+class StaticAnalysis {
 public:
   // Throws InputError for a recorded space, and if the task cannot be read.
-  Anatomy(store::Library& library, const store::Study& study);
+  StaticAnalysis(store::Library& library, const store::Study& study);
 
   [[nodiscard]] const Task& task() const;
   // Whether this release's generator, or the kernel's source as it is known, still makes the study's configs.

@@ -4,15 +4,16 @@
 #include "core/device/measure/devices.h"
 #include "core/device/measure/shipping.h"
 #include "core/results/nearest.h"
-#include "core/tuner/study/transfer/fitted.h"
 #include "core/space/trial/isa.h"
+#include "core/tuner/study/transfer/fitted.h"
 
 #include <fmt/core.h>
 
 namespace ridgeline::exporting {
 namespace {
 
-Kernel rebuild(store::Library& library, const store::Study& study, std::int64_t number, bool must_be_ok) {
+ExportedKernel rebuild(store::Library& library, const store::Study& study, std::int64_t number,
+                       bool must_be_ok) {
   const std::vector<Trial> found =
       number > 0 ? library.trials(study.id, number - 1, 1) : std::vector<Trial>();
   if (found.empty()) {
@@ -41,7 +42,7 @@ Kernel rebuild(store::Library& library, const store::Study& study, std::int64_t 
 
 // The nearest config that today's generator has for the kernel's target, which has changed since it was
 // tuned. It is checked if this machine can run it.
-Kernel adapted(Kernel kernel, const std::vector<std::string>& extensions) {
+ExportedKernel adapted(ExportedKernel kernel, const std::vector<std::string>& extensions) {
   store::Study& study = kernel.study;
   const Task task = parse_task_text(study.task);
   const measure::Problem problem = measure::make_problem(task, study.target);
@@ -59,7 +60,7 @@ Kernel adapted(Kernel kernel, const std::vector<std::string>& extensions) {
   return kernel;
 }
 
-Kernel tuned_kernel(store::Library& library, const Order& order) {
+ExportedKernel tuned_kernel(store::Library& library, const Order& order) {
   while (true) {
     const store::Study study = library.study(order.study);
     if (!order.trial && !study.best) {
@@ -81,9 +82,9 @@ Kernel tuned_kernel(store::Library& library, const Order& order) {
 
 } // namespace
 
-Kernel find_kernel(store::Library& library, const Order& order) {
+ExportedKernel find_kernel(store::Library& library, const Order& order) {
   const Isa* isa = order.target.empty() ? nullptr : &find_isa(order.target);
-  Kernel kernel = tuned_kernel(library, order);
+  ExportedKernel kernel = tuned_kernel(library, order);
   const std::vector<Trial> trials = library.trials(
       order.study, order.trial.value_or(kernel.study.best ? kernel.study.best->trial : 0) - 1, 1);
   kernel.relative_error = trials.empty() ? std::nullopt : trials.front().relative_error();

@@ -5,7 +5,7 @@
 
 namespace ridgeline::exporting {
 
-struct Kernel {
+struct ExportedKernel {
   store::Study study;
   Config config;
   Artefact artefact;
@@ -13,6 +13,6 @@ struct Kernel {
 };
 
 // Throws InputError if there is no such kernel, and WorkError if it must be built and cannot be.
-[[nodiscard]] Kernel find_kernel(store::Library& library, const Order& order);
+[[nodiscard]] ExportedKernel find_kernel(store::Library& library, const Order& order);
 
 } // namespace ridgeline::exporting

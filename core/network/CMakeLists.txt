@@ -1,4 +1,4 @@
 find_package(nlohmann_json REQUIRED)
-ridgeline_library(network ridgeline_study ridgeline_graph ridgeline_formats_models ridgeline_runtime_network)
+ridgeline_library(network ridgeline_study ridgeline_graph ridgeline_network_importers ridgeline_runtime_network)
 target_link_libraries(ridgeline_network PRIVATE nlohmann_json::nlohmann_json)
 add_subdirectory(service)

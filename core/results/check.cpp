@@ -7,8 +7,8 @@
 #include "core/results/nearest.h"
 #include "core/results/remeasure.h"
 #include "core/results/staleness.h"
-#include "core/tuner/study/transfer/fitted.h"
 #include "core/tuner/study/sweep.h"
+#include "core/tuner/study/transfer/fitted.h"
 
 #include <fmt/core.h>
 
@@ -19,7 +19,7 @@ namespace {
 
 // Each has a runner of its own, since where a kernel and its data land in memory moves its time by a few
 // percent.
-constexpr int most_races = 7;
+constexpr int max_races = 7;
 
 // Gives false if it was stopped.
 bool judge(store::Library& library, const measure::DeviceInfo& device, const CheckOptions& options,
@@ -66,7 +66,7 @@ const char* to_string(Verdict verdict) {
 
 std::optional<double> settle_ratio(const std::function<std::optional<double>(int race)>& race,
                                    double tolerance, std::vector<double>& ratios) {
-  for (int slow = 0, level = 0; std::max(slow, level) <= most_races / 2;) {
+  for (int slow = 0, level = 0; std::max(slow, level) <= max_races / 2;) {
     const std::optional<double> ratio = race(slow + level);
     if (!ratio) {
       return std::nullopt;

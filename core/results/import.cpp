@@ -4,8 +4,8 @@
 #include "core/base/files/file.h"
 #include "core/base/text.h"
 #include "core/base/units.h"
-#include "core/network/importers/models.h"
 #include "core/library/importers/staging_file.h"
+#include "core/network/importers/models.h"
 #include "core/results/merge.h"
 #include "core/results/staged_import.h"
 
@@ -19,15 +19,15 @@ namespace ridgeline::results {
 namespace {
 
 namespace fs = std::filesystem;
-using formats::Spool;
-using formats::Spooled;
+using importers::StagedTrial;
+using importers::StagingFile;
 
 constexpr std::size_t batch_bytes = 512 << 10;
 
-// A file that has been read: its trials are in the spool, or it is a copy of a library.
-struct Staged {
+// A file that has been read: its trials are in the staging file, or it is a copy of a library.
+struct StagedFile {
   Imported counts;
-  std::vector<Pile> piles;
+  std::vector<StagedImport> staged_imports;
   std::optional<store::Library> library;
 };
 
@@ -36,25 +36,25 @@ std::string skip_warning(const std::string& name, std::int64_t skipped,
   const std::string places =
       lines.empty() ? ""
                     : fmt::format(", at line{} {}{}", lines.size() > 1 ? "s" : "", fmt::join(lines, ", "),
-                                  lines.size() == most_lines_named && std::cmp_greater(skipped, lines.size())
+                                  lines.size() == max_lines_named && std::cmp_greater(skipped, lines.size())
                                       ? " and later"
                                       : "");
   return fmt::format("{}: skipped {} record{}{}; the first because {}", name, format_count(skipped),
                      skipped == 1 ? "" : "s", places, cause);
 }
 
-void stage_log(const fs::path& path, Spool& spool, Staged& staged) {
-  const formats::Log log = formats::read_log(path, [&](std::size_t task, formats::LogEntry& entry) {
-    staged.piles.resize(std::max(staged.piles.size(), task + 1));
+void stage_log(const fs::path& path, StagingFile& staging_file, StagedFile& staged) {
+  const importers::Log log = importers::read_log(path, [&](std::size_t task, importers::LogEntry& entry) {
+    staged.staged_imports.resize(std::max(staged.staged_imports.size(), task + 1));
     try {
-      entry.trial.config = staged.piles[task].gather(entry);
+      entry.trial.config = staged.staged_imports[task].gather(entry);
     } catch (const InputError& error) {
       throw InputError(path.string() + ": " + error.what());
     }
     ++staged.counts.records;
-    spool.add({task,
-               std::move(entry.trial),
-               {.hash = static_cast<std::int64_t>(entry.hash), .line = std::move(entry.line)}});
+    staging_file.add({task,
+                      std::move(entry.trial),
+                      {.hash = static_cast<std::int64_t>(entry.hash), .line = std::move(entry.line)}});
   });
   staged.counts.skipped = log.skipped;
   if (log.skipped > 0) {
@@ -64,29 +64,31 @@ void stage_log(const fs::path& path, Spool& spool, Staged& staged) {
     throw InputError(path.string() + " holds no usable record; of the first, " + log.first_skip);
   }
   for (std::size_t task = 0; task < log.tasks.size(); ++task) {
-    staged.piles[task].close(log.tasks[task], staged.counts.file);
+    staged.staged_imports[task].close(log.tasks[task], staged.counts.file);
   }
 }
 
-void stage_recording(const fs::path& path, const formats::TableOptions& table, Spool& spool, Staged& staged) {
+void stage_recording(const fs::path& path, const importers::TableOptions& table, StagingFile& staging_file,
+                     StagedFile& staged) {
   std::size_t tasks = 0;
-  const std::vector<Recording> recordings = formats::read_recordings(path, table, [&](Trial trial) {
+  const std::vector<Recording> recordings = importers::read_recordings(path, table, [&](Trial trial) {
     tasks += trial.number == 1 ? 1 : 0;
-    spool.add({.pile = tasks - 1, .trial = std::move(trial)});
+    staging_file.add({.staged_import = tasks - 1, .trial = std::move(trial)});
   });
   for (const Recording& recording : recordings) {
-    staged.piles.emplace_back(recording);
+    staged.staged_imports.emplace_back(recording);
     staged.counts.records += recording.configs();
   }
   staged.counts.skipped = recordings.front().skipped;
   staged.counts.warnings = warnings_of(recordings.front(), path.string());
 }
 
-// Takes a pile's trials as they come from the spool. Its study is made at the first that the library lacks.
+// Takes a staged import's trials as they come from the staging file. Its study is made at the first that the
+// library lacks.
 class Filing {
 public:
-  Filing(const Pile& pile, store::Intake& intake)
-      : intake_(intake), study_(pile.study()), like_(intake.find_like(study_)) {
+  Filing(const StagedImport& staged_import, store::Intake& intake)
+      : intake_(intake), study_(staged_import.study()), like_(intake.find_like(study_)) {
     for (const store::StudyId id : like_) {
       const std::vector<std::int64_t> hashes = intake.record_hashes(id);
       known_.insert(known_.end(), hashes.begin(), hashes.end());
@@ -97,7 +99,7 @@ public:
   }
 
   // Gives whether it was new.
-  bool add(Spooled& item) {
+  bool add(StagedTrial& item) {
     const bool is_log = !study_.format.empty();
     if (is_log ? std::ranges::binary_search(known_, item.record.hash) : !like_.empty()) {
       return false;
@@ -136,29 +138,29 @@ private:
   std::vector<std::int64_t> known_;
 };
 
-void store_piles(Staged& staged, Spool& spool, store::Intake& intake) {
+void store_staged_imports(StagedFile& staged, StagingFile& staging_file, store::Intake& intake) {
   std::vector<Filing> filings;
-  filings.reserve(staged.piles.size());
-  for (const Pile& pile : staged.piles) {
-    filings.emplace_back(pile, intake);
+  filings.reserve(staged.staged_imports.size());
+  for (const StagedImport& staged_import : staged.staged_imports) {
+    filings.emplace_back(staged_import, intake);
   }
   // SQLite has one thread to itself, while another takes the next batch and frees the last.
   std::int64_t left = staged.counts.records;
-  const auto refill = [&](std::vector<Spooled> batch) {
+  const auto refill = [&](std::vector<StagedTrial> batch) {
     batch.clear();
     for (std::size_t bytes = 0; left > 0 && bytes < batch_bytes; --left) {
-      Spooled& item = batch.emplace_back(spool.take());
-      staged.piles[item.pile].settle(item.trial.config);
+      StagedTrial& item = batch.emplace_back(staging_file.take());
+      staged.staged_imports[item.staged_import].settle(item.trial.config);
       bytes += sizeof item + item.record.line.size() + item.trial.samples_s.size() * sizeof(double);
     }
     return batch;
   };
-  std::vector<Spooled> spent;
-  for (std::vector<Spooled> batch = refill({}); !batch.empty();) {
+  std::vector<StagedTrial> spent;
+  for (std::vector<StagedTrial> batch = refill({}); !batch.empty();) {
     auto next = std::async(std::launch::async, refill, std::move(spent));
-    for (Spooled& item : batch) {
+    for (StagedTrial& item : batch) {
       staged.counts.ok += item.trial.status == Status::ok ? 1 : 0;
-      staged.counts.duplicates += filings[item.pile].add(item) ? 0 : 1;
+      staged.counts.duplicates += filings[item.staged_import].add(item) ? 0 : 1;
     }
     spent = std::exchange(batch, next.get());
   }
@@ -190,34 +192,35 @@ std::vector<std::string> warnings_of(const Recording& recording, const std::stri
 }
 
 std::vector<Imported> import_files(store::Library& library, const std::vector<fs::path>& paths,
-                                   const formats::TableOptions& table) {
+                                   const importers::TableOptions& table) {
   // Merging libraries needs no room in the temporary folder, which may be on the full disk that they leave.
-  Spool spool(std::ranges::all_of(paths, is_database) ? Spool::Place::memory : Spool::Place::disk);
-  std::vector<Staged> files;
+  StagingFile staging_file(std::ranges::all_of(paths, is_database) ? StagingFile::Place::memory
+                                                                   : StagingFile::Place::disk);
+  std::vector<StagedFile> files;
   const std::set<fs::path> named(paths.begin(), paths.end());
   for (const fs::path& given : paths) {
-    const fs::path path = formats::records_file(given);
+    const fs::path path = importers::records_file(given);
     if (path != given && named.contains(path)) {
       continue;
     }
-    Staged& staged = files.emplace_back();
+    StagedFile& staged = files.emplace_back();
     staged.counts.file = path.empty() ? path : fs::absolute(path).lexically_normal();
     if (is_database(path)) {
       staged.library = store::Library::snapshot(path);
-    } else if (formats::is_network_file(path)) {
+    } else if (importers::is_network_file(path)) {
       throw InputError(fmt::format("{} is a network, and holds no results; to get some: ridgeline tune {}",
                                    path.string(), shell_quote(path.string())));
-    } else if (formats::is_log(path)) {
-      stage_log(path, spool, staged);
+    } else if (importers::is_log(path)) {
+      stage_log(path, staging_file, staged);
     } else {
-      stage_recording(path, table, spool, staged);
+      stage_recording(path, table, staging_file, staged);
     }
   }
   store::Intake intake(library);
   std::vector<Imported> imported;
-  for (Staged& staged : files) {
+  for (StagedFile& staged : files) {
     staged.library ? merge(*staged.library, library, intake, staged.counts)
-                   : store_piles(staged, spool, intake);
+                   : store_staged_imports(staged, staging_file, intake);
     imported.push_back(std::move(staged.counts));
   }
   intake.commit();

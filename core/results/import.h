@@ -22,7 +22,7 @@ struct Imported {
 // All the files in one transaction, or none. Throws InputError or WorkError.
 [[nodiscard]] std::vector<Imported> import_files(store::Library& library,
                                                  const std::vector<std::filesystem::path>& paths,
-                                                 const formats::TableOptions& table = {});
+                                                 const importers::TableOptions& table = {});
 
 // Whether it starts as any SQLite file does.
 [[nodiscard]] bool is_database(const std::filesystem::path& path);

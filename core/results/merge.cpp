@@ -81,13 +81,13 @@ std::optional<StudyId> find_copy(Library& from, const Study& study, bool has_eve
   return std::nullopt;
 }
 
-Artefact renumbered(network::Ledger ledger, const std::map<StudyId, StudyId>& new_ids) {
-  ledger.current.reset();
-  for (network::Row& row : ledger.rows) {
+Artefact renumbered(network::LayerReport layer_report, const std::map<StudyId, StudyId>& new_ids) {
+  layer_report.current.reset();
+  for (network::Row& row : layer_report.rows) {
     const auto found = new_ids.find(row.study.value_or(0));
     row.study = found == new_ids.end() ? std::nullopt : std::optional(found->second);
   }
-  return network::to_artefact(ledger);
+  return network::to_artefact(layer_report);
 }
 
 } // namespace
@@ -123,7 +123,7 @@ void merge(Library& from, Library& into, store::Intake& intake, Imported& counts
     counts.is_new.push_back(!known);
   }
   for (const auto& [id, ours] : networks) {
-    const Artefact artefact = renumbered(network::ledger_of(from, id), new_ids);
+    const Artefact artefact = renumbered(network::layer_report_of(from, id), new_ids);
     intake.finish(ours, &artefact);
   }
 }

@@ -38,7 +38,7 @@ double distance(const Task& task, const std::vector<std::string>& own,
 
 } // namespace
 
-std::optional<Offer> nearest_config(store::Library& library, const study::Plan& plan) {
+std::optional<Offer> nearest_config(store::Library& library, const study::StudyPlan& plan) {
   if (plan.recording) {
     return std::nullopt;
   }

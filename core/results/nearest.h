@@ -13,6 +13,6 @@ struct Offer {
 
 // Looks among the results for the same operator or expression, on the plan's model of device. Empty if there
 // is none. Throws InputError if the plan cannot run here.
-[[nodiscard]] std::optional<Offer> nearest_config(store::Library& library, const study::Plan& plan);
+[[nodiscard]] std::optional<Offer> nearest_config(store::Library& library, const study::StudyPlan& plan);
 
 } // namespace ridgeline::results

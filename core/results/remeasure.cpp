@@ -11,7 +11,7 @@
 namespace ridgeline::results {
 namespace {
 
-constexpr std::size_t most_entrants = 8;
+constexpr std::size_t max_entrants = 8;
 
 // Its winner, and then its cheapest trials.
 std::vector<Config> top_configs(store::Library& library, const store::Study& study) {
@@ -20,7 +20,7 @@ std::vector<Config> top_configs(store::Library& library, const store::Study& stu
     if (trial.status == Status::ok && trial.number != study.best->trial) {
       top.emplace(trial.cost(), trial.config);
     }
-    if (top.size() > most_entrants) {
+    if (top.size() > max_entrants) {
       top.erase(std::prev(top.end()));
     }
   });
@@ -60,11 +60,11 @@ measure::DeviceInfo device_for(const store::Study& result) {
   return info;
 }
 
-study::Plan remeasure_plan(store::Library& library, const store::Study& result) {
-  study::Plan plan{.device = result.device,
-                   .timing = result.timing,
-                   .objective = result.objective,
-                   .accuracy = result.accuracy};
+study::StudyPlan remeasure_plan(store::Library& library, const store::Study& result) {
+  study::StudyPlan plan{.device = result.device,
+                        .timing = result.timing,
+                        .objective = result.objective,
+                        .accuracy = result.accuracy};
   try {
     const measure::DeviceInfo info = device_for(result);
     plan.threads = info.target.gpu ? 0 : info.target.threads;
@@ -83,13 +83,13 @@ study::Plan remeasure_plan(store::Library& library, const store::Study& result) 
   std::ranges::sort(rivals, {}, [&](const store::Study& other) {
     return std::pair(other.id != result.id, other.best->time_s);
   });
-  rivals.resize(std::min(rivals.size(), most_entrants));
+  rivals.resize(std::min(rivals.size(), max_entrants));
   std::vector<std::vector<Config>> tops(rivals.size());
   std::ranges::transform(rivals, tops.begin(),
                          [&](const store::Study& rival) { return top_configs(library, rival); });
   // Every study's first comes before any study's second, since times do not compare between studies.
-  for (std::size_t place = 0; place < most_entrants; ++place) {
-    for (std::size_t rival = 0; rival < rivals.size() && plan.entrants.size() < most_entrants; ++rival) {
+  for (std::size_t place = 0; place < max_entrants; ++place) {
+    for (std::size_t rival = 0; rival < rivals.size() && plan.entrants.size() < max_entrants; ++rival) {
       if (place >= tops[rival].size()) {
         continue;
       }

@@ -7,7 +7,7 @@ namespace ridgeline::results {
 
 // The entrants come from every study of the result's task, device and thread count. Throws InputError if it
 // cannot run here.
-[[nodiscard]] study::Plan remeasure_plan(store::Library& library, const store::Study& result);
+[[nodiscard]] study::StudyPlan remeasure_plan(store::Library& library, const store::Study& result);
 
 // This machine's device for a result, with its threads and its instructions. Throws InputError, with the
 // cause alone, if there is none.

@@ -12,7 +12,7 @@ namespace {
 
 std::string folded(std::string_view text) {
   constexpr std::string_view times = "×";
-  std::string plain = formats::plain_word(text);
+  std::string plain = importers::plain_word(text);
   for (std::size_t at = plain.find(times); at != std::string::npos; at = plain.find(times, at)) {
     plain.erase(at, times.size() - 1)[at] = 'x';
   }

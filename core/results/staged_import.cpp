@@ -11,7 +11,7 @@ namespace ridgeline::results {
 namespace {
 
 constexpr std::uint32_t unset = UINT32_MAX;
-constexpr std::size_t most_knobs = 1000;
+constexpr std::size_t max_knobs = 1000;
 const Value no_value = std::string("None");
 
 store::Study finished_study(const Recording& recording) {
@@ -26,9 +26,9 @@ store::Study finished_study(const Recording& recording) {
 
 } // namespace
 
-Pile::Pile(const Recording& recording) : study_(finished_study(recording)) {}
+StagedImport::StagedImport(const Recording& recording) : study_(finished_study(recording)) {}
 
-std::uint32_t Pile::position_of(std::size_t knob, const Value& value) {
+std::uint32_t StagedImport::position_of(std::size_t knob, const Value& value) {
   std::vector<Value>& values = study_.knobs[knob].values;
   const auto [entry, is_new] = positions_[knob].try_emplace(value, values.size());
   if (is_new) {
@@ -37,7 +37,7 @@ std::uint32_t Pile::position_of(std::size_t knob, const Value& value) {
   return entry->second;
 }
 
-Config Pile::gather(const formats::LogEntry& entry) {
+Config StagedImport::gather(const importers::LogEntry& entry) {
   Config config(study_.knobs.size(), unset);
   std::size_t knob = 0;
   for (const auto& [name, value] : entry.settings) {
@@ -46,8 +46,8 @@ Config Pile::gather(const formats::LogEntry& entry) {
       knob = knobs_.try_emplace(name, config.size()).first->second;
     }
     if (knob == config.size()) {
-      if (knob == most_knobs) {
-        throw InputError(fmt::format("one of its tasks has more than {} knobs", most_knobs));
+      if (knob == max_knobs) {
+        throw InputError(fmt::format("one of its tasks has more than {} knobs", max_knobs));
       }
       study_.knobs.push_back({.name = name});
       positions_.emplace_back();
@@ -65,7 +65,7 @@ Config Pile::gather(const formats::LogEntry& entry) {
   return config;
 }
 
-void Pile::close(const formats::LogTask& task, const std::filesystem::path& file) {
+void StagedImport::close(const importers::LogTask& task, const std::filesystem::path& file) {
   Recording recording{.path = file,
                       .title = std::string(trim(task.title)),
                       .kernel = task.name,
@@ -74,7 +74,7 @@ void Pile::close(const formats::LogTask& task, const std::filesystem::path& file
                       .flops = task.flops,
                       .knobs = std::move(study_.knobs)};
   for (Knob& knob : recording.knobs) {
-    moved_.push_back(formats::put_in_order(knob));
+    moved_.push_back(importers::put_in_order(knob));
   }
   const double latest_unix_s = study_.created_unix_s;
   study_ = finished_study(recording);
@@ -92,7 +92,7 @@ void Pile::close(const formats::LogTask& task, const std::filesystem::path& file
   positions_.clear();
 }
 
-void Pile::settle(Config& config) const {
+void StagedImport::settle(Config& config) const {
   for (std::size_t knob = 0; knob < moved_.size(); ++knob) {
     if (knob == config.size()) {
       config.push_back(absent_[knob]);

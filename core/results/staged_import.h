@@ -1,4 +1,4 @@
-// One study of a file that is being imported, while its trials wait in the spool.
+// One study of a file that is being imported, while its trials wait in the staging file.
 #pragma once
 
 #include "core/library/importers/tvm/log.h"
@@ -9,16 +9,16 @@
 
 namespace ridgeline::results {
 
-class Pile {
+class StagedImport {
 public:
   // One that grows with a log's entries.
-  Pile() = default;
-  explicit Pile(const Recording& recording);
+  StagedImport() = default;
+  explicit StagedImport(const Recording& recording);
 
   // Gives the entry's config in the order in which knobs and values were met, which `settle` later corrects.
-  [[nodiscard]] Config gather(const formats::LogEntry& entry);
+  [[nodiscard]] Config gather(const importers::LogEntry& entry);
   // Once the log has ended.
-  void close(const formats::LogTask& task, const std::filesystem::path& file);
+  void close(const importers::LogTask& task, const std::filesystem::path& file);
   void settle(Config& config) const;
 
   // It has no trials, counts or best.

@@ -6,7 +6,7 @@
 namespace ridgeline {
 namespace {
 
-constexpr double most_counted = 500'000;
+constexpr double max_counted = 500'000;
 
 bool holds(const Formula& constraint, const Config& config) {
   try {
@@ -34,7 +34,7 @@ Space space_with(const std::vector<Knob>& knobs, std::span<const Formula> constr
 
 Space constrained_space(const std::vector<Knob>& knobs, const std::vector<Formula>& constraints) {
   Space space = space_with(knobs, constraints);
-  space.count_up_to(most_counted);
+  space.count_up_to(max_counted);
   if (space.is_inhabited()) {
     return space;
   }

@@ -14,7 +14,7 @@ namespace {
 using Kind = FormulaNode::Kind;
 
 // Nodes visited and list items made or read.
-constexpr std::size_t most_steps = 2'000'000;
+constexpr std::size_t max_steps = 2'000'000;
 
 class Evaluator {
 public:
@@ -34,7 +34,7 @@ public:
 private:
   void spend(std::size_t steps) {
     steps_ += steps;
-    if (steps_ > most_steps) {
+    if (steps_ > max_steps) {
       throw InputError("this takes too long to work out");
     }
   }
@@ -142,8 +142,8 @@ Datum Datum::of(const Value& value) {
 }
 
 Datum Datum::list(std::vector<Datum> items) {
-  if (items.size() > most_list_items) {
-    throw InputError(fmt::format("a list may have up to {} items", most_list_items));
+  if (items.size() > max_list_items) {
+    throw InputError(fmt::format("a list may have up to {} items", max_list_items));
   }
   return {std::make_shared<const std::vector<Datum>>(std::move(items))};
 }

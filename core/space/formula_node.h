@@ -35,7 +35,7 @@ struct FormulaNode {
   [[nodiscard]] Place where() const { return {place->source, place->line, place->column + offset}; }
 };
 
-inline constexpr std::size_t most_list_items = 100'000;
+inline constexpr std::size_t max_list_items = 100'000;
 
 [[nodiscard]] FormulaNode::Pointer parse_formula(std::string_view text, const Place& place,
                                                  const Scope& scope);

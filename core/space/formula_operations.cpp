@@ -186,7 +186,7 @@ Datum range(Operands operands) {
   const Whole end = whole_of(operands[operands.size() > 1 ? 1 : 0]);
   std::vector<Datum> items;
   for (Whole at = operands.size() > 1 ? whole_of(operands[0]) : 0;
-       (step > 0 ? at < end : at > end) && items.size() <= most_list_items;) {
+       (step > 0 ? at < end : at > end) && items.size() <= max_list_items;) {
     items.push_back({at});
     at = __builtin_add_overflow(at, step, &at) ? end : at;
   }

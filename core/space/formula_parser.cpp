@@ -13,7 +13,7 @@ namespace {
 using Kind = FormulaNode::Kind;
 using Pointer = FormulaNode::Pointer;
 
-constexpr int most_depth = 200;
+constexpr int max_depth = 200;
 
 // From the loosest to the tightest. A sign comes before any that it begins with.
 const std::vector<std::vector<std::string_view>> levels{{"|"},        {"^"},      {"&"},
@@ -95,7 +95,7 @@ private:
       node.depth = std::max(node.depth, part->depth + 1);
       node.last_knob = std::max(node.last_knob, part->last_knob);
     }
-    if (node.depth > most_depth) {
+    if (node.depth > max_depth) {
       fail(token, "this is nested too deeply");
     }
     return std::make_shared<const FormulaNode>(std::move(node));
@@ -107,7 +107,7 @@ private:
 
   // Every rule that calls itself goes through here.
   Pointer nested(Pointer (Parser::*rule)()) {
-    if (++nesting_ > most_depth) {
+    if (++nesting_ > max_depth) {
       fail(at_, "this is nested too deeply");
     }
     Pointer node = (this->*rule)();

@@ -44,7 +44,7 @@ Space Space::narrowed(const Narrowing& narrowing) const {
   return Space(knobs_, narrower, list);
 }
 
-std::optional<std::uint32_t> Space::settle(const Config& config, std::size_t knob) const {
+std::optional<std::uint32_t> Space::canonicalise(const Config& config, std::size_t knob) const {
   if (config[knob] >= knobs_[knob].values.size()) {
     return std::nullopt;
   }
@@ -56,7 +56,7 @@ bool Space::valid(const Config& config) const {
     return false;
   }
   for (std::size_t knob = 0; knob < knobs_.size(); ++knob) {
-    if (settle(config, knob) != config[knob]) {
+    if (canonicalise(config, knob) != config[knob]) {
       return false;
     }
   }
@@ -66,7 +66,7 @@ bool Space::valid(const Config& config) const {
 std::vector<std::uint32_t> Space::allowed(Config config, std::size_t knob) const {
   std::vector<std::uint32_t> positions;
   for (config[knob] = 0; config[knob] < knobs_[knob].values.size(); ++config[knob]) {
-    if (settle(config, knob) == config[knob]) {
+    if (canonicalise(config, knob) == config[knob]) {
       positions.push_back(config[knob]);
     }
   }
@@ -74,7 +74,7 @@ std::vector<std::uint32_t> Space::allowed(Config config, std::size_t knob) const
 }
 
 std::optional<std::uint32_t> Space::nearest(const Config& config, std::size_t knob) const {
-  if (const auto position = settle(config, knob)) {
+  if (const auto position = canonicalise(config, knob)) {
     return position;
   }
   const std::vector<std::uint32_t> positions = allowed(config, knob);
@@ -140,20 +140,20 @@ std::optional<Config> Space::next(const std::optional<Config>& after) const {
   return walk(after, INT64_MAX).config;
 }
 
-Space::Step Space::walk(const std::optional<Config>& after, std::int64_t most_steps) const {
+Space::Step Space::walk(const std::optional<Config>& after, std::int64_t max_steps) const {
   if (knobs_.empty()) {
     return {after ? std::nullopt : std::optional(Config())};
   }
   Config config = after.value_or(Config(knobs_.size()));
   std::size_t knob = after ? knobs_.size() - 1 : 0;
   config[knob] += after ? 1 : 0;
-  for (std::int64_t step = 0; step < most_steps; ++step) {
+  for (std::int64_t step = 0; step < max_steps; ++step) {
     if (config[knob] >= knobs_[knob].values.size()) {
       if (knob == 0) {
         return {};
       }
       ++config[--knob];
-    } else if (settle(config, knob) != config[knob]) {
+    } else if (canonicalise(config, knob) != config[knob]) {
       ++config[knob];
     } else if (knob + 1 == knobs_.size()) {
       return {config};
@@ -180,13 +180,13 @@ SpaceSize Space::size() const {
   for (int probe = 0; probe < size_probes; ++probe) {
     estimate += descend(config, random) / size_probes;
   }
-  if (!rule_ || estimate > most_counted_) {
+  if (!rule_ || estimate > max_counted_) {
     return {.count = std::round(estimate), .exact = !rule_};
   }
   double count = 0;
   Step at = walk(std::nullopt);
   for (; at.config; at = walk(at.config)) {
-    if (++count > 4 * most_counted_) {
+    if (++count > 4 * max_counted_) {
       return {.count = count, .exact = false};
     }
   }
@@ -219,7 +219,7 @@ Config Space::parse(std::string_view text, Config defaults) const {
     given[knob] = true;
   }
   for (std::size_t knob = 0; knob < knobs_.size(); ++knob) {
-    const auto position = given[knob] ? settle(config, knob) : nearest(config, knob);
+    const auto position = given[knob] ? canonicalise(config, knob) : nearest(config, knob);
     if (!position) {
       const std::vector<std::string> values = value_names(knobs_[knob]);
       std::vector<std::string> fitting;

@@ -54,20 +54,20 @@ public:
     std::optional<Config> config;
     bool gave_up = false;
   };
-  [[nodiscard]] Step walk(const std::optional<Config>& after, std::int64_t most_steps = 4'000'000) const;
+  [[nodiscard]] Step walk(const std::optional<Config>& after, std::int64_t max_steps = 4'000'000) const;
   // Whether a valid config turns up in some draws and a walk.
   [[nodiscard]] bool is_inhabited() const;
   // Exact for a small space; else an estimate that is the same every time.
   [[nodiscard]] SpaceSize size() const;
   // Moves the line between the two, for a space whose rule is cheap.
-  void count_up_to(double configs) { most_counted_ = configs; }
+  void count_up_to(double configs) { max_counted_ = configs; }
 
   // Reads "mr=6,nr=64" into the canonical config. Knobs that it leaves out take their value in `defaults`, or
   // the nearest that fits. Throws InputError, naming the knob and what it may be.
   [[nodiscard]] Config parse(std::string_view text, Config defaults) const;
 
 private:
-  [[nodiscard]] std::optional<std::uint32_t> settle(const Config& config, std::size_t knob) const;
+  [[nodiscard]] std::optional<std::uint32_t> canonicalise(const Config& config, std::size_t knob) const;
   [[nodiscard]] std::optional<std::uint32_t> nearest(const Config& config, std::size_t knob) const;
   // One random walk down the tree. Gives the product of the choices on the way, or 0 at a dead end.
   double descend(Config& config, Random& random) const;
@@ -75,7 +75,7 @@ private:
   std::vector<Knob> knobs_;
   Rule rule_;
   std::shared_ptr<const std::vector<Config>> list_;
-  double most_counted_ = 50000;
+  double max_counted_ = 50000;
 };
 
 // Numbers that describe a config's kernel, for a cost model to learn from. They mean the same for every task.
@@ -88,7 +88,7 @@ struct FeatureSet {
 // What is known of a space before anything is measured. Any member may be empty.
 struct Prior {
   // Valid configs to try first, the most promising first.
-  std::vector<Config> starts;
+  std::vector<Config> seed_configs;
   // A model's guess at a valid config's time. Only the ratios between guesses matter.
   std::function<double(const Config&)> estimate_s;
   // The estimate was learnt on another device, and may be far off on this one.

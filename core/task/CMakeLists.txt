@@ -1,13 +1,13 @@
-ridgeline_library(task ridgeline_tensor ridgeline_trial)
+ridgeline_library(task ridgeline_tensor ridgeline_space)
 find_package(ZLIB REQUIRED)
 target_link_libraries(ridgeline_task PRIVATE ZLIB::ZLIB)
 
 # The parts of the bandwidth kernels, so that an installed program needs no data files.
 set(entries "")
 foreach(name c_types c_sum c_read c_map c_cache cuda_types opencl_types gpu_rows gpu_sum gpu_read gpu_map gpu_cache)
-  file(READ sweeps/${name}.in text)
+  file(READ sweep/parts/${name}.in text)
   string(APPEND entries "      {\"${name}\", R\"embedded(${text})embedded\"},\n")
-  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS sweeps/${name}.in)
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS sweep/parts/${name}.in)
 endforeach()
-configure_file(sweeps/texts.cpp.in sweep_texts.cpp @ONLY)
+configure_file(sweep/parts/texts.cpp.in sweep_texts.cpp @ONLY)
 target_sources(ridgeline_task PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/sweep_texts.cpp)

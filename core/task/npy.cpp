@@ -13,7 +13,7 @@
 namespace ridgeline {
 namespace {
 
-constexpr std::int64_t most_header_bytes = 1 << 16;
+constexpr std::int64_t max_header_bytes = 1 << 16;
 
 // What follows 'KEY': in the header's dictionary.
 std::string_view after_key(std::string_view header, std::string_view key) {
@@ -89,7 +89,7 @@ NpyFile read_npy(const std::filesystem::path& path) {
   if (!file.is_open()) {
     throw refusal("cannot be read: " + (error ? error.message() : std::strerror(errno)));
   }
-  std::string start(std::min(file_bytes, most_header_bytes), '\0');
+  std::string start(std::min(file_bytes, max_header_bytes), '\0');
   file.read(start.data(), std::ssize(start));
   const NpyHeader header = read_npy_header(start, path.string());
   if (!header.type) {

@@ -13,7 +13,7 @@
 
 namespace ridgeline {
 
-struct Kernel;
+struct SourceKernel;
 
 struct Task {
   std::string op;                          // The operator's name; empty for the user's own expression.
@@ -24,7 +24,7 @@ struct Task {
   std::string text;  // Canonical, and as a shell would pass it to `tune`: "matmul m=64 n=64 k=64 dtype=f32".
   std::string title; // For people: "matmul 64×64×64 f32".
   // Set for a user's kernel and for a bandwidth sweep, whose `program` is empty.
-  std::shared_ptr<const Kernel> kernel;
+  std::shared_ptr<const SourceKernel> kernel;
   // The version of the code generator whose space is wanted, for a stored study. Empty for the newest.
   std::optional<int> generator;
 };

@@ -4,9 +4,9 @@
 #include "core/base/error.h"
 #include "core/base/text.h"
 #include "core/base/units.h"
-#include "core/task/user_kernel/kernel_file.h"
-#include "core/task/sweep/sweep.h"
 #include "core/compiler/tensor/parser.h"
+#include "core/task/sweep/sweep.h"
+#include "core/task/user_kernel/kernel_file.h"
 
 #include <fmt/core.h>
 
@@ -78,8 +78,8 @@ std::vector<ListedTask> expand_lists(const ListedTask& task) {
   // The first word is an operator or a file's name, unless a formula stands in for it.
   for (std::size_t at = task.option.empty() ? 1 : 0; at < task.words.size(); ++at) {
     const std::vector<std::string> choices = choices_of(task, task.words[at]);
-    if (tasks.size() * choices.size() > most_listed_tasks) {
-      throw InputError(fmt::format("these lists make over {} tasks", format_count(most_listed_tasks)));
+    if (tasks.size() * choices.size() > max_listed_tasks) {
+      throw InputError(fmt::format("these lists make over {} tasks", format_count(max_listed_tasks)));
     }
     for (const ListedTask& before : std::exchange(tasks, {})) {
       for (const std::string& choice : choices) {

@@ -10,7 +10,7 @@
 
 namespace ridgeline {
 
-inline constexpr std::size_t most_listed_tasks = 10'000;
+inline constexpr std::size_t max_listed_tasks = 10'000;
 
 struct ListedTask {
   std::vector<std::string> words;

@@ -1,10 +1,10 @@
 // A CSV of tasks.
-#include "core/base/files/csv_rows.h"
 #include "core/base/error.h"
+#include "core/base/files/csv_rows.h"
 #include "core/base/text.h"
 #include "core/base/units.h"
-#include "core/task/user_kernel/kernel_file.h"
 #include "core/task/task_list.h"
+#include "core/task/user_kernel/kernel_file.h"
 
 #include <fmt/core.h>
 
@@ -16,10 +16,10 @@ namespace {
 
 namespace fs = std::filesystem;
 
-// Far more than `most_listed_tasks` rows take, and less than a recorded space may.
-constexpr std::uintmax_t most_table_bytes = 4 << 20;
+// Far more than `max_listed_tasks` rows take, and less than a recorded space may.
+constexpr std::uintmax_t max_table_bytes = 4 << 20;
 // A title or a note may come before the headings.
-constexpr std::size_t most_rows_before = 8;
+constexpr std::size_t max_rows_before = 8;
 
 struct CsvRow {
   std::int64_t line = 0;
@@ -29,7 +29,7 @@ struct CsvRow {
 // As a table with the one column `task`.
 std::vector<CsvRow> find_lines(const fs::path& path) {
   std::vector<CsvRow> rows{{0, {"task"}}};
-  ByteStream bytes(path, most_table_bytes);
+  ByteStream bytes(path, max_table_bytes);
   std::int64_t number = 0;
   for (std::string line; bytes.read_line(line);) {
     if (++number; !trim(line).empty() && !trim(line).starts_with('#')) {
@@ -59,7 +59,7 @@ std::vector<CsvRow> find_table(const fs::path& path) {
       while (auto cells = reader.next()) {
         rows.push_back({reader.line(), std::move(*cells)});
       }
-      for (std::size_t at = 0; at < std::min(rows.size(), most_rows_before + 1); ++at) {
+      for (std::size_t at = 0; at < std::min(rows.size(), max_rows_before + 1); ++at) {
         if (std::ranges::any_of(rows[at].cells, says_what_to_tune) &&
             (best.empty() || rows[at].cells.size() > best.front().cells.size())) {
           best.assign(rows.begin() + static_cast<std::ptrdiff_t>(at), rows.end());
@@ -156,7 +156,7 @@ bool is_task_table(const fs::path& path) {
   const std::string ending = lowered(path.extension().string());
   try {
     return ending == ".csv" || ending == ".tsv" ||
-           (file_size(path, ignored) <= most_table_bytes && !is_kernel_file(path) &&
+           (file_size(path, ignored) <= max_table_bytes && !is_kernel_file(path) &&
             !find_table(path).empty());
   } catch (const InputError&) {
     return false;
@@ -166,7 +166,7 @@ bool is_task_table(const fs::path& path) {
 std::optional<std::int64_t> task_headings_line(const fs::path& path) {
   std::error_code ignored;
   const std::vector<CsvRow> rows =
-      file_size(path, ignored) <= most_table_bytes ? find_table(path) : std::vector<CsvRow>();
+      file_size(path, ignored) <= max_table_bytes ? find_table(path) : std::vector<CsvRow>();
   return rows.empty() ? std::nullopt : std::optional(rows.front().line);
 }
 
@@ -192,8 +192,8 @@ std::vector<ListedTask> read_task_table(const fs::path& path, const std::vector<
     } catch (const InputError& error) {
       throw InputError(place + ": " + error.what());
     }
-    if (tasks.size() > most_listed_tasks) {
-      throw InputError(fmt::format("{}: that makes over {} tasks", place, format_count(most_listed_tasks)));
+    if (tasks.size() > max_listed_tasks) {
+      throw InputError(fmt::format("{}: that makes over {} tasks", place, format_count(max_listed_tasks)));
     }
   }
   if (tasks.empty()) {

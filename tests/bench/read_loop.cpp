@@ -1,11 +1,11 @@
 // Times a sweep's best kernel in turn with a plain vectorised, threaded loop that only reads the same input.
 // Usage: read_loop LIBRARY STUDY SECONDS. It prints each round's GiB/s for both, as JSON.
 #include "core/device/backend/cpu/loaded_kernel.h"
-#include "core/device/service/runner/check/fill.h"
 #include "core/device/service/compiler/host_compiler.h"
+#include "core/device/service/runner/check/fill.h"
 #include "core/library/store/library.h"
-#include "core/task/user_kernel/kernel.h"
 #include "core/task/task.h"
+#include "core/task/user_kernel/kernel.h"
 
 #include <fmt/core.h>
 #include <fmt/ranges.h>
@@ -44,14 +44,13 @@ void compare(const char* path, store::StudyId id, double time_s) {
   const store::Study study = library.study(id);
   const Task task = parse_task_text(study.task);
   cpu::Arguments arguments;
-  for (const Buffer& buffer : task.kernel->harness.buffers) {
+  for (const Buffer& buffer : task.kernel->test_data.buffers) {
     measure::fill_buffer(buffer, 1, arguments.add(buffer.name, buffer.bytes()));
   }
   const std::int64_t read_bytes = std::ssize(arguments.data(0));
   const cpu::Pool pool = cpu::make_pool(study.target.threads);
   const auto load = [&](const Unit& unit) {
-    return std::make_unique<cpu::LoadedKernel>(measure::compile_for_processor(unit), *pool, arguments,
-                                               1 << 20);
+    return std::make_unique<cpu::LoadedKernel>(measure::compile_for_cpu(unit), *pool, arguments, 1 << 20);
   };
   const auto cell = load(library.artefact(id).value().unit.value());
   const auto loop = load(read_loop(read_bytes, study.target));

@@ -1,4 +1,4 @@
-"""The CUDA path with no card: through the stand-in driver, and through the real NVRTC."""
+"""The CUDA path with no GPU: through the stand-in driver, and through the real NVRTC."""
 
 import re
 import shutil
@@ -45,7 +45,7 @@ class StandInCard(ProgramTest):
 
     def test_a_missing_card_comes_with_why_and_how(self):
         for setting, value, reason, remedy in (
-            ("STAND_IN_INIT", "100", "finds no card", "CUDA_VISIBLE_DEVICES"),
+            ("STAND_IN_INIT", "100", "finds no GPU", "CUDA_VISIBLE_DEVICES"),
             ("STAND_IN_INIT", "803", "different versions", "Restart"),
             ("STAND_IN_INIT", "34", "stub", "LD_LIBRARY_PATH"),
             ("STAND_IN_VERSION", "11080", "for CUDA 11.8", "Upgrade"),

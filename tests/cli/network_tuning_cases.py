@@ -9,7 +9,7 @@ from onnx_cases import Net, normal
 
 
 def blocks():
-    """Its channels fill whole blocks on any processor, and its names would break careless C or Python."""
+    """Its channels fill whole blocks on any CPU, and its names would break careless C or Python."""
     n = Net(17)
     x = n.input('in */ "put"', normal(7, 16, 9, 8), ["batch", 16, 9, 8])
     for _ in range(2):

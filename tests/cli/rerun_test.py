@@ -1,4 +1,4 @@
-"""`rerun`, the card's counters, and the NVTX ranges of workers and exports."""
+"""`rerun`, the GPU's counters, and the NVTX ranges of workers and exports."""
 
 import subprocess
 import unittest

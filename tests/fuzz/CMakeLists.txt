@@ -1,6 +1,6 @@
 add_library(fuzz_targets STATIC targets.cpp entry.cpp)
-target_link_libraries(fuzz_targets PUBLIC ridgeline_task ridgeline_formats ridgeline_trace_formats
-                                          ridgeline_formats_models ridgeline_fleet_link)
+target_link_libraries(fuzz_targets PUBLIC ridgeline_task ridgeline_library_importers ridgeline_trace_importers
+                                          ridgeline_network_importers ridgeline_fleet_link)
 
 if(CMAKE_CXX_FLAGS MATCHES fuzzer-no-link)
   add_executable(fuzzer entry.cpp)

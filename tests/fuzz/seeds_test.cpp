@@ -1,4 +1,4 @@
-// Keeps the fuzzers' seeds readable, and what the fuzzers have found mended.
+// Keeps the fuzzers' seeds readable, and what the fuzzers have found fixed.
 #include "core/base/files/file.h"
 #include "tests/fuzz/targets.h"
 

@@ -4,16 +4,16 @@
 #include "core/base/files/file.h"
 #include "core/base/text.h"
 #include "core/device/fleet/link/protocol.h"
-#include "core/library/importers/tvm/log.h"
-#include "core/network/importers/models.h"
 #include "core/library/importers/recording.h"
-#include "core/profiler/importers/traces.h"
+#include "core/library/importers/tvm/log.h"
 #include "core/network/graph/fuse.h"
+#include "core/network/importers/models.h"
+#include "core/profiler/importers/traces.h"
+#include "core/profiler/reports/report.h"
 #include "core/space/formula.h"
+#include "core/task/task.h"
 #include "core/task/user_kernel/comment_reader.h"
 #include "core/task/user_kernel/t1/t1.h"
-#include "core/task/task.h"
-#include "core/profiler/reports/report.h"
 
 #include <algorithm>
 #include <array>
@@ -56,10 +56,10 @@ void read_kernel(std::string_view bytes) {
 
 // As `import` does, which takes caches and tables too.
 void read_log(std::string_view bytes) {
-  if (const std::filesystem::path path = saved("log", bytes); formats::is_log(path)) {
-    static_cast<void>(formats::read_log(path, [](std::size_t, formats::LogEntry&) {}));
+  if (const std::filesystem::path path = saved("log", bytes); importers::is_log(path)) {
+    static_cast<void>(importers::read_log(path, [](std::size_t, importers::LogEntry&) {}));
   } else {
-    static_cast<void>(formats::read_recordings(path));
+    static_cast<void>(importers::read_recordings(path));
   }
 }
 
@@ -67,14 +67,14 @@ void read_trace(std::string_view bytes) {
   if (bytes.starts_with("NVIDIA")) {
     throw InputError("that would start nsys");
   }
-  const trace::Trace trace = formats::read_trace(saved("trace", bytes));
+  const trace::Trace trace = importers::read_trace(saved("trace", bytes));
   for (const trace::ReportKind& kind : trace::report_kinds()) {
     static_cast<void>(kind.make(trace, {.short_names = true}));
   }
 }
 
 void read_model(std::string_view bytes) {
-  graph::Graph graph = formats::read_network(saved("model", bytes), {}, 1);
+  graph::Graph graph = importers::read_network(saved("model", bytes), {}, 1);
   static_cast<void>(graph::fuse(graph, true));
 }
 

@@ -189,7 +189,7 @@ TEST_F(ExploreTest, AReplayTellsUnmeasuredCellsFromInvalidOnes) {
 }
 
 TEST_F(ExploreTest, LiveOverlaysOtherStudiesWithLabels) {
-  study::Plan plan = study::replay_plan(formats::read_recording(file));
+  study::StudyPlan plan = study::replay_plan(importers::read_recording(file));
   plan.budget.trials = 20;
   for (const char* strategy : {"random", "grid", "auto"}) {
     plan.strategy = strategy;

@@ -1,7 +1,7 @@
 // A kernel has one figure, whichever view or file gives it. The studies are really measured.
 #include "core/base/units.h"
-#include "core/export/export.h"
 #include "core/export/data/json.h"
+#include "core/export/export.h"
 #include "core/network/tune/tuning.h"
 #include "tests/core/network/importers/reading.h"
 #include "tests/gui/window_fixture.h"
@@ -137,24 +137,24 @@ TEST_F(FiguresTest, ASweep) {
   ASSERT_TRUE(driver::eventually([&] { return text("Sweep state") == "done"; }) && settles());
 
   double fastest_s = HUGE_VAL;
-  double most_gib_s = 0;
+  double max_gib_s = 0;
   for (const QString& row :
        QString::fromStdString(chart<GridChart>("Bandwidth heatmaps").csv()).split('\n')) {
     if (row.contains(",ok,")) {
       fastest_s = std::min(fastest_s, row.section(',', -2, -2).toDouble());
-      most_gib_s = std::max(most_gib_s, row.section(',', -1).toDouble());
+      max_gib_s = std::max(max_gib_s, row.section(',', -1).toDouble());
     }
   }
-  EXPECT_EQ(headline("best GiB/s"), format_number(most_gib_s));
-  EXPECT_EQ(cell("Studies", 0, 0, StudyModel::figure_role), format_number(most_gib_s) + " GiB/s");
+  EXPECT_EQ(headline("best GiB/s"), format_number(max_gib_s));
+  EXPECT_EQ(cell("Studies", 0, 0, StudyModel::figure_role), format_number(max_gib_s) + " GiB/s");
   EXPECT_NEAR(time_in_json(library.study(1)), fastest_s, fastest_s * 1e-5);
 }
 
 TEST_F(FiguresTest, ANetwork) {
   const std::filesystem::path file = folder.path() / "net.onnx";
   write_file(file,
-             formats::onnx_model("(float[8,32] x) => (float[8,16] y) { h = MatMul(x, w) y = MatMul(h, v) }",
-                                 {{"w", {32, 24}}, {"v", {24, 16}}}));
+             importers::onnx_model("(float[8,32] x) => (float[8,16] y) { h = MatMul(x, w) y = MatMul(h, v) }",
+                                   {{"w", {32, 24}}, {"v", {24, 16}}}));
   const store::Study study =
       network::tune(library, {.model = {file}, .each = {.threads = 1, .budget = {.trials = 6}}});
   open({.view = "network"});

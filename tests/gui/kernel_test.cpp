@@ -91,7 +91,7 @@ TEST_F(KernelWindowTest, DevicesSaysWhyEachIsMissingAndTheDefaultLeadsNewStudy) 
   EXPECT_EQ(text("State of cpu"), "default");
   const measure::Survey survey = measure::survey_devices();
   for (const measure::MissingDevice& device : survey.missing) {
-    EXPECT_EQ(text(QString::fromStdString("How to mend " + device.name)), device.remedy);
+    EXPECT_EQ(text(QString::fromStdString("How to fix " + device.name)), device.remedy);
   }
   if (survey.devices.size() < 2) {
     GTEST_SKIP() << "there is no second device to make the default";

@@ -40,21 +40,22 @@ protected:
     whole.id = library.create(whole);
     layer.parent = whole.id;
     layer.state = store::State::done;
-    ledger.current = library.create(layer);
-    ledger.rows = {{.name = "=cmd()", .task = "other", .by = "untuned", .time_s = 1e-3, .untuned_s = 1e-3},
-                   {.name = "<b>conv</b>",
-                    .task = layer.task,
-                    .study = 2,
-                    .by = "tuned",
-                    .time_s = 6e-3,
-                    .untuned_s = 12e-3},
-                   {.name = "join", .by = "built-in", .time_s = 3e-3}};
+    layer_report.current = library.create(layer);
+    layer_report.rows = {
+        {.name = "=cmd()", .task = "other", .by = "untuned", .time_s = 1e-3, .untuned_s = 1e-3},
+        {.name = "<b>conv</b>",
+         .task = layer.task,
+         .study = 2,
+         .by = "tuned",
+         .time_s = 6e-3,
+         .untuned_s = 12e-3},
+        {.name = "join", .by = "built-in", .time_s = 3e-3}};
     add_time(10e-3);
   }
   void add_time(double time_s) {
     const Trial trial{.number = ++whole.trials, .config = {0}, .time_s = time_s, .wall_s = ++whole.wall_s};
     whole.best = {trial.number, trial.config, time_s};
-    const Artefact artefact = network::to_artefact(ledger);
+    const Artefact artefact = network::to_artefact(layer_report);
     library.append(whole, trial, &artefact);
   }
 
@@ -65,13 +66,13 @@ protected:
                      .device = "cpu",
                      .generator = network::generator,
                      .knobs = {{"layers", {std::string("tuned")}}}};
-  network::Ledger ledger;
+  network::LayerReport layer_report;
 };
 
 TEST_F(NetworkWindowTest, AModelIsReadTunedResumedAndExported) {
   write_file(file,
-             formats::onnx_model("(float[N,32] x) => (float[N,16] y) { h = MatMul(x, w) y = MatMul(h, v) }",
-                                 {{"w", {32, 24}}, {"v", {24, 16}}}));
+             importers::onnx_model("(float[N,32] x) => (float[N,16] y) { h = MatMul(x, w) y = MatMul(h, v) }",
+                                   {{"w", {32, 24}}, {"v", {24, 16}}}));
   open();
   drop(file);
   type("Input shapes", "x=8xwide");
@@ -98,13 +99,13 @@ TEST_F(NetworkWindowTest, AModelIsReadTunedResumedAndExported) {
 
   window->workspace().add_budget({.trials = 2});
   ASSERT_TRUE(driver::eventually([&] { return !window->workspace().busy(); }));
-  EXPECT_EQ(network::ledger_of(library, 1).layer_trials, 3);
+  EXPECT_EQ(network::layer_report_of(library, 1).layer_trials, 3);
 }
 
 TEST_F(NetworkWindowTest, AnUnsupportedOperatorIsNamedAndTheRestCanStart) {
   write_file(file,
-             formats::onnx_model("(float[4,32] x) => (float[4,24] y) { h = MatMul(x, w) y = Hardmax(h) }",
-                                 {{"w", {32, 24}}}));
+             importers::onnx_model("(float[4,32] x) => (float[4,24] y) { h = MatMul(x, w) y = Hardmax(h) }",
+                                   {{"w", {32, 24}}}));
   open({.files = {file}});
   ASSERT_TRUE(says("Network error", "Hardmax"));
   EXPECT_EQ(rows_of("Distinct tasks").rowCount(), 1);
@@ -125,7 +126,7 @@ TEST_F(NetworkWindowTest, ItFollowsAnotherProcessAndKeepsThePickedLayer) {
   EXPECT_THAT(chart->csv(), HasSubstr("\n1,'=cmd(),,other,,untuned,0.001,0.1000,"));
 
   click_row("Layers", 0);
-  ledger.rows.insert(ledger.rows.begin(), {.name = "to nhwc", .by = "oneDNN", .time_s = 20e-3});
+  layer_report.rows.insert(layer_report.rows.begin(), {.name = "to nhwc", .by = "oneDNN", .time_s = 20e-3});
   add_time(30e-3);
   ASSERT_TRUE(says("Tuned layers", "1 of 3 tuned, 1 run by a vendor library"));
   EXPECT_EQ(driver::find<QAbstractItemView>(*window, "Layers").currentIndex().row(), 1);
@@ -158,12 +159,12 @@ TEST_F(NetworkWindowTest, ALayersStudyOpensAndLeadsBack) {
 }
 
 TEST(Breakdown, MarksALayerWhoseTaskIsTriedInAnotherLayout) {
-  const network::Ledger ledger{
+  const network::LayerReport layer_report{
       .rows = {{.title = "conv", .task = "conv nchw"}, {.title = "pool", .task = "pool"}}};
-  const Breakdown breakdown(ledger, store::Study{.id = 5, .task = "conv nhwc", .title = "conv"});
-  EXPECT_TRUE(breakdown.is_being_tuned(ledger.rows[0]));
-  EXPECT_FALSE(breakdown.is_being_tuned(ledger.rows[1]));
-  EXPECT_EQ(breakdown.ledger.rows[0].study, std::nullopt);
+  const Breakdown breakdown(layer_report, store::Study{.id = 5, .task = "conv nhwc", .title = "conv"});
+  EXPECT_TRUE(breakdown.is_being_tuned(layer_report.rows[0]));
+  EXPECT_FALSE(breakdown.is_being_tuned(layer_report.rows[1]));
+  EXPECT_EQ(breakdown.layer_report.rows[0].study, std::nullopt);
 }
 
 TEST_F(NetworkWindowTest, WithNoNetworkTheViewLeadsToTheForm) {
@@ -178,18 +179,18 @@ TEST_F(NetworkWindowTest, TheHeadlineSaysWhatIsEstimatedAndCountsTheLayersTrials
   store_network(store::State::running);
   const auto lines = [&] {
     std::vector<std::string> all;
-    for (const Figure& figure : network_figures(whole, ledger)) {
+    for (const Figure& figure : network_figures(whole, layer_report)) {
       all.push_back(figure.value + " " + figure.caption);
     }
     return all;
   };
   whole.budget.trials = 110;
-  ledger.layer_trials = 10;
-  ledger.is_estimated = true;
+  layer_report.layer_trials = 10;
+  layer_report.is_estimated = true;
   EXPECT_THAT(lines(), ElementsAre("10.0 ms estimated latency", "≈1.60× as fast as untuned",
                                    "200 estimated GFLOPS", "0:10 left"));
-  ledger.is_estimated = false;
-  ledger.alternatives_s = {{"untuned", 25e-3}, {"nhwc", 12e-3}};
+  layer_report.is_estimated = false;
+  layer_report.alternatives_s = {{"untuned", 25e-3}, {"nhwc", 12e-3}};
   EXPECT_THAT(lines(), ElementsAre("10.0 ms latency", "2.50× as fast as untuned", "1.20× as fast as all nhwc",
                                    "200 GFLOPS", "0:10 left"));
 }

@@ -112,7 +112,7 @@ TEST_F(TimelineTest, ComparesAndExportsButNeverOverItsOwnFile) {
   EXPECT_THAT(view.problem().toStdString(), testing::HasSubstr("is the trace on show"));
   view.export_to(folder.path() / "copy.json");
   ASSERT_TRUE(settles());
-  EXPECT_EQ(formats::read_trace(folder.path() / "copy.json").events(), 5);
+  EXPECT_EQ(importers::read_trace(folder.path() / "copy.json").events(), 5);
   view.compare_with({folder.path() / "copy.json"});
   ASSERT_TRUE(settles());
   const QAbstractItemModel& model = *driver::find<QAbstractItemView>(*window, "Summary").model();

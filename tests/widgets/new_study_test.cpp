@@ -60,7 +60,7 @@ TEST_F(NewStudyTest, TakesAnEinsumAsAnExpression) {
   EXPECT_THAT(text("Command line"), HasSubstr("C[j,i] += A[i,k] * B[k,j]"));
 }
 
-TEST_F(NewStudyTest, ABrokenExpressionIsPointedAtUntilItIsMended) {
+TEST_F(NewStudyTest, ABrokenExpressionIsPointedAtUntilItIsFixed) {
   driver::click(view, "Index expression");
   driver::type(view, "Extents", "i=8 j=8");
   EXPECT_THAT(text("Task error"), AllOf(HasSubstr("Column 15"), HasSubstr("'k'")));

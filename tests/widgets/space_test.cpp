@@ -79,7 +79,7 @@ TEST_F(SpaceTest, AFiltersWordsReadBackAsTheSameFilter) {
     EXPECT_EQ(filter_words(parse_filter(words, study), study), words);
   }
   study.flops.reset();
-  EXPECT_EQ(filter_words({.most_time_s = 0.00123412}, study), "time<=1.235ms");
+  EXPECT_EQ(filter_words({.max_time_s = 0.00123412}, study), "time<=1.235ms");
 }
 
 TEST_F(SpaceTest, NarrowingTakesTheFiltersKnobsAndKeepsTheOthers) {

@@ -43,7 +43,7 @@ QString SizeChart::why_empty() const {
 }
 
 QPointF SizeChart::Frame::place(double kib, double gib_s) const {
-  return {plot.left() + plot.width() * std::log(kib / least_kib) / std::log(most_kib / least_kib),
+  return {plot.left() + plot.width() * std::log(kib / min_kib) / std::log(max_kib / min_kib),
           plot.bottom() - plot.height() * gib_s / y.high};
 }
 
@@ -52,13 +52,13 @@ QPointF SizeChart::Frame::place(const study::Cell& cell) const {
 }
 
 SizeChart::Frame SizeChart::frame() const {
-  Frame found{.least_kib = std::numeric_limits<double>::max(), .most_kib = 0};
+  Frame found{.min_kib = std::numeric_limits<double>::max(), .max_kib = 0};
   double top = 0;
   int widest = 0;
   for (const Line& line : lines_) {
     const study::Cells& cells = line.sheet->cells;
-    found.least_kib = std::min(found.least_kib, static_cast<double>(cells.sweep().kib.front()) / 1.15);
-    found.most_kib = std::max(found.most_kib, static_cast<double>(cells.sweep().kib.back()) * 1.15);
+    found.min_kib = std::min(found.min_kib, static_cast<double>(cells.sweep().kib.front()) / 1.15);
+    found.max_kib = std::max(found.max_kib, static_cast<double>(cells.sweep().kib.back()) * 1.15);
     top = std::max({top, line.sheet->limit(), cells.best()->gib_s()});
     widest = std::max(widest, fontMetrics().horizontalAdvance(line.name));
   }
@@ -80,10 +80,10 @@ void SizeChart::paint_axes(QPainter& painter, const Frame& frame) const {
     painter.drawLine(QPointF(plot.left(), y), QPointF(plot.right(), y));
     paint_text(painter, {0, y - 8, 42, 16}, Qt::AlignRight, tick_number(tick), colours().muted);
   }
-  const double octave = plot.width() / std::log2(frame.most_kib / frame.least_kib);
+  const double octave = plot.width() / std::log2(frame.max_kib / frame.min_kib);
   const auto stride = static_cast<int>(label_stride(60, octave));
   for (int power = 0; power < 32; power += stride) {
-    if (const double kib = std::exp2(power); kib >= frame.least_kib && kib <= frame.most_kib) {
+    if (const double kib = std::exp2(power); kib >= frame.min_kib && kib <= frame.max_kib) {
       paint_text(painter, {frame.place(kib, 0).x() - 40, plot.bottom() + 4, 80, 16}, Qt::AlignHCenter,
                  qs(study::size_name(std::llround(kib))), colours().muted);
     }

@@ -32,8 +32,8 @@ private:
   };
   struct Frame {
     QRectF plot;
-    double least_kib = 1;
-    double most_kib = 2;
+    double min_kib = 1;
+    double max_kib = 2;
     Scale y;
 
     [[nodiscard]] QPointF place(double kib, double gib_s) const;

@@ -30,7 +30,7 @@ private:
   QLabel* error_;
   QPushButton* start_;
   bool chosen_ = false; // The user has picked the device.
-  std::optional<study::Plan> plan_;
+  std::optional<study::StudyPlan> plan_;
 };
 
 } // namespace ridgeline::widgets

@@ -28,7 +28,7 @@ struct ResultScale {
   // Infinite at a speed of zero.
   [[nodiscard]] double time_at(double share) const { return fastest_s / share; }
   // For the shares from `least` to 1.
-  [[nodiscard]] std::vector<Tick> ticks(int most_steps, double least = 0) const;
+  [[nodiscard]] std::vector<Tick> ticks(int max_steps, double least = 0) const;
 
   // "GFLOPS" or "time"
   [[nodiscard]] QString name() const;

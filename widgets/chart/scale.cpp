@@ -5,11 +5,11 @@
 
 namespace ridgeline::widgets {
 
-Scale linear_scale(double high, int most_steps, double least_step) {
+Scale linear_scale(double high, int max_steps, double min_step) {
   if (!(high > 0) || !std::isfinite(high)) {
     high = 1;
   }
-  const double rough = std::max(high / std::max(most_steps, 1), least_step);
+  const double rough = std::max(high / std::max(max_steps, 1), min_step);
   const double decade = std::pow(10, std::floor(std::log10(rough)));
   double step = 10 * decade;
   for (const double factor : {5, 2, 1}) {
@@ -26,13 +26,13 @@ Scale linear_scale(double high, int most_steps, double least_step) {
   return scale;
 }
 
-Scale log_scale(double low, double high, int most_steps) {
+Scale log_scale(double low, double high, int max_steps) {
   if (!(low > 0) || !(high >= low) || !std::isfinite(high)) {
     low = 1;
     high = 10;
   }
   const double decades = std::log10(high / low);
-  const int steps = std::max(most_steps, 1);
+  const int steps = std::max(max_steps, 1);
   const std::vector<double> factors =
       3 * decades <= steps ? std::vector<double>{1, 2, 5} : std::vector<double>{1};
   const int stride = std::max(1, static_cast<int>(std::ceil(decades / steps)));

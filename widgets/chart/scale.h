@@ -17,11 +17,11 @@ struct Scale {
   bool operator==(const Scale&) const = default;
 };
 
-// From zero to the first tick at or over `high`, in about `most_steps` steps or fewer, none under
-// `least_step`.
-[[nodiscard]] Scale linear_scale(double high, int most_steps, double least_step = 0);
+// From zero to the first tick at or over `high`, in about `max_steps` steps or fewer, none under
+// `min_step`.
+[[nodiscard]] Scale linear_scale(double high, int max_steps, double min_step = 0);
 // Covers `low` to `high`, both positive, and ends on ticks.
-[[nodiscard]] Scale log_scale(double low, double high, int most_steps);
+[[nodiscard]] Scale log_scale(double low, double high, int max_steps);
 
 // Moves labels apart, as little as it can, until they are `gap` apart and none is before `first`.
 [[nodiscard]] std::vector<double> spread_labels(std::vector<double> places, double gap, double first);

@@ -30,7 +30,7 @@ Contest run_contest(const std::vector<std::filesystem::path>& files, study::Comp
       return {};
     }
     report("Reading " + file.filename().string() + "…", 0, 0);
-    plan.spaces.push_back(formats::read_recording(file));
+    plan.spaces.push_back(importers::read_recording(file));
     contest.spaces.push_back(plan.spaces.back()->title);
   }
   const auto progress = [&report](std::size_t done, std::size_t runs) {

@@ -9,7 +9,7 @@
 namespace ridgeline::widgets {
 
 // Ends at 1. The first few trials are poor for every strategy, and fall below it rather than squash the rest.
-[[nodiscard]] Scale share_scale(const Contest& contest, int most_steps);
+[[nodiscard]] Scale share_scale(const Contest& contest, int max_steps);
 
 class ShareChart : public PaintedChart {
 public:

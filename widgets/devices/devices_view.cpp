@@ -21,7 +21,7 @@ std::vector<std::pair<std::string, std::string>> facts_of(const measure::DeviceI
   if (const auto& gpu = target.gpu) {
     facts = {{format_count(gpu->compute_units), "compute units"},
              {bytes(device.memory_bytes), "memory"},
-             {format_count(gpu->most_threads), "threads in a block"},
+             {format_count(gpu->max_threads), "threads in a block"},
              {bytes(gpu->shared_bytes), "shared in a block"}};
     if (gpu->architecture > 0) {
       facts.emplace_back(target.isa, "architecture");
@@ -91,7 +91,7 @@ QWidget* make_missing_card(const measure::MissingDevice& device) {
   QLabel* reason = make_paragraph(sentence(device.reason), Text::body, Tone::plain);
   QLabel* remedy = make_paragraph(sentence(device.remedy));
   reason->setAccessibleName(qs("Why " + device.name + " is missing"));
-  remedy->setAccessibleName(qs("How to mend " + device.name));
+  remedy->setAccessibleName(qs("How to fix " + device.name));
   QVBoxLayout* column = make_column(card, 16, 8);
   column->addLayout(top);
   column->addWidget(reason);

@@ -1,4 +1,4 @@
-// The Devices view: a card for each device, and for each missing one why it is missing and how to mend that.
+// The Devices view: a card for each device, and for each missing one why it is missing and how to fix that.
 // The fleet has a panel of its own.
 #pragma once
 

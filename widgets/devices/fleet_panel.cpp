@@ -14,7 +14,7 @@
 namespace ridgeline::widgets {
 namespace {
 
-constexpr int most_rows_shown = 10;
+constexpr int max_rows_shown = 10;
 
 // A column with no width shares what the others leave.
 QTableView* make_fleet_table(const QString& name, const std::vector<std::pair<QString, int>>& columns) {
@@ -36,7 +36,7 @@ QTableView* make_fleet_table(const QString& name, const std::vector<std::pair<QS
 }
 
 void fill_table(QTableView* table, std::vector<RowsModel::Row> rows) {
-  const int shown = std::min(static_cast<int>(rows.size()), most_rows_shown);
+  const int shown = std::min(static_cast<int>(rows.size()), max_rows_shown);
   static_cast<RowsModel*>(table->model())->show_rows(std::move(rows));
   table->setFixedHeight((shown + 1) * table->verticalHeader()->defaultSectionSize() +
                         2 * table->frameWidth());
@@ -115,10 +115,10 @@ QWidget* FleetPanel::make_form() {
 
 QWidget* FleetPanel::make_priority() {
   QLineEdit* edit = make_edit("Priority", QString::number(FleetWatch::priority()));
-  edit->setValidator(new QIntValidator(1, fleet::most_priority, edit));
+  edit->setValidator(new QIntValidator(1, fleet::max_priority, edit));
   edit->setFixedWidth(56);
   edit->setToolTip(
-      QString("From 1 to %1. Users share a device's time in proportion to it.").arg(fleet::most_priority));
+      QString("From 1 to %1. Users share a device's time in proportion to it.").arg(fleet::max_priority));
   connect(edit, &QLineEdit::textChanged, this, [this, edit] {
     if (edit->hasAcceptableInput()) {
       watch_.set_priority(edit->text().toInt());

@@ -3,8 +3,8 @@
 #include "core/base/text.h"
 #include "core/base/units.h"
 #include "core/explain/words.h"
-#include "core/task/user_kernel/kernel.h"
 #include "core/task/task.h"
+#include "core/task/user_kernel/kernel.h"
 #include "widgets/kernel/kernel_state.h"
 #include "widgets/kernel/listing_box.h"
 #include "widgets/kernel/loop_chart.h"
@@ -28,7 +28,7 @@ const std::map<std::string, QString> kind_titles{
     {"asm", "Assembly"}, {"ptx", "PTX"},     {"inner", "Inner loop"}};
 
 // "scale<4> with TILE=8 PAD=1"
-std::string describe_build(const Kernel& kernel, const Config& config) {
+std::string describe_build(const SourceKernel& kernel, const Config& config) {
   std::string text = name_of(kernel, kernel.call, config);
   const char* lead = " with ";
   for (const auto& [name, value] : macros_of(kernel, config)) {
@@ -39,7 +39,7 @@ std::string describe_build(const Kernel& kernel, const Config& config) {
 
 // "mr 6 → 8, nv 4 → 3"
 std::string describe_changes(const std::vector<Knob>& knobs, const Config& before, const Config& after) {
-  constexpr std::size_t most_named = 6;
+  constexpr std::size_t max_named = 6;
   std::vector<std::string> changes;
   for (std::size_t i = 0; i < knobs.size(); ++i) {
     if (before[i] != after[i]) {
@@ -48,9 +48,9 @@ std::string describe_changes(const std::vector<Knob>& knobs, const Config& befor
                                     to_string(knobs[i].values[after[i]])));
     }
   }
-  if (const std::size_t count = changes.size(); count > most_named + 1) {
-    changes.resize(most_named);
-    changes.push_back(fmt::format("and {} more", count - most_named));
+  if (const std::size_t count = changes.size(); count > max_named + 1) {
+    changes.resize(max_named);
+    changes.push_back(fmt::format("and {} more", count - max_named));
   }
   return join(changes, ", ");
 }
@@ -109,9 +109,9 @@ std::vector<std::string> CodePanel::kinds() const {
     }
     if (!explanation->trial.log.empty()) {
       // A user's source has the log's messages at their lines, so it still comes first.
-      found.insert(state_.anatomy()->task().kernel ? found.end() : found.begin(), "log");
+      found.insert(state_.static_analysis()->task().kernel ? found.end() : found.begin(), "log");
     }
-  } else if (state_.anatomy() != nullptr && state_.anatomy()->task().kernel) {
+  } else if (state_.static_analysis() != nullptr && state_.static_analysis()->task().kernel) {
     found.emplace_back("source");
   }
   return found;
@@ -138,7 +138,7 @@ std::string CodePanel::choose_kind() {
 
 void CodePanel::refresh() {
   const std::string kind = choose_kind();
-  const bool is_own = kind == "source" && state_.anatomy()->task().kernel;
+  const bool is_own = kind == "source" && state_.static_analysis()->task().kernel;
   const bool can_diff = !kind.empty() && kind != "log" && !is_own;
   const bool diffs = can_diff && !against_->text().trimmed().isEmpty();
   if (!diffs) {
@@ -160,7 +160,7 @@ void CodePanel::refresh() {
 
 CodePanel::Remark CodePanel::show_own_source() {
   const store::Study& study = selection_.study();
-  const Kernel& kernel = *state_.anatomy()->task().kernel;
+  const SourceKernel& kernel = *state_.static_analysis()->task().kernel;
   const Trial* trial = selection_.picked();
   const std::string log = (trial != nullptr ? trial->log + "\n" : "") +
                           (study.state == store::State::failed ? study.message : "");

@@ -44,7 +44,7 @@ void KernelState::reset() {
   for (Job* job : {&reading_, &measuring_, &explaining_, &estimating_, &comparing_}) {
     job->cancel();
   }
-  anatomy_.reset();
+  static_analysis_.reset();
   trouble_.clear();
   ceilings_ = {};
   asked_for_ceilings_ = false;
@@ -68,7 +68,7 @@ void KernelState::follow() {
   if (!active_) {
     return;
   }
-  if (anatomy_ && trouble_.empty()) {
+  if (static_analysis_ && trouble_.empty()) {
     if (!asked_for_ceilings_ && selection_.study().best) {
       measure_ceilings(false);
     }
@@ -79,10 +79,10 @@ void KernelState::follow() {
     reading_.run(
         [path = workspace_.library_path(), study = selection_.study()] {
           store::Library library(path);
-          return analysis::Anatomy(library, study);
+          return analysis::StaticAnalysis(library, study);
         },
-        [this](const analysis::Anatomy& anatomy) {
-          anatomy_ = anatomy;
+        [this](const analysis::StaticAnalysis& static_analysis) {
+          static_analysis_ = static_analysis;
           follow();
         },
         give_up());
@@ -131,13 +131,13 @@ void KernelState::explain_picked() {
   }
   const auto known = explanation_ && explanation_->trial.number == trial->number ? explanation_ : nullptr;
   explaining_.run(
-      [path = workspace_.library_path(), study, anatomy = *anatomy_, trial = *trial, known,
+      [path = workspace_.library_path(), study, static_analysis = *static_analysis_, trial = *trial, known,
        ceilings = ceilings_, trials = selection_.snapshot()] {
         store::Library library(path);
         analysis::KernelCode code =
-            known ? known->code : analysis::read_kernel(library, study, anatomy, trial);
+            known ? known->code : analysis::read_kernel(library, study, static_analysis, trial);
         return std::make_shared<const analysis::Explanation>(
-            analysis::explain(study, anatomy, trial, std::move(code), ceilings, *trials));
+            analysis::explain(study, static_analysis, trial, std::move(code), ceilings, *trials));
       },
       [this](const auto& explanation) {
         explanation_ = explanation;
@@ -156,10 +156,10 @@ void KernelState::estimate_more_traffic() {
     next.push_back({.config = trials[i].config, .status = trials[i].status, .metrics = trials[i].metrics});
   }
   estimating_.run(
-      [anatomy = *anatomy_, next = std::move(next), turn = workspace_.turn()] {
+      [static_analysis = *static_analysis_, next = std::move(next), turn = workspace_.turn()] {
         std::vector<analysis::Traffic> found;
         for (const Trial& trial : next) {
-          found.push_back(trial.status == Status::ok ? anatomy.traffic(trial) : analysis::Traffic());
+          found.push_back(trial.status == Status::ok ? static_analysis.traffic(trial) : analysis::Traffic());
         }
         return found;
       },
@@ -192,10 +192,10 @@ void KernelState::find_diff() {
     Q_EMIT changed();
   };
   comparing_.run(
-      [path = workspace_.library_path(), study = selection_.study(), anatomy = *anatomy_, trial = *other,
-       ours = explanation_, wanted_kind = kind] {
+      [path = workspace_.library_path(), study = selection_.study(), static_analysis = *static_analysis_,
+       trial = *other, ours = explanation_, wanted_kind = kind] {
         store::Library library(path);
-        const analysis::KernelCode theirs = analysis::read_kernel(library, study, anatomy, trial);
+        const analysis::KernelCode theirs = analysis::read_kernel(library, study, static_analysis, trial);
         const std::string* before = theirs.find(wanted_kind);
         const std::string* after = ours->code.find(wanted_kind);
         if (before == nullptr || after == nullptr) {

@@ -21,7 +21,9 @@ public:
   [[nodiscard]] bool busy() const;
 
   // Null until it is read, and where `trouble` says why it cannot be.
-  [[nodiscard]] const analysis::Anatomy* anatomy() const { return anatomy_ ? &*anatomy_ : nullptr; }
+  [[nodiscard]] const analysis::StaticAnalysis* static_analysis() const {
+    return static_analysis_ ? &*static_analysis_ : nullptr;
+  }
   [[nodiscard]] const std::string& trouble() const { return trouble_; }
   [[nodiscard]] const analysis::Ceilings& ceilings() const { return ceilings_; }
   [[nodiscard]] bool measuring() const { return measuring_.busy(); }
@@ -57,7 +59,7 @@ private:
   const Workspace& workspace_;
   const Selection& selection_;
   bool active_ = false;
-  std::optional<analysis::Anatomy> anatomy_;
+  std::optional<analysis::StaticAnalysis> static_analysis_;
   std::string trouble_;
   analysis::Ceilings ceilings_;
   bool asked_for_ceilings_ = false;

@@ -149,7 +149,7 @@ void KernelView::refresh_roofline() {
   roofline_->show_level(level.toStdString());
 
   const analysis::Ceilings& ceilings = state_.ceilings();
-  measure_->setEnabled(study.best && state_.anatomy() != nullptr && !state_.measuring());
+  measure_->setEnabled(study.best && state_.static_analysis() != nullptr && !state_.measuring());
   measure_->setText(ceilings.missing.empty() ? "Remeasure" : "No cache roofs");
   measure_->setToolTip(plain_tip(
       !ceilings.missing.empty() ? sentence(ceilings.missing) + "\nClick to try again."

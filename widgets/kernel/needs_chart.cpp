@@ -13,12 +13,12 @@ namespace ridgeline::widgets {
 namespace {
 
 constexpr int need_row = 18;
-constexpr int most_needs = 6;
+constexpr int max_needs = 6;
 
 } // namespace
 
 NeedsChart::NeedsChart() : PaintedChart("Estimated bytes and time") {
-  setFixedHeight(need_row * most_needs + 2);
+  setFixedHeight(need_row * max_needs + 2);
 }
 
 void NeedsChart::show_needs(std::vector<analysis::Need> needs, double time_s, const QString& if_none) {

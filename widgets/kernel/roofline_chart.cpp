@@ -77,8 +77,8 @@ QString RooflineChart::title() const {
 
 QString RooflineChart::why_empty() const {
   const store::Study& study = selection_.study();
-  return !points_.empty()                               ? ""
-         : state_.anatomy() == nullptr || state_.busy() ? " "
+  return !points_.empty()                                       ? ""
+         : state_.static_analysis() == nullptr || state_.busy() ? " "
          : has_source(study) ? "A roofline needs the kernel's “flops” and “bytes” lines."
                              : "This study's FLOPs or bytes are not known.";
 }

@@ -42,7 +42,7 @@ void OfferCard::explain(const QString& search, bool has_results) {
   looking_.run(
       [path = workspace_.library_path(), words = search.toStdString(),
        device = workspace_.devices().preferred().name] {
-        const study::Plan plan{.task = parse_task_text(words), .device = device};
+        const study::StudyPlan plan{.task = parse_task_text(words), .device = device};
         store::Library library(path);
         return std::pair(plan.task, results::nearest_config(library, plan));
       },

@@ -135,7 +135,7 @@ void ResultPanel::remeasure() {
         store::Library library(path);
         return results::remeasure_plan(library, library.study(id));
       },
-      [this](const study::Plan& plan) {
+      [this](const study::StudyPlan& plan) {
         workspace_.start(plan);
         Q_EMIT workspace_.remark(qs("Racing " + count_of(std::ssize(plan.entrants), "config")));
       },

@@ -10,7 +10,7 @@
 namespace ridgeline::widgets {
 namespace {
 
-constexpr std::size_t most_offered = 24;
+constexpr std::size_t max_offered = 24;
 
 // Those overlaid first, then those of the same task, and the newest first among each.
 std::vector<const store::Study*> offered_studies(Workspace& workspace) {
@@ -25,7 +25,7 @@ std::vector<const store::Study*> offered_studies(Workspace& workspace) {
     return std::tuple(std::ranges::count(workspace.overlaid(), study->id), study->task == shown.task,
                       study->id);
   });
-  studies.resize(std::min(studies.size(), std::max(most_offered, workspace.overlaid().size())));
+  studies.resize(std::min(studies.size(), std::max(max_offered, workspace.overlaid().size())));
   return studies;
 }
 

@@ -9,16 +9,17 @@
 
 namespace ridgeline::widgets {
 
-Breakdown::Breakdown(network::Ledger read, std::optional<store::Study> current)
-    : ledger(std::move(read)), tuning(std::move(current)),
-      tries_other_layout_(tuning && std::ranges::count(ledger.rows, tuning->task, &network::Row::task) == 0) {
+Breakdown::Breakdown(network::LayerReport read, std::optional<store::Study> current)
+    : layer_report(std::move(read)), tuning(std::move(current)),
+      tries_other_layout_(tuning &&
+                          std::ranges::count(layer_report.rows, tuning->task, &network::Row::task) == 0) {
   std::map<std::int64_t, double> totals_s; // By batch size.
-  for (const network::Row& row : ledger.rows) {
+  for (const network::Row& row : layer_report.rows) {
     totals_s[row.batch] += row.time_s.value_or(0);
   }
-  for (network::Row& row : ledger.rows) {
+  for (network::Row& row : layer_report.rows) {
     shares.push_back(totals_s[row.batch] > 0 ? row.time_s.value_or(0) / totals_s[row.batch] : 0);
-    // The ledger names a task's study only once its first round has ended.
+    // The layer report names a task's study only once its first round has ended.
     if (tuning && tuning->task == row.task && !row.study) {
       row.study = tuning->id;
     }
@@ -26,12 +27,12 @@ Breakdown::Breakdown(network::Ledger read, std::optional<store::Study> current)
 }
 
 Breakdown Breakdown::read(store::Library& library, store::StudyId id) {
-  network::Ledger ledger = network::ledger_of(library, id);
+  network::LayerReport layer_report = network::layer_report_of(library, id);
   std::optional<store::Study> current;
-  if (ledger.current && library.study(id).state == store::State::running) {
-    current = library.study(*ledger.current);
+  if (layer_report.current && library.study(id).state == store::State::running) {
+    current = library.study(*layer_report.current);
   }
-  return Breakdown(std::move(ledger), std::move(current));
+  return Breakdown(std::move(layer_report), std::move(current));
 }
 
 bool Breakdown::is_being_tuned(const network::Row& row) const {
@@ -39,13 +40,13 @@ bool Breakdown::is_being_tuned(const network::Row& row) const {
 }
 
 bool Breakdown::has_batches() const {
-  return !ledger.rows.empty() && ledger.rows.front().batch != ledger.rows.back().batch;
+  return !layer_report.rows.empty() && layer_report.rows.front().batch != layer_report.rows.back().batch;
 }
 
 std::string Breakdown::tally() const {
-  const auto tuned = std::ranges::count(ledger.rows, "tuned", &network::Row::by);
-  const auto untuned = std::ranges::count(ledger.rows, "untuned", &network::Row::by);
-  const auto vendors = std::ranges::count_if(ledger.rows, is_vendors);
+  const auto tuned = std::ranges::count(layer_report.rows, "tuned", &network::Row::by);
+  const auto untuned = std::ranges::count(layer_report.rows, "untuned", &network::Row::by);
+  const auto vendors = std::ranges::count_if(layer_report.rows, is_vendors);
   return fmt::format("{} of {} tuned", tuned, tuned + untuned + vendors) +
          (vendors > 0 ? fmt::format(", {} run by a vendor library", vendors) : "");
 }
@@ -53,7 +54,7 @@ std::string Breakdown::tally() const {
 std::string Breakdown::csv() const {
   const auto number = [](std::optional<double> value) { return value ? fmt::format("{:.6g}", *value) : ""; };
   std::string text = "batch,layer,op,task,layout,by,time_s,share,untuned_s,vendor_s,spent_s,trials,study\n";
-  for (std::size_t i = 0; const network::Row& row : ledger.rows) {
+  for (std::size_t i = 0; const network::Row& row : layer_report.rows) {
     text += fmt::format("{},{},{},{},{},{},{},{:.4f},{},{},{:.6g},{},{}\n", row.batch, csv_text(row.name),
                         csv_text(row.op), csv_text(row.task), csv_text(row.layout), csv_text(row.by),
                         number(row.time_s), shares[i++], number(row.untuned_s), number(row.vendor_s),

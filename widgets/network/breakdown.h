@@ -1,4 +1,5 @@
-// A network's ledger with what the view works out from it. It is read off the UI thread, and never changes.
+// A network's layer report with what the view works out from it. It is read off the UI thread, and never
+// changes.
 #pragma once
 
 #include "core/network/tune/layer_report.h"
@@ -9,8 +10,8 @@ namespace ridgeline::widgets {
 
 struct Breakdown {
   Breakdown() = default;
-  // `current` is the study of Ledger::current, while the network runs.
-  explicit Breakdown(network::Ledger read, std::optional<store::Study> current = std::nullopt);
+  // `current` is the study of Layer report::current, while the network runs.
+  explicit Breakdown(network::LayerReport read, std::optional<store::Study> current = std::nullopt);
   // Throws InputError.
   [[nodiscard]] static Breakdown read(store::Library& library, store::StudyId id);
 
@@ -20,7 +21,7 @@ struct Breakdown {
   [[nodiscard]] std::string tally() const;
   [[nodiscard]] std::string csv() const;
 
-  network::Ledger ledger;
+  network::LayerReport layer_report;
   std::optional<store::Study> tuning;
   std::vector<double> shares; // Each row's, of the time of its batch size.
 

@@ -8,16 +8,16 @@
 namespace ridgeline::widgets {
 namespace {
 
-Figure latency_figure(const store::Study& study, const network::Ledger& ledger) {
+Figure latency_figure(const store::Study& study, const network::LayerReport& layer_report) {
   Figure figure{study.best ? format_time(study.best->time_s) : unknown_figure, "latency",
                 "From end to end, with its 95% interval."};
-  if (ledger.is_estimated) {
+  if (layer_report.is_estimated) {
     figure.caption = "estimated latency";
     figure.help = "The sum of its layers' times. The whole has not been run.";
   } else if (study.best && study.best->ci_s > 0) {
     figure.caption += fmt::format(" ±{:.1f}%", 100 * study.best->ci_s / study.best->time_s);
   }
-  if (!ledger.rows.empty() && ledger.rows.front().batch != ledger.rows.back().batch) {
+  if (!layer_report.rows.empty() && layer_report.rows.front().batch != layer_report.rows.back().batch) {
     figure.help += " It is for one call of each batch size.";
   }
   return figure;
@@ -29,14 +29,14 @@ Figure gain_figure(const store::Study& study, const std::string& rival, double r
 }
 
 // Until the two wholes have been timed in turn, the layers' own times stand in.
-Figure untuned_figure(const store::Study& study, const network::Ledger& ledger) {
-  if (study.best && ledger.alternatives_s.contains("untuned")) {
-    return gain_figure(study, "untuned", ledger.alternatives_s.at("untuned"));
+Figure untuned_figure(const store::Study& study, const network::LayerReport& layer_report) {
+  if (study.best && layer_report.alternatives_s.contains("untuned")) {
+    return gain_figure(study, "untuned", layer_report.alternatives_s.at("untuned"));
   }
   double now_s = 0;
   double untuned_s = 0;
   bool is_known = false;
-  for (const network::Row& row : ledger.rows) {
+  for (const network::Row& row : layer_report.rows) {
     now_s += row.time_s.value_or(0);
     untuned_s += row.untuned_s.value_or(row.time_s.value_or(0));
     is_known = is_known || row.untuned_s;
@@ -47,9 +47,9 @@ Figure untuned_figure(const store::Study& study, const network::Ledger& ledger) 
 
 } // namespace
 
-std::vector<Figure> network_figures(const store::Study& study, const network::Ledger& ledger) {
-  std::vector<Figure> figures{latency_figure(study, ledger), untuned_figure(study, ledger)};
-  for (const auto& [name, time_s] : ledger.alternatives_s) {
+std::vector<Figure> network_figures(const store::Study& study, const network::LayerReport& layer_report) {
+  std::vector<Figure> figures{latency_figure(study, layer_report), untuned_figure(study, layer_report)};
+  for (const auto& [name, time_s] : layer_report.alternatives_s) {
     if (study.best && name != "untuned") {
       figures.push_back(gain_figure(study, "all " + name, time_s));
     }
@@ -57,13 +57,13 @@ std::vector<Figure> network_figures(const store::Study& study, const network::Le
   if (has_gflops(study)) {
     figures.push_back(
         {study.best ? format_number(study.gflops(study.best->time_s).value_or(0)) : unknown_figure,
-         ledger.is_estimated ? "estimated GFLOPS" : "GFLOPS"});
+         layer_report.is_estimated ? "estimated GFLOPS" : "GFLOPS"});
   }
   // Its budget counts the trials of its tasks.
   store::Study budgeted = study;
-  budgeted.trials = ledger.layer_trials;
+  budgeted.trials = layer_report.layer_trials;
   figures.push_back(clock_figure(budgeted));
-  figures.back().help = "Its tasks have had " + count_of(ledger.layer_trials, "trial") + ".";
+  figures.back().help = "Its tasks have had " + count_of(layer_report.layer_trials, "trial") + ".";
   return figures;
 }
 

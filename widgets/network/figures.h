@@ -7,8 +7,9 @@
 namespace ridgeline::widgets {
 
 // Latency, the gains over the untuned network and over three layouts, GFLOPS and the clock.
-inline constexpr int most_network_figures = 7;
+inline constexpr int max_network_figures = 7;
 
-[[nodiscard]] std::vector<Figure> network_figures(const store::Study& study, const network::Ledger& ledger);
+[[nodiscard]] std::vector<Figure> network_figures(const store::Study& study,
+                                                  const network::LayerReport& layer_report);
 
 } // namespace ridgeline::widgets

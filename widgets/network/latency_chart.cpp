@@ -17,13 +17,13 @@ constexpr double labels_width = 84;
 // A rival that is slower than this many times the slowest trial would flatten the curve, and is left out.
 constexpr double farthest_rival = 2;
 
-double clock_step_s(double span_s, double most_steps) {
+double clock_step_s(double span_s, double max_steps) {
   for (const double step_s : {1, 2, 5, 10, 15, 30, 60, 120, 300, 600, 900, 1800}) {
-    if (span_s / step_s <= most_steps) {
+    if (span_s / step_s <= max_steps) {
       return step_s;
     }
   }
-  return 3600 * std::ceil(span_s / 3600 / most_steps);
+  return 3600 * std::ceil(span_s / 3600 / max_steps);
 }
 
 } // namespace
@@ -34,21 +34,23 @@ LatencyChart::LatencyChart(const Selection& selection, const Breakdown& breakdow
 }
 
 QString LatencyChart::title() const {
-  return breakdown_.ledger.is_estimated ? "Estimated latency, over tuning time" : "Latency, over tuning time";
+  return breakdown_.layer_report.is_estimated ? "Estimated latency, over tuning time"
+                                              : "Latency, over tuning time";
 }
 
 QString LatencyChart::why_empty() const {
-  return !selection_.trials().empty()             ? ""
-         : !breakdown_.ledger.unsupported.empty() ? "The whole cannot run, so only its layers are timed."
-         : !is_live(selection_.study().state)     ? "The whole has not been timed. Add budget to go on."
-         : breakdown_.ledger.is_estimated         ? "The first estimate comes once every layer has a time."
-                                                  : "The first time comes once every layer is built.";
+  return !selection_.trials().empty() ? ""
+         : !breakdown_.layer_report.unsupported.empty()
+             ? "The whole cannot run, so only its layers are timed."
+         : !is_live(selection_.study().state)   ? "The whole has not been timed. Add budget to go on."
+         : breakdown_.layer_report.is_estimated ? "The first estimate comes once every layer has a time."
+                                                : "The first time comes once every layer is built.";
 }
 
 TimeAxis LatencyChart::axis() const {
   const double slowest_s = std::ranges::max(selection_.trials(), {}, &Trial::time_s).time_s;
   double longest_s = slowest_s;
-  for (const auto& [name, time_s] : breakdown_.ledger.alternatives_s) {
+  for (const auto& [name, time_s] : breakdown_.layer_report.alternatives_s) {
     longest_s = std::max(longest_s, time_s < farthest_rival * slowest_s ? time_s : 0);
   }
   return {*this, longest_s, labels_width};
@@ -75,7 +77,7 @@ void LatencyChart::paint_clock(QPainter& painter, const QRectF& plot) const {
 // Also labels the curve itself, since the labels must keep clear of each other.
 void LatencyChart::paint_rivals(QPainter& painter, const TimeAxis& up) const {
   std::multimap<double, std::string> labels{{up.y_of(selection_.trials().back().time_s), ""}};
-  for (const auto& [name, time_s] : breakdown_.ledger.alternatives_s) {
+  for (const auto& [name, time_s] : breakdown_.layer_report.alternatives_s) {
     if (time_s <= up.scale.high) {
       const double y = std::round(up.y_of(time_s)) + 0.5;
       painter.setPen(QPen(name == "untuned" ? colours().bad : colours().muted, 1, Qt::DashLine));
@@ -130,7 +132,7 @@ QString LatencyChart::tip_at(const QPointF& at) const {
 
 std::string LatencyChart::csv() const {
   std::string text =
-      breakdown_.ledger.is_estimated ? "wall_s,estimated_time_s,ci_s\n" : "wall_s,time_s,ci_s\n";
+      breakdown_.layer_report.is_estimated ? "wall_s,estimated_time_s,ci_s\n" : "wall_s,time_s,ci_s\n";
   for (const Trial& trial : selection_.trials()) {
     text += fmt::format("{:.6g},{:.6g},{:.6g}\n", trial.wall_s, trial.time_s, trial.ci_s);
   }

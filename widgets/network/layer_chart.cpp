@@ -31,7 +31,7 @@ QString LayerChart::why_empty() const {
 
 TimeAxis LayerChart::axis() const {
   double longest_s = 0;
-  for (const network::Row& row : breakdown_.ledger.rows) {
+  for (const network::Row& row : breakdown_.layer_report.rows) {
     longest_s = std::max({longest_s, row.time_s.value_or(0), row.untuned_s.value_or(0)});
   }
   return {*this, longest_s, 8};
@@ -47,7 +47,7 @@ int LayerChart::layer_at(const QPointF& at) const {
 
 void LayerChart::paint_key(QPainter& painter, const QRectF& plot) const {
   std::map<std::string, QColor> key;
-  for (const network::Row& row : breakdown_.ledger.rows) {
+  for (const network::Row& row : breakdown_.layer_report.rows) {
     key[row.by] = colour_of_layer(row);
     if (row.time_s && row.untuned_s > row.time_s) {
       key["saved"] = saved_colour();
@@ -65,7 +65,7 @@ void LayerChart::paint_key(QPainter& painter, const QRectF& plot) const {
 
 void LayerChart::paint(QPainter& painter) {
   const TimeAxis up = axis();
-  const std::vector<network::Row>& rows = breakdown_.ledger.rows;
+  const std::vector<network::Row>& rows = breakdown_.layer_report.rows;
   const double step = up.plot.width() / static_cast<double>(rows.size());
   const double width = std::min(step < 3 ? step : step * 0.8, 48.0);
   if (marked_ >= 0) {
@@ -96,7 +96,7 @@ QString LayerChart::tip_at(const QPointF& at) const {
   if (layer < 0) {
     return {};
   }
-  const network::Row& row = breakdown_.ledger.rows[layer];
+  const network::Row& row = breakdown_.layer_report.rows[layer];
   return qs(row.name + "\n" + row.title + "\n" + (row.time_s ? format_time(*row.time_s) + ", " : "") +
             row.by +
             (row.untuned_s && row.by != "untuned" ? "; untuned " + format_time(*row.untuned_s) : ""));

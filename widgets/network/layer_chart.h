@@ -12,7 +12,7 @@ namespace ridgeline::widgets {
 
 class LayerChart : public PaintedChart {
 public:
-  // `breakdown` outlives it. A layer is a position among the ledger's rows.
+  // `breakdown` outlives it. A layer is a position among the layer report's rows.
   LayerChart(const Breakdown& breakdown, std::function<void(int layer)> clicked);
 
   // -1 for none.

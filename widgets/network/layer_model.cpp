@@ -54,7 +54,7 @@ int LayerModel::columnCount(const QModelIndex& parent) const {
 }
 
 std::optional<double> LayerModel::figure(int layer, int column) const {
-  const network::Row& row = breakdown_.ledger.rows[layer];
+  const network::Row& row = breakdown_.layer_report.rows[layer];
   const auto over_time = [&](double value) {
     return value > 0 && row.time_s > 0 ? std::optional(value / *row.time_s) : std::nullopt;
   };
@@ -81,7 +81,7 @@ std::optional<double> LayerModel::figure(int layer, int column) const {
 }
 
 std::string LayerModel::text(int layer, int column) const {
-  const network::Row& row = breakdown_.ledger.rows[layer];
+  const network::Row& row = breakdown_.layer_report.rows[layer];
   if (!holds_figures(column)) {
     return column == name                   ? row.name
            : column == work                 ? row.title
@@ -99,7 +99,7 @@ std::string LayerModel::text(int layer, int column) const {
 }
 
 std::string LayerModel::tip(int layer, int column) const {
-  const network::Row& row = breakdown_.ledger.rows[layer];
+  const network::Row& row = breakdown_.layer_report.rows[layer];
   return column == name   ? row.name + "\n" + row.op
          : column == work ? (row.task.empty() ? row.title : row.task)
          : column == by   ? row.config
@@ -114,7 +114,7 @@ QVariant LayerModel::data(const QModelIndex& index, int role) const {
   }
   const int layer = index.row();
   const int column = index.column();
-  const network::Row& row = breakdown_.ledger.rows[layer];
+  const network::Row& row = breakdown_.layer_report.rows[layer];
   switch (role) {
   case Qt::DisplayRole:
     return qs(text(layer, column)).simplified();

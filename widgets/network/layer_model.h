@@ -1,4 +1,5 @@
-// The table of a network's layers. Its rows are the ledger's, in order, and a proxy sorts and filters them.
+// The table of a network's layers. Its rows are the layer report's, in order, and a proxy sorts and filters
+// them.
 #pragma once
 
 #include "widgets/network/breakdown.h"

@@ -102,7 +102,7 @@ LayerTable::LayerTable(Workspace& workspace, std::function<void(int)> picked)
 }
 
 void LayerTable::show_breakdown(Breakdown breakdown) {
-  const std::vector<network::Row>& rows = this->breakdown().ledger.rows;
+  const std::vector<network::Row>& rows = this->breakdown().layer_report.rows;
   const auto identity = [](const network::Row& row) { return std::pair(row.batch, row.name); };
   const auto before = picked() < 0 ? std::nullopt : std::optional(identity(rows[picked()]));
   model_->show_breakdown(std::move(breakdown));
@@ -113,7 +113,7 @@ void LayerTable::show_breakdown(Breakdown breakdown) {
   }
   const Breakdown& now = this->breakdown();
   table_->setColumnHidden(LayerModel::batch, !now.has_batches());
-  table_->setColumnHidden(LayerModel::vendor, !now.ledger.settings.allows_vendor);
+  table_->setColumnHidden(LayerModel::vendor, !now.layer_report.settings.allows_vendor);
   share_width();
   tally_->setText(rows.empty() ? QString() : qs(now.tally()));
   tuning_->setText(now.tuning ? qs("tuning " + now.tuning->title) : QString());
@@ -160,7 +160,7 @@ store::StudyId LayerTable::picked_study() const {
     return 0;
   }
   // Its own may have been deleted or pruned since. The newest of the same task then stands in.
-  const network::Row& row = breakdown().ledger.rows[picked()];
+  const network::Row& row = breakdown().layer_report.rows[picked()];
   store::StudyId found = 0;
   for (const store::Study& study : workspace_.studies()) {
     if (row.study && found != row.study && study.id > 0 && study.task == row.task &&
@@ -183,8 +183,9 @@ void LayerTable::open_picked() {
   if (const store::StudyId id = picked_study(); id != 0) {
     workspace_.open_layer(id);
   } else if (picked() >= 0) {
-    Q_EMIT workspace_.remark(breakdown().ledger.rows[picked()].task.empty() ? "That layer has nothing to tune"
-                                                                            : "That layer has no study");
+    Q_EMIT workspace_.remark(breakdown().layer_report.rows[picked()].task.empty()
+                                 ? "That layer has nothing to tune"
+                                 : "That layer has no study");
   }
 }
 

@@ -19,7 +19,7 @@ class Workspace;
 
 class LayerTable : public QFrame {
 public:
-  // A layer is a position among the ledger's rows, or -1 for none.
+  // A layer is a position among the layer report's rows, or -1 for none.
   LayerTable(Workspace& workspace, std::function<void(int layer)> picked);
 
   void show_breakdown(Breakdown breakdown);

@@ -13,7 +13,7 @@ namespace ridgeline::widgets {
 
 NetworkView::NetworkView(Workspace& workspace)
     : workspace_(workspace), empty_(make_empty_state()), content_(new QWidget), fault_(new Notice(false)),
-      headline_(new Headline(most_network_figures)),
+      headline_(new Headline(max_network_figures)),
       layers_(new LayerTable(workspace, [this](int layer) { columns_->mark(layer); })),
       latency_title_(make_label({}, Text::subheading)),
       latency_(new LatencyChart(workspace.selection(), layers_->breakdown())),
@@ -103,7 +103,7 @@ void NetworkView::read() {
 void NetworkView::show_breakdown(const Breakdown& breakdown) {
   fault_->set_text({});
   layers_->show_breakdown(breakdown);
-  headline_->show_figures(network_figures(workspace_.selection().study(), breakdown.ledger));
+  headline_->show_figures(network_figures(workspace_.selection().study(), breakdown.layer_report));
   latency_title_->setText(latency_->title());
   latency_->update();
 }

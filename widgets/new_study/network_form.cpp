@@ -18,7 +18,7 @@ namespace ridgeline::widgets {
 namespace {
 
 constexpr int typing_pause_ms = 250;
-constexpr int most_tasks_shown = 5;
+constexpr int max_tasks_shown = 5;
 
 NetworkForm::Reading read_network(const network::Model& model) {
   const network::Network network = network::load(model, measure::cpu_device().target);
@@ -164,7 +164,7 @@ void NetworkForm::take(std::optional<Reading> reading, const std::string& error)
   }
   table_->setHidden(!reading_);
   table_->setFixedHeight(table_->verticalHeader()->defaultSectionSize() *
-                         (1 + std::min(tasks_->rowCount(), most_tasks_shown)));
+                         (1 + std::min(tasks_->rowCount(), max_tasks_shown)));
   show_text(error_, sentence(reading_ && !reading_->unsupported.empty()
                                  ? "the whole cannot run, since " + reading_->unsupported +
                                        ". The tasks below can still be tuned"

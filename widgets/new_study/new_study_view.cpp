@@ -2,10 +2,10 @@
 
 #include "core/base/text.h"
 #include "core/base/units.h"
-#include "core/tuner/study/objective.h"
-#include "core/tuner/study/recorded.h"
 #include "core/task/user_kernel/kernel.h"
 #include "core/task/user_kernel/kernel_file.h"
+#include "core/tuner/study/objective.h"
+#include "core/tuner/study/recorded.h"
 #include "widgets/new_study/kernel_form.h"
 #include "widgets/new_study/network_form.h"
 #include "widgets/new_study/recorded_form.h"
@@ -47,11 +47,11 @@ std::string describe_tensors(const tensor::Program& program) {
   return join(lines, "\n");
 }
 
-std::string describe_arguments(const Kernel& kernel) {
+std::string describe_arguments(const SourceKernel& kernel) {
   constexpr std::array roles{"input", "output", "constant"};
   std::vector<std::string> lines{kernel.call.name + " · " + to_string(kernel.language)};
   bool from_files = true;
-  for (const Buffer& buffer : kernel.harness.buffers) {
+  for (const Buffer& buffer : kernel.test_data.buffers) {
     lines.push_back(buffer.name + " · " + to_string(buffer.type) + " " +
                     roles.at(static_cast<std::size_t>(buffer.role)) + " · " +
                     format_bytes(static_cast<double>(buffer.bytes())));
@@ -188,11 +188,11 @@ QWidget* NewStudyView::make_summary() {
 void NewStudyView::refresh() {
   const RecordedForm* recorded = task_->recorded();
   const NetworkForm* whole = task_->network();
-  std::optional<study::Plan> subject;
+  std::optional<study::StudyPlan> subject;
   if (const std::optional<Task> task = task_->read()) {
     subject = {.task = *task};
     tensors_->setText(qs(task->kernel ? describe_arguments(*task->kernel) : describe_tensors(task->program)));
-    search_->set_processors(workspace_.devices().processors());
+    search_->set_cpus(workspace_.devices().cpus());
     search_->offer(workspace_.devices().fit_for(*task), objectives_for(*task, workspace_.devices()));
   } else if (recorded != nullptr && recorded->recording()) {
     subject = study::replay_plan(recorded->recording());
@@ -203,12 +203,12 @@ void NewStudyView::refresh() {
     search_->offer(workspace_.devices().fit_for({}), {"time"});
   } else if (whole != nullptr) {
     tensors_->setText(whole->busy() ? "Reading the file…"
-                                    : "Choose a network's file, and mend any error, to go on.");
+                                    : "Choose a network's file, and fix any error, to go on.");
   } else if (const KernelForm* kernel = task_->kernel()) {
     tensors_->setText(kernel->busy() ? "Reading the file…"
-                                     : "Choose a kernel's file, and mend any error in it, to go on.");
+                                     : "Choose a kernel's file, and fix any error in it, to go on.");
   } else {
-    tensors_->setText(recorded == nullptr ? "Mend the error in the form to go on."
+    tensors_->setText(recorded == nullptr ? "Fix the error in the form to go on."
                       : recorded->busy()  ? "Reading the file…"
                                           : "Choose a file to go on.");
   }

@@ -44,9 +44,9 @@ private:
   QPushButton* copy_;
   QPushButton* queue_;
   QPushButton* start_;
-  std::optional<study::Plan> plan_;
-  std::optional<network::Plan> network_; // In its place, for a network.
-  std::string sized_;                    // What the size on show, or on its way, is for.
+  std::optional<study::StudyPlan> plan_;
+  std::optional<network::NetworkPlan> network_; // In its place, for a network.
+  std::string sized_;                           // What the size on show, or on its way, is for.
   Job sizing_;
 };
 

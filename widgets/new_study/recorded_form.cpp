@@ -48,7 +48,7 @@ void RecordedForm::read() {
   if (!path.isEmpty()) {
     reading_.run(
         [file = (path.startsWith("~/") ? QDir::homePath() + path.mid(1) : path).toStdString()] {
-          return formats::read_recording(file);
+          return importers::read_recording(file);
         },
         [this](const std::shared_ptr<const Recording>& recording) {
           recording_ = recording;

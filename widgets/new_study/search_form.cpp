@@ -165,13 +165,13 @@ void SearchForm::set_usual_time(double time_s) {
   }
 }
 
-std::optional<study::Plan> SearchForm::read() {
+std::optional<study::StudyPlan> SearchForm::read() {
   constexpr std::int64_t most = 1'000'000'000;
   const auto count = [](QLineEdit* edit, std::int64_t limit) {
     return static_cast<int>(read_whole(edit, 1, limit).value_or(0));
   };
   try {
-    study::Plan plan{
+    study::StudyPlan plan{
         .strategy = strategy_->currentText().toStdString(),
         .budget = {.trials = read_whole(trials_, 1, most), .early_stop = read_whole(early_stop_, 1, most)},
         .seed = read_whole(seed_, 0, std::numeric_limits<std::int64_t>::max()),
@@ -182,7 +182,7 @@ std::optional<study::Plan> SearchForm::read() {
       plan.device = device_->currentText().toStdString();
       plan.accuracy = accuracy_->currentText().toStdString();
       plan.objective = objective_->currentText().toStdString();
-      threads_->setEnabled(std::ranges::count(processors_, plan.device) > 0);
+      threads_->setEnabled(std::ranges::count(cpus_, plan.device) > 0);
       plan.threads = threads_->isEnabled() ? count(threads_, 4096) : 0;
       plan.jobs = count(jobs_, 256);
       plan.budget.time_s = read_positive(seconds_);

@@ -21,7 +21,7 @@ public:
   explicit SearchForm(const std::function<void()>& changed);
 
   // A plan with no task. Empty if a field is wrong, in which case the form shows why.
-  [[nodiscard]] std::optional<study::Plan> read();
+  [[nodiscard]] std::optional<study::StudyPlan> read();
   // A replay has no device and nothing to time, and its budget is trials rather than seconds.
   void set_replay(bool replay);
   // The seconds follow it, unless the user has typed others.
@@ -29,7 +29,7 @@ public:
   // Each list starts with the usual choice, which is taken unless the user has picked another in it.
   void offer(const std::vector<std::string>& devices, const std::vector<std::string>& objectives);
   // The devices whose threads the user chooses.
-  void set_processors(std::vector<std::string> names) { processors_ = std::move(names); }
+  void set_cpus(std::vector<std::string> names) { cpus_ = std::move(names); }
 
 private:
   [[nodiscard]] QWidget* make_advanced();
@@ -55,7 +55,7 @@ private:
   QWidget* machine_; // The fields that a replay has no use for.
   QPushButton* more_;
   std::vector<OptionsForm*> options_; // For each strategy.
-  std::vector<std::string> processors_{"cpu"};
+  std::vector<std::string> cpus_{"cpu"};
   bool replay_ = false;
   double usual_time_s_ = study::default_time_s;
 };

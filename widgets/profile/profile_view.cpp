@@ -1,10 +1,10 @@
 #include "widgets/profile/profile_view.h"
 
-#include "core/device/backend/cuda/sensors.h"
 #include "core/base/error.h"
 #include "core/base/files/file.h"
 #include "core/base/process.h"
 #include "core/base/text.h"
+#include "core/device/backend/cuda/sensors.h"
 #include "core/profiler/capture/profile.h"
 #include "core/profiler/importers/traces.h"
 #include "widgets/state/data_folder.h"
@@ -24,7 +24,7 @@
 namespace ridgeline::widgets {
 namespace {
 
-constexpr off_t most_output_bytes = 64 << 10; // On show: the last so many.
+constexpr off_t max_output_bytes = 64 << 10; // On show: the last so many.
 
 std::optional<double> seconds_in(const QLineEdit& edit) {
   const std::string text = edit.text().trimmed().toStdString();
@@ -162,8 +162,8 @@ void ProfileView::start(bool opens_trace) {
   job_.run(
       [options, path, run = run_] {
         const capture::Profile profile = capture::profile(
-            options, {.signal = [&] { return run->signal.exchange(0); }, .counters = cuda::card_counters()});
-        formats::write_native(profile.trace, path);
+            options, {.signal = [&] { return run->signal.exchange(0); }, .counters = cuda::gpu_counters()});
+        importers::write_native(profile.trace, path);
         return profile.status;
       },
       [this, path, opens_trace, program = options.command.front()](int status) {
@@ -196,7 +196,7 @@ void ProfileView::end(const QString& failure) {
 void ProfileView::read_output() {
   const off_t size = lseek(run_->output.get(), 0, SEEK_END);
   if (size > 0 && std::exchange(run_->shown_bytes, size) != size) {
-    QByteArray tail(std::min(size, most_output_bytes), '\0');
+    QByteArray tail(std::min(size, max_output_bytes), '\0');
     tail.resize(
         std::max<ssize_t>(pread(run_->output.get(), tail.data(), tail.size(), size - tail.size()), 0));
     output_->setPlainText(QString::fromUtf8(tail));

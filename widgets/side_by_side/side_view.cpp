@@ -20,7 +20,7 @@ namespace ridgeline::widgets {
 namespace {
 
 constexpr std::size_t usual_columns = 3;
-constexpr std::size_t most_columns = 12;
+constexpr std::size_t max_columns = 12;
 
 } // namespace
 
@@ -73,8 +73,8 @@ SideView::SideView(Workspace& workspace)
   connect(list_, &QListWidget::itemChanged, this, [this](const QListWidgetItem* item) {
     const store::StudyId id = item->data(Qt::UserRole).toLongLong();
     std::erase(ticked_, id);
-    if (item->checkState() == Qt::Checked && ticked_.size() == most_columns) {
-      Q_EMIT workspace_.remark(QString("At most %1 studies fit side by side").arg(most_columns));
+    if (item->checkState() == Qt::Checked && ticked_.size() == max_columns) {
+      Q_EMIT workspace_.remark(QString("At most %1 studies fit side by side").arg(max_columns));
     } else if (item->checkState() == Qt::Checked) {
       ticked_.push_back(id);
     }

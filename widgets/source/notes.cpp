@@ -7,14 +7,14 @@
 namespace ridgeline::widgets {
 
 std::vector<Note> notes_in(const std::string& log, const std::string& path) {
-  constexpr std::size_t most_notes = 100;
+  constexpr std::size_t max_notes = 100;
   // PoCL puts the kind before the path, and the others after the line.
   const QRegularExpression pattern(
       "((?:error|warning): )?" + QRegularExpression::escape(QString::fromStdString(path)) +
       R"((?::(\d+)(?::\d+)?(?: <[^>]*>)?|\((\d+)\)|, line (\d+)(?:, "\w+")?(?:, column \d+)?): *(.+))");
   std::vector<Note> notes;
   for (auto matches = pattern.globalMatch(QString::fromStdString(log));
-       matches.hasNext() && notes.size() < most_notes && !path.empty();) {
+       matches.hasNext() && notes.size() < max_notes && !path.empty();) {
     const QRegularExpressionMatch match = matches.next();
     const QString text =
         (match.captured(5).contains(QRegularExpression("^(error|warning|note)")) ? "" : match.captured(1)) +

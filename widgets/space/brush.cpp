@@ -23,10 +23,8 @@ Filter brush_knob(Filter filter, const std::vector<Knob>& knobs, std::size_t kno
 }
 
 Filter brush_result(Filter filter, const ResultScale& scale, Stretch stretch) {
-  filter.least_time_s =
-      stretch.high >= 1 ? Filter().least_time_s : scale.time_at(std::max(stretch.high, 1e-3));
-  filter.most_time_s =
-      stretch.low <= 0 ? Filter().most_time_s : scale.time_at(std::min(stretch.low, 1 - 1e-9));
+  filter.min_time_s = stretch.high >= 1 ? Filter().min_time_s : scale.time_at(std::max(stretch.high, 1e-3));
+  filter.max_time_s = stretch.low <= 0 ? Filter().max_time_s : scale.time_at(std::min(stretch.low, 1 - 1e-9));
   return filter;
 }
 
@@ -45,13 +43,13 @@ std::vector<Stretch> knob_brushes(const Filter& filter, const std::vector<Knob>&
 }
 
 std::vector<Stretch> result_brushes(const Filter& filter, const ResultScale& scale) {
-  if (!filter.bounds_time() || filter.least_time_s > filter.most_time_s) {
+  if (!filter.bounds_time() || filter.min_time_s > filter.max_time_s) {
     return {};
   }
   const auto height = [&scale](double time_s) {
     return std::clamp(scale.share_of(std::max(time_s, 1e-300)), 0.0, 1.0);
   };
-  return {{height(filter.most_time_s), height(filter.least_time_s)}};
+  return {{height(filter.max_time_s), height(filter.min_time_s)}};
 }
 
 } // namespace ridgeline::widgets

@@ -7,7 +7,7 @@ namespace ridgeline::widgets {
 namespace {
 
 // No axis is tall enough to tell more heights apart.
-constexpr std::uint32_t most_heights = 64;
+constexpr std::uint32_t max_heights = 64;
 
 // An axis's heights, and each trial's among them.
 struct Rungs {
@@ -17,7 +17,7 @@ struct Rungs {
 
 Rungs knob_rungs(const analysis::Columns& columns, std::size_t knob) {
   const std::size_t values = columns.knobs[knob].values.size();
-  Rungs rungs{.count = static_cast<std::uint32_t>(std::min<std::size_t>(values, most_heights)),
+  Rungs rungs{.count = static_cast<std::uint32_t>(std::min<std::size_t>(values, max_heights)),
               .of_trial = std::vector<std::uint8_t>(columns.size())};
   std::vector<std::uint8_t> of_value(values);
   for (std::size_t position = 0; position < values; ++position) {
@@ -75,12 +75,12 @@ std::vector<Segment> bundle(const analysis::Columns& columns, const analysis::Ma
     return {};
   }
   std::vector<float> ranks(columns.size());
-  Rungs results{.count = most_heights, .of_trial = std::vector<std::uint8_t>(columns.size(), most_heights)};
+  Rungs results{.count = max_heights, .of_trial = std::vector<std::uint8_t>(columns.size(), max_heights)};
   for (std::size_t trial = 0; trial < columns.size(); ++trial) {
     float share = failed_rank;
     if (columns.time_s[trial] > 0) {
       share = static_cast<float>(scale.share_of(columns.time_s[trial]));
-      results.of_trial[trial] = static_cast<std::uint8_t>(share * (most_heights - 1));
+      results.of_trial[trial] = static_cast<std::uint8_t>(share * (max_heights - 1));
     }
     ranks[trial] = mask[trial] != 0 ? share : hidden_rank;
   }

@@ -34,7 +34,7 @@ QString EffectChart::title() const {
                                        result_name(selection_.study());
 }
 
-double EffectChart::least_share() const {
+double EffectChart::min_share() const {
   double least = 0.96;
   for (const analysis::Group& group : slices().effect) {
     least = group.ok > 0 ? std::min(least, slices().scale.share_of(group.upper_quartile_s)) : least;
@@ -43,7 +43,7 @@ double EffectChart::least_share() const {
 }
 
 std::vector<Tick> EffectChart::ticks() const {
-  return selection_.study().ok > 0 ? slices().scale.ticks(std::max(2, (height() - 46) / 28), least_share())
+  return selection_.study().ok > 0 ? slices().scale.ticks(std::max(2, (height() - 46) / 28), min_share())
                                    : std::vector<Tick>();
 }
 
@@ -58,7 +58,7 @@ CellGrid EffectChart::grid() const {
 void EffectChart::paint(QPainter& painter) {
   const CellGrid columns = grid();
   const QRectF& plot = columns.box;
-  const auto y_at = [&plot, least = least_share()](double share) {
+  const auto y_at = [&plot, least = min_share()](double share) {
     return plot.bottom() - std::clamp((share - least) / (1 - least), 0.0, 1.0) * plot.height();
   };
   const auto y_of = [&](double time_s) { return y_at(slices().scale.share_of(time_s)); };
@@ -81,7 +81,7 @@ void EffectChart::paint(QPainter& painter) {
     }
   }
   if (const Trial* picked = selection_.picked(); picked != nullptr && picked->status == Status::ok &&
-                                                 slices().scale.share_of(picked->cost()) >= least_share()) {
+                                                 slices().scale.share_of(picked->cost()) >= min_share()) {
     painter.setPen(QPen(colours().text, 1.8));
     painter.setBrush(Qt::NoBrush);
     painter.drawEllipse(

@@ -23,7 +23,7 @@ protected:
 
 private:
   // The share at the foot of the plot, a little under all that it shows.
-  [[nodiscard]] double least_share() const;
+  [[nodiscard]] double min_share() const;
   [[nodiscard]] std::vector<Tick> ticks() const;
   void paint_key(QPainter& painter) const;
 };

@@ -15,7 +15,7 @@ namespace {
 
 constexpr int bar_row = 22;
 constexpr int key_row = 18;
-constexpr double least_pair_share = 0.05;
+constexpr double min_pair_share = 0.05;
 
 QString percent(double share) {
   return qs(analysis::format_share(share));
@@ -36,7 +36,7 @@ std::vector<ImportanceRow> importance_rows(const analysis::Importance& importanc
   }
   std::vector<ImportanceRow> pairs;
   for (const analysis::PairShare& pair : importance.pairs) {
-    if (pair.share >= least_pair_share && pairs.size() < std::min<std::size_t>(most / 4, 2)) {
+    if (pair.share >= min_pair_share && pairs.size() < std::min<std::size_t>(most / 4, 2)) {
       pairs.push_back({.knob = pair.first, .partner = pair.second, .together = pair.share});
     }
   }
@@ -62,8 +62,8 @@ QString ImportanceChart::why_empty() const {
   if (const QString why = SpaceChart::why_empty(); !why.isEmpty() || !importance) {
     return why.isEmpty() ? "Weighing the knobs…" : why;
   }
-  if (importance->trials < analysis::least_trials_for_importance) {
-    return qs(fmt::format("This needs {} ok trials, and has {}.", analysis::least_trials_for_importance,
+  if (importance->trials < analysis::min_trials_for_importance) {
+    return qs(fmt::format("This needs {} ok trials, and has {}.", analysis::min_trials_for_importance,
                           importance->trials));
   }
   const auto stands_out = [](const analysis::KnobShare& knob) { return knob.is_known() && knob.total() > 0; };

@@ -10,7 +10,7 @@
 namespace ridgeline::widgets {
 namespace {
 
-constexpr std::size_t most_cells = 40'000;
+constexpr std::size_t max_cells = 40'000;
 constexpr int rest_ms = 150;
 // While trials arrive, importance is worked out again once they have grown by this factor.
 constexpr double growth = 1.05;
@@ -27,7 +27,7 @@ Slices make_slices(const std::shared_ptr<const analysis::Columns>& columns, cons
   slices.segments = bundle(*columns, mask, slices.scale);
   const std::vector<Knob>& knobs = columns->knobs;
   if (subjects.up != subjects.across &&
-      knobs[subjects.up].values.size() * knobs[subjects.across].values.size() <= most_cells) {
+      knobs[subjects.up].values.size() * knobs[subjects.across].values.size() <= max_cells) {
     slices.cells = group_by(*columns, mask, std::array{subjects.up, subjects.across});
   }
   slices.effect = group_by(*columns, mask, std::array{subjects.effect});
@@ -208,7 +208,7 @@ void Survey::walk() {
   const std::pair pair(subjects().up, subjects().across);
   const bool whole = study.space_size.exact && static_cast<double>(study.trials) >= study.space_size.count;
   if (!importance_ || whole || pair.first == pair.second || std::exchange(walked_for_, pair) == pair ||
-      study.knobs[pair.first].values.size() * study.knobs[pair.second].values.size() > most_cells) {
+      study.knobs[pair.first].values.size() * study.knobs[pair.second].values.size() > max_cells) {
     return;
   }
   invalid_.clear();

@@ -31,7 +31,7 @@ constexpr std::array examples{
             "--expr 'S[h,i,j] += Q[h,i,d] * K[h,j,d]' h=8 i=256 j=256 d=64"},
 };
 
-study::Plan plan_of(const Example& example) {
+study::StudyPlan plan_of(const Example& example) {
   return {.task = parse_task_text(example.task), .budget = {.time_s = study::default_time_s}};
 }
 
@@ -46,7 +46,7 @@ QWidget* make_card(const Example& example, Workspace& workspace, bool first) {
   QPushButton* edit = make_button("Edit first", Button::quiet);
   edit->setAccessibleName(QString("Edit first: ") + example.title);
   QObject::connect(tune, &QPushButton::clicked, card, [&example, &workspace] {
-    study::Plan plan = plan_of(example);
+    study::StudyPlan plan = plan_of(example);
     plan.device = workspace.devices().preferred().name;
     Q_EMIT workspace.study_wanted(workspace.start(plan));
   });

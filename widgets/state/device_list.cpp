@@ -85,7 +85,7 @@ std::vector<std::string> DeviceList::fit_for(const Task& task) const {
   return names.empty() ? std::vector{usual} : names;
 }
 
-std::vector<std::string> DeviceList::processors() const {
+std::vector<std::string> DeviceList::cpus() const {
   std::vector<std::string> names;
   for (const measure::DeviceInfo& device : survey_.devices) {
     if (!device.target.gpu) {

@@ -30,7 +30,7 @@ public:
   // it needs, whose absence then explains itself.
   [[nodiscard]] std::vector<std::string> fit_for(const Task& task) const;
   // The names of those that are no GPU.
-  [[nodiscard]] std::vector<std::string> processors() const;
+  [[nodiscard]] std::vector<std::string> cpus() const;
 
 Q_SIGNALS:
   void changed();

@@ -8,7 +8,7 @@ namespace ridgeline::widgets {
 
 bool looks_like_library(const std::filesystem::path& path) {
   // Nsight Systems exports SQLite too.
-  return results::is_database(path) && !formats::is_trace(path);
+  return results::is_database(path) && !importers::is_trace(path);
 }
 
 std::optional<std::filesystem::path> library_among(const std::vector<std::filesystem::path>& paths) {

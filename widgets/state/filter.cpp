@@ -116,9 +116,9 @@ void bound_time(Filter& filter, const Comparison& word, const store::Study& stud
       is_time ? read_time_s(word.value) : gauge.figure(std::max(read_number(word.value), 1e-200));
   const bool strict = word.sign.size() == 1;
   if ((word.sign[0] == '<') == (is_time || gauge.work == 0)) {
-    filter.most_time_s = std::min(filter.most_time_s, strict ? std::nextafter(time_s, 0.0) : time_s);
+    filter.max_time_s = std::min(filter.max_time_s, strict ? std::nextafter(time_s, 0.0) : time_s);
   } else {
-    filter.least_time_s = std::max(filter.least_time_s, strict ? std::nextafter(time_s, 1e300) : time_s);
+    filter.min_time_s = std::max(filter.min_time_s, strict ? std::nextafter(time_s, 1e300) : time_s);
   }
 }
 
@@ -161,7 +161,7 @@ bool value_meets(const Value& value, const Comparison& word) {
 
 bool result_passes(const Filter& filter, Status status, double time_s) {
   return !filter.hidden_statuses[static_cast<std::size_t>(status)] &&
-         (status == Status::ok ? time_s >= filter.least_time_s && time_s <= filter.most_time_s
+         (status == Status::ok ? time_s >= filter.min_time_s && time_s <= filter.max_time_s
                                : !filter.bounds_time());
 }
 
@@ -176,7 +176,7 @@ void Filter::hide_values(std::size_t knob, std::vector<bool> hidden) {
 }
 
 bool Filter::bounds_time() const {
-  return least_time_s > 0 || std::isfinite(most_time_s);
+  return min_time_s > 0 || std::isfinite(max_time_s);
 }
 
 bool Filter::passes(const Trial& trial) const {

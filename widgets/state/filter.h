@@ -2,8 +2,8 @@
 // read from words such as "mr=6,8 kc>=128 gflops>100 failed".
 #pragma once
 
-#include "core/tuner/analysis/columns.h"
 #include "core/library/store/records.h"
+#include "core/tuner/analysis/columns.h"
 
 #include <bitset>
 #include <limits>
@@ -17,8 +17,8 @@ struct Filter {
   // it in one form, so that filters which do the same are equal.
   std::vector<std::vector<bool>> hidden_values;
   // Both included. A bound on time hides failed trials, which have none.
-  double least_time_s = 0;
-  double most_time_s = std::numeric_limits<double>::infinity();
+  double min_time_s = 0;
+  double max_time_s = std::numeric_limits<double>::infinity();
 
   void hide_values(std::size_t knob, std::vector<bool> hidden);
   [[nodiscard]] bool limits(std::size_t knob) const {

@@ -68,11 +68,11 @@ std::string filter_words(const Filter& filter, const store::Study& study) {
       words.push_back(knob_words(study.knobs[knob], filter.hidden_values[knob]));
     }
   }
-  if (std::isfinite(filter.most_time_s)) {
-    words.push_back(time_word(filter.most_time_s, true, study));
+  if (std::isfinite(filter.max_time_s)) {
+    words.push_back(time_word(filter.max_time_s, true, study));
   }
-  if (filter.least_time_s > 0) {
-    words.push_back(time_word(filter.least_time_s, false, study));
+  if (filter.min_time_s > 0) {
+    words.push_back(time_word(filter.min_time_s, false, study));
   }
   std::array<std::vector<std::string>, 2> statuses; // Shown, and hidden.
   for (const Status status : all_statuses) {

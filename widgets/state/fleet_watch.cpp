@@ -39,7 +39,7 @@ FleetWatch::FleetWatch() : link_(std::make_shared<Link>()) {
 
 int FleetWatch::priority() {
   return std::clamp(QSettings().value("fleet_priority", fleet::usual_priority).toInt(), 1,
-                    fleet::most_priority);
+                    fleet::max_priority);
 }
 
 void FleetWatch::set_priority(int wanted) {

@@ -18,8 +18,8 @@ using Seconds = std::chrono::duration<double>;
 constexpr double longest_turn_s = 0.25;
 // Turns come less often when they cost more, so that they take about 2% of a study's time.
 constexpr double rest_per_turn = 50;
-constexpr double least_rest_s = 0.25;
-constexpr double most_rest_s = 1;
+constexpr double min_rest_s = 0.25;
+constexpr double max_rest_s = 1;
 
 void hold_for_events(const Turn& turn, QObject* context, int hops) {
   if (turn && hops > 0) {
@@ -79,8 +79,8 @@ struct Pacer::Shared {
 Pacer::Pacer(std::function<void(Turn)> begin) : shared_(std::make_shared<Shared>()) {
   shared_->begin = std::move(begin);
   std::thread([shared = shared_] {
-    for (double rest_s = least_rest_s; shared->rest(rest_s);) {
-      rest_s = std::clamp(rest_per_turn * shared->give_turn(), least_rest_s, most_rest_s);
+    for (double rest_s = min_rest_s; shared->rest(rest_s);) {
+      rest_s = std::clamp(rest_per_turn * shared->give_turn(), min_rest_s, max_rest_s);
     }
   }).detach();
 }

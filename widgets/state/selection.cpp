@@ -45,7 +45,7 @@ void Selection::keep_fastest(int percent) {
   Filter filter{.hidden_statuses = filter_.hidden_statuses, .hidden_values = filter_.hidden_values};
   const auto time_s = time_of_fastest(columns_, filter.mask(columns_), percent / 100.0);
   if (time_s && percent < 100) {
-    filter.most_time_s = *time_s;
+    filter.max_time_s = *time_s;
   }
   fastest_ = {filter, time_s ? percent : 100};
   set_filter(std::move(filter));

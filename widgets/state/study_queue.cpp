@@ -57,16 +57,16 @@ StudyQueue::Ending StudyQueue::run(const Entry& entry) {
       return ending;
     }
     const network::Hooks of_network{
-        .started = [&hooks](const store::Study& whole, const network::Ledger&) { hooks.started(whole); },
+        .started = [&hooks](const store::Study& whole, const network::LayerReport&) { hooks.started(whole); },
         .stop = hooks.stop};
-    if (const auto* plan = std::get_if<network::Plan>(&entry.work)) {
+    if (const auto* plan = std::get_if<network::NetworkPlan>(&entry.work)) {
       network::tune(library, *plan, of_network);
     } else if (sequel != nullptr && library.study(sequel->study).is_network()) {
       network::resume(library, sequel->study, sequel->more, of_network);
     } else if (sequel != nullptr) {
       study::resume(library, sequel->study, sequel->more, hooks, sequel->config);
     } else {
-      study::tune(library, std::get<study::Plan>(entry.work), hooks);
+      study::tune(library, std::get<study::StudyPlan>(entry.work), hooks);
     }
   } catch (const std::exception& error) {
     ending.error = error.what();

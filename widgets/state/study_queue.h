@@ -23,7 +23,7 @@ public:
     store::Budget more;
     std::optional<std::string> config;
   };
-  using Work = std::variant<study::Plan, network::Plan, Sequel>;
+  using Work = std::variant<study::StudyPlan, network::NetworkPlan, Sequel>;
 
   struct Ending {
     std::string error; // Why it could not run.

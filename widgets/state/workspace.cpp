@@ -275,7 +275,7 @@ void Workspace::watch_for_awaited(const std::vector<Trial>& trials) {
   }
 }
 
-store::StudyId Workspace::start(const study::Plan& plan) {
+store::StudyId Workspace::start(const study::StudyPlan& plan) {
   return list_queued(queue_->add(path_, plan), {.task = plan.task.text,
                                                 .title = plan.task.title,
                                                 .flops = plan.recording ? 0 : plan.task.program.flops(),
@@ -286,7 +286,7 @@ store::StudyId Workspace::start(const study::Plan& plan) {
                                                 .budget = plan.budget});
 }
 
-store::StudyId Workspace::start_network(const network::Plan& plan) {
+store::StudyId Workspace::start_network(const network::NetworkPlan& plan) {
   return list_queued(queue_->add(path_, plan), {.task = plan.model.text(),
                                                 .title = plan.model.path.stem().string(),
                                                 .device = plan.each.device,

@@ -16,7 +16,7 @@ namespace ridgeline {
 struct Task;
 }
 namespace ridgeline::network {
-struct Plan;
+struct NetworkPlan;
 }
 namespace ridgeline::results {
 struct Imported;
@@ -25,7 +25,7 @@ namespace ridgeline::store {
 class Library;
 }
 namespace ridgeline::study {
-struct Plan;
+struct StudyPlan;
 }
 
 namespace ridgeline::widgets {
@@ -81,8 +81,8 @@ public:
   [[nodiscard]] const std::vector<Overlay>& overlays() const { return overlays_; }
 
   // Queues a new study, and gives the id under which it is listed until it starts.
-  store::StudyId start(const study::Plan& plan);
-  store::StudyId start_network(const network::Plan& plan);
+  store::StudyId start(const study::StudyPlan& plan);
+  store::StudyId start_network(const network::NetworkPlan& plan);
   // Whether the queue has work, running or waiting.
   [[nodiscard]] bool busy() const { return !tickets_.empty(); }
 

@@ -13,8 +13,8 @@ namespace ridgeline::widgets {
 namespace {
 
 constexpr int entry_height = 50;
-constexpr int most_networks_shown = 4;
-constexpr int most_traces_shown = 4;
+constexpr int max_networks_shown = 4;
+constexpr int max_traces_shown = 4;
 
 class StudyDelegate : public QAbstractItemDelegate {
 public:
@@ -157,7 +157,7 @@ void StudyList::list_trace(const QStringList& paths, const QString& title, const
   item->setData(paths, StudyModel::id_role);
   item->setData(summary, StudyModel::state_role);
   trace_model_->setItem(latest_trace_, item);
-  traces_->setFixedHeight(entry_height * std::min(trace_model_->rowCount(), most_traces_shown) +
+  traces_->setFixedHeight(entry_height * std::min(trace_model_->rowCount(), max_traces_shown) +
                           2 * traces_->frameWidth());
   traces_heading_->show();
   traces_->show();
@@ -171,7 +171,7 @@ void StudyList::refresh() {
   const int networks = network_model_->rowCount();
   networks_heading_->setHidden(networks == 0);
   networks_->setHidden(networks == 0);
-  networks_->setFixedHeight(entry_height * std::min(networks, most_networks_shown) +
+  networks_->setFixedHeight(entry_height * std::min(networks, max_networks_shown) +
                             2 * networks_->frameWidth());
   show_text(empty_, model_->rowCount() > 0 || !workspace_.listed() ? ""
                     : workspace_.studies().empty()

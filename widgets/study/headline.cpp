@@ -81,7 +81,7 @@ std::vector<Figure> headline_figures(const store::Study& study, const Context& c
                                                            : "The machine was too busy to compare them."});
   }
   const std::int64_t failed = study.trials - study.ok;
-  if (std::ssize(figures) + 3 <= most_figures) {
+  if (std::ssize(figures) + 3 <= max_figures) {
     figures.push_back(gain_of(start, best));
   }
   const std::string rate =

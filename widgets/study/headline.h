@@ -16,7 +16,7 @@ struct Figure {
   std::string help;
 };
 
-inline constexpr int most_figures = 6;
+inline constexpr int max_figures = 6;
 inline constexpr auto unknown_figure = "–";
 
 // What the headline needs besides the study.
@@ -36,7 +36,7 @@ struct Context {
 
 class Headline : public QWidget {
 public:
-  explicit Headline(int cells = most_figures);
+  explicit Headline(int cells = max_figures);
   void show_figures(std::vector<Figure> figures);
 
 private:

@@ -7,9 +7,9 @@ namespace {
 
 constexpr int heading_height = 26;
 constexpr int counter_lanes = 2;
-constexpr std::size_t most_open_lanes = 24;
-constexpr std::size_t most_open_lanes_over_gpu = 4;
-constexpr std::size_t most_lanes = 10'000;
+constexpr std::size_t max_open_lanes = 24;
+constexpr std::size_t max_open_lanes_over_gpu = 4;
+constexpr std::size_t max_lanes = 10'000;
 
 } // namespace
 
@@ -24,9 +24,8 @@ Folding first_folding(const trace::Trace& trace) {
   // Deep stacks of calls would push the GPU's rows out of sight.
   const bool has_gpu = std::ranges::count(trace.tracks, trace::Role::stream, &trace::Track::role) > 0;
   for (std::uint32_t i = 0; i < trace.tracks.size(); ++i) {
-    if (trace.tracks[i].lanes.size() > (has_gpu && trace.tracks[i].role != trace::Role::stream
-                                            ? most_open_lanes_over_gpu
-                                            : most_open_lanes)) {
+    if (trace.tracks[i].lanes.size() >
+        (has_gpu && trace.tracks[i].role != trace::Role::stream ? max_open_lanes_over_gpu : max_open_lanes)) {
       folding.tracks.insert(i);
     }
   }
@@ -40,7 +39,7 @@ Rows rows_of(const trace::Trace& trace, const Folding& folding) {
     const int lanes = folding.tracks.contains(index) ? 1
                       : track.role == trace::Role::counter
                           ? counter_lanes
-                          : static_cast<int>(std::clamp<std::size_t>(track.lanes.size(), 1, most_lanes));
+                          : static_cast<int>(std::clamp<std::size_t>(track.lanes.size(), 1, max_lanes));
     laid.of_track[index] = static_cast<int>(laid.rows.size());
     laid.rows.push_back({false, index, laid.height, lanes * lane_height + 2 * row_padding, lanes});
     laid.height += laid.rows.back().height;

@@ -14,8 +14,8 @@ namespace {
 
 constexpr int overview_parts = 640;
 constexpr int bar_width = 10;
-constexpr std::size_t most_selected_links = 256;
-constexpr int most_csv_events = 1'000'000;
+constexpr std::size_t max_selected_links = 256;
+constexpr int max_csv_events = 1'000'000;
 
 } // namespace
 
@@ -103,7 +103,7 @@ void TimelineChart::select(std::optional<Spot> spot) {
   mark(spot ? std::vector{*spot} : std::vector<Spot>());
   if (spot && scene_.links && event_at(scene_.trace, *spot).correlation != 0) {
     for (const Link& link : *scene_.links) {
-      if ((link.call == spot || link.work == spot) && scene_.selected_links.size() < most_selected_links) {
+      if ((link.call == spot || link.work == spot) && scene_.selected_links.size() < max_selected_links) {
         scene_.selected_links.push_back(link);
         scene_.selected.push_back(link.call == spot ? link.work : link.call);
       }
@@ -138,7 +138,7 @@ void TimelineChart::reveal(const Spot& spot) {
   Viewport& viewport = scene_.viewport;
   const double left = viewport.x_of(event.start_ns);
   const double right = viewport.x_of(event.end_ns());
-  if (event.duration_ns > 0 && right - left < 2 * Coverage::least_box) {
+  if (event.duration_ns > 0 && right - left < 2 * Coverage::min_box) {
     show_range({event.start_ns, event.end_ns()}, 8);
   } else if (right < lane_height || left > viewport.width - lane_height) {
     viewport.pan(left - viewport.width / 4);
@@ -170,7 +170,7 @@ std::string TimelineChart::csv() const {
     for (const trace::Lane& lane : track.lanes) {
       const std::size_t end = first_from(lane, shown.to_ns);
       for (std::size_t i = std::max<std::size_t>(first_from(lane, shown.from_ns), 1) - 1;
-           i < end && count < most_csv_events; ++i) {
+           i < end && count < max_csv_events; ++i) {
         if (const trace::Event& event = lane.events[i]; event.end_ns() >= shown.from_ns) {
           text += fmt::format("{},{},{},{}\n", place, csv_text(std::string(trace.text(event.name))),
                               event.start_ns - trace.first_ns, event.duration_ns);

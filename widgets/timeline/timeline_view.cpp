@@ -198,7 +198,7 @@ void TimelineView::export_to(const std::filesystem::path& path, const Overwrite&
   Q_EMIT workspace_.remark(qs("Writing " + path.filename().string() + "…"));
   exporting_.run(
       [shown = chart_->scene().trace, path, overwrite] {
-        formats::write_chrome(shown, path, overwrite);
+        importers::write_chrome(shown, path, overwrite);
         return path.string();
       },
       [this](const std::string& written) { Q_EMIT workspace_.remark(qs("Wrote " + written)); },

@@ -51,7 +51,7 @@ void TraceLoader::read(const std::vector<std::filesystem::path>& paths,
   show();
   job_.run(
       [paths, shared = shared_] {
-        return formats::read_traces(paths, [&](double share) {
+        return importers::read_traces(paths, [&](double share) {
           shared->share = share;
           if (shared->cancelled) {
             throw WorkError("cancelled");

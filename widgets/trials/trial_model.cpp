@@ -12,7 +12,7 @@ namespace ridgeline::widgets {
 namespace {
 
 // More new trials than this reset the model, rather than being inserted one by one.
-constexpr std::size_t most_insertions = 64;
+constexpr std::size_t max_insertions = 64;
 
 QVariant alignment_of(int column) {
   return static_cast<int>(column == TrialModel::status_column ? Qt::AlignLeft : Qt::AlignRight);
@@ -78,7 +78,7 @@ void TrialModel::reset(bool sort_afresh) {
 
 void TrialModel::catch_up() {
   const std::size_t first = sorted_.size();
-  if (selection_.trials().size() - first > most_insertions) {
+  if (selection_.trials().size() - first > max_insertions) {
     reset(false);
     return;
   }

@@ -4,8 +4,8 @@
 #include "core/library/importers/tvm/log.h"
 #include "core/network/importers/models.h"
 #include "core/profiler/importers/traces.h"
-#include "core/tuner/study/sweep.h"
 #include "core/task/user_kernel/kernel_file.h"
+#include "core/tuner/study/sweep.h"
 #include "widgets/new_study/new_study_view.h"
 #include "widgets/state/device_list.h"
 #include "widgets/state/file_kind.h"
@@ -338,13 +338,13 @@ void MainWindow::name_library() {
 void MainWindow::open_files(const std::vector<std::filesystem::path>& paths) {
   notice_->set_text({});
   const bool has_library = std::ranges::any_of(paths, looks_like_library);
-  if (paths.size() == 1 && formats::is_network_file(paths.front())) {
+  if (paths.size() == 1 && importers::is_network_file(paths.front())) {
     Q_EMIT workspace_.network_wanted(qs(absolute(paths.front()).string()));
-  } else if (std::ranges::any_of(paths, formats::is_trace)) {
+  } else if (std::ranges::any_of(paths, importers::is_trace)) {
     show_timeline().open(paths);
   } else if (paths.size() == 1 && !has_library && is_kernel_file(paths.front())) {
     Q_EMIT workspace_.kernel_wanted(qs(absolute(paths.front()).string()));
-  } else if (!paths.empty() && (has_library || std::ranges::any_of(paths, formats::is_log) ||
+  } else if (!paths.empty() && (has_library || std::ranges::any_of(paths, importers::is_log) ||
                                 view_ == nullptr || !view_->take_files(paths))) {
     workspace_.open_files(paths);
   }

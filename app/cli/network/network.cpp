@@ -21,29 +21,29 @@ std::string time_text(const std::optional<double>& time_s) {
   return time_s ? format_time(*time_s) : "";
 }
 
-std::string headline(const store::Study& study, const network::Ledger& ledger) {
+std::string headline(const store::Study& study, const network::LayerReport& layer_report) {
   std::string text = fmt::format("Study {}: {}\n", study.id, subject(study));
   if (study.best) {
     const double time_s = study.best->time_s;
-    text += ledger.is_estimated
+    text += layer_report.is_estimated
                 ? fmt::format("  Estimated  {}, the sum of its layers' times", format_time(time_s))
                 : fmt::format("  Latency    {} ± {}", format_time(time_s), format_time(study.best->ci_s));
     text += study.flops ? fmt::format(", {} GFLOPS", speed(study, time_s)) : "";
-    text += ledger.rows.empty() || ledger.rows.front().batch == ledger.rows.back().batch
+    text += layer_report.rows.empty() || layer_report.rows.front().batch == layer_report.rows.back().batch
                 ? "\n"
                 : ", for one call of each batch size\n";
     std::vector<std::string> others;
-    for (const auto& [name, other_s] : ledger.alternatives_s) {
+    for (const auto& [name, other_s] : layer_report.alternatives_s) {
       others.push_back(fmt::format("{}{} {}", name == "untuned" ? "" : "all ", name, format_time(other_s)));
     }
     text += others.empty() ? "" : fmt::format("  Beside     {}\n", join(others, ", "));
     text += study.is_busy ? fmt::format("  Note       {}\n", store::busy_note) : "";
   }
-  if (ledger.arena_bytes > 0) {
-    text += fmt::format("  Arena      {}\n", format_bytes(static_cast<double>(ledger.arena_bytes)));
+  if (layer_report.arena_bytes > 0) {
+    text += fmt::format("  Arena      {}\n", format_bytes(static_cast<double>(layer_report.arena_bytes)));
   }
   return text + fmt::format("  Spent      {} and {} of its tasks\n", format_clock(study.wall_s),
-                            counted(ledger.layer_trials, "trial"));
+                            counted(layer_report.layer_trials, "trial"));
 }
 
 } // namespace
@@ -71,7 +71,7 @@ bool names_network(const Arguments& arguments) {
   }
   // By its name too, so that it is a network's reader that says what is wrong with it.
   const std::string& word = arguments.words.front();
-  return formats::is_network_file(word) || word.ends_with(".onnx") || word.ends_with(".tflite");
+  return importers::is_network_file(word) || word.ends_with(".onnx") || word.ends_with(".tflite");
 }
 
 network::Model read_model(const Arguments& arguments) {
@@ -126,15 +126,15 @@ void print_layers(const std::vector<network::Row>& rows, bool budgets) {
 }
 
 void show_network(const Arguments& arguments, store::Library& library, const store::Study& study) {
-  const network::Ledger ledger = network::ledger_of(library, study.id);
+  const network::LayerReport layer_report = network::layer_report_of(library, study.id);
   if (arguments.json()) {
-    print(exporting::network_json(study, ledger) + "\n");
+    print(exporting::network_json(study, layer_report) + "\n");
   } else {
-    print_layers(ledger.rows, true);
-    print("\n" + headline(study, ledger));
+    print_layers(layer_report.rows, true);
+    print("\n" + headline(study, layer_report));
   }
   flush_results();
-  if (const std::string note = network::untuned_note(ledger.rows); !note.empty()) {
+  if (const std::string note = network::untuned_note(layer_report.rows); !note.empty()) {
     complain(note);
   }
 }

@@ -5,12 +5,12 @@
 #include "core/base/interrupt.h"
 #include "core/base/text.h"
 #include "core/base/units.h"
-#include "core/profiler/importers/traces.h"
 #include "core/device/measure/workers/statistics.h"
 #include "core/network/run/arrays.h"
+#include "core/network/run/network_runner.h"
 #include "core/network/run/ready.h"
 #include "core/network/run/timeline.h"
-#include "core/network/run/network_runner.h"
+#include "core/profiler/importers/traces.h"
 #include "core/tuner/study/resumption.h"
 
 #include <fmt/core.h>
@@ -52,7 +52,7 @@ network::Ready prepare(const Arguments& arguments, store::Library& library) {
   }
   const network::Model model = read_model(arguments);
   measure::DeviceInfo device = measure::find_device(arguments.text("--device").value_or("cpu"),
-                                                    arguments.count("--threads", most_threads));
+                                                    arguments.count("--threads", max_threads));
   device.target.accuracy = accuracy_named(arguments.accuracy().value_or("default"));
   if (!network::is_here(device) || measure::is_architecture(device.name)) {
     refuse_elsewhere(device.name);
@@ -112,12 +112,12 @@ int run_network(const Arguments& arguments) {
   const Interrupt interrupt;
   store::Library library = arguments.open_library();
   const network::Ready ready = prepare(arguments, library);
-  network::Track track(ready.device, ready.timing);
+  network::NetworkRunner network_runner(ready.device, ready.timing);
   network::Inputs inputs = network::read_inputs(ready.plan.frame, arguments.all("--input"));
-  network::HeatResult result;
+  network::RunResult result;
   try {
-    result = track.run(ready.plan, std::move(inputs.arrays), inputs.batch, profiles ? profile_s : 0,
-                       interrupt.token());
+    result = network_runner.run(ready.plan, std::move(inputs.arrays), inputs.batch, profiles ? profile_s : 0,
+                                interrupt.token());
   } catch (const WorkError&) {
     if (interrupt.token().stop_requested()) {
       return exit_interrupted;
@@ -140,8 +140,8 @@ int run_network(const Arguments& arguments) {
   }
   if (profiles) {
     std::erase_if(rows, [](const network::Row& row) { return !row.time_s; });
-    formats::write_trace(network::timeline_of(ready.model.path.stem().string(), rows, timing), trace_path,
-                         arguments.overwrite());
+    importers::write_trace(network::timeline_of(ready.model.path.stem().string(), rows, timing), trace_path,
+                           arguments.overwrite());
     json["time_s"] = measure::median(timing.samples_s);
     json["trace"] = trace_path;
   }

@@ -3,12 +3,12 @@
 #include "app/cli/command.h"
 #include "app/cli/options.h"
 #include "app/cli/output.h"
-#include "core/device/backend/cuda/sensors.h"
 #include "core/base/error.h"
 #include "core/base/files/outputs.h"
 #include "core/base/process.h"
 #include "core/base/text.h"
 #include "core/base/units.h"
+#include "core/device/backend/cuda/sensors.h"
 #include "core/profiler/importers/traces.h"
 
 #include <fmt/core.h>
@@ -41,11 +41,11 @@ void outlive_signals() {
 std::string write_without_loss(const trace::Trace& trace, std::filesystem::path path,
                                const Overwrite& overwrite) {
   try {
-    formats::write_trace(trace, path, overwrite);
+    importers::write_trace(trace, path, overwrite);
   } catch (const ForeignFileError&) {
     complain(path.string() + " was written while the program ran, so the trace gets another name");
     path.replace_extension(std::to_string(getpid()) + path.extension().string());
-    formats::write_trace(trace, path, overwrite);
+    importers::write_trace(trace, path, overwrite);
   }
   return path;
 }
@@ -68,7 +68,7 @@ int run_profile(const Arguments& arguments) {
   }
   outlive_signals();
   const capture::Profile profile = capture::profile(
-      options, {.signal = [] { return to_pass_on.exchange(0); }, .counters = cuda::card_counters()});
+      options, {.signal = [] { return to_pass_on.exchange(0); }, .counters = cuda::gpu_counters()});
   path = write_without_loss(profile.trace, path, arguments.overwrite());
   for (const trace::Warning& warning : profile.trace.warnings) {
     complain(to_string(warning));

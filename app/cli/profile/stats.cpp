@@ -22,7 +22,7 @@ trace::Trace read(const std::vector<std::string>& paths) {
     throw InputError(
         "name a trace: Ridgeline's own, an Nsight Systems export, or a PyTorch or Chrome JSON file");
   }
-  trace::Trace trace = formats::read_traces({paths.begin(), paths.end()});
+  trace::Trace trace = importers::read_traces({paths.begin(), paths.end()});
   for (const trace::Warning& warning : trace.warnings) {
     complain((paths.size() == 1 ? paths.front() + ": " : "") + to_string(warning));
   }
@@ -68,7 +68,7 @@ int run_stats(const Arguments& arguments) {
   const trace::Question question{.from_ns = from_ns ? trace.first_ns + *from_ns : INT64_MIN,
                                  .to_ns = to_ns ? trace.first_ns + *to_ns : INT64_MAX,
                                  .short_names = arguments.has("--short"),
-                                 .most_gaps = static_cast<std::size_t>(top.value_or(10))};
+                                 .max_gaps = static_cast<std::size_t>(top.value_or(10))};
   trace::Report report = arguments.has("--against")
                              ? compare_kernels(trace, read(arguments.all("--against")), question)
                          : kind != nullptr ? kind->make(trace, question)
@@ -100,7 +100,8 @@ int run_convert(const Arguments& arguments) {
     throw InputError(*path + " is one of the traces to read; write to another path");
   }
   const trace::Trace trace = read(arguments.words);
-  (format == "chrome" ? formats::write_chrome : formats::write_native)(trace, *path, arguments.overwrite());
+  (format == "chrome" ? importers::write_chrome : importers::write_native)(trace, *path,
+                                                                           arguments.overwrite());
   if (arguments.json()) {
     print(fmt::format("{{\"file\":{},\"format\":\"{}\",\"events\":{}}}\n", trace::json_text(*path), format,
                       trace.events()));

@@ -8,8 +8,8 @@
 #include "core/base/interrupt.h"
 #include "core/base/text.h"
 #include "core/base/units.h"
-#include "core/export/data/json.h"
 #include "core/device/measure/replay.h"
+#include "core/export/data/json.h"
 #include "core/results/remeasure.h"
 #include "core/results/search.h"
 #include "core/results/staleness.h"
@@ -32,7 +32,7 @@ void apply_filters(const Arguments& arguments, Studies& studies) {
     }
     std::erase_if(studies, [&](const store::Study& study) { return study.device != *device; });
   }
-  if (const int threads = arguments.count("--threads", most_threads); threads != 0) {
+  if (const int threads = arguments.count("--threads", max_threads); threads != 0) {
     std::erase_if(studies, [&](const store::Study& study) { return study.target.threads != threads; });
   }
 }
@@ -47,7 +47,7 @@ void apply_search(const Arguments& arguments, Studies& studies) {
   }
 }
 
-void print_table(const Studies& studies) {
+void print_results(const Studies& studies) {
   Table table({">study", "device", ">threads", ">time", ">±", ">GFLOPS", "vendor", ">age", "origin", "state",
                "task"});
   results::Staleness staleness;
@@ -80,7 +80,7 @@ void show(const Arguments& arguments, store::Library& library, const Studies& st
             (cause.empty() ? "" : "  stale   " + printable(cause) + "; --remeasure times it again\n"));
     }
   } else if (!studies.empty()) {
-    print_table(studies);
+    print_results(studies);
   } else {
     tell(library.outlines().empty() ? "Nothing is tuned yet. Try: ridgeline tune matmul m=512 n=512 k=512\n"
                                     : "No result matches.\n");
@@ -98,7 +98,7 @@ int remeasure(const Arguments& arguments, store::Library& library, const Studies
       continue;
     }
     try {
-      const study::Plan plan = results::remeasure_plan(library, library.study(best.id));
+      const study::StudyPlan plan = results::remeasure_plan(library, library.study(best.id));
       tell(fmt::format("Racing {} of {}\n", counted(std::ssize(plan.entrants), "config"),
                        printable(best.title)));
       if (store::Study study = study::tune(library, plan, {.stop = interrupt.token()}); study.best) {
@@ -117,7 +117,7 @@ int remeasure(const Arguments& arguments, store::Library& library, const Studies
                                             : exit_failed;
 }
 
-std::optional<results::Offer> find_offer(store::Library& library, const study::Plan& plan) {
+std::optional<results::Offer> find_offer(store::Library& library, const study::StudyPlan& plan) {
   try {
     return results::nearest_config(library, plan);
   } catch (const InputError&) {
@@ -126,7 +126,7 @@ std::optional<results::Offer> find_offer(store::Library& library, const study::P
 }
 
 // Gives whether there was one.
-bool print_offer(const Arguments& arguments, store::Library& library, const study::Plan& plan) {
+bool print_offer(const Arguments& arguments, store::Library& library, const study::StudyPlan& plan) {
   const std::optional<results::Offer> offer = find_offer(library, plan);
   if (offer && arguments.json()) {
     print(exporting::offer_json(plan.task.text, *offer) + "\n");
@@ -142,7 +142,7 @@ bool print_offer(const Arguments& arguments, store::Library& library, const stud
   return offer.has_value();
 }
 
-int best_of_task(const Arguments& arguments, store::Library& library, const study::Plan& plan) {
+int best_of_task(const Arguments& arguments, store::Library& library, const study::StudyPlan& plan) {
   if (arguments.has("--nearest")) {
     if (!print_offer(arguments, library, plan)) {
       print(arguments.json() ? "null\n" : "");
@@ -209,7 +209,7 @@ int run_best(const Arguments& arguments) {
     return best_of_network(arguments);
   }
   if (!arguments.words.empty() || arguments.has_formula()) {
-    const study::Plan plan = arguments.plan();
+    const study::StudyPlan plan = arguments.plan();
     store::Library library = arguments.open_library();
     return best_of_task(arguments, library, plan);
   }

@@ -1,8 +1,8 @@
 #include "app/cli/command.h"
 #include "app/cli/describe.h"
-#include "app/cli/results/explain_json.h"
 #include "app/cli/network/network.h"
 #include "app/cli/output.h"
+#include "app/cli/results/explain_json.h"
 #include "core/base/error.h"
 #include "core/base/text.h"
 #include "core/base/units.h"
@@ -157,10 +157,10 @@ int run_explain(const Arguments& arguments) {
     show_network(arguments, library, study);
     return exit_done;
   }
-  const analysis::Anatomy anatomy(library, study);
+  const analysis::StaticAnalysis static_analysis(library, study);
   const std::vector<Trial> trials = library.trials(id);
   const Trial& trial = find_trial(study, trials, number);
-  analysis::KernelCode code = analysis::read_kernel(library, study, anatomy, trial);
+  analysis::KernelCode code = analysis::read_kernel(library, study, static_analysis, trial);
 
   if (kind || against) {
     // A user's source is the same in every trial.
@@ -169,7 +169,7 @@ int run_explain(const Arguments& arguments) {
     if (against) {
       const Trial& other = find_trial(study, trials, against);
       const auto theirs =
-          find_listing(analysis::read_kernel(library, study, anatomy, other), other, listing.kind);
+          find_listing(analysis::read_kernel(library, study, static_analysis, other), other, listing.kind);
       listing.text = analysis::diff_listings(theirs.text, listing.text);
       if (!arguments.json()) {
         print_text(fmt::format("--- trial {}: {}\n+++ trial {}: {}\n", other.number,
@@ -187,8 +187,8 @@ int run_explain(const Arguments& arguments) {
   }
   const analysis::Ceilings ceilings = analysis::ceilings_for(study, arguments.has("--measure"));
   const analysis::Explanation explanation =
-      analysis::explain(study, anatomy, trial, std::move(code), ceilings, columns);
-  arguments.json() ? print(explanation_json(study, anatomy, explanation, ceilings, trials))
+      analysis::explain(study, static_analysis, trial, std::move(code), ceilings, columns);
+  arguments.json() ? print(explanation_json(study, static_analysis, explanation, ceilings, trials))
                    : print_explanation(arguments, study, explanation, ceilings);
   return exit_done;
 }

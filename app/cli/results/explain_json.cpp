@@ -47,7 +47,7 @@ Json loop_json(const analysis::KernelLoop& hot) {
   return json;
 }
 
-Json roofline_json(const store::Study& study, const analysis::Anatomy& anatomy,
+Json roofline_json(const store::Study& study, const analysis::StaticAnalysis& static_analysis,
                    const analysis::Ceilings& ceilings, const std::vector<Trial>& trials) {
   Json json{{"peak_gflops", known(study.baseline.peak_gflops.value_or(0))},
             {"ceilings", Json::array()},
@@ -60,7 +60,7 @@ Json roofline_json(const store::Study& study, const analysis::Anatomy& anatomy,
   }
   for (const Trial& trial : trials) {
     const analysis::Traffic traffic =
-        trial.status == Status::ok && study.flops ? anatomy.traffic(trial) : analysis::Traffic();
+        trial.status == Status::ok && study.flops ? static_analysis.traffic(trial) : analysis::Traffic();
     if (const analysis::Level* level = analysis::tightest_level(traffic, ceilings)) {
       json["trials"].push_back({{"number", trial.number},
                                 {"level", level->name},
@@ -73,7 +73,7 @@ Json roofline_json(const store::Study& study, const analysis::Anatomy& anatomy,
 
 } // namespace
 
-std::string explanation_json(const store::Study& study, const analysis::Anatomy& anatomy,
+std::string explanation_json(const store::Study& study, const analysis::StaticAnalysis& static_analysis,
                              const analysis::Explanation& explanation, const analysis::Ceilings& ceilings,
                              const std::vector<Trial>& trials) {
   const auto& [trial, code, hot_loops, traffic, finding, advice, sentence, work_share] = explanation;
@@ -90,7 +90,7 @@ std::string explanation_json(const store::Study& study, const analysis::Anatomy&
             {"traffic", Json::array()},
             {"inner_loop", hot_loops.empty() ? Json() : loop_json(hot_loops.front())},
             {"hot_loops", Json::array()},
-            {"roofline", roofline_json(study, anatomy, ceilings, trials)},
+            {"roofline", roofline_json(study, static_analysis, ceilings, trials)},
             {"code", Json::object()},
             {"notes", code.gaps}};
   if (advice.config) {

@@ -6,7 +6,8 @@
 namespace ridgeline::cli {
 
 // `trials` go on the roofline.
-[[nodiscard]] std::string explanation_json(const store::Study& study, const analysis::Anatomy& anatomy,
+[[nodiscard]] std::string explanation_json(const store::Study& study,
+                                           const analysis::StaticAnalysis& static_analysis,
                                            const analysis::Explanation& explanation,
                                            const analysis::Ceilings& ceilings,
                                            const std::vector<Trial>& trials);

@@ -59,7 +59,7 @@ std::string export_notes() {
     text += fmt::format("  {:<12} {}\n", format.name, format.summary);
   }
   return text + "\nWith several studies, such as 3 5 or 3-8, lib picks its kernel by shape and by the "
-                "processor's\ninstructions, and autotvm writes one log.\n";
+                "CPU's\ninstructions, and autotvm writes one log.\n";
 }
 
 } // namespace
@@ -69,15 +69,16 @@ Command export_command() {
       .name = "export",
       .summary = "Write a study's best kernel, or its trials, to files",
       .words = "STUDY... --format FORMAT -o PATH",
-      .options =
-          {{"--format", "FORMAT", "One of those below"},
-           {"--output", "PATH", "A folder for lib, cuda and opencl; else a file, or - for stdout", "-o"},
-           {"--name", "NAME", "The library's name in C and Python (default: the operator's)"},
-           {"--trial", "N", "This trial's kernel rather than the best"},
-           {"--target", "ISA", "Build it, unmeasured, for another processor: aarch64, neon_dot, avx2, ..."},
-           {"--accuracy", "LEVEL", "default or fast: with or without the guards (default: as it was tuned)"},
-           {"--best", "", "For autotvm: only each task's best record"},
-           force_option()},
+      .options = {{"--format", "FORMAT", "One of those below"},
+                  {"--output", "PATH", "A folder for lib, cuda and opencl; else a file, or - for stdout",
+                   "-o"},
+                  {"--name", "NAME", "The library's name in C and Python (default: the operator's)"},
+                  {"--trial", "N", "This trial's kernel rather than the best"},
+                  {"--target", "ISA", "Build it, unmeasured, for another CPU: aarch64, neon_dot, avx2, ..."},
+                  {"--accuracy", "LEVEL",
+                   "default or fast: with or without the guards (default: as it was tuned)"},
+                  {"--best", "", "For autotvm: only each task's best record"},
+                  force_option()},
       .notes = export_notes(),
       .examples = {"export 3 --format lib -o gemm --name gemm", "export 3 --format asm -o -",
                    "export 3 --format lib -o arm --target aarch64", "export 3 --format html -o report.html",

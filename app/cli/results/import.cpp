@@ -29,9 +29,9 @@ void print_file(store::Library& library, const results::Imported& file) {
   }
 }
 
-formats::TableOptions table_options(const Arguments& arguments) {
-  formats::TableOptions options{.time_column = arguments.text("--time-column").value_or(""),
-                                .time_unit = arguments.text("--time-unit").value_or("")};
+importers::TableOptions table_options(const Arguments& arguments) {
+  importers::TableOptions options{.time_column = arguments.text("--time-column").value_or(""),
+                                  .time_unit = arguments.text("--time-unit").value_or("")};
   if (const std::optional<std::string> list = arguments.text("--task-columns")) {
     options.task_columns.emplace();
     for (const std::string& name : split(*list, ',')) {

@@ -1,16 +1,16 @@
 // `library`: housekeeping.
 #include "app/cli/command.h"
 #include "app/cli/describe.h"
-#include "app/cli/results/import.h"
 #include "app/cli/json.h"
 #include "app/cli/network/network.h"
 #include "app/cli/options.h"
 #include "app/cli/output.h"
+#include "app/cli/results/import.h"
 #include "core/base/clock.h"
 #include "core/base/error.h"
 #include "core/base/text.h"
-#include "core/network/tune/layer_report.h"
 #include "core/network/lower/model_file.h"
+#include "core/network/tune/layer_report.h"
 #include "core/results/import.h"
 #include "core/tuner/study/study.h"
 
@@ -74,7 +74,7 @@ int run_verify(const Arguments& arguments) {
   for (const store::Study& study : faults.empty() ? library.outlines() : std::vector<store::Study>()) {
     try {
       if (study.is_network()) {
-        static_cast<void>(network::ledger_of(library, study.id));
+        static_cast<void>(network::layer_report_of(library, study.id));
       }
     } catch (const InputError& error) {
       faults.emplace_back(error.what());
@@ -174,7 +174,7 @@ int run_locate(const Arguments& arguments) {
   const std::string file = words_from(arguments, 1, "locate models/resnet50.onnx").front();
   refuse_words_from(arguments, 2);
   const std::filesystem::path path = read_model(Arguments{.words = {file}}).path;
-  const std::string fingerprint = formats::read_weights(path).fingerprint;
+  const std::string fingerprint = importers::read_weights(path).fingerprint;
   store::Library library = arguments.open_library();
   const Ids ids = network::relocate(library, path, fingerprint);
   if (ids.empty() && std::ranges::count(library.outlines(), fingerprint, &store::Study::fingerprint) == 0) {

@@ -15,7 +15,7 @@ std::string bytes(std::int64_t count) {
   return format_bytes(static_cast<double>(count));
 }
 
-void line(const char* label, const std::string& value) {
+void print_field(const char* label, const std::string& value) {
   print(fmt::format("  {:<13} {}\n", label, printable(value)));
 }
 
@@ -23,22 +23,23 @@ void print_device(const measure::DeviceInfo& device) {
   const Target& target = device.target;
   print(fmt::format("{}: {}\n", device.name, printable(device.model)));
   if (const std::optional<Gpu>& gpu = target.gpu) {
-    line("driver", device.driver);
-    line("units", fmt::format("{}{}", gpu->compute_units,
-                              gpu->is_processor        ? ", on the processor"
-                              : gpu->architecture != 0 ? ", " + target.isa
-                                                       : ""));
-    line("a block",
-         fmt::format("{} threads, {} of shared memory", gpu->most_threads, bytes(gpu->shared_bytes)));
+    print_field("driver", device.driver);
+    print_field("units", fmt::format("{}{}", gpu->compute_units,
+                                     gpu->is_cpu              ? ", on the CPU"
+                                     : gpu->architecture != 0 ? ", " + target.isa
+                                                              : ""));
+    print_field("a block",
+                fmt::format("{} threads, {} of shared memory", gpu->max_threads, bytes(gpu->shared_bytes)));
   } else {
-    line("cores", std::to_string(device.cores));
-    line("instructions", target.isa);
-    line("caches", fmt::format("L1 {}, L2 {}, L3 {}", bytes(target.l1_bytes), bytes(target.l2_bytes),
-                               bytes(target.l3_bytes)));
+    print_field("cores", std::to_string(device.cores));
+    print_field("instructions", target.isa);
+    print_field("caches", fmt::format("L1 {}, L2 {}, L3 {}", bytes(target.l1_bytes), bytes(target.l2_bytes),
+                                      bytes(target.l3_bytes)));
   }
   const double rated = target.gpu ? target.gpu->rated_bytes_per_s : 0;
-  line("memory", bytes(device.memory_bytes) + (rated > 0 ? ", rated at " + format_bytes(rated) + "/s" : ""));
-  line("compared to", device.vendors.empty() ? "no vendor library" : join(device.vendors, ", "));
+  print_field("memory",
+              bytes(device.memory_bytes) + (rated > 0 ? ", rated at " + format_bytes(rated) + "/s" : ""));
+  print_field("compared to", device.vendors.empty() ? "no vendor library" : join(device.vendors, ", "));
 }
 
 int run_devices(const Arguments& arguments) {
@@ -60,8 +61,8 @@ void print_survey(const measure::Survey& survey) {
   }
   for (const measure::MissingDevice& missing : survey.missing) {
     print(missing.name + ": missing\n");
-    line("why", missing.reason);
-    line("to mend it", missing.remedy);
+    print_field("why", missing.reason);
+    print_field("to fix it", missing.remedy);
   }
 }
 

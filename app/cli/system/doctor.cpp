@@ -1,19 +1,19 @@
 // `doctor`: tries each part that Ridgeline depends on, and prints what a bug report needs.
 #include "app/cli/command.h"
-#include "app/cli/system/devices.h"
 #include "app/cli/json.h"
 #include "app/cli/output.h"
+#include "app/cli/system/devices.h"
 #include "core/base/error.h"
 #include "core/base/process.h"
 #include "core/base/text.h"
 #include "core/base/units.h"
 #include "core/base/version.h"
-#include "core/profiler/capture/profile.h"
-#include "core/profiler/capture/event_buffer_folder.h"
 #include "core/device/fleet/server/server.h"
 #include "core/device/measure/workers/toolchain.h"
-#include "core/tuner/search/models/boosting.h"
 #include "core/library/store/library.h"
+#include "core/profiler/capture/event_buffer_folder.h"
+#include "core/profiler/capture/profile.h"
+#include "core/tuner/search/models/boosting.h"
 
 #include <fmt/core.h>
 
@@ -73,7 +73,7 @@ std::string one_trial() {
   const measure::DeviceInfo cpu = measure::cpu_device();
   const auto device = measure::open_device(task, cpu, {.jobs = 1});
   device->start(1, {});
-  device->submit(measure::make_problem(task, cpu.target).prior.starts.front());
+  device->submit(measure::make_problem(task, cpu.target).prior.seed_configs.front());
   const std::optional<measure::Outcome> outcome = device->collect({});
   if (!outcome || outcome->trial.status != Status::ok) {
     throw WorkError(outcome ? first_line(outcome->trial.log) : "it did not end");
@@ -144,14 +144,13 @@ int run_doctor(const Arguments& arguments) {
 } // namespace
 
 Command doctor_command() {
-  return {
-      .name = "doctor",
-      .summary = "Try each part that Ridgeline needs, and print what a bug report should hold",
-      .notes =
-          "It exits 1 if a part fails that tuning or exporting on the processor needs. It stores no study,\n"
-          "and prints no credentials.\n",
-      .examples = {"doctor", "doctor --json"},
-      .run = run_doctor};
+  return {.name = "doctor",
+          .summary = "Try each part that Ridgeline needs, and print what a bug report should hold",
+          .notes =
+              "It exits 1 if a part fails that tuning or exporting on the CPU needs. It stores no study,\n"
+              "and prints no credentials.\n",
+          .examples = {"doctor", "doctor --json"},
+          .run = run_doctor};
 }
 
 } // namespace ridgeline::cli

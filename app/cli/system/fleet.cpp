@@ -215,7 +215,7 @@ std::vector<Option> fleet_options() {
   return {{"--join", "URL", "A fleet's server (default: the one that the credentials name)"},
           {"--creds", "FILE", "A fleet's credentials (default: those that `ridgeline fleet use` saved)"},
           {"--priority", "N",
-           fmt::format("Its share of a fleet's devices, from 1 to {} (default: {})", fleet::most_priority,
+           fmt::format("Its share of a fleet's devices, from 1 to {} (default: {})", fleet::max_priority,
                        fleet::usual_priority)},
           {"--wait", "SECONDS",
            fmt::format("How long a fleet may have no worker (default: {})", fleet::Options().patience_s)}};
@@ -223,7 +223,7 @@ std::vector<Option> fleet_options() {
 
 void use_fleet(const Arguments& arguments) {
   fleet::Options options{.access = access_of(arguments),
-                         .priority = arguments.integer("--priority", 1, fleet::most_priority),
+                         .priority = arguments.integer("--priority", 1, fleet::max_priority),
                          .tell = complain};
   options.patience_s = arguments.duration("--wait", true).value_or(options.patience_s);
   fleet::use_fleet(std::move(options));

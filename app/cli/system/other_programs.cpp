@@ -54,7 +54,7 @@ Command worker_command() {
                   {"--name", "NAME", "What trials record (default: the host's name and the process's id)"},
                   {"--jobs", "N", "Builds to run at once for each device (default: chosen from the cores)"},
                   {"--share", "X", "For replay: wait this share of each trial's recorded time (default: 0)"}},
-      .notes = "By default it offers every CUDA card, or the processor if there is none. It runs whatever "
+      .notes = "By default it offers every CUDA GPU, or the CPU if there is none. It runs whatever "
                "code the\n"
                "fleet's clients send, with your rights.\n",
       .examples = {"worker --creds worker.creds --key v100",

@@ -23,14 +23,15 @@ std::optional<SweepResult> other_sweep(const Arguments& arguments, store::Librar
   return id ? std::optional(stored(library, *id)) : std::nullopt;
 }
 
-void show(const Arguments& arguments, const SweepResult& result, const std::optional<SweepResult>& other) {
+void show_sweep(const Arguments& arguments, const SweepResult& result,
+                const std::optional<SweepResult>& other) {
   arguments.json() ? print(sweep_json(result, other)) : print_sweep(result, other);
   flush_results();
 }
 
-study::Plan read_sweep_plan(const Arguments& arguments, const std::map<std::string, std::string>& keys) {
-  const int threads = arguments.count("--threads", most_threads);
-  study::Plan plan =
+study::StudyPlan read_sweep_plan(const Arguments& arguments, const std::map<std::string, std::string>& keys) {
+  const int threads = arguments.count("--threads", max_threads);
+  study::StudyPlan plan =
       study::sweep_plan(measure::find_device(arguments.text("--device").value_or("cpu"), threads), keys);
   plan.threads = threads;
   plan.timing.repeat =
@@ -53,11 +54,11 @@ int run_bandwidth(const Arguments& arguments) {
     }
     const store::StudyId id = arguments.study_id();
     store::Library library = arguments.open_library();
-    show(arguments, stored(library, id), other_sweep(arguments, library));
+    show_sweep(arguments, stored(library, id), other_sweep(arguments, library));
     return exit_done;
   }
   const Interrupt interrupt;
-  const study::Plan plan = read_sweep_plan(arguments, keys);
+  const study::StudyPlan plan = read_sweep_plan(arguments, keys);
   store::Library library = arguments.open_library();
   const std::optional<SweepResult> other = other_sweep(arguments, library);
   const store::Study study = [&] {
@@ -67,7 +68,7 @@ int run_bandwidth(const Arguments& arguments) {
                         .trial = [&](const store::Study& now, const Trial&) { progress.update(now); },
                         .stop = interrupt.token()});
   }();
-  show(arguments, stored(library, study.id), other);
+  show_sweep(arguments, stored(library, study.id), other);
   if (interrupt.token().stop_requested()) {
     complain(fmt::format("interrupted, with every cell saved. To go on: ridgeline resume {}", study.id));
     return exit_interrupted;

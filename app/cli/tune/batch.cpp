@@ -11,10 +11,10 @@
 #include "core/base/units.h"
 #include "core/export/data/json.h"
 #include "core/library/importers/csv/table.h"
+#include "core/task/task_list.h"
+#include "core/task/user_kernel/kernel_file.h"
 #include "core/tuner/study/shared_budget.h"
 #include "core/tuner/study/work.h"
-#include "core/task/user_kernel/kernel_file.h"
-#include "core/task/task_list.h"
 
 #include <fmt/core.h>
 #include <nlohmann/json.hpp>
@@ -32,7 +32,7 @@ struct Row {
 
 // A row under a task table's headings may look like those of results, as one named "second" does.
 bool holds_results(const std::string& path) {
-  const std::optional<std::int64_t> line = formats::result_headings_line(path);
+  const std::optional<std::int64_t> line = importers::result_headings_line(path);
   return line && *line <= task_headings_line(path).value_or(*line);
 }
 
@@ -99,7 +99,7 @@ void print_json(const std::vector<Row>& rows) {
   list.finish();
 }
 
-store::Study tune_one(store::Library& library, const study::Plan& plan,
+store::Study tune_one(store::Library& library, const study::StudyPlan& plan,
                       const std::optional<store::Study>& begun, const std::stop_token& stop) {
   Progress progress;
   const study::Hooks hooks{
@@ -111,7 +111,8 @@ store::Study tune_one(store::Library& library, const study::Plan& plan,
 
 } // namespace
 
-std::vector<BatchTask> read_batch(const Arguments& arguments, study::Plan (*read_plan)(const Arguments&)) {
+std::vector<BatchTask> read_batch(const Arguments& arguments,
+                                  study::StudyPlan (*read_plan)(const Arguments&)) {
   std::vector<BatchTask> tasks;
   for (const ListedTask& listed : list_tasks(arguments)) {
     Arguments own = arguments;
@@ -151,7 +152,7 @@ int run_batch(const Arguments& arguments, const std::vector<BatchTask>& tasks) {
     const std::string& text = tasks[i].plan.task.text;
     if (!ended.contains(text)) {
       tell(fmt::format("[{}/{}] ", i + 1, tasks.size()));
-      study::Plan plan = tasks[i].plan;
+      study::StudyPlan plan = tasks[i].plan;
       plan.budget = arguments.has("--tasks") ? shared.next_share() : plan.budget;
       const std::optional<store::Study> begun = skips ? study::find_unfinished(library, plan) : std::nullopt;
       // With a budget of its own, a study goes on with what is left of that.

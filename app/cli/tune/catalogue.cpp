@@ -6,8 +6,8 @@
 #include "core/base/text.h"
 #include "core/base/units.h"
 #include "core/export/data/json.h"
-#include "core/tuner/study/study.h"
 #include "core/task/user_kernel/t1/t1.h"
+#include "core/tuner/study/study.h"
 
 #include <fmt/core.h>
 
@@ -58,7 +58,7 @@ int run_space(const Arguments& arguments) {
     print_space(arguments, read_t1_space(*file), *file, "valid");
     return exit_done;
   }
-  const study::Plan plan = arguments.plan();
+  const study::StudyPlan plan = arguments.plan();
   if (plan.task.kernel) {
     print_space(arguments, plan.task.kernel->space, plan.task.title, "valid");
     return exit_done;

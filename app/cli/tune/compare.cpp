@@ -6,8 +6,8 @@
 #include "app/cli/tune/recorded_space.h"
 #include "core/base/clock.h"
 #include "core/base/error.h"
-#include "core/base/interrupt.h"
 #include "core/base/files/outputs.h"
+#include "core/base/interrupt.h"
 #include "core/base/text.h"
 #include "core/base/units.h"
 #include "core/export/data/csv.h"
@@ -20,7 +20,7 @@
 namespace ridgeline::cli {
 namespace {
 
-constexpr int most_seeds = 100'000;
+constexpr int max_seeds = 100'000;
 constexpr double progress_s = 3;
 
 // "ga:population=40,ga-dqn:hidden=32,16" is two, since no strategy's name starts with a digit.
@@ -43,7 +43,7 @@ std::vector<study::Contender> parse_contenders(const std::string& text) {
   return contenders;
 }
 
-study::ComparePlan read_plan(const Arguments& arguments) {
+study::ComparePlan read_compare_plan(const Arguments& arguments) {
   if (arguments.words.empty()) {
     throw InputError("name the recorded spaces to compare on: Kernel Tuner caches or T4 files");
   }
@@ -55,10 +55,10 @@ study::ComparePlan read_plan(const Arguments& arguments) {
       plan.contenders.push_back({entry.name});
     }
   }
-  plan.seeds = static_cast<int>(arguments.integer("--seeds", 1, most_seeds).value_or(plan.seeds));
-  plan.trials = arguments.integer("--trials", 1, most_trials).value_or(plan.trials);
+  plan.seeds = static_cast<int>(arguments.integer("--seeds", 1, max_seeds).value_or(plan.seeds));
+  plan.trials = arguments.integer("--trials", 1, max_trials).value_or(plan.trials);
   plan.first_seed = arguments.seed().value_or(plan.first_seed);
-  plan.threads = arguments.count("--jobs", most_threads);
+  plan.threads = arguments.count("--jobs", max_threads);
   for (const std::string& path : arguments.words) {
     plan.spaces.push_back(read_recorded_space(path));
   }
@@ -135,7 +135,7 @@ int run_compare(const Arguments& arguments) {
   if (csv == "-" && arguments.json()) {
     throw InputError("--json and the CSV cannot share stdout; name a file after --csv");
   }
-  const study::ComparePlan plan = read_plan(arguments);
+  const study::ComparePlan plan = read_compare_plan(arguments);
   for (const auto& recording : plan.spaces) {
     if (std::error_code ignored; csv && std::filesystem::equivalent(*csv, recording->path, ignored)) {
       throw InputError(*csv + " is one of the recorded spaces; name another file after --csv");

@@ -36,9 +36,9 @@ void print_builds(const study::Builds& builds) {
 
 } // namespace
 
-int run_compile_only(const Arguments& arguments, const study::Plan& plan) {
+int run_compile_only(const Arguments& arguments, const study::StudyPlan& plan) {
   const Interrupt interrupt;
-  study::Plan limited = plan;
+  study::StudyPlan limited = plan;
   if (!plan.budget.trials && !plan.budget.time_s) {
     limited.budget.trials = default_builds;
   }

@@ -8,6 +8,6 @@ namespace ridgeline::cli {
 inline constexpr int default_builds = 20;
 
 // Gives the exit status.
-[[nodiscard]] int run_compile_only(const Arguments& arguments, const study::Plan& plan);
+[[nodiscard]] int run_compile_only(const Arguments& arguments, const study::StudyPlan& plan);
 
 } // namespace ridgeline::cli

@@ -19,8 +19,8 @@
 namespace ridgeline::cli {
 namespace {
 
-constexpr int most_trees = 1000;
-constexpr int most_depth = 9;
+constexpr int max_trees = 1000;
+constexpr int max_depth = 9;
 
 study::Training read_training(const Arguments& arguments) {
   study::Training training{.studies = arguments.study_ids(1)};
@@ -32,8 +32,8 @@ study::Training read_training(const Arguments& arguments) {
   if (boosting.loss != "regression" && boosting.loss != "rank") {
     throw InputError(unknown_name("loss", boosting.loss, {"regression", "rank"}));
   }
-  boosting.trees = arguments.integer("--trees", 1, most_trees).value_or(boosting.trees);
-  boosting.depth = arguments.integer("--depth", 1, most_depth).value_or(boosting.depth);
+  boosting.trees = arguments.integer("--trees", 1, max_trees).value_or(boosting.trees);
+  boosting.depth = arguments.integer("--depth", 1, max_depth).value_or(boosting.depth);
   return training;
 }
 
@@ -55,7 +55,7 @@ int run_train(const Arguments& arguments) {
     throw InputError("name the model's file, such as: ridgeline model train 1 2 -o gemm.model");
   }
   const search::CostModel model = study::train_model(library, training);
-  write_output(path, formats::model_text(model), arguments.overwrite());
+  write_output(path, search::model_text(model), arguments.overwrite());
   std::vector<std::string> sets(model.inputs.size());
   std::ranges::transform(model.inputs, sets.begin(), &search::CostModel::Input::set);
   print(arguments.json() ? model_json(path, training.studies, model, sets)
@@ -71,7 +71,7 @@ int run_test(const Arguments& arguments) {
     throw InputError("name the model and the studies, such as: ridgeline model test gemm.model 3 4");
   }
   const std::vector<store::StudyId> ids = arguments.study_ids(named ? 1 : 2);
-  const search::CostModel model = formats::read_model(named ? *named : arguments.words[1]);
+  const search::CostModel model = search::read_model(named ? *named : arguments.words[1]);
   store::Library library = arguments.open_library();
   std::vector<study::ModelScore> scores(ids.size());
   std::ranges::transform(ids, scores.begin(),
@@ -108,7 +108,7 @@ int run_features(const Arguments& arguments) {
     throw InputError("--json and the CSV cannot share stdout; name a file with -o");
   }
   const auto model = arguments.text("--model");
-  const auto inputs = model ? formats::read_model(*model).inputs : study::model_inputs(library, training);
+  const auto inputs = model ? search::read_model(*model).inputs : study::model_inputs(library, training);
   std::string text;
   for (const store::StudyId id : training.studies) {
     const store::Study study = library.study(id);

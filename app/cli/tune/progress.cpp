@@ -131,12 +131,12 @@ void NetworkProgress::erase() {
   }
 }
 
-void NetworkProgress::start(const store::Study& study, const network::Ledger& ledger) {
-  before_ = {ledger.layer_trials, study.wall_s};
-  tell(fmt::format("{} study {}: {}; {}\n", ledger.layer_trials > 0 ? "Resuming" : "Tuning", study.id,
-                   subject(study), counted(std::ssize(ledger.rows), "layer")));
-  if (!ledger.unsupported.empty()) {
-    complain(ledger.unsupported + ". The other layers are tuned");
+void NetworkProgress::start(const store::Study& study, const network::LayerReport& layer_report) {
+  before_ = {layer_report.layer_trials, study.wall_s};
+  tell(fmt::format("{} study {}: {}; {}\n", layer_report.layer_trials > 0 ? "Resuming" : "Tuning", study.id,
+                   subject(study), counted(std::ssize(layer_report.rows), "layer")));
+  if (!layer_report.unsupported.empty()) {
+    complain(layer_report.unsupported + ". The other layers are tuned");
   }
 }
 
@@ -145,19 +145,19 @@ void NetworkProgress::warn(const std::string& text) {
   complain(text);
 }
 
-void NetworkProgress::update(const store::Study& whole, const network::Ledger& ledger,
+void NetworkProgress::update(const store::Study& whole, const network::LayerReport& layer_report,
                              const store::Study& task, double share) {
   if (now_s() < next_s_) {
     return;
   }
   next_s_ = now_s() + (terminal_ ? redraw_s : line_s);
-  const auto done = share_done(whole.budget, before_, {ledger.layer_trials, whole.wall_s});
+  const auto done = share_done(whole.budget, before_, {layer_report.layer_trials, whole.wall_s});
   std::string all = format_clock(whole.wall_s);
   if (done && *done > 0) {
     all += ", " + format_clock((whole.wall_s - before_.wall_s) * (1 - *done) / *done) + " left";
   }
   if (whole.best) {
-    all += fmt::format("  {} {}", ledger.is_estimated ? "estimated" : "latency",
+    all += fmt::format("  {} {}", layer_report.is_estimated ? "estimated" : "latency",
                        format_time(whole.best->time_s));
   }
   const std::string one = printable(task.title) + "  " + figures(task);

@@ -36,8 +36,8 @@ public:
   NetworkProgress& operator=(const NetworkProgress&) = delete;
   ~NetworkProgress();
 
-  void start(const store::Study& study, const network::Ledger& ledger);
-  void update(const store::Study& whole, const network::Ledger& ledger, const store::Study& task,
+  void start(const store::Study& study, const network::LayerReport& layer_report);
+  void update(const store::Study& whole, const network::LayerReport& layer_report, const store::Study& task,
               double share);
   void warn(const std::string& text);
 

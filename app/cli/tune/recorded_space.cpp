@@ -8,10 +8,10 @@
 namespace ridgeline::cli {
 
 std::shared_ptr<const Recording> read_recorded_space(const std::string& path) {
-  if (formats::is_network_file(path)) {
+  if (importers::is_network_file(path)) {
     throw InputError(path + " is a network, and this takes a recorded space");
   }
-  auto recording = formats::read_recording(path);
+  auto recording = importers::read_recording(path);
   for (const std::string& warning : results::warnings_of(*recording, path)) {
     complain(warning);
   }

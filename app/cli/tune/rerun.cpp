@@ -15,7 +15,7 @@
 namespace ridgeline::cli {
 namespace {
 
-constexpr int most_calls = 100'000;
+constexpr int max_reruns = 100'000;
 
 std::string in_words(const store::Study& study, const Trial& trial) {
   std::string text = fmt::format("Trial {} of {}\n  {}\n", trial.number, subject(study),
@@ -41,7 +41,7 @@ int run_rerun(const Arguments& arguments) {
   study::Rerun order{.study = arguments.study_id(),
                      .trial = arguments.integer("--trial", 1, INT_MAX),
                      .reads_counters = arguments.has("--counters")};
-  order.calls = static_cast<int>(arguments.integer("--calls", 1, most_calls).value_or(order.calls));
+  order.calls = static_cast<int>(arguments.integer("--calls", 1, max_reruns).value_or(order.calls));
   store::Library library = arguments.open_library();
   const Interrupt interrupt;
   const std::optional<Trial> trial = study::rerun(library, order, interrupt.token());

@@ -25,7 +25,7 @@ std::optional<store::Request> read_request(const Arguments& arguments) {
 
 int run_steer(const Arguments& arguments) {
   const store::StudyId id = arguments.study_id();
-  const store::Budget more{.trials = arguments.integer("--trials", 1, most_trials),
+  const store::Budget more{.trials = arguments.integer("--trials", 1, max_trials),
                            .time_s = arguments.duration("--time")};
   const std::optional<store::Request> request = read_request(arguments);
   if (!more.trials && !more.time_s && !request && !arguments.has("--only") && !arguments.has("--config")) {

@@ -1,16 +1,16 @@
 // `tune` and `resume`.
-#include "app/cli/tune/batch.h"
-#include "app/cli/tune/compile_only.h"
 #include "app/cli/describe.h"
 #include "app/cli/network/network.h"
 #include "app/cli/options.h"
 #include "app/cli/output.h"
+#include "app/cli/tune/batch.h"
+#include "app/cli/tune/compile_only.h"
 #include "app/cli/tune/progress.h"
 #include "core/base/error.h"
 #include "core/base/interrupt.h"
 #include "core/base/text.h"
-#include "core/export/data/json.h"
 #include "core/device/measure/counters.h"
+#include "core/export/data/json.h"
 #include "core/tuner/search/strategies.h"
 #include "core/tuner/study/study.h"
 
@@ -21,18 +21,18 @@
 namespace ridgeline::cli {
 namespace {
 
-constexpr int most_jobs = 256;
-constexpr int most_calls = 1'000'000'000;
-constexpr int most_samples = 100'000;
+constexpr int max_jobs = 256;
+constexpr int max_calls = 1'000'000'000;
+constexpr int max_samples = 100'000;
 
 store::Budget read_budget(const Arguments& arguments) {
-  return {.trials = arguments.integer("--trials", 1, most_trials),
+  return {.trials = arguments.integer("--trials", 1, max_trials),
           .time_s = arguments.duration("--time"),
-          .early_stop = arguments.integer("--early-stop", 1, most_trials)};
+          .early_stop = arguments.integer("--early-stop", 1, max_trials)};
 }
 
-study::Plan with_search(const Arguments& arguments, study::Plan plan) {
-  plan.jobs = arguments.count("--jobs", most_jobs);
+study::StudyPlan with_search(const Arguments& arguments, study::StudyPlan plan) {
+  plan.jobs = arguments.count("--jobs", max_jobs);
   plan.strategy = search::find_strategy(arguments.text("--strategy").value_or(plan.strategy)).name;
   plan.options = search::parse_options(arguments.all("--option"));
   search::find_strategy(plan.strategy).check(plan.options);
@@ -49,8 +49,8 @@ study::Plan with_search(const Arguments& arguments, study::Plan plan) {
   plan.config = arguments.text("--config");
   plan.counters = arguments.has("--counters");
   TimingOptions& timing = plan.timing;
-  timing.number = arguments.count("--number", most_calls);
-  timing.repeat = arguments.count("--repeat", most_samples);
+  timing.number = arguments.count("--number", max_calls);
+  timing.repeat = arguments.count("--repeat", max_samples);
   timing.min_repeat_ms = arguments.duration("--min-repeat-ms", true).value_or(timing.min_repeat_ms);
   timing.flush_cache = arguments.has("--flush-cache");
   timing.timeout_s = arguments.duration("--timeout").value_or(timing.timeout_s);
@@ -58,7 +58,7 @@ study::Plan with_search(const Arguments& arguments, study::Plan plan) {
   return plan;
 }
 
-study::Plan read_plan(const Arguments& arguments) {
+study::StudyPlan read_plan(const Arguments& arguments) {
   return with_search(arguments, arguments.plan());
 }
 
@@ -105,7 +105,7 @@ int follow(const Arguments& arguments, store::Library& library,
 }
 
 // Whether to read them: a device that has none is tuned all the same.
-bool check_counters(const study::Plan& plan) {
+bool check_counters(const study::StudyPlan& plan) {
   const auto why =
       plan.counters && !plan.recording ? measure::why_no_counters(study::device_of(plan)) : std::nullopt;
   if (why) {
@@ -134,13 +134,13 @@ int tune_network(const Arguments& arguments) {
       throw InputError(fmt::format("{} is not for a network; `ridgeline tasks` lists its tasks", option));
     }
   }
-  const network::Plan plan{
+  const network::NetworkPlan plan{
       .model = read_model(arguments),
       .settings = {.allows_vendor = arguments.has("--allow-vendor"),
                    .shares_equally = arguments.has("--equal-shares"),
                    .layout = arguments.text("--layout").value_or("")},
       .each = with_search(arguments, {.device = arguments.text("--device").value_or("cpu"),
-                                      .threads = arguments.count("--threads", most_threads)})};
+                                      .threads = arguments.count("--threads", max_threads)})};
   store::Library library = arguments.open_library();
   return follow_network(arguments, library,
                         [&](const network::Hooks& hooks) { return network::tune(library, plan, hooks); });
@@ -156,7 +156,7 @@ int run_tune(const Arguments& arguments) {
   if (std::vector<BatchTask> tasks = read_batch(arguments, read_plan); !tasks.empty()) {
     return run_several(arguments, std::move(tasks));
   }
-  study::Plan plan = read_plan(arguments);
+  study::StudyPlan plan = read_plan(arguments);
   refuse_network_options(arguments);
   if (arguments.has("--compile-only")) {
     return run_compile_only(arguments, plan);
@@ -224,7 +224,7 @@ std::string tune_notes() {
 } // namespace
 
 Command tune_command() {
-  const study::Plan usual;
+  const study::StudyPlan usual;
   Command command{
       .name = "tune",
       .summary = "Search for the fastest config of a task",

@@ -14,7 +14,7 @@ namespace ridgeline {
 namespace {
 
 constexpr unsigned buffer_bytes = 1 << 16;
-constexpr std::size_t most_line_bytes = 16 << 20;
+constexpr std::size_t max_line_bytes = 16 << 20;
 
 [[noreturn]] void refuse(const std::filesystem::path& path, std::string_view cause) {
   throw InputError(fmt::format("cannot read {}: {}", path.string(), cause));
@@ -26,8 +26,8 @@ void ByteStream::Close::operator()(gzFile_s* file) const {
   gzclose(file);
 }
 
-ByteStream::ByteStream(std::filesystem::path path, std::int64_t most_bytes)
-    : path_(std::move(path)), most_bytes_(most_bytes), buffer_(buffer_bytes) {
+ByteStream::ByteStream(std::filesystem::path path, std::int64_t max_bytes)
+    : path_(std::move(path)), max_bytes_(max_bytes), buffer_(buffer_bytes) {
   file_.reset(gzopen(path_.c_str(), "rbe"));
   if (!file_) {
     refuse(path_, std::strerror(errno));
@@ -59,8 +59,8 @@ bool ByteStream::read_line(std::string& line) {
     const std::string_view part = before_feed.substr(0, before_feed.find('\r'));
     line += part;
     at_ += part.size();
-    if (line.size() > most_line_bytes) {
-      refuse(path_, "it has a line of more than " + format_bytes(most_line_bytes));
+    if (line.size() > max_line_bytes) {
+      refuse(path_, "it has a line of more than " + format_bytes(max_line_bytes));
     }
     if (part.size() < rest.size()) {
       if (buffer_[at_++] == '\r' && peek() == '\n') {
@@ -86,8 +86,8 @@ bool ByteStream::refill() {
   at_ = 0;
   size_ = count;
   read_bytes_ += count;
-  if (read_bytes_ > most_bytes_) {
-    refuse(path_, fmt::format("it holds more than {}", format_bytes(static_cast<double>(most_bytes_))));
+  if (read_bytes_ > max_bytes_) {
+    refuse(path_, fmt::format("it holds more than {}", format_bytes(static_cast<double>(max_bytes_))));
   }
   refuse_gzip_bomb(path_, file_.get(), read_bytes_);
   return count > 0;

@@ -11,14 +11,14 @@ struct gzFile_s;
 
 namespace ridgeline {
 
-inline constexpr std::int64_t most_file_bytes = std::int64_t{2} << 30;
+inline constexpr std::int64_t max_file_bytes = std::int64_t{2} << 30;
 
 // Every failure is an InputError that names the file. A gzip file that is cut short just ends early.
 class ByteStream {
 public:
   static constexpr int end = -1;
 
-  explicit ByteStream(std::filesystem::path path, std::int64_t most_bytes = most_file_bytes);
+  explicit ByteStream(std::filesystem::path path, std::int64_t max_bytes = max_file_bytes);
   // Over a copy of the text. Its path is empty.
   [[nodiscard]] static ByteStream of_text(std::string_view text);
 
@@ -41,7 +41,7 @@ private:
   bool refill();
 
   std::filesystem::path path_;
-  std::int64_t most_bytes_ = 0;
+  std::int64_t max_bytes_ = 0;
   std::unique_ptr<gzFile_s, Close> file_;
   std::vector<unsigned char> buffer_;
   std::size_t at_ = 0;

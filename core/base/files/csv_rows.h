@@ -1,4 +1,4 @@
-// The rows of a CSV file as spreadsheets save one: parted by commas, semicolons, tabs or bars, with quoted
+// The rows of a CSV file as spreadsheets save one: separated by commas, semicolons, tabs or bars, with quoted
 // cells that may span lines.
 #pragma once
 

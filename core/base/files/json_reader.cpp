@@ -10,11 +10,11 @@
 namespace ridgeline {
 namespace {
 
-constexpr int most_depth = 100;
-constexpr std::int64_t most_nodes = 4'000'000;
-constexpr std::size_t most_text_bytes = 16 << 20;
-constexpr std::size_t most_word_bytes = 400;
-constexpr std::size_t most_small_digits = 18;
+constexpr int max_depth = 100;
+constexpr std::int64_t max_nodes = 4'000'000;
+constexpr std::size_t max_text_bytes = 16 << 20;
+constexpr std::size_t max_word_bytes = 400;
+constexpr std::size_t max_small_digits = 18;
 
 bool is_in_word(int c) {
   return (c >= '0' && c <= '9') || c == '.' || c == '-' || c == '+' || (c >= 'a' && c <= 'z') ||
@@ -117,8 +117,7 @@ Json JsonReader::parse(std::string_view text) {
   return json;
 }
 
-JsonReader::JsonReader(const std::filesystem::path& path, std::int64_t most_bytes)
-    : bytes_(path, most_bytes) {
+JsonReader::JsonReader(const std::filesystem::path& path, std::int64_t max_bytes) : bytes_(path, max_bytes) {
   if (bytes_.peek() == 0xff || bytes_.peek() == 0xfe) {
     fail("this looks like UTF-16; save the file as UTF-8");
   }
@@ -214,8 +213,8 @@ Json JsonReader::value() {
 
 // Its helpers are a few instructions each; the `import` benchmark earned their inlining.
 [[gnu::flatten]] void JsonReader::read(Json& json, int depth) {
-  if (depth > most_depth || ++nodes_ > most_nodes) {
-    fail(depth > most_depth ? "the values are nested too deeply" : "one value has too many parts");
+  if (depth > max_depth || ++nodes_ > max_nodes) {
+    fail(depth > max_depth ? "the values are nested too deeply" : "one value has too many parts");
   }
   skip_space();
   json.line = line_;
@@ -253,11 +252,11 @@ Json JsonReader::value() {
 }
 
 void JsonReader::read_word(Json& json) {
-  std::array<char, most_word_bytes> letters;
+  std::array<char, max_word_bytes> letters;
   std::size_t size = 0;
   int c = peek();
   std::int64_t small = 0; // Most words are a few digits.
-  for (; c >= '0' && c <= '9' && size < most_small_digits; c = peek()) {
+  for (; c >= '0' && c <= '9' && size < max_small_digits; c = peek()) {
     small = small * 10 + (c - '0');
     letters[size++] = static_cast<char>(c);
     bytes_.advance();
@@ -297,7 +296,7 @@ std::string JsonReader::read_text() {
     if (c == '\n' && at_end()) {
       peek(); // A torn last line that an editor has ended.
     }
-    if (c == '\n' || text.size() > most_text_bytes) {
+    if (c == '\n' || text.size() > max_text_bytes) {
       fail("a string is never closed");
     }
     if (c == '\\') {

@@ -3,8 +3,8 @@
 // records. The usual parsers refuse both that and Python's NaN and Infinity.
 #pragma once
 
-#include "core/base/files/byte_stream.h"
 #include "core/base/error.h"
+#include "core/base/files/byte_stream.h"
 
 #include <optional>
 #include <string>
@@ -42,7 +42,7 @@ public:
 // Throws InputError, with the line and the column.
 class JsonReader {
 public:
-  explicit JsonReader(const std::filesystem::path& path, std::int64_t most_bytes = most_file_bytes);
+  explicit JsonReader(const std::filesystem::path& path, std::int64_t max_bytes = max_file_bytes);
   // A text that is one list or object. Its errors have only the column.
   [[nodiscard]] static Json parse(std::string_view text);
   // The same, into a tree whose memory it uses again.

@@ -1,6 +1,5 @@
 #include "core/compiler/rewrite/algorithms.h"
 
-#include "core/compiler/schedule/graph.h"
 #include "core/compiler/rewrite/guards.h"
 #include "core/compiler/rewrite/rewrite.h"
 
@@ -9,6 +8,8 @@
 namespace ridgeline::schedule {
 namespace {
 
+constexpr double max_window_terms = 64;
+constexpr double max_window_uses = 64; // Of each element.
 // Temporaries cost time that operations do not count, so it takes this ratio of work to rule the formula out.
 constexpr double hopeless_ratio = 6;
 constexpr double clear_gain_ratio = 2;
@@ -61,14 +62,14 @@ std::vector<Algorithm> cpu_algorithms(const tensor::Program& plain, Accuracy acc
     }
   };
   const tensor::Program& base = shorter ? *shorter : program;
-  offer("im2col", gathered(base));
+  offer("im2col", im2col(base));
   for (const int block : {8, 16}) {
     offer("blocked" + std::to_string(block), blocked(base, block));
   }
   for (const int tile : {2, 4}) {
     offer("winograd" + std::to_string(tile), winograd(base, tile, accuracy));
   }
-  offer("dots", dotted(base));
+  offer("dots", dot_product_packing(base));
   for (const int levels : {1, 2}) {
     if (auto rewritten = strassen(base, levels, min_strassen_side, accuracy)) {
       algorithms.push_back({.name = "strassen" + std::to_string(levels),
@@ -119,6 +120,27 @@ double flops_in_a_call(const tensor::Program& program) {
     return constant[stage.write.tensor] || program.tensors[stage.write.tensor].is_guard;
   });
   return each_call.flops();
+}
+
+bool is_short_window(const tensor::Stage& stage, std::size_t value_reads,
+                     const std::vector<tensor::Tensor>& tensors) {
+  const double terms = stage.points() / static_cast<double>(tensors[stage.write.tensor].elements());
+  bool slides = false;
+  for (std::size_t read = 0; read < value_reads; ++read) {
+    const tensor::Access& access = stage.reads[read];
+    const tensor::Tensor& tensor = tensors[access.tensor];
+    for (std::size_t dim = 0; dim < tensor.shape.size(); ++dim) {
+      const tensor::Range range = range_of(access.indices[dim], stage.axes);
+      slides =
+          slides ||
+          (access.indices[dim].lookups.empty() &&
+           stage.points() <= max_window_uses * static_cast<double>(tensor.elements()) &&
+           (axes_of(access.indices[dim]).size() > 1 || range.low < 0 || range.high >= tensor.shape[dim]));
+    }
+  }
+  // Anything but a product, or one less its zero points, would be too much code to unroll.
+  return slides && terms <= max_window_terms &&
+         (terms == 1 || !stage.factors().empty() || !shifted_factors(stage).empty());
 }
 
 } // namespace ridgeline::schedule

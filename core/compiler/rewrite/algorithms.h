@@ -33,6 +33,10 @@ struct Algorithm {
 // A GPU's space has no such knob, so it leaves the formula only for a clear gain.
 [[nodiscard]] Algorithm gpu_algorithm(const tensor::Program& program);
 
+// Whether a stage, whose value has its first so many reads, can be a windowed nest.
+[[nodiscard]] bool is_short_window(const tensor::Stage& stage, std::size_t value_reads,
+                                   const std::vector<tensor::Tensor>& tensors);
+
 // For each tensor, whether it is known when the kernel is created: a constant input, or a temporary that
 // follows from those alone.
 [[nodiscard]] std::vector<bool> constant_tensors(const tensor::Program& program);

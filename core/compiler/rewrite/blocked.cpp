@@ -12,7 +12,7 @@ using tensor::Access;
 using tensor::Stage;
 
 // Each element of the copy must be used this often to repay it.
-constexpr double least_uses = 64;
+constexpr double min_blocked_uses = 64;
 
 bool has_window(const Stage& stage, const Access& read) {
   return std::ranges::any_of(read.indices, [&](const tensor::Index& index) {
@@ -44,7 +44,7 @@ std::vector<Stage> block_channels(Stage stage, std::size_t image, std::size_t ch
   dimensions.push_back(rank);
   source.indices[channels].affine.factors[channels] = block;
   source.indices[channels].affine.factors[rank] = 1;
-  if (copy.points() * least_uses > stage.points()) {
+  if (copy.points() * min_blocked_uses > stage.points()) {
     return {};
   }
   set_factors(copy, {source});

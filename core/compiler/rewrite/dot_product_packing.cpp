@@ -218,7 +218,7 @@ private:
 
 } // namespace
 
-std::optional<tensor::Program> dotted(const tensor::Program& program) {
+std::optional<tensor::Program> dot_product_packing(const tensor::Program& program) {
   // The instructions take no fewer than four lanes.
   if (size_of(program.lane_type()) > 4) {
     return std::nullopt;

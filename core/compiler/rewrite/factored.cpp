@@ -14,10 +14,10 @@ using Axes = std::vector<std::size_t>;
 // Writing an element of a temporary and reading it back takes as long as this many operations.
 constexpr double element_cost = 8;
 // Splits that gain less are not worth their temporaries.
-constexpr double most_cost_share = 0.9;
+constexpr double max_cost_share = 0.9;
 // Every order is tried for so many factors, and only the cheapest next split for more.
-constexpr std::size_t most_searched_factors = 5;
-constexpr std::size_t most_factors = 16;
+constexpr std::size_t max_searched_factors = 5;
+constexpr std::size_t max_factors = 16;
 // Beyond this, a temporary may be no larger than the stage's largest tensor.
 constexpr double ample_elements = 1 << 24;
 
@@ -88,7 +88,7 @@ std::vector<Dimension> lay_out(Stage& part, const Stage& whole, const std::vecto
 
 // Empty if the temporary would be too large.
 std::optional<Series> split(Series series, const std::vector<std::size_t>& taken, const Axes& summed,
-                            double most_elements) {
+                            double max_elements) {
   Stage rest = std::move(series.stages.back());
   std::vector<Access> inside;
   std::vector<Access> outside;
@@ -111,7 +111,7 @@ std::optional<Series> split(Series series, const std::vector<std::size_t>& taken
     read.indices.push_back(dimension.read);
     elements *= static_cast<double>(shape.emplace_back(part.axes[dimension.axis].extent));
   }
-  if (elements > most_elements) {
+  if (elements > max_elements) {
     return std::nullopt;
   }
   read.tensor = part.write.tensor = add_temporary(series.tensors, rest.write.tensor, std::move(shape));
@@ -141,12 +141,12 @@ Axes own_axes(const Stage& stage, const std::vector<std::size_t>& taken) {
   return axes;
 }
 
-std::vector<Series> next_splits(const Series& series, double most_elements) {
+std::vector<Series> next_splits(const Series& series, double max_elements) {
   const Stage& stage = series.stages.back();
   const std::size_t count = stage.reads.size();
   std::vector<Series> found;
   const auto add = [&](const std::vector<std::size_t>& taken, const Axes& summed) {
-    if (std::optional<Series> next = split(series, taken, summed, most_elements)) {
+    if (std::optional<Series> next = split(series, taken, summed, max_elements)) {
       found.push_back(std::move(*next));
     }
   };
@@ -162,36 +162,35 @@ std::vector<Series> next_splits(const Series& series, double most_elements) {
     }
   }
   std::ranges::stable_sort(found, {}, &Series::cost);
-  found.resize(std::min(found.size(), count > most_searched_factors ? 1 : found.size()));
+  found.resize(std::min(found.size(), count > max_searched_factors ? 1 : found.size()));
   return found;
 }
 
-void search(const Series& series, double most_elements, Series& best) {
+void search(const Series& series, double max_elements, Series& best) {
   if (series.cost() < best.cost()) {
     best = series;
   }
-  for (const Series& next : next_splits(series, most_elements)) {
+  for (const Series& next : next_splits(series, max_elements)) {
     if (next.spent < best.cost()) {
-      search(next, most_elements, best);
+      search(next, max_elements, best);
     }
   }
 }
 
 std::vector<Stage> factor_stage(const Stage& stage, std::vector<tensor::Tensor>& tensors) {
   const std::vector<Access> factors = factors_of(stage);
-  if (factors.empty() || factors.size() > most_factors) {
+  if (factors.empty() || factors.size() > max_factors) {
     return {};
   }
-  double most_elements =
-      std::max(ample_elements, static_cast<double>(tensors[stage.write.tensor].elements()));
+  double max_elements = std::max(ample_elements, static_cast<double>(tensors[stage.write.tensor].elements()));
   for (const Access& factor : factors) {
-    most_elements = std::max(most_elements, static_cast<double>(tensors[factor.tensor].elements()));
+    max_elements = std::max(max_elements, static_cast<double>(tensors[factor.tensor].elements()));
   }
   Series plain{tensors, {stage}};
   set_factors(plain.stages.back(), factors);
   Series best = plain;
-  search(plain, most_elements, best);
-  if (best.cost() > most_cost_share * plain.cost()) {
+  search(plain, max_elements, best);
+  if (best.cost() > max_cost_share * plain.cost()) {
     return {};
   }
   tensors = std::move(best.tensors);

@@ -1,7 +1,5 @@
 #include "core/compiler/rewrite/fuse.h"
 
-#include "core/compiler/schedule/graph.h"
-
 #include <algorithm>
 #include <optional>
 
@@ -99,7 +97,7 @@ std::optional<FusedStage> fuse_into_producer(const tensor::Program& program, con
       }
     }
     fused.stage.write = substituted(consumer.write, *axes, count);
-    renumber(fused.finish.emplace_back(consumer.value), numbers);
+    renumber(fused.epilogue.emplace_back(consumer.value), numbers);
     return fused;
   }
   return std::nullopt;

@@ -10,7 +10,7 @@ namespace ridgeline::schedule {
 struct FusedStage {
   tensor::Stage stage;
   std::size_t value_reads = 0;
-  std::vector<tensor::Expr> finish;
+  std::vector<tensor::Expr> epilogue;
 };
 
 // Whether one fused stage may end in another arithmetic type than its reduction's.

@@ -12,8 +12,8 @@ using tensor::Access;
 using tensor::Stage;
 
 // Each element of the copy must be used this often to repay it.
-constexpr double least_uses = 16;
-constexpr double most_elements = 1 << 26;
+constexpr double min_uses = 16;
+constexpr double max_elements = 1 << 26;
 
 std::vector<Stage> gather_stage(const Stage& stage, std::vector<tensor::Tensor>& tensors) {
   std::vector<Access> factors = factors_of(stage);
@@ -57,8 +57,7 @@ std::vector<Stage> gather_stage(const Stage& stage, std::vector<tensor::Tensor>&
       order.push_back(axis);
     }
   }
-  if (columns.size() < 2 || are_merged ||
-      copy.points() > std::min(most_elements, stage.points() / least_uses)) {
+  if (columns.size() < 2 || are_merged || copy.points() > std::min(max_elements, stage.points() / min_uses)) {
     return {};
   }
   // The reduced axes follow the other operand's order, so that they can merge as well.
@@ -82,7 +81,7 @@ std::vector<Stage> gather_stage(const Stage& stage, std::vector<tensor::Tensor>&
 
 } // namespace
 
-std::optional<tensor::Program> gathered(const tensor::Program& program) {
+std::optional<tensor::Program> im2col(const tensor::Program& program) {
   return rewrite_stages(program, gather_stage);
 }
 

@@ -16,11 +16,11 @@ namespace ridgeline::schedule {
 
 // Copies an operand so that several output axes become one long run of columns. For a convolution, that is
 // im2col.
-[[nodiscard]] std::optional<tensor::Program> gathered(const tensor::Program& program);
+[[nodiscard]] std::optional<tensor::Program> im2col(const tensor::Program& program);
 
 // Packs the two factors of a sum of 8-bit or bf16 products into words, for the dot-product instructions. Zero
 // points move out of the sum.
-[[nodiscard]] std::optional<tensor::Program> dotted(const tensor::Program& program);
+[[nodiscard]] std::optional<tensor::Program> dot_product_packing(const tensor::Program& program);
 
 // Copies a convolution's input so that each `block` of its channels is innermost, as in NCHWc.
 [[nodiscard]] std::optional<tensor::Program> blocked(const tensor::Program& program, std::int64_t block);
@@ -34,9 +34,9 @@ namespace ridgeline::schedule {
                                                       Accuracy accuracy);
 
 // Strassen's product of matrices, in 7/8 of the multiplications for each level. It halves three axes at
-// each, and leaves none shorter than `least_side`.
+// each, and leaves none shorter than `min_side`.
 [[nodiscard]] std::optional<tensor::Program> strassen(const tensor::Program& program, int levels,
-                                                      std::int64_t least_side, Accuracy accuracy);
+                                                      std::int64_t min_side, Accuracy accuracy);
 
 // What follows is for the rewrites themselves.
 

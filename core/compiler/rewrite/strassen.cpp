@@ -45,8 +45,8 @@ struct Cut {
 
 class Strassen {
 public:
-  Strassen(Stage stage, int levels, std::int64_t least_side, std::vector<tensor::Tensor>& tensors)
-      : stage_(std::move(stage)), levels_(levels), pieces_(1 << levels), least_extent_(least_side * pieces_),
+  Strassen(Stage stage, int levels, std::int64_t min_side, std::vector<tensor::Tensor>& tensors)
+      : stage_(std::move(stage)), levels_(levels), pieces_(1 << levels), min_extent_(min_side * pieces_),
         tensors_(tensors) {
     for (int level = 0; level < levels; ++level) {
       products_ *= std::ssize(left_weights);
@@ -96,7 +96,7 @@ private:
       const std::int64_t extent = stage_.axes[axis].extent;
       if (stage_.reads[0].uses(axis) == in_left && stage_.reads[1].uses(axis) == in_right &&
           stage_.axes[axis].reduced == reduced && extent % pieces_ == 0 &&
-          extent >= (found ? stage_.axes[*found].extent : least_extent_)) {
+          extent >= (found ? stage_.axes[*found].extent : min_extent_)) {
         found = axis;
       }
     }
@@ -174,7 +174,7 @@ private:
   Stage stage_;
   int levels_;
   std::int64_t pieces_; // Of each of the three axes.
-  std::int64_t least_extent_;
+  std::int64_t min_extent_;
   std::int64_t products_ = 1;
   std::vector<tensor::Tensor>& tensors_;
   std::size_t product_ = 0;
@@ -184,7 +184,7 @@ private:
 
 } // namespace
 
-std::optional<tensor::Program> strassen(const tensor::Program& program, int levels, std::int64_t least_side,
+std::optional<tensor::Program> strassen(const tensor::Program& program, int levels, std::int64_t min_side,
                                         Accuracy accuracy) {
   return rewrite_stages(program, [&](Stage stage, std::vector<tensor::Tensor>& tensors) {
     std::vector<Access> factors = factors_of(stage);
@@ -194,7 +194,7 @@ std::optional<tensor::Program> strassen(const tensor::Program& program, int leve
     }
     set_factors(stage, std::move(factors));
     assign_types(stage, tensors);
-    return Strassen(std::move(stage), levels, least_side, tensors).rewrite(accuracy);
+    return Strassen(std::move(stage), levels, min_side, tensors).rewrite(accuracy);
   });
 }
 

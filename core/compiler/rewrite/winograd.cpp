@@ -21,7 +21,7 @@ using Axes = std::vector<std::size_t>;
 
 constexpr std::int64_t taps = 3;
 // With fewer channels, the transforms cost more than they save, and their rounding stands out.
-constexpr std::int64_t least_channels = 16;
+constexpr std::int64_t min_channels = 16;
 
 // Row-major, by Toom and Cook's construction: polynomials are evaluated at these points and at infinity.
 struct Transforms {
@@ -169,7 +169,7 @@ private:
         filters_.push_back(axis);
       }
     }
-    return std::min(channels, filters) >= least_channels &&
+    return std::min(channels, filters) >= min_channels &&
            std::min(stage_.axes[y_.output].extent, stage_.axes[x_.output].extent) >= tile_;
   }
 

@@ -14,8 +14,6 @@ namespace {
 using tensor::Access;
 
 // Past these, a nest is better served by loops and a padded copy.
-constexpr double most_window_terms = 64;
-constexpr double most_window_uses = 64; // Of each element.
 
 template <typename Visit>
 void for_each_affine(Nest& nest, Visit visit) {
@@ -129,7 +127,7 @@ private:
               .reduction = stage.reduction,
               .value_reads = fused.value_reads,
               .value = stage.value,
-              .finish = fused.finish,
+              .epilogue = fused.epilogue,
               .type = arithmetic_type(stage.value.type),
               .windowed = algorithm_.unrolls_windows && !is_fallback_ &&
                           is_short_window(stage, fused.value_reads, tensors_)};
@@ -169,8 +167,8 @@ private:
   // A constant is better padded once. AVX2 has no masked loads of narrow elements, and SSE2 and NEON none at
   // all.
   [[nodiscard]] bool can_be_masked(const Access& read) const {
-    const int least_bytes = target_.isa == "avx512" ? 1 : target_.isa == "avx2" ? 4 : 16;
-    return !constant_[read.tensor] && size_of(tensors_[read.tensor].type) >= least_bytes && read.is_affine();
+    const int min_bytes = target_.isa == "avx512" ? 1 : target_.isa == "avx2" ? 4 : 16;
+    return !constant_[read.tensor] && size_of(tensors_[read.tensor].type) >= min_bytes && read.is_affine();
   }
 
   // A copy of a sparse matrix with zeros outside its pattern, made when it is first read. Gives its position.
@@ -317,27 +315,6 @@ int Nest::sliding_tap(int axis) const {
   return -1;
 }
 
-bool is_short_window(const tensor::Stage& stage, std::size_t value_reads,
-                     const std::vector<tensor::Tensor>& tensors) {
-  const double terms = stage.points() / static_cast<double>(tensors[stage.write.tensor].elements());
-  bool slides = false;
-  for (std::size_t read = 0; read < value_reads; ++read) {
-    const Access& access = stage.reads[read];
-    const tensor::Tensor& tensor = tensors[access.tensor];
-    for (std::size_t dim = 0; dim < tensor.shape.size(); ++dim) {
-      const tensor::Range range = range_of(access.indices[dim], stage.axes);
-      slides =
-          slides ||
-          (access.indices[dim].lookups.empty() &&
-           stage.points() <= most_window_uses * static_cast<double>(tensor.elements()) &&
-           (axes_of(access.indices[dim]).size() > 1 || range.low < 0 || range.high >= tensor.shape[dim]));
-    }
-  }
-  // Anything but a product, or one less its zero points, would be too much code to unroll.
-  return slides && terms <= most_window_terms &&
-         (terms == 1 || !stage.factors().empty() || !shifted_factors(stage).empty());
-}
-
 Graph make_graph(const Algorithm& algorithm, const Target& target) {
   return GraphMaker(algorithm, target).make();
 }
@@ -346,7 +323,7 @@ std::pair<Nest, Nest> split_reduction(const Nest& nest, int axis, std::int64_t p
                                       std::int64_t output_elements) {
   Nest first = nest;
   first.reads.resize(nest.value_reads);
-  first.finish.clear();
+  first.epilogue.clear();
   first.axes[axis].extent /= pieces;
   add_axis(first, {.name = "piece", .extent = pieces});
   for_each_affine(
@@ -354,7 +331,7 @@ std::pair<Nest, Nest> split_reduction(const Nest& nest, int axis, std::int64_t p
   first.write.buffer = partials;
   first.write.offset.factors.back() = output_elements;
 
-  // The combining nest keeps the other reads where `finish` expects them; each read of `value` becomes the
+  // The combining nest keeps the other reads where `epilogue` expects them; each read of `value` becomes the
   // partials.
   Nest second = nest;
   for (Axis& each : second.axes) {

@@ -61,7 +61,7 @@ struct Sparsity {
   std::shared_ptr<const tensor::Pattern> pattern;
 };
 
-// In a nest's `finish`, the read that stands for the result so far.
+// In a nest's `epilogue`, the read that stands for the result so far.
 inline constexpr int result_read = -1;
 
 struct Nest {
@@ -73,10 +73,10 @@ struct Nest {
   tensor::Reduction reduction = tensor::Reduction::none;
   std::vector<Operand> reads;
   std::size_t value_reads =
-      0; // The first so many reads are those of `value`; the rest are those of `finish`.
+      0; // The first so many reads are those of `value`; the rest are those of `epilogue`.
   tensor::Expr value;
-  std::vector<tensor::Expr> finish; // Applied in turn to each element once it is reduced.
-  Type type = Type::f32;            // Of `value`, and so of the sums.
+  std::vector<tensor::Expr> epilogue; // Applied in turn to each element once it is reduced.
+  Type type = Type::f32;              // Of `value`, and so of the sums.
   // A short reduction over a sliding or padded read, where a copy would cost as much as the work. A tile
   // unrolls all of its terms, shares the loads that overlap, and masks those that reach into the padding.
   bool windowed = false;
@@ -101,10 +101,6 @@ struct Graph {
 };
 
 [[nodiscard]] Graph make_graph(const Algorithm& algorithm, const Target& target);
-
-// Whether a stage, whose value has its first so many reads, can be a windowed nest.
-[[nodiscard]] bool is_short_window(const tensor::Stage& stage, std::size_t value_reads,
-                                   const std::vector<tensor::Tensor>& tensors);
 
 // Rewrites a nest as one that reduces `pieces` equal stretches of `axis` into the new buffer `partials`,
 // which has `pieces` times the output's elements, and one that combines those.

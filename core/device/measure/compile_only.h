@@ -1,4 +1,4 @@
-// Builds configs and runs none, to learn what each takes of a GPU. It needs no card for CUDA.
+// Builds configs and runs none, to learn what each takes of a GPU. It needs no GPU for CUDA.
 #pragma once
 
 #include "core/device/measure/devices.h"

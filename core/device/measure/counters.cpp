@@ -1,8 +1,8 @@
 #include "core/device/measure/counters.h"
 
-#include "core/device/backend/cpu/counters.h"
 #include "core/base/error.h"
 #include "core/base/text.h"
+#include "core/device/backend/cpu/counters.h"
 
 namespace ridgeline::measure {
 namespace {
@@ -12,7 +12,7 @@ std::optional<std::string> try_on_device(const DeviceInfo& info) {
   const Task task = parse_task_text("matmul m=32 n=32 k=32");
   const auto device = open_device(task, info, {.jobs = 1, .reads_counters = true});
   device->start(std::nullopt, {});
-  device->submit(make_problem(task, info.target).prior.starts.front());
+  device->submit(make_problem(task, info.target).prior.seed_configs.front());
   const Trial trial = device->collect({}).value().trial;
   return has_counters(trial) ? std::nullopt
                              : std::optional(trial.log.empty() ? "the device gave no counts" : trial.log);

@@ -5,7 +5,7 @@
 
 namespace ridgeline::measure {
 
-// The cause, and the remedy if there is one. Empty if they can. On a card it counts a small kernel.
+// The cause, and the remedy if there is one. Empty if they can. On a GPU it counts a small kernel.
 [[nodiscard]] std::optional<std::string> why_no_counters(const DeviceInfo& device);
 [[nodiscard]] bool has_counters(const Trial& trial);
 

@@ -1,18 +1,18 @@
 #include "core/device/measure/devices.h"
 
-#include "core/device/backend/cpu/machine.h"
-#include "core/device/backend/cuda/architecture.h"
 #include "core/base/text.h"
 #include "core/base/units.h"
 #include "core/compiler/codegen/c/generator.h"
-#include "core/device/measure/workers/builder.h"
+#include "core/compiler/schedule/cpu/scheduler.h"
+#include "core/device/backend/cpu/machine.h"
+#include "core/device/backend/cuda/architecture.h"
 #include "core/device/measure/local_device.h"
 #include "core/device/measure/remote.h"
 #include "core/device/measure/replay.h"
+#include "core/device/measure/workers/builder.h"
 #include "core/device/measure/workers/survey.h"
-#include "core/compiler/schedule/cpu/scheduler.h"
-#include "core/task/user_kernel/kernel.h"
 #include "core/space/trial/isa.h"
+#include "core/task/user_kernel/kernel.h"
 
 #include <fmt/core.h>
 
@@ -24,9 +24,9 @@ namespace ridgeline::measure {
 namespace {
 
 constexpr double single_build_timeout_s = 300;
-constexpr int most_threads = 1024;
+constexpr int max_threads = 1024;
 constexpr std::string_view architecture_prefix = "cuda:sm_";
-constexpr std::string_view processor_prefix = "cpu:";
+constexpr std::string_view cpu_prefix = "cpu:";
 
 DeviceInfo architecture(const std::string& name) {
   std::vector<std::string> known;
@@ -43,9 +43,9 @@ DeviceInfo architecture(const std::string& name) {
   throw InputError(unknown_name("architecture", name, known));
 }
 
-// A network asks for each of its tasks' problems in every round, and for those of their kin.
+// A network asks for each of its tasks' problems in every round, and for those of similar tasks.
 Problem remembered(const Task& task, const Target& target, const std::function<Problem()>& make) {
-  constexpr std::size_t most_kept = 256;
+  constexpr std::size_t max_kept = 256;
   using Key = std::tuple<std::string, std::string, Target>;
   static std::mutex mutex;
   static std::deque<std::pair<Key, Problem>> kept;
@@ -58,12 +58,12 @@ Problem remembered(const Task& task, const Target& target, const std::function<P
   Problem problem = make();
   lock.lock();
   kept.emplace_front(key, problem);
-  kept.resize(std::min(kept.size(), most_kept), kept.front());
+  kept.resize(std::min(kept.size(), max_kept), kept.front());
   return problem;
 }
 
-DeviceInfo processor_architecture(const std::string& name, int threads) {
-  const Isa& isa = find_isa(name.substr(processor_prefix.size()));
+DeviceInfo cpu_architecture(const std::string& name, int threads) {
+  const Isa& isa = find_isa(name.substr(cpu_prefix.size()));
   return {.name = name,
           .model = isa.name,
           .cores = cpu_device().cores,
@@ -88,14 +88,14 @@ std::string default_device(const Task& task) {
 }
 
 DeviceInfo find_device(const std::string& name, int threads) {
-  if (threads < 0 || threads > most_threads) {
-    throw InputError(fmt::format("--threads must be from 1 to {}, not {}", most_threads, threads));
+  if (threads < 0 || threads > max_threads) {
+    throw InputError(fmt::format("--threads must be from 1 to {}, not {}", max_threads, threads));
   }
   if (name == replay_name) {
     throw InputError("the replay device takes a recorded space: ridgeline tune FILE");
   }
   if (is_architecture(name)) {
-    return name.starts_with(processor_prefix) ? processor_architecture(name, threads) : architecture(name);
+    return name.starts_with(cpu_prefix) ? cpu_architecture(name, threads) : architecture(name);
   }
   const std::string kind = name.substr(0, name.find(':'));
   const bool is_gpu = kind == "cuda" || kind == "opencl";
@@ -126,12 +126,12 @@ DeviceInfo find_device(const std::string& name, int threads) {
 
 bool is_architecture(const std::string& name) {
   return name.starts_with(architecture_prefix) ||
-         (name.starts_with(processor_prefix) && name.size() > processor_prefix.size() &&
-          !is_digit(name[processor_prefix.size()]));
+         (name.starts_with(cpu_prefix) && name.size() > cpu_prefix.size() &&
+          !is_digit(name[cpu_prefix.size()]));
 }
 
 std::string architecture_name(const std::string& target) {
-  return target.starts_with("sm_") ? "cuda:" + target : std::string(processor_prefix) + find_isa(target).name;
+  return target.starts_with("sm_") ? "cuda:" + target : std::string(cpu_prefix) + find_isa(target).name;
 }
 
 std::string generator_version(const Task& task, const Target& target) {
@@ -166,7 +166,7 @@ void check_fits(const Task& task, const DeviceInfo& device) {
   for (const tensor::Tensor& tensor : task.program.tensors) {
     buffers.emplace_back(tensor.name, tensor.bytes());
   }
-  for (const Buffer& buffer : task.kernel ? task.kernel->harness.buffers : std::vector<Buffer>()) {
+  for (const Buffer& buffer : task.kernel ? task.kernel->test_data.buffers : std::vector<Buffer>()) {
     buffers.emplace_back(buffer.name, buffer.bytes());
     reference += buffer.role == Buffer::Role::output ? 2 * buffers.back().second : 0;
   }
@@ -174,10 +174,10 @@ void check_fits(const Task& task, const DeviceInfo& device) {
   double own = 0;
   for (const auto& [name, bytes] : buffers) {
     own += bytes;
-    if (gpu && bytes > static_cast<double>(gpu->most_buffer_bytes)) {
+    if (gpu && bytes > static_cast<double>(gpu->max_buffer_bytes)) {
       throw InputError(fmt::format("{} needs {}, but a buffer on {} holds at most {}", name,
                                    format_bytes(bytes), device.name,
-                                   format_bytes(static_cast<double>(gpu->most_buffer_bytes))));
+                                   format_bytes(static_cast<double>(gpu->max_buffer_bytes))));
     }
   }
   if (is_architecture(device.name)) {
@@ -197,7 +197,7 @@ void check_fits(const Task& task, const DeviceInfo& device) {
 
 Problem make_problem(const Task& task, const Target& target) {
   if (task.kernel) {
-    return {task.kernel->space, {.starts = {task.kernel->usual}}};
+    return {task.kernel->space, {.seed_configs = {task.kernel->usual}}};
   }
   if (target.gpu) {
     const codegen::GpuGenerator generator(task.program, target, task.generator);
@@ -215,7 +215,7 @@ std::unique_ptr<Device> open_device(const Task& task, const DeviceInfo& device,
   if (is_architecture(device.name)) {
     throw InputError(device.name +
                      (device.target.gpu
-                          ? " is no card, so nothing can be timed on it; add --compile-only, or use cuda:0"
+                          ? " is no GPU, so nothing can be timed on it; add --compile-only, or use cuda:0"
                           : " is no machine, so nothing can be timed on it; add --compile-only, or use "
                             "--device fleet:KEY"));
   }

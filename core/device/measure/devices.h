@@ -2,8 +2,8 @@
 #pragma once
 
 #include "core/device/measure/device.h"
-#include "core/task/task.h"
 #include "core/space/trial/target.h"
+#include "core/task/task.h"
 
 #include <string>
 
@@ -25,7 +25,7 @@ struct DeviceInfo {
 
   [[nodiscard]] bool is_remote() const { return name.starts_with(fleet_prefix); }
   // Its kernels run on this machine's cores.
-  [[nodiscard]] bool is_host() const { return !is_remote() && (!target.gpu || target.gpu->is_processor); }
+  [[nodiscard]] bool is_host() const { return !is_remote() && (!target.gpu || target.gpu->is_cpu); }
 };
 
 // A kind of device that this machine cannot offer.

@@ -66,7 +66,7 @@ std::string described(const Parameter& parameter) {
 }
 
 // On one line, so that every message has the call's.
-std::string parameter_checks(const Kernel& kernel, const std::string& name) {
+std::string parameter_checks(const SourceKernel& kernel, const std::string& name) {
   std::string text = fmt::format("typedef ridgeline_check::ridgeline_function<decltype(&{})> ridgeline_of; "
                                  "static_assert(ridgeline_of::ridgeline_count == {}, {});",
                                  name, kernel.parameters.size(),
@@ -107,7 +107,7 @@ std::string c_scalar_type(Type type) {
 }
 
 // The function is called through a volatile pointer, so that it is compiled as it would be for any caller.
-std::string host_entry(const Kernel& kernel, const Launch& launch) {
+std::string host_entry(const SourceKernel& kernel, const Launch& launch) {
   const bool cpp = kernel.language == Language::cpp;
   std::string scalars;
   std::vector<std::string> arguments;
@@ -140,7 +140,8 @@ std::string host_entry(const Kernel& kernel, const Launch& launch) {
       cpp ? "auto" : "__auto_type");
 }
 
-std::string source_of(const Kernel& kernel, const Call& call, const Config& config, const Launch& launch) {
+std::string source_of(const SourceKernel& kernel, const Call& call, const Config& config,
+                      const Launch& launch) {
   const Language language = kernel.language;
   const bool on_host = language == Language::c || language == Language::cpp;
   // The user's macros could rename parts of what follows them, so every name there starts with `ridgeline_`.
@@ -165,7 +166,7 @@ std::string source_of(const Kernel& kernel, const Call& call, const Config& conf
 
 } // namespace
 
-Unit unit_of(const Kernel& kernel, const Call& call, const Config& config) {
+Unit unit_of(const SourceKernel& kernel, const Call& call, const Config& config) {
   if (kernel.copy) {
     return {.language = kernel.language, .copy = kernel.copy(config)};
   }

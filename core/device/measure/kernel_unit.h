@@ -7,6 +7,6 @@
 namespace ridgeline::measure {
 
 // In C and C++ the unit also defines `ridgeline_kernel`, as core/runtime/runtime.h has it. Throws InputError.
-[[nodiscard]] Unit unit_of(const Kernel& kernel, const Call& call, const Config& config);
+[[nodiscard]] Unit unit_of(const SourceKernel& kernel, const Call& call, const Config& config);
 
 } // namespace ridgeline::measure

@@ -1,4 +1,4 @@
-// This machine's processor or one of its GPUs as a device: some builders and one runner. On the processor,
+// This machine's CPU or one of its GPUs as a device: some builders and one runner. On the CPU,
 // builds overlap timing only where the kernel's threads leave a core for each builder; otherwise the two take
 // turns.
 #pragma once

@@ -10,10 +10,10 @@
 namespace ridgeline::measure {
 namespace {
 
-Recipe kernel_recipe(const std::shared_ptr<const Kernel>& kernel) {
+Recipe kernel_recipe(const std::shared_ptr<const SourceKernel>& kernel) {
   Recipe recipe{.unit = [kernel](const Config& config) { return unit_of(*kernel, kernel->call, config); },
                 .place = fmt::format("{}:{}", kernel->path, kernel->call.line)};
-  for (const Buffer& buffer : kernel->harness.buffers) {
+  for (const Buffer& buffer : kernel->test_data.buffers) {
     recipe.largest_buffer_bytes = std::max(recipe.largest_buffer_bytes, buffer.bytes());
     if (buffer.role == Buffer::Role::constant) {
       recipe.constants.push_back(buffer.name);

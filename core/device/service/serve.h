@@ -10,12 +10,12 @@ namespace ridgeline::measure {
 // Gives the exit status. What `answer` throws goes back as a failed reply.
 int serve(const std::function<std::string(Verb verb, std::string_view body)>& answer);
 
-class Rig;
+class Harness;
 
 // The workers' main functions.
 int serve_builds();
 int serve_compiles();
-int serve_runs(std::unique_ptr<Rig> (*make_rig)(const RunnerSetup&));
+int serve_runs(std::unique_ptr<Harness> (*make_harness)(const RunnerSetup&));
 
 // Ends this process with SIGALRM unless it is destroyed in time. Nothing less can stop a kernel that loops
 // for ever.

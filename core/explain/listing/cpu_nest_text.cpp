@@ -2,8 +2,8 @@
 #include "core/base/text.h"
 #include "core/base/units.h"
 #include "core/explain/listing/nest_text.h"
-#include "core/explain/traffic/plan_steps.h"
 #include "core/explain/listing/pseudo_code.h"
+#include "core/explain/traffic/plan_steps.h"
 
 #include <fmt/core.h>
 
@@ -26,7 +26,7 @@ struct NamedSide {
 
 class ComputeWriter {
 public:
-  ComputeWriter(PseudoCode& out, const schedule::Plan& plan, const schedule::Compute& compute,
+  ComputeWriter(PseudoCode& out, const schedule::CpuPlan& plan, const schedule::Compute& compute,
                 const std::vector<std::string>& names)
       : out_(out), plan_(plan), compute_(compute), nest_(compute.nest), t_(compute.tiling), names_(names),
         m_{t_.m, compute.roles.m, "mc", "mr", "pack_m"}, n_{t_.n, compute.roles.n, "nc", "nv", "pack_n"} {}
@@ -65,7 +65,7 @@ public:
       return position == schedule::result_read ? output : element(nest_.reads[position]);
     };
     out_.line(fmt::format("{} {} {}", output, to_string(nest_.reduction), formula_text(nest_.value, plain)));
-    for (const tensor::Expr& step : nest_.finish) {
+    for (const tensor::Expr& step : nest_.epilogue) {
       out_.line(output + " = " + formula_text(step, plain));
     }
   }
@@ -177,18 +177,18 @@ private:
     if (waits) {
       out_.line(accumulation(nest_.reduction, sums), "after the first block");
     }
-    if (waits && (t_.scratch_partials || !nest_.finish.empty())) {
+    if (waits && (t_.scratch_partials || !nest_.epilogue.empty())) {
       out_.line(sums + " = acc", "until the last block");
       out_.open("in the last block");
     }
-    for (const tensor::Expr& step : nest_.finish) {
+    for (const tensor::Expr& step : nest_.epilogue) {
       out_.line("acc = " + formula(step));
     }
     out_.line(output + " = acc", t_.stream ? "stream" : "");
   }
 
   PseudoCode& out_;
-  const schedule::Plan& plan_;
+  const schedule::CpuPlan& plan_;
   const schedule::Compute& compute_;
   const schedule::Nest& nest_;
   const schedule::Tiling& t_;
@@ -197,7 +197,7 @@ private:
   NamedSide n_;
 };
 
-std::vector<std::string> buffer_names(const schedule::Plan& plan, const tensor::Program& program) {
+std::vector<std::string> buffer_names(const schedule::CpuPlan& plan, const tensor::Program& program) {
   const std::vector<int> arguments = program.arguments();
   std::vector<std::string> names;
   for (const schedule::Buffer& buffer : plan.buffers) {
@@ -221,7 +221,7 @@ std::vector<std::string> buffer_names(const schedule::Plan& plan, const tensor::
 }
 
 // Whether a step of the kernel's creation makes something for the fast path or its guards.
-bool serves_fast_path(const schedule::Plan& plan, const schedule::Step& made) {
+bool serves_fast_path(const schedule::CpuPlan& plan, const schedule::Step& made) {
   const auto* once = std::get_if<schedule::PackOnce>(&made.work);
   const auto uses_it = [&](const schedule::Step& step) {
     if (once == nullptr) {
@@ -240,7 +240,7 @@ bool serves_fast_path(const schedule::Plan& plan, const schedule::Step& made) {
 
 class PlanWriter {
 public:
-  PlanWriter(const schedule::Plan& plan, const tensor::Program& program)
+  PlanWriter(const schedule::CpuPlan& plan, const tensor::Program& program)
       : plan_(plan), names_(buffer_names(plan, program)) {}
 
   std::string text() {
@@ -317,7 +317,7 @@ private:
               format_bytes(static_cast<double>(buffer.elements) * size_of(buffer.type)));
   }
 
-  const schedule::Plan& plan_;
+  const schedule::CpuPlan& plan_;
   std::vector<std::string> names_;
   PseudoCode out_;
   bool in_guards_ = false;          // The last step was a guard's.
@@ -326,7 +326,7 @@ private:
 
 } // namespace
 
-std::string nest_text(const schedule::Plan& plan, const tensor::Program& program) {
+std::string nest_text(const schedule::CpuPlan& plan, const tensor::Program& program) {
   return PlanWriter(plan, program).text();
 }
 

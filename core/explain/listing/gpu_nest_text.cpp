@@ -17,7 +17,7 @@ namespace gpu = schedule::gpu;
 
 class KernelWriter {
 public:
-  KernelWriter(PseudoCode& out, const gpu::Plan& plan, const gpu::Kernel& kernel)
+  KernelWriter(PseudoCode& out, const gpu::GpuPlan& plan, const gpu::GpuKernel& kernel)
       : out_(out), plan_(plan), name_(kernel.name), nest_(kernel.nest), t_(kernel.tiling),
         traits_(nest_, plan.buffers), geometry_(traits_, t_) {}
 
@@ -44,7 +44,7 @@ public:
     if (t_.threads_k > 1) {
       out_.line("acc = reduce_threads(acc)", "in shared memory");
     }
-    for (const tensor::Expr& step : nest_.finish) {
+    for (const tensor::Expr& step : nest_.epilogue) {
       out_.line("acc = " + formula(step));
     }
     out_.line(element(nest_.write) + " = acc");
@@ -67,7 +67,7 @@ private:
   }
 
   // "T[I[i],j]". Its indices are in the order of their strides.
-  [[nodiscard]] std::string gathered(const gpu::Access& access) const {
+  [[nodiscard]] std::string im2col(const gpu::Access& access) const {
     std::vector<std::int64_t> strides = access.offset.affine.factors;
     strides.resize(nest_.axes.size());
     std::vector<tensor::Axis> axes = nest_.axes;
@@ -86,7 +86,7 @@ private:
       return index_text(access.offset.affine, nest_.axes);
     }
     if (!access.panels && !access.offset.lookups.empty() && access.offset.quotients.empty()) {
-      return gathered(access);
+      return im2col(access);
     }
     if (!access.panels && access.offset.quotients.empty()) {
       return element_text(name, access.offset.affine.factors, nest_.axes);
@@ -138,7 +138,7 @@ private:
   }
 
   PseudoCode& out_;
-  const gpu::Plan& plan_;
+  const gpu::GpuPlan& plan_;
   const std::string& name_;
   const gpu::Nest& nest_;
   const gpu::Tiling& t_;
@@ -148,11 +148,11 @@ private:
 
 } // namespace
 
-std::string nest_text(const gpu::Plan& plan) {
+std::string nest_text(const gpu::GpuPlan& plan) {
   PseudoCode out;
   std::set<int> made; // By guards.
   std::vector<std::string> tested;
-  for (const gpu::Kernel& kernel : plan.kernels) {
+  for (const gpu::GpuKernel& kernel : plan.kernels) {
     if (!kernel.nest.is_guard) {
       KernelWriter(out, plan, kernel).write();
       continue;

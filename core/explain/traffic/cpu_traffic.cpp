@@ -1,9 +1,9 @@
 // A loop keeps an operand in a cache from one turn to the next if all that a turn touches fits there. Then
 // the loop moves only the operand's footprint, and otherwise what a turn moves, once for each turn.
+#include "core/compiler/schedule/cpu/plan.h"
 #include "core/explain/traffic/footprint.h"
 #include "core/explain/traffic/plan_steps.h"
 #include "core/explain/traffic/traffic.h"
-#include "core/compiler/schedule/cpu/plan.h"
 
 #include <algorithm>
 #include <array>
@@ -45,7 +45,7 @@ struct Stream {
 
 class NestTraffic {
 public:
-  NestTraffic(const schedule::Plan& plan, const schedule::Compute& compute)
+  NestTraffic(const schedule::CpuPlan& plan, const schedule::Compute& compute)
       : buffers_(plan.buffers), compute_(compute), nest_(compute.nest), t_(compute.tiling),
         size_(size_of(plan.type)) {
     lay_out_loops();
@@ -237,13 +237,13 @@ double bytes_of(const schedule::Buffer& buffer) {
 }
 
 // All that a call touches. What serves only the kernel's creation or its fallback takes no room in a cache.
-double working_set_bytes(const schedule::Plan& plan) {
+double working_set_bytes(const schedule::CpuPlan& plan) {
   double bytes = real(plan.scratch_bytes);
   std::map<int, double> touched; // By buffer. An argument and its views share one entry, below 0.
-  const auto touch = [&](int buffer, double most_bytes) {
+  const auto touch = [&](int buffer, double max_bytes) {
     const int argument = plan.buffers[buffer].argument;
     double& known = touched[argument >= 0 ? -1 - argument : buffer];
-    known = std::max(known, std::min(bytes_of(plan.buffers[buffer]), most_bytes));
+    known = std::max(known, std::min(bytes_of(plan.buffers[buffer]), max_bytes));
   };
   for (const schedule::Step& step : plan.steps) {
     touch(step.written(), INFINITY);
@@ -270,7 +270,7 @@ double working_set_bytes(const schedule::Plan& plan) {
 
 } // namespace
 
-Traffic estimate_traffic(const schedule::Plan& plan, bool cold) {
+Traffic estimate_traffic(const schedule::CpuPlan& plan, bool cold) {
   std::set<int> arguments; // A view of an argument has its number too.
   Traffic traffic{.levels = {{"L1"}, {"L2"}, {"L3"}, {"memory"}}};
   for (const schedule::Buffer& buffer : plan.buffers) {

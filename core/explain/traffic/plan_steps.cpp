@@ -2,7 +2,7 @@
 
 namespace ridgeline::analysis {
 
-bool is_guard(const schedule::Plan& plan, const schedule::Step& step) {
+bool is_guard(const schedule::CpuPlan& plan, const schedule::Step& step) {
   const auto* once = std::get_if<schedule::PackOnce>(&step.work);
   return plan.buffers[once != nullptr ? once->compute.nest.write.buffer : step.written()].is_guard;
 }
@@ -11,7 +11,7 @@ bool is_packed_once(const schedule::Compute& compute, int read) {
   return compute.packings[read] && compute.side_of(read).pack == schedule::Pack::once;
 }
 
-double packed_bytes(const schedule::Plan& plan, const schedule::Compute& compute, int read) {
+double packed_bytes(const schedule::CpuPlan& plan, const schedule::Compute& compute, int read) {
   const schedule::Packing& packing = compute.packings[read].value();
   const schedule::Side& side = compute.side_of(read);
   const std::int64_t panels = packing.by_blocks

@@ -1,8 +1,8 @@
-// For a GPU and for a user's kernel. A processor's loops are in cpu_traffic.cpp.
+// For a GPU and for a user's kernel. A CPU's loops are in cpu_traffic.cpp.
 #include "core/explain/traffic/traffic.h"
 
-#include "core/explain/traffic/footprint.h"
 #include "core/compiler/schedule/gpu/plan.h"
+#include "core/explain/traffic/footprint.h"
 
 namespace ridgeline::analysis {
 namespace {
@@ -10,7 +10,7 @@ namespace {
 namespace gpu = schedule::gpu;
 
 // A block reads each element that its tile needs once, and keeps it in shared memory or its nearest cache.
-double block_bytes(const gpu::Plan& plan, const gpu::Kernel& kernel) {
+double block_bytes(const gpu::GpuPlan& plan, const gpu::GpuKernel& kernel) {
   const gpu::Traits traits(kernel.nest, plan.buffers);
   const gpu::Geometry geometry(traits, kernel.tiling);
   const auto bytes_of = [&](const gpu::Access& access) {
@@ -31,14 +31,14 @@ double block_bytes(const gpu::Plan& plan, const gpu::Kernel& kernel) {
 
 } // namespace
 
-Traffic estimate_traffic(const gpu::Plan& plan, const Target& target, bool cold) {
+Traffic estimate_traffic(const gpu::GpuPlan& plan, const Target& target, bool cold) {
   Traffic traffic{.levels = {{"cache"}, {"memory"}}};
   double scratch_bytes = 0;
   for (std::size_t i = 0; i < plan.buffers.size(); ++i) {
     (i < plan.arguments ? traffic.data_bytes : scratch_bytes) +=
         static_cast<double>(plan.buffers[i].elements) * size_of(plan.buffers[i].type);
   }
-  for (const gpu::Kernel& kernel : plan.kernels) {
+  for (const gpu::GpuKernel& kernel : plan.kernels) {
     traffic.levels[0].bytes += block_bytes(plan, kernel);
   }
   const double kept =

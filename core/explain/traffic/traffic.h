@@ -6,9 +6,9 @@
 #include <vector>
 
 namespace ridgeline::schedule {
-struct Plan;
+struct CpuPlan;
 namespace gpu {
-struct Plan;
+struct GpuPlan;
 }
 } // namespace ridgeline::schedule
 
@@ -29,8 +29,8 @@ struct Traffic {
 };
 
 // `cold` says that the caches are flushed before each call.
-[[nodiscard]] Traffic estimate_traffic(const schedule::Plan& plan, bool cold);
-[[nodiscard]] Traffic estimate_traffic(const schedule::gpu::Plan& plan, const Target& target, bool cold);
+[[nodiscard]] Traffic estimate_traffic(const schedule::CpuPlan& plan, bool cold);
+[[nodiscard]] Traffic estimate_traffic(const schedule::gpu::GpuPlan& plan, const Target& target, bool cold);
 // For a kernel that only says how many bytes it moves. They come from the nearest level that holds them.
 [[nodiscard]] Traffic declared_traffic(double bytes, const Target& target, bool cold);
 

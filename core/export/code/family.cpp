@@ -2,12 +2,12 @@
 
 #include "core/base/error.h"
 #include "core/base/text.h"
-#include "core/export/embedded.h"
 #include "core/export/code/fields.h"
-#include "core/export/folder.h"
 #include "core/export/code/linker.h"
-#include "core/export/names.h"
 #include "core/export/code/sources.h"
+#include "core/export/embedded.h"
+#include "core/export/folder.h"
+#include "core/export/names.h"
 #include "core/task/task.h"
 
 #include <fmt/core.h>
@@ -18,7 +18,7 @@ namespace ridgeline::exporting {
 namespace {
 
 struct Member {
-  Kernel kernel;
+  ExportedKernel kernel;
   Task task;
   Fields fields;
   std::vector<std::string> shape; // Its value of each key that tells the members apart.
@@ -132,7 +132,8 @@ std::vector<std::filesystem::path> write_family(store::Library& library, const O
   const std::string name = kernel_name(library, order);
   std::vector<Member> members;
   for (const store::StudyId id : order.studies()) {
-    const Kernel kernel = find_kernel(library, {.study = id, .format = order.format, .target = order.target});
+    const ExportedKernel kernel =
+        find_kernel(library, {.study = id, .format = order.format, .target = order.target});
     members.push_back({kernel, parse_task_text(kernel.study.task), interface_fields(kernel, name)});
   }
   const std::vector<std::string> keys = shape_keys(members);
@@ -141,7 +142,7 @@ std::vector<std::filesystem::path> write_family(store::Library& library, const O
       member.shape.push_back(member.task.keys.at(key));
     }
   }
-  // The first that fits the shape and the processor is used.
+  // The first that fits the shape and the CPU is used.
   std::ranges::stable_sort(members, {}, [](const Member& member) {
     return std::pair(-member.kernel.study.target.vector_bytes(), member.kernel.study.best->time_s);
   });

@@ -1,5 +1,5 @@
 // The `lib` format for several studies of one operator: a library that picks its kernel by the shape that it
-// is given and by the processor's instructions.
+// is given and by the CPU's instructions.
 #pragma once
 
 #include "core/export/export.h"

@@ -137,7 +137,7 @@ std::vector<Tensor> argument_tensors(const store::Study& study) {
   return tensors;
 }
 
-Fields interface_fields(const Kernel& kernel, const std::string& name) {
+Fields interface_fields(const ExportedKernel& kernel, const std::string& name) {
   Fields fields{{"NAME", name},
                 {"TASK", comment_text(kernel.study.task)},
                 {"CONFIG", comment_text(to_string(kernel.study.knobs, kernel.config))},

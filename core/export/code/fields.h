@@ -1,8 +1,8 @@
 // What the templates of an export are filled with.
 #pragma once
 
-#include "core/export/kernel.h"
 #include "core/compiler/tensor/program.h"
+#include "core/export/kernel.h"
 
 namespace ridgeline::exporting {
 
@@ -20,6 +20,6 @@ using Fields = std::map<std::string, std::string>;
 [[nodiscard]] std::vector<tensor::Tensor> argument_tensors(const store::Study& study);
 
 // The name, task, config and tensors, and the parameters of `create` and `run`.
-[[nodiscard]] Fields interface_fields(const Kernel& kernel, const std::string& name);
+[[nodiscard]] Fields interface_fields(const ExportedKernel& kernel, const std::string& name);
 
 } // namespace ridgeline::exporting

@@ -2,8 +2,8 @@
 
 #include "core/base/error.h"
 #include "core/base/text.h"
-#include "core/export/embedded.h"
 #include "core/export/code/fields.h"
+#include "core/export/embedded.h"
 #include "core/export/folder.h"
 #include "core/export/names.h"
 
@@ -48,26 +48,26 @@ std::string buffer_table(const store::Study& study, const Unit& unit) {
 // A generated kernel's grid and block have one dimension, and its operands are all buffers.
 void add_launches(Fields& fields, const Unit& unit) {
   const bool is_cuda = unit.language == Language::cuda;
-  std::size_t most_operands = 1;
+  std::size_t max_operands = 1;
   for (const Launch& launch : unit.launches) {
     std::vector<std::string> buffers;
     for (const Operand& operand : launch.operands) {
       buffers.push_back(std::to_string(operand.buffer));
     }
-    most_operands = std::max(most_operands, buffers.size());
+    max_operands = std::max(max_operands, buffers.size());
     fields["LAUNCHES"] += fmt::format(
         "    {{{}, {}, {}, {}{}, {{{}}}}},\n",
         is_cuda ? "(const void *)" + launch.kernel : c_string(launch.kernel), launch.grid[0], launch.block[0],
         is_cuda ? fmt::format("{}, ", launch.shared_bytes) : "", buffers.size(), join(buffers, ", "));
   }
-  fields["MOST_OPERANDS"] = std::to_string(most_operands);
+  fields["MOST_OPERANDS"] = std::to_string(max_operands);
 }
 
 } // namespace
 
 std::vector<std::filesystem::path> write_gpu_source(store::Library& library, const Order& order) {
   const std::string name = kernel_name(library, order);
-  const Kernel kernel = find_kernel(library, order);
+  const ExportedKernel kernel = find_kernel(library, order);
   if (!kernel.artefact.unit) {
     throw InputError(
         fmt::format("study {} keeps no source for its kernel; tune the task again", order.study));

@@ -1,10 +1,10 @@
 #include "core/export/code/lib.h"
 
 #include "core/export/code/family.h"
-#include "core/export/folder.h"
 #include "core/export/code/linker.h"
 #include "core/export/code/network.h"
 #include "core/export/code/sources.h"
+#include "core/export/folder.h"
 
 #include <algorithm>
 
@@ -19,7 +19,7 @@ std::vector<std::filesystem::path> write_lib(store::Library& library, const Orde
     return write_family(library, order);
   }
   const std::string name = kernel_name(library, order);
-  const Kernel kernel = find_kernel(library, order);
+  const ExportedKernel kernel = find_kernel(library, order);
   const Sources sources = make_sources(kernel, name);
   const Binaries binaries = link_kernel({kernel.artefact.object, sources.wrapper, kernel.artefact.isa}, name);
   return write_files(order, {{name + ".h", sources.header},

@@ -2,12 +2,12 @@
 
 #include "core/base/text.h"
 #include "core/base/units.h"
-#include "core/export/embedded.h"
 #include "core/export/code/fields.h"
-#include "core/export/folder.h"
 #include "core/export/code/linker.h"
-#include "core/export/names.h"
 #include "core/export/code/network_tables.h"
+#include "core/export/embedded.h"
+#include "core/export/folder.h"
+#include "core/export/names.h"
 #include "core/network/run/arrays.h"
 #include "core/network/run/ready.h"
 
@@ -20,7 +20,7 @@ namespace ridgeline::exporting {
 namespace {
 
 // Code and data must lie within 2 GiB of each other.
-constexpr std::int64_t most_weights_bytes = 2000LL << 20;
+constexpr std::int64_t max_weights_bytes = 2000LL << 20;
 
 void add_ports(Fields& fields, const network::Frame& frame) {
   std::set<std::string> taken{fields.at("NAME"), "batch"};
@@ -76,7 +76,7 @@ void add_needs(Fields& fields, NetworkParts& parts, const network::Frame& frame,
   vendors.erase("");
   if (frame.driver == "cpu") {
     fields["CAN_RUN"] = fmt::format("has_{}()", fmt::join(isas, "() && has_"));
-    fields["NEEDS"] = fmt::format("a processor with {}", fmt::join(isas, " and "));
+    fields["NEEDS"] = fmt::format("a CPU with {}", fmt::join(isas, " and "));
     parts.sources = {"network.c", "cpu.c", "moves.c"};
   } else {
     fields["CAN_RUN"] = "1";
@@ -113,10 +113,10 @@ std::vector<std::filesystem::path> write_network(store::Library& library, const 
   network::Weights weights;
   const network::Frame& frame = ready.plan.frame;
   const network::Package package = network::assemble(ready.plan, weights);
-  if (weights.bytes() > most_weights_bytes) {
+  if (weights.bytes() > max_weights_bytes) {
     throw InputError(fmt::format("the weights are {}, and a library holds at most {}",
                                  format_bytes(static_cast<double>(weights.bytes())),
-                                 format_bytes(most_weights_bytes)));
+                                 format_bytes(max_weights_bytes)));
   }
   const std::string note = network::untuned_note(ready.rows);
   if (order.warning && !note.empty()) {

@@ -5,7 +5,7 @@
 
 namespace ridgeline::exporting {
 
-// Defines `network`. Its weights are `rl_weights`, and on the processor, code N is `rl_kernel_N`.
+// Defines `network`. Its weights are `rl_weights`, and on the CPU, code N is `rl_kernel_N`.
 [[nodiscard]] std::string network_tables(const network::Frame& frame, const network::Package& package,
                                          std::int64_t weights_bytes);
 

@@ -2,8 +2,8 @@
 
 #include "core/base/error.h"
 #include "core/base/text.h"
-#include "core/export/embedded.h"
 #include "core/export/code/fields.h"
+#include "core/export/embedded.h"
 #include "core/export/names.h"
 #include "core/space/trial/isa.h"
 
@@ -13,7 +13,8 @@
 
 namespace ridgeline::exporting {
 
-Sources make_sources(const Kernel& kernel, const std::string& name, const std::vector<std::string>& keys) {
+Sources make_sources(const ExportedKernel& kernel, const std::string& name,
+                     const std::vector<std::string>& keys) {
   const store::Study& study = kernel.study;
   const std::string& isa = kernel.artefact.isa;
   if (std::ranges::count(all_isas(), isa, &Isa::name) == 0) {
@@ -22,7 +23,7 @@ Sources make_sources(const Kernel& kernel, const std::string& name, const std::v
   }
   Fields fields = interface_fields(kernel, name);
   fields["ISA"] = isa;
-  fields["NEEDS"] = "a processor with " + isa;
+  fields["NEEDS"] = "a CPU with " + isa;
   fields["KEYS"] = keys.empty() ? "" : join(keys, ", ") + ",";
   fields["DEVICE"] = comment_text(fmt::format("{}; {}; {} thread{}", study.device_model, isa,
                                               study.target.threads, study.target.threads == 1 ? "" : "s"));

@@ -13,7 +13,7 @@ struct Sources {
 };
 
 // `name` has passed check_export_name. `keys` are the numbers that pick the kernel, in a library of several.
-[[nodiscard]] Sources make_sources(const Kernel& kernel, const std::string& name,
+[[nodiscard]] Sources make_sources(const ExportedKernel& kernel, const std::string& name,
                                    const std::vector<std::string>& keys = {});
 
 } // namespace ridgeline::exporting

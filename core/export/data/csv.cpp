@@ -11,7 +11,7 @@ std::string number(std::optional<double> value) {
   return value ? fmt::format("{}", *value) : "";
 }
 
-std::string row(const store::Study& study, const Trial& trial) {
+std::string csv_row(const store::Study& study, const Trial& trial) {
   const bool ok = trial.status == Status::ok;
   std::string line =
       fmt::format("{},{},{},{},{},{}", trial.number, to_string(trial.status), ok ? number(trial.time_s) : "",
@@ -42,7 +42,7 @@ std::string study_csv(store::Library& library, const store::Study& study) {
     text += "," + csv_text(knob.name);
   }
   text += ",cause\n";
-  library.for_each_trial(study.id, [&](const Trial& trial) { text += row(study, trial); });
+  library.for_each_trial(study.id, [&](const Trial& trial) { text += csv_row(study, trial); });
   return text;
 }
 

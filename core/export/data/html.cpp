@@ -1,13 +1,13 @@
 #include "core/export/data/html.h"
 
-#include "core/tuner/analysis/importance.h"
 #include "core/base/error.h"
 #include "core/base/units.h"
 #include "core/base/version.h"
-#include "core/export/embedded.h"
 #include "core/export/code/fields.h"
-#include "core/export/markup.h"
 #include "core/export/data/svg_charts.h"
+#include "core/export/embedded.h"
+#include "core/export/markup.h"
+#include "core/tuner/analysis/importance.h"
 #include "core/tuner/study/work.h"
 
 #include <fmt/chrono.h>
@@ -17,7 +17,7 @@
 namespace ridgeline::exporting {
 namespace {
 
-constexpr std::size_t most_cells = 10'000;
+constexpr std::size_t max_cells = 10'000;
 
 std::string figure(const std::string& value, const std::string& caption) {
   return fmt::format("<div><b>{}</b>{}</div>", xml_text(value), xml_text(caption));
@@ -28,7 +28,7 @@ std::string row(const std::string& name, const std::string& value) {
                        : fmt::format("<tr><th>{}</th><td>{}</td></tr>\n", xml_text(name), xml_text(value));
 }
 
-std::string figures_of(const store::Study& study, const store::Best& best) {
+std::string headline_figures(const store::Study& study, const store::Best& best) {
   std::string text;
   const auto gflops = study.gflops(best.time_s);
   text += gflops ? figure(format_number(*gflops), "GFLOPS") : "";
@@ -61,8 +61,7 @@ std::string heatmaps_of(const analysis::Columns& columns, const std::vector<std:
   std::string text;
   for (const auto& [first, second] : {std::pair(0U, 1U), {0U, 2U}, {1U, 2U}, {0U, 3U}}) {
     if (second < knobs.size() &&
-        columns.knobs[knobs[first]].values.size() * columns.knobs[knobs[second]].values.size() <=
-            most_cells) {
+        columns.knobs[knobs[first]].values.size() * columns.knobs[knobs[second]].values.size() <= max_cells) {
       text += heatmap_svg(columns, knobs[first], knobs[second]);
     }
   }
@@ -124,7 +123,7 @@ std::string html_text(store::Library& library, const Order& order) {
   return fill(embedded::report_template,
               {{"TITLE", xml_text(study.title)},
                {"DEVICE", xml_text(study.device_model)},
-               {"FIGURES", figures_of(study, *study.best)},
+               {"FIGURES", headline_figures(study, *study.best)},
                {"CURVE", curve_svg(study, columns)},
                {"HEATMAPS", heatmaps_of(columns, telling_knobs(columns, importance))},
                {"TRIAL", std::to_string(study.best->trial)},

@@ -1,8 +1,8 @@
 #include "core/export/data/json.h"
 
 #include "core/base/version.h"
-#include "core/export/data/json_values.h"
 #include "core/device/measure/devices.h"
+#include "core/export/data/json_values.h"
 
 #include <fmt/core.h>
 
@@ -105,13 +105,13 @@ std::string summary_json(const store::Study& study) {
   return dump(summary_of(study));
 }
 
-std::string network_json(const store::Study& study, const network::Ledger& ledger) {
+std::string network_json(const store::Study& study, const network::LayerReport& layer_report) {
   Json json = summary_of(study);
-  json["estimated"] = ledger.is_estimated;
-  json["layer_trials"] = ledger.layer_trials;
-  json["arena_bytes"] = ledger.arena_bytes;
-  json["alternatives_s"] = ledger.alternatives_s;
-  json["layers"] = Json::parse(network::rows_json(ledger.rows));
+  json["estimated"] = layer_report.is_estimated;
+  json["layer_trials"] = layer_report.layer_trials;
+  json["arena_bytes"] = layer_report.arena_bytes;
+  json["alternatives_s"] = layer_report.alternatives_s;
+  json["layers"] = Json::parse(network::rows_json(layer_report.rows));
   return dump(json);
 }
 
@@ -190,8 +190,9 @@ std::string builds_json(const std::string& task, const study::Builds& builds) {
 }
 
 std::string study_json(store::Library& library, const store::Study& study) {
-  const std::string summary =
-      study.is_network() ? network_json(study, network::ledger_of(library, study.id)) : summary_json(study);
+  const std::string summary = study.is_network()
+                                  ? network_json(study, network::layer_report_of(library, study.id))
+                                  : summary_json(study);
   std::string text = fmt::format(R"({{"format":"ridgeline-study","format_version":{},"ridgeline":"{}",)"
                                  "\n\"study\":{},\n\"settings\":{},\n\"space\":{},\n\"trials\":[",
                                  format_version, version(), summary, dump(settings_of(study)),

@@ -10,7 +10,7 @@ namespace ridgeline::exporting {
 
 [[nodiscard]] std::string summary_json(const store::Study& study);
 // The same, with a network's layers.
-[[nodiscard]] std::string network_json(const store::Study& study, const network::Ledger& ledger);
+[[nodiscard]] std::string network_json(const store::Study& study, const network::LayerReport& layer_report);
 // The same, with why it is stale.
 [[nodiscard]] std::string result_json(const store::Study& study, const std::string& stale_cause);
 [[nodiscard]] std::string offer_json(const std::string& task, const results::Offer& offer);

@@ -1,8 +1,8 @@
 #include "core/export/data/svg_charts.h"
 
-#include "core/tuner/analysis/slices.h"
 #include "core/base/units.h"
 #include "core/export/markup.h"
+#include "core/tuner/analysis/slices.h"
 
 #include <fmt/core.h>
 
@@ -17,7 +17,7 @@ constexpr double left = 64;
 constexpr double top = 12;
 constexpr double below = 44;
 
-double least_cost(const analysis::Columns& columns) {
+double min_cost(const analysis::Columns& columns) {
   return std::ranges::min(columns.time_s, {}, [](double cost) { return cost > 0 ? cost : HUGE_VAL; });
 }
 
@@ -65,9 +65,9 @@ std::string curve_svg(const store::Study& study, const analysis::Columns& column
   constexpr double width = 860;
   constexpr double height = 280;
   const bool has_work = study.objective == "time" && study.flops.value_or(0) > 0;
-  const double work = has_work ? *study.flops * 1e-9 : 100 * least_cost(columns);
+  const double work = has_work ? *study.flops * 1e-9 : 100 * min_cost(columns);
   const double vendor = has_work && study.baseline.vendor_time_s ? work / *study.baseline.vendor_time_s : 0;
-  const double highest = std::max(work / least_cost(columns), vendor);
+  const double highest = std::max(work / min_cost(columns), vendor);
   const double step = tick_step(highest);
   const auto steps = static_cast<int>(std::ceil(highest / step - 1e-9));
   const auto count = static_cast<double>(columns.size());
@@ -125,7 +125,7 @@ std::string heatmap_svg(const analysis::Columns& columns, std::size_t across, st
   const std::vector<std::uint32_t> ys = tried(columns, down);
   const double cell_width = width / static_cast<double>(xs.size());
   const double cell_height = height / static_cast<double>(ys.size());
-  const double best = least_cost(columns);
+  const double best = min_cost(columns);
   const auto name = [](const Knob& knob, std::uint32_t position) {
     const std::string text = to_string(knob.values[position]);
     return text.size() > 8 ? text.substr(0, 6) + "…" : text;

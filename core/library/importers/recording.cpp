@@ -1,15 +1,15 @@
 #include "core/library/importers/recording.h"
 
 #include "core/base/text.h"
+#include "core/library/importers/csv/table.h"
 #include "core/library/importers/kernel_tuner/kernel_tuner.h"
-#include "core/library/importers/tvm/log.h"
 #include "core/library/importers/study_json/study_json.h"
 #include "core/library/importers/t4/t4.h"
-#include "core/library/importers/csv/table.h"
+#include "core/library/importers/tvm/log.h"
 
 #include <fmt/core.h>
 
-namespace ridgeline::formats {
+namespace ridgeline::importers {
 namespace {
 
 namespace fs = std::filesystem;
@@ -25,7 +25,8 @@ class FileReader {
 public:
   FileReader(const fs::path& path, Recording& recording, const TrialSink& sink)
       : path_(path), reader_(path), recording_(recording),
-        builder_(recording, sink, sink ? Spool::Place::disk : Spool::Place::memory), t4_(builder_) {}
+        builder_(recording, sink, sink ? StagingFile::Place::disk : StagingFile::Place::memory),
+        t4_(builder_) {}
 
   void read() {
     if (reader_.at_end()) {
@@ -183,4 +184,4 @@ std::shared_ptr<const Recording> read_recording(const fs::path& path, const Tabl
   return std::make_shared<const Recording>(std::move(recordings.front()));
 }
 
-} // namespace ridgeline::formats
+} // namespace ridgeline::importers

@@ -7,7 +7,7 @@
 #include <functional>
 #include <memory>
 
-namespace ridgeline::formats {
+namespace ridgeline::importers {
 
 // What a CSV table's headings may leave open. Each is found from them if it is not given.
 struct TableOptions {
@@ -28,4 +28,4 @@ using TrialSink = std::function<void(Trial)>;
 [[nodiscard]] std::shared_ptr<const Recording>
 read_recording(const std::filesystem::path& path, const TableOptions& table = {}, const TrialSink& sink = {});
 
-} // namespace ridgeline::formats
+} // namespace ridgeline::importers

@@ -9,7 +9,7 @@
 #include <cmath>
 #include <unordered_set>
 
-namespace ridgeline::formats {
+namespace ridgeline::importers {
 namespace {
 
 // Sums at both levels, so that the order of neither knobs nor entries matters. Libraries store the result.
@@ -49,7 +49,7 @@ void count_skip(Recording& recording, std::int64_t line, std::string cause) {
   if (recording.skipped++ == 0) {
     recording.first_skip = std::move(cause);
   }
-  if (line > 0 && recording.skipped_lines.size() < most_lines_named) {
+  if (line > 0 && recording.skipped_lines.size() < max_lines_named) {
     recording.skipped_lines.push_back(line);
   }
 }
@@ -58,8 +58,8 @@ void add_doubt(Recording& recording, const std::string& doubt) {
   recording.doubt += (recording.doubt.empty() ? "" : "; ") + doubt;
 }
 
-RecordingBuilder::RecordingBuilder(Recording& recording, TrialSink sink, Spool::Place place)
-    : recording_(recording), sink_(std::move(sink)), spool_(place) {}
+RecordingBuilder::RecordingBuilder(Recording& recording, TrialSink sink, StagingFile::Place place)
+    : recording_(recording), sink_(std::move(sink)), staging_file_(place) {}
 
 bool RecordingBuilder::is_knob(std::string_view name) const {
   return std::ranges::find(recording_.knobs, name, &Knob::name) != recording_.knobs.end();
@@ -97,7 +97,7 @@ bool RecordingBuilder::add(const Json& settings, Trial trial) {
     trial.config.push_back(number(knob, settings[recording_.knobs[knob].name]));
   }
   hashes_.push_back(short_hash(trial.config));
-  spool_.add({.trial = std::move(trial)});
+  staging_file_.add({.trial = std::move(trial)});
   return true;
 }
 
@@ -106,7 +106,7 @@ void RecordingBuilder::skip(std::string cause) {
 }
 
 Trial RecordingBuilder::take(std::size_t entry, const Correction& correct) {
-  Trial trial = spool_.take().trial;
+  Trial trial = staging_file_.take().trial;
   if (correct) {
     correct(entry, trial);
   }
@@ -134,7 +134,7 @@ RecordingBuilder::settle_repeats(bool keeps_fastest, const Correction& correct) 
       }
     }
   }
-  spool_.rewind();
+  staging_file_.rewind();
   return holders;
 }
 
@@ -182,4 +182,4 @@ void RecordingBuilder::finish(bool keeps_fastest, const Correction& correct) {
   recording_.fingerprint = fingerprint.text();
 }
 
-} // namespace ridgeline::formats
+} // namespace ridgeline::importers

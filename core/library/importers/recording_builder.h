@@ -9,7 +9,7 @@
 #include <deque>
 #include <unordered_map>
 
-namespace ridgeline::formats {
+namespace ridgeline::importers {
 
 // Counts an entry that is left out. `line` is 0 if it is not known.
 void count_skip(Recording& recording, std::int64_t line, std::string cause);
@@ -22,7 +22,7 @@ public:
   using Correction = std::function<void(std::size_t, Trial&)>;
 
   // `place` is where the entries wait for the end of the file.
-  RecordingBuilder(Recording& recording, TrialSink sink, Spool::Place place);
+  RecordingBuilder(Recording& recording, TrialSink sink, StagingFile::Place place);
 
   [[nodiscard]] std::size_t knobs() const { return recording_.knobs.size(); }
   [[nodiscard]] std::size_t entries() const { return hashes_.size(); }
@@ -50,10 +50,10 @@ private:
 
   Recording& recording_;
   TrialSink sink_;
-  Spool spool_;
+  StagingFile staging_file_;
   std::deque<std::uint32_t> hashes_; // Of each entry's config, which is all that memory must hold of it.
   std::int64_t line_ = 0;
   std::vector<std::map<Value, std::uint32_t>> numbers_;
 };
 
-} // namespace ridgeline::formats
+} // namespace ridgeline::importers

@@ -7,18 +7,18 @@
 #include <fstream>
 #include <sstream>
 
-namespace ridgeline::formats {
+namespace ridgeline::importers {
 
 constexpr std::size_t chunk_bytes = 256 << 10;
 
-static auto fields(Spooled& x) {
+static auto fields(StagedTrial& x) {
   Trial& trial = x.trial;
-  return std::tie(x.pile, trial.config, trial.status, trial.time_s, trial.ci_s, trial.samples_s,
+  return std::tie(x.staged_import, trial.config, trial.status, trial.time_s, trial.ci_s, trial.samples_s,
                   trial.metrics, trial.log, trial.phases, x.record.hash, x.record.line);
 }
 
 // The file loses its name at once, so that nothing is left behind however the process ends.
-Spool::Spool(Place place) {
+StagingFile::StagingFile(Place place) {
   if (place == Place::memory) {
     stream_ = std::make_unique<std::stringstream>();
   } else {
@@ -28,14 +28,14 @@ Spool::Spool(Place place) {
   check();
 }
 
-void Spool::check() const {
+void StagingFile::check() const {
   if (!*stream_) {
     throw WorkError(std::string("cannot hold the trials in the temporary folder: ") + std::strerror(errno) +
                     "; TMPDIR names another");
   }
 }
 
-void Spool::add(Spooled item) {
+void StagingFile::add(StagedTrial item) {
   const std::string bytes = measure::wire::encode(std::move(item));
   const std::size_t size = bytes.size();
   unwritten_.append(reinterpret_cast<const char*>(&size), sizeof size).append(bytes);
@@ -45,13 +45,13 @@ void Spool::add(Spooled item) {
   }
 }
 
-void Spool::write() {
+void StagingFile::write() {
   stream_->write(unwritten_.data(), std::ssize(unwritten_));
   unwritten_.clear();
   check();
 }
 
-Spooled Spool::take() {
+StagedTrial StagingFile::take() {
   if (!std::exchange(is_read_, true)) {
     write();
     stream_->flush().rdbuf()->pubseekpos(0);
@@ -61,7 +61,7 @@ Spooled Spool::take() {
   std::string bytes(*stream_ ? size : 0, '\0');
   stream_->read(bytes.data(), std::ssize(bytes));
   check();
-  return measure::wire::decode<Spooled>(bytes);
+  return measure::wire::decode<StagedTrial>(bytes);
 }
 
-} // namespace ridgeline::formats
+} // namespace ridgeline::importers

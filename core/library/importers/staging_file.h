@@ -7,22 +7,22 @@
 #include <iostream>
 #include <memory>
 
-namespace ridgeline::formats {
+namespace ridgeline::importers {
 
-struct Spooled {
-  std::size_t pile = 0; // Which of its file's studies it belongs to.
+struct StagedTrial {
+  std::size_t staged_import = 0; // Which of its file's studies it belongs to.
   Trial trial;
   store::Record record; // Its line is empty unless it is from a log.
 };
 
 // First in, first out: all is added before any is taken. All throw WorkError if the disk is full.
-class Spool {
+class StagingFile {
 public:
   enum class Place : std::uint8_t { disk, memory };
 
-  explicit Spool(Place place);
-  void add(Spooled item);
-  [[nodiscard]] Spooled take();
+  explicit StagingFile(Place place);
+  void add(StagedTrial item);
+  [[nodiscard]] StagedTrial take();
   // The next `take` gives the first item again.
   void rewind() { is_read_ = false; }
 
@@ -35,4 +35,4 @@ private:
   bool is_read_ = false;
 };
 
-} // namespace ridgeline::formats
+} // namespace ridgeline::importers

@@ -8,7 +8,7 @@
 #include <cmath>
 #include <numeric>
 
-namespace ridgeline::formats {
+namespace ridgeline::importers {
 
 constexpr double largest_whole = 9e15;
 
@@ -115,4 +115,4 @@ std::string plain_word(std::string_view text) {
   return word;
 }
 
-} // namespace ridgeline::formats
+} // namespace ridgeline::importers

@@ -4,7 +4,7 @@
 #include "core/base/files/json_reader.h"
 #include "core/space/trial/trial.h"
 
-namespace ridgeline::formats {
+namespace ridgeline::importers {
 
 // Python takes 2 and 2.0 for one value, so they are one here. A tuple or None becomes its text.
 [[nodiscard]] Value value_of(const Json& json);
@@ -26,4 +26,4 @@ void settle_samples(Trial& trial);
 // In lower case, with no padding.
 [[nodiscard]] std::string plain_word(std::string_view text);
 
-} // namespace ridgeline::formats
+} // namespace ridgeline::importers

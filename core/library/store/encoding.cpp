@@ -65,11 +65,11 @@ std::optional<std::vector<Knob>> decode_knobs(const std::string& text) {
 }
 
 std::string encode_config(const Config& config) {
-  constexpr std::size_t most_digits = 10;
-  std::string text(2 + config.size() * (most_digits + 1), ',');
+  constexpr std::size_t max_digits = 10;
+  std::string text(2 + config.size() * (max_digits + 1), ',');
   char* at = text.data();
   for (const std::uint32_t position : config) {
-    at = std::to_chars(at + 1, at + 1 + most_digits, position).ptr;
+    at = std::to_chars(at + 1, at + 1 + max_digits, position).ptr;
   }
   text.resize(std::max<std::size_t>(at - text.data(), 1) + 1);
   text.front() = '[';

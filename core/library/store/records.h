@@ -95,7 +95,7 @@ struct Study {
   TimingOptions timing;
   bool recorded = false; // Its times came from a file, not from measuring.
   // Of a recorded space, as Recording has them. `task` is then the file's path, and `device_model` the
-  // recorded device. For a user's kernel they are Kernel::fingerprint and the function's name.
+  // recorded device. For a user's kernel they are SourceKernel::fingerprint and the function's name.
   std::string fingerprint;
   std::string kernel;
   Budget budget; // In all, resumes included.

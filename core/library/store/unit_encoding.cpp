@@ -12,10 +12,31 @@ NLOHMANN_JSON_SERIALIZE_ENUM(Language, {{Language::c, "c"},
 NLOHMANN_JSON_SERIALIZE_ENUM(Operand::Kind, {{Operand::Kind::buffer, "buffer"},
                                              {Operand::Kind::scalar, "scalar"},
                                              {Operand::Kind::local, "local"}})
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Gpu, language, architecture, is_processor, has_f64, compute_units,
-                                   vector_bytes, most_threads, most_block, most_grid, shared_bytes,
-                                   most_buffer_bytes, rated_bytes_per_s)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Copy, to_device, pinned, bytes)
+
+// Calls `visit` with each stored key and its member.
+static void each_field(auto& gpu, const auto& visit) {
+  visit("language", gpu.language);
+  visit("architecture", gpu.architecture);
+  visit("is_processor", gpu.is_cpu);
+  visit("has_f64", gpu.has_f64);
+  visit("compute_units", gpu.compute_units);
+  visit("vector_bytes", gpu.vector_bytes);
+  visit("most_threads", gpu.max_threads);
+  visit("most_block", gpu.max_block);
+  visit("most_grid", gpu.max_grid);
+  visit("shared_bytes", gpu.shared_bytes);
+  visit("most_buffer_bytes", gpu.max_buffer_bytes);
+  visit("rated_bytes_per_s", gpu.rated_bytes_per_s);
+}
+
+static void to_json(nlohmann::json& json, const Gpu& gpu) {
+  each_field(gpu, [&](const char* key, const auto& member) { json[key] = member; });
+}
+
+static void from_json(const nlohmann::json& json, Gpu& gpu) {
+  each_field(gpu, [&](const char* key, auto& member) { json.at(key).get_to(member); });
+}
 
 static void to_json(nlohmann::json& json, const Operand& operand) {
   json = {{"kind", operand.kind},

@@ -1,1 +1,1 @@
-ridgeline_library(graph ridgeline_trial ridgeline_base)
+ridgeline_library(graph ridgeline_tensor)

@@ -9,8 +9,8 @@ namespace ridgeline::graph {
 namespace {
 
 // A formula names an input by one digit, and an expression has a limit on its terms.
-constexpr std::size_t most_map_inputs = 10;
-constexpr std::size_t most_formula_bytes = 200;
+constexpr std::size_t max_map_inputs = 10;
+constexpr std::size_t max_formula_bytes = 200;
 
 const std::map<std::string, std::string> activations{{"relu($0)", "relu"},
                                                      {"min(max($0, 0.0), 6.0)", "relu6"},
@@ -173,7 +173,7 @@ private:
       }
       return "$" + std::to_string(known);
     });
-    return mentions == 1 && first.inputs.size() <= most_map_inputs && own.size() <= most_formula_bytes;
+    return mentions == 1 && first.inputs.size() <= max_map_inputs && own.size() <= max_formula_bytes;
   }
 
   // Empty unless it is a constant with one element for each channel, or one for all.

@@ -155,9 +155,9 @@ Fact compared(const Transcript::Tensor& small, const Transcript::Tensor& large) 
 }
 
 // The rules for one operator, whose inputs have known shapes.
-class Rule {
+class SizeRule {
 public:
-  Rule(const Transcript::Step& small, const Transcript::Step& large, std::vector<Fact> inputs)
+  SizeRule(const Transcript::Step& small, const Transcript::Step& large, std::vector<Fact> inputs)
       : step_(small), large_(large), role_(role_of(small.op)), inputs_(std::move(inputs)) {}
 
   // Whether the shapes that the outputs have in the two readings tell those at every batch size.
@@ -377,7 +377,7 @@ public:
     if (outputs.empty()) {
       return;
     }
-    const Rule rule(step, large, inputs);
+    const SizeRule rule(step, large, inputs);
     const bool has_lost_axis = std::ranges::any_of(inputs, &Fact::loses_batch_axis);
     const bool are_known = std::ranges::all_of(inputs, &Fact::has_known_shape) &&
                            std::ranges::all_of(outputs, &Fact::has_known_shape) &&

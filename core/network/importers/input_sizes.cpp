@@ -5,7 +5,7 @@
 
 #include <algorithm>
 
-namespace ridgeline::formats::models {
+namespace ridgeline::importers::models {
 namespace {
 
 // "[batch, 3, 224, 224]"
@@ -129,4 +129,4 @@ Builder InputSizes::builder() const {
   return {advice_, stretched_batch_, is_stretched_};
 }
 
-} // namespace ridgeline::formats::models
+} // namespace ridgeline::importers::models

@@ -3,7 +3,7 @@
 
 #include "core/network/importers/operations/builder.h"
 
-namespace ridgeline::formats::models {
+namespace ridgeline::importers::models {
 
 struct Dimension {
   std::int64_t size = -1; // Negative if the file leaves it open.
@@ -39,4 +39,4 @@ private:
   std::string advice_;
 };
 
-} // namespace ridgeline::formats::models
+} // namespace ridgeline::importers::models

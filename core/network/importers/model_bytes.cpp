@@ -1,7 +1,7 @@
 #include "core/network/importers/model_bytes.h"
 
-#include "core/base/files/byte_stream.h"
 #include "core/base/error.h"
+#include "core/base/files/byte_stream.h"
 #include "core/base/hash.h"
 
 #include <fmt/format.h>
@@ -11,7 +11,7 @@
 #include <cstring>
 #include <fstream>
 
-namespace ridgeline::formats::models {
+namespace ridgeline::importers::models {
 namespace {
 
 namespace fs = std::filesystem;
@@ -33,7 +33,7 @@ bool is_within(const fs::path& path, const fs::path& folder) {
 std::string ModelBytes::read_model() {
   std::error_code error;
   const auto size = static_cast<std::int64_t>(fs::file_size(model_, error));
-  if (!error && size >= 2 && size < most_file_bytes && read_part(model_, 0, 2) != "\x1f\x8b") {
+  if (!error && size >= 2 && size < max_file_bytes && read_part(model_, 0, 2) != "\x1f\x8b") {
     return hashed(read_part(model_, 0, size));
   }
   std::string bytes;
@@ -87,4 +87,4 @@ std::string ModelBytes::fingerprint() const {
   return fmt::format("{:016x}", hash_);
 }
 
-} // namespace ridgeline::formats::models
+} // namespace ridgeline::importers::models

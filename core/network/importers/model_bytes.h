@@ -6,7 +6,7 @@
 #include <filesystem>
 #include <string>
 
-namespace ridgeline::formats::models {
+namespace ridgeline::importers::models {
 
 // Every failure is an InputError, which leaves it to the caller to name the model.
 class ModelBytes {
@@ -29,4 +29,4 @@ private:
   std::uint64_t hash_ = 0;
 };
 
-} // namespace ridgeline::formats::models
+} // namespace ridgeline::importers::models

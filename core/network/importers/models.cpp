@@ -1,13 +1,13 @@
 #include "core/network/importers/models.h"
 
-#include "core/base/files/byte_stream.h"
 #include "core/base/error.h"
+#include "core/base/files/byte_stream.h"
 #include "core/network/importers/onnx/onnx.h"
 #include "core/network/importers/onnx/onnx_file.h"
 #include "core/network/importers/tflite/tflite.h"
 #include "core/network/importers/tflite/tflite_file.h"
 
-namespace ridgeline::formats {
+namespace ridgeline::importers {
 namespace {
 
 enum class Format : std::uint8_t { none, onnx, tflite };
@@ -96,4 +96,4 @@ FileWeights read_weights(const std::filesystem::path& path) {
   });
 }
 
-} // namespace ridgeline::formats
+} // namespace ridgeline::importers

@@ -5,7 +5,7 @@
 
 #include <filesystem>
 
-namespace ridgeline::formats {
+namespace ridgeline::importers {
 
 // From its first bytes. A cut or damaged model counts, so that its reader can say what is wrong.
 [[nodiscard]] bool is_network_file(const std::filesystem::path& path);
@@ -24,4 +24,4 @@ struct FileWeights {
 // Throws InputError.
 [[nodiscard]] FileWeights read_weights(const std::filesystem::path& path);
 
-} // namespace ridgeline::formats
+} // namespace ridgeline::importers

@@ -7,7 +7,7 @@
 #include <algorithm>
 #include <map>
 
-namespace ridgeline::formats::models {
+namespace ridgeline::importers::models {
 namespace {
 
 using Positions = std::vector<std::size_t>;
@@ -16,11 +16,11 @@ using Positions = std::vector<std::size_t>;
 using Path = std::vector<std::pair<std::size_t, std::size_t>>;
 
 [[noreturn]] void fail_on_cycle(const std::vector<Links>& nodes, const Path& path, std::size_t again) {
-  constexpr int most_named = 8;
+  constexpr int max_named = 8;
   std::string names = fmt::format("'{}'", nodes[again].name);
   int count = 0;
-  for (auto step = path.rbegin(); step->first != again && count <= most_named; ++step) {
-    names += ++count > most_named ? " → …" : fmt::format(" → '{}'", nodes[step->first].name);
+  for (auto step = path.rbegin(); step->first != again && count <= max_named; ++step) {
+    names += ++count > max_named ? " → …" : fmt::format(" → '{}'", nodes[step->first].name);
   }
   throw InputError(
       fmt::format("the nodes form a cycle: {} → '{}'; export the model again", names, nodes[again].name));
@@ -104,4 +104,4 @@ std::vector<std::size_t> node_order(const std::vector<Links>& nodes, const std::
   return order;
 }
 
-} // namespace ridgeline::formats::models
+} // namespace ridgeline::importers::models

@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-namespace ridgeline::formats::models {
+namespace ridgeline::importers::models {
 
 // A node, with the names of what it reads and writes.
 struct Links {
@@ -21,4 +21,4 @@ struct Links {
                                                   const std::set<std::string>& given,
                                                   const std::vector<std::string>& outputs);
 
-} // namespace ridgeline::formats::models
+} // namespace ridgeline::importers::models

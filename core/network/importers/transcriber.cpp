@@ -2,7 +2,7 @@
 
 #include "core/network/importers/operations/arithmetic.h"
 
-namespace ridgeline::formats::models {
+namespace ridgeline::importers::models {
 namespace {
 
 // Enough for a padding before and after each axis.
@@ -39,4 +39,4 @@ void Transcriber::add_output(const std::string& key) {
   }
 }
 
-} // namespace ridgeline::formats::models
+} // namespace ridgeline::importers::models

@@ -3,7 +3,7 @@
 
 #include "core/network/importers/operations/builder.h"
 
-namespace ridgeline::formats::models {
+namespace ridgeline::importers::models {
 
 class Transcriber {
 public:
@@ -19,4 +19,4 @@ private:
   graph::Transcript* transcript_;
 };
 
-} // namespace ridgeline::formats::models
+} // namespace ridgeline::importers::models

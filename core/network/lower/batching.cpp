@@ -1,9 +1,9 @@
 #include "core/network/lower/batching.h"
 
 #include "core/base/error.h"
-#include "core/network/importers/models.h"
 #include "core/network/graph/batch_proof.h"
 #include "core/network/graph/size_proof.h"
+#include "core/network/importers/models.h"
 
 #include <fmt/core.h>
 
@@ -28,7 +28,7 @@ struct Reading {
   graph::Graph graph;
 
   Reading(const Model& model, const graph::Shapes& shapes, std::int64_t batch)
-      : graph(formats::read_network(model.path, shapes, batch, &transcript)) {}
+      : graph(importers::read_network(model.path, shapes, batch, &transcript)) {}
 };
 
 void require_same(const std::vector<graph::SampleStep>& steps, const std::vector<graph::SampleStep>& others) {

@@ -7,7 +7,7 @@
 namespace ridgeline::network {
 namespace {
 
-constexpr std::int64_t most_picture_channels = 4;
+constexpr std::int64_t max_picture_channels = 4;
 
 void append(Words& words, const Words& more) {
   words.insert(words.end(), more.begin(), more.end());
@@ -118,7 +118,7 @@ Options options_of(const graph::Conv& conv, const Lowering& at) {
   }
   // A picture's few channels are slow to move, and the convolution can read them as they lie.
   for (const Layout layout : {Layout::last, Layout::blocked}) {
-    if (ic <= most_picture_channels && conv.groups == 1 && !at.layer.has_residual &&
+    if (ic <= max_picture_channels && conv.groups == 1 && !at.layer.has_residual &&
         !at.output().quantisation && suits(layout, at.output().shape, at.net.block)) {
       Words own = words;
       append(own, {"x_layout=nchw", "layout=" + layout_name(layout, at.net.block)});

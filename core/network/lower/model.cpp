@@ -12,8 +12,8 @@
 namespace ridgeline::network {
 namespace {
 
-constexpr std::int64_t most_batch = 65536;
-constexpr std::size_t most_batches = 16;
+constexpr std::int64_t max_batch = 65536;
+constexpr std::size_t max_batches = 16;
 
 void add_shape(graph::Shapes& shapes, const std::string& text) {
   const std::size_t sign = text.rfind('=');
@@ -43,9 +43,9 @@ std::vector<std::int64_t> parse_batches(const std::string& text) {
   for (const std::string& part : split(text, ',')) {
     const std::int64_t size = parse_integer(trim(part)).value_or(0);
     sizes.insert(size);
-    if (size < 1 || size > most_batch || sizes.size() > most_batches) {
+    if (size < 1 || size > max_batch || sizes.size() > max_batches) {
       throw InputError(fmt::format("--batches takes up to {} sizes from 1 to {}, such as 1,4,16, not '{}'",
-                                   most_batches, most_batch, text));
+                                   max_batches, max_batch, text));
     }
   }
   return {sizes.begin(), sizes.end()};

@@ -36,10 +36,10 @@ bool has_its_file(const store::Study& study) {
 
 } // namespace
 
-formats::FileWeights weights_of(const store::Study& study) {
+importers::FileWeights weights_of(const store::Study& study) {
   return read_same(
-      study, [](const Model& model) { return formats::read_weights(model.path); },
-      &formats::FileWeights::fingerprint);
+      study, [](const Model& model) { return importers::read_weights(model.path); },
+      &importers::FileWeights::fingerprint);
 }
 
 Network load_again(const store::Study& study) {

@@ -1,9 +1,9 @@
 // Ties a network's study to its model's file. A model is known by its content, so its file may move.
 #pragma once
 
+#include "core/library/store/library.h"
 #include "core/network/importers/models.h"
 #include "core/network/lower/net.h"
-#include "core/library/store/library.h"
 
 namespace ridgeline::network {
 
@@ -13,7 +13,7 @@ std::vector<store::StudyId> relocate(store::Library& library, const std::filesys
                                      const std::string& fingerprint);
 
 // Both throw InputError if the study's file is gone or has changed.
-[[nodiscard]] formats::FileWeights weights_of(const store::Study& study);
+[[nodiscard]] importers::FileWeights weights_of(const store::Study& study);
 [[nodiscard]] Network load_again(const store::Study& study);
 
 } // namespace ridgeline::network

@@ -143,7 +143,7 @@ Network lower(const Model& model, std::vector<graph::Graph> graphs, const Target
 Network load(const Model& model, const Target& target) {
   std::vector<graph::Graph> graphs;
   for (const std::int64_t batch : model.batches.empty() ? std::vector<std::int64_t>{1} : model.batches) {
-    graphs.push_back(formats::read_network(model.path, model.shapes, batch));
+    graphs.push_back(importers::read_network(model.path, model.shapes, batch));
   }
   std::vector<bool> is_batched;
   if (model.batches.empty()) {

@@ -9,14 +9,14 @@ namespace ridgeline::network {
 std::vector<DistinctTask> distinct_tasks(const Network& network) {
   std::vector<DistinctTask> entries;
   for (const Net& net : network.nets) {
-    const Route route = cheapest_route(net, [](const Leg& leg) {
-      return leg.is_transform ? 1000 : leg.option->output.layout == Layout::plain ? 0 : 0.001;
+    const LayoutAssignment layout_assignment = cheapest_layout_assignment(net, [](const PlanStep& plan_step) {
+      return plan_step.is_transform ? 1000 : plan_step.option->output.layout == Layout::plain ? 0 : 0.001;
     });
-    for (const Leg& leg : legs_of(net, route)) {
-      if (leg.option->kind == Option::Kind::task) {
-        const auto known = std::ranges::find(entries, leg.option->task,
+    for (const PlanStep& plan_step : plan_steps_of(net, layout_assignment)) {
+      if (plan_step.option->kind == Option::Kind::task) {
+        const auto known = std::ranges::find(entries, plan_step.option->task,
                                              [](const DistinctTask& entry) { return entry.option->task; });
-        ++(known == entries.end() ? entries.emplace_back(DistinctTask{leg.option}) : *known).count;
+        ++(known == entries.end() ? entries.emplace_back(DistinctTask{plan_step.option}) : *known).count;
       }
     }
   }

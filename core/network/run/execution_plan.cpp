@@ -31,9 +31,10 @@ Frame frame_of(const Network& network, const measure::DeviceInfo& device) {
 
 class PlanMaker {
 public:
-  PlanMaker(const Lineup& lineup, ExecutionPlan& plan) : lineup_(lineup), plan_(plan) {}
+  PlanMaker(const CandidatePlan& candidate_plan, ExecutionPlan& plan)
+      : candidate_plan_(candidate_plan), plan_(plan) {}
 
-  void add(const Net& net, const Route& route) {
+  void add(const Net& net, const LayoutAssignment& layout_assignment) {
     ExecutionPlan::Sequence& sequence =
         plan_.sequences.emplace_back(ExecutionPlan::Sequence{.batch = net.batch});
     std::map<Use, int> tensors;
@@ -47,11 +48,11 @@ public:
     for (const int input : net.graph.inputs) {
       sequence.inputs.push_back(tensor_of({input}));
     }
-    for (const Leg& leg : legs_of(net, route)) {
-      ExecutionPlan::Step& step = sequence.steps.emplace_back(work_of(leg));
-      step.name = step_name(net, leg);
-      std::ranges::transform(leg.option->inputs, std::back_inserter(step.inputs), tensor_of);
-      step.output = tensor_of(leg.option->output);
+    for (const PlanStep& plan_step : plan_steps_of(net, layout_assignment)) {
+      ExecutionPlan::Step& step = sequence.steps.emplace_back(work_of(plan_step));
+      step.name = step_name(net, plan_step);
+      std::ranges::transform(plan_step.option->inputs, std::back_inserter(step.inputs), tensor_of);
+      step.output = tensor_of(plan_step.option->output);
     }
     for (const int output : net.graph.outputs) {
       sequence.outputs.push_back(tensor_of({output}));
@@ -59,13 +60,13 @@ public:
   }
 
 private:
-  ExecutionPlan::Step work_of(const Leg& leg) {
+  ExecutionPlan::Step work_of(const PlanStep& plan_step) {
     using Kind = ExecutionPlan::Step::Kind;
-    const Option& option = *leg.option;
+    const Option& option = *plan_step.option;
     if (option.kind == Option::Kind::alias) {
       return {.kind = Kind::alias};
     }
-    const Kernel& kernel = lineup_.kernel(leg);
+    const LayerKernel& kernel = candidate_plan_.kernel(plan_step);
     if (!kernel.vendor.empty()) {
       return {.kind = Kind::vendor, .vendor = kernel.vendor, .numbers = product_numbers(option.task)};
     }
@@ -80,18 +81,19 @@ private:
     return {.kernel = entry->second};
   }
 
-  const Lineup& lineup_;
+  const CandidatePlan& candidate_plan_;
   ExecutionPlan& plan_;
-  std::map<const Kernel*, int> kernels_;
+  std::map<const LayerKernel*, int> kernels_;
 };
 
 } // namespace
 
-ExecutionPlan plan_of(const Network& network, const Lineup& lineup, const measure::DeviceInfo& device) {
+ExecutionPlan plan_of(const Network& network, const CandidatePlan& candidate_plan,
+                      const measure::DeviceInfo& device) {
   ExecutionPlan plan{.frame = frame_of(network, device)};
-  PlanMaker maker(lineup, plan);
+  PlanMaker maker(candidate_plan, plan);
   for (std::size_t i = 0; i < network.nets.size(); ++i) {
-    maker.add(network.nets[i], lineup.routes[i]);
+    maker.add(network.nets[i], candidate_plan.layout_assignments[i]);
   }
   return plan;
 }

@@ -48,8 +48,8 @@ struct ExecutionPlan {
   std::vector<Sequence> sequences; // By ascending batch size.
 };
 
-// The lineup's kernels must be built.
-[[nodiscard]] ExecutionPlan plan_of(const Network& network, const Lineup& lineup,
+// The candidate plan's kernels must be built.
+[[nodiscard]] ExecutionPlan plan_of(const Network& network, const CandidatePlan& candidate_plan,
                                     const measure::DeviceInfo& device);
 
 // Gives every tensor its place in memory. Adds the constants that it needs to `weights`.

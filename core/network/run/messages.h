@@ -9,7 +9,7 @@
 namespace ridgeline::network {
 
 // Times packages of one network in turn.
-struct Heat {
+struct EndToEndRun {
   Frame frame;
   std::string weights_path;
   std::vector<Package> packages;
@@ -33,7 +33,7 @@ struct Timing {
   std::vector<std::vector<double>> last_steps_s;
 };
 
-struct HeatResult {
+struct RunResult {
   std::vector<Timing> timings;
   std::vector<std::string> outputs; // Of the first package, if the inputs were given.
   bool has_bad_index = false;       // One of those led to an index out of range.
@@ -57,14 +57,14 @@ inline auto fields(Sequence& x) {
 inline auto fields(Package& x) {
   return std::tie(x.codes, x.sequences, x.arena_bytes);
 }
-inline auto fields(Heat& x) {
+inline auto fields(EndToEndRun& x) {
   return std::tie(x.frame, x.weights_path, x.packages, x.inputs, x.batch, x.time_s, x.timeout_s,
                   x.open_timeout_s, x.retake_until_s, x.lock);
 }
 inline auto fields(Timing& x) {
   return std::tie(x.fault, x.agrees, x.samples_s, x.clean_s, x.steps_s, x.last_steps_s);
 }
-inline auto fields(HeatResult& x) {
+inline auto fields(RunResult& x) {
   return std::tie(x.timings, x.outputs, x.has_bad_index);
 }
 

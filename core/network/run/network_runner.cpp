@@ -24,19 +24,20 @@ std::string gathers_of(const ExecutionPlan& plan) {
 
 } // namespace
 
-std::optional<std::string> Track::build(const Lineup& lineup, const std::stop_token& stop) const {
-  return network::build(lineup, device_, timing_.build_timeout_s, stop);
+std::optional<std::string> NetworkRunner::build(const CandidatePlan& candidate_plan,
+                                                const std::stop_token& stop) const {
+  return network::build(candidate_plan, device_, timing_.build_timeout_s, stop);
 }
 
-ExecutionPlan Track::plan_for(const Network& network, const Lineup& lineup,
-                              const std::stop_token& stop) const {
-  if (const std::optional<std::string> fault = build(lineup, stop)) {
+ExecutionPlan NetworkRunner::plan_for(const Network& network, const CandidatePlan& candidate_plan,
+                                      const std::stop_token& stop) const {
+  if (const std::optional<std::string> fault = build(candidate_plan, stop)) {
     throw WorkError(*fault);
   }
-  return plan_of(network, lineup, device_);
+  return plan_of(network, candidate_plan, device_);
 }
 
-Package Track::package_of(const ExecutionPlan& plan) {
+Package NetworkRunner::package_of(const ExecutionPlan& plan) {
   Package package = assemble(plan, weights_);
   for (Code& code : package.codes) {
     if (code.image.empty()) {
@@ -47,19 +48,20 @@ Package Track::package_of(const ExecutionPlan& plan) {
   return package;
 }
 
-HeatResult Track::ask(Heat heat, const std::stop_token& stop) const {
+RunResult NetworkRunner::ask(EndToEndRun end_to_end_run, const std::stop_token& stop) const {
   constexpr double frozen_s = 86400; // The worker times each call out itself.
 
-  heat.weights_path = weights_.path();
-  heat.lock = device_.is_host() ? "cpu" : device_.name;
+  end_to_end_run.weights_path = weights_.path();
+  end_to_end_run.lock = device_.is_host() ? "cpu" : device_.name;
   // A call may be a tenth as slow as if every layer were at the limit, and a driver may have to build each.
-  const auto layers = static_cast<double>(heat.packages.front().sequences.back().steps.size() *
-                                          heat.packages.front().sequences.size());
-  heat.timeout_s = timing_.timeout_s * (1 + layers / 10) * static_cast<double>(heat.batch);
-  heat.open_timeout_s = timing_.build_timeout_s * (1 + layers / 10);
+  const auto layers = static_cast<double>(end_to_end_run.packages.front().sequences.back().steps.size() *
+                                          end_to_end_run.packages.front().sequences.size());
+  end_to_end_run.timeout_s =
+      timing_.timeout_s * (1 + layers / 10) * static_cast<double>(end_to_end_run.batch);
+  end_to_end_run.open_timeout_s = timing_.build_timeout_s * (1 + layers / 10);
   measure::Worker worker("ridgeline-network", measure::vendor_environment(device_.target.threads));
   const std::optional<measure::Reply> reply =
-      worker.ask(measure::Verb::race, measure::wire::encode(std::move(heat)), frozen_s, {stop});
+      worker.ask(measure::Verb::race, measure::wire::encode(std::move(end_to_end_run)), frozen_s, {stop});
   if (!reply || reply->kind != measure::Reply::Kind::done) {
     throw WorkError(!reply ? "it was stopped"
                     : reply->kind == measure::Reply::Kind::timed_out
@@ -67,17 +69,18 @@ HeatResult Track::ask(Heat heat, const std::stop_token& stop) const {
                         : reply->body);
   }
   worker.retire();
-  return measure::wire::decode<HeatResult>(reply->body);
+  return measure::wire::decode<RunResult>(reply->body);
 }
 
-std::vector<Timing> Track::race(const Network& network, const std::vector<Lineup>& lineups, double time_s,
-                                double retake_until_s, const std::stop_token& stop) {
-  std::vector<Timing> timings(lineups.size());
+std::vector<Timing> NetworkRunner::race(const Network& network,
+                                        const std::vector<CandidatePlan>& candidate_plans, double time_s,
+                                        double retake_until_s, const std::stop_token& stop) {
+  std::vector<Timing> timings(candidate_plans.size());
   std::map<std::size_t, Package> packages;
   Frame frame;
-  for (std::size_t i = 0; i < lineups.size(); ++i) {
+  for (std::size_t i = 0; i < candidate_plans.size(); ++i) {
     try {
-      const ExecutionPlan plan = plan_for(network, lineups[i], stop);
+      const ExecutionPlan plan = plan_for(network, candidate_plans[i], stop);
       frame = plan.frame;
       packages[i] = package_of(plan);
     } catch (const WorkError& error) {
@@ -85,14 +88,14 @@ std::vector<Timing> Track::race(const Network& network, const std::vector<Lineup
     }
   }
   const auto attempt = [&](const std::map<std::size_t, Package>& field, double length_s) {
-    Heat heat{.frame = frame, .time_s = length_s, .retake_until_s = retake_until_s};
+    EndToEndRun end_to_end_run{.frame = frame, .time_s = length_s, .retake_until_s = retake_until_s};
     for (const auto& [position, package] : field) {
-      heat.packages.push_back(package);
+      end_to_end_run.packages.push_back(package);
     }
-    HeatResult result{.timings = std::vector<Timing>(field.size())};
+    RunResult result{.timings = std::vector<Timing>(field.size())};
     bool has_ended = true;
     try {
-      result = field.empty() ? result : ask(std::move(heat), stop);
+      result = field.empty() ? result : ask(std::move(end_to_end_run), stop);
     } catch (const WorkError& error) {
       std::ranges::fill(result.timings, Timing{.fault = error.what()});
       has_ended = false;
@@ -102,7 +105,7 @@ std::vector<Timing> Track::race(const Network& network, const std::vector<Lineup
     }
     return has_ended;
   };
-  // A crash ends the heat for all, so each runs by itself to show whose it was.
+  // A crash ends the end-to-end run for all, so each runs by itself to show whose it was.
   if (!attempt(packages, time_s) && packages.size() > 1 && !stop.stop_requested()) {
     std::erase_if(packages, [&](const auto& entrant) { return !attempt({entrant}, 0); });
     attempt(packages, time_s);
@@ -110,14 +113,14 @@ std::vector<Timing> Track::race(const Network& network, const std::vector<Lineup
   return timings;
 }
 
-HeatResult Track::run(const ExecutionPlan& plan, std::vector<std::string> inputs, std::int64_t batch,
-                      double time_s, const std::stop_token& stop) {
-  HeatResult result = ask({.frame = plan.frame,
-                           .packages = {package_of(plan)},
-                           .inputs = std::move(inputs),
-                           .batch = batch,
-                           .time_s = time_s},
-                          stop);
+RunResult NetworkRunner::run(const ExecutionPlan& plan, std::vector<std::string> inputs, std::int64_t batch,
+                             double time_s, const std::stop_token& stop) {
+  RunResult result = ask({.frame = plan.frame,
+                          .packages = {package_of(plan)},
+                          .inputs = std::move(inputs),
+                          .batch = batch,
+                          .time_s = time_s},
+                         stop);
   if (!result.timings.front().fault.empty()) {
     throw WorkError("the network cannot run: " + result.timings.front().fault);
   }

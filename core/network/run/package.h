@@ -51,7 +51,7 @@ struct Frame {
 
 struct Code {
   std::string isa;
-  std::string object; // On the processor, an Artefact::object.
+  std::string object; // On the CPU, an Artefact::object.
   std::string image;  // What is loaded: that object linked, a CUBIN or OpenCL C.
   std::vector<Launch> launches;
   std::vector<std::int64_t> scratch_bytes;

@@ -3,8 +3,8 @@
 #include "core/base/error.h"
 #include "core/device/measure/shipping.h"
 #include "core/network/lower/model_file.h"
-#include "core/network/tune/candidates.h"
 #include "core/network/run/stored_plan.h"
+#include "core/network/tune/candidates.h"
 
 #include <deque>
 #include <fmt/format.h>
@@ -17,25 +17,26 @@ void lower_again(store::Library& library, const Network& network, Ready& ready) 
     throw InputError(
         fmt::format("{} cannot run, since {}", network.model.path.string(), network.unsupported));
   }
-  const Ledger ledger = ready.study ? ledger_of(library, ready.study->id) : Ledger();
-  Roster roster(library, network, ready.device, ledger.settings, true);
-  const Lineup lineup = roster.restore(ledger);
-  if (const auto fault = build(lineup, ready.device, ready.timing.build_timeout_s, {})) {
+  const LayerReport layer_report = ready.study ? layer_report_of(library, ready.study->id) : LayerReport();
+  Candidates candidates(library, network, ready.device, layer_report.settings, true);
+  const CandidatePlan candidate_plan = candidates.restore(layer_report);
+  if (const auto fault = build(candidate_plan, ready.device, ready.timing.build_timeout_s, {})) {
     throw WorkError(*fault);
   }
-  ready.plan = plan_of(network, lineup, ready.device);
-  ready.rows = roster.rows(lineup);
+  ready.plan = plan_of(network, candidate_plan, ready.device);
+  ready.rows = candidates.rows(candidate_plan);
 }
 
 // Gives whether the study has a plan.
-bool take_plan(store::Library& library, const std::function<formats::FileWeights()>& weights, Ready& ready) {
+bool take_plan(store::Library& library, const std::function<importers::FileWeights()>& weights,
+               Ready& ready) {
   std::optional<ExecutionPlan> plan =
       ready.study ? stored_plan(library, ready.study->id, weights) : std::nullopt;
   if (!plan) {
     return false;
   }
   ready.plan = std::move(*plan);
-  ready.rows = ledger_of(library, ready.study->id).rows;
+  ready.rows = layer_report_of(library, ready.study->id).rows;
   for (ExecutionPlan::Kernel& kernel : ready.plan.kernels) {
     if (!kernel.task.empty() && ready.device.target.accuracy != ready.study->target.accuracy &&
         measure::may_have_guard(parse_task_text(kernel.task), ready.device.target, kernel.config)) {
@@ -70,7 +71,7 @@ Ready ready_network(store::Library& library, const store::Study& study, std::opt
 }
 
 Ready ready_network(store::Library& library, Model model, measure::DeviceInfo device, const Wishes& wishes) {
-  formats::FileWeights weights = formats::read_weights(model.path);
+  importers::FileWeights weights = importers::read_weights(model.path);
   relocate(library, model.path, weights.fingerprint);
   std::vector<store::Study> studies = library.studies();
   std::erase_if(studies, [&](const store::Study& study) {
@@ -126,14 +127,14 @@ std::vector<Row> with_times(std::vector<Row> rows, const Timing& timing) {
 
 void check_kernels(Ready& ready) {
   std::deque<Option> options;
-  std::deque<Kernel> rebuilt;
-  std::vector<Kernel*> wanted;
+  std::deque<LayerKernel> rebuilt;
+  std::vector<LayerKernel*> wanted;
   for (const ExecutionPlan::Kernel& kernel : ready.plan.kernels) {
     if (!kernel.is_checked) {
       const bool is_tuned = std::ranges::any_of(
           ready.rows, [&](const Row& row) { return row.task == kernel.task && row.by == "tuned"; });
       options.push_back({.task = kernel.task, .title = kernel.title});
-      wanted.push_back(&rebuilt.emplace_back(Kernel{
+      wanted.push_back(&rebuilt.emplace_back(LayerKernel{
           .option = &options.back(), .config = is_tuned ? kernel.config : "", .is_carried = is_tuned}));
     }
   }

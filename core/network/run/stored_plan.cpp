@@ -110,7 +110,7 @@ void PlanWriter::store(const ExecutionPlan& plan) {
 }
 
 std::optional<ExecutionPlan> stored_plan(store::Library& library, store::StudyId id,
-                                         const std::function<formats::FileWeights()>& model_weights) {
+                                         const std::function<importers::FileWeights()>& model_weights) {
   std::map<std::string, std::shared_ptr<const std::string>> contents;
   std::shared_ptr<const std::string> text;
   for (SourceFile& file : library.sources(id)) {

@@ -29,6 +29,6 @@ private:
 // plan is damaged or from a newer release.
 [[nodiscard]] std::optional<ExecutionPlan>
 stored_plan(store::Library& library, store::StudyId id,
-            const std::function<formats::FileWeights()>& model_weights);
+            const std::function<importers::FileWeights()>& model_weights);
 
 } // namespace ridgeline::network

@@ -2,9 +2,9 @@
 
 #include "core/base/clock.h"
 #include "core/device/measure/workers/device_lock.h"
+#include "core/device/measure/workers/statistics.h"
 #include "core/device/service/disturbance.h"
 #include "core/device/service/serve.h"
-#include "core/device/measure/workers/statistics.h"
 #include "core/network/service/session.h"
 
 #include <algorithm>
@@ -18,12 +18,12 @@
 namespace ridgeline::network {
 namespace {
 
-constexpr int least_rounds = 3;
+constexpr int min_rounds = 3;
 // A turn lasts this long at least. Its first call, which refills the caches and wakes the threads, is not
 // timed.
 constexpr double turn_s = 0.02;
 constexpr double max_warmed_s = 0.05; // A longer call gains nothing from that.
-// Whatever disturbs a step slows it, and a heat has few calls.
+// Whatever disturbs a step slows it, and an end-to-end run has few calls.
 constexpr double step_quantile = 0.25;
 // Kernels differ in their order of summation, and requantise in f32.
 constexpr double real_tolerance = 1e-3; // Of the largest output.
@@ -91,23 +91,23 @@ struct Entrant {
   std::vector<std::vector<std::vector<double>>> steps_s; // For each sequence, step and call.
 };
 
-class HeatRunner {
+class EndToEndRunner {
 public:
-  explicit HeatRunner(const Heat& heat)
-      : heat_(heat), sequences_(heat.packages.front().sequences),
-        batch_(heat.inputs.empty() ? sequences_.back().batch : heat.batch) {
+  explicit EndToEndRunner(const EndToEndRun& end_to_end_run)
+      : run_(end_to_end_run), sequences_(end_to_end_run.packages.front().sequences),
+        batch_(end_to_end_run.inputs.empty() ? sequences_.back().batch : end_to_end_run.batch) {
     const std::int64_t room = std::max(batch_, sequences_.front().batch);
-    for (const Port& port : heat.frame.inputs) {
-      const std::string bytes =
-          heat.inputs.empty() ? random_input(port, batch_) : heat.inputs.at(buffers_.size());
+    for (const Port& port : end_to_end_run.frame.inputs) {
+      const std::string bytes = end_to_end_run.inputs.empty() ? random_input(port, batch_)
+                                                              : end_to_end_run.inputs.at(buffers_.size());
       std::ranges::copy(bytes, buffers_.emplace_back(port.bytes(room)).data());
     }
-    for (const Port& port : heat.frame.outputs) {
+    for (const Port& port : end_to_end_run.frame.outputs) {
       buffers_.emplace_back(port.bytes(room));
     }
     std::ranges::transform(buffers_, std::back_inserter(arguments_), &Buffer::data);
     for (std::size_t i = 0; i < sequences_.size(); ++i) {
-      if (!heat.inputs.empty() && sequences_[i].batch <= room) {
+      if (!end_to_end_run.inputs.empty() && sequences_[i].batch <= room) {
         timed_.clear();
       }
       if (sequences_[i].batch <= room) {
@@ -116,27 +116,27 @@ public:
     }
   }
 
-  HeatResult run() {
-    const std::span<const char> weights = map_weights(heat_.weights_path);
-    for (const Package& package : heat_.packages) {
+  RunResult run() {
+    const std::span<const char> weights = map_weights(run_.weights_path);
+    for (const Package& package : run_.packages) {
       Entrant& entrant = entrants_.emplace_back();
       try {
         {
-          const measure::Timeout timeout(heat_.open_timeout_s);
-          entrant.session = std::make_unique<Session>(heat_.frame, package, weights);
+          const measure::Timeout timeout(run_.open_timeout_s);
+          entrant.session = std::make_unique<Session>(run_.frame, package, weights);
         }
         check(entrant);
       } catch (const WorkError& error) {
         entrant = {.timing = {.fault = error.what()}};
       }
     }
-    if (heat_.inputs.empty() || heat_.time_s > 0) {
+    if (run_.inputs.empty() || run_.time_s > 0) {
       time_all();
     }
-    HeatResult result{.has_bad_index = has_bad_index_};
+    RunResult result{.has_bad_index = has_bad_index_};
     std::ranges::transform(entrants_, std::back_inserter(result.timings), &Entrant::timing);
-    for (std::size_t i = 0; !heat_.inputs.empty() && i < expected_.size(); ++i) {
-      result.outputs.push_back(expected_[i].substr(0, heat_.frame.outputs[i].bytes(batch_)));
+    for (std::size_t i = 0; !run_.inputs.empty() && i < expected_.size(); ++i) {
+      result.outputs.push_back(expected_[i].substr(0, run_.frame.outputs[i].bytes(batch_)));
     }
     return result;
   }
@@ -153,16 +153,16 @@ private:
   // The first entrant that runs sets the answers.
   void check(Entrant& entrant) {
     std::vector<std::int64_t> batches{batch_};
-    for (std::size_t i = 0; heat_.inputs.empty() && i + 1 < sequences_.size(); ++i) {
+    for (std::size_t i = 0; run_.inputs.empty() && i + 1 < sequences_.size(); ++i) {
       batches.push_back(sequences_[i].batch);
     }
     std::size_t position = 0;
     for (const std::int64_t batch : batches) {
-      const measure::Timeout timeout(heat_.timeout_s + heat_.open_timeout_s);
+      const measure::Timeout timeout(run_.timeout_s + run_.open_timeout_s);
       require(rl_session_run(entrant.session->get(), batch, arguments_.data()));
-      for (std::size_t i = 0; i < heat_.frame.outputs.size(); ++i, ++position) {
-        const Port& port = heat_.frame.outputs[i];
-        Buffer& buffer = buffers_[heat_.frame.inputs.size() + i];
+      for (std::size_t i = 0; i < run_.frame.outputs.size(); ++i, ++position) {
+        const Port& port = run_.frame.outputs[i];
+        Buffer& buffer = buffers_[run_.frame.inputs.size() + i];
         const std::string got = buffer.copy().substr(0, port.bytes(batch));
         std::fill_n(buffer.data(), got.size(), -1);
         if (position == expected_.size()) {
@@ -175,7 +175,7 @@ private:
 
   // Gives its time.
   double call(Entrant& entrant, const Package& package, bool counts) {
-    const measure::Timeout timeout(heat_.timeout_s);
+    const measure::Timeout timeout(run_.timeout_s);
     entrant.steps_s.resize(sequences_.size());
     entrant.timing.last_steps_s.resize(sequences_.size());
     double total_s = 0;
@@ -185,7 +185,7 @@ private:
       require(rl_session_time(entrant.session->get(), static_cast<std::int64_t>(i), arguments_.data(),
                               steps_ns.data()));
       // A GPU that is waited for after each step is slower than in use.
-      if (heat_.frame.driver != "cpu") {
+      if (run_.frame.driver != "cpu") {
         start_s = now_s();
         require(rl_session_run(entrant.session->get(), sequences_[i].batch, arguments_.data()));
       }
@@ -210,11 +210,11 @@ private:
     for (bool goes_on = true; goes_on;) {
       watch_.begin();
       const double time_s = call(entrant, package, true);
-      if (heat_.lock != "cpu" || !watch_.was_disturbed(heat_.frame.threads > 1)) {
+      if (run_.lock != "cpu" || !watch_.was_disturbed(run_.frame.threads > 1)) {
         clean_s.push_back(time_s);
       }
       fastest_s = std::min(fastest_s, time_s);
-      goes_on = now_s() - start_s < turn_s || (clean_s.empty() && now_s() < heat_.retake_until_s &&
+      goes_on = now_s() - start_s < turn_s || (clean_s.empty() && now_s() < run_.retake_until_s &&
                                                retakes_.allows_another(time_s, now_s()));
     }
     entrant.timing.samples_s.push_back(
@@ -222,13 +222,13 @@ private:
   }
 
   void time_all() {
-    measure::DeviceLock lock(heat_.lock);
-    const double end_s = now_s() + heat_.time_s;
-    for (int round = 0; round < (heat_.time_s > 0 ? least_rounds : 1) || now_s() < end_s; ++round) {
+    measure::DeviceLock lock(run_.lock);
+    const double end_s = now_s() + run_.time_s;
+    for (int round = 0; round < (run_.time_s > 0 ? min_rounds : 1) || now_s() < end_s; ++round) {
       const std::scoped_lock held(lock);
       for (std::size_t i = 0; i < entrants_.size(); ++i) {
         if (entrants_[i].session) {
-          take_turn(entrants_[i], heat_.packages[i]);
+          take_turn(entrants_[i], run_.packages[i]);
         }
       }
     }
@@ -241,7 +241,7 @@ private:
     }
   }
 
-  const Heat& heat_;
+  const EndToEndRun& run_;
   const std::vector<Sequence>& sequences_; // The first package's; all have the same batch sizes.
   std::int64_t batch_;
   std::vector<std::size_t> timed_; // Among them.
@@ -256,13 +256,13 @@ private:
 
 } // namespace
 
-HeatResult run_heat(const Heat& heat) {
+RunResult run_end_to_end(const EndToEndRun& end_to_end_run) {
   // Each kernel holds a descriptor.
   if (rlimit files{}; getrlimit(RLIMIT_NOFILE, &files) == 0) {
     files.rlim_cur = files.rlim_max;
     setrlimit(RLIMIT_NOFILE, &files);
   }
-  return HeatRunner(heat).run();
+  return EndToEndRunner(end_to_end_run).run();
 }
 
 } // namespace ridgeline::network

@@ -1,4 +1,4 @@
-// The worker's side of a heat.
+// The worker's side of an end-to-end run.
 #pragma once
 
 #include "core/network/run/messages.h"
@@ -6,6 +6,6 @@
 namespace ridgeline::network {
 
 // A call that hangs ends the process. Throws WorkError.
-[[nodiscard]] HeatResult run_heat(const Heat& heat);
+[[nodiscard]] RunResult run_end_to_end(const EndToEndRun& end_to_end_run);
 
 } // namespace ridgeline::network

@@ -6,30 +6,31 @@
 
 namespace ridgeline::network {
 
-std::vector<Leg> working_legs(const Net& net, const Route& route) {
-  std::vector<Leg> legs = legs_of(net, route);
-  std::erase_if(legs, [](const Leg& leg) { return leg.option->kind == Option::Kind::alias; });
-  return legs;
+std::vector<PlanStep> working_plan_steps(const Net& net, const LayoutAssignment& layout_assignment) {
+  std::vector<PlanStep> plan_steps = plan_steps_of(net, layout_assignment);
+  std::erase_if(plan_steps,
+                [](const PlanStep& plan_step) { return plan_step.option->kind == Option::Kind::alias; });
+  return plan_steps;
 }
 
-std::string step_name(const Net& net, const Leg& leg) {
-  const Use& output = leg.option->output;
+std::string step_name(const Net& net, const PlanStep& plan_step) {
+  const Use& output = plan_step.option->output;
   const std::string& value = net.graph.values[output.value].name;
-  return leg.is_transform
+  return plan_step.is_transform
              ? value.substr(0, value.find(';', 1)) + " to " + layout_name(output.layout, net.block)
-             : net.layers[leg.layer].name;
+             : net.layers[plan_step.layer].name;
 }
 
-std::optional<std::string> build(const Lineup& lineup, const measure::DeviceInfo& device, double timeout_s,
-                                 const std::stop_token& stop) {
-  std::vector<Kernel*> wanted;
-  for (const auto& [key, kernel] : lineup.kernels) {
+std::optional<std::string> build(const CandidatePlan& candidate_plan, const measure::DeviceInfo& device,
+                                 double timeout_s, const std::stop_token& stop) {
+  std::vector<LayerKernel*> wanted;
+  for (const auto& [key, kernel] : candidate_plan.kernels) {
     if (!kernel->code && kernel->fault.empty()) {
       wanted.push_back(kernel.get());
     }
   }
   build_kernels(wanted, device, {.build_timeout_s = timeout_s}, stop, Checking::no);
-  for (const auto& [key, kernel] : lineup.kernels) {
+  for (const auto& [key, kernel] : candidate_plan.kernels) {
     if (!kernel->code) {
       return fmt::format("{} cannot be built: {}", kernel->option->title,
                          kernel->fault.empty() ? "it was stopped" : kernel->fault);

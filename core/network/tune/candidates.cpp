@@ -1,7 +1,7 @@
 #include "core/network/tune/candidates.h"
 
-#include "core/network/lower/vendors.h"
 #include "core/compiler/rewrite/algorithms.h"
+#include "core/network/lower/vendors.h"
 #include "core/tuner/study/study.h"
 #include "core/tuner/study/work.h"
 
@@ -17,12 +17,13 @@ constexpr double guessed_flops_per_s = 5e10;
 constexpr double guessed_bytes_per_s = 1e10;
 // A layout that has not been timed must promise this much more than one that has.
 constexpr double doubt = 1.2;
-// A kernel that waits for its first time makes its option look this cheap, so that a route takes it in.
+// A kernel that waits for its first time makes its option look this cheap, so that a layout assignment takes
+// it in.
 constexpr double lure = 0.4;
 constexpr double runner_up_ratio = 1.25;
 constexpr double other_algorithm_ratio = 2;
 
-bool is_usable(const std::shared_ptr<Kernel>& kernel) {
+bool is_usable(const std::shared_ptr<LayerKernel>& kernel) {
   return kernel->fault.empty();
 }
 
@@ -40,29 +41,29 @@ bool has_passed(store::Library& library, const store::Study& study, const std::s
   });
 }
 
-Prospect prospect_of(const store::Study& study) {
-  Prospect prospect{.idle_share =
-                        1 - static_cast<double>(study.best->trial) / static_cast<double>(study.trials)};
+ExpectedGain expected_gain_of(const store::Study& study) {
+  ExpectedGain expected_gain{.idle_share = 1 - static_cast<double>(study.best->trial) /
+                                                   static_cast<double>(study.trials)};
   if (const std::optional<double> share = study::peak_share(study); share && *share < 1) {
-    prospect.peak_share = *share;
+    expected_gain.peak_share = *share;
   }
-  return prospect;
+  return expected_gain;
 }
 
 } // namespace
 
-Roster::Roster(store::Library& library, const Network& network, measure::DeviceInfo device, Settings settings,
-               bool trusts_studies)
+Candidates::Candidates(store::Library& library, const Network& network, measure::DeviceInfo device,
+                       Settings settings, bool trusts_studies)
     : library_(library), network_(network), device_(std::move(device)), settings_(std::move(settings)),
       trusts_studies_(trusts_studies) {}
 
-Post& Roster::post(const Option& option) {
+Post& Candidates::post(const Option& option) {
   const auto [entry, is_new] = posts_.try_emplace(option.key(), Post{.option = &option});
   Post& post = entry->second;
   if (is_new) {
-    post.kernels.push_back(std::make_shared<Kernel>(Kernel{.option = &option}));
-    post.prospect.is_closed = option.kind != Option::Kind::task;
-    if (!post.prospect.is_closed) {
+    post.kernels.push_back(std::make_shared<LayerKernel>(LayerKernel{.option = &option}));
+    post.expected_gain.is_closed = option.kind != Option::Kind::task;
+    if (!post.expected_gain.is_closed) {
       refresh(post);
       if (const std::string vendor = settings_.allows_vendor ? vendor_for(option.task, device_) : "";
           !vendor.empty()) {
@@ -73,17 +74,17 @@ Post& Roster::post(const Option& option) {
   return post;
 }
 
-std::shared_ptr<Kernel> Roster::enlist(Post& post, Kernel kernel) const {
-  for (const std::shared_ptr<Kernel>& known : post.kernels) {
+std::shared_ptr<LayerKernel> Candidates::enlist(Post& post, LayerKernel kernel) const {
+  for (const std::shared_ptr<LayerKernel>& known : post.kernels) {
     if (known->config == kernel.config && known->vendor == kernel.vendor && (known->study || !kernel.study)) {
       known->time_s = trusts_studies_ ? kernel.time_s : known->time_s;
       return known;
     }
   }
-  return post.kernels.emplace_back(std::make_shared<Kernel>(std::move(kernel)));
+  return post.kernels.emplace_back(std::make_shared<LayerKernel>(std::move(kernel)));
 }
 
-void Roster::enlist_runners_up(Post& post, const store::Study& study, std::size_t count) {
+void Candidates::enlist_runners_up(Post& post, const store::Study& study, std::size_t count) {
   std::vector<Trial> trials = library_.trials(study.id);
   std::erase_if(trials, [](const Trial& trial) { return trial.status != Status::ok; });
   std::ranges::sort(trials, {}, &Trial::time_s);
@@ -102,22 +103,23 @@ void Roster::enlist_runners_up(Post& post, const store::Study& study, std::size_
   }
 }
 
-void Roster::refresh(Post& post, std::size_t runners_up) {
+void Candidates::refresh(Post& post, std::size_t runners_up) {
   if (post.option->kind != Option::Kind::task) {
     return;
   }
   const std::vector<store::Study> studies = studies_for(library_, post.option->task, device_);
   const std::string generator = measure::generator_version({}, device_.target);
-  const bool was_closed = post.prospect.is_closed;
+  const bool was_closed = post.expected_gain.is_closed;
   for (const store::Study& leader : study::best_studies(studies)) {
     post.study = leader.id;
-    post.prospect = prospect_of(leader);
+    post.expected_gain = expected_gain_of(leader);
     // The first kernel keeps its code and its time once a study has checked it, and then counts as tuned.
-    if (Kernel& untuned = *post.kernels.front();
+    if (LayerKernel& untuned = *post.kernels.front();
         untuned.code && !untuned.study && has_passed(library_, leader, untuned.config)) {
       untuned.study = leader.id;
     }
-    if (std::optional<Kernel> kernel = best_kernel(library_, leader, *post.option, device_.target.accuracy)) {
+    if (std::optional<LayerKernel> kernel =
+            best_kernel(library_, leader, *post.option, device_.target.accuracy)) {
       kernel->time_s = trusts_studies_ ? std::optional(leader.best->time_s) : std::nullopt;
       enlist(post, std::move(*kernel));
     }
@@ -125,37 +127,37 @@ void Roster::refresh(Post& post, std::size_t runners_up) {
       enlist_runners_up(post, leader, runners_up);
     }
   }
-  post.prospect.is_closed = was_closed;
-  post.prospect.spent_s = 0;
+  post.expected_gain.is_closed = was_closed;
+  post.expected_gain.spent_s = 0;
   post.trials = 0;
   post.resumable.reset();
   for (const store::Study& study : studies) {
-    post.prospect.spent_s += study.wall_s;
+    post.expected_gain.spent_s += study.wall_s;
     post.trials += study.trials;
     if (study.parent && study.target.accuracy == device_.target.accuracy &&
         measure::builds_alike(study.generator, generator) && !store::is_live(study.state)) {
       post.resumable = study.id;
     }
     // What the user has tuned is left as it is.
-    post.prospect.is_closed =
-        post.prospect.is_closed || (!study.parent && study.state == store::State::done && study.best &&
-                                    study.strategy != study::single_config);
+    post.expected_gain.is_closed =
+        post.expected_gain.is_closed || (!study.parent && study.state == store::State::done && study.best &&
+                                         study.strategy != study::single_config);
     for (const Trial& trial : study.best ? std::vector<Trial>() : library_.trials(study.id)) {
-      Kernel& untuned = *post.kernels.front();
+      LayerKernel& untuned = *post.kernels.front();
       untuned.ruled_out.push_back(to_string(study.knobs, trial.config));
       if (untuned.config == untuned.ruled_out.back() && !untuned.time_s) {
         post.kernels.front() =
-            std::make_shared<Kernel>(Kernel{.option = post.option, .ruled_out = untuned.ruled_out});
+            std::make_shared<LayerKernel>(LayerKernel{.option = post.option, .ruled_out = untuned.ruled_out});
       }
     }
   }
 }
 
 // Among equals, a config that a study has checked goes before the untuned one.
-std::shared_ptr<Kernel> Roster::best(Post& post) {
+std::shared_ptr<LayerKernel> Candidates::best(Post& post) {
   const bool is_beside_a_timed_one =
       std::ranges::any_of(post.kernels, [](const auto& kernel) { return kernel->study && kernel->time_s; });
-  const auto rank = [&](const std::shared_ptr<Kernel>& kernel) {
+  const auto rank = [&](const std::shared_ptr<LayerKernel>& kernel) {
     return std::tuple(!is_usable(kernel), !kernel->vendor.empty() && !kernel->time_s,
                       (kernel->time_s && (!kernel->is_untuned() || !post.study || is_beside_a_timed_one))
                           ? *kernel->time_s
@@ -165,9 +167,9 @@ std::shared_ptr<Kernel> Roster::best(Post& post) {
   return *std::ranges::min_element(post.kernels, {}, rank);
 }
 
-std::optional<double> Roster::known_s(const Post& post) {
+std::optional<double> Candidates::known_s(const Post& post) {
   std::optional<double> least;
-  for (const std::shared_ptr<Kernel>& kernel : post.kernels) {
+  for (const std::shared_ptr<LayerKernel>& kernel : post.kernels) {
     if (kernel->time_s && is_usable(kernel)) {
       least = std::min(least.value_or(HUGE_VAL), *kernel->time_s);
     }
@@ -175,35 +177,35 @@ std::optional<double> Roster::known_s(const Post& post) {
   return least;
 }
 
-double Roster::inferred_s(const Net& net, const Leg& leg) {
-  const auto bytes = static_cast<double>(net.graph.values[leg.option->output.value].bytes());
-  if (leg.is_transform) {
+double Candidates::inferred_s(const Net& net, const PlanStep& plan_step) {
+  const auto bytes = static_cast<double>(net.graph.values[plan_step.option->output.value].bytes());
+  if (plan_step.is_transform) {
     return bytes * (moved_bytes_ > 0 ? moving_s_ / moved_bytes_ : 1 / guessed_bytes_per_s);
   }
-  double least_s = HUGE_VAL;
-  for (const Option& other : net.layers[leg.layer].options) {
+  double min_s = HUGE_VAL;
+  for (const Option& other : net.layers[plan_step.layer].options) {
     if (other.kind != Option::Kind::alias) {
-      least_s = std::min(least_s, known_s(post(other)).value_or(HUGE_VAL));
+      min_s = std::min(min_s, known_s(post(other)).value_or(HUGE_VAL));
     }
   }
-  const double guess_s = leg.option->flops / guessed_flops_per_s + bytes / guessed_bytes_per_s;
+  const double guess_s = plan_step.option->flops / guessed_flops_per_s + bytes / guessed_bytes_per_s;
   // A kernel from the library, or else the usual layout, decides between options that have no time.
-  const double preference = post(*leg.option).study                          ? 0.5
-                            : leg.option->output.layout == layouts().front() ? 0.75
-                                                                             : 1;
-  return least_s < HUGE_VAL ? doubt * least_s : preference * guess_s;
+  const double preference = post(*plan_step.option).study                          ? 0.5
+                            : plan_step.option->output.layout == layouts().front() ? 0.75
+                                                                                   : 1;
+  return min_s < HUGE_VAL ? doubt * min_s : preference * guess_s;
 }
 
-double Roster::time_s(const Net& net, const Leg& leg) {
-  Post& own = post(*leg.option);
-  const std::shared_ptr<Kernel> kernel = best(own);
+double Candidates::time_s(const Net& net, const PlanStep& plan_step) {
+  Post& own = post(*plan_step.option);
+  const std::shared_ptr<LayerKernel> kernel = best(own);
   constexpr double never_s = 1e6;
   return !is_usable(kernel) ? never_s
          : kernel->time_s   ? *kernel->time_s
-                            : known_s(own).value_or(inferred_s(net, leg));
+                            : known_s(own).value_or(inferred_s(net, plan_step));
 }
 
-std::vector<Layout> Roster::layouts() const {
+std::vector<Layout> Candidates::layouts() const {
   if (!settings_.layout.empty()) {
     return {settings_.layout == "nchw"   ? Layout::plain
             : settings_.layout == "nhwc" ? Layout::last
@@ -213,167 +215,176 @@ std::vector<Layout> Roster::layouts() const {
                             : std::vector{Layout::last, Layout::blocked, Layout::plain};
 }
 
-Lineup Roster::staffed(std::vector<Route> routes, const Pick& pick) {
-  Lineup lineup{std::move(routes)};
+CandidatePlan Candidates::staffed(std::vector<LayoutAssignment> layout_assignments, const Pick& pick) {
+  CandidatePlan candidate_plan{std::move(layout_assignments)};
   for (std::size_t i = 0; i < network_.nets.size(); ++i) {
-    for (const Leg& leg : working_legs(network_.nets[i], lineup.routes[i])) {
-      if (const auto [entry, is_new] = lineup.kernels.try_emplace(leg.option->key()); is_new) {
-        entry->second = pick(post(*leg.option));
+    for (const PlanStep& plan_step :
+         working_plan_steps(network_.nets[i], candidate_plan.layout_assignments[i])) {
+      if (const auto [entry, is_new] = candidate_plan.kernels.try_emplace(plan_step.option->key()); is_new) {
+        entry->second = pick(post(*plan_step.option));
       }
     }
   }
-  return lineup;
+  return candidate_plan;
 }
 
-Lineup Roster::uniform(Layout layout) {
-  std::vector<Route> routes;
+CandidatePlan Candidates::uniform(Layout layout) {
+  std::vector<LayoutAssignment> layout_assignments;
   for (const Net& net : network_.nets) {
-    routes.push_back(uniform_route(net, layout));
+    layout_assignments.push_back(uniform_layout_assignment(net, layout));
   }
-  return staffed(std::move(routes), best);
+  return staffed(std::move(layout_assignments), best);
 }
 
-Lineup Roster::untuned(Layout layout) {
-  return staffed(uniform(layout).routes, [](Post& own) { return own.kernels.front(); });
+CandidatePlan Candidates::untuned(Layout layout) {
+  return staffed(uniform(layout).layout_assignments, [](Post& own) { return own.kernels.front(); });
 }
 
-Lineup Roster::cheapest(const std::function<double(Post&)>& factor, const Pick& pick) {
+CandidatePlan Candidates::cheapest(const std::function<double(Post&)>& factor, const Pick& pick) {
   if (!settings_.layout.empty()) {
-    return staffed(uniform(layouts().front()).routes, pick);
+    return staffed(uniform(layouts().front()).layout_assignments, pick);
   }
-  std::vector<Route> routes;
+  std::vector<LayoutAssignment> layout_assignments;
   for (const Net& net : network_.nets) {
-    routes.push_back(
-        cheapest_route(net, [&](const Leg& leg) { return time_s(net, leg) * factor(post(*leg.option)); }));
+    layout_assignments.push_back(cheapest_layout_assignment(net, [&](const PlanStep& plan_step) {
+      return time_s(net, plan_step) * factor(post(*plan_step.option));
+    }));
   }
-  return staffed(std::move(routes), pick);
+  return staffed(std::move(layout_assignments), pick);
 }
 
-Lineup Roster::without_losses(const Lineup& lineup) {
-  return staffed(lineup.routes, [&](Post& own) {
-    const std::shared_ptr<Kernel>& kernel = lineup.kernels.at(own.option->key());
-    const std::shared_ptr<Kernel>& untuned = own.kernels.front();
+CandidatePlan Candidates::without_losses(const CandidatePlan& candidate_plan) {
+  return staffed(candidate_plan.layout_assignments, [&](Post& own) {
+    const std::shared_ptr<LayerKernel>& kernel = candidate_plan.kernels.at(own.option->key());
+    const std::shared_ptr<LayerKernel>& untuned = own.kernels.front();
     const bool has_lost = is_usable(untuned) && untuned->time_s && kernel->time_s > untuned->time_s &&
                           kernel->config != untuned->config;
     return has_lost || kernel->is_untuned() ? best(own) : kernel;
   });
 }
 
-Lineup Roster::fastest() {
+CandidatePlan Candidates::fastest() {
   return cheapest([](Post&) { return 1; }, best);
 }
 
-Lineup Roster::fastest_measured() {
+CandidatePlan Candidates::fastest_measured() {
   constexpr double shunned = 1e6;
   return cheapest(
       [](Post& own) { return own.option->kind != Option::Kind::task || known_s(own) ? 1 : shunned; }, best);
 }
 
-Lineup Roster::hopeful() {
-  return cheapest([](Post& own) { return 1 - own.prospect.headroom(); }, best);
+CandidatePlan Candidates::hopeful() {
+  return cheapest([](Post& own) { return 1 - own.expected_gain.headroom(); }, best);
 }
 
-std::vector<Lineup> Roster::challengers(std::size_t count) {
-  std::set<const Kernel*> taken;
+std::vector<CandidatePlan> Candidates::challengers(std::size_t count) {
+  std::set<const LayerKernel*> taken;
   const auto waiting = [&](Post& own) {
-    const auto found = std::ranges::find_if(own.kernels, [&](const std::shared_ptr<Kernel>& kernel) {
+    const auto found = std::ranges::find_if(own.kernels, [&](const std::shared_ptr<LayerKernel>& kernel) {
       return is_usable(kernel) && !kernel->time_s && (kernel->study || !kernel->vendor.empty()) &&
              !taken.contains(kernel.get());
     });
     return found == own.kernels.end() ? nullptr : *found;
   };
-  std::vector<Lineup> lineups;
-  while (lineups.size() < count) {
+  std::vector<CandidatePlan> candidate_plans;
+  while (candidate_plans.size() < count) {
     const std::size_t before = taken.size();
-    Lineup lineup = cheapest([&](Post& own) { return waiting(own) ? lure : 1; },
-                             [&](Post& own) {
-                               const std::shared_ptr<Kernel> kernel = waiting(own);
-                               return kernel ? (taken.insert(kernel.get()), kernel) : best(own);
-                             });
+    CandidatePlan candidate_plan =
+        cheapest([&](Post& own) { return waiting(own) ? lure : 1; },
+                 [&](Post& own) {
+                   const std::shared_ptr<LayerKernel> kernel = waiting(own);
+                   return kernel ? (taken.insert(kernel.get()), kernel) : best(own);
+                 });
     if (taken.size() == before) {
       break;
     }
-    lineups.push_back(std::move(lineup));
+    candidate_plans.push_back(std::move(candidate_plan));
   }
-  return lineups;
+  return candidate_plans;
 }
 
-Lineup Roster::restore(const Ledger& ledger) {
-  std::vector<Route> routes;
+CandidatePlan Candidates::restore(const LayerReport& layer_report) {
+  std::vector<LayoutAssignment> layout_assignments;
   std::map<std::string, const Row*> rows; // By Option::key.
   for (const Net& net : network_.nets) {
     // The row of that name which differs least, and by how much.
-    const auto nearest = [&](const Leg& leg) {
+    const auto nearest = [&](const PlanStep& plan_step) {
       std::pair<double, const Row*> found{4, nullptr};
-      const std::string name = step_name(net, leg);
-      for (const Row& row : ledger.rows) {
-        const double distance =
-            (row.task == leg.option->task ? 0 : 1) + (row.layout == layout_text(net, *leg.option) ? 0 : 2);
+      const std::string name = step_name(net, plan_step);
+      for (const Row& row : layer_report.rows) {
+        const double distance = (row.task == plan_step.option->task ? 0 : 1) +
+                                (row.layout == layout_text(net, *plan_step.option) ? 0 : 2);
         found = row.batch == net.batch && row.name == name && distance < found.first
                     ? std::pair(distance, &row)
                     : found;
       }
       return found;
     };
-    routes.push_back(cheapest_route(net, [&](const Leg& leg) {
-      return ledger.rows.empty() ? time_s(net, leg) : nearest(leg).first + 0.01;
+    layout_assignments.push_back(cheapest_layout_assignment(net, [&](const PlanStep& plan_step) {
+      return layer_report.rows.empty() ? time_s(net, plan_step) : nearest(plan_step).first + 0.01;
     }));
-    for (const Leg& leg : working_legs(net, routes.back())) {
-      if (const auto [distance, row] = nearest(leg); distance == 0 || !rows.contains(leg.option->key())) {
-        rows[leg.option->key()] = row;
+    for (const PlanStep& plan_step : working_plan_steps(net, layout_assignments.back())) {
+      if (const auto [distance, row] = nearest(plan_step);
+          distance == 0 || !rows.contains(plan_step.option->key())) {
+        rows[plan_step.option->key()] = row;
       }
     }
   }
-  return staffed(
-      ledger.rows.empty() && !settings_.layout.empty() ? uniform(layouts().front()).routes : routes,
-      [&](Post& own) {
-        const Row* row = rows[own.option->key()];
-        if (row == nullptr || row->by == "untuned" || row->by == "built-in" ||
-            own.option->kind != Option::Kind::task ||
-            (row->task != own.option->task && (own.study || row->by != "tuned"))) {
-          return best(own);
-        }
-        if (row->by != "tuned") {
-          return enlist(own, {.option = own.option, .vendor = row->by});
-        }
-        const auto known = std::ranges::find_if(
-            own.kernels, [&](const auto& kernel) { return kernel->study && kernel->config == row->config; });
-        return known != own.kernels.end() ? *known
-                                          : enlist(own, {.option = own.option,
-                                                         .study = own.study ? own.study : row->study,
-                                                         .config = row->config,
-                                                         .is_carried = true});
-      });
+  return staffed(layer_report.rows.empty() && !settings_.layout.empty()
+                     ? uniform(layouts().front()).layout_assignments
+                     : layout_assignments,
+                 [&](Post& own) {
+                   const Row* row = rows[own.option->key()];
+                   if (row == nullptr || row->by == "untuned" || row->by == "built-in" ||
+                       own.option->kind != Option::Kind::task ||
+                       (row->task != own.option->task && (own.study || row->by != "tuned"))) {
+                     return best(own);
+                   }
+                   if (row->by != "tuned") {
+                     return enlist(own, {.option = own.option, .vendor = row->by});
+                   }
+                   const auto known = std::ranges::find_if(own.kernels, [&](const auto& kernel) {
+                     return kernel->study && kernel->config == row->config;
+                   });
+                   return known != own.kernels.end()
+                              ? *known
+                              : enlist(own, {.option = own.option,
+                                             .study = own.study ? own.study : row->study,
+                                             .config = row->config,
+                                             .is_carried = true});
+                 });
 }
 
-void Roster::record(const std::vector<Lineup>& lineups, const std::vector<Timing>& timings) {
-  std::map<Kernel*, std::vector<double>> samples;
+void Candidates::record(const std::vector<CandidatePlan>& candidate_plans,
+                        const std::vector<Timing>& timings) {
+  std::map<LayerKernel*, std::vector<double>> samples;
   std::map<std::pair<std::size_t, std::size_t>, double> drifts; // By net and layer.
   double drift = 1;
-  for (std::size_t entrant = 0; entrant < lineups.size(); ++entrant) {
+  for (std::size_t entrant = 0; entrant < candidate_plans.size(); ++entrant) {
     double then_s = 0;
     double now_s = 0;
     for (std::size_t i = 0; i < timings[entrant].steps_s.size(); ++i) {
       const Net& net = network_.nets[i];
-      for (std::size_t step = 0; const Leg& leg : working_legs(net, lineups[entrant].routes[i])) {
-        Kernel& kernel = lineups[entrant].kernel(leg);
+      for (std::size_t step = 0; const PlanStep& plan_step :
+                                 working_plan_steps(net, candidate_plans[entrant].layout_assignments[i])) {
+        LayerKernel& kernel = candidate_plans[entrant].kernel(plan_step);
         const double step_s = std::max(timings[entrant].steps_s[i][step++], 1e-9);
         if (entrant == 0 && kernel.time_s) {
           then_s += *kernel.time_s;
           now_s += step_s;
-          if (!leg.is_transform && leg.option->kind == Option::Kind::task) {
-            drifts[{i, leg.layer}] = *kernel.time_s / step_s;
+          if (!plan_step.is_transform && plan_step.option->kind == Option::Kind::task) {
+            drifts[{i, plan_step.layer}] = *kernel.time_s / step_s;
           }
           continue;
         }
         // A layer's own drift is the better guide, since noise slows arithmetic and memory unequally.
-        const auto own = leg.is_transform ? drifts.end() : drifts.find({i, leg.layer});
-        if (entrant == 0 || !lineups[0].kernels.contains(leg.option->key()) ||
-            &lineups[0].kernel(leg) != &kernel) {
+        const auto own = plan_step.is_transform ? drifts.end() : drifts.find({i, plan_step.layer});
+        if (entrant == 0 || !candidate_plans[0].kernels.contains(plan_step.option->key()) ||
+            &candidate_plans[0].kernel(plan_step) != &kernel) {
           samples[&kernel].push_back(step_s * (own == drifts.end() ? drift : own->second));
         }
-        if (leg.is_transform) {
-          moved_bytes_ += static_cast<double>(net.graph.values[leg.option->output.value].bytes());
+        if (plan_step.is_transform) {
+          moved_bytes_ += static_cast<double>(net.graph.values[plan_step.option->output.value].bytes());
           moving_s_ += step_s * drift;
         }
       }
@@ -382,41 +393,44 @@ void Roster::record(const std::vector<Lineup>& lineups, const std::vector<Timing
   }
   for (const auto& [kernel, times_s] : samples) {
     const double mean_s = std::reduce(times_s.begin(), times_s.end()) / static_cast<double>(times_s.size());
-    kernel->time_s = (kernel->time_s.value_or(0) * kernel->heats + mean_s) / (kernel->heats + 1);
-    ++kernel->heats;
+    kernel->time_s =
+        (kernel->time_s.value_or(0) * kernel->end_to_end_runs + mean_s) / (kernel->end_to_end_runs + 1);
+    ++kernel->end_to_end_runs;
   }
 }
 
-std::vector<Row> Roster::rows(const Lineup& lineup, const Timing* timing) {
+std::vector<Row> Candidates::rows(const CandidatePlan& candidate_plan, const Timing* timing) {
   std::vector<Row> rows;
   for (std::size_t i = 0; i < network_.nets.size(); ++i) {
     const Net& net = network_.nets[i];
-    for (std::size_t step = 0; const Leg& leg : working_legs(net, lineup.routes[i])) {
-      const Option& option = *leg.option;
-      const Kernel& kernel = lineup.kernel(leg);
+    for (std::size_t step = 0;
+         const PlanStep& plan_step : working_plan_steps(net, candidate_plan.layout_assignments[i])) {
+      const Option& option = *plan_step.option;
+      const LayerKernel& kernel = candidate_plan.kernel(plan_step);
       const Post& own = post(option);
-      Row& row = rows.emplace_back(Row{.batch = net.batch,
-                                       .name = step_name(net, leg),
-                                       .op = leg.is_transform ? "Layout" : net.layers[leg.layer].op,
-                                       .title = option.title,
-                                       .layout = layout_text(net, option),
-                                       .task = option.task,
-                                       .flops = option.flops,
-                                       .study = own.study,
-                                       .config = kernel.config,
-                                       .by = !kernel.vendor.empty() ? kernel.vendor
-                                             : kernel.study         ? "tuned"
-                                             : kernel.is_untuned()  ? "untuned"
-                                                                    : "built-in",
-                                       .time_s = timing == nullptr ? kernel.time_s
-                                                 : i < timing->steps_s.size() && !timing->steps_s[i].empty()
-                                                     ? std::optional(timing->steps_s[i][step])
-                                                     : std::nullopt,
-                                       .spent_s = own.prospect.spent_s,
-                                       .trials = own.trials});
+      Row& row =
+          rows.emplace_back(Row{.batch = net.batch,
+                                .name = step_name(net, plan_step),
+                                .op = plan_step.is_transform ? "Layout" : net.layers[plan_step.layer].op,
+                                .title = option.title,
+                                .layout = layout_text(net, option),
+                                .task = option.task,
+                                .flops = option.flops,
+                                .study = own.study,
+                                .config = kernel.config,
+                                .by = !kernel.vendor.empty() ? kernel.vendor
+                                      : kernel.study         ? "tuned"
+                                      : kernel.is_untuned()  ? "untuned"
+                                                             : "built-in",
+                                .time_s = timing == nullptr ? kernel.time_s
+                                          : i < timing->steps_s.size() && !timing->steps_s[i].empty()
+                                              ? std::optional(timing->steps_s[i][step])
+                                              : std::nullopt,
+                                .spent_s = own.expected_gain.spent_s,
+                                .trials = own.trials});
       ++step;
       // The others were timed at other moments, so they keep their ratio to this kernel.
-      for (const std::shared_ptr<Kernel>& other : own.kernels) {
+      for (const std::shared_ptr<LayerKernel>& other : own.kernels) {
         const bool is_first = other == own.kernels.front() && option.kind == Option::Kind::task;
         if (other->time_s && kernel.time_s && row.time_s && (is_first || !other->vendor.empty())) {
           (is_first ? row.untuned_s : row.vendor_s) =

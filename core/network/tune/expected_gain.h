@@ -6,7 +6,7 @@
 
 namespace ridgeline::network {
 
-struct Prospect {
+struct ExpectedGain {
   double spent_s = 0;
   double idle_share = 0;            // Of its trials, those since the last new best.
   std::optional<double> peak_share; // Its speed over the device's peak, where that bounds it.
@@ -16,9 +16,9 @@ struct Prospect {
   [[nodiscard]] double headroom() const {
     constexpr double untuned = 0.35;
     constexpr double halving_s = 4;
-    constexpr double least_to_peak = 0.03;
+    constexpr double min_headroom = 0.03;
     const double hope = untuned * halving_s / (halving_s + spent_s) * (1.25 - 0.75 * idle_share);
-    return is_closed ? 0 : std::min(hope, std::max(least_to_peak, 1 - peak_share.value_or(0)));
+    return is_closed ? 0 : std::min(hope, std::max(min_headroom, 1 - peak_share.value_or(0)));
   }
 
   // In seconds of a call for each second of tuning, where `time_s` is that of all the layers with the task.

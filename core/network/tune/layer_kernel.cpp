@@ -1,11 +1,11 @@
 #include "core/network/tune/layer_kernel.h"
 
 #include "core/base/parallel.h"
-#include "core/device/measure/workers/builder.h"
 #include "core/device/measure/shipping.h"
+#include "core/device/measure/workers/builder.h"
 #include "core/network/lower/gpu_data_movement.h"
-#include "core/tuner/study/transfer/fitted.h"
 #include "core/tuner/study/study.h"
+#include "core/tuner/study/transfer/fitted.h"
 
 #include <algorithm>
 #include <atomic>
@@ -14,11 +14,11 @@
 namespace ridgeline::network {
 namespace {
 
-constexpr int most_jobs = 8;
+constexpr int max_jobs = 8;
 
 class Build {
 public:
-  Build(Kernel& kernel, const measure::DeviceInfo& device, const TimingOptions& timing,
+  Build(LayerKernel& kernel, const measure::DeviceInfo& device, const TimingOptions& timing,
         const std::stop_token& stop, Checking checking)
       : kernel_(kernel), device_(device), timing_(timing), checking_(checking), target_(device.target),
         limit_{stop},
@@ -37,7 +37,7 @@ public:
     std::string fault = "every config that the machine model offers has failed";
     for (const Config& config :
          kernel_.config.empty()
-             ? problem.prior.starts
+             ? problem.prior.seed_configs
              : std::vector<Config>{kernel_.is_carried ? study::fitted(kernel_.config, problem)
                                                       : study::parse_config(problem, kernel_.config)}) {
       if (!kernel_.study && std::ranges::count(kernel_.ruled_out, to_string(knobs, config)) > 0) {
@@ -108,7 +108,7 @@ private:
     return code;
   }
 
-  Kernel& kernel_;
+  LayerKernel& kernel_;
   const measure::DeviceInfo& device_;
   TimingOptions timing_;
   Checking checking_;
@@ -119,13 +119,14 @@ private:
 
 } // namespace
 
-std::optional<Kernel> best_kernel(store::Library& library, const store::Study& study, const Option& option,
-                                  Accuracy accuracy) {
+std::optional<LayerKernel> best_kernel(store::Library& library, const store::Study& study,
+                                       const Option& option, Accuracy accuracy) {
   std::optional<Artefact> artefact = study.best ? library.artefact(study.id) : std::nullopt;
   if (!artefact) {
     return std::nullopt;
   }
-  Kernel kernel{.option = &option, .study = study.id, .config = to_string(study.knobs, study.best->config)};
+  LayerKernel kernel{
+      .option = &option, .study = study.id, .config = to_string(study.knobs, study.best->config)};
   kernel.is_carried =
       accuracy != Accuracy::fast && measure::breaks_accuracy_rule(parse_task_text(study.task), study.target,
                                                                   study.generator, kernel.config);
@@ -144,10 +145,10 @@ std::vector<store::Study> studies_for(store::Library& library, const std::string
   return studies;
 }
 
-void build_kernels(const std::vector<Kernel*>& kernels, const measure::DeviceInfo& device,
+void build_kernels(const std::vector<LayerKernel*>& kernels, const measure::DeviceInfo& device,
                    const TimingOptions& timing, const std::stop_token& stop, Checking checking) {
-  parallel_for(std::ssize(kernels), std::min(measure::cpu_device().cores, most_jobs), [&](std::int64_t i) {
-    Kernel& kernel = *kernels[i];
+  parallel_for(std::ssize(kernels), std::min(measure::cpu_device().cores, max_jobs), [&](std::int64_t i) {
+    LayerKernel& kernel = *kernels[i];
     try {
       if (!stop.stop_requested()) {
         kernel.code = kernel.vendor.empty() ? Build(kernel, device, timing, stop, checking).run() : Code();

@@ -12,7 +12,7 @@ namespace {
 using Json = nlohmann::ordered_json;
 
 constexpr int format_version = 1;
-constexpr std::size_t most_names = 20;
+constexpr std::size_t max_names = 20;
 
 // One list of fields serves both directions.
 template <typename Visit>
@@ -35,17 +35,17 @@ void for_fields(Row& row, Visit visit) {
 }
 
 template <typename Visit>
-void for_fields(Ledger& ledger, Visit visit) {
-  visit("allows_vendor", ledger.settings.allows_vendor);
-  visit("shares_equally", ledger.settings.shares_equally);
-  visit("layout", ledger.settings.layout);
+void for_fields(LayerReport& layer_report, Visit visit) {
+  visit("allows_vendor", layer_report.settings.allows_vendor);
+  visit("shares_equally", layer_report.settings.shares_equally);
+  visit("layout", layer_report.settings.layout);
 
-  visit("is_estimated", ledger.is_estimated);
-  visit("unsupported", ledger.unsupported);
-  visit("arena_bytes", ledger.arena_bytes);
-  visit("layer_trials", ledger.layer_trials);
-  visit("current", ledger.current);
-  visit("alternatives_s", ledger.alternatives_s);
+  visit("is_estimated", layer_report.is_estimated);
+  visit("unsupported", layer_report.unsupported);
+  visit("arena_bytes", layer_report.arena_bytes);
+  visit("layer_trials", layer_report.layer_trials);
+  visit("current", layer_report.current);
+  visit("alternatives_s", layer_report.alternatives_s);
 }
 
 template <typename Record>
@@ -89,14 +89,14 @@ std::string text_of(const Json& json) {
 
 } // namespace
 
-Artefact to_artefact(const Ledger& ledger) {
-  Json json = written(ledger);
+Artefact to_artefact(const LayerReport& layer_report) {
+  Json json = written(layer_report);
   json["version"] = format_version;
-  json["rows"] = list_of(ledger.rows);
+  json["rows"] = list_of(layer_report.rows);
   return {.isa = "network", .source = text_of(json)};
 }
 
-Ledger ledger_of(store::Library& library, store::StudyId id) {
+LayerReport layer_report_of(store::Library& library, store::StudyId id) {
   const std::optional<Artefact> artefact = library.artefact(id);
   if (!artefact) {
     return {};
@@ -106,9 +106,9 @@ Ledger ledger_of(store::Library& library, store::StudyId id) {
     if (json.at("version").get<int>() > format_version) {
       throw InputError(fmt::format("study {} is a network from a newer release of Ridgeline", id));
     }
-    auto ledger = read<Ledger>(json);
-    std::ranges::transform(json.at("rows"), std::back_inserter(ledger.rows), read<Row>);
-    return ledger;
+    auto layer_report = read<LayerReport>(json);
+    std::ranges::transform(json.at("rows"), std::back_inserter(layer_report.rows), read<Row>);
+    return layer_report;
   } catch (const Json::exception& error) {
     throw InputError(fmt::format("the table of network {} is damaged: {}", id, error.what()));
   }
@@ -146,9 +146,9 @@ std::string untuned_note(const std::vector<Row>& rows) {
   if (count + std::ranges::count(rows, "built-in", &Row::by) == rows.size()) {
     return "every layer runs with an untuned config";
   }
-  if (count > most_names) {
-    names.resize(most_names);
-    names.push_back(fmt::format("and {} more, which the table of layers marks", count - most_names));
+  if (count > max_names) {
+    names.resize(max_names);
+    names.push_back(fmt::format("and {} more, which the table of layers marks", count - max_names));
   }
   return fmt::format("{} of {} layers {} with an untuned config: {}", count, rows.size(),
                      count == 1 ? "runs" : "run", join(names, ", "));

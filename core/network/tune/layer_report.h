@@ -32,7 +32,7 @@ struct Settings {
   std::string layout;          // "nchw", "nhwc" or "blocked" for every layer that can; empty to search.
 };
 
-struct Ledger {
+struct LayerReport {
   Settings settings;
   std::vector<Row> rows;
   // The device is elsewhere, so a step's time is its study's, and the whole is their sum.
@@ -41,13 +41,13 @@ struct Ledger {
   std::int64_t arena_bytes = 0;
   std::int64_t layer_trials = 0;         // In all its tasks. Budget::trials counts these.
   std::optional<store::StudyId> current; // The task that is being tuned.
-  // Other lineups, timed in turn with the result: "untuned", and each layout's name.
+  // Other candidate plans, timed in turn with the result: "untuned", and each layout's name.
   std::map<std::string, double> alternatives_s;
 };
 
-[[nodiscard]] Artefact to_artefact(const Ledger& ledger);
+[[nodiscard]] Artefact to_artefact(const LayerReport& layer_report);
 // Throws InputError if it is damaged or from a newer release.
-[[nodiscard]] Ledger ledger_of(store::Library& library, store::StudyId id);
+[[nodiscard]] LayerReport layer_report_of(store::Library& library, store::StudyId id);
 // Scales the rows' times so that they add up to the whole's.
 void share_out(double whole_s, std::vector<Row>& rows);
 

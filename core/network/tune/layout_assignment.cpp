@@ -6,7 +6,7 @@ namespace ridgeline::network {
 namespace {
 
 // Past this many states, the dearest are dropped, and the result may not be the best.
-constexpr std::size_t most_states = 512;
+constexpr std::size_t max_states = 512;
 
 // How a value lies: the layout that it was written in, and as bits, all that it has been put in.
 struct Forms {
@@ -24,7 +24,7 @@ unsigned bit(Layout layout) {
   return 1U << static_cast<unsigned>(layout);
 }
 
-// Calls `visit` with each leg of one layer, or with no option, of the outputs.
+// Calls `visit` with each step of one layer, or with no option, of the outputs.
 template <typename Visit>
 void advance(const Net& net, State& state, std::size_t layer, const Option* option, Visit visit) {
   const auto need = [&](const Use& use) {
@@ -37,7 +37,7 @@ void advance(const Net& net, State& state, std::size_t layer, const Option* opti
     }
     if ((forms->present & bit(use.layout)) == 0) {
       forms->present |= bit(use.layout);
-      visit(Leg{&net.transform({use.value, forms->home}, use.layout), layer, true});
+      visit(PlanStep{&net.transform({use.value, forms->home}, use.layout), layer, true});
     }
   };
   if (option == nullptr) {
@@ -45,7 +45,7 @@ void advance(const Net& net, State& state, std::size_t layer, const Option* opti
     return;
   }
   std::ranges::for_each(option->inputs, need);
-  visit(Leg{option, layer});
+  visit(PlanStep{option, layer});
   if (const Use& output = option->output; output.layout != Layout::plain) {
     state.insert(std::ranges::lower_bound(state, output.value, {}, &Forms::value),
                  {output.value, output.layout, bit(output.layout)});
@@ -74,21 +74,23 @@ struct Path {
 
 } // namespace
 
-std::vector<Leg> legs_of(const Net& net, const Route& route) {
-  std::vector<Leg> legs;
+std::vector<PlanStep> plan_steps_of(const Net& net, const LayoutAssignment& layout_assignment) {
+  std::vector<PlanStep> plan_steps;
   State state;
-  for (std::size_t layer = 0; layer <= route.size(); ++layer) {
-    advance(net, state, layer, layer < route.size() ? &net.layers[layer].options[route[layer]] : nullptr,
-            [&](const Leg& leg) { legs.push_back(leg); });
+  for (std::size_t layer = 0; layer <= layout_assignment.size(); ++layer) {
+    advance(net, state, layer,
+            layer < layout_assignment.size() ? &net.layers[layer].options[layout_assignment[layer]] : nullptr,
+            [&](const PlanStep& plan_step) { plan_steps.push_back(plan_step); });
   }
-  return legs;
+  return plan_steps;
 }
 
-Route cheapest_route(const Net& net, const Cost& cost) {
+LayoutAssignment cheapest_layout_assignment(const Net& net, const Cost& cost) {
   std::map<const Option*, double> known;
-  const auto cost_of = [&](const Leg& leg) {
-    const auto [entry, is_new] = known.try_emplace(leg.option);
-    return is_new && leg.option->kind != Option::Kind::alias ? entry->second = cost(leg) : entry->second;
+  const auto cost_of = [&](const PlanStep& plan_step) {
+    const auto [entry, is_new] = known.try_emplace(plan_step.option);
+    return is_new && plan_step.option->kind != Option::Kind::alias ? entry->second = cost(plan_step)
+                                                                   : entry->second;
   };
   const std::vector<std::size_t> last = last_readers(net);
   const std::size_t count = net.layers.size();
@@ -102,7 +104,7 @@ Route cheapest_route(const Net& net, const Cost& cost) {
         State state = states[from];
         Path path{paths.back()[from].cost, from, option};
         advance(net, state, layer, layer < count ? &net.layers[layer].options[option] : nullptr,
-                [&](const Leg& leg) { path.cost += cost_of(leg); });
+                [&](const PlanStep& plan_step) { path.cost += cost_of(plan_step); });
         std::erase_if(state, [&](const Forms& forms) { return last[forms.value] <= layer; });
         Path& best = reached.try_emplace(std::move(state), path).first->second;
         best = path.cost < best.cost ? path : best;
@@ -110,7 +112,7 @@ Route cheapest_route(const Net& net, const Cost& cost) {
     }
     std::vector<std::pair<State, Path>> ranked(reached.begin(), reached.end());
     std::ranges::stable_sort(ranked, {}, [](const auto& each) { return each.second.cost; });
-    ranked.resize(std::min(ranked.size(), most_states));
+    ranked.resize(std::min(ranked.size(), max_states));
     states.clear();
     paths.emplace_back();
     for (auto& [state, path] : ranked) {
@@ -118,20 +120,20 @@ Route cheapest_route(const Net& net, const Cost& cost) {
       paths.back().push_back(path);
     }
   }
-  Route route(count);
+  LayoutAssignment layout_assignment(count);
   std::size_t at = paths.back().front().before;
   for (std::size_t layer = count; layer-- > 0;) {
-    route[layer] = paths[layer + 1][at].option;
+    layout_assignment[layer] = paths[layer + 1][at].option;
     at = paths[layer + 1][at].before;
   }
-  return route;
+  return layout_assignment;
 }
 
-Route uniform_route(const Net& net, Layout layout) {
-  return cheapest_route(net, [&](const Leg& leg) {
+LayoutAssignment uniform_layout_assignment(const Net& net, Layout layout) {
+  return cheapest_layout_assignment(net, [&](const PlanStep& plan_step) {
     // Where blocks do not fit, channels last is the nearest to them.
-    const Layout own = leg.option->output.layout;
-    return leg.is_transform ? 1 : own == layout ? 0 : own == Layout::last ? 100 : 110;
+    const Layout own = plan_step.option->output.layout;
+    return plan_step.is_transform ? 1 : own == layout ? 0 : own == Layout::last ? 100 : 110;
   });
 }
 

@@ -2,9 +2,9 @@
 
 #include "core/base/clock.h"
 #include "core/base/text.h"
-#include "core/network/tune/plan_selector.h"
 #include "core/network/run/ready.h"
 #include "core/network/run/stored_plan.h"
+#include "core/network/tune/plan_selector.h"
 #include "core/tuner/study/loop/best_time.h"
 #include "core/tuner/study/loop/pause.h"
 
@@ -19,15 +19,15 @@ using store::State;
 
 constexpr double shortest_round_s = 0.4;
 constexpr double longest_first_round_s = 3;
-constexpr double least_starts_in_a_round = 3;
-constexpr double least_calls_in_a_round = 200;
+constexpr double min_starts_in_a_round = 3;
+constexpr double min_calls_in_a_round = 200;
 constexpr double longest_round_s = 30;
-constexpr std::int64_t most_first_trials = 16;
-constexpr double review_share = 0.08; // Of the time, at most, for the heats between rounds.
+constexpr std::int64_t max_first_trials = 16;
+constexpr double review_share = 0.08; // Of the time, at most, for the end-to-end runs between rounds.
 constexpr double survey_share = 0.25;
-constexpr double most_ending_share = 0.15;
-// The lineups in the heats at the end: a last review of the runners-up, and then one of the latest bests and
-// the final heat.
+constexpr double max_ending_share = 0.15;
+// The candidate plans in the end-to-end runs at the end: a last review of the runners-up, and then one of the
+// latest bests and the final end-to-end run.
 constexpr double reviewing_entrants = 8;
 constexpr double closing_entrants = 5;
 constexpr double final_entrants = 2;
@@ -43,18 +43,18 @@ struct Ending {
 class Rounds {
 public:
   Rounds(store::Library& library, Run run, const Hooks& hooks)
-      : library_(library), hooks_(hooks), study_(std::move(run.study)), ledger_(std::move(run.ledger)),
-        network_(run.network), device_(std::move(run.device)), spent_before_s_(study_.wall_s),
-        trials_before_(ledger_.layer_trials), origin_s_(run.began_s - study_.wall_s),
-        can_run_(is_here(device_) && network_.unsupported.empty()),
-        roster_(library, network_, device_, ledger_.settings, !can_run_), track_(device_, study_.timing),
-        plans_(library, study_.id, network_),
-        judge_(
-            roster_, track_, network_, roster_.restore(ledger_),
+      : library_(library), hooks_(hooks), study_(std::move(run.study)),
+        layer_report_(std::move(run.layer_report)), network_(run.network), device_(std::move(run.device)),
+        spent_before_s_(study_.wall_s), trials_before_(layer_report_.layer_trials),
+        origin_s_(run.began_s - study_.wall_s), can_run_(is_here(device_) && network_.unsupported.empty()),
+        candidates_(library, network_, device_, layer_report_.settings, !can_run_),
+        network_runner_(device_, study_.timing), plans_(library, study_.id, network_),
+        plan_selector_(
+            candidates_, network_runner_, network_, candidates_.restore(layer_report_),
             [this](const std::string& text) { warn(text); }, hooks.stop) {
-    ledger_.unsupported = network_.unsupported;
-    ledger_.is_estimated = !can_run_;
-    ledger_.alternatives_s.clear();
+    layer_report_.unsupported = network_.unsupported;
+    layer_report_.is_estimated = !can_run_;
+    layer_report_.alternatives_s.clear();
     if (study_.best && !study_.is_busy) {
       best_time_.recall(study_.best->time_s, recalled_samples);
     }
@@ -65,11 +65,11 @@ public:
     try {
       // A resumed study keeps the rows of its stored plan until it has a new one.
       if (!study_.best) {
-        describe(judge_.leader(), nullptr);
+        describe(plan_selector_.leader(), nullptr);
       }
       save();
       if (hooks_.started) {
-        hooks_.started(study_, ledger_);
+        hooks_.started(study_, layer_report_);
       }
       open();
       ending = search();
@@ -86,7 +86,7 @@ public:
         ending = {State::failed,
                   "the other layers are tuned, but the network cannot run, since " + network_.unsupported};
       } else if (ending.state == State::done && !study_.best) {
-        ending = {State::failed, can_run_ ? "the network does not run: " + judge_.fault()
+        ending = {State::failed, can_run_ ? "the network does not run: " + plan_selector_.fault()
                                           : "some layers have no result yet; resume it with more time"};
       }
     } catch (const WorkError& error) {
@@ -94,7 +94,7 @@ public:
     }
     study_.state = ending.state;
     study_.message = ending.message;
-    ledger_.current.reset();
+    layer_report_.current.reset();
     save();
     return study_;
   }
@@ -105,19 +105,18 @@ private:
     return study_.budget.time_s ? *study_.budget.time_s - spent_before_s_
                                 : std::max(60.0, wall_s() - spent_before_s_);
   }
-  [[nodiscard]] double heat_s() const { return std::clamp(allowance_s() / 400, 0.05, 2.0); }
+  [[nodiscard]] double run_s() const { return std::clamp(allowance_s() / 400, 0.05, 2.0); }
 
-  // Until the budget is spent, less what heats of so many lineups need.
+  // Until the budget is spent, less what end-to-end runs of so many candidate plans need.
   [[nodiscard]] double left_s(double entrants) const {
-    const double heats_s = entrants * (judge_.entrant_s() + heat_s() / 2);
-    return study_.budget.time_s.value_or(HUGE_VAL) - wall_s() - (can_run_ ? heats_s : 0);
+    const double runs_s = entrants * (plan_selector_.entrant_s() + run_s() / 2);
+    return study_.budget.time_s.value_or(HUGE_VAL) - wall_s() - (can_run_ ? runs_s : 0);
   }
 
   // For rounds.
   [[nodiscard]] double left_s() const {
     const double wanted_s = left_s(closing_entrants + (has_had_last_review_ ? 0 : reviewing_entrants));
-    return std::min(std::max(wanted_s, left_s(0) - most_ending_share * allowance_s()),
-                    left_s(final_entrants));
+    return std::min(std::max(wanted_s, left_s(0) - max_ending_share * allowance_s()), left_s(final_entrants));
   }
 
   void warn(const std::string& text) const {
@@ -128,11 +127,13 @@ private:
 
   void save() {
     study_.wall_s = saved_s_ = wall_s();
-    const Artefact artefact = to_artefact(ledger_);
+    const Artefact artefact = to_artefact(layer_report_);
     library_.update(study_, &artefact);
   }
 
-  void describe(const Lineup& lineup, const Timing* timing) { ledger_.rows = roster_.rows(lineup, timing); }
+  void describe(const CandidatePlan& candidate_plan, const Timing* timing) {
+    layer_report_.rows = candidates_.rows(candidate_plan, timing);
+  }
 
   // The leader's undisturbed time sets the scale of the earlier trials and of the layers, which add up to it.
   void put_on_scale(Verdict& verdict) {
@@ -152,7 +153,7 @@ private:
     for (auto& [name, time_s] : verdict.alternatives_s) {
       time_s *= factor;
     }
-    share_out(verdict.time_s, ledger_.rows);
+    share_out(verdict.time_s, layer_report_.rows);
   }
 
   // Makes the leader's time a trial, and the study's result.
@@ -161,14 +162,14 @@ private:
       return;
     }
     if (can_run_) {
-      describe(judge_.leader(), is_final ? &verdict->timing : nullptr);
+      describe(plan_selector_.leader(), is_final ? &verdict->timing : nullptr);
       put_on_scale(*verdict);
-      const ExecutionPlan plan = track_.plan_for(network_, judge_.leader(), {});
+      const ExecutionPlan plan = network_runner_.plan_for(network_, plan_selector_.leader(), {});
       plans_.store(plan);
-      ledger_.arena_bytes = track_.arena_bytes(plan);
-      ledger_.alternatives_s = verdict->alternatives_s;
+      layer_report_.arena_bytes = network_runner_.arena_bytes(plan);
+      layer_report_.alternatives_s = verdict->alternatives_s;
     }
-    const auto untuned = static_cast<double>(std::ranges::count(ledger_.rows, "untuned", &Row::by));
+    const auto untuned = static_cast<double>(std::ranges::count(layer_report_.rows, "untuned", &Row::by));
     const Trial trial{.number = study_.trials + 1,
                       .config = {untuned > 0 ? 0U : 1U},
                       .time_s = verdict->time_s,
@@ -179,16 +180,16 @@ private:
                       .wall_s = study_.wall_s = wall_s()};
     study_.ok = ++study_.trials;
     study_.best = {trial.number, trial.config, trial.time_s, trial.ci_s, is_final};
-    const Artefact artefact = to_artefact(ledger_);
+    const Artefact artefact = to_artefact(layer_report_);
     library_.append(study_, trial, &artefact);
   }
 
   // Where the whole cannot be run, its time is the sum of its tasks', once each has one.
   std::optional<Verdict> add_up() {
-    describe(roster_.fastest_measured(), nullptr);
+    describe(candidates_.fastest_measured(), nullptr);
     Verdict verdict;
     bool is_whole = network_.unsupported.empty();
-    for (const Row& row : ledger_.rows) {
+    for (const Row& row : layer_report_.rows) {
       verdict.time_s += row.time_s.value_or(0);
       is_whole = is_whole && (row.time_s || row.task.empty());
     }
@@ -200,32 +201,33 @@ private:
       return;
     }
     const double start_s = now_s();
-    publish(judge_.open(heat_s() / 4));
+    publish(plan_selector_.open(run_s() / 4));
     review_cost_s_ = now_s() - start_s;
-    const auto tasks = static_cast<std::int64_t>(judge_.leader().kernels.size());
+    const auto tasks = static_cast<std::int64_t>(plan_selector_.leader().kernels.size());
     surveyed_ = 3 * review_cost_s_ < survey_share * allowance_s() &&
                 study_.budget.trials.value_or(INT64_MAX) - trials_before_ > 2 * tasks;
-    if (surveyed_ && roster_.layouts().size() > 1) {
-      publish(judge_.survey(heat_s()));
+    if (surveyed_ && candidates_.layouts().size() > 1) {
+      publish(plan_selector_.survey(run_s()));
     }
     reviewed_s_ = wall_s();
   }
 
   // It leaves time for so many entrants.
-  void review(std::size_t runners_up, int heats, double later_entrants) {
+  void review(std::size_t runners_up, int end_to_end_runs, double later_entrants) {
     const double start_s = now_s();
-    judge_.set_deadline(start_s + left_s(later_entrants));
-    for (const auto& [key, kernel] : can_run_ ? judge_.leader().kernels : decltype(Lineup::kernels)()) {
-      roster_.refresh(roster_.post(*kernel->option), runners_up);
+    plan_selector_.set_deadline(start_s + left_s(later_entrants));
+    for (const auto& [key, kernel] :
+         can_run_ ? plan_selector_.leader().kernels : decltype(CandidatePlan::kernels)()) {
+      candidates_.refresh(candidates_.post(*kernel->option), runners_up);
     }
-    publish(can_run_ ? judge_.review(heat_s(), heats) : add_up());
+    publish(can_run_ ? plan_selector_.review(run_s(), end_to_end_runs) : add_up());
     review_cost_s_ = now_s() - start_s;
     reviewed_s_ = wall_s();
     has_news_ = false;
   }
 
   void close(bool is_brief) {
-    ledger_.current.reset();
+    layer_report_.current.reset();
     if (hooks_.stop.stop_requested()) {
       return;
     }
@@ -233,35 +235,36 @@ private:
       review(0, 1, 1);
     }
     if (can_run_ && study_.best && left_s(0.5) < 0) {
-      study_.best->raced = true; // The last heat has to serve as the final one.
+      study_.best->raced = true; // The last end-to-end run has to serve as the final one.
     } else if (can_run_) {
-      judge_.set_deadline(now_s() + left_s(0));
-      publish(judge_.conclude(is_brief ? 0 : std::clamp(left_s(1), 1e-3, 3 * heat_s())), true);
+      plan_selector_.set_deadline(now_s() + left_s(0));
+      publish(plan_selector_.conclude(is_brief ? 0 : std::clamp(left_s(1), 1e-3, 3 * run_s())), true);
     } else if (study_.best) {
-      plans_.store(track_.plan_for(network_, roster_.restore(ledger_), {}));
+      plans_.store(network_runner_.plan_for(network_, candidates_.restore(layer_report_), {}));
     }
   }
 
   // The task that gets the next round, and how many tasks could.
   std::pair<Post*, std::size_t> choose() {
     // Other layouts are worth rounds only if there has been time to survey them.
-    const Lineup lineup =
-        surveyed_ && !ledger_.settings.shares_equally ? roster_.hopeful() : roster_.fastest();
+    const CandidatePlan candidate_plan =
+        surveyed_ && !layer_report_.settings.shares_equally ? candidates_.hopeful() : candidates_.fastest();
     std::map<std::string, std::pair<Post*, double>> times_s;
     for (std::size_t i = 0; i < network_.nets.size(); ++i) {
-      for (const Leg& leg : working_legs(network_.nets[i], lineup.routes[i])) {
-        if (Post& post = roster_.post(*leg.option); !post.prospect.is_closed) {
-          times_s[leg.option->task].first = &post;
-          times_s[leg.option->task].second += roster_.time_s(network_.nets[i], leg);
+      for (const PlanStep& plan_step :
+           working_plan_steps(network_.nets[i], candidate_plan.layout_assignments[i])) {
+        if (Post& post = candidates_.post(*plan_step.option); !post.expected_gain.is_closed) {
+          times_s[plan_step.option->task].first = &post;
+          times_s[plan_step.option->task].second += candidates_.time_s(network_.nets[i], plan_step);
         }
       }
     }
     const auto promise = [&](const auto& entry) {
       const auto& [post, time_s] = entry.second;
       // With no run of the whole, there is no result until every task has one.
-      return std::pair(!can_run_ && !post->study, ledger_.settings.shares_equally
-                                                      ? -post->prospect.spent_s
-                                                      : post->prospect.gain(time_s));
+      return std::pair(!can_run_ && !post->study, layer_report_.settings.shares_equally
+                                                      ? -post->expected_gain.spent_s
+                                                      : post->expected_gain.gain(time_s));
     };
     const auto best = std::ranges::max_element(times_s, {}, promise);
     return {best == times_s.end() ? nullptr : best->second.first, times_s.size()};
@@ -273,19 +276,19 @@ private:
     store::Budget round{.early_stop = whole.early_stop};
     if (whole.trials) {
       const std::int64_t first = std::clamp<std::int64_t>(
-          (*whole.trials - trials_before_) / static_cast<std::int64_t>(2 * tasks), 1, most_first_trials);
-      round.trials = std::min(std::max(first, post.trials / 2), *whole.trials - ledger_.layer_trials);
+          (*whole.trials - trials_before_) / static_cast<std::int64_t>(2 * tasks), 1, max_first_trials);
+      round.trials = std::min(std::max(first, post.trials / 2), *whole.trials - layer_report_.layer_trials);
     }
     if (whole.time_s) {
       const double first_s =
           std::max(std::min(allowance_s() / static_cast<double>(3 * tasks), longest_first_round_s),
-                   least_starts_in_a_round * start_cost_s_);
+                   min_starts_in_a_round * start_cost_s_);
       // A slow layer needs longer to get more than a trial or two, and few tasks need not take turns often.
       const double calls_s =
-          std::min(4 * least_calls_in_a_round * Roster::known_s(post).value_or(0), allowance_s()) /
+          std::min(4 * min_calls_in_a_round * Candidates::known_s(post).value_or(0), allowance_s()) /
           static_cast<double>(std::min<std::size_t>(tasks, 4));
-      round.time_s =
-          std::min(std::max({first_s, calls_s, std::min(post.prospect.spent_s, longest_round_s)}), left_s());
+      round.time_s = std::min(
+          std::max({first_s, calls_s, std::min(post.expected_gain.spent_s, longest_round_s)}), left_s());
     }
     return round;
   }
@@ -301,19 +304,19 @@ private:
            network_.nets.front().weights_bytes() > device_.target.l3_bytes / 2;
   }
 
-  [[nodiscard]] study::Plan plan_for(const Post& post, const store::Budget& budget) const {
-    study::Plan plan{.task = parse_task_text(post.option->task),
-                     .device = device_.name,
-                     .threads = device_.target.gpu ? 0 : device_.target.threads,
-                     .jobs = study_.jobs,
-                     .strategy = study_.strategy,
-                     .budget = budget,
-                     .seed = study_.seed,
-                     .timing = study_.timing,
-                     .options = study_.options,
-                     .transfer = study_.transfer,
-                     .model = study_.model.empty() ? std::nullopt : std::optional(study_.model),
-                     .parent = study_.id};
+  [[nodiscard]] study::StudyPlan plan_for(const Post& post, const store::Budget& budget) const {
+    study::StudyPlan plan{.task = parse_task_text(post.option->task),
+                          .device = device_.name,
+                          .threads = device_.target.gpu ? 0 : device_.target.threads,
+                          .jobs = study_.jobs,
+                          .strategy = study_.strategy,
+                          .budget = budget,
+                          .seed = study_.seed,
+                          .timing = study_.timing,
+                          .options = study_.options,
+                          .transfer = study_.transfer,
+                          .model = study_.model.empty() ? std::nullopt : std::optional(study_.model),
+                          .parent = study_.id};
     plan.accuracy = study_.accuracy;
     plan.timing.flush_cache = plan.timing.flush_cache || runs_cold(*post.option);
     return plan;
@@ -325,14 +328,14 @@ private:
     const double start_s = now_s();
     std::int64_t trials = 0;
     const auto on_start = [&](const store::Study& task) {
-      ledger_.current = task.id;
+      layer_report_.current = task.id;
       // Once the config that the network began with is checked, the task can only get faster.
       if (const std::string& untuned = post.kernels.front()->config; task.trials == 0 && !untuned.empty()) {
         library_.enqueue(task.id, study::parse_config(study::problem_of(task), untuned));
       }
     };
     const auto on_trial = [&](const store::Study& task, const Trial& /*trial*/) {
-      ++ledger_.layer_trials;
+      ++layer_report_.layer_trials;
       start_cost_s_ += trials == 0 ? (now_s() - start_s - start_cost_s_) / 4 : 0;
       study_.wall_s = wall_s();
       if (study_.wall_s - saved_s_ > save_interval_s) {
@@ -345,7 +348,7 @@ private:
           std::max((now_s() - start_s) / budget.time_s.value_or(HUGE_VAL),
                    static_cast<double>(++trials) / static_cast<double>(budget.trials.value_or(INT64_MAX)));
       if (hooks_.progress) {
-        hooks_.progress(study_, ledger_, task, std::min(share, 1.0));
+        hooks_.progress(study_, layer_report_, task, std::min(share, 1.0));
       }
     };
     const study::Hooks hooks{
@@ -356,19 +359,19 @@ private:
                                                : study::tune(library_, plan_for(post, budget), hooks);
       fault = task.state == State::failed ? split(task.message, '\n').front() : "";
       // It ended early because it has nothing left to try, or because the user stopped it.
-      post.prospect.is_closed = !stop.stop_requested() && !task.message.ends_with("budget is spent");
+      post.expected_gain.is_closed = !stop.stop_requested() && !task.message.ends_with("budget is spent");
     } catch (const InputError& error) {
       fault = error.what();
-      post.prospect.is_closed = true;
+      post.expected_gain.is_closed = true;
     }
     if (!fault.empty()) {
       warn(fmt::format("{} is not tuned further: {}", post.option->title, fault));
     }
-    roster_.refresh(post);
-    for (Row& row : ledger_.rows) {
+    candidates_.refresh(post);
+    for (Row& row : layer_report_.rows) {
       if (row.task == post.option->task) {
         std::tie(row.study, row.spent_s, row.trials) =
-            std::tie(post.study, post.prospect.spent_s, post.trials);
+            std::tie(post.study, post.expected_gain.spent_s, post.trials);
       }
     }
     has_news_ = true;
@@ -396,7 +399,7 @@ private:
       if (hooks_.stop.stop_requested() || library_.request(study_.id) == store::Request::stop) {
         return {State::stopped, "stopped on request"};
       }
-      if (ledger_.layer_trials >= study_.budget.trials.value_or(INT64_MAX)) {
+      if (layer_report_.layer_trials >= study_.budget.trials.value_or(INT64_MAX)) {
         return {State::done, "the trial budget is spent"};
       }
       if (left_s() < shortest_round_s) {
@@ -418,19 +421,19 @@ private:
   store::Library& library_;
   const Hooks& hooks_;
   store::Study study_;
-  Ledger ledger_;
+  LayerReport layer_report_;
   const Network& network_;
   const measure::DeviceInfo device_;
   const double spent_before_s_;
   const std::int64_t trials_before_;
   double origin_s_; // now_s() at which wall_s would have been 0, had the study never paused.
   const bool can_run_;
-  Roster roster_;
-  Track track_;
+  Candidates candidates_;
+  NetworkRunner network_runner_;
   PlanWriter plans_;
-  Judge judge_;
+  PlanSelector plan_selector_;
   study::BestTime best_time_{std::max(10.0, allowance_s() / 4)};
-  double leader_s_ = 0;          // As the judge gave it.
+  double leader_s_ = 0;          // As the plan selector gave it.
   std::optional<double> factor_; // From such times to the stored ones.
   bool surveyed_ = !can_run_;
   bool has_had_last_review_ = false;
@@ -443,7 +446,7 @@ private:
 
 } // namespace
 
-Knob lineup_knob() {
+Knob plan_knob() {
   return {"layers",
           {std::string("partly_tuned"), std::string("tuned")},
           "Whether every layer has a tuned config"};

@@ -15,8 +15,8 @@
 namespace ridgeline::network {
 namespace {
 
-void check_plan(const Plan& plan) {
-  const study::Plan& each = plan.each;
+void check_plan(const NetworkPlan& plan) {
+  const study::StudyPlan& each = plan.each;
   for (const auto& [is_given, option] :
        {std::pair(each.config.has_value(), "--config"), std::pair(!each.only.empty(), "--only"),
         std::pair(each.objective != "time", "--objective"), std::pair(each.counters, "--counters")}) {
@@ -34,7 +34,7 @@ void check_plan(const Plan& plan) {
   study::check_budget(each.budget);
 }
 
-store::Study new_study(const Plan& plan, const Network& network, const measure::DeviceInfo& device) {
+store::Study new_study(const NetworkPlan& plan, const Network& network, const measure::DeviceInfo& device) {
   store::Study study;
   study.created_unix_s = now_unix_s();
   study.task = plan.model.text();
@@ -46,7 +46,7 @@ store::Study new_study(const Plan& plan, const Network& network, const measure::
   study.accuracy = plan.each.accuracy;
   study.generator = generator;
   study.fingerprint = network.fingerprint();
-  study.knobs = {lineup_knob()};
+  study.knobs = {plan_knob()};
   study.space_size = {static_cast<double>(study.knobs[0].values.size()), true};
   study.strategy = plan.each.strategy;
   study.options = plan.each.options;
@@ -60,21 +60,22 @@ store::Study new_study(const Plan& plan, const Network& network, const measure::
   if (!study.budget.time_s && !study.budget.trials && !study.budget.early_stop) {
     study.budget.time_s = default_time_s;
   }
-  study.check = "each task's configs are checked against its reference, and whole lineups against each other";
+  study.check =
+      "each task's configs are checked against its reference, and whole candidate plans against each other";
   return study;
 }
 
 } // namespace
 
-store::Study tune(store::Library& library, const Plan& plan, const Hooks& hooks) {
+store::Study tune(store::Library& library, const NetworkPlan& plan, const Hooks& hooks) {
   const double began_s = now_s();
   check_plan(plan);
   const measure::DeviceInfo device = study::device_of(plan.each);
   if (measure::is_architecture(device.name)) {
-    throw InputError(device.name + " is no card, so no network can be timed on it; use cuda:0");
+    throw InputError(device.name + " is no GPU, so no network can be timed on it; use cuda:0");
   }
   if (device.target.gpu && plan.settings.layout == "blocked") {
-    throw InputError("--layout blocked is for the processor; " + device.name + " takes nchw or nhwc");
+    throw InputError("--layout blocked is for the CPU; " + device.name + " takes nchw or nhwc");
   }
   const Network network = load(plan.model, device.target);
   if (network.nets.front().layers.empty()) {
@@ -96,13 +97,13 @@ store::Study resume(store::Library& library, store::StudyId id, const store::Bud
   const Network network = load_again(before);
   library.claim(id);
   store::Study study = library.study(id);
-  Ledger ledger = ledger_of(library, id);
+  LayerReport layer_report = layer_report_of(library, id);
   store::Budget& budget = study.budget;
   const bool is_spent = before.state == store::State::done ||
                         study.wall_s >= budget.time_s.value_or(HUGE_VAL) ||
-                        ledger.layer_trials >= budget.trials.value_or(INT64_MAX);
+                        layer_report.layer_trials >= budget.trials.value_or(INT64_MAX);
   if (more.time_s || more.trials || more.early_stop) {
-    budget = {.trials = more.trials ? std::optional(ledger.layer_trials + *more.trials) : std::nullopt,
+    budget = {.trials = more.trials ? std::optional(layer_report.layer_trials + *more.trials) : std::nullopt,
               .time_s = more.time_s ? std::optional(study.wall_s + *more.time_s) : std::nullopt,
               .early_stop = more.early_stop};
   } else if (is_spent) {
@@ -110,11 +111,11 @@ store::Study resume(store::Library& library, store::StudyId id, const store::Bud
   }
   study.state = store::State::running;
   study.message.clear();
-  return run_rounds(library, {study, std::move(ledger), network, device, began_s}, hooks);
+  return run_rounds(library, {study, std::move(layer_report), network, device, began_s}, hooks);
 }
 
-std::string command_line(const Plan& plan) {
-  study::Plan each = plan.each;
+std::string command_line(const NetworkPlan& plan) {
+  study::StudyPlan each = plan.each;
   const Settings& settings = plan.settings;
   each.task = {.text = plan.model.text() + (settings.allows_vendor ? " --allow-vendor" : "") +
                        (settings.shares_equally ? " --equal-shares" : "") +

@@ -1,12 +1,13 @@
 # A fleet's worker records too, but reads no trace.
-add_library(ridgeline_spool_folder STATIC spool_folder.cpp)
-target_link_libraries(ridgeline_spool_folder PUBLIC ridgeline_base)
+add_library(ridgeline_event_buffer_folder STATIC event_buffer_folder.cpp)
+target_link_libraries(ridgeline_event_buffer_folder PUBLIC ridgeline_base)
 if(RIDGELINE_WORKER_ONLY)
   return()
 endif()
 
-add_library(ridgeline_capture STATIC profile.cpp sampler.cpp spool_reader.cpp survivors.cpp timebase.cpp windows.cpp)
-target_link_libraries(ridgeline_capture PUBLIC ridgeline_spool_folder ridgeline_trace)
+add_library(ridgeline_capture STATIC event_buffer_reader.cpp profile.cpp sampler.cpp survivors.cpp timebase.cpp windows.cpp)
+ridgeline_unity(ridgeline_capture)
+target_link_libraries(ridgeline_capture PUBLIC ridgeline_event_buffer_folder ridgeline_trace)
 target_compile_options(ridgeline_capture PRIVATE -O2)
 
 # What goes into the profiled program. That may have any C++ library or none, so this carries its own and exports

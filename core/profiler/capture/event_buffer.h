@@ -10,7 +10,7 @@
 
 namespace ridgeline::capture {
 
-inline constexpr const char* spool_variable = "RIDGELINE_SPOOL"; // Names the folder.
+inline constexpr const char* event_buffer_variable = "RIDGELINE_SPOOL"; // Names the folder.
 // The files that may be CUPTI, the best first, one on each line.
 inline constexpr const char* cupti_variable = "RIDGELINE_CUPTI";
 
@@ -20,8 +20,7 @@ inline constexpr const char* remote_ending = ".remote";
 // The file `control` in it, which every process maps.
 struct Control {
   std::atomic<bool> recording{true};
-  bool counts_cycles =
-      false; // NVTX times are the processor's cycle count, which is quicker to read than a clock.
+  bool counts_cycles = false; // NVTX times are the CPU's cycle count, which is quicker to read than a clock.
   std::array<std::atomic<std::int64_t>, 256> lost{}; // Records that could not be written, by errno.
 };
 

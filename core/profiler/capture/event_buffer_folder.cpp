@@ -45,16 +45,16 @@ std::string cause_of(int error) {
 
 } // namespace
 
-SpoolFolder::SpoolFolder() : control_(make_control(path() / "control")) {}
+EventBufferFolder::EventBufferFolder() : control_(make_control(path() / "control")) {}
 
-std::vector<std::string> SpoolFolder::environment() const {
+std::vector<std::string> EventBufferFolder::environment() const {
   const std::string library = sibling_program(injected_library);
   return {"NVTX_INJECTION64_PATH=" + library, "CUDA_INJECTION64_PATH=" + library,
-          fmt::format("{}={}", spool_variable, path().string()),
+          fmt::format("{}={}", event_buffer_variable, path().string()),
           fmt::format("{}={}", cupti_variable, join(cuda::library_candidates(cuda::Library::cupti), "\n"))};
 }
 
-std::vector<Loss> SpoolFolder::losses() const {
+std::vector<Loss> EventBufferFolder::losses() const {
   std::vector<Loss> found;
   for (std::size_t error = 0; error < control_->lost.size(); ++error) {
     if (const std::int64_t count = control_->lost[error]; count > 0) {

@@ -17,10 +17,10 @@ struct Loss {
   std::int64_t count = 0;
 };
 
-class SpoolFolder {
+class EventBufferFolder {
 public:
   // Throws WorkError.
-  SpoolFolder();
+  EventBufferFolder();
 
   [[nodiscard]] const std::filesystem::path& path() const { return folder_.path(); }
   [[nodiscard]] Control& control() const { return *control_; }

@@ -1,8 +1,8 @@
 #include "core/profiler/capture/event_buffer_reader.h"
 
 #include "core/base/text.h"
-#include "core/profiler/capture/injected/nvtx_types.h"
 #include "core/profiler/capture/event_buffer.h"
+#include "core/profiler/capture/injected/nvtx_types.h"
 #include "core/profiler/trace/details.h"
 #include "core/profiler/trace/names.h"
 
@@ -40,9 +40,9 @@ std::string payload_text(const Attributes& attributes) {
   }
 }
 
-class SpoolReader {
+class EventBufferReader {
 public:
-  SpoolReader(std::int64_t process, const Timebase& timebase, Builder& builder)
+  EventBufferReader(std::int64_t process, const Timebase& timebase, Builder& builder)
       : timebase_(timebase), builder_(builder), process_(builder.process(process)) {}
 
   // Names come first, since another thread's may be later in the file.
@@ -290,7 +290,7 @@ private:
 
 } // namespace
 
-void read_spool(const std::filesystem::path& path, const Timebase& timebase, Builder& builder) {
+void read_event_buffer(const std::filesystem::path& path, const Timebase& timebase, Builder& builder) {
   const std::optional<std::int64_t> process = parse_integer(path.stem().string());
   if (!process) {
     return;
@@ -301,7 +301,7 @@ void read_spool(const std::filesystem::path& path, const Timebase& timebase, Bui
           ? timebase.of_other_clock(
                 parse_integer(ending.substr(std::string_view(remote_ending).size())).value_or(0))
           : timebase;
-  SpoolReader reader(*process, own, builder);
+  EventBufferReader reader(*process, own, builder);
   // A child that outlives the program may still be writing, so the second pass ends where the first did.
   const auto size = static_cast<std::int64_t>(std::filesystem::file_size(path));
   std::vector<std::uint64_t> words;

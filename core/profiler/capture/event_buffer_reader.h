@@ -1,4 +1,4 @@
-// Reads one process's file of the spool into events.
+// Reads one process's file of the event buffer into events.
 #pragma once
 
 #include "core/profiler/capture/timebase.h"
@@ -9,6 +9,6 @@
 namespace ridgeline::capture {
 
 // The program may have been killed at any moment, or have written over its own records.
-void read_spool(const std::filesystem::path& path, const Timebase& timebase, trace::Builder& builder);
+void read_event_buffer(const std::filesystem::path& path, const Timebase& timebase, trace::Builder& builder);
 
 } // namespace ridgeline::capture

@@ -4,9 +4,9 @@
 #include "core/base/error.h"
 #include "core/base/process.h"
 #include "core/base/text.h"
-#include "core/profiler/capture/sampler.h"
 #include "core/profiler/capture/event_buffer_folder.h"
 #include "core/profiler/capture/event_buffer_reader.h"
+#include "core/profiler/capture/sampler.h"
 #include "core/profiler/capture/survivors.h"
 #include "core/profiler/capture/windows.h"
 
@@ -36,7 +36,7 @@ std::unique_ptr<Process> start_program(const Options& options, const std::vector
 }
 
 // Gives those that are still there after a moment, in which helpers that end with their parent do so.
-std::vector<std::string> wait_for_survivors(const SpoolFolder& folder) {
+std::vector<std::string> wait_for_survivors(const EventBufferFolder& folder) {
   std::vector<std::string> found = survivors(folder.path());
   for (const double end_s = now_s() + grace_s; !found.empty() && now_s() < end_s;) {
     std::this_thread::sleep_for(4 * poll_period);
@@ -61,7 +61,7 @@ Profile profile(const Options& options, const Hooks& hooks) {
     throw InputError(
         "name the program to profile, such as: ridgeline profile -o run.trace -- python train.py");
   }
-  const SpoolFolder folder;
+  const EventBufferFolder folder;
   Control& control = folder.control();
   // Before the clock starts, since looking for CUPTI may take a while.
   const std::vector<std::string> environment = folder.environment();
@@ -111,7 +111,7 @@ Profile profile(const Options& options, const Hooks& hooks) {
 
   std::error_code removed;
   for (const auto& entry : std::filesystem::directory_iterator(folder.path(), removed)) {
-    read_spool(entry.path(), timebase, builder);
+    read_event_buffer(entry.path(), timebase, builder);
   }
   if (removed) {
     builder.warn("all records are lost, because the program removed the temporary folder", 0);

@@ -1,4 +1,4 @@
-// Samples the processor use and the memory of a process and all below it, from outside.
+// Samples the CPU use and the memory of a process and all below it, from outside.
 #pragma once
 
 #include "core/profiler/trace/builder.h"
@@ -16,7 +16,7 @@ private:
 
   trace::Builder& builder_;
   int root_;
-  std::map<int, std::pair<std::int64_t, std::int64_t>> earlier_; // The last sample's time and processor time.
+  std::map<int, std::pair<std::int64_t, std::int64_t>> earlier_; // The last sample's time and CPU time.
 };
 
 } // namespace ridgeline::capture

@@ -12,8 +12,8 @@ namespace ridgeline::capture {
 
 // A daemon has left the program's tree, its session and its descriptors, but its environment still names the
 // folder. One that writes its title over its environment has the folder's control page mapped, if it records.
-std::vector<std::string> survivors(const std::filesystem::path& spool_folder) {
-  const std::string mark = spool_folder.filename();
+std::vector<std::string> survivors(const std::filesystem::path& event_buffer_folder) {
+  const std::string mark = event_buffer_folder.filename();
   std::vector<std::string> found;
   std::error_code ignored;
   for (const auto& entry : std::filesystem::directory_iterator("/proc", ignored)) {

@@ -7,7 +7,7 @@
 
 namespace ridgeline::capture {
 
-// Those that record into this spool folder or may yet do so, each as "NAME (process ID)".
-[[nodiscard]] std::vector<std::string> survivors(const std::filesystem::path& spool_folder);
+// Those that record into this event buffer folder or may yet do so, each as "NAME (process ID)".
+[[nodiscard]] std::vector<std::string> survivors(const std::filesystem::path& event_buffer_folder);
 
 } // namespace ridgeline::capture

@@ -1,7 +1,7 @@
 #include "core/profiler/importers/traces.h"
 
-#include "core/base/files/byte_stream.h"
 #include "core/base/error.h"
+#include "core/base/files/byte_stream.h"
 #include "core/base/process.h"
 #include "core/base/text.h"
 #include "core/profiler/trace/merge.h"
@@ -10,7 +10,7 @@
 
 #include <fstream>
 
-namespace ridgeline::formats {
+namespace ridgeline::importers {
 namespace {
 
 namespace fs = std::filesystem;
@@ -36,9 +36,9 @@ bool is_gzip(const fs::path& path) {
 
 // What is mapped or queried must lie unpacked in a file.
 fs::path unpacked(const fs::path& path, const TemporaryFolder& folder) {
-  constexpr std::int64_t most_bytes = std::int64_t{64} << 30;
+  constexpr std::int64_t max_bytes = std::int64_t{64} << 30;
   fs::path copy = folder.path() / path.stem();
-  ByteStream stream(path, most_bytes);
+  ByteStream stream(path, max_bytes);
   std::ofstream file(copy, std::ios::binary);
   for (; file && stream.peek() != ByteStream::end; stream.advance()) {
     file.put(static_cast<char>(stream.peek()));
@@ -115,4 +115,4 @@ void write_trace(const trace::Trace& trace, const fs::path& path, const Overwrit
   (path.string().ends_with(".json") ? write_chrome : write_native)(trace, path, overwrite);
 }
 
-} // namespace ridgeline::formats
+} // namespace ridgeline::importers

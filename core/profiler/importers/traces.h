@@ -7,7 +7,7 @@
 #include <filesystem>
 #include <functional>
 
-namespace ridgeline::formats {
+namespace ridgeline::importers {
 
 // Hears the share that is done, from 0 to 1, on the reading thread. It may throw to cancel.
 using Progress = std::function<void(double)>;
@@ -35,4 +35,4 @@ void write_trace(const trace::Trace& trace, const std::filesystem::path& path, c
 
 inline constexpr std::string_view native_magic = "Ridgeline trace\n";
 
-} // namespace ridgeline::formats
+} // namespace ridgeline::importers

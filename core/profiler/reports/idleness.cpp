@@ -1,7 +1,7 @@
 // When each GPU was busy, and what the CPU did while it was not.
+#include "core/profiler/reports/tally.h"
 #include "core/profiler/trace/lanes.h"
 #include "core/profiler/trace/names.h"
-#include "core/profiler/reports/tally.h"
 
 #include <fmt/core.h>
 
@@ -150,7 +150,7 @@ Report gaps_report(const Trace& trace, const Question& question) {
   }
   std::ranges::stable_sort(gaps, std::greater(),
                            [](const auto& gap) { return gap.first.second - gap.first.first; });
-  gaps.resize(std::min(gaps.size(), question.most_gaps));
+  gaps.resize(std::min(gaps.size(), question.max_gaps));
   Report report{"gaps", {"name", "start_ns", "duration_ns", "cpu"}};
   for (const auto& [gap, activity] : gaps) {
     report.rows.push_back({activity->name, gap.first - trace.first_ns, gap.second - gap.first,

@@ -22,7 +22,7 @@ struct Question {
   std::int64_t to_ns = INT64_MAX;
   bool short_names =
       false; // Kernels lose their namespaces, template arguments and parameters, and so may merge.
-  std::size_t most_gaps = 10;
+  std::size_t max_gaps = 10;
 
   [[nodiscard]] bool admits(const Event& event) const {
     return event.start_ns >= from_ns && event.start_ns < to_ns;

@@ -71,11 +71,11 @@ TextId Builder::name(std::string_view text) {
   const std::size_t known = texts_.ends().size();
   const TextId id = texts_.intern(text);
   if (id >= known && !is_utf8(text)) {
-    mended_[id] = texts_.intern(valid_utf8(text));
+    fixed_[id] = texts_.intern(valid_utf8(text));
     warn("names that are not valid UTF-8");
   }
-  const auto mended = mended_.find(id);
-  return mended == mended_.end() ? id : mended->second;
+  const auto fixed = fixed_.find(id);
+  return fixed == fixed_.end() ? id : fixed->second;
 }
 
 std::uint16_t Builder::group(std::string_view title) {

@@ -1,5 +1,5 @@
 // Makes a trace from events that come in any order. Every importer and the capture use it, so all traces are
-// mended, sorted and laid out by the same rules.
+// fixed, sorted and laid out by the same rules.
 #pragma once
 
 #include "core/profiler/trace/texts.h"
@@ -26,7 +26,7 @@ public:
   void add_device(Device device);
   void set_origin(std::int64_t unix_ns) { trace_.origin_unix_ns = unix_ns; }
 
-  // Invalid UTF-8 is mended, and counted.
+  // Invalid UTF-8 is fixed, and counted.
   TextId name(std::string_view text);
   // `repeats` says that many events are likely to have the same one.
   TextId detail(std::string_view json, bool repeats) {
@@ -63,7 +63,7 @@ private:
   std::map<std::pair<std::uint32_t, std::string>, std::uint32_t> counters_;
   std::map<std::pair<std::uint32_t, std::int64_t>, std::string> thread_names_;
   std::map<std::string, std::uint16_t, std::less<>> groups_{{"", 0}};
-  std::map<TextId, TextId> mended_; // From each name that is not UTF-8.
+  std::map<TextId, TextId> fixed_; // From each name that is not UTF-8.
 };
 
 // Times are kept within this of zero, so that no sum or difference of two overflows. It is the year 2116.

@@ -1,4 +1,4 @@
-/* Runs a network on the processor. All layers share one pool of threads, one arena, and what their kernels
+/* Runs a network on the CPU. All layers share one pool of threads, one arena, and what their kernels
  * need only during a call. */
 #ifndef _GNU_SOURCE
 #define _GNU_SOURCE /* NOLINT(*-reserved-identifier): asks libc for madvise. */

@@ -1,4 +1,4 @@
-/* Runs a network through the CUDA driver, in a card's primary context. A device's address passes as a
+/* Runs a network through the CUDA driver, in a GPU's primary context. A device's address passes as a
  * pointer. */
 #include "gpu.h"
 
@@ -6,7 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { STREAM_NON_BLOCKING = 1, FUNCTION_MOST_DYNAMIC_SHARED = 8, MOST_OPERANDS = 512 };
+enum { STREAM_NON_BLOCKING = 1, FUNCTION_MAX_DYNAMIC_SHARED = 8, MAX_OPERANDS = 512 };
 
 /* clang-format off */
 #define FUNCTIONS(X) \
@@ -134,16 +134,16 @@ static void* load(void* opened, const rl_module* module) {
 static void* function(void* opened, void* loaded, const rl_launch* launch) {
   const device* self = opened;
   void* found = NULL;
-  const int ok = launch->operand_count <= MOST_OPERANDS &&
+  const int ok = launch->operand_count <= MAX_OPERANDS &&
                  self->cuModuleGetFunction(&found, loaded, launch->function) == 0 &&
-                 (launch->shared_bytes == 0 || self->cuFuncSetAttribute(found, FUNCTION_MOST_DYNAMIC_SHARED,
+                 (launch->shared_bytes == 0 || self->cuFuncSetAttribute(found, FUNCTION_MAX_DYNAMIC_SHARED,
                                                                         (int)launch->shared_bytes) == 0);
   return ok ? found : NULL;
 }
 
 static int launch_kernel(void* opened, void* kernel, const rl_launch* launch, void** tensors) {
   const device* self = opened;
-  void* parameters[MOST_OPERANDS];
+  void* parameters[MAX_OPERANDS];
   for (int64_t i = 0; i < launch->operand_count; ++i) {
     parameters[i] = (void*)&tensors[launch->operands[i]];
   }

@@ -19,7 +19,7 @@ enum {
   BLAS_R_32F = 0,
   BLAS_COMPUTE_32F = 68,
   BLAS_GEMM_DEFAULT = -1,
-  MOST_ALGORITHMS = 16,
+  MAX_ALGORITHMS = 16,
 };
 
 /* cudnnConvolutionFwdAlgoPerf_t */
@@ -142,7 +142,7 @@ static int open_convolution(layer* self, void* const* tensors, void* stream) {
   void* library = dlopen("libcuda.so.1", RTLD_NOW | RTLD_LOCAL);
   int ok = library != NULL && p->block == 1 && p->pad[0] == p->pad[2] && p->pad[1] == p->pad[3];
   DRIVER_FUNCTIONS(BIND)
-  trialled found[MOST_ALGORITHMS];
+  trialled found[MAX_ALGORITHMS];
   int count = 0;
   ok = ok && open_dnn(self, stream) && (self->x = describe(self, layout, p->n, p->ic, p->h, p->w)) != NULL &&
        (self->filter = make(self, self->cudnnCreateFilterDescriptor, self->cudnnDestroyFilterDescriptor)) !=
@@ -157,7 +157,7 @@ static int open_convolution(layer* self, void* const* tensors, void* stream) {
        self->cudnnSetConvolutionGroupCount(self->window, (int)p->groups) == 0 &&
        self->cudnnSetConvolutionMathType(self->window, DNN_FMA_MATH) == 0 &&
        self->cudnnFindConvolutionForwardAlgorithm(self->dnn, self->x, self->filter, self->window, self->y,
-                                                  MOST_ALGORITHMS, &count, found) == 0;
+                                                  MAX_ALGORITHMS, &count, found) == 0;
   if (ok && p->channels_last) {
     ok = (self->given_w = describe(self, DNN_NCHW, p->oc, ic, p->kh, p->kw)) != NULL &&
          (self->wanted_w = describe(self, DNN_NHWC, p->oc, ic, p->kh, p->kw)) != NULL &&

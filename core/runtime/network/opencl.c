@@ -11,7 +11,7 @@ enum {
   DEVICE_NAME = 0x102B,
   MEM_READ_WRITE = 1,
   BUFFER_CREATE_TYPE_REGION = 0x1220,
-  MOST_DEVICES = 32,
+  MAX_DEVICES = 32,
 };
 
 /* clang-format off */
@@ -55,17 +55,17 @@ static void close_device(void* opened) {
 }
 
 static void* choose(const device* self, const rl_network* network) {
-  void* platforms[MOST_DEVICES];
+  void* platforms[MAX_DEVICES];
   unsigned platform_count = 0;
   void* best = NULL;
   int best_rank = -1;
   int64_t index = 0;
-  self->clGetPlatformIDs(MOST_DEVICES, platforms, &platform_count);
-  for (unsigned p = 0; p < platform_count && p < MOST_DEVICES; ++p) {
-    void* ids[MOST_DEVICES];
+  self->clGetPlatformIDs(MAX_DEVICES, platforms, &platform_count);
+  for (unsigned p = 0; p < platform_count && p < MAX_DEVICES; ++p) {
+    void* ids[MAX_DEVICES];
     unsigned count = 0;
-    self->clGetDeviceIDs(platforms[p], UINT32_MAX, MOST_DEVICES, ids, &count);
-    for (unsigned d = 0; d < count && d < MOST_DEVICES; ++d) {
+    self->clGetDeviceIDs(platforms[p], UINT32_MAX, MAX_DEVICES, ids, &count);
+    for (unsigned d = 0; d < count && d < MAX_DEVICES; ++d) {
       char model[256] = "";
       uint64_t type = 0;
       self->clGetDeviceInfo(ids[d], DEVICE_NAME, sizeof model, model, NULL);

@@ -24,7 +24,7 @@ std::string link_image(const std::string& object) {
     run_tool(command);
   } catch (const WorkError& error) {
     throw WorkError(error.what() + std::string(is_foreign(isa)
-                                                   ? "; code for another kind of processor needs its "
+                                                   ? "; code for another kind of CPU needs its "
                                                      "binutils, such as binutils-aarch64-linux-gnu"
                                                    : ""));
   }

@@ -5,7 +5,7 @@
 
 namespace ridgeline {
 
-// Runs the system's `ld`, or a cross linker if the object is for another kind of processor. Throws WorkError.
+// Runs the system's `ld`, or a cross linker if the object is for another kind of CPU. Throws WorkError.
 [[nodiscard]] std::string link_image(const std::string& object);
 
 } // namespace ridgeline

@@ -18,7 +18,7 @@ constexpr std::array<Isa, 11> table{{
     {"sse2", "sse2", "+sse2", "-march=x86-64"},
     {"avx2", "avx2", AVX2, "-march=x86-64-v3"},
     {"avx2_vnni", "avx2", AVX2 ",+avxvnni", "-march=x86-64-v3 -mavxvnni"},
-    // Every processor with AMX has AVX-512. This one lets the same tile code be tested on others.
+    // Every CPU with AMX has AVX-512. This one lets the same tile code be tested on others.
     {"avx2_amx", "avx2", AVX2 AMX, "-march=x86-64-v3" AMX_FLAGS},
     {"avx512", "avx512", AVX512, "-march=x86-64-v4"},
     {"avx512_vnni", "avx512", AVX512 ",+avx512vnni", "-march=x86-64-v4 -mavx512vnni"},

@@ -1,4 +1,4 @@
-// The processors' instruction sets that kernels are built for, and the tools that build for each.
+// The CPUs' instruction sets that kernels are built for, and the tools that build for each.
 #pragma once
 
 #include <span>
@@ -19,10 +19,10 @@ struct Isa {
 };
 
 [[nodiscard]] std::span<const Isa> all_isas();
-// It also takes "aarch64", "arm64" and "x86-64", for what every such processor has. Throws InputError.
+// It also takes "aarch64", "arm64" and "x86-64", for what every such CPU has. Throws InputError.
 [[nodiscard]] const Isa& find_isa(const std::string& name);
 
-// Whether it is for another kind of processor than this machine's.
+// Whether it is for another kind of CPU than this machine's.
 [[nodiscard]] bool is_foreign(const Isa& isa);
 // The name of "cc", "c++" or one of binutils that makes its code: "aarch64-linux-gnu-ld", where that is
 // foreign. $RIDGELINE_CROSS replaces the part before the tool's own name.

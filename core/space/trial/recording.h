@@ -8,7 +8,7 @@
 namespace ridgeline {
 
 // Of those that are skipped in a file.
-inline constexpr std::size_t most_lines_named = 10;
+inline constexpr std::size_t max_lines_named = 10;
 
 struct Recording {
   std::filesystem::path path; // Absolute.

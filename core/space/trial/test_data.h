@@ -39,7 +39,7 @@ struct Tolerance {
   std::optional<double> absolute;
 };
 
-struct Harness {
+struct TestData {
   std::vector<Buffer> buffers;
   Tolerance tolerance;
 };

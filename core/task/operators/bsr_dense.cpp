@@ -1,7 +1,7 @@
 // The product of a dense matrix and a block-sparse one, whose pattern is random or that of a user's file.
 #include "core/base/text.h"
-#include "core/task/operators/fused_steps.h"
 #include "core/task/keys.h"
+#include "core/task/operators/fused_steps.h"
 #include "core/task/operators/operators.h"
 #include "core/task/operators/sparse/sparse_file.h"
 
@@ -19,13 +19,13 @@ namespace {
 using tensor::Pattern;
 
 // A kernel's code carries a table with an entry for each block, and for each row of them.
-constexpr std::int64_t most_blocks = 1 << 21;
+constexpr std::int64_t max_blocks = 1 << 21;
 
 void check_count(std::int64_t blocks) {
-  if (blocks > most_blocks) {
+  if (blocks > max_blocks) {
     throw InputError(
         fmt::format("the pattern has {} blocks or rows of them, but the limit is {}; give a larger block",
-                    blocks, most_blocks));
+                    blocks, max_blocks));
   }
 }
 

@@ -12,7 +12,7 @@ namespace ridgeline {
 namespace {
 
 // Leaves names for the tensors even if every index is a capital.
-constexpr std::size_t most_operands = 9;
+constexpr std::size_t max_operands = 9;
 
 struct Pattern {
   std::vector<std::string> operands{""}; // Each one's letters.
@@ -42,8 +42,8 @@ Pattern read_pattern(const std::string& text, const std::vector<std::string>& wo
       continue;
     }
     if (c == ',' && !past_arrow) {
-      if (pattern.operands.size() == most_operands) {
-        fail(fmt::format("there may be at most {} operands", most_operands));
+      if (pattern.operands.size() == max_operands) {
+        fail(fmt::format("there may be at most {} operands", max_operands));
       }
       pattern.operands.emplace_back();
     } else if (text.compare(at, 2, "->") == 0 && !past_arrow) {

@@ -8,8 +8,8 @@
 namespace ridgeline::operators {
 namespace {
 
-constexpr double least_scale = 1e-12;
-constexpr double most_scale = 1e6;
+constexpr double min_scale = 1e-12;
+constexpr double max_scale = 1e6;
 
 std::vector<Key> quantisation_keys() {
   return {{.name = "wtype",
@@ -51,9 +51,9 @@ std::string read_scale(Keys& keys, const std::string& channel) {
     return text == "none" ? "" : "Scale[" + channel + "]";
   }
   const std::optional<double> scale = parse_real(trim(text));
-  if (!scale || *scale < least_scale || *scale > most_scale) {
-    throw InputError(fmt::format("scale must be 'channel' or a number from {} to {:.0f}, not '{}'",
-                                 least_scale, most_scale, text));
+  if (!scale || *scale < min_scale || *scale > max_scale) {
+    throw InputError(fmt::format("scale must be 'channel' or a number from {} to {:.0f}, not '{}'", min_scale,
+                                 max_scale, text));
   }
   text = fmt::format("{}", *scale);
   return parse_integer(text) ? text + ".0" : text;

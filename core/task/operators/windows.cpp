@@ -1,8 +1,8 @@
 // The operators that slide a window over an image: convolutions, pooling and blur.
 #include "core/base/error.h"
 #include "core/base/text.h"
-#include "core/task/operators/fused_steps.h"
 #include "core/task/keys.h"
+#include "core/task/operators/fused_steps.h"
 #include "core/task/operators/operators.h"
 
 #include <fmt/core.h>
@@ -13,8 +13,8 @@ namespace ridgeline::operators {
 namespace {
 
 // A narrower Gaussian is all in one tap, and under an even window every weight would underflow.
-constexpr double least_sigma = 0.1;
-constexpr double most_sigma = 1e6;
+constexpr double min_sigma = 0.1;
+constexpr double max_sigma = 1e6;
 
 // One spatial axis. The keys of the axis "h" are h and kh, and its indices oh and kh.
 struct Window {
@@ -222,10 +222,10 @@ Expansion expand_pool2d(Keys& keys) {
 
 double read_sigma(Keys& keys) {
   const std::optional<double> sigma = parse_real(trim(keys["sigma"]));
-  if (!sigma || (*sigma != 0 && (*sigma < least_sigma || *sigma > most_sigma))) {
+  if (!sigma || (*sigma != 0 && (*sigma < min_sigma || *sigma > max_sigma))) {
     throw InputError(
-        fmt::format("sigma must be a number from {} to {:.0f}, or 0 for the plain mean, not '{}'",
-                    least_sigma, most_sigma, keys["sigma"]));
+        fmt::format("sigma must be a number from {} to {:.0f}, or 0 for the plain mean, not '{}'", min_sigma,
+                    max_sigma, keys["sigma"]));
   }
   keys["sigma"] = fmt::format("{}", std::abs(*sigma));
   return *sigma;

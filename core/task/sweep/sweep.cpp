@@ -15,8 +15,8 @@ namespace {
 
 using List = Sweep::List;
 
-constexpr std::size_t most_values = 64;
-constexpr double most_array_bytes = 0x1p40;
+constexpr std::size_t max_values = 64;
+constexpr double max_array_bytes = 0x1p40;
 
 List doubling(std::int64_t first, std::int64_t last, std::int64_t factor = 2) {
   List values;
@@ -42,8 +42,8 @@ List parse_list(const std::string& key, const std::string& text) {
         doubling(first, dots == std::string::npos ? first : parse_size(key, word.substr(dots + 2), first)),
         std::back_inserter(values));
   }
-  if (values = tidy(values); values.size() > most_values) {
-    throw InputError(fmt::format("{} may have up to {} values", key, most_values));
+  if (values = tidy(values); values.size() > max_values) {
+    throw InputError(fmt::format("{} may have up to {} values", key, max_values));
   }
   return values;
 }
@@ -63,7 +63,7 @@ std::size_t position_of(const std::string& kind, const std::string& name,
   return found - known.begin();
 }
 
-void fit_processor(Sweep& sweep, const Target& target) {
+void fit_cpu(Sweep& sweep, const Target& target) {
   const std::int64_t threads = target.threads;
   // A register holds the 16-bit types as f32 while it adds them.
   const bool widens =
@@ -83,9 +83,9 @@ void fit_gpu(Sweep& sweep, const Gpu& gpu) {
   sweep.vec = {1, 2, 4};
   if (sweep.pattern == Pattern::cache) {
     // All blocks must run at once, or only a part of the working set is in use at a time.
-    sweep.bx = {std::int64_t{gpu.compute_units} * (gpu.is_processor ? 1 : 4)};
-    sweep.tx = {gpu.is_processor ? 1 : std::min<std::int64_t>(256, gpu.most_threads)};
-    sweep.vec = {gpu.is_processor ? 16 : 4};
+    sweep.bx = {std::int64_t{gpu.compute_units} * (gpu.is_cpu ? 1 : 4)};
+    sweep.tx = {gpu.is_cpu ? 1 : std::min<std::int64_t>(256, gpu.max_threads)};
+    sweep.vec = {gpu.is_cpu ? 16 : 4};
   }
 }
 
@@ -93,7 +93,7 @@ void fit_gpu(Sweep& sweep, const Gpu& gpu) {
 void fit_sizes(Sweep& sweep, const Target& target, std::int64_t room) {
   const std::int64_t past_caches = std::clamp<std::int64_t>(8 * target.l3_bytes, 256 << 20, 1 << 30);
   if (sweep.is_grid()) {
-    // A processor's memory is slow enough that more would only cost time.
+    // A CPU's memory is slow enough that more would only cost time.
     room = target.gpu ? room : std::min({room, past_caches, std::int64_t{512} << 20});
     sweep.xo = 1024;
     sweep.k = sweep.pattern == Pattern::sum || sweep.pattern == Pattern::read ? 64 : 16;
@@ -111,10 +111,10 @@ void fit_sizes(Sweep& sweep, const Target& target, std::int64_t room) {
 }
 
 void check(const Sweep& sweep) {
-  const std::int64_t most_lanes = sweep.language == Language::c ? 64 : 16;
+  const std::int64_t max_lanes = sweep.language == Language::c ? 64 : 16;
   for (const std::int64_t lanes : sweep.vec) {
-    if (!std::has_single_bit(static_cast<std::uint64_t>(lanes)) || lanes > most_lanes) {
-      throw InputError(fmt::format("vec must be a power of two up to {}, not {}", most_lanes, lanes));
+    if (!std::has_single_bit(static_cast<std::uint64_t>(lanes)) || lanes > max_lanes) {
+      throw InputError(fmt::format("vec must be a power of two up to {}, not {}", max_lanes, lanes));
     }
   }
   if (sweep.pattern == Pattern::cache && sweep.vec.size() * sweep.bx.size() > 1) {
@@ -122,7 +122,7 @@ void check(const Sweep& sweep) {
   }
   if (static_cast<double>(sweep.xo) * static_cast<double>(sweep.k) * static_cast<double>(sweep.xi) *
               size_of(sweep.type) >
-          most_array_bytes ||
+          max_array_bytes ||
       (!sweep.is_grid() && sweep.kib.back() > 4 << 20)) {
     throw InputError(sweep.is_grid() ? "xo × k × xi elements may take up to 1 TiB"
                                      : "kib may be up to 4 GiB");
@@ -187,7 +187,7 @@ Sweep make_sweep(const Keys& keys, const Target& target, std::int64_t memory_byt
       keys.contains("pattern") ? position_of("pattern", keys.at("pattern"), names) : 0;
   Sweep sweep{.pattern = static_cast<Pattern>(position),
               .language = target.gpu ? target.gpu->language : Language::c,
-              .lockstep = target.gpu && target.gpu->is_processor};
+              .lockstep = target.gpu && target.gpu->is_cpu};
   const std::vector<std::string>& taken = patterns()[position].keys;
   for (const auto& [name, value] : keys) {
     if (name != "pattern" && std::ranges::count(taken, name) == 0) {
@@ -203,11 +203,11 @@ Sweep make_sweep(const Keys& keys, const Target& target, std::int64_t memory_byt
     position_of("dtype", keys.at("dtype"), sweep_type_names());
     sweep.type = parse_type(keys.at("dtype")).value();
   }
-  target.gpu ? fit_gpu(sweep, *target.gpu) : fit_processor(sweep, target);
+  target.gpu ? fit_gpu(sweep, *target.gpu) : fit_cpu(sweep, target);
   std::int64_t room =
       std::max<std::int64_t>(memory_bytes / (sweep.pattern <= Pattern::read ? 3 : 8), 1 << 20);
-  if (target.gpu && target.gpu->most_buffer_bytes > 0) {
-    room = std::min(room, target.gpu->most_buffer_bytes);
+  if (target.gpu && target.gpu->max_buffer_bytes > 0) {
+    room = std::min(room, target.gpu->max_buffer_bytes);
   }
   fit_sizes(sweep, target, room);
   if (!sweep.is_grid() && !target.gpu) {
@@ -233,7 +233,7 @@ Sweep parse_sweep(Keys keys) {
   Target target;
   if (position > 0) {
     target.gpu = {.language = position == 1 ? Language::cuda : Language::opencl,
-                  .is_processor = keys.erase("lockstep") > 0};
+                  .is_cpu = keys.erase("lockstep") > 0};
   }
   return make_sweep(keys, target, INT64_MAX);
 }
@@ -266,7 +266,7 @@ Task sweep_task(const Sweep& sweep) {
   if (sweep.is_grid()) {
     task.title += fmt::format(" {} {}×{}×{}", to_string(sweep.type), sweep.xo, sweep.k, sweep.xi);
   }
-  task.kernel = std::make_shared<const Kernel>(sweep_kernel(sweep));
+  task.kernel = std::make_shared<const SourceKernel>(sweep_kernel(sweep));
   return task;
 }
 

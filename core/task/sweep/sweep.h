@@ -4,8 +4,8 @@
 #pragma once
 
 #include "core/space/config.h"
-#include "core/task/task.h"
 #include "core/space/trial/target.h"
+#include "core/task/task.h"
 
 namespace ridgeline {
 
@@ -28,7 +28,7 @@ struct Sweep {
 
   Pattern pattern = Pattern::sum;
   Language language = Language::c;
-  bool lockstep = false; // For OpenCL on a processor.
+  bool lockstep = false; // For OpenCL on a CPU.
   Type type = Type::f32;
   std::int64_t xo = 1;
   std::int64_t k = 1;

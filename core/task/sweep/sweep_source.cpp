@@ -22,11 +22,11 @@ struct Loop {
 };
 
 Loop loop_of(const Sweep& sweep, const SweepPoint& point) {
-  const bool on_processor = sweep.language == Language::c || sweep.lockstep;
+  const bool on_cpu = sweep.language == Language::c || sweep.lockstep;
   const std::int64_t unit_bytes = (sweep.language == Language::c ? 8 : point.tx) * point.vec * 4;
   const std::int64_t units = ceil_div(point.kib << 10, unit_bytes);
   // Enough passes that the first, which fills the cache, hardly counts.
-  const std::int64_t least = ceil_div(std::int64_t{on_processor ? 256 : 2048} << 20, unit_bytes * point.bx);
+  const std::int64_t least = ceil_div(std::int64_t{on_cpu ? 256 : 2048} << 20, unit_bytes * point.bx);
   return {unit_bytes, units, round_up(least, ceil_div(units, point.bx))};
 }
 
@@ -128,7 +128,7 @@ std::vector<Buffer> buffers_of(const Sweep& sweep) {
   return {{"a", Type::u8, sweep.kib.back() << 10, Buffer::Role::input, Fill::value, 1}};
 }
 
-void add_loop_arguments(const Sweep& sweep, Kernel& kernel) {
+void add_loop_arguments(const Sweep& sweep, SourceKernel& kernel) {
   for (const auto& [name, member] : {std::pair("units", &Loop::units), {"steps", &Loop::steps}}) {
     kernel.parameters.push_back({.name = name,
                                  .kind = Operand::Kind::scalar,
@@ -174,17 +174,17 @@ std::int64_t bytes_of(const Sweep& sweep, const SweepPoint& point) {
   return point.kib << 10;
 }
 
-Kernel sweep_kernel(const Sweep& sweep) {
+SourceKernel sweep_kernel(const Sweep& sweep) {
   const bool on_cpu = sweep.language == Language::c;
-  Kernel kernel{.language = sweep.language,
-                .path = on_cpu                             ? "bandwidth.c"
-                        : sweep.language == Language::cuda ? "bandwidth.cu"
-                                                           : "bandwidth.cl",
-                .source = source_of(sweep),
-                .space = Space(sweep.knobs()),
-                .usual = Config(sweep.knobs().size(), 0),
-                .call = {.name = "sweep"},
-                .harness = {.buffers = buffers_of(sweep)}};
+  SourceKernel kernel{.language = sweep.language,
+                      .path = on_cpu                             ? "bandwidth.c"
+                              : sweep.language == Language::cuda ? "bandwidth.cu"
+                                                                 : "bandwidth.cl",
+                      .source = source_of(sweep),
+                      .space = Space(sweep.knobs()),
+                      .usual = Config(sweep.knobs().size(), 0),
+                      .call = {.name = "sweep"},
+                      .test_data = {.buffers = buffers_of(sweep)}};
   const std::string before = kernel.source.substr(0, kernel.source.find("void sweep("));
   kernel.call.line = 1 + static_cast<int>(std::ranges::count(before, '\n'));
   kernel.fingerprint = fingerprint_of(kernel.source);
@@ -192,7 +192,7 @@ Kernel sweep_kernel(const Sweep& sweep) {
     // `vec` alone says how wide the loads are, and no loop becomes a call of memcpy.
     kernel.flags = {"-fno-tree-vectorize", "-fno-tree-slp-vectorize", "-fno-builtin", "-Wno-psabi"};
   }
-  for (const Buffer& buffer : kernel.harness.buffers) {
+  for (const Buffer& buffer : kernel.test_data.buffers) {
     kernel.parameters.push_back(
         {.name = buffer.name, .buffer = static_cast<int>(kernel.parameters.size()), .type = buffer.type});
   }

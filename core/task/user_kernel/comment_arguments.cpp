@@ -24,18 +24,18 @@ Type read_type(CommentLine& line) {
   return *type;
 }
 
-std::string read_new_name(const Kernel& kernel, CommentLine& line) {
+std::string read_new_name(const SourceKernel& kernel, CommentLine& line) {
   const Place place = line.place();
   std::string name = line.name("the argument's name");
   if (std::ranges::count(kernel.parameters, name, &Parameter::name) > 0 ||
-      std::ranges::count(kernel.harness.buffers, name, &Buffer::name) > 0) {
+      std::ranges::count(kernel.test_data.buffers, name, &Buffer::name) > 0) {
     throw InputError(place, fmt::format("there is an argument called {} already", name));
   }
   return name;
 }
 
 // Empty if the text is no file's name.
-std::optional<DataFile> read_file_name(const Kernel& kernel, Buffer& buffer, CommentLine& line) {
+std::optional<DataFile> read_file_name(const SourceKernel& kernel, Buffer& buffer, CommentLine& line) {
   const Place place = line.place();
   const std::optional<std::string> name = line.quoted();
   if (!name && line.rest().ends_with(".npy")) {
@@ -65,7 +65,7 @@ void read_random(const Scope& scope, Buffer& buffer, CommentLine& line) {
 
 } // namespace
 
-void read_buffer(Kernel& kernel, const Scope& scope, CommentLine& line, Buffer::Role role) {
+void read_buffer(SourceKernel& kernel, const Scope& scope, CommentLine& line, Buffer::Role role) {
   if (role == Buffer::Role::constant && kernel.language != Language::cuda) {
     line.fail("only CUDA has __constant__ arrays to fill; pass this one as an input");
   }
@@ -103,13 +103,13 @@ void read_buffer(Kernel& kernel, const Scope& scope, CommentLine& line, Buffer::
   }
   if (role != Buffer::Role::constant) {
     kernel.parameters.push_back({.name = buffer.name,
-                                 .buffer = static_cast<int>(kernel.harness.buffers.size()),
+                                 .buffer = static_cast<int>(kernel.test_data.buffers.size()),
                                  .type = buffer.type});
   }
-  kernel.harness.buffers.push_back(std::move(buffer));
+  kernel.test_data.buffers.push_back(std::move(buffer));
 }
 
-void read_scalar(Kernel& kernel, const Scope& scope, CommentLine& line) {
+void read_scalar(SourceKernel& kernel, const Scope& scope, CommentLine& line) {
   const Type type = read_type(line);
   const Place place = line.place();
   const std::string name = read_new_name(kernel, line);
@@ -125,7 +125,7 @@ void read_scalar(Kernel& kernel, const Scope& scope, CommentLine& line) {
        }});
 }
 
-void read_local(Kernel& kernel, CommentLine& line) {
+void read_local(SourceKernel& kernel, CommentLine& line) {
   if (kernel.language != Language::opencl ||
       std::ranges::count(kernel.parameters, Operand::Kind::local, &Parameter::kind) > 0) {
     line.fail("only an OpenCL kernel takes a __local pointer, and only one");

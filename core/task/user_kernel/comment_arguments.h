@@ -7,10 +7,10 @@
 namespace ridgeline {
 
 // TYPE NAME[COUNT] = FILL expect ANSWER
-void read_buffer(Kernel& kernel, const Scope& scope, CommentLine& line, Buffer::Role role);
+void read_buffer(SourceKernel& kernel, const Scope& scope, CommentLine& line, Buffer::Role role);
 // TYPE NAME = VALUE
-void read_scalar(Kernel& kernel, const Scope& scope, CommentLine& line);
+void read_scalar(SourceKernel& kernel, const Scope& scope, CommentLine& line);
 // NAME
-void read_local(Kernel& kernel, CommentLine& line);
+void read_local(SourceKernel& kernel, CommentLine& line);
 
 } // namespace ridgeline

@@ -65,7 +65,7 @@ public:
     kernel_.flags = {"-I" + path.parent_path().string()};
   }
 
-  Kernel read() {
+  SourceKernel read() {
     const std::vector<CommentLine> lines = comment_lines(kernel_.path, kernel_.source, word_names());
     if (lines.empty()) {
       throw InputError(kernel_.path + ", line 1: the kernel has no description. Add comment lines, from "
@@ -259,7 +259,7 @@ private:
       if (value < 0) {
         throw InputError(formula.place(), "a tolerance cannot be below 0");
       }
-      (relative ? kernel_.harness.tolerance.relative : kernel_.harness.tolerance.absolute) = value;
+      (relative ? kernel_.test_data.tolerance.relative : kernel_.test_data.tolerance.absolute) = value;
     } while (line.take(","));
   }
 
@@ -308,7 +308,7 @@ private:
     }
   }
 
-  Kernel kernel_;
+  SourceKernel kernel_;
   Overrides overrides_;
   Scope scope_;
   std::vector<Formula> constraints_;
@@ -321,7 +321,7 @@ private:
 
 } // namespace
 
-Kernel read_commented_kernel(const std::filesystem::path& path, Overrides overrides, const Root& root) {
+SourceKernel read_commented_kernel(const std::filesystem::path& path, Overrides overrides, const Root& root) {
   return Reader(path, std::move(overrides), root).read();
 }
 

@@ -6,7 +6,7 @@
 namespace ridgeline {
 
 // `path` is absolute. Throws InputError, with the file and the line.
-[[nodiscard]] Kernel read_commented_kernel(const std::filesystem::path& path, Overrides overrides,
-                                           const Root& root = nullptr);
+[[nodiscard]] SourceKernel read_commented_kernel(const std::filesystem::path& path, Overrides overrides,
+                                                 const Root& root = nullptr);
 
 } // namespace ridgeline

@@ -15,12 +15,12 @@
 namespace ridgeline {
 namespace {
 
-constexpr std::int64_t most_source_bytes = 16 << 20;
-constexpr long double most_count = 0x1p46L;
+constexpr std::int64_t max_source_bytes = 16 << 20;
+constexpr long double max_count = 0x1p46L;
 
 // Those that formulas have filled are no files of the user's.
-void add_data_files(Kernel& kernel) {
-  for (const Buffer& buffer : kernel.harness.buffers) {
+void add_data_files(SourceKernel& kernel) {
+  for (const Buffer& buffer : kernel.test_data.buffers) {
     for (const DataFile& data : {buffer.file, buffer.expected}) {
       if (!data.path.empty() && std::ranges::count(kernel.files, data.path, &MemoryFile::path) == 0) {
         std::error_code ignored;
@@ -40,7 +40,7 @@ std::filesystem::path locate(const Root& root, const std::filesystem::path& fold
 
 std::string read_source(const std::filesystem::path& path) {
   std::string text;
-  ByteStream bytes(path, most_source_bytes);
+  ByteStream bytes(path, max_source_bytes);
   for (int last = 0, next = 0; (next = bytes.peek()) != ByteStream::end; last = next, bytes.advance()) {
     if (next == 0) {
       throw InputError(path.string() + " is not text that a compiler reads; save it as UTF-8");
@@ -127,7 +127,7 @@ std::int64_t count_in(const Datum& datum, const Place& place, std::string_view w
     throw InputError(place, fmt::format("{} must be whole, not {:g}; round it with ceil() or divide with //",
                                         what, static_cast<double>(number)));
   }
-  if (number < least || number > most_count) {
+  if (number < least || number > max_count) {
     throw InputError(
         place, fmt::format("{} must be from {} to 2^46, not {:g}", what, least, static_cast<double>(number)));
   }
@@ -154,7 +154,7 @@ Datum overridden(Overrides& overrides, const std::string& name, const Datum& usu
   return Formula(entry.mapped(), {"'" + word + "'", word, name.size() + 2}, {}).value();
 }
 
-void check_none_left(const Overrides& overrides, const Kernel& kernel, const std::string& file) {
+void check_none_left(const Overrides& overrides, const SourceKernel& kernel, const std::string& file) {
   if (overrides.empty()) {
     return;
   }
@@ -169,7 +169,7 @@ void check_none_left(const Overrides& overrides, const Kernel& kernel, const std
   throw InputError(file + ": " + unknown_name("constant", name, known));
 }
 
-void finish(Kernel& kernel, const Place& call, const Place& reference, std::string_view description) {
+void finish(SourceKernel& kernel, const Place& call, const Place& reference, std::string_view description) {
   kernel.call.line = check_signature(kernel, kernel.call, call).value_or(kernel.call.line);
   kernel.call.geometry(kernel.usual);
   if (kernel.reference) {
@@ -182,7 +182,7 @@ void finish(Kernel& kernel, const Place& call, const Place& reference, std::stri
       parameter.value(kernel.usual);
     }
   }
-  if (std::ranges::count(kernel.harness.buffers, Buffer::Role::output, &Buffer::role) == 0) {
+  if (std::ranges::count(kernel.test_data.buffers, Buffer::Role::output, &Buffer::role) == 0) {
     throw InputError(call, "the kernel has no output, so its answer cannot be checked; describe one");
   }
   IncludedHeaders headers = included_headers(kernel.source, kernel.flags);

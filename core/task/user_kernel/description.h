@@ -11,7 +11,7 @@ namespace ridgeline {
 // New values for a description's constants, from the key=value words after the file's name.
 using Overrides = std::map<std::string, std::string>;
 
-// Null, or Kernel::restored.
+// Null, or SourceKernel::restored.
 using Root = std::shared_ptr<const TemporaryFolder>;
 
 // The file or folder that a description in `folder` calls `name`.
@@ -41,11 +41,11 @@ void check_function(const std::string& name, const Place& place);
 // Takes the constant's override out of `overrides`, if it has one, and gives that or else `usual`.
 [[nodiscard]] Datum overridden(Overrides& overrides, const std::string& name, const Datum& usual);
 // Refuses the overrides that no constant took.
-void check_none_left(const Overrides& overrides, const Kernel& kernel, const std::string& file);
+void check_none_left(const Overrides& overrides, const SourceKernel& kernel, const std::string& file);
 
 // Works out the default config's launch and scalars, holds the calls against the source, and sets the
 // fingerprint and the sources. `description` is any text of it that is not in the source.
-void finish(Kernel& kernel, const Place& call, const Place& reference, std::string_view description);
+void finish(SourceKernel& kernel, const Place& call, const Place& reference, std::string_view description);
 
 [[nodiscard]] std::string fingerprint_of(std::string_view text);
 

@@ -2,8 +2,8 @@
 
 #include "core/base/files/file.h"
 #include "core/base/units.h"
-#include "core/task/user_kernel/description.h"
 #include "core/task/npy.h"
+#include "core/task/user_kernel/description.h"
 
 #include <fmt/core.h>
 
@@ -13,11 +13,11 @@ namespace ridgeline {
 namespace {
 
 // Each takes a fraction of a microsecond to work out, whenever the description is read.
-constexpr std::int64_t most_computed = 1 << 24;
+constexpr std::int64_t max_computed = 1 << 24;
 constexpr std::int64_t run_length = 1 << 14;
 
 // The index is a knob, whose values are one run of the elements.
-Formula over_run(const Kernel& kernel, std::string_view text, const Place& place, std::int64_t first,
+Formula over_run(const SourceKernel& kernel, std::string_view text, const Place& place, std::int64_t first,
                  std::int64_t end) {
   Scope scope{{{.name = "i"}}, kernel.constants};
   for (std::int64_t i = first; i < end; ++i) {
@@ -26,10 +26,11 @@ Formula over_run(const Kernel& kernel, std::string_view text, const Place& place
   return {text, place, scope};
 }
 
-std::string computed(const Kernel& kernel, const Buffer& buffer, std::string_view text, const Place& place) {
-  if (buffer.count > most_computed) {
+std::string computed(const SourceKernel& kernel, const Buffer& buffer, std::string_view text,
+                     const Place& place) {
+  if (buffer.count > max_computed) {
     throw InputError(place, fmt::format("a formula can give up to {} elements; for more, use a file",
-                                        format_count(most_computed)));
+                                        format_count(max_computed)));
   }
   std::string bytes;
   const auto add = [&](const Datum& datum) {
@@ -71,7 +72,7 @@ void fill_at_random(Buffer& buffer, const std::optional<std::pair<long double, l
   }
 }
 
-void fill_by_formula(Kernel& kernel, Buffer& buffer, std::string_view formula, const Place& place) {
+void fill_by_formula(SourceKernel& kernel, Buffer& buffer, std::string_view formula, const Place& place) {
   const Formula first = over_run(kernel, formula, place, 0, 1);
   if (const Datum value = first.value({0});
       !first.last_knob() && !std::holds_alternative<Datum::List>(value.held)) {
@@ -83,7 +84,8 @@ void fill_by_formula(Kernel& kernel, Buffer& buffer, std::string_view formula, c
   buffer.file = file_by_formula(kernel, buffer, formula, place);
 }
 
-DataFile file_by_formula(Kernel& kernel, const Buffer& buffer, std::string_view formula, const Place& place) {
+DataFile file_by_formula(SourceKernel& kernel, const Buffer& buffer, std::string_view formula,
+                         const Place& place) {
   kernel.files.push_back(std::make_shared<const MemoryFile>(computed(kernel, buffer, formula, place)));
   return {.path = kernel.files.back()->path()};
 }

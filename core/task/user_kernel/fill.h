@@ -12,9 +12,9 @@ void fill_at_random(Buffer& buffer, const std::optional<std::pair<long double, l
                     const Place& place);
 
 // The formula gives one value for all elements, a list of them all, or each from its index `i`.
-void fill_by_formula(Kernel& kernel, Buffer& buffer, std::string_view formula, const Place& place);
+void fill_by_formula(SourceKernel& kernel, Buffer& buffer, std::string_view formula, const Place& place);
 // The same elements, always as a file. The kernel keeps it open.
-[[nodiscard]] DataFile file_by_formula(Kernel& kernel, const Buffer& buffer, std::string_view formula,
+[[nodiscard]] DataFile file_by_formula(SourceKernel& kernel, const Buffer& buffer, std::string_view formula,
                                        const Place& place);
 
 // A .npy file of the buffer's type and count, or if `raw`, one that may also hold just the elements. A buffer

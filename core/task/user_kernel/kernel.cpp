@@ -33,7 +33,7 @@ std::string source_text(const Value& value) {
   return std::holds_alternative<double>(value) && parse_integer(text) ? text + ".0" : text;
 }
 
-std::vector<std::pair<std::string, std::string>> macros_of(const Kernel& kernel, const Config& config) {
+std::vector<std::pair<std::string, std::string>> macros_of(const SourceKernel& kernel, const Config& config) {
   std::vector<std::string> arguments;
   with_arguments(kernel.call.name, [&](std::string word) { return arguments.emplace_back(std::move(word)); });
   std::vector<std::pair<std::string, std::string>> macros = kernel.macros;
@@ -46,7 +46,7 @@ std::vector<std::pair<std::string, std::string>> macros_of(const Kernel& kernel,
   return macros;
 }
 
-std::string name_of(const Kernel& kernel, const Call& call, const Config& config) {
+std::string name_of(const SourceKernel& kernel, const Call& call, const Config& config) {
   const std::vector<Knob>& knobs = kernel.space.knobs();
   return with_arguments(call.name, [&](std::string word) {
     if (const auto knob = std::ranges::find(knobs, word, &Knob::name); knob != knobs.end()) {

@@ -4,8 +4,8 @@
 
 #include "core/space/formula.h"
 #include "core/space/space.h"
-#include "core/space/trial/test_data.h"
 #include "core/space/trial/source_file.h"
+#include "core/space/trial/test_data.h"
 #include "core/space/trial/unit.h"
 
 namespace ridgeline {
@@ -45,7 +45,7 @@ struct Metric {
   Place place;
 };
 
-struct Kernel {
+struct SourceKernel {
   Language language = Language::cuda;
   std::string path; // Of the source, as the compiler's messages name it. Absolute, if it is a file.
   std::string source;
@@ -61,7 +61,7 @@ struct Kernel {
   // config gives the answer of each output that has no file of its own.
   std::optional<Call> reference;
   std::vector<Parameter> parameters;
-  Harness harness;
+  TestData test_data;
   std::function<Copy(const Config&)> copy; // Set only where a transfer is timed in place of `call`.
 
   std::optional<double> flops;
@@ -82,9 +82,9 @@ struct Kernel {
 
 // The macros that a config stands for, each with its text: those of the description, then the knobs that are
 // no template arguments.
-[[nodiscard]] std::vector<std::pair<std::string, std::string>> macros_of(const Kernel& kernel,
+[[nodiscard]] std::vector<std::pair<std::string, std::string>> macros_of(const SourceKernel& kernel,
                                                                          const Config& config);
 // The call's name, with the config's values for its template arguments.
-[[nodiscard]] std::string name_of(const Kernel& kernel, const Call& call, const Config& config);
+[[nodiscard]] std::string name_of(const SourceKernel& kernel, const Call& call, const Config& config);
 
 } // namespace ridgeline

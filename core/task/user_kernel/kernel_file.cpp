@@ -3,9 +3,9 @@
 #include "core/base/files/byte_stream.h"
 #include "core/base/text.h"
 #include "core/task/operators/catalogue.h"
+#include "core/task/sweep/sweep.h"
 #include "core/task/user_kernel/comment_lines.h"
 #include "core/task/user_kernel/comment_reader.h"
-#include "core/task/sweep/sweep.h"
 #include "core/task/user_kernel/t1/t1.h"
 
 #include <fmt/core.h>
@@ -58,13 +58,13 @@ Task read_kernel_task(const std::filesystem::path& path, const std::map<std::str
   if (!is_kernel_file(whole)) {
     throw InputError(path.string() + " is neither a kernel's source nor a T1 problem");
   }
-  Kernel kernel = is_t1(whole) ? read_t1_kernel(whole, keys) : read_commented_kernel(whole, keys);
+  SourceKernel kernel = is_t1(whole) ? read_t1_kernel(whole, keys) : read_commented_kernel(whole, keys);
   Task task{.keys = keys, .text = shell_quote(whole.string()), .title = whole.filename().string()};
   for (const auto& [name, value] : keys) {
     task.text += " " + shell_quote(name + "=" + value);
     task.title += fmt::format(" {}={}", name, value);
   }
-  task.kernel = std::make_shared<const Kernel>(std::move(kernel));
+  task.kernel = std::make_shared<const SourceKernel>(std::move(kernel));
   return task;
 }
 

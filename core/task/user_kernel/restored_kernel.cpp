@@ -66,7 +66,7 @@ Task restore_kernel_task(const std::string& text, const std::string& fingerprint
   for (const std::string& word : std::span(words).subspan(1)) {
     task.keys[word.substr(0, word.find('='))] = word.substr(word.find('=') + 1);
   }
-  Kernel kernel = (is_t1(path) ? read_t1_kernel : read_commented_kernel)(path, task.keys, root);
+  SourceKernel kernel = (is_t1(path) ? read_t1_kernel : read_commented_kernel)(path, task.keys, root);
   // The study's logs name the original.
   kernel.path =
       "/" / fs::path(kernel.path).lexically_normal().lexically_relative(root->path().lexically_normal());
@@ -75,11 +75,11 @@ Task restore_kernel_task(const std::string& text, const std::string& fingerprint
       original != files.end()) {
     kernel.restored_source = std::exchange(kernel.source, original->content);
   }
-  task.kernel = std::make_shared<const Kernel>(std::move(kernel));
+  task.kernel = std::make_shared<const SourceKernel>(std::move(kernel));
   return task;
 }
 
-std::optional<std::string> unsafe_flag(const Kernel& kernel) {
+std::optional<std::string> unsafe_flag(const SourceKernel& kernel) {
   const auto is_safe = [](const std::string& flag) {
     const auto has = [&](const char* part) { return flag.find(part) != std::string::npos; };
     const auto starts = [&](const char* start) { return flag.starts_with(start); };

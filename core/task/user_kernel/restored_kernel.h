@@ -2,8 +2,8 @@
 // that the usual readers and compilers serve.
 #pragma once
 
-#include "core/task/user_kernel/kernel.h"
 #include "core/task/task.h"
+#include "core/task/user_kernel/kernel.h"
 
 namespace ridgeline {
 
@@ -12,6 +12,6 @@ namespace ridgeline {
                                        const std::vector<SourceFile>& files);
 
 // The first of a kernel's flags, if any, that might make a C compiler run another program or write a file.
-[[nodiscard]] std::optional<std::string> unsafe_flag(const Kernel& kernel);
+[[nodiscard]] std::optional<std::string> unsafe_flag(const SourceKernel& kernel);
 
 } // namespace ridgeline

@@ -98,7 +98,7 @@ std::string mismatch(const Definition& definition, const std::vector<Parameter>&
 }
 
 // A header or pasted tokens could make a name that is nowhere in the text.
-bool may_hide_names(const Kernel& kernel, Tokens tokens) {
+bool may_hide_names(const SourceKernel& kernel, Tokens tokens) {
   for (std::size_t i = 0; i + 1 < tokens.size(); ++i) {
     const bool of_system = i + 2 < tokens.size() && tokens[i + 2] == "<" && kernel.flags.size() <= 1;
     const bool includes = tokens[i + 1] == "include" && !of_system;
@@ -139,7 +139,7 @@ std::vector<std::string_view> tokens_of(std::string_view source) {
   return tokens;
 }
 
-std::optional<int> check_signature(const Kernel& kernel, const Call& call, const Place& place) {
+std::optional<int> check_signature(const SourceKernel& kernel, const Call& call, const Place& place) {
   std::string name(trim(call.name.substr(0, call.name.find('<'))));
   name.erase(0, name.rfind(':') + 1);
   const std::vector<std::string_view> tokens = tokens_of(kernel.source);

@@ -11,6 +11,6 @@ namespace ridgeline {
 
 // Gives the line of the function's definition, where that is in plain sight. Throws InputError, at `place`,
 // if the source cannot have the function, or if it plainly takes other parameters.
-std::optional<int> check_signature(const Kernel& kernel, const Call& call, const Place& place);
+std::optional<int> check_signature(const SourceKernel& kernel, const Call& call, const Place& place);
 
 } // namespace ridgeline

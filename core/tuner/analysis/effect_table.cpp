@@ -9,7 +9,7 @@ namespace ridgeline::analysis {
 namespace {
 
 // A finer table must add this much evidence to the coarser ones.
-constexpr double least_evidence = 1;
+constexpr double min_evidence = 1;
 
 struct Shrinkage {
   double prior_trials = 0; // Each cell is taken to have this many more trials, all with no effect.
@@ -55,7 +55,7 @@ void fit_groups(Tally& tally, std::size_t most, EffectTable& table) {
     sums[groups[cell]] += tally.sums[cell];
   }
   const Shrinkage shrinkage = choose_shrinkage(counts, sums, tally.squares);
-  if (shrinkage.evidence < least_evidence) {
+  if (shrinkage.evidence < min_evidence) {
     return;
   }
   table.evidence += shrinkage.evidence;

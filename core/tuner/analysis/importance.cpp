@@ -13,7 +13,7 @@
 namespace ridgeline::analysis {
 namespace {
 
-constexpr std::size_t most_levels = 32;
+constexpr std::size_t max_levels = 32;
 constexpr int rounds = 3;
 constexpr std::size_t pairs_per_round = 8;
 constexpr int sweeps = 3;
@@ -53,7 +53,7 @@ Factor make_factor(const Columns& columns, std::size_t knob, const std::vector<s
   const auto is_text = [](const Value& value) { return std::holds_alternative<std::string>(value); };
   Factor factor{
       .knob = knob,
-      .side = {.levels = std::min(tried, most_levels), .ordered = std::ranges::none_of(values, is_text)}};
+      .side = {.levels = std::min(tried, max_levels), .ordered = std::ranges::none_of(values, is_text)}};
   for (const std::size_t trial : trials) {
     factor.levels.push_back(ranks[columns.positions[knob][trial]] * factor.side.levels / tried);
   }
@@ -293,7 +293,7 @@ Importance knob_importance(const Columns& columns, const Mask& mask) {
     }
   }
   Importance importance{.trials = std::ssize(trials)};
-  if (importance.trials < least_trials_for_importance) {
+  if (importance.trials < min_trials_for_importance) {
     return importance;
   }
 

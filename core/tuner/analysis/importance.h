@@ -38,7 +38,7 @@ struct Importance {
   std::int64_t trials = 0;      // The ok ones; failures have no time, and are left out.
 };
 
-inline constexpr std::int64_t least_trials_for_importance = 10;
+inline constexpr std::int64_t min_trials_for_importance = 10;
 
 [[nodiscard]] Importance knob_importance(const Columns& columns, const Mask& mask);
 // "12%" or "<1%"

@@ -88,8 +88,8 @@ std::vector<Group> group_by(const Columns& columns, const Mask& mask, std::span<
 }
 
 std::vector<bool> invalid_pairs(const Space& space, std::size_t first, std::size_t second,
-                                std::int64_t most_steps) {
-  PairWalk walk{.space = space, .first = first, .second = second, .steps_left = most_steps};
+                                std::int64_t max_steps) {
+  PairWalk walk{.space = space, .first = first, .second = second, .steps_left = max_steps};
   return walk.visit(0) ? walk.unseen : std::vector<bool>(walk.unseen.size());
 }
 

@@ -1,8 +1,8 @@
 // Trials grouped by the values of one or two knobs, or by their time.
 #pragma once
 
-#include "core/tuner/analysis/columns.h"
 #include "core/space/space.h"
+#include "core/tuner/analysis/columns.h"
 
 #include <span>
 
@@ -26,9 +26,9 @@ struct Group {
                                           std::span<const std::size_t> knobs);
 
 // For each combination of two knobs' values, in the same order, whether it is sure that no valid config has
-// it. None is sure where finding out would take more than `most_steps` steps through the space.
+// it. None is sure where finding out would take more than `max_steps` steps through the space.
 [[nodiscard]] std::vector<bool> invalid_pairs(const Space& space, std::size_t first, std::size_t second,
-                                              std::int64_t most_steps = 300'000);
+                                              std::int64_t max_steps = 300'000);
 
 struct Bin {
   std::int64_t trials = 0;

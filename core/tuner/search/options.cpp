@@ -13,7 +13,7 @@ namespace {
 
 using Kind = OptionSpec::Kind;
 
-constexpr std::size_t most_sizes = 4;
+constexpr std::size_t max_sizes = 4;
 
 bool fits(const OptionSpec& spec, const std::string& text) {
   const auto in_range = [&](std::optional<double> number) {
@@ -29,7 +29,7 @@ bool fits(const OptionSpec& spec, const std::string& text) {
     return std::ranges::count(spec.choices, text) > 0;
   default:
     const std::vector<std::string> parts = split(text, ',');
-    return parts.size() <= most_sizes && std::ranges::all_of(parts, is_count);
+    return parts.size() <= max_sizes && std::ranges::all_of(parts, is_count);
   }
 }
 

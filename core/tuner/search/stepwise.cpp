@@ -29,8 +29,8 @@ void Stepwise::observe(const Trial& trial) {
 }
 
 std::optional<Config> Stepwise::next() {
-  while (next_start_ < prior_.starts.size()) {
-    if (const Config& start = prior_.starts[next_start_++]; untried_.contains(start)) {
+  while (next_start_ < prior_.seed_configs.size()) {
+    if (const Config& start = prior_.seed_configs[next_start_++]; untried_.contains(start)) {
       return start;
     }
   }

@@ -1,5 +1,5 @@
-// What the strategies that choose one config at a time share: the prior's starts come first, nothing repeats,
-// and a strategy that is out of ideas falls back on a random config.
+// What the strategies that choose one config at a time share: the prior's seed configs come first, nothing
+// repeats, and a strategy that is out of ideas falls back on a random config.
 #pragma once
 
 #include "core/tuner/search/strategy.h"

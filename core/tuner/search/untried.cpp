@@ -18,8 +18,8 @@ std::optional<Config> Untried::first() {
 }
 
 std::optional<Config> Untried::draw(Random& random) const {
-  constexpr int most_draws = 50;
-  for (int attempt = 0; attempt < most_draws && !used_up_; ++attempt) {
+  constexpr int max_draws = 50;
+  for (int attempt = 0; attempt < max_draws && !used_up_; ++attempt) {
     std::optional<Config> config = space_.sample(random);
     if (!config) {
       break;

@@ -1,1 +1,1 @@
-ridgeline_library(study ridgeline_formats ridgeline_measure ridgeline_search ridgeline_store ridgeline_trace)
+ridgeline_library(study ridgeline_library_importers ridgeline_measure ridgeline_search ridgeline_store ridgeline_reports)

@@ -1,7 +1,7 @@
 #include "core/device/measure/workers/toolchain.h"
+#include "core/task/user_kernel/kernel.h"
 #include "core/tuner/study/recorded.h"
 #include "core/tuner/study/study.h"
-#include "core/task/user_kernel/kernel.h"
 
 #include <fmt/core.h>
 
@@ -41,7 +41,7 @@ void sort_by_age(std::vector<std::size_t>& set, const std::vector<store::Study>&
 }
 
 // Of the plan's task, on its device and thread count, and made with today's tools.
-std::vector<store::Study> searches_for(store::Library& library, const Plan& plan) {
+std::vector<store::Study> searches_for(store::Library& library, const StudyPlan& plan) {
   const measure::DeviceInfo device = device_of(plan);
   const std::string generator = measure::generator_version(plan.task, device.target);
   const std::string toolchain = plan.recording ? "" : measure::toolchain_of(plan.task, device);
@@ -135,7 +135,7 @@ std::set<std::size_t> results_worth_keeping(const std::vector<store::Study>& stu
   return kept;
 }
 
-std::optional<store::Study> find_tuned(store::Library& library, const Plan& plan) {
+std::optional<store::Study> find_tuned(store::Library& library, const StudyPlan& plan) {
   std::vector<store::Study> studies = searches_for(library, plan);
   std::erase_if(studies, [&](const store::Study& study) {
     return study.state != store::State::done ||
@@ -146,7 +146,7 @@ std::optional<store::Study> find_tuned(store::Library& library, const Plan& plan
   return best == studies.end() ? std::nullopt : std::optional(*best);
 }
 
-std::optional<store::Study> find_unfinished(store::Library& library, const Plan& plan) {
+std::optional<store::Study> find_unfinished(store::Library& library, const StudyPlan& plan) {
   std::vector<store::Study> studies = searches_for(library, plan);
   std::erase_if(studies, [&](const store::Study& study) {
     return (study.state != store::State::stopped && study.state != store::State::interrupted) ||

@@ -10,7 +10,7 @@
 
 namespace ridgeline::study {
 
-Builds build_only(const Plan& plan, const std::stop_token& stop) {
+Builds build_only(const StudyPlan& plan, const std::stop_token& stop) {
   if (plan.recording) {
     throw InputError("a recorded space has no kernel to compile");
   }
@@ -22,7 +22,7 @@ Builds build_only(const Plan& plan, const std::stop_token& stop) {
     throw InputError("--only: no valid config was found");
   }
   std::deque<Config> first;
-  for (const Config& start : problem.prior.starts) {
+  for (const Config& start : problem.prior.seed_configs) {
     if (const std::optional<Config> moved = space.repair(start)) {
       first.push_back(*moved);
     }

@@ -13,6 +13,6 @@ struct Builds {
 };
 
 // It ends at the plan's budget, or when the space is used up. Throws InputError.
-[[nodiscard]] Builds build_only(const Plan& plan, const std::stop_token& stop);
+[[nodiscard]] Builds build_only(const StudyPlan& plan, const std::stop_token& stop);
 
 } // namespace ridgeline::study

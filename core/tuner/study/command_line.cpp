@@ -6,7 +6,7 @@
 
 namespace ridgeline::study {
 
-std::string command_line(const Plan& plan) {
+std::string command_line(const StudyPlan& plan) {
   std::string line = "ridgeline tune " + plan.task.text;
   const auto add = [&](const char* flag, const auto& value) {
     line += fmt::format(" {} {}", flag, shell_quote(fmt::format("{}", value)));
@@ -21,7 +21,7 @@ std::string command_line(const Plan& plan) {
       add(flag, *value);
     }
   };
-  const Plan usual;
+  const StudyPlan usual;
   add_changed("--device", plan.device,
               plan.recording ? measure::replay_name : measure::default_device(plan.task));
   add_changed("--threads", plan.threads, usual.threads);

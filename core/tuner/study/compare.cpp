@@ -20,7 +20,7 @@
 namespace ridgeline::study {
 namespace {
 
-constexpr std::int64_t most_trials_in_all = 20'000'000;
+constexpr std::int64_t max_trials_in_all = 20'000'000;
 
 double thread_time_s() {
   timespec time{};
@@ -127,9 +127,9 @@ std::vector<Course> checked_courses(const ComparePlan& plan) {
   }
   if (static_cast<double>(plan.spaces.size() * plan.contenders.size()) * plan.seeds *
           static_cast<double>(plan.trials) >
-      most_trials_in_all) {
+      max_trials_in_all) {
     throw InputError(fmt::format("a comparison can have {} trials in all; ask for fewer seeds or trials",
-                                 format_count(most_trials_in_all)));
+                                 format_count(max_trials_in_all)));
   }
   std::vector<Course> courses;
   for (const auto& recording : plan.spaces) {

@@ -2,8 +2,8 @@
 // that `tune FILE --seed N --no-transfer` does.
 #pragma once
 
-#include "core/tuner/search/options.h"
 #include "core/space/trial/recording.h"
+#include "core/tuner/search/options.h"
 
 #include <functional>
 #include <memory>
@@ -40,7 +40,7 @@ struct Standing {
   Contender contender;
   ShareCurve overall;               // Of each seed's mean over the spaces.
   std::vector<ShareCurve> by_space; // In the plan's order.
-  // Processor time to choose one config and learn from its trial: over all trials, and over the last quarter.
+  // CPU time to choose one config and learn from its trial: over all trials, and over the last quarter.
   double choose_s = 0;
   double late_choose_s = 0;
 };

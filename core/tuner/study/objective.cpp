@@ -64,7 +64,7 @@ Objective::Objective(const std::string& text, const Task& task, std::vector<Knob
   if (needs_energy_ && !device.has_energy) {
     throw InputError(
         fmt::format("--objective {} needs an energy counter, and {} has none that Ridgeline can read. "
-                    "NVIDIA's cards have one from Volta on, through NVML",
+                    "NVIDIA's GPUs have one from Volta on, through NVML",
                     text, device.name));
   }
 }

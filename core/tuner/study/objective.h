@@ -32,7 +32,7 @@ private:
   bool needs_energy_ = false;
   std::vector<Knob> knobs_;
   std::optional<double> flops_;
-  std::shared_ptr<const Kernel> kernel_;
+  std::shared_ptr<const SourceKernel> kernel_;
 };
 
 // The objective's own figure for an ok trial: joules for "energy", and what a "max:" formula gives.

@@ -3,15 +3,15 @@
 #include "core/base/clock.h"
 #include "core/base/error.h"
 #include "core/base/text.h"
-#include "core/library/importers/recording.h"
 #include "core/device/measure/replay.h"
+#include "core/library/importers/recording.h"
 
 #include <fmt/core.h>
 
 namespace ridgeline::study {
 
-Plan replay_plan(std::shared_ptr<const Recording> recording) {
-  Plan plan;
+StudyPlan replay_plan(std::shared_ptr<const Recording> recording) {
+  StudyPlan plan;
   plan.task.text = shell_quote(recording->path.string());
   plan.task.title = recording->title;
   plan.accuracy = recording->accuracy;
@@ -25,7 +25,7 @@ std::shared_ptr<const Recording> recording_of(const store::Study& study) {
   if (study.fingerprint.empty() || !study.format.empty() || words.size() != 1) {
     throw InputError(fmt::format("the times of study {} were recorded elsewhere, in no file", study.id));
   }
-  auto recording = formats::read_recording(words.front());
+  auto recording = importers::read_recording(words.front());
   if (recording->fingerprint != study.fingerprint || recording->knobs != study.knobs) {
     throw InputError(
         fmt::format("{} has changed since study {} read it; to start anew, run: ridgeline tune {}",

@@ -9,7 +9,7 @@ namespace ridgeline::study {
 inline constexpr const char* whole_import = "import";
 
 // A plan with its task, device and recording set. Of its task, only the text and the title are filled in.
-[[nodiscard]] Plan replay_plan(std::shared_ptr<const Recording> recording);
+[[nodiscard]] StudyPlan replay_plan(std::shared_ptr<const Recording> recording);
 
 // Reads a recorded study's file again. Throws InputError if that has gone or changed.
 [[nodiscard]] std::shared_ptr<const Recording> recording_of(const store::Study& study);

@@ -14,13 +14,13 @@ public:
 
   // Never nothing, so that each study gets a result: a study's first trial runs to its end.
   [[nodiscard]] store::Budget next_share() const {
-    constexpr double least_time_s = 0.1;
+    constexpr double min_time_s = 0.1;
     store::Budget share = left_;
     if (share.trials) {
       share.trials = std::max<std::int64_t>(1, *share.trials / studies_);
     }
     if (share.time_s) {
-      share.time_s = std::max(least_time_s, *share.time_s / static_cast<double>(studies_));
+      share.time_s = std::max(min_time_s, *share.time_s / static_cast<double>(studies_));
     }
     return share;
   }

@@ -3,17 +3,17 @@
 #include "core/base/clock.h"
 #include "core/base/error.h"
 #include "core/base/text.h"
+#include "core/compiler/rewrite/algorithms.h"
 #include "core/device/measure/counters.h"
 #include "core/device/measure/remote.h"
 #include "core/device/measure/replay.h"
 #include "core/device/measure/workers/toolchain.h"
-#include "core/compiler/rewrite/algorithms.h"
+#include "core/task/user_kernel/kernel.h"
 #include "core/tuner/search/strategies.h"
 #include "core/tuner/study/loop/loop.h"
 #include "core/tuner/study/recorded.h"
 #include "core/tuner/study/resumption.h"
 #include "core/tuner/study/transfer/transfer.h"
-#include "core/task/user_kernel/kernel.h"
 
 #include <fmt/core.h>
 
@@ -86,7 +86,7 @@ Narrowing checked_narrowing(const Space& space, const std::vector<std::string>& 
   return narrowing;
 }
 
-std::unique_ptr<measure::Device> open_device(const store::Study& study, const Plan& plan,
+std::unique_ptr<measure::Device> open_device(const store::Study& study, const StudyPlan& plan,
                                              const measure::DeviceInfo& info, const Objective& objective,
                                              const Hooks& hooks) {
   if (plan.recording) {
@@ -103,20 +103,20 @@ std::unique_ptr<measure::Device> open_device(const store::Study& study, const Pl
                            : measure::open_device(plan.task, info, options);
 }
 
-measure::Problem problem_on(const Plan& plan, const Target& target) {
+measure::Problem problem_on(const StudyPlan& plan, const Target& target) {
   return plan.recording ? measure::replay_problem(*plan.recording) : measure::make_problem(plan.task, target);
 }
 
 // Only the task, or the recording.
-Plan plan_of(const store::Study& study) {
+StudyPlan plan_of(const store::Study& study) {
   if (study.is_network()) {
     throw InputError(fmt::format("study {} is a whole network, and this takes the study of one task; "
                                  "`ridgeline studies` lists those of its layers",
                                  study.id));
   }
   return study.recorded ? replay_plan(recording_of(study))
-                        : Plan{.task = measure::stored_task(study.task, study.generator, study.target),
-                               .accuracy = study.accuracy};
+                        : StudyPlan{.task = measure::stored_task(study.task, study.generator, study.target),
+                                    .accuracy = study.accuracy};
 }
 
 // The library does not keep the option, but the trials show it.
@@ -138,9 +138,9 @@ void check_knobs(const store::Study& study, const measure::Problem& problem) {
 // one.
 Config start_for(const measure::Problem& problem, const std::string& text) {
   const std::vector<Knob>& knobs = problem.space.knobs();
-  const std::vector<Config>& starts = problem.prior.starts;
+  const std::vector<Config>& seed_configs = problem.prior.seed_configs;
   if (knobs.empty() || knobs.front().name != schedule::algorithm_knob || !problem.prior.estimate_s) {
-    return starts.front();
+    return seed_configs.front();
   }
   std::uint32_t algorithm = 0;
   for (const std::string& setting : split(text, ',')) {
@@ -149,12 +149,13 @@ Config start_for(const measure::Problem& problem, const std::string& text) {
       algorithm = find_value(knobs.front(), trim(sides[1])).value_or(0);
     }
   }
-  const auto found = std::ranges::find(starts, algorithm, [](const Config& start) { return start.front(); });
-  return found == starts.end() ? starts.front() : *found;
+  const auto found =
+      std::ranges::find(seed_configs, algorithm, [](const Config& start) { return start.front(); });
+  return found == seed_configs.end() ? seed_configs.front() : *found;
 }
 
 // Empty unless every config moves the same, as far as the default's neighbours and some draws can tell.
-std::optional<double> fixed_bytes(const Kernel& kernel) {
+std::optional<double> fixed_bytes(const SourceKernel& kernel) {
   if (!kernel.bytes) {
     return std::nullopt;
   }
@@ -172,7 +173,7 @@ std::optional<double> fixed_bytes(const Kernel& kernel) {
   }
 }
 
-store::Study measured_study(const Plan& plan, const measure::DeviceInfo& info, const Space& space) {
+store::Study measured_study(const StudyPlan& plan, const measure::DeviceInfo& info, const Space& space) {
   store::Study study;
   study.created_unix_s = now_unix_s();
   study.task = plan.task.text;
@@ -220,7 +221,7 @@ void check_budget(const store::Budget& budget) {
   require(budget.early_stop.value_or(1) > 0, "the early stop must be at least 1 trial");
 }
 
-measure::DeviceInfo device_of(const Plan& plan) {
+measure::DeviceInfo device_of(const StudyPlan& plan) {
   if (!plan.recording) {
     measure::DeviceInfo info = measure::find_device(plan.device, plan.threads);
     info.target.accuracy = accuracy_named(plan.accuracy);
@@ -234,7 +235,7 @@ measure::DeviceInfo device_of(const Plan& plan) {
   return info;
 }
 
-measure::Problem problem_of(const Plan& plan) {
+measure::Problem problem_of(const StudyPlan& plan) {
   const measure::DeviceInfo info = device_of(plan);
   measure::check_fits(plan.task, info);
   return problem_on(plan, info.target);
@@ -248,7 +249,7 @@ measure::Problem problem_of(const store::Study& study) {
 
 Config parse_config(const measure::Problem& problem, const std::string& text) {
   const Space& space = problem.space;
-  if (!problem.prior.starts.empty()) {
+  if (!problem.prior.seed_configs.empty()) {
     return space.parse(text, start_for(problem, text));
   }
   // With no model to choose, the knobs that are left out come from the first config that has the others.
@@ -262,7 +263,7 @@ Config parse_config(const measure::Problem& problem, const std::string& text) {
   return space.parse(text, space.narrowed(given).walk(std::nullopt).config.value_or(Config()));
 }
 
-void check_plan(const Plan& plan) {
+void check_plan(const StudyPlan& plan) {
   const measure::Problem problem = problem_of(plan);
   static_cast<void>(single(problem, plan.config));
   static_cast<void>(checked_narrowing(problem.space, plan.only, {}));
@@ -276,7 +277,7 @@ void narrow(store::Library& library, store::StudyId id, const std::vector<std::s
   library.set_narrowing(id, checked_narrowing(problem_of(study).space, terms, study.narrowing));
 }
 
-store::Study tune(store::Library& library, const Plan& plan, const Hooks& hooks) {
+store::Study tune(store::Library& library, const StudyPlan& plan, const Hooks& hooks) {
   const double began_s = now_s();
   check_budget(plan.budget);
   check_timing(plan.timing);
@@ -343,7 +344,7 @@ store::Study resume(store::Library& library, store::StudyId id, const store::Bud
                                  "ridgeline tune {}",
                                  id, before.task));
   }
-  Plan plan = plan_of(before);
+  StudyPlan plan = plan_of(before);
   const measure::DeviceInfo info =
       before.recorded ? measure::DeviceInfo() : known_device(before, plan.task, "resumed");
   plan.counters = read_counters(library, before) && !measure::why_no_counters(info);

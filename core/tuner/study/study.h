@@ -4,8 +4,8 @@
 
 #include "core/device/measure/devices.h"
 #include "core/library/store/library.h"
-#include "core/task/task.h"
 #include "core/space/trial/recording.h"
+#include "core/task/task.h"
 
 #include <functional>
 #include <set>
@@ -13,7 +13,7 @@
 
 namespace ridgeline::study {
 
-struct Plan {
+struct StudyPlan {
   Task task;
   std::string device = "cpu";
   int threads = 0; // 0 means all.
@@ -54,7 +54,7 @@ struct Hooks {
 
 // Both give the study as it ended: done, stopped, or failed with a message. Bad input throws InputError
 // before anything is stored.
-store::Study tune(store::Library& library, const Plan& plan, const Hooks& hooks = {});
+store::Study tune(store::Library& library, const StudyPlan& plan, const Hooks& hooks = {});
 // `more` adds to what was spent; with none, the study uses up what is left of its budget, or `default_time_s`
 // if nothing is. With a `config`, that one alone is measured, unless the study has it already.
 store::Study resume(store::Library& library, store::StudyId id, const store::Budget& more,
@@ -62,16 +62,16 @@ store::Study resume(store::Library& library, store::StudyId id, const store::Bud
 
 // The space and the prior of a plan, or of a study as this release would go on with it. They know nothing of
 // the library, and are not narrowed. Both throw InputError.
-[[nodiscard]] measure::Problem problem_of(const Plan& plan);
+[[nodiscard]] measure::Problem problem_of(const StudyPlan& plan);
 [[nodiscard]] measure::Problem problem_of(const store::Study& study);
 // Where the plan would run. Throws InputError.
-[[nodiscard]] measure::DeviceInfo device_of(const Plan& plan);
+[[nodiscard]] measure::DeviceInfo device_of(const StudyPlan& plan);
 
 // Throws InputError unless each of its limits is above 0.
 void check_budget(const store::Budget& budget);
 // Throws the InputError that `tune` would where the task does not suit the device, config, narrowing or
 // objective.
-void check_plan(const Plan& plan);
+void check_plan(const StudyPlan& plan);
 
 // As Library::set_narrowing, for terms that parse_narrowing takes, but it also throws InputError if no valid
 // config is left.
@@ -98,12 +98,12 @@ void narrow(store::Library& library, store::StudyId id, const std::vector<std::s
 [[nodiscard]] std::set<std::size_t> results_worth_keeping(const std::vector<store::Study>& studies);
 // The best of the finished searches that the library has for the plan's task, on this device and thread
 // count, that is not stale. A result of default accuracy also serves a plan that asks for "fast".
-[[nodiscard]] std::optional<store::Study> find_tuned(store::Library& library, const Plan& plan);
+[[nodiscard]] std::optional<store::Study> find_tuned(store::Library& library, const StudyPlan& plan);
 // Likewise, the latest search with its strategy and accuracy that was stopped or interrupted, and can be
 // resumed.
-[[nodiscard]] std::optional<store::Study> find_unfinished(store::Library& library, const Plan& plan);
+[[nodiscard]] std::optional<store::Study> find_unfinished(store::Library& library, const StudyPlan& plan);
 
 // The `ridgeline tune` command that runs this plan.
-[[nodiscard]] std::string command_line(const Plan& plan);
+[[nodiscard]] std::string command_line(const StudyPlan& plan);
 
 } // namespace ridgeline::study

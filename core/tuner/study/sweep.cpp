@@ -18,15 +18,15 @@ constexpr double timeout_s = 60;
 
 } // namespace
 
-Plan sweep_plan(const measure::DeviceInfo& device, const std::map<std::string, std::string>& keys) {
+StudyPlan sweep_plan(const measure::DeviceInfo& device, const std::map<std::string, std::string>& keys) {
 
   const Sweep sweep = make_sweep(keys, device.target, device.memory_bytes);
-  Plan plan{.task = sweep_task(sweep),
-            .device = device.name,
-            .strategy = "grid",
-            .timing = {.repeat = sweep.is_grid() ? grid_samples : curve_samples, .timeout_s = timeout_s},
-            .transfer = false,
-            .objective = sweep.is_grid() ? "time" : "max:gib_s"};
+  StudyPlan plan{.task = sweep_task(sweep),
+                 .device = device.name,
+                 .strategy = "grid",
+                 .timing = {.repeat = sweep.is_grid() ? grid_samples : curve_samples, .timeout_s = timeout_s},
+                 .transfer = false,
+                 .objective = sweep.is_grid() ? "time" : "max:gib_s"};
   plan.budget.trials = static_cast<std::int64_t>(plan.task.kernel->space.size().count);
   return plan;
 }

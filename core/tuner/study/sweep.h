@@ -1,14 +1,14 @@
 // Plans a bandwidth sweep as a study over every cell, and reads a stored one back as cells.
 #pragma once
 
-#include "core/tuner/study/study.h"
 #include "core/task/sweep/sweep.h"
+#include "core/tuner/study/study.h"
 
 namespace ridgeline::study {
 
 // `keys` are those that the user gave. Throws InputError.
-[[nodiscard]] Plan sweep_plan(const measure::DeviceInfo& device,
-                              const std::map<std::string, std::string>& keys);
+[[nodiscard]] StudyPlan sweep_plan(const measure::DeviceInfo& device,
+                                   const std::map<std::string, std::string>& keys);
 
 struct Cell {
   SweepPoint point;

@@ -1,8 +1,8 @@
 #include "core/tuner/study/work.h"
 
 #include "core/base/error.h"
-#include "core/device/measure/devices.h"
 #include "core/compiler/rewrite/algorithms.h"
+#include "core/device/measure/devices.h"
 #include "core/tuner/study/sweep.h"
 
 #include <fmt/core.h>
@@ -12,7 +12,7 @@
 namespace ridgeline::study {
 namespace {
 
-constexpr double most_noted_share = 0.95;
+constexpr double max_noted_share = 0.95;
 
 schedule::Algorithm algorithm_of(const store::Study& study, const Config& config, const Task& task) {
   if (task.generator == 1) {
@@ -91,7 +91,7 @@ Work work_of(const store::Study& study, const Config& config) {
 }
 
 std::string Work::note() const {
-  return share < most_noted_share
+  return share < max_noted_share
              ? fmt::format("{} does {:.2g}% of the plain formula's work, which is what GFLOPS count",
                            algorithm, 100 * share)
              : "";

@@ -1,3 +1,2 @@
 ridgeline_test(explain ridgeline_explain)
-set_target_properties(explain_test PROPERTIES UNITY_BUILD ON)
 add_dependencies(explain_test workers)

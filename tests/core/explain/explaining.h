@@ -4,8 +4,8 @@
 
 #include "core/base/files/file.h"
 #include "core/explain/explain.h"
-#include "core/tuner/study/study.h"
 #include "core/task/user_kernel/kernel.h"
+#include "core/tuner/study/study.h"
 
 #include <gmock/gmock.h>
 
@@ -50,15 +50,15 @@ protected:
     for (const Trial& trial : trials) {
       columns.add(trial);
     }
-    const Anatomy anatomy(library, study);
+    const StaticAnalysis static_analysis(library, study);
     const Trial& trial = trials.at(number - 1);
     const Ceilings ceilings{{{"L1", 190e9}, {"L2", 80e9}, {"L3", 35e9}, {"memory", 12e9}}};
     // Of a study's best trial the library would give the stored code, and these have none.
     store::Study unraced = study;
     unraced.best.reset();
-    return explain(study, anatomy, trial,
-                   reads_code ? read_kernel(library, unraced, anatomy, trial) : KernelCode(), ceilings,
-                   columns);
+    return explain(study, static_analysis, trial,
+                   reads_code ? read_kernel(library, unraced, static_analysis, trial) : KernelCode(),
+                   ceilings, columns);
   }
 
   Explanation explained(const std::string& text, const std::string& config, double gflops) {

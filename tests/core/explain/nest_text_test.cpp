@@ -12,8 +12,9 @@ class NestText : public Explaining {
 protected:
   std::string text_of(const std::string& task, const std::string& config = "") {
     start(task);
-    return Anatomy(library, study)
-        .nest_text(config.empty() ? problem->prior.starts.front() : study::parse_config(*problem, config));
+    return StaticAnalysis(library, study)
+        .nest_text(config.empty() ? problem->prior.seed_configs.front()
+                                  : study::parse_config(*problem, config));
   }
 
   const std::string gather =

@@ -20,41 +20,42 @@ Net random_net(std::mt19937& random, int layers, int reach) {
   return std::move(lower({.fuses = false}, {graph}, {.isa = "avx2"}).nets.front());
 }
 
-TEST(Route, IsTheCheapestOfAllOnChainsAndOnBranches) {
+TEST(LayoutAssignment, IsTheCheapestOfAllOnChainsAndOnBranches) {
   constexpr int layers = 6;
   for (unsigned seed = 0; seed < 12; ++seed) {
     std::mt19937 random(seed);
     const Net net = random_net(random, layers, 1 + static_cast<int>(seed % 4));
     std::map<const Option*, double> prices;
-    const auto price = [&](const Leg& leg) {
-      return prices.try_emplace(leg.option, random() % (leg.is_transform ? 40 : 100)).first->second;
+    const auto price = [&](const PlanStep& plan_step) {
+      return prices.try_emplace(plan_step.option, random() % (plan_step.is_transform ? 40 : 100))
+          .first->second;
     };
-    const auto total = [&](const Route& route) {
+    const auto total = [&](const LayoutAssignment& layout_assignment) {
       double sum = 0;
-      for (const Leg& leg : legs_of(net, route)) {
-        sum += price(leg);
+      for (const PlanStep& plan_step : plan_steps_of(net, layout_assignment)) {
+        sum += price(plan_step);
       }
       return sum;
     };
     double least = HUGE_VAL;
     for (std::size_t number = 0; number < 729; ++number) {
-      Route route;
-      for (std::size_t rest = number; route.size() < layers; rest /= 3) {
-        route.push_back(rest % 3);
+      LayoutAssignment layout_assignment;
+      for (std::size_t rest = number; layout_assignment.size() < layers; rest /= 3) {
+        layout_assignment.push_back(rest % 3);
       }
-      least = std::min(least, total(route));
+      least = std::min(least, total(layout_assignment));
     }
-    EXPECT_EQ(total(cheapest_route(net, price)), least) << "seed " << seed;
+    EXPECT_EQ(total(cheapest_layout_assignment(net, price)), least) << "seed " << seed;
   }
 }
 
-TEST(Route, ChangesAValuesLayoutOnceForAllItsReaders) {
+TEST(LayoutAssignment, ChangesAValuesLayoutOnceForAllItsReaders) {
   std::mt19937 random(1);
   const Net net = random_net(random, 8, 8);
   std::vector<std::string> transforms;
-  for (const Leg& leg : legs_of(net, uniform_route(net, Layout::blocked))) {
-    if (leg.is_transform) {
-      transforms.push_back(leg.option->title);
+  for (const PlanStep& plan_step : plan_steps_of(net, uniform_layout_assignment(net, Layout::blocked))) {
+    if (plan_step.is_transform) {
+      transforms.push_back(plan_step.option->title);
     }
   }
   EXPECT_THAT(transforms, testing::ElementsAre("nchw to nchw8c 1×32×3×3 f32", "nchw8c to nchw 1×32×3×3 f32"));
@@ -82,13 +83,13 @@ TEST(Arena, HoldsAChainInTheRoomOfTwoTensors) {
   EXPECT_EQ(plan_arena({{640, 0, 1}, {640, 1, 2}, {640, 2, 3}, {128, 3, 4}}, 64).bytes, 1280);
 }
 
-TEST(Prospect, FavoursHeavyTasksThatHaveHadLittleAndAreFarFromThePeak) {
-  const Prospect usual{.spent_s = 3};
+TEST(ExpectedGain, FavoursHeavyTasksThatHaveHadLittleAndAreFarFromThePeak) {
+  const ExpectedGain usual{.spent_s = 3};
   EXPECT_GT(usual.gain(2e-3), usual.gain(1e-3));
-  EXPECT_GT(usual.gain(1e-3), Prospect{.spent_s = 9}.gain(1e-3));
-  EXPECT_GT(usual.gain(1e-3), (Prospect{.spent_s = 3, .idle_share = 0.9}.gain(1e-3)));
-  EXPECT_GT(usual.gain(1e-3), (Prospect{.spent_s = 3, .peak_share = 0.95}.gain(1e-3)));
-  EXPECT_EQ(Prospect{.is_closed = true}.gain(1), 0);
+  EXPECT_GT(usual.gain(1e-3), ExpectedGain{.spent_s = 9}.gain(1e-3));
+  EXPECT_GT(usual.gain(1e-3), (ExpectedGain{.spent_s = 3, .idle_share = 0.9}.gain(1e-3)));
+  EXPECT_GT(usual.gain(1e-3), (ExpectedGain{.spent_s = 3, .peak_share = 0.95}.gain(1e-3)));
+  EXPECT_EQ(ExpectedGain{.is_closed = true}.gain(1), 0);
 }
 
 } // namespace

@@ -21,7 +21,7 @@ TEST(Staleness, ComesWithAnotherGeneratorOrCompiler) {
   EXPECT_EQ(Staleness().cause(study), "");
   study.toolchain = "LLVM 3.0";
   EXPECT_THAT(Staleness().cause(study), ::testing::StartsWith("LLVM 3.0 has given way to LLVM "));
-  study.device_model = "another machine's processor";
+  study.device_model = "another machine's CPU";
   EXPECT_EQ(Staleness().cause(study), "");
   study.generator = "cpu-2";
   EXPECT_EQ(Staleness().cause(study), "");

@@ -1,7 +1,7 @@
 #include "core/base/files/file.h"
 #include "core/base/text.h"
-#include "core/task/user_kernel/kernel.h"
 #include "core/task/task.h"
+#include "core/task/user_kernel/kernel.h"
 #include "tests/core/input_error.h"
 
 #include <gmock/gmock.h>
@@ -85,8 +85,8 @@ TEST_F(CommentReaderTest, GivesTheSpaceTheArgumentsAndTheLaunch) {
   EXPECT_THAT(geometry.grid, ElementsAre(16, 1, 1));
   EXPECT_THAT(geometry.block, ElementsAre(32, 1, 1));
   EXPECT_EQ(geometry.shared_bytes, 128);
-  EXPECT_EQ(kernel->harness.buffers.at(0).high, 2);
-  EXPECT_EQ(kernel->harness.buffers.at(1).fill, Buffer::Fill::none);
+  EXPECT_EQ(kernel->test_data.buffers.at(0).high, 2);
+  EXPECT_EQ(kernel->test_data.buffers.at(1).fill, Buffer::Fill::none);
   EXPECT_EQ(kernel->parameters.at(2).value(kernel->usual), 1000);
   EXPECT_EQ(kernel->flops, 1000);
   EXPECT_EQ(kernel->bytes(kernel->usual), 8000);
@@ -95,7 +95,7 @@ TEST_F(CommentReaderTest, GivesTheSpaceTheArgumentsAndTheLaunch) {
 TEST_F(CommentReaderTest, AnOverrideIsPartOfTheTasksText) {
   const Task task = read(usual, {"n=2**12"});
   EXPECT_EQ(task.title, "my kernel.cu n=2**12");
-  EXPECT_EQ(parse_task_text(task.text).kernel->harness.buffers.at(0).count, 4096);
+  EXPECT_EQ(parse_task_text(task.text).kernel->test_data.buffers.at(0).count, 4096);
   EXPECT_THAT(testing::input_error([&] { return read(usual, {"m=4"}); }), HasSubstr("unknown constant 'm'"));
   EXPECT_THAT(testing::input_error([&] { return read(usual, {"VEC=4"}); }), HasSubstr("--only VEC=4"));
 }
@@ -117,7 +117,7 @@ TEST_F(CommentReaderTest, DataComesFromFilesListsAndFormulasOfTheIndex) {
                                    "y[6] = 1.5 expect 'x.npy'") +
                            "constant u8 w[3] = [7, 8, 9]\nconstant u8 v[40000] = i % 251\n")
                           .kernel;
-  const std::vector<Buffer>& buffers = kernel->harness.buffers;
+  const std::vector<Buffer>& buffers = kernel->test_data.buffers;
   EXPECT_EQ(buffers.at(0).count, 6);
   EXPECT_EQ(buffers.at(0).file.offset, 70);
   EXPECT_EQ(buffers.at(1).low, 1.5);

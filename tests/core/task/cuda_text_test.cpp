@@ -1,6 +1,6 @@
 // The CUDA texts of the sweeps and the example, run on the host against sums worked out here.
-#include "core/task/user_kernel/kernel.h"
 #include "core/task/task.h"
+#include "core/task/user_kernel/kernel.h"
 #include "tests/support/cuda_host/cuda_host.h"
 
 #include <gmock/gmock.h>
@@ -13,7 +13,7 @@ namespace {
 
 // `prepare` sees the module before the launch.
 void run(
-    const Kernel& kernel, const std::string& config_text, std::vector<void*> buffers,
+    const SourceKernel& kernel, const std::string& config_text, std::vector<void*> buffers,
     const std::function<void(testing::HostModule&)>& prepare = [](auto&) {}) {
   const Config config = kernel.space.parse(config_text, kernel.usual);
   std::string source;

@@ -1,5 +1,5 @@
-#include "core/task/user_kernel/kernel.h"
 #include "core/task/sweep/sweep.h"
+#include "core/task/user_kernel/kernel.h"
 #include "tests/core/input_error.h"
 
 #include <gmock/gmock.h>
@@ -21,7 +21,7 @@ TEST(Sweep, ACardGetsTheDocumentedDefaults) {
   EXPECT_EQ(blocks_of(sweep, {.bx = 8, .tx = 96, .vec = 4}), 8 * 11);
 }
 
-TEST(Sweep, TheProcessorsDefaultsFitItsCoresRegistersAndMemory) {
+TEST(Sweep, TheCpusDefaultsFitItsCoresRegistersAndMemory) {
   const Sweep sweep = make_sweep({{"dtype", "f64"}}, {.isa = "avx512", .threads = 6}, std::int64_t{2} << 30);
   EXPECT_THAT(sweep.tx, ElementsAre(1, 2, 4, 6));
   EXPECT_THAT(sweep.bx, ElementsAre(6, 24, 96, 384));
@@ -31,7 +31,7 @@ TEST(Sweep, TheProcessorsDefaultsFitItsCoresRegistersAndMemory) {
 }
 
 TEST(Sweep, ItsTextAloneGivesTheSameKernelForEveryPattern) {
-  const Target processor{.gpu = Gpu{.language = Language::opencl, .is_processor = true, .compute_units = 3}};
+  const Target processor{.gpu = Gpu{.language = Language::opencl, .is_cpu = true, .compute_units = 3}};
   for (const PatternEntry& pattern : patterns()) {
     for (const Target& target : {card, processor}) {
       const Task task = sweep_task(make_sweep({{"pattern", pattern.name}}, target, 1 << 30));

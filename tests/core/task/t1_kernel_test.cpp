@@ -17,7 +17,8 @@ const std::string output = R"({"Name": "y", "Type": "float", "MemoryType": "Vect
 class T1KernelTest : public ::testing::Test {
 protected:
   // `members` start on line 3, and `arguments` are on the line after them.
-  Kernel read(const std::string& members, const std::string& arguments = output, Overrides overrides = {}) {
+  SourceKernel read(const std::string& members, const std::string& arguments = output,
+                    Overrides overrides = {}) {
     write_file(folder.path() / "add.cu", "__global__ void add(PARAMETERS) {}");
     write_file(path, R"({"ConfigurationSpace": {"TuningParameters": [
       {"Name": "bx", "Values": "[32, 64]", "Default": [64]}, {"Name": "tile", "Values": [3, 5], "Default": 9}]},
@@ -26,7 +27,7 @@ protected:
     return read_t1_kernel(path, std::move(overrides));
   }
   Extent grid(const std::string& members, Overrides overrides = {}) {
-    const Kernel kernel = read(cuda + members, output, std::move(overrides));
+    const SourceKernel kernel = read(cuda + members, output, std::move(overrides));
     return kernel.call.geometry(kernel.usual).grid;
   }
 
@@ -45,21 +46,21 @@ TEST_F(T1KernelTest, TheGridFollowsTheSizeTypeOrElseTheProblemSize) {
 }
 
 TEST_F(T1KernelTest, ReadsEachKindOfArgument) {
-  const Kernel kernel = read(cuda + R"(, "ProblemSize": 10, "CompilerOptions": ["-DA=1 -std=c++17"],
+  const SourceKernel kernel = read(cuda + R"(, "ProblemSize": 10, "CompilerOptions": ["-DA=1 -std=c++17"],
       "ReferenceArguments": [{"TargetName": "y", "FillType": "Constant", "FillValue": 2,
                               "ValidationMethod": "SideBySideComparison", "ValidationThreshold": 0.5}])",
-                             output + R"(,
+                                   output + R"(,
       {"Name": "w", "Type": "float2", "MemoryType": "Vector", "AccessType": "ReadOnly", "MemType": "Constant",
        "FillType": "Random", "FillValue": 3, "Size": "ProblemSize[0] + max(tile) - 1"},
       {"Name": "lut", "Type": "uint8", "MemoryType": "Symbol", "FillType": "Generator", "DataSource": "65 + i",
        "Size": 3},
       {"Type": "int32", "MemoryType": "Scalar", "FillValue": 7},
       {"Type": "double", "MemoryType": "Local", "Size": "bx"})");
-  const std::vector<Buffer>& buffers = kernel.harness.buffers;
+  const std::vector<Buffer>& buffers = kernel.test_data.buffers;
   ASSERT_EQ(buffers.size(), 4);
   EXPECT_EQ(buffers[0].role, Buffer::Role::output);
   EXPECT_EQ(load(Type::f32, &read_file(buffers[0].expected.path)[12]), 2);
-  EXPECT_EQ(kernel.harness.tolerance.absolute, 0.5);
+  EXPECT_EQ(kernel.test_data.tolerance.absolute, 0.5);
   EXPECT_EQ(buffers[1].count, 28);
   EXPECT_EQ(buffers[1].high, 3);
   EXPECT_EQ(buffers[2].role, Buffer::Role::constant);

@@ -1,8 +1,8 @@
 #include "core/base/files/file.h"
 #include "core/base/text.h"
 #include "core/task/user_kernel/t1/t1.h"
-#include "tests/core/library/importers/shared_data.h"
 #include "tests/core/input_error.h"
+#include "tests/core/library/importers/shared_data.h"
 
 #include <gmock/gmock.h>
 
@@ -55,7 +55,7 @@ TEST_F(T1Test, AFaultNamesTheFileAndTheLine) {
 }
 
 TEST_F(T1Test, RealFilesHaveTheirKnownSizesAlsoWithConditionsInParentheses) {
-  const std::filesystem::path spaces = formats::shared_data() / "spaces";
+  const std::filesystem::path spaces = importers::shared_data() / "spaces";
   if (!exists(spaces)) {
     GTEST_SKIP() << "there is no " << spaces << "; RIDGELINE_DATA names the folder that holds it";
   }

@@ -82,7 +82,7 @@ double frame_ms(widgets::TimelineChart& chart, Qt::KeyboardModifier key, int tur
 
 void measure_timeline(const std::filesystem::path& folder, std::int64_t events) {
   const std::filesystem::path path = folder / "long.trace";
-  formats::write_native(training_trace(events), path);
+  importers::write_native(training_trace(events), path);
 
   const double start_s = now_s();
   widgets::MainWindow window({.library = folder / "empty.db", .files = {path}});

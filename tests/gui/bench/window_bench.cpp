@@ -173,7 +173,7 @@ void measure_library(const std::filesystem::path& library) {
 }
 
 void tune_in_window(const std::vector<std::string>& words) {
-  study::Plan plan{.budget = {.time_s = std::stod(words[2])}};
+  study::StudyPlan plan{.budget = {.time_s = std::stod(words[2])}};
   std::vector<std::string> task;
   for (std::size_t i = 3; i < words.size(); ++i) {
     if (words[i] == "--threads") {

@@ -7,7 +7,7 @@ struct uint3 {
 
 namespace cuda_host {
 
-inline constexpr long most_dynamic_bytes = 256 << 10;
+inline constexpr long max_dynamic_bytes = 256 << 10;
 // Past the bytes that a launch asks for, so many more are watched for writes.
 inline constexpr long watched_bytes = 4096;
 
@@ -16,7 +16,7 @@ struct Bridge {
   void (*sync_block)();
   void (*sync_warp)(unsigned lanes);
   void (*fail)(const char* message); // Ends the launch.
-  alignas(1024) unsigned char dynamic_shared[most_dynamic_bytes + watched_bytes];
+  alignas(1024) unsigned char dynamic_shared[max_dynamic_bytes + watched_bytes];
 };
 
 // A table of these ends with a null name.

@@ -61,7 +61,7 @@ std::vector<std::size_t> HostModule::parameter_sizes(const std::string& kernel) 
 void HostModule::launch(const std::string& kernel, Extent grid, Extent block, std::int64_t shared_bytes,
                         void** parameters) {
   if (std::ranges::min(grid) < 1 || std::ranges::min(block) < 1 || volume(block) > 1024 || shared_bytes < 0 ||
-      shared_bytes > cuda_host::most_dynamic_bytes) {
+      shared_bytes > cuda_host::max_dynamic_bytes) {
     throw WorkError("the launch of " + kernel + " is outside CUDA's limits");
   }
   const cuda_host::Entry& function = entry(kernel);

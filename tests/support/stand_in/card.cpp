@@ -20,7 +20,7 @@ sigjmp_buf escape;
   std::abort();
 }
 
-// A stray access is an error of the card's, not a crash of the host.
+// A stray access is an error of the GPU's, not a crash of the host.
 bool survives(const std::function<void()>& command) {
   static std::vector<char> stack(1 << 16);
   const stack_t spare{.ss_sp = stack.data(), .ss_flags = 0, .ss_size = stack.size()};

@@ -1,5 +1,5 @@
-// The imagined card behind the stand-in libraries. It has one stream, whose commands run only when the host
-// waits for them, so that code which forgets to wait reads stale data, as it may on a real card.
+// The imagined GPU behind the stand-in libraries. It has one stream, whose commands run only when the host
+// waits for them, so that code which forgets to wait reads stale data, as it may on a real GPU.
 #pragma once
 
 #include <cuda.h>
@@ -19,13 +19,13 @@ struct Card {
   double power_w = 50;                // While a command runs.
   double busy_energy_j = 0;
 
-  // Ends the process where a real card would never answer.
+  // Ends the process where a real GPU would never answer.
   CUresult enqueue(CUstream stream, std::function<void()> command);
   CUresult drain();
 };
 
 Card& card();
-// An environment variable that says how the card behaves; empty if it is not set.
+// An environment variable that says how the GPU behaves; empty if it is not set.
 std::string setting(const char* name);
 
 } // namespace stand_in

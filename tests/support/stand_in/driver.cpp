@@ -32,7 +32,7 @@ struct CUmod_st {
 
 namespace {
 
-constexpr int most_shared_bytes = 227 << 10;
+constexpr int max_shared_bytes = 227 << 10;
 
 template <typename T, typename U>
 CUresult give(T* to, U value) {
@@ -100,7 +100,7 @@ CUresult cuDeviceGetAttribute(int* value, CUdevice_attribute attribute, CUdevice
       {CU_DEVICE_ATTRIBUTE_L2_CACHE_SIZE, 1 << 20},
       {CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR, 9},
       {CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR, 0},
-      {CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN, most_shared_bytes}};
+      {CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN, max_shared_bytes}};
   return device == 7 && known.contains(attribute) ? give(value, known.at(attribute))
                                                   : CUDA_ERROR_INVALID_VALUE;
 }
@@ -249,12 +249,12 @@ CUresult cuFuncGetAttribute(int* value, CUfunction_attribute attribute, CUfuncti
 }
 
 CUresult cuFuncSetAttribute(CUfunction function, CUfunction_attribute attribute, int value) {
-  return attribute == CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES && value <= most_shared_bytes
+  return attribute == CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES && value <= max_shared_bytes
              ? give(&function->dynamic_bytes, value)
              : CUDA_ERROR_INVALID_VALUE;
 }
 
-// The card draws a watt for each thread of a block, so that the fastest config need not be the thriftiest.
+// The GPU draws a watt for each thread of a block, so that the fastest config need not be the thriftiest.
 CUresult cuLaunchKernel(CUfunction function, unsigned grid_x, unsigned grid_y, unsigned grid_z,
                         unsigned block_x, unsigned block_y, unsigned block_z, unsigned shared_bytes,
                         CUstream stream, void** parameters, void** extra) {

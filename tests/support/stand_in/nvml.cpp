@@ -1,6 +1,6 @@
 // NVML, whose header not every toolkit has. Its energy counter moves in steps, as a real one does.
-#include "core/device/backend/cuda/signatures.h"
 #include "core/base/clock.h"
+#include "core/device/backend/cuda/signatures.h"
 #include "tests/support/stand_in/card.h"
 
 #include <span>
@@ -43,7 +43,7 @@ int nvmlDeviceGetTemperature(void* /*device*/, int /*sensor*/, unsigned* celsius
   return give(celsius, 61);
 }
 
-// The mean of the last second, in which the card was nearly always idle.
+// The mean of the last second, in which the GPU was nearly always idle.
 int nvmlDeviceGetPowerUsage(void* /*device*/, unsigned* milliwatts) {
   return give(milliwatts, 1e3 * idle_power_w);
 }
@@ -57,7 +57,7 @@ int nvmlDeviceGetFieldValues(void* /*device*/, int count, ridgeline::cuda::Field
   return 0;
 }
 
-// Reading it takes a while, as on a real card, which idles meanwhile.
+// Reading it takes a while, as on a real GPU, which idles meanwhile.
 int nvmlDeviceGetTotalEnergyConsumption(void* /*device*/, unsigned long long* millijoules) {
   static const double start_s = ridgeline::now_s();
   static double step_s = start_s;
@@ -70,7 +70,7 @@ int nvmlDeviceGetTotalEnergyConsumption(void* /*device*/, unsigned long long* mi
   return give(millijoules, 1e6 + 1e3 * joules);
 }
 
-// The card is idle, which is no throttling, unless it is hot.
+// The GPU is idle, which is no throttling, unless it is hot.
 int nvmlDeviceGetCurrentClocksThrottleReasons(void* /*device*/, unsigned long long* reasons) {
   return give(reasons, stand_in::setting("STAND_IN_HOT").empty() ? 0x1 : 0x40);
 }

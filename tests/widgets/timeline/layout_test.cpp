@@ -1,7 +1,7 @@
 // The timeline's plain functions: the viewport, the ruler, the rows, a lane's coverage and finding events.
 #include "core/profiler/trace/builder.h"
-#include "widgets/timeline/painting/coverage.h"
 #include "widgets/timeline/finding.h"
+#include "widgets/timeline/painting/coverage.h"
 #include "widgets/timeline/rows.h"
 
 #include <gmock/gmock.h>
@@ -75,7 +75,7 @@ TEST(Coverage, AgreesWithASumOverEveryEventAtEveryZoom) {
     for (std::uint32_t i = 0; i < lane.events.size(); ++i) {
       const double left = view.x_of(lane.events[i].start_ns);
       const double right = view.x_of(lane.events[i].end_ns());
-      if (right - left < Coverage::least_box) {
+      if (right - left < Coverage::min_box) {
         narrow += std::clamp(right, 0.0, 500.0) - std::clamp(left, 0.0, 500.0);
       } else if (right > 0 && left <= 500) {
         wide.push_back(i);

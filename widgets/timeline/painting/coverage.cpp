@@ -9,7 +9,7 @@
 namespace ridgeline::widgets {
 namespace {
 
-constexpr float least_busy = 1e-6F;
+constexpr float min_busy = 1e-6F;
 
 // Fills this share of the stretch from `left` to `right`.
 inline void spread_over(Coverage& coverage, double left, double right, double share, trace::Kind kind) {
@@ -20,7 +20,7 @@ inline void spread_over(Coverage& coverage, double left, double right, double sh
   int column = std::min(static_cast<int>(std::max(left, 0.0)), width - 1);
   do {
     const double part = std::min(right, column + 1.0) - std::max(left, static_cast<double>(column));
-    const float added = std::max(static_cast<float>(part * share), least_busy);
+    const float added = std::max(static_cast<float>(part * share), min_busy);
     coverage.kinds[column] = added >= coverage.busy[column] ? kind : coverage.kinds[column];
     coverage.busy[column] += added;
   } while (++column < width && column < right);
@@ -68,7 +68,7 @@ void cover(const trace::Lane& lane, const Viewport& viewport, Coverage& coverage
     if (i % trace::block_events == 0 && block + 1 < lane.blocks.size()) {
       const trace::Block& from = lane.blocks[block];
       const double left = view.x_of(from.start_ns);
-      if (left <= view.width && view.x_of(lane.blocks[block + 1].start_ns) - left < Coverage::least_box) {
+      if (left <= view.width && view.x_of(lane.blocks[block + 1].start_ns) - left < Coverage::min_box) {
         const std::size_t end = last_block_by(lane.blocks, block + 1, view.time_at(std::floor(left) + 1));
         const trace::Block& to = lane.blocks[end];
         const auto length_ns = static_cast<double>(std::max<std::int64_t>(to.start_ns - from.start_ns, 1));
@@ -87,7 +87,7 @@ void cover(const trace::Lane& lane, const Viewport& viewport, Coverage& coverage
     if ((event.flags & trace::Event::stray) != 0) {
       continue;
     }
-    if (right - left < Coverage::least_box) {
+    if (right - left < Coverage::min_box) {
       spread_over(coverage, left, right, 1, event.kind);
     } else if (const double end = view.x_of(event.end_ns()); end > 0) {
       coverage.boxes.push_back({static_cast<int>(std::max(left, 0.0)),

@@ -9,7 +9,7 @@
 namespace ridgeline::widgets {
 
 struct Coverage {
-  static constexpr double least_box = 4; // Pixels.
+  static constexpr double min_box = 4; // Pixels.
 
   struct Box {
     int left = 0; // Both are cut to the viewport.

@@ -14,7 +14,7 @@ namespace {
 
 constexpr double tick_gap = 88;
 // More than these in view would hide the events, so then only the selected event's show.
-constexpr std::ptrdiff_t most_arrows = 24;
+constexpr std::ptrdiff_t max_arrows = 24;
 
 QColor washed(QColor colour, float opacity) {
   colour.setAlphaF(opacity);
@@ -184,7 +184,7 @@ void paint_arrows(QPainter& painter, const Scene& scene) {
   const auto few_in_view = [shown = scene.viewport.shown()](const auto& all, auto time_of) {
     const auto first = std::ranges::lower_bound(all, shown.from_ns, {}, time_of);
     const auto end = std::ranges::lower_bound(first, all.end(), shown.to_ns, {}, time_of);
-    return std::ranges::subrange(first, end - first > most_arrows ? first : end);
+    return std::ranges::subrange(first, end - first > max_arrows ? first : end);
   };
   const QColor quiet = washed(colours().muted, 0.7F);
   painter.setRenderHint(QPainter::Antialiasing);

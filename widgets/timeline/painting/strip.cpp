@@ -10,10 +10,10 @@ namespace ridgeline::widgets {
 namespace {
 
 constexpr double label_inset = 4;
-constexpr double least_label = 20;
+constexpr double min_label = 20;
 constexpr double fade_width = 12;
-constexpr std::size_t most_masks = 4096;
-constexpr std::size_t most_letters = 400;
+constexpr std::size_t max_masks = 4096;
+constexpr std::size_t max_letters = 400;
 
 // `amount` is out of 256.
 inline QRgb mixed(QRgb under, QRgb over, unsigned amount) {
@@ -30,7 +30,7 @@ QString shown_name(const trace::Trace& trace, const trace::Event& event) {
   const std::string shown(event.kind == trace::Kind::kernel ? trace::short_name(trace::demangled(name))
                           : event.kind == trace::Kind::api  ? trace::without_version(name)
                                                             : name);
-  return qs(shown.substr(0, most_letters)).simplified();
+  return qs(shown.substr(0, max_letters)).simplified();
 }
 
 void Strip::start(std::span<const QRgb> background, int height, double scale) {
@@ -39,7 +39,7 @@ void Strip::start(std::span<const QRgb> background, int height, double scale) {
   }
   height_ = height;
   scale_ = scale;
-  least_bar_ = qRound(2 * scale);
+  min_bar_ = qRound(2 * scale);
   faint_.assign(background.begin(), background.end());
   solid_.resize(background.size());
   tops_.assign(background.size(), height);
@@ -48,13 +48,13 @@ void Strip::start(std::span<const QRgb> background, int height, double scale) {
 
 void Strip::write(int left, int right, const trace::Event& event, QRgb colour) {
   const int inset = qRound(label_inset * scale_);
-  if (const int room = right - left - inset - inset / 2; room >= least_label * scale_) {
+  if (const int room = right - left - inset - inset / 2; room >= min_label * scale_) {
     labels_.push_back({left + inset, room, &event, colour});
   }
 }
 
 const Strip::Mask& Strip::mask_of(const Label& label, const trace::Trace& trace) {
-  if (masks_.size() > most_masks) {
+  if (masks_.size() > max_masks) {
     masks_.clear();
   }
   Mask& mask = masks_[label.event->name];

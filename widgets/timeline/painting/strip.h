@@ -21,7 +21,7 @@ public:
     const int top =
         share >= 1
             ? 0
-            : height_ - std::max(least_bar_, static_cast<int>(share * static_cast<float>(height_) + 0.499F));
+            : height_ - std::max(min_bar_, static_cast<int>(share * static_cast<float>(height_) + 0.499F));
     for (int x = left; x < right; ++x) {
       tops_[x] = top;
       solid_[x] = solid;
@@ -49,7 +49,7 @@ private:
   void paint_shapes(QPainter& painter, const QPointF& at, const trace::Trace& trace) const;
 
   int height_ = 0;
-  int least_bar_ = 2;
+  int min_bar_ = 2;
   double scale_ = 1;
   std::vector<int> tops_;
   std::vector<QRgb> solid_;

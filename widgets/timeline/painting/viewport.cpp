@@ -17,7 +17,7 @@ constexpr double longest_ns = 4e18;
 void set_span(Viewport& viewport, double span_ns) {
   viewport.span_ns =
       std::max(std::min({span_ns, static_cast<double>(viewport.bounds.length_ns()), longest_ns}),
-               Viewport::least_span_ns);
+               Viewport::min_span_ns);
 }
 
 void shift(Viewport& viewport, double by_ns) {
@@ -33,10 +33,10 @@ void shift(Viewport& viewport, double by_ns) {
   }
 }
 
-std::int64_t round_step_ns(double least_ns) {
+std::int64_t round_step_ns(double min_ns) {
   for (std::int64_t power = 1;; power *= 10) {
     for (const int digit : {1, 2, 5}) {
-      if (static_cast<double>(digit * power) >= least_ns || power >= second_ns * second_ns) {
+      if (static_cast<double>(digit * power) >= min_ns || power >= second_ns * second_ns) {
         return digit * power;
       }
     }

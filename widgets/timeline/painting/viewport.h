@@ -17,7 +17,7 @@ struct TimeRange {
 };
 
 struct Viewport {
-  static constexpr double least_span_ns = 10;
+  static constexpr double min_span_ns = 10;
 
   TimeRange bounds{0, 1}; // It never leaves these.
   std::int64_t from_ns = 0;

@@ -1,1 +1,1 @@
-ridgeline_library(codegen_gpu ridgeline_schedule_gpu)
+ridgeline_library(codegen_c ridgeline_schedule)

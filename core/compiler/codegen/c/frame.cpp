@@ -7,7 +7,7 @@ namespace ridgeline::codegen::gpu {
 
 using namespace schedule::gpu;
 
-Frame::Frame(Writer& writer, const Plan& plan, const Kernel& kernel, const Gpu& device)
+Frame::Frame(Writer& writer, const GpuPlan& plan, const GpuKernel& kernel, const Gpu& device)
     : out(writer), buffers(plan.buffers), nest(kernel.nest), tiling(kernel.tiling), gpu(device),
       traits(nest, buffers), geometry(traits, tiling), thread(variable("thread", tiling.threads())) {}
 
@@ -68,7 +68,7 @@ void Frame::finish(const Register& result, const Point& at) const {
     load(out, {name("r", read), type_of(read), width_of(read)}, array(nest.reads[read]),
          locator(nest, nest.reads[read], at, columns));
   }
-  for (const tensor::Expr& step : nest.finish) {
+  for (const tensor::Expr& step : nest.epilogue) {
     out.across_lanes(result.width, [&](const std::string& lane) {
       const std::string value = Formula(out, result.type, result.width).text(step, [&](int read) {
         return read == schedule::result_read ? result.name + lane

@@ -9,7 +9,7 @@
 namespace ridgeline::codegen::gpu {
 
 struct Frame {
-  Frame(Writer& writer, const schedule::gpu::Plan& plan, const schedule::gpu::Kernel& kernel,
+  Frame(Writer& writer, const schedule::gpu::GpuPlan& plan, const schedule::gpu::GpuKernel& kernel,
         const Gpu& device);
 
   [[nodiscard]] Array array(const schedule::gpu::Access& operand) const;
@@ -21,8 +21,8 @@ struct Frame {
   Array share(const std::string& name, Type type, std::int64_t elements);
   // Declares `origin` and `piece` for the tile with this number.
   void place_block(const Sum& tile);
-  // Takes the reduced values in `result`, which lie along the columns from `at`, through the nest's `finish`
-  // and into the output.
+  // Takes the reduced values in `result`, which lie along the columns from `at`, through the nest's
+  // `epilogue` and into the output.
   void finish(const Register& result, const Point& at) const;
 
   [[nodiscard]] bool has_dynamic_shared() const;

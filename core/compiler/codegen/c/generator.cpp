@@ -8,10 +8,10 @@ GpuGenerator::GpuGenerator(const tensor::Program& program, const Target& target,
     : scheduler_(program, target, version == 1), gpu_(target.gpu.value()) {}
 
 Unit GpuGenerator::unit(const Config& config) const {
-  const schedule::gpu::Plan plan = scheduler_.plan(config);
+  const schedule::gpu::GpuPlan plan = scheduler_.plan(config);
   Unit result{.language = gpu_.language};
   gpu::Writer out(gpu_);
-  for (const schedule::gpu::Kernel& kernel : plan.kernels) {
+  for (const schedule::gpu::GpuKernel& kernel : plan.kernels) {
     if (!result.launches.empty()) {
       out.line("");
     }

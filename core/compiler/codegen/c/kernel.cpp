@@ -120,7 +120,7 @@ std::string signature(const Frame& frame, const std::string& name, const std::se
 
 } // namespace
 
-Launch write_kernel(Writer& out, const Plan& plan, const Kernel& kernel, const Gpu& gpu) {
+Launch write_kernel(Writer& out, const GpuPlan& plan, const GpuKernel& kernel, const Gpu& gpu) {
   Frame frame(out, plan, kernel, gpu);
   const Geometry& geometry = frame.geometry;
   std::set<int> buffers{kernel.nest.write.buffer};

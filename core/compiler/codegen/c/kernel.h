@@ -5,7 +5,7 @@
 
 namespace ridgeline::codegen::gpu {
 
-[[nodiscard]] Launch write_kernel(Writer& out, const schedule::gpu::Plan& plan,
-                                  const schedule::gpu::Kernel& kernel, const Gpu& gpu);
+[[nodiscard]] Launch write_kernel(Writer& out, const schedule::gpu::GpuPlan& plan,
+                                  const schedule::gpu::GpuKernel& kernel, const Gpu& gpu);
 
 } // namespace ridgeline::codegen::gpu

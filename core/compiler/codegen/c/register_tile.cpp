@@ -12,8 +12,8 @@ using namespace schedule::gpu;
 RegisterTile::RegisterTile(const Frame& frame)
     : frame_(frame), out_(frame.out), tiling_(frame.tiling),
       column_lanes_(frame.geometry.lanes == columns ? tiling_.vector : 1),
-      vectors_(tiling_.tile_n / column_lanes_), row_lanes_(tiling_.method == staged && !frame.gpu.is_processor
-                                                               ? std::gcd(tiling_.tile_m, tiling_.vector)
+      vectors_(tiling_.tile_n / column_lanes_),
+      row_lanes_(tiling_.method == staged && !frame.gpu.is_cpu ? std::gcd(tiling_.tile_m, tiling_.vector)
                                                                : tiling_.tile_m) {
   // Neighbouring threads go the way that the lanes do.
   const bool is_depth_first = frame.geometry.lanes == depth;
@@ -48,11 +48,10 @@ Sum RegisterTile::row(const Sum& i) const {
   return i / row_lanes_ * (row_lanes_ * tiling_.threads_m) + thread_m_ * row_lanes_ + i % row_lanes_;
 }
 
-// On a GPU, neighbouring threads take neighbouring vectors. A processor's thread keeps to its own cache
+// On a GPU, neighbouring threads take neighbouring vectors. A CPU's thread keeps to its own cache
 // lines.
 Sum RegisterTile::column(const Sum& j) const {
-  return (frame_.gpu.is_processor ? thread_n_ * vectors_ + j : j * tiling_.threads_n + thread_n_) *
-         column_lanes_;
+  return (frame_.gpu.is_cpu ? thread_n_ * vectors_ + j : j * tiling_.threads_n + thread_n_) * column_lanes_;
 }
 
 Register RegisterTile::sum(const Sum& i, const Sum& j) const {
@@ -86,7 +85,7 @@ void RegisterTile::load_staged(const StagedTile& tile, const Sum& buffer, const 
                   [&](const Sum& j) { load(out_, operand(tile.read, 0, j), tile.array, from(column(j))); });
     return;
   }
-  const Register group{frame_.name("rows", tile.read), tile.type, frame_.gpu.is_processor ? 1 : row_lanes_};
+  const Register group{frame_.name("rows", tile.read), tile.type, frame_.gpu.is_cpu ? 1 : row_lanes_};
   out_.unrolled("i", tiling_.tile_m / group.width, [&](const Sum& i) {
     out_.line("{} {};", out_.type(group.type, group.width), group.name);
     load(out_, group, tile.array, from(row(i * group.width)));

@@ -73,9 +73,9 @@ void Writer::loop(const std::string& name, std::int64_t count, std::int64_t unro
     body(0);
     return;
   }
-  // With a 32-bit counter, LLVM computes a processor's addresses in vector registers, at a third of the
+  // With a 32-bit counter, LLVM computes a CPU's addresses in vector registers, at a third of the
   // speed.
-  const char* type = is_processor_ && unroll == 1 ? "wide" : integer_type(count);
+  const char* type = is_cpu_ && unroll == 1 ? "wide" : integer_type(count);
   add(unroll >= count ? "#pragma unroll" : fmt::format("#pragma unroll {}", unroll));
   block(fmt::format("for ({0} {1} = 0; {1} < {2}; ++{1})", type, name, count),
         [&] { body(variable(name, count)); });

@@ -17,7 +17,7 @@ class Writer {
 public:
   using Body = std::function<void(const Sum& index)>;
 
-  explicit Writer(const Gpu& gpu) : language_(gpu.language), is_processor_(gpu.is_processor) {}
+  explicit Writer(const Gpu& gpu) : language_(gpu.language), is_cpu_(gpu.is_cpu) {}
 
   [[nodiscard]] bool is_cuda() const { return language_ == Language::cuda; }
   // In OpenCL a single f16 can only be pointed at.
@@ -58,7 +58,7 @@ private:
   void add(const std::string& text);
 
   Language language_;
-  bool is_processor_;
+  bool is_cpu_;
   std::vector<std::string> definitions_;
   std::string lines_;
   std::vector<std::map<std::string, std::string>> scopes_{1}; // The variable for each compound term's text.

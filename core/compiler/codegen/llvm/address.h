@@ -47,7 +47,7 @@ inline void set_digits(Point& point, const std::vector<tensor::Axis>& axes, cons
   }
 }
 
-[[nodiscard]] inline Value buffer_start(Ir& ir, const schedule::Plan& plan, int buffer) {
+[[nodiscard]] inline Value buffer_start(Ir& ir, const schedule::CpuPlan& plan, int buffer) {
   if (!plan.buffers[buffer].table.empty()) {
     return ir.real_table(plan.buffers[buffer].table, plan.buffers[buffer].type);
   }

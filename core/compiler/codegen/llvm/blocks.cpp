@@ -22,7 +22,7 @@ struct Cursor {
 
 class BlockLoops {
 public:
-  BlockLoops(Ir& ir, const schedule::Plan& plan, const schedule::Compute& compute)
+  BlockLoops(Ir& ir, const schedule::CpuPlan& plan, const schedule::Compute& compute)
       : ir_(ir), plan_(plan), compute_(compute), nest_(compute.nest), t_(compute.tiling),
         element_bytes_(size_of(plan.type)), m_{t_.m, compute.roles.m}, n_{t_.n, compute.roles.n},
         point_(nest_.axes.size()), output_(buffer_start(ir, plan, nest_.write.buffer)) {
@@ -345,7 +345,7 @@ private:
   }
 
   Ir& ir_;
-  const schedule::Plan& plan_;
+  const schedule::CpuPlan& plan_;
   const schedule::Compute& compute_;
   const schedule::Nest& nest_;
   const schedule::Tiling& t_;
@@ -364,11 +364,11 @@ private:
 
 } // namespace
 
-void emit_compute(Ir& ir, const schedule::Plan& plan, const schedule::Compute& compute, const Int& part) {
+void emit_compute(Ir& ir, const schedule::CpuPlan& plan, const schedule::Compute& compute, const Int& part) {
   BlockLoops(ir, plan, compute).compute(part);
 }
 
-void emit_pack_once(Ir& ir, const schedule::Plan& plan, const schedule::Compute& compute) {
+void emit_pack_once(Ir& ir, const schedule::CpuPlan& plan, const schedule::Compute& compute) {
   BlockLoops(ir, plan, compute).pack_once();
 }
 

@@ -5,7 +5,7 @@
 
 namespace ridgeline::codegen {
 
-void emit_compute(Ir& ir, const schedule::Plan& plan, const schedule::Compute& compute, const Int& part);
-void emit_pack_once(Ir& ir, const schedule::Plan& plan, const schedule::Compute& compute);
+void emit_compute(Ir& ir, const schedule::CpuPlan& plan, const schedule::Compute& compute, const Int& part);
+void emit_pack_once(Ir& ir, const schedule::CpuPlan& plan, const schedule::Compute& compute);
 
 } // namespace ridgeline::codegen

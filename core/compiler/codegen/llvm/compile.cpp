@@ -42,7 +42,7 @@ auto triple(bool is_arm) {
 #endif
 }
 
-const char* least_processor(bool is_arm) {
+const char* min_cpu(bool is_arm) {
   return is_arm ? "generic" : "x86-64";
 }
 
@@ -75,10 +75,10 @@ llvm::TargetMachine& machine(bool is_arm) {
     std::string error;
     const llvm::Target* target = llvm::TargetRegistry::lookupTarget(triple(is_arm), error);
     if (target == nullptr) {
-      throw WorkError("this LLVM cannot generate code for that processor: " + error);
+      throw WorkError("this LLVM cannot generate code for that CPU: " + error);
     }
-    wanted.reset(target->createTargetMachine(triple(is_arm), least_processor(is_arm), "", {},
-                                             llvm::Reloc::PIC_, llvm::CodeModel::Small, effort));
+    wanted.reset(target->createTargetMachine(triple(is_arm), min_cpu(is_arm), "", {}, llvm::Reloc::PIC_,
+                                             llvm::CodeModel::Small, effort));
   }
   return *wanted;
 }
@@ -89,7 +89,7 @@ void mark_target(llvm::Module& module, const Target& target, const Isa& isa) {
   module.setDataLayout(machine(isa.is_arm()).createDataLayout());
   for (llvm::Function& function : module) {
     if (!function.isDeclaration()) {
-      function.addFnAttr("target-cpu", least_processor(isa.is_arm()));
+      function.addFnAttr("target-cpu", min_cpu(isa.is_arm()));
       function.addFnAttr("tune-cpu", target.isa == "avx512" ? "skylake-avx512" : "generic");
       // Android keeps x18 for itself.
       function.addFnAttr("target-features", isa.features + std::string(isa.is_arm() ? ",+reserve-x18" : ""));
@@ -105,7 +105,7 @@ std::string emit(llvm::Module& module, llvm::CodeGenFileType type) {
   llvm::legacy::PassManager passes;
   if (machine(llvm::Triple(module.getTargetTriple()).isAArch64())
           .addPassesToEmitFile(passes, stream, nullptr, type)) {
-    throw WorkError("this LLVM cannot write code for that processor");
+    throw WorkError("this LLVM cannot write code for that CPU");
   }
   passes.run(module);
   return {bytes.data(), bytes.size()};
@@ -113,7 +113,7 @@ std::string emit(llvm::Module& module, llvm::CodeGenFileType type) {
 
 } // namespace
 
-Artefact build(const schedule::Plan& plan, const std::vector<std::string>& extensions) {
+Artefact build(const schedule::CpuPlan& plan, const std::vector<std::string>& extensions) {
   Ir ir(plan.target, extensions);
   llvm::Module& module = emit_kernel(ir, plan);
   mark_target(module, plan.target, find_isa(ir.isa()));

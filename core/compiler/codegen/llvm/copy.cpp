@@ -7,7 +7,7 @@
 namespace ridgeline::codegen {
 namespace {
 
-Int index_at(Ir& ir, const schedule::Plan& plan, const tensor::Index& index, const Point& point) {
+Int index_at(Ir& ir, const schedule::CpuPlan& plan, const tensor::Index& index, const Point& point) {
   Int value = value_at(index.affine, point);
   for (const tensor::Quotient& quotient : index.quotients) {
     const Int of = value_at(quotient.of, point);
@@ -33,7 +33,7 @@ bool lines_are_contiguous(const schedule::Copy& copy) {
 
 } // namespace
 
-void emit_copy(Ir& ir, const schedule::Plan& plan, const schedule::Copy& copy, const Int& part,
+void emit_copy(Ir& ir, const schedule::CpuPlan& plan, const schedule::Copy& copy, const Int& part,
                std::int64_t parts) {
   Value source = buffer_start(ir, plan, copy.source.tensor);
   Value target = buffer_start(ir, plan, copy.buffer);

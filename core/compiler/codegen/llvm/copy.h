@@ -5,7 +5,7 @@
 
 namespace ridgeline::codegen {
 
-void emit_copy(Ir& ir, const schedule::Plan& plan, const schedule::Copy& copy, const Int& part,
+void emit_copy(Ir& ir, const schedule::CpuPlan& plan, const schedule::Copy& copy, const Int& part,
                std::int64_t parts);
 
 } // namespace ridgeline::codegen

@@ -5,10 +5,10 @@
 namespace ridgeline::codegen {
 namespace {
 
-constexpr std::int64_t most_lines = 4096;
-constexpr std::int64_t most_per_turn = 12;
+constexpr std::int64_t max_lines = 4096;
+constexpr std::int64_t max_per_turn = 12;
 // Longer loops go without, rather than carry a table that would itself crowd the cache.
-constexpr std::int64_t most_turns = 4096;
+constexpr std::int64_t max_turns = 4096;
 // A tile's own output is fetched late, so that it is still in L1 when needed, and this many turns before the
 // end.
 constexpr std::int64_t lead_turns = 12;
@@ -22,7 +22,7 @@ Fetch fetch_rectangle(Value pointer, std::int64_t rows, std::int64_t pitch, std:
   const std::int64_t reach = length + (pitch % line != 0 ? line - 1 : 0);
   for (std::int64_t row = 0;
        row < rows && std::abs(row * pitch) + reach < std::numeric_limits<std::int32_t>::max(); ++row) {
-    for (std::int64_t column = 0; column < reach && std::ssize(fetch.offsets) < most_lines; column += line) {
+    for (std::int64_t column = 0; column < reach && std::ssize(fetch.offsets) < max_lines; column += line) {
       fetch.offsets.push_back(static_cast<std::int32_t>(row * pitch + column));
     }
   }
@@ -40,7 +40,7 @@ Fetcher::Fetcher(Ir& ir, const std::vector<Fetch>& fetches, std::int64_t turns) 
   for (const Fetch& fetch : fetches) {
     const std::int64_t lines = std::ssize(fetch.offsets);
     const std::int64_t per_turn =
-        turns == 0 || turns > most_turns ? 0 : std::min(ceil_div(lines, turns), most_per_turn);
+        turns == 0 || turns > max_turns ? 0 : std::min(ceil_div(lines, turns), max_per_turn);
     for (std::int64_t slot = 0; slot < per_turn; ++slot) {
       slots_.push_back(&fetch);
       const std::int64_t start = std::max<std::int64_t>(turns - lead_turns - ceil_div(lines, per_turn), 0);

@@ -8,7 +8,7 @@ namespace ridgeline::codegen {
 
 namespace {
 
-std::string name_of(const schedule::Plan& plan, const schedule::Step& step) {
+std::string name_of(const schedule::CpuPlan& plan, const schedule::Step& step) {
   if (const auto* once = std::get_if<schedule::PackOnce>(&step.work)) {
     return "pack." + once->compute.nest.name;
   }
@@ -18,7 +18,7 @@ std::string name_of(const schedule::Plan& plan, const schedule::Step& step) {
                                                  : "compute." + compute->nest.name;
 }
 
-void emit_step(Ir& ir, const schedule::Plan& plan, const schedule::Step& step, const Int& part) {
+void emit_step(Ir& ir, const schedule::CpuPlan& plan, const schedule::Step& step, const Int& part) {
   if (const auto* copy = std::get_if<schedule::Copy>(&step.work)) {
     emit_copy(ir, plan, *copy, part, step.parts);
   } else if (const auto* once = std::get_if<schedule::PackOnce>(&step.work)) {
@@ -28,7 +28,7 @@ void emit_step(Ir& ir, const schedule::Plan& plan, const schedule::Step& step, c
   }
 }
 
-Int is_any_raised(Ir& ir, const schedule::Plan& plan, const std::vector<int>& flags) {
+Int is_any_raised(Ir& ir, const schedule::CpuPlan& plan, const std::vector<int>& flags) {
   Int raised = 0;
   for (const int flag : flags) {
     raised = raised + ir.load_whole(buffer_start(ir, plan, flag));
@@ -38,7 +38,7 @@ Int is_any_raised(Ir& ir, const schedule::Plan& plan, const std::vector<int>& fl
 
 } // namespace
 
-llvm::Module& emit_kernel(Ir& ir, const schedule::Plan& plan) {
+llvm::Module& emit_kernel(Ir& ir, const schedule::CpuPlan& plan) {
   Launch launch{.threads = 1,
                 .shared_bytes = plan.shared_bytes + RL_MOVABLE,
                 .scratch_bytes = plan.scratch_bytes,

@@ -6,6 +6,6 @@
 
 namespace ridgeline::codegen {
 
-llvm::Module& emit_kernel(Ir& ir, const schedule::Plan& plan);
+llvm::Module& emit_kernel(Ir& ir, const schedule::CpuPlan& plan);
 
 } // namespace ridgeline::codegen

@@ -64,7 +64,7 @@ struct Packer {
     };
     const Int squares = count / lanes;
     ir.repeat(squares, [&](const Int& i) { square(i * lanes, lanes); }, true);
-    if (count.known && *count.known % lanes >= schedule::least_transposed_rows) {
+    if (count.known && *count.known % lanes >= schedule::min_transposed_rows) {
       square(squares * lanes, *count.known % lanes);
       return count;
     }
@@ -115,7 +115,7 @@ void emit_pack(Ir& ir, const schedule::Compute& compute, int read, const View& s
   std::erase_if(loops, [&](int loop) { return source.strides[loop] == 0; });
   // Packing once is not timed, so it does without the transposes, which take long to compile.
   const auto dense = std::ranges::find_if(loops, [&](int loop) {
-    return source.strides[loop] == 1 && compute.nest.axes[loop].extent >= schedule::least_transposed_rows;
+    return source.strides[loop] == 1 && compute.nest.axes[loop].extent >= schedule::min_transposed_rows;
   });
   if (dense != loops.end() && source.strides[packer.axis] != 1 &&
       compute.side_of(read).pack != schedule::Pack::once) {

@@ -7,7 +7,7 @@ namespace ridgeline::codegen {
 namespace {
 
 // Two ports with a latency of four need this many independent sums to stay busy.
-constexpr std::int64_t least_chains = 8;
+constexpr std::int64_t min_chains = 8;
 
 // A tile that packs as it goes reads rows that are far apart, which no hardware prefetcher follows.
 constexpr std::int64_t fill_prefetch_steps = 16;
@@ -28,7 +28,7 @@ public:
         moving_(tile.reads.begin(), tile.reads.begin() + static_cast<std::ptrdiff_t>(nest_.value_reads)),
         // A tile that packs waits on memory, and unrolling it would only slow the build.
         unroll_(tile.fills.empty() ? t_.unroll : 1),
-        chains_(std::clamp<std::int64_t>(least_chains / shape_.size(), 1, unroll_)) {
+        chains_(std::clamp<std::int64_t>(min_chains / shape_.size(), 1, unroll_)) {
     for (const auto& [read, panel] : tile.fills) {
       moving_.push_back(panel);
     }

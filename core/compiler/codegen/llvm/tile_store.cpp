@@ -22,7 +22,7 @@ void store_transposed(Ir& ir, const GridShape& shape, const View& view, const Va
 
 void store(Ir& ir, const GridShape& shape, const View& view, const Values& values, bool streaming) {
   if (shape.lanes > 1 && view.strides[shape.column_axis] != 1 && view.strides[shape.row_axis] == 1 &&
-      shape.rows >= schedule::least_transposed_rows) {
+      shape.rows >= schedule::min_transposed_rows) {
     store_transposed(ir, shape, view, values);
     return;
   }
@@ -57,7 +57,7 @@ void emit_tile_store(Ir& ir, const schedule::Compute& compute, const Tile& tile,
     Grid grid(ir, shape, tile.reads);
     Values results = sums;
     for (std::int64_t i = 0; i < shape.size(); ++i) {
-      for (const tensor::Expr& stage : nest.finish) {
+      for (const tensor::Expr& stage : nest.epilogue) {
         results[i] = grid.evaluate(stage, i / shape.vectors, i % shape.vectors, results[i]);
       }
     }
@@ -67,7 +67,7 @@ void emit_tile_store(Ir& ir, const schedule::Compute& compute, const Tile& tile,
         streaming, [&] { store(ir, shape, tile.output, results, true); },
         [&] { store(ir, shape, tile.output, results, false); });
   };
-  const bool alike = nest.finish.empty() && !compute.tiling.scratch_partials;
+  const bool alike = nest.epilogue.empty() && !compute.tiling.scratch_partials;
   ir.choose(alike ? Int(1) : tile.last, finish, [&] { store(ir, shape, tile.partials, sums, false); });
 }
 

@@ -19,7 +19,7 @@ constexpr double line_bytes = 64;
 constexpr double page_bytes = 4096;
 constexpr double tile_overhead_cycles = 30;
 // A nest with no more terms than this for each output moves data more than it computes.
-constexpr std::int64_t most_streaming_terms = 64;
+constexpr std::int64_t max_streaming_terms = 64;
 constexpr double followed_streams = 12; // By the prefetchers, and by the ways of an L1 set.
 constexpr double round_cycles = 2500;   // To start and join the threads.
 
@@ -105,7 +105,7 @@ private:
     for (int axis = 0; axis < std::ssize(nest_.axes); ++axis) {
       const std::int64_t steps = axis == t_.k_axis ? t_.k_block : nest_.axes[axis].extent;
       if (nest_.axes[axis].reduced && operand.stride(axis) == 1 &&
-          steps >= (steps == nest_.axes[axis].extent ? least_transposed_rows : t_.lanes)) {
+          steps >= (steps == nest_.axes[axis].extent ? min_transposed_rows : t_.lanes)) {
         return 10 * real(round_up(steps, t_.lanes)) / real(steps);
       }
     }
@@ -163,9 +163,9 @@ private:
 
   // In plain loads. Lanes that lie close together are shuffled out of whole vectors, and others gathered.
   [[nodiscard]] double load_cost(std::int64_t stride) const {
-    return stride == 0 || stride == 1                     ? 1
-           : stride > 0 && stride <= most_shuffled_stride ? 1.5 * real(stride)
-                                                          : 2 * real(t_.lanes);
+    return stride == 0 || stride == 1                    ? 1
+           : stride > 0 && stride <= max_shuffled_stride ? 1.5 * real(stride)
+                                                         : 2 * real(t_.lanes);
   }
 
   // The rows of a windowed tile share their loads.
@@ -228,7 +228,7 @@ private:
   // For each register. A whole square is shuffled and stored, however few of its rows exist.
   [[nodiscard]] double transposed_store_cycles() const {
     const double lanes = real(t_.lanes);
-    return t_.m.edge < least_transposed_rows ? 2 * lanes : 6 * lanes * std::ceil(rows_ / lanes) / rows_;
+    return t_.m.edge < min_transposed_rows ? 2 * lanes : 6 * lanes * std::ceil(rows_ / lanes) / rows_;
   }
 
   [[nodiscard]] double tile_cycles(std::int64_t columns) const {
@@ -332,7 +332,7 @@ private:
   }
 
   [[nodiscard]] double streaming_cycles() const {
-    if (nest_.terms() > most_streaming_terms || (nest_.terms() > 8 && unshared_bytes() == 0)) {
+    if (nest_.terms() > max_streaming_terms || (nest_.terms() > 8 && unshared_bytes() == 0)) {
       return 0;
     }
     double cycles = stream_cycles(nest_.write, rows_);

@@ -12,7 +12,7 @@ struct Label {
   std::vector<const char*> choices = {};
 };
 
-const std::array<Label, dial_count> labels{{
+const std::array<Label, tiling_knob_count> labels{{
     {"cols", "The output axis across the register tile"},
     {"rows", "The output axis down the register tile"},
     {"vector", "The axis that a vector's lanes run along", {"cols", "reduction"}},
@@ -66,15 +66,17 @@ List part_counts(std::int64_t threads, std::int64_t most) {
 } // namespace
 
 void NestSpace::list_values(const std::vector<int>& outputs) {
-  const auto list = [&](Dial dial) -> List& { return values_[static_cast<std::size_t>(dial)]; };
+  const auto list = [&](TilingKnob tiling_knob) -> List& {
+    return values_[static_cast<std::size_t>(tiling_knob)];
+  };
   for (const int axis : outputs) {
-    list(Dial::rows).push_back(axis);
-    if (nest_.axes[axis].extent > 1 || list(Dial::columns).empty()) {
-      list(Dial::columns).push_back(axis);
+    list(TilingKnob::rows).push_back(axis);
+    if (nest_.axes[axis].extent > 1 || list(TilingKnob::columns).empty()) {
+      list(TilingKnob::columns).push_back(axis);
     }
   }
-  if (list(Dial::columns).size() == 1) {
-    std::erase(list(Dial::rows), list(Dial::columns).front());
+  if (list(TilingKnob::columns).size() == 1) {
+    std::erase(list(TilingKnob::rows), list(TilingKnob::columns).front());
   }
   std::int64_t rows = 1;
   std::int64_t m = 1;
@@ -82,8 +84,8 @@ void NestSpace::list_values(const std::vector<int>& outputs) {
   std::int64_t batch = 1;
   bool m_constant = false;
   bool n_constant = false;
-  for (const std::int64_t columns : list(Dial::columns)) {
-    for (const std::int64_t row_axis : list(Dial::rows)) {
+  for (const std::int64_t columns : list(TilingKnob::columns)) {
+    for (const std::int64_t row_axis : list(TilingKnob::rows)) {
       const Roles& roles = roles_[columns * nest_.axes.size() + row_axis];
       rows = std::max(rows, roles.m.extent);
       m = std::max(m, roles.m.extent * roles.m.lines);
@@ -100,40 +102,41 @@ void NestSpace::list_values(const std::vector<int>& outputs) {
     return applies ? std::move(values) : List{values.front()};
   };
 
-  list(Dial::vector) = when(dense_axis_ >= 0 && loops, {0, 1});
-  list(Dial::lanes) = target_.vector_bytes() > 16 ? List{lanes / 2, lanes} : List{lanes};
-  list(Dial::nv) = up_to({1, 2, 3, 4, 5, 6, 7}, std::min<std::int64_t>(n, 8));
+  list(TilingKnob::vector) = when(dense_axis_ >= 0 && loops, {0, 1});
+  list(TilingKnob::lanes) = target_.vector_bytes() > 16 ? List{lanes / 2, lanes} : List{lanes};
+  list(TilingKnob::nv) = up_to({1, 2, 3, 4, 5, 6, 7}, std::min<std::int64_t>(n, 8));
   for (std::int64_t count = 1; count <= std::min<std::int64_t>(rows, target_.vector_registers() - 2);
        ++count) {
-    list(Dial::mr).push_back(count);
+    list(TilingKnob::mr).push_back(count);
   }
-  list(Dial::split_k) = part_counts(target_.threads, loops ? std::min<std::int64_t>(k, target_.threads) : 1);
-  list(Dial::split_b) = part_counts(target_.threads, batch);
-  list(Dial::split_m) = part_counts(target_.threads, m);
-  list(Dial::split_n) = part_counts(target_.threads, n);
-  list(Dial::kc) =
+  list(TilingKnob::split_k) =
+      part_counts(target_.threads, loops ? std::min<std::int64_t>(k, target_.threads) : 1);
+  list(TilingKnob::split_b) = part_counts(target_.threads, batch);
+  list(TilingKnob::split_m) = part_counts(target_.threads, m);
+  list(TilingKnob::split_n) = part_counts(target_.threads, n);
+  list(TilingKnob::kc) =
       loops ? up_to({8, 16, 32, 48, 64, 96, 128, 192, 256, 352, 416, 512, 704, 1024, 2048, 4096, 16384}, k)
             : List{k};
-  list(Dial::nc) = up_to({16, 32, 64, 96, 128, 192, 256, 320, 384, 448, 512, 768, 1024, 2048, 4096}, n);
-  list(Dial::mc) = up_to({16, 32, 64, 128, 192, 256, 384, 512, 768, 1024, 2048, 4096}, m);
-  list(Dial::blocks) = list(Dial::tiles) = when(m > 1, {0, 1});
-  list(Dial::pack_n) = when(m > 1, n_constant ? List{0, 1, 2, 3} : List{0, 1, 2});
+  list(TilingKnob::nc) = up_to({16, 32, 64, 96, 128, 192, 256, 320, 384, 448, 512, 768, 1024, 2048, 4096}, n);
+  list(TilingKnob::mc) = up_to({16, 32, 64, 128, 192, 256, 384, 512, 768, 1024, 2048, 4096}, m);
+  list(TilingKnob::blocks) = list(TilingKnob::tiles) = when(m > 1, {0, 1});
+  list(TilingKnob::pack_n) = when(m > 1, n_constant ? List{0, 1, 2, 3} : List{0, 1, 2});
   if (nest_.windowed) {
-    std::erase(list(Dial::pack_n), static_cast<std::int64_t>(Pack::fused));
+    std::erase(list(TilingKnob::pack_n), static_cast<std::int64_t>(Pack::fused));
   }
-  list(Dial::pack_m) = when(m > 1, m_constant ? List{0, 1, 3} : List{0, 1});
-  list(Dial::unroll) = when(loops || nest_.sparsity, {1, 2, 4, 8});
-  list(Dial::prefetch) = when(loops, {0, 4, 8, 16, 32});
-  list(Dial::ahead) = when(loops, {0, 1, 2});
-  list(Dial::prefetch_out) = list(Dial::partials) = when(loops, {0, 1});
-  list(Dial::stream) = {0, 1};
+  list(TilingKnob::pack_m) = when(m > 1, m_constant ? List{0, 1, 3} : List{0, 1});
+  list(TilingKnob::unroll) = when(loops || nest_.sparsity, {1, 2, 4, 8});
+  list(TilingKnob::prefetch) = when(loops, {0, 4, 8, 16, 32});
+  list(TilingKnob::ahead) = when(loops, {0, 1, 2});
+  list(TilingKnob::prefetch_out) = list(TilingKnob::partials) = when(loops, {0, 1});
+  list(TilingKnob::stream) = {0, 1};
 }
 
-Knob NestSpace::knob(Dial dial) const {
-  const Label& label = labels[static_cast<std::size_t>(dial)];
+Knob NestSpace::knob(TilingKnob tiling_knob) const {
+  const Label& label = labels[static_cast<std::size_t>(tiling_knob)];
   Knob result{.name = label.name, .help = label.help};
-  for (const std::int64_t value : values(dial)) {
-    if (dial == Dial::columns || dial == Dial::rows) {
+  for (const std::int64_t value : values(tiling_knob)) {
+    if (tiling_knob == TilingKnob::columns || tiling_knob == TilingKnob::rows) {
       result.values.emplace_back(nest_.axes[value].name);
     } else if (label.choices.empty()) {
       result.values.emplace_back(value);

@@ -7,9 +7,9 @@
 namespace ridgeline::schedule {
 namespace {
 
-constexpr std::int64_t most_parts_per_thread = 8;
+constexpr std::int64_t max_parts_per_thread = 8;
 // Multiply-adds in a windowed tile, whose code grows with them.
-constexpr std::int64_t most_unrolled_terms = 512;
+constexpr std::int64_t max_unrolled_terms = 512;
 
 // Equal blocks of at most `most` elements, or one block if that covers the whole side.
 std::int64_t choose_block(Side& side, const Roles::Side& role, std::int64_t most) {
@@ -64,21 +64,22 @@ NestSpace::NestSpace(Nest nest, const std::vector<Buffer>& buffers, Type type, T
   list_values(outputs);
 }
 
-std::optional<std::int64_t> NestSpace::apply_tile(Draft& draft, Dial dial, std::int64_t value) const {
+std::optional<std::int64_t> NestSpace::apply_tile(Draft& draft, TilingKnob tiling_knob,
+                                                  std::int64_t value) const {
   Tiling& t = draft.tiling;
-  switch (dial) {
-  case Dial::columns:
+  switch (tiling_knob) {
+  case TilingKnob::columns:
     return draft.columns = value;
-  case Dial::rows:
+  case TilingKnob::rows:
     t.roles = &roles_[draft.columns * nest_.axes.size() + value];
     return value == draft.columns ? std::nullopt : std::optional(value);
-  case Dial::vector:
+  case TilingKnob::vector:
     t.dot = value == 1;
     t.k_axis = t.dot ? dense_axis_ : longest_axis_;
     return value;
-  case Dial::lanes:
+  case TilingKnob::lanes:
     return t.lanes = value;
-  case Dial::nv: {
+  case TilingKnob::nv: {
     const std::int64_t extent = t.roles->n.extent;
     const std::int64_t unit = t.dot ? 1 : t.lanes;
     t.vectors = std::min(value, ceil_div(extent, unit));
@@ -99,20 +100,21 @@ std::optional<std::int64_t> NestSpace::apply_tile(Draft& draft, Dial dial, std::
     t.m.tiles = t.m.along * t.roles->m.lines;
     const std::int64_t sums = t.m.tile * t.vectors;
     const bool fits =
-        sums < target_.vector_registers() && (!nest_.windowed || sums * nest_.terms() <= most_unrolled_terms);
+        sums < target_.vector_registers() && (!nest_.windowed || sums * nest_.terms() <= max_unrolled_terms);
     return fits ? std::optional(t.m.tile) : std::nullopt;
   }
   }
 }
 
-std::optional<std::int64_t> NestSpace::apply_blocks(Tiling& t, Dial dial, std::int64_t value) const {
+std::optional<std::int64_t> NestSpace::apply_blocks(Tiling& t, TilingKnob tiling_knob,
+                                                    std::int64_t value) const {
   const auto split = [&](std::int64_t& parts, std::int64_t most) {
     parts = value;
-    const bool fits = value <= most && t.parts() * t.k_pieces <= most_parts_per_thread * target_.threads;
+    const bool fits = value <= most && t.parts() * t.k_pieces <= max_parts_per_thread * target_.threads;
     return fits ? std::optional(value) : std::nullopt;
   };
-  switch (dial) {
-  case Dial::split_k: {
+  switch (tiling_knob) {
+  case TilingKnob::split_k: {
     const std::int64_t extent = nest_.axes[t.k_axis].extent;
     t.k_pieces = value;
     t.k_extent = extent / value;
@@ -120,29 +122,30 @@ std::optional<std::int64_t> NestSpace::apply_blocks(Tiling& t, Dial dial, std::i
                ? std::optional(value)
                : std::nullopt;
   }
-  case Dial::split_b:
+  case TilingKnob::split_b:
     return split(t.batch_parts, t.roles->batch);
-  case Dial::split_m:
+  case TilingKnob::split_m:
     return split(t.m.parts, t.m.tiles);
-  case Dial::split_n:
+  case TilingKnob::split_n:
     return split(t.n.parts, t.n.tiles);
-  case Dial::kc: {
+  case TilingKnob::kc: {
     // Equal blocks, in whole vectors or cache lines where they are long enough.
     const std::int64_t equal = ceil_div(t.k_extent, ceil_div(t.k_extent, value));
     return t.k_block = std::min(t.k_extent, round_up(equal, t.dot ? t.lanes : equal > 64 ? 16 : 8));
   }
-  case Dial::nc:
+  case TilingKnob::nc:
     return choose_block(t.n, t.roles->n, value);
-  case Dial::mc:
+  case TilingKnob::mc:
     return choose_block(t.m, t.roles->m, value);
-  case Dial::blocks:
+  case TilingKnob::blocks:
     return 1 - set_flag(t.n_blocks_outer, value == 0 || (t.m.blocks() == 1 && t.n.blocks() == 1));
   default:
     return set_flag(t.n_tiles_outer, value == 1 && (t.m.block > 1 || t.n.block > 1));
   }
 }
 
-std::optional<std::int64_t> NestSpace::apply_memory(Tiling& t, Dial dial, std::int64_t value) const {
+std::optional<std::int64_t> NestSpace::apply_memory(Tiling& t, TilingKnob tiling_knob,
+                                                    std::int64_t value) const {
   const auto pack = [&](Side& side, const Roles::Side& role) -> std::optional<std::int64_t> {
     const bool is_masked = nest_.windowed && std::ranges::any_of(role.reads, [&](int read) {
                              return !nest_.reads[read].guards.empty();
@@ -158,21 +161,21 @@ std::optional<std::int64_t> NestSpace::apply_memory(Tiling& t, Dial dial, std::i
     return fits ? std::optional(static_cast<std::int64_t>(side.pack)) : std::nullopt;
   };
   const std::int64_t column_stride = nest_.write.stride(t.roles->n.axis);
-  switch (dial) {
-  case Dial::pack_n:
+  switch (tiling_knob) {
+  case TilingKnob::pack_n:
     return pack(t.n, t.roles->n);
-  case Dial::pack_m:
+  case TilingKnob::pack_m:
     return pack(t.m, t.roles->m);
-  case Dial::unroll: {
+  case TilingKnob::unroll: {
     const std::int64_t steps = t.dot                  ? t.k_block / t.lanes
                                : last_tap_extent_ > 0 ? last_tap_extent_
                                : nest_.sparsity       ? nest_.sparsity->pattern->block_columns
                                                       : t.k_block;
     return t.unroll = std::clamp<std::int64_t>(steps, 1, value);
   }
-  case Dial::prefetch:
+  case TilingKnob::prefetch:
     return t.prefetch = value;
-  case Dial::ahead: {
+  case TilingKnob::ahead: {
     const Side& side = t.n_tiles_outer ? t.n : t.m;
     const std::vector<int>& reads = (t.n_tiles_outer ? t.roles->n : t.roles->m).reads;
     const bool in_rows = side.pack == Pack::none && std::ranges::any_of(reads, [&](int read) {
@@ -185,9 +188,9 @@ std::optional<std::int64_t> NestSpace::apply_memory(Tiling& t, Dial dial, std::i
                                                              is_dense(t.roles->n.reads.front()));
     return 2 * block + set_flag(t.fetches_panel, value >= 1 && (side.pack == Pack::once || in_rows));
   }
-  case Dial::prefetch_out:
+  case TilingKnob::prefetch_out:
     return set_flag(t.prefetch_output, value == 1 && !t.dot && column_stride == 1);
-  case Dial::partials:
+  case TilingKnob::partials:
     // Reloading sums from an output whose columns are far apart would cost a gather for each register, and a
     // narrow output would round them.
     return set_flag(t.scratch_partials,
@@ -199,50 +202,50 @@ std::optional<std::int64_t> NestSpace::apply_memory(Tiling& t, Dial dial, std::i
   }
 }
 
-std::optional<std::int64_t> NestSpace::apply(Draft& draft, Dial dial, std::int64_t value) const {
-  return dial <= Dial::mr      ? apply_tile(draft, dial, value)
-         : dial <= Dial::tiles ? apply_blocks(draft.tiling, dial, value)
-                               : apply_memory(draft.tiling, dial, value);
+std::optional<std::int64_t> NestSpace::apply(Draft& draft, TilingKnob tiling_knob, std::int64_t value) const {
+  return tiling_knob <= TilingKnob::mr      ? apply_tile(draft, tiling_knob, value)
+         : tiling_knob <= TilingKnob::tiles ? apply_blocks(draft.tiling, tiling_knob, value)
+                                            : apply_memory(draft.tiling, tiling_knob, value);
 }
 
 // Values with the same effect are adjacent, and the first of them is the canonical one.
-std::optional<std::uint32_t> NestSpace::canonical(const Draft& draft, Dial dial,
+std::optional<std::uint32_t> NestSpace::canonical(const Draft& draft, TilingKnob tiling_knob,
                                                   std::uint32_t position) const {
   Draft trial = draft;
-  const auto effect = apply(trial, dial, values(dial)[position]);
-  while (effect && position > 0 && apply(trial, dial, values(dial)[position - 1]) == effect) {
+  const auto effect = apply(trial, tiling_knob, values(tiling_knob)[position]);
+  while (effect && position > 0 && apply(trial, tiling_knob, values(tiling_knob)[position - 1]) == effect) {
     --position;
   }
   return effect ? std::optional(position) : std::nullopt;
 }
 
-std::optional<std::uint32_t> NestSpace::settle(const Setting& setting, Dial dial) const {
+std::optional<std::uint32_t> NestSpace::canonicalise(const Setting& setting, TilingKnob tiling_knob) const {
   Draft draft;
-  const auto index = static_cast<std::size_t>(dial);
+  const auto index = static_cast<std::size_t>(tiling_knob);
   for (std::size_t before = 0; before < index; ++before) {
-    if (!apply(draft, static_cast<Dial>(before), values_[before][setting[before]])) {
+    if (!apply(draft, static_cast<TilingKnob>(before), values_[before][setting[before]])) {
       return std::nullopt;
     }
   }
-  return canonical(draft, dial, setting[index]);
+  return canonical(draft, tiling_knob, setting[index]);
 }
 
 Tiling NestSpace::repair(Setting& setting) const {
   Draft draft;
-  for (std::size_t index = 0; index < dial_count; ++index) {
-    const auto dial = static_cast<Dial>(index);
+  for (std::size_t index = 0; index < tiling_knob_count; ++index) {
+    const auto tiling_knob = static_cast<TilingKnob>(index);
     const auto count = static_cast<std::uint32_t>(values_[index].size());
     std::optional<std::uint32_t> position;
     for (std::uint32_t distance = 0; !position && distance < count; ++distance) {
       if (distance <= setting[index]) {
-        position = canonical(draft, dial, setting[index] - distance);
+        position = canonical(draft, tiling_knob, setting[index] - distance);
       }
       if (!position && setting[index] + distance < count) {
-        position = canonical(draft, dial, setting[index] + distance);
+        position = canonical(draft, tiling_knob, setting[index] + distance);
       }
     }
-    if (!position || !apply(draft, dial, values_[index][*position])) {
-      throw InternalError("the knob " + knob(dial).name + " has no allowed value");
+    if (!position || !apply(draft, tiling_knob, values_[index][*position])) {
+      throw InternalError("the knob " + knob(tiling_knob).name + " has no allowed value");
     }
     setting[index] = *position;
   }

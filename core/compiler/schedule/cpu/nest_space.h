@@ -13,7 +13,7 @@
 namespace ridgeline::schedule {
 
 // In the order that they are applied.
-enum class Dial : std::uint8_t {
+enum class TilingKnob : std::uint8_t {
   columns,
   rows,
   vector,
@@ -38,10 +38,10 @@ enum class Dial : std::uint8_t {
   partials,
   stream,
 };
-inline constexpr std::size_t dial_count = static_cast<std::size_t>(Dial::stream) + 1;
+inline constexpr std::size_t tiling_knob_count = static_cast<std::size_t>(TilingKnob::stream) + 1;
 
-// For each dial, the position of its value.
-using Setting = std::array<std::uint32_t, dial_count>;
+// For each knob, the position of its value.
+using Setting = std::array<std::uint32_t, tiling_knob_count>;
 
 class NestSpace {
 public:
@@ -57,15 +57,16 @@ public:
   // Whether it is stored in under 32 bits, and converted as it is loaded.
   [[nodiscard]] bool is_narrow(int read) const { return narrow_[read]; }
 
-  // What a dial's positions stand for: numbers as they are, axes by position, and choices from 0.
-  [[nodiscard]] const std::vector<std::int64_t>& values(Dial dial) const {
-    return values_[static_cast<std::size_t>(dial)];
+  // What a knob's positions stand for: numbers as they are, axes by position, and choices from 0.
+  [[nodiscard]] const std::vector<std::int64_t>& values(TilingKnob tiling_knob) const {
+    return values_[static_cast<std::size_t>(tiling_knob)];
   }
-  [[nodiscard]] Knob knob(Dial dial) const;
+  [[nodiscard]] Knob knob(TilingKnob tiling_knob) const;
 
   // As Space::Rule.
-  [[nodiscard]] std::optional<std::uint32_t> settle(const Setting& setting, Dial dial) const;
-  // Moves each dial in turn to its canonical or nearest allowed value. Some value is always allowed.
+  [[nodiscard]] std::optional<std::uint32_t> canonicalise(const Setting& setting,
+                                                          TilingKnob tiling_knob) const;
+  // Moves each knob in turn to its canonical or nearest allowed value. Some value is always allowed.
   Tiling repair(Setting& setting) const;
 
 private:
@@ -75,11 +76,15 @@ private:
   };
 
   void list_values(const std::vector<int>& outputs);
-  [[nodiscard]] std::optional<std::int64_t> apply(Draft& draft, Dial dial, std::int64_t value) const;
-  [[nodiscard]] std::optional<std::int64_t> apply_tile(Draft& draft, Dial dial, std::int64_t value) const;
-  [[nodiscard]] std::optional<std::int64_t> apply_blocks(Tiling& tiling, Dial dial, std::int64_t value) const;
-  [[nodiscard]] std::optional<std::int64_t> apply_memory(Tiling& tiling, Dial dial, std::int64_t value) const;
-  [[nodiscard]] std::optional<std::uint32_t> canonical(const Draft& draft, Dial dial,
+  [[nodiscard]] std::optional<std::int64_t> apply(Draft& draft, TilingKnob tiling_knob,
+                                                  std::int64_t value) const;
+  [[nodiscard]] std::optional<std::int64_t> apply_tile(Draft& draft, TilingKnob tiling_knob,
+                                                       std::int64_t value) const;
+  [[nodiscard]] std::optional<std::int64_t> apply_blocks(Tiling& tiling, TilingKnob tiling_knob,
+                                                         std::int64_t value) const;
+  [[nodiscard]] std::optional<std::int64_t> apply_memory(Tiling& tiling, TilingKnob tiling_knob,
+                                                         std::int64_t value) const;
+  [[nodiscard]] std::optional<std::uint32_t> canonical(const Draft& draft, TilingKnob tiling_knob,
                                                        std::uint32_t position) const;
 
   Nest nest_;
@@ -92,7 +97,7 @@ private:
   int longest_axis_ = -1;    // Among the reduced ones.
   int dense_axis_ = -1;      // The reduced axis that lanes may run along, if any.
   std::int64_t last_tap_extent_ = 0;
-  std::array<std::vector<std::int64_t>, dial_count> values_;
+  std::array<std::vector<std::int64_t>, tiling_knob_count> values_;
 };
 
 } // namespace ridgeline::schedule

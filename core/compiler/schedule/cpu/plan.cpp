@@ -5,11 +5,11 @@
 namespace ridgeline::schedule {
 namespace {
 
-constexpr std::int64_t line_bytes = 64;
+constexpr std::int64_t alignment_bytes = 64;
 // Smaller copies take less time than waking the threads for them.
 constexpr std::int64_t parallel_copy_elements = 16384;
 // Sizes saturate here, far past any memory, so that the runner can refuse them.
-constexpr double most_bytes = 1e17;
+constexpr double max_bytes = 1e17;
 
 } // namespace
 
@@ -27,8 +27,8 @@ Planner::Planner(const Graph& graph, const Target& target)
 
 std::int64_t Planner::reserve(std::int64_t& end, double elements) const {
   const std::int64_t start = end;
-  const double bytes = std::min(static_cast<double>(start) + elements * size_of(plan_.type), most_bytes);
-  end = round_up(static_cast<std::int64_t>(bytes), line_bytes);
+  const double bytes = std::min(static_cast<double>(start) + elements * size_of(plan_.type), max_bytes);
+  end = round_up(static_cast<std::int64_t>(bytes), alignment_bytes);
   return start;
 }
 
@@ -38,7 +38,7 @@ void Planner::place(int buffer) {
   }
 }
 
-Plan Planner::take() {
+CpuPlan Planner::take() {
   std::vector<bool> is_read(plan_.buffers.size()); // In a call.
   std::vector<Step> all = plan_.steps;
   all.insert(all.end(), plan_.fallback.begin(), plan_.fallback.end());
@@ -65,7 +65,7 @@ Plan Planner::take() {
     }
   };
   lay_out(true);
-  plan_.kept_bytes = plan_.shared_bytes += line_bytes;
+  plan_.kept_bytes = plan_.shared_bytes += alignment_bytes;
   lay_out(false);
   return std::move(plan_);
 }
@@ -117,7 +117,7 @@ Packing Planner::packing(const Compute& compute, int read, std::int64_t& scratch
   const bool on_rows = compute.on_rows(read);
   const int axis = on_rows ? compute.roles.m.axis : compute.roles.n.axis;
   const bool once = side.pack == Pack::once;
-  const std::int64_t line = line_bytes / size_of(plan_.type);
+  const std::int64_t line = alignment_bytes / size_of(plan_.type);
   std::vector<int> loops = reduction_loops(nest, tiling.k_axis, false);
   std::erase_if(loops, [&](int loop) { return operand.stride(loop) == 0; });
 

@@ -43,7 +43,7 @@ struct Step {
   [[nodiscard]] int written() const;
 };
 
-struct Plan {
+struct CpuPlan {
   Type type = Type::f32; // As a Graph's.
   Target target;
   std::vector<Buffer> buffers;
@@ -68,7 +68,7 @@ public:
   void add(Nest nest, Roles roles, Tiling tiling);
   // The steps that are added from now on are the fallback's.
   void begin_fallback() { in_fallback_ = true; }
-  [[nodiscard]] Plan take();
+  [[nodiscard]] CpuPlan take();
 
 private:
   std::int64_t reserve(std::int64_t& end, double elements) const;
@@ -77,7 +77,7 @@ private:
   int kept_copy(int buffer);
   [[nodiscard]] Packing packing(const Compute& compute, int read, std::int64_t& scratch_end);
 
-  Plan plan_;
+  CpuPlan plan_;
   bool in_fallback_ = false;
   std::vector<int> placed_; // The buffers of working memory that steps write.
   std::vector<int> kept_;   // For each constant argument, the buffer that `create` copies it to, or -1.

@@ -11,13 +11,13 @@ namespace ridgeline::schedule {
 namespace {
 
 constexpr double nominal_cycles_per_s = 3e9;
-constexpr std::size_t most_starts = 20;
+constexpr std::size_t max_seed_configs = 20;
 
 // What a knob sets in one variant. Variants share the knobs of one name, and each takes only its own values.
 struct Binding {
   std::size_t nest = 0;
-  std::size_t dial = 0;
-  std::vector<std::optional<std::uint32_t>> to_dial; // For each position in the knob's values.
+  std::size_t tiling_knob = 0;
+  std::vector<std::optional<std::uint32_t>> to_tiling_knob; // For each position in the knob's values.
   std::vector<std::uint32_t> to_knob;
 };
 
@@ -35,12 +35,12 @@ std::vector<Algorithm> algorithms_of(const tensor::Program& program, int version
 
 // The knobs of the heaviest nest have bare names.
 template <typename Visit>
-void for_dials(const Variant& variant, Visit visit) {
+void for_tiling_knobs(const Variant& variant, Visit visit) {
   for (const std::size_t nest : variant.tuned()) {
-    for (std::size_t dial = 0; dial < dial_count; ++dial) {
-      Knob knob = variant.nest(nest).knob(static_cast<Dial>(dial));
+    for (std::size_t tiling_knob = 0; tiling_knob < tiling_knob_count; ++tiling_knob) {
+      Knob knob = variant.nest(nest).knob(static_cast<TilingKnob>(tiling_knob));
       knob.name.insert(0, nest == variant.tuned().front() ? "" : variant.nest(nest).nest().name + ".");
-      visit(nest, dial, knob);
+      visit(nest, tiling_knob, knob);
     }
   }
 }
@@ -59,16 +59,16 @@ void merge_into(std::vector<Knob>& knobs, const Knob& knob) {
 
 std::vector<std::optional<Binding>> bind_knobs(const Variant& variant, const std::vector<Knob>& knobs) {
   std::vector<std::optional<Binding>> bindings(knobs.size());
-  for_dials(variant, [&](std::size_t nest, std::size_t dial, const Knob& own) {
+  for_tiling_knobs(variant, [&](std::size_t nest, std::size_t tiling_knob, const Knob& own) {
     const auto shared = std::ranges::find(knobs, own.name, &Knob::name);
     if (shared == knobs.end()) {
       return;
     }
-    Binding& binding = bindings[shared - knobs.begin()].emplace(Binding{nest, dial});
-    binding.to_dial.resize(shared->values.size());
+    Binding& binding = bindings[shared - knobs.begin()].emplace(Binding{nest, tiling_knob});
+    binding.to_tiling_knob.resize(shared->values.size());
     for (const Value& value : own.values) {
       const std::size_t position = std::ranges::find(shared->values, value) - shared->values.begin();
-      binding.to_dial[position] = binding.to_knob.size();
+      binding.to_tiling_knob[position] = binding.to_knob.size();
       binding.to_knob.push_back(position);
     }
   });
@@ -90,7 +90,7 @@ struct Scheduler::State {
     Setting result = variants[variant].usual()[nest];
     for (std::size_t knob = 0; knob < count; ++knob) {
       if (const std::optional<Binding>& binding = bindings[variant][knob]; binding && binding->nest == nest) {
-        result[binding->dial] = binding->to_dial[config[knob]].value_or(0);
+        result[binding->tiling_knob] = binding->to_tiling_knob[config[knob]].value_or(0);
       }
     }
     return result;
@@ -108,28 +108,28 @@ struct Scheduler::State {
   [[nodiscard]] Config config(std::size_t variant, const Settings& settings) const {
     Config result;
     for (const std::optional<Binding>& binding : bindings[variant]) {
-      result.push_back(binding          ? binding->to_knob[settings[binding->nest][binding->dial]]
+      result.push_back(binding          ? binding->to_knob[settings[binding->nest][binding->tiling_knob]]
                        : result.empty() ? variant
                                         : 0);
     }
     return result;
   }
 
-  [[nodiscard]] std::optional<std::uint32_t> settle(const Config& config, std::size_t knob) const {
+  [[nodiscard]] std::optional<std::uint32_t> canonicalise(const Config& config, std::size_t knob) const {
     const std::optional<Binding>& binding = bindings[chosen(config)][knob];
     if (!binding) {
       return knob == 0 ? config[0] : 0;
     }
-    if (!binding->to_dial[config[knob]]) {
+    if (!binding->to_tiling_knob[config[knob]]) {
       return std::nullopt;
     }
     const NestSpace& nest = variants[chosen(config)].nest(binding->nest);
-    const auto position =
-        nest.settle(setting(binding->nest, config, knob + 1), static_cast<Dial>(binding->dial));
+    const auto position = nest.canonicalise(setting(binding->nest, config, knob + 1),
+                                            static_cast<TilingKnob>(binding->tiling_knob));
     return position ? std::optional(binding->to_knob[*position]) : std::nullopt;
   }
 
-  [[nodiscard]] std::vector<Config> starts() const {
+  [[nodiscard]] std::vector<Config> seed_configs() const {
     struct Ranked {
       bool is_runner_up = false;
       double cycles = 0;
@@ -138,7 +138,7 @@ struct Scheduler::State {
     std::vector<Ranked> ranked;
     for (std::size_t variant = 0; variant < variants.size(); ++variant) {
       const std::size_t first = ranked.size();
-      for (const Settings& start : variants[variant].starts()) {
+      for (const Settings& start : variants[variant].seed_configs()) {
         ranked.push_back(
             {ranked.size() > first, variants[variant].estimate_cycles(start), config(variant, start)});
       }
@@ -147,7 +147,7 @@ struct Scheduler::State {
     std::ranges::stable_sort(ranked, {},
                              [](const Ranked& each) { return std::pair(each.is_runner_up, each.cycles); });
     std::vector<Config> configs;
-    for (std::size_t i = 0; i < std::min(ranked.size(), most_starts); ++i) {
+    for (std::size_t i = 0; i < std::min(ranked.size(), max_seed_configs); ++i) {
       configs.push_back(ranked[i].config);
     }
     return configs;
@@ -164,8 +164,8 @@ Scheduler::Scheduler(const std::vector<Algorithm>& algorithms, const Target& tar
 
   for (const Algorithm& algorithm : algorithms) {
     state->knobs.front().values.emplace_back(algorithm.name);
-    for_dials(state->variants.emplace_back(algorithm, target),
-              [&](std::size_t, std::size_t, const Knob& knob) { merge_into(state->knobs, knob); });
+    for_tiling_knobs(state->variants.emplace_back(algorithm, target),
+                     [&](std::size_t, std::size_t, const Knob& knob) { merge_into(state->knobs, knob); });
   }
   std::erase_if(state->knobs, [](const Knob& knob) { return knob.values.size() < 2; });
   for (const Variant& variant : state->variants) {
@@ -176,12 +176,12 @@ Scheduler::Scheduler(const std::vector<Algorithm>& algorithms, const Target& tar
 
 Space Scheduler::space() const {
   return Space(state_->knobs, [state = state_](const Config& config, std::size_t knob) {
-    return state->settle(config, knob);
+    return state->canonicalise(config, knob);
   });
 }
 
 Prior Scheduler::prior() const {
-  Prior prior{.starts = state_->starts()};
+  Prior prior{.seed_configs = state_->seed_configs()};
   prior.estimate_s = [state = state_](const Config& config) {
     return state->variants[state->chosen(config)].estimate_cycles(state->settings(config)) /
            nominal_cycles_per_s;
@@ -195,12 +195,12 @@ Prior Scheduler::prior() const {
       Setting setting = state->setting(variant.tuned().front(), config, config.size());
       return describe(heaviest, heaviest.repair(setting));
     };
-    prior.features.push_back(feature_set(name, prior.starts.front(), description));
+    prior.features.push_back(feature_set(name, prior.seed_configs.front(), description));
   }
   return prior;
 }
 
-Plan Scheduler::plan(const Config& config) const {
+CpuPlan Scheduler::plan(const Config& config) const {
   if (!space().valid(config)) {
     throw InternalError("a config that is not in the space was sent to be built");
   }

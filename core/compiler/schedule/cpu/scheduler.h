@@ -21,7 +21,7 @@ public:
 
   [[nodiscard]] Space space() const;
   [[nodiscard]] Prior prior() const;
-  [[nodiscard]] Plan plan(const Config& config) const;
+  [[nodiscard]] CpuPlan plan(const Config& config) const;
 
 private:
   struct State;

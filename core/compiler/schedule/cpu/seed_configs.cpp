@@ -7,20 +7,20 @@
 namespace ridgeline::schedule {
 namespace {
 
-constexpr std::size_t most_axis_choices = 4;
-constexpr std::size_t most_starts = 14;
+constexpr std::size_t max_axis_choices = 4;
+constexpr std::size_t max_nest_seeds = 14;
 constexpr double hopeless_ratio = 1.6;
-constexpr int most_sweeps = 3;
+constexpr int max_sweeps = 3;
 
 struct Scored {
-  Setting setting{}; // As wished for; repairing it may move some dials.
+  Setting setting{}; // As wished for; repairing it may move some knobs.
   double cycles = 0;
 };
 
 // Picks the last value that is at most `value`.
-void set(const NestSpace& space, Setting& setting, Dial dial, std::int64_t value) {
-  const std::vector<std::int64_t>& values = space.values(dial);
-  setting[static_cast<std::size_t>(dial)] =
+void set(const NestSpace& space, Setting& setting, TilingKnob tiling_knob, std::int64_t value) {
+  const std::vector<std::int64_t>& values = space.values(tiling_knob);
+  setting[static_cast<std::size_t>(tiling_knob)] =
       std::max<std::ptrdiff_t>(std::ranges::upper_bound(values, value) - values.begin() - 1, 0);
 }
 
@@ -35,49 +35,50 @@ Scored score(const NestSpace& space, const Setting& setting) {
 }
 
 void set_tile(const NestSpace& space, Setting& setting, std::int64_t vectors) {
-  set(space, setting, Dial::nv, vectors);
+  set(space, setting, TilingKnob::nv, vectors);
   const Nest& nest = space.nest();
-  const std::int64_t lanes = space.values(Dial::lanes).back();
-  const bool transposes = nest.write.stride(static_cast<int>(
-                              space.values(Dial::rows)[setting[static_cast<std::size_t>(Dial::rows)]])) == 1;
+  const std::int64_t lanes = space.values(TilingKnob::lanes).back();
+  const bool transposes = nest.write.stride(static_cast<int>(space.values(
+                              TilingKnob::rows)[setting[static_cast<std::size_t>(TilingKnob::rows)]])) == 1;
   const std::int64_t most = nest.reduction != tensor::Reduction::none
                                 ? (space.target().vector_registers() - 1 - vectors) / vectors
                             : transposes ? lanes
                                          : 1;
-  set(space, setting, Dial::mr, most);
+  set(space, setting, TilingKnob::mr, most);
 }
 
 // The better of a few usual settings for each choice of axes, the best first.
 std::vector<Scored> seeds(const NestSpace& space) {
   constexpr std::int64_t all = std::int64_t{1} << 60;
   Setting base{};
-  for (const auto& [dial, value] : {std::pair<Dial, std::int64_t>{Dial::lanes, all},
-                                    {Dial::kc, 256},
-                                    {Dial::nc, 256},
-                                    {Dial::mc, all},
-                                    {Dial::unroll, 4}}) {
-    set(space, base, dial, value);
+  for (const auto& [tiling_knob, value] : {std::pair<TilingKnob, std::int64_t>{TilingKnob::lanes, all},
+                                           {TilingKnob::kc, 256},
+                                           {TilingKnob::nc, 256},
+                                           {TilingKnob::mc, all},
+                                           {TilingKnob::unroll, 4}}) {
+    set(space, base, tiling_knob, value);
   }
   std::vector<Scored> found;
-  for (const std::int64_t columns : space.values(Dial::columns)) {
-    for (const std::int64_t rows : space.values(Dial::rows)) {
-      for (const std::int64_t vector : space.values(Dial::vector)) {
+  for (const std::int64_t columns : space.values(TilingKnob::columns)) {
+    for (const std::int64_t rows : space.values(TilingKnob::rows)) {
+      for (const std::int64_t vector : space.values(TilingKnob::vector)) {
         std::vector<Scored> options;
         for (int option = 0; option < 16 && rows != columns; ++option) {
           Setting setting = base;
-          set(space, setting, Dial::columns, columns);
-          set(space, setting, Dial::rows, rows);
-          set(space, setting, Dial::vector, vector);
+          set(space, setting, TilingKnob::columns, columns);
+          set(space, setting, TilingKnob::rows, rows);
+          set(space, setting, TilingKnob::vector, vector);
           set_tile(space, setting,
                    option % 2 == 0                                     ? 4
                    : space.nest().reduction == tensor::Reduction::none ? 1
                                                                        : 2);
-          set(space, setting, Dial::pack_n,
-              option / 2 % 2 == 0                      ? 0
-              : space.values(Dial::pack_n).back() == 3 ? 3
-                                                       : 1);
+          set(space, setting, TilingKnob::pack_n,
+              option / 2 % 2 == 0                            ? 0
+              : space.values(TilingKnob::pack_n).back() == 3 ? 3
+                                                             : 1);
           set(space, setting,
-              std::array{Dial::split_b, Dial::split_m, Dial::split_n, Dial::split_m}[option / 4],
+              std::array{TilingKnob::split_b, TilingKnob::split_m, TilingKnob::split_n,
+                         TilingKnob::split_m}[option / 4],
               option < 12 ? space.target().threads : 1);
           options.push_back(score(space, setting));
         }
@@ -91,26 +92,27 @@ std::vector<Scored> seeds(const NestSpace& space) {
   return found;
 }
 
-// Coordinate descent over the dials that do not make up the structure.
+// Coordinate descent over the knobs that do not make up the structure.
 Scored climb(const NestSpace& space, Scored best, bool keep_packing) {
-  for (int sweep = 0; sweep < most_sweeps; ++sweep) {
+  for (int sweep = 0; sweep < max_sweeps; ++sweep) {
     const double before = best.cycles;
     const auto consider = [&](const Setting& setting) {
       const Scored scored = score(space, setting);
       best = scored.cycles < best.cycles ? scored : best;
     };
-    for (auto index = static_cast<std::size_t>(Dial::lanes); index < dial_count; ++index) {
-      const auto dial = static_cast<Dial>(index);
-      if (dial == Dial::nv || dial == Dial::tiles || (dial == Dial::pack_n && keep_packing)) {
+    for (auto index = static_cast<std::size_t>(TilingKnob::lanes); index < tiling_knob_count; ++index) {
+      const auto tiling_knob = static_cast<TilingKnob>(index);
+      if (tiling_knob == TilingKnob::nv || tiling_knob == TilingKnob::tiles ||
+          (tiling_knob == TilingKnob::pack_n && keep_packing)) {
         continue;
       }
-      for (std::uint32_t position = 0; position < space.values(dial).size(); ++position) {
+      for (std::uint32_t position = 0; position < space.values(tiling_knob).size(); ++position) {
         Setting setting = best.setting;
         setting[index] = position;
         consider(setting);
-        // Moving the threads from one split to another takes two dials at once.
-        if (dial >= Dial::split_k && dial <= Dial::split_n) {
-          std::fill_n(&setting[static_cast<std::size_t>(Dial::split_k)], 4, 0);
+        // Moving the threads from one split to another takes two knobs at once.
+        if (tiling_knob >= TilingKnob::split_k && tiling_knob <= TilingKnob::split_n) {
+          std::fill_n(&setting[static_cast<std::size_t>(TilingKnob::split_k)], 4, 0);
           setting[index] = position;
           consider(setting);
         }
@@ -135,7 +137,7 @@ Setting best_setting(const NestSpace& space) {
 
 std::vector<Setting> starting_settings(const NestSpace& space) {
   std::vector<Scored> axes = seeds(space);
-  axes.resize(std::min(axes.size(), most_axis_choices));
+  axes.resize(std::min(axes.size(), max_axis_choices));
   std::vector<Scored> found;
   for (const Scored& seed : axes) {
     for (int structure = 0; structure < 16 && seed.cycles < 2 * hopeless_ratio * axes.front().cycles;
@@ -143,24 +145,24 @@ std::vector<Setting> starting_settings(const NestSpace& space) {
       Setting setting = seed.setting;
       set_tile(space, setting,
                space.nest().reduction == tensor::Reduction::none ? 1 << structure % 4 : 1 + structure % 4);
-      set(space, setting, Dial::tiles, structure / 4 % 2);
+      set(space, setting, TilingKnob::tiles, structure / 4 % 2);
       const bool unpacked = structure >= 8;
       if (unpacked) {
-        set(space, setting, Dial::pack_n, 0);
+        set(space, setting, TilingKnob::pack_n, 0);
       }
       found.push_back(climb(space, score(space, setting), unpacked));
     }
   }
   std::ranges::stable_sort(found, {}, &Scored::cycles);
-  std::vector<Setting> starts;
+  std::vector<Setting> seed_configs;
   for (const Scored& each : found) {
     const Setting setting = repaired(space, each.setting);
-    if (starts.size() < most_starts && each.cycles < hopeless_ratio * found.front().cycles &&
-        std::ranges::find(starts, setting) == starts.end()) {
-      starts.push_back(setting);
+    if (seed_configs.size() < max_nest_seeds && each.cycles < hopeless_ratio * found.front().cycles &&
+        std::ranges::find(seed_configs, setting) == seed_configs.end()) {
+      seed_configs.push_back(setting);
     }
   }
-  return starts;
+  return seed_configs;
 }
 
 } // namespace ridgeline::schedule

@@ -10,9 +10,9 @@
 namespace ridgeline::schedule {
 
 // A vector whose lanes are at most this far apart is loaded whole and shuffled, rather than gathered.
-inline constexpr std::int64_t most_shuffled_stride = 4;
+inline constexpr std::int64_t max_shuffled_stride = 4;
 // With fewer rows, scattering each register costs less than transposing them.
-inline constexpr std::int64_t least_transposed_rows = 4;
+inline constexpr std::int64_t min_transposed_rows = 4;
 
 // What follows from the choice of the two tile axes alone.
 struct Roles {

@@ -10,9 +10,9 @@ namespace {
 
 // The heaviest nest always has knobs. So do a few more, if they have this share of its points. A rewrite's
 // light stages are many, and their knobs would swamp the search.
-constexpr std::size_t most_tuned_nests = 4;
-constexpr double least_direct_share = 0.02;
-constexpr double least_rewritten_share = 0.2;
+constexpr std::size_t max_tuned_nests = 4;
+constexpr double min_direct_share = 0.02;
+constexpr double min_rewritten_share = 0.2;
 constexpr double copy_cycles_per_element = 0.4;
 
 double cycles_of(const NestSpace& space, Setting setting) {
@@ -83,12 +83,12 @@ Variant::Variant(const Algorithm& algorithm, const Target& target)
   }
   const auto points = [&](std::size_t nest) { return nests_[nest].nest().points(); };
   std::ranges::stable_sort(candidates, std::greater(), points);
-  const double least_points =
-      points(candidates.front()) * (algorithm.is_direct() ? least_direct_share : least_rewritten_share);
+  const double min_points =
+      points(candidates.front()) * (algorithm.is_direct() ? min_direct_share : min_rewritten_share);
   candidates.insert(candidates.end(), guards.begin(), guards.end());
   for (const std::size_t nest : candidates) {
-    if (std::ranges::count(guards, nest) == 0 && points(nest) >= least_points &&
-        tuned_.size() < most_tuned_nests) {
+    if (std::ranges::count(guards, nest) == 0 && points(nest) >= min_points &&
+        tuned_.size() < max_tuned_nests) {
       tuned_.push_back(nest);
     } else {
       usual_[nest] = best_setting(nests_[nest]);
@@ -97,19 +97,19 @@ Variant::Variant(const Algorithm& algorithm, const Target& target)
   }
 }
 
-std::vector<Settings> Variant::starts() const {
+std::vector<Settings> Variant::seed_configs() const {
   std::vector<std::vector<Setting>> own;
   std::size_t count = 0;
   for (const std::size_t nest : tuned_) {
     count = std::max(count, own.emplace_back(starting_settings(nests_[nest])).size());
   }
-  std::vector<Settings> starts(count, usual_);
+  std::vector<Settings> seed_configs(count, usual_);
   for (std::size_t i = 0; i < count; ++i) {
     for (std::size_t j = 0; j < own.size(); ++j) {
-      starts[i][tuned_[j]] = own[j][i % own[j].size()];
+      seed_configs[i][tuned_[j]] = own[j][i % own[j].size()];
     }
   }
-  return starts;
+  return seed_configs;
 }
 
 double Variant::estimate_cycles(const Settings& settings) const {
@@ -120,7 +120,7 @@ double Variant::estimate_cycles(const Settings& settings) const {
   return cycles;
 }
 
-Plan Variant::plan(const Settings& settings) const {
+CpuPlan Variant::plan(const Settings& settings) const {
   // Only a builder needs them.
   std::call_once(has_fallback_, [&] {
     for (const auto& step : graph_.fallback) {

@@ -20,13 +20,13 @@ public:
   [[nodiscard]] const NestSpace& nest(std::size_t position) const { return nests_[position]; }
   // The nests with knobs, the heaviest first. There is one at least.
   [[nodiscard]] const std::vector<std::size_t>& tuned() const { return tuned_; }
-  // What every dial that is not a knob keeps.
+  // What every knob that is not a knob keeps.
   [[nodiscard]] const Settings& usual() const { return usual_; }
 
   // The most promising first.
-  [[nodiscard]] std::vector<Settings> starts() const;
+  [[nodiscard]] std::vector<Settings> seed_configs() const;
   [[nodiscard]] double estimate_cycles(const Settings& settings) const;
-  [[nodiscard]] Plan plan(const Settings& settings) const;
+  [[nodiscard]] CpuPlan plan(const Settings& settings) const;
 
 private:
   Graph graph_;

@@ -167,7 +167,7 @@ Cost gpu_cost(const Counts& c, const Gpu& gpu) {
 }
 
 // A core runs a block's threads one after another, so each thread is a register tile in a loop.
-Cost processor_cost(const Counts& c, const Gpu& gpu) {
+Cost cpu_cost(const Counts& c, const Gpu& gpu) {
   constexpr double cycles_per_s = 3e9;
   constexpr double launch_s = 2e-5;
   constexpr double near_cache_bytes = 512 << 10; // OpenCL reports only the last level.
@@ -215,7 +215,7 @@ Cost processor_cost(const Counts& c, const Gpu& gpu) {
 
 Cost cost_of(const NestSpace& space, const Tiling& tiling) {
   const Counts counts(space, tiling);
-  return space.gpu().is_processor ? processor_cost(counts, space.gpu()) : gpu_cost(counts, space.gpu());
+  return space.gpu().is_cpu ? cpu_cost(counts, space.gpu()) : gpu_cost(counts, space.gpu());
 }
 
 } // namespace ridgeline::schedule::gpu

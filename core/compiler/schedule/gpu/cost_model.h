@@ -1,5 +1,5 @@
 // A guess at a tiling's time, from counts of instructions and bytes. It only has to rank tilings. There is
-// one model for a GPU, and one for an OpenCL device that is a processor.
+// one model for a GPU, and one for an OpenCL device that is a CPU.
 #pragma once
 
 #include "core/compiler/schedule/gpu/nest_space.h"

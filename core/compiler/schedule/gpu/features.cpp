@@ -32,8 +32,8 @@ Description describe_loops(const NestSpace& space, const Tiling& tiling) {
                           {"filled_m", filling(m, geometry.row_blocks * tiling.block(rows))},
                           {"filled_n", filling(n, geometry.column_blocks * tiling.block(columns))},
                           {"filled_k", filling(k, geometry.steps * geometry.step * tiling.split)}};
-  for (const Dial& dial : dials()) {
-    description.emplace_back(dial.name, size(tiling.*dial.member));
+  for (const TilingKnob& tiling_knob : tiling_knobs()) {
+    description.emplace_back(tiling_knob.name, size(tiling.*tiling_knob.member));
   }
   return description;
 }

@@ -7,7 +7,7 @@
 
 namespace ridgeline::schedule::gpu {
 
-// The dials, and the extent of each loop.
+// The knobs, and the extent of each loop.
 [[nodiscard]] Description describe_loops(const NestSpace& space, const Tiling& tiling);
 // What the kernel takes of the device, and the traffic that it makes.
 [[nodiscard]] Description describe_bytes(const NestSpace& space, const Tiling& tiling);

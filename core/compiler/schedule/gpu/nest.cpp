@@ -194,7 +194,7 @@ Graph make_graph(const tensor::Program& program) {
                                                .reduction = stage.reduction,
                                                .value_reads = fused.value_reads,
                                                .value = stage.value,
-                                               .finish = fused.finish,
+                                               .epilogue = fused.epilogue,
                                                .type = arithmetic_type(stage.value.type),
                                                .is_guard = program.tensors[stage.write.tensor].is_guard});
     for (const tensor::Lookup& lookup : stage.lookups()) {

@@ -56,8 +56,8 @@ struct Nest {
   std::vector<Access> reads;
   std::size_t value_reads = 0;
   tensor::Expr value;
-  std::vector<tensor::Expr> finish;
-  Type type = Type::f32;               // Of `finish` too.
+  std::vector<tensor::Expr> epilogue;
+  Type type = Type::f32;               // Of `epilogue` too.
   std::map<int, Buffer> index_buffers; // Those of its lookups, each of which has one index: the offset.
   bool is_guard = false;
 

@@ -5,15 +5,15 @@
 namespace ridgeline::schedule::gpu {
 namespace {
 
-constexpr std::int64_t most_registers = 255;
+constexpr std::int64_t max_registers = 255;
 constexpr std::int64_t block_registers = 65536;
 // What every CUDA architecture can hold on one multiprocessor.
-constexpr std::int64_t most_resident_threads = 1024;
-constexpr double most_scratch_bytes = 1 << 30;
+constexpr std::int64_t max_resident_threads = 1024;
+constexpr double max_scratch_bytes = 1 << 30;
 // Statements in the unrolled loop, past which a build takes seconds.
-constexpr std::int64_t most_unrolled = 2048;
+constexpr std::int64_t max_unrolled = 2048;
 
-// The smallest value of each dial under a method.
+// The smallest value of each knob under a method.
 Tiling least(std::int64_t method) {
   if (method != tensor_cores) {
     return {};
@@ -30,30 +30,32 @@ Tiling least(std::int64_t method) {
 
 NestSpace::NestSpace(Nest nest, const std::vector<Buffer>& buffers, const Target& target)
     : nest_(std::move(nest)), traits_(nest_, buffers), target_(target) {
-  for (const Dial& dial : dials()) {
-    values_.push_back(candidates(dial.member));
+  for (const TilingKnob& tiling_knob : tiling_knobs()) {
+    values_.push_back(candidates(tiling_knob.member));
   }
 }
 
-// The one value of a dial that has no effect, given those before it.
-std::optional<std::int64_t> NestSpace::forced(const Tiling& t, const Geometry& geometry, Member dial) const {
+// The one value of a knob that has no effect, given those before it.
+std::optional<std::int64_t> NestSpace::forced(const Tiling& t, const Geometry& geometry,
+                                              Member tiling_knob) const {
   const bool is_idle = t.method == direct
-                           ? dial == &Tiling::tile_k || dial == &Tiling::buffers || dial == &Tiling::pad ||
-                                 dial == &Tiling::warp_n || dial == &Tiling::resident
-                           : dial == &Tiling::pack || dial == &Tiling::threads_k;
-  if (is_idle || (dial == &Tiling::buffers && geometry.steps == 1) ||
-      (dial == &Tiling::warp_n && (t.method == tensor_cores || t.warp_n >= t.threads_n)) ||
-      (dial == &Tiling::swizzle && geometry.column_blocks == 1) ||
-      (dial == &Tiling::blocks && t.blocks >= geometry.tiles)) {
-    return Tiling().*dial;
+                           ? tiling_knob == &Tiling::tile_k || tiling_knob == &Tiling::buffers ||
+                                 tiling_knob == &Tiling::pad || tiling_knob == &Tiling::warp_n ||
+                                 tiling_knob == &Tiling::resident
+                           : tiling_knob == &Tiling::pack || tiling_knob == &Tiling::threads_k;
+  if (is_idle || (tiling_knob == &Tiling::buffers && geometry.steps == 1) ||
+      (tiling_knob == &Tiling::warp_n && (t.method == tensor_cores || t.warp_n >= t.threads_n)) ||
+      (tiling_knob == &Tiling::swizzle && geometry.column_blocks == 1) ||
+      (tiling_knob == &Tiling::blocks && t.blocks >= geometry.tiles)) {
+    return Tiling().*tiling_knob;
   }
   return std::nullopt;
 }
 
-bool NestSpace::is_sensible(const Tiling& t, const Geometry& geometry, Member dial) const {
+bool NestSpace::is_sensible(const Tiling& t, const Geometry& geometry, Member tiling_knob) const {
   const auto [batches, m, n, k] = traits_.extents;
-  const std::int64_t value = t.*dial;
-  const std::int64_t smallest = least(t.method).*dial;
+  const std::int64_t value = t.*tiling_knob;
+  const std::int64_t smallest = least(t.method).*tiling_knob;
   // Half of it would not do.
   const auto is_needed = [&](std::int64_t span, std::int64_t extent) {
     return value == smallest || span / 2 < extent;
@@ -61,104 +63,104 @@ bool NestSpace::is_sensible(const Tiling& t, const Geometry& geometry, Member di
   const std::int64_t column_lanes = geometry.lanes == columns && t.method != tensor_cores ? t.vector : 1;
   const std::int64_t element_bytes = size_of(traits_.arithmetic);
   const auto is_small = [&](double elements) {
-    const auto most = static_cast<double>(gpu().most_buffer_bytes > 0 ? gpu().most_buffer_bytes : INT64_MAX);
-    return elements * static_cast<double>(element_bytes) <= std::min(most, most_scratch_bytes);
+    const auto most = static_cast<double>(gpu().max_buffer_bytes > 0 ? gpu().max_buffer_bytes : INT64_MAX);
+    return elements * static_cast<double>(element_bytes) <= std::min(most, max_scratch_bytes);
   };
   if (value < smallest) {
     return false;
   }
-  if (dial == &Tiling::pack) {
+  if (tiling_knob == &Tiling::pack) {
     return std::ranges::all_of(std::array{rows, columns}, [&](Group side) {
       return !t.packs(side) ||
              (std::ranges::count(traits_.shareable, side, &SharedTile::side) > 0 &&
               is_small(static_cast<double>(batches * (traits_.extents[side] + 64)) * static_cast<double>(k)));
     });
   }
-  if (dial == &Tiling::vector) {
+  if (tiling_knob == &Tiling::vector) {
     return geometry.lanes == depth ? k % value == 0 : t.method == tensor_cores || is_needed(value, n);
   }
-  if (dial == &Tiling::tile_n) {
+  if (tiling_knob == &Tiling::tile_n) {
     return value % column_lanes == 0 && is_needed(value * t.threads_n, n) && value / column_lanes <= 16;
   }
-  if (dial == &Tiling::tile_m) {
-    return is_needed(value * t.threads_m, m) &&
-           (!gpu().is_processor || value * t.tile_n / column_lanes <= 32);
+  if (tiling_knob == &Tiling::tile_m) {
+    return is_needed(value * t.threads_m, m) && (!gpu().is_cpu || value * t.tile_n / column_lanes <= 32);
   }
-  if (dial == &Tiling::threads_n) {
+  if (tiling_knob == &Tiling::threads_n) {
     return is_needed(t.block(columns), n);
   }
-  if (dial == &Tiling::threads_m) {
+  if (tiling_knob == &Tiling::threads_m) {
     return is_needed(t.block(rows), m);
   }
-  if (dial == &Tiling::threads_k) {
+  if (tiling_knob == &Tiling::threads_k) {
     return is_needed(geometry.step, k);
   }
-  if (dial == &Tiling::tile_k) {
+  if (tiling_knob == &Tiling::tile_k) {
     return is_needed(value, k);
   }
-  if (dial == &Tiling::unroll) {
-    const std::int64_t statements = value * t.tile_m * t.tile_n / (gpu().is_processor ? column_lanes : 1);
+  if (tiling_knob == &Tiling::unroll) {
+    const std::int64_t statements = value * t.tile_m * t.tile_n / (gpu().is_cpu ? column_lanes : 1);
     return t.method == tensor_cores ? value % fragment == 0 && t.tile_k % value == 0
            : t.method == staged
-               ? t.tile_k % value == 0 && statements <= most_unrolled
-               : is_needed(geometry.step, k) && (value == 1 || statements <= most_unrolled / 8);
+               ? t.tile_k % value == 0 && statements <= max_unrolled
+               : is_needed(geometry.step, k) && (value == 1 || statements <= max_unrolled / 8);
   }
-  if (dial == &Tiling::split) {
+  if (tiling_knob == &Tiling::split) {
     // No piece is empty, and the output alone would not fill the device many times over.
     return value == 1 ||
            ((value - 1) * geometry.steps * geometry.step < k && geometry.tiles <= 64 * gpu().compute_units &&
             is_small(static_cast<double>(batches * m * n) * static_cast<double>(value)));
   }
-  if (dial == &Tiling::warp_n) {
+  if (tiling_knob == &Tiling::warp_n) {
     return value == 0 || t.threads_m % (warp_threads / value) == 0;
   }
-  if (dial == &Tiling::swizzle) {
+  if (tiling_knob == &Tiling::swizzle) {
     return geometry.row_blocks % value == 0;
   }
-  if (dial == &Tiling::resident) {
-    return value == 1 || (value * t.threads() <= most_resident_threads &&
+  if (tiling_knob == &Tiling::resident) {
+    return value == 1 || (value * t.threads() <= max_resident_threads &&
                           value * geometry.shared_bytes <= gpu().shared_bytes &&
-                          value * t.threads() * most_registers > block_registers);
+                          value * t.threads() * max_registers > block_registers);
   }
-  return dial != &Tiling::blocks || geometry.blocks <= gpu().most_grid[0];
+  return tiling_knob != &Tiling::blocks || geometry.blocks <= gpu().max_grid[0];
 }
 
 bool NestSpace::fits(const Tiling& t, const Geometry& geometry) const {
-  return t.threads() <= std::min(gpu().most_threads, gpu().most_block[0]) && t.threads() <= 1024 &&
+  return t.threads() <= std::min(gpu().max_threads, gpu().max_block[0]) && t.threads() <= 1024 &&
          geometry.shared_bytes <= gpu().shared_bytes &&
-         (gpu().is_processor ? geometry.registers <= 1024
-                             : geometry.registers <= most_registers &&
-                                   geometry.registers * t.threads() * t.resident <= block_registers);
+         (gpu().is_cpu ? geometry.registers <= 1024
+                       : geometry.registers <= max_registers &&
+                             geometry.registers * t.threads() * t.resident <= block_registers);
 }
 
-std::optional<std::int64_t> NestSpace::settle(Tiling tiling, std::size_t dial) const {
-  const std::vector<Dial>& all = dials();
+std::optional<std::int64_t> NestSpace::canonicalise(Tiling tiling, std::size_t tiling_knob) const {
+  const std::vector<TilingKnob>& all = tiling_knobs();
   const Tiling smallest = least(tiling.method);
-  for (std::size_t later = dial + 1; later < all.size(); ++later) {
+  for (std::size_t later = tiling_knob + 1; later < all.size(); ++later) {
     tiling.*all[later].member = smallest.*all[later].member;
   }
-  const Member member = all[dial].member;
+  const Member member = all[tiling_knob].member;
   const Geometry geometry(traits_, tiling);
   if (const auto value = forced(tiling, geometry, member)) {
-    return member != &Tiling::blocks || geometry.tiles <= gpu().most_grid[0] ? value : std::nullopt;
+    return member != &Tiling::blocks || geometry.tiles <= gpu().max_grid[0] ? value : std::nullopt;
   }
-  // With the later dials at their least, so that what fits here leaves them a value.
+  // With the later knobs at their least, so that what fits here leaves them a value.
   return is_sensible(tiling, geometry, member) && fits(tiling, geometry) ? std::optional(tiling.*member)
                                                                          : std::nullopt;
 }
 
 std::optional<Tiling> NestSpace::repair(Tiling tiling) const {
-  for (std::size_t dial = 0; dial < values_.size(); ++dial) {
-    std::int64_t& value = tiling.*dials()[dial].member;
+  for (std::size_t tiling_knob = 0; tiling_knob < values_.size(); ++tiling_knob) {
+    std::int64_t& value = tiling.*tiling_knobs()[tiling_knob].member;
     const std::int64_t wanted = value;
-    std::int64_t best =
-        std::ranges::binary_search(values_[dial], wanted) ? settle(tiling, dial).value_or(-1) : -1;
-    const bool is_settled = best >= 0;
-    for (std::size_t i = 0; !is_settled && i < values_[dial].size(); ++i) {
-      value = values_[dial][i];
-      const std::int64_t settled = settle(tiling, dial).value_or(-1);
-      if (settled >= 0 && (best < 0 || std::abs(settled - wanted) < std::abs(best - wanted))) {
-        best = settled;
+    std::int64_t best = std::ranges::binary_search(values_[tiling_knob], wanted)
+                            ? canonicalise(tiling, tiling_knob).value_or(-1)
+                            : -1;
+    const bool is_canonical = best >= 0;
+    for (std::size_t i = 0; !is_canonical && i < values_[tiling_knob].size(); ++i) {
+      value = values_[tiling_knob][i];
+      const std::int64_t canonical = canonicalise(tiling, tiling_knob).value_or(-1);
+      if (canonical >= 0 && (best < 0 || std::abs(canonical - wanted) < std::abs(best - wanted))) {
+        best = canonical;
       }
     }
     if (best < 0) {

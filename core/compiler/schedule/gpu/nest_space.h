@@ -1,5 +1,5 @@
-// The tilings of one nest that a device can run. Dials are settled in order, each given those before it,
-// which is the form that a Space needs.
+// The tilings of one nest that a device can run. Knobs are canonicalised in order, each given those before
+// it, which is the form that a Space needs.
 #pragma once
 
 #include "core/compiler/schedule/gpu/tiling.h"
@@ -10,14 +10,14 @@
 
 namespace ridgeline::schedule::gpu {
 
-struct Dial {
+struct TilingKnob {
   const char* name;
   std::int64_t Tiling::* member;
   const char* help;
   std::vector<std::string> words; // The names of the values 0, 1, …, if it is a choice and not a size.
 };
 
-[[nodiscard]] const std::vector<Dial>& dials();
+[[nodiscard]] const std::vector<TilingKnob>& tiling_knobs();
 
 class NestSpace {
 public:
@@ -29,11 +29,13 @@ public:
   [[nodiscard]] const Gpu& gpu() const { return *target_.gpu; }
 
   // Ascending.
-  [[nodiscard]] const std::vector<std::int64_t>& values(std::size_t dial) const { return values_[dial]; }
-  [[nodiscard]] Knob knob(std::size_t dial) const;
-  // The dial's own value if that is allowed, another if that one makes the same kernel, or nothing. It reads
-  // no later dial.
-  [[nodiscard]] std::optional<std::int64_t> settle(Tiling tiling, std::size_t dial) const;
+  [[nodiscard]] const std::vector<std::int64_t>& values(std::size_t tiling_knob) const {
+    return values_[tiling_knob];
+  }
+  [[nodiscard]] Knob knob(std::size_t tiling_knob) const;
+  // The knob's own value if that is allowed, another if that one makes the same kernel, or nothing. It reads
+  // no later knob.
+  [[nodiscard]] std::optional<std::int64_t> canonicalise(Tiling tiling, std::size_t tiling_knob) const;
   // A valid tiling near this one, unless it meets a dead end.
   [[nodiscard]] std::optional<Tiling> repair(Tiling tiling) const;
 
@@ -41,10 +43,10 @@ private:
   using Member = std::int64_t Tiling::*;
 
   [[nodiscard]] bool suits_tensor_cores() const;
-  [[nodiscard]] std::vector<std::int64_t> candidates(Member dial) const;
+  [[nodiscard]] std::vector<std::int64_t> candidates(Member tiling_knob) const;
   [[nodiscard]] std::optional<std::int64_t> forced(const Tiling& tiling, const Geometry& geometry,
-                                                   Member dial) const;
-  [[nodiscard]] bool is_sensible(const Tiling& tiling, const Geometry& geometry, Member dial) const;
+                                                   Member tiling_knob) const;
+  [[nodiscard]] bool is_sensible(const Tiling& tiling, const Geometry& geometry, Member tiling_knob) const;
   [[nodiscard]] bool fits(const Tiling& tiling, const Geometry& geometry) const;
 
   Nest nest_;

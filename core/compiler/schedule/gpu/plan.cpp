@@ -10,18 +10,18 @@ namespace {
 // OpenCL runtimes make file names from a kernel's.
 constexpr std::size_t longest_name = 32;
 
-void add(Plan& plan, const char* verb, Nest nest, const Tiling& tiling) {
+void add(GpuPlan& plan, const char* verb, Nest nest, const Tiling& tiling) {
   std::string name = verb + std::to_string(plan.kernels.size()) + "_" + nest.name.substr(0, longest_name);
   plan.kernels.push_back({std::move(name), std::move(nest), tiling});
 }
 
-int add_buffer(Plan& plan, const char* prefix, Type type, std::int64_t elements) {
+int add_buffer(GpuPlan& plan, const char* prefix, Type type, std::int64_t elements) {
   plan.buffers.push_back({prefix + std::to_string(plan.buffers.size()), type, elements});
   return static_cast<int>(plan.buffers.size()) - 1;
 }
 
 // Copies a read into panels as wide as the register tile, and makes `nest` read those.
-void add_packing(Plan& plan, const NestSpace& space, Nest& nest, const SharedTile& tile,
+void add_packing(GpuPlan& plan, const NestSpace& space, Nest& nest, const SharedTile& tile,
                  const Tiling& tiling) {
   Access& read = nest.reads[tile.read];
   const std::int64_t width = tile.side == rows ? tiling.tile_m : tiling.tile_n;
@@ -43,7 +43,7 @@ void add_packing(Plan& plan, const NestSpace& space, Nest& nest, const SharedTil
   copy.write = {.buffer = buffer, .panels = Panels{columns, rows, width}, .uses = copy.reads[0].uses};
   read = {.buffer = buffer, .panels = Panels{tile.side, depth, width}, .uses = read.uses};
 
-  const std::int64_t threads = std::min(space.gpu().most_threads, space.gpu().most_block[0]);
+  const std::int64_t threads = std::min(space.gpu().max_threads, space.gpu().max_block[0]);
   const std::int64_t panels =
       tile.lines_are_depth ? std::min({ceil_div(copy.extent(columns), width), threads, std::int64_t{8}}) : 1;
   const Tiling copying{.vector = tile.side == columns ? tiling.vector : 1,
@@ -54,12 +54,12 @@ void add_packing(Plan& plan, const NestSpace& space, Nest& nest, const SharedTil
 }
 
 // Makes `nest` write its pieces to a new buffer, and gives the nest that reduces those and finishes.
-Nest split_off_combining(Plan& plan, Nest& nest, Type type, std::int64_t pieces) {
+Nest split_off_combining(GpuPlan& plan, Nest& nest, Type type, std::int64_t pieces) {
   const std::int64_t elements = plan.buffers[nest.write.buffer].elements;
   Nest second = nest;
   nest.write.buffer = add_buffer(plan, "pieces", type, elements * pieces);
   nest.reads.resize(nest.value_reads);
-  nest.finish.clear();
+  nest.epilogue.clear();
 
   const int axis = nest.groups[depth].front();
   for (const int each : nest.groups[depth]) {
@@ -68,7 +68,7 @@ Nest split_off_combining(Plan& plan, Nest& nest, Type type, std::int64_t pieces)
   second.axes[axis] = {.name = "piece", .extent = pieces, .reduced = true};
   Access piece = nest.write;
   piece.offset.affine.factors[axis] = elements;
-  // The reads of `finish` follow the one of `value`.
+  // The reads of `epilogue` follow the one of `value`.
   second.reads.erase(second.reads.begin(), second.reads.begin() + static_cast<int>(second.value_reads));
   second.reads.insert(second.reads.begin(), piece);
   const auto renumber = [shift = static_cast<int>(second.value_reads) - 1](auto& self,
@@ -78,7 +78,7 @@ Nest split_off_combining(Plan& plan, Nest& nest, Type type, std::int64_t pieces)
       self(self, operand);
     }
   };
-  for (tensor::Expr& expr : second.finish) {
+  for (tensor::Expr& expr : second.epilogue) {
     renumber(renumber, expr);
   }
   second.value_reads = 1;
@@ -89,7 +89,7 @@ Nest split_off_combining(Plan& plan, Nest& nest, Type type, std::int64_t pieces)
 
 } // namespace
 
-void add_kernels(Plan& plan, const NestSpace& space, const Tiling& tiling) {
+void add_kernels(GpuPlan& plan, const NestSpace& space, const Tiling& tiling) {
   Nest nest = space.nest();
   for (const SharedTile& tile : space.traits().shareable) {
     if (tiling.packs(tile.side)) {

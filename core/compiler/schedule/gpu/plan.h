@@ -5,20 +5,20 @@
 
 namespace ridgeline::schedule::gpu {
 
-struct Kernel {
+struct GpuKernel {
   std::string name; // An identifier, unique in its plan.
   Nest nest;
   // Where `split` is over 1, the nest writes one whole output for each piece, one after another.
   Tiling tiling;
 };
 
-struct Plan {
+struct GpuPlan {
   std::vector<Buffer> buffers; // The arguments first.
   std::size_t arguments = 0;
-  std::vector<Kernel> kernels;
+  std::vector<GpuKernel> kernels;
 };
 
 // Adds the nest's kernel, with those that pack its operands and combine its pieces.
-void add_kernels(Plan& plan, const NestSpace& space, const Tiling& tiling);
+void add_kernels(GpuPlan& plan, const NestSpace& space, const Tiling& tiling);
 
 } // namespace ridgeline::schedule::gpu

@@ -18,7 +18,7 @@ public:
 
   [[nodiscard]] Space space() const;
   [[nodiscard]] Prior prior() const;
-  [[nodiscard]] Plan plan(const Config& config) const;
+  [[nodiscard]] GpuPlan plan(const Config& config) const;
 
 private:
   struct State;

@@ -8,11 +8,11 @@
 namespace ridgeline::schedule::gpu {
 namespace {
 
-constexpr std::size_t most_starts = 10;
+constexpr std::size_t max_starts = 10;
 // A start may be guessed this many times slower than the best.
-constexpr double most_lag = 2.5;
+constexpr double max_lag = 2.5;
 
-std::vector<Tiling> processor_recipes(const NestSpace& space) {
+std::vector<Tiling> cpu_recipes(const NestSpace& space) {
   const std::int64_t lanes = space.gpu().vector_bytes / size_of(space.traits().arithmetic);
   std::vector<Tiling> recipes{
       {.vector = lanes, .tile_n = 4 * lanes, .threads_n = 64, .unroll = 4},
@@ -67,15 +67,15 @@ std::vector<Tiling> gpu_recipes() {
   return recipes;
 }
 
-// Turns one dial at a time for as long as the model gains.
+// Turns one knob at a time for as long as the model gains.
 Tiling descend(const NestSpace& space, Tiling best, bool may_split) {
   double best_s = estimate_s(space, best);
   for (bool gained = true; gained;) {
     gained = false;
-    for (std::size_t dial = 0; dial < dials().size(); ++dial) {
-      for (const std::int64_t value : space.values(dial)) {
+    for (std::size_t tiling_knob = 0; tiling_knob < tiling_knobs().size(); ++tiling_knob) {
+      for (const std::int64_t value : space.values(tiling_knob)) {
         Tiling changed = best;
-        changed.*dials()[dial].member = value;
+        changed.*tiling_knobs()[tiling_knob].member = value;
         const std::optional<Tiling> tiling = changed == best ? std::nullopt : space.repair(changed);
         if (tiling && (may_split || tiling->split == 1) && estimate_s(space, *tiling) < 0.98 * best_s) {
           best = *tiling;
@@ -90,7 +90,7 @@ Tiling descend(const NestSpace& space, Tiling best, bool may_split) {
 
 std::vector<Tiling> ranked_tilings(const NestSpace& space, bool may_split) {
   std::vector<Tiling> found;
-  for (Tiling recipe : space.gpu().is_processor ? processor_recipes(space) : gpu_recipes()) {
+  for (Tiling recipe : space.gpu().is_cpu ? cpu_recipes(space) : gpu_recipes()) {
     recipe.split = may_split ? recipe.split : 1;
     if (const std::optional<Tiling> tiling = space.repair(recipe)) {
       for (const Tiling& each : {*tiling, descend(space, *tiling, may_split)}) {
@@ -111,12 +111,12 @@ std::vector<Tiling> ranked_tilings(const NestSpace& space, bool may_split) {
 } // namespace
 
 std::vector<Tiling> starting_tilings(const NestSpace& space) {
-  std::vector<Tiling> starts = ranked_tilings(space, true);
-  const double limit_s = most_lag * estimate_s(space, starts.front());
-  while (starts.size() > most_starts || estimate_s(space, starts.back()) > limit_s) {
-    starts.pop_back();
+  std::vector<Tiling> seed_configs = ranked_tilings(space, true);
+  const double limit_s = max_lag * estimate_s(space, seed_configs.front());
+  while (seed_configs.size() > max_starts || estimate_s(space, seed_configs.back()) > limit_s) {
+    seed_configs.pop_back();
   }
-  return starts;
+  return seed_configs;
 }
 
 Tiling plain_tiling(const NestSpace& space) {

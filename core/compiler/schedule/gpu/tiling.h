@@ -1,4 +1,4 @@
-// How a nest is cut into blocks, threads and registers: the value of every dial, and the sizes that follow.
+// How a nest is cut into blocks, threads and registers: the value of every knob, and the sizes that follow.
 // The space, the cost model and the printer all take those sizes from here, so they agree.
 #pragma once
 
@@ -16,7 +16,7 @@ inline constexpr std::int64_t warp_rows = 4;
 inline constexpr std::int64_t warp_columns = 8;
 inline constexpr std::int64_t fragment = 16;
 
-// docs/gpu-kernels.md describes the dials. `m` is rows, `n` columns and `k` depth.
+// docs/gpu-kernels.md describes the knobs. `m` is rows, `n` columns and `k` depth.
 struct Tiling {
   std::int64_t method = direct;
   std::int64_t pack = 0; // 1 for the columns' side, plus 2 for the rows'.

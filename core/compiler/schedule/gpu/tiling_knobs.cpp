@@ -1,4 +1,4 @@
-// The dials, and the values that each may have on a device.
+// The knobs, and the values that each may have on a device.
 #include "core/compiler/schedule/gpu/nest_space.h"
 
 #include <algorithm>
@@ -36,8 +36,8 @@ Values window_sizes(const Nest& nest) {
 
 } // namespace
 
-const std::vector<Dial>& dials() {
-  static const std::vector<Dial> all{
+const std::vector<TilingKnob>& tiling_knobs() {
+  static const std::vector<TilingKnob> all{
       {"method",
        &Tiling::method,
        "Operands come straight from memory, through shared memory, or go on to tensor cores",
@@ -73,60 +73,60 @@ bool NestSpace::suits_tensor_cores() const {
          gpu().architecture >= (tiles[0].type == Type::f16 ? 70 : 80);
 }
 
-std::vector<std::int64_t> NestSpace::candidates(Member dial) const {
+std::vector<std::int64_t> NestSpace::candidates(Member tiling_knob) const {
   const auto [batches, m, n, k] = traits_.extents;
-  const bool on_cores = gpu().is_processor;
+  const bool on_cores = gpu().is_cpu;
   const bool stages = !traits_.shareable.empty();
   const bool tensor = suits_tensor_cores();
-  const std::int64_t most_threads = std::min({gpu().most_threads, gpu().most_block[0], std::int64_t{1024}});
-  if (dial == &Tiling::method) {
+  const std::int64_t max_threads = std::min({gpu().max_threads, gpu().max_block[0], std::int64_t{1024}});
+  if (tiling_knob == &Tiling::method) {
     return tensor ? Values{direct, staged, tensor_cores} : stages ? Values{direct, staged} : Values{direct};
   }
-  if (dial == &Tiling::pack) {
+  if (tiling_knob == &Tiling::pack) {
     return on_cores && stages ? Values{0, 1, 2, 3} : Values{0};
   }
-  if (dial == &Tiling::vector) {
+  if (tiling_knob == &Tiling::vector) {
     const std::int64_t lanes = gpu().vector_bytes / size_of(on_cores ? traits_.arithmetic : traits_.storage);
     return powers(std::min<std::int64_t>(lanes, 16), std::max(n, k));
   }
-  if (dial == &Tiling::tile_n) {
+  if (tiling_knob == &Tiling::tile_n) {
     return on_cores ? with(powers(64, n), {12, 24, 48}, n) : with(powers(16, n), {tensor ? 2 : 1});
   }
-  if (dial == &Tiling::tile_m) {
+  if (tiling_knob == &Tiling::tile_m) {
     return on_cores ? with(powers(8, m), {3, 5, 6, 12}, m) : with(powers(16, m), {tensor ? 4 : 1});
   }
-  if (dial == &Tiling::threads_n) {
-    return with(powers(most_threads, n), {tensor ? warp_columns : 1});
+  if (tiling_knob == &Tiling::threads_n) {
+    return with(powers(max_threads, n), {tensor ? warp_columns : 1});
   }
-  if (dial == &Tiling::threads_m) {
-    return with(powers(std::min<std::int64_t>(most_threads, 256), m), {tensor ? warp_rows : 1});
+  if (tiling_knob == &Tiling::threads_m) {
+    return with(powers(std::min<std::int64_t>(max_threads, 256), m), {tensor ? warp_rows : 1});
   }
-  if (dial == &Tiling::threads_k) {
-    return powers(on_cores ? 1 : most_threads, k / 2);
+  if (tiling_knob == &Tiling::threads_k) {
+    return powers(on_cores ? 1 : max_threads, k / 2);
   }
-  if (dial == &Tiling::tile_k) {
+  if (tiling_knob == &Tiling::tile_k) {
     return stages ? with(powers(64, k), {tensor ? fragment : 1}) : Values{1};
   }
-  if (dial == &Tiling::buffers) {
+  if (tiling_knob == &Tiling::buffers) {
     return stages ? Values{1, 2} : Values{1};
   }
-  if (dial == &Tiling::pad) {
+  if (tiling_knob == &Tiling::pad) {
     return stages && !on_cores ? Values{0, 16, 32} : Values{0};
   }
-  if (dial == &Tiling::unroll) {
+  if (tiling_knob == &Tiling::unroll) {
     return with(with(powers(stages && !on_cores ? 64 : 8, k), window_sizes(nest_), 49),
                 {tensor ? fragment : 1});
   }
-  if (dial == &Tiling::split) {
+  if (tiling_knob == &Tiling::split) {
     return powers(std::min<std::int64_t>(1024, k / 16));
   }
-  if (dial == &Tiling::warp_n) {
+  if (tiling_knob == &Tiling::warp_n) {
     return stages && !on_cores ? Values{0, 4, 8} : Values{0};
   }
-  if (dial == &Tiling::swizzle) {
+  if (tiling_knob == &Tiling::swizzle) {
     return stages ? powers(16, m) : Values{1};
   }
-  if (dial == &Tiling::resident) {
+  if (tiling_knob == &Tiling::resident) {
     return stages && gpu().language == Language::cuda ? Values{1, 2, 3, 4} : Values{1};
   }
   Values blocks{0};
@@ -138,10 +138,10 @@ std::vector<std::int64_t> NestSpace::candidates(Member dial) const {
   return blocks;
 }
 
-Knob NestSpace::knob(std::size_t dial) const {
-  const Dial& own = dials()[dial];
+Knob NestSpace::knob(std::size_t tiling_knob) const {
+  const TilingKnob& own = tiling_knobs()[tiling_knob];
   Knob result{.name = own.name, .help = own.help};
-  for (const std::int64_t value : values_[dial]) {
+  for (const std::int64_t value : values_[tiling_knob]) {
     result.values.push_back(own.words.empty() ? Value(value) : Value(own.words[value]));
   }
   return result;

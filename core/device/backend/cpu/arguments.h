@@ -2,9 +2,9 @@
 // slack up to those pages holds a pattern, so a stray access shows as a crash or as a changed pattern.
 #pragma once
 
-#include "core/device/backend/cpu/guarded.h"
-#include "core/compiler/tensor/reference/inputs.h"
 #include "core/compiler/tensor/program.h"
+#include "core/compiler/tensor/reference/inputs.h"
+#include "core/device/backend/cpu/guarded.h"
 
 #include <array>
 #include <optional>
@@ -29,7 +29,7 @@ public:
   // With null for the constant inputs, which a kernel must not read once it is created.
   [[nodiscard]] std::span<void* const> varying() const { return varying_; }
 
-  // Names a buffer that was written outside its bounds, and mends the pattern.
+  // Names a buffer that was written outside its bounds, and fixes the pattern.
   [[nodiscard]] std::optional<std::string> take_overrun();
   void flush_from_caches() const;
 

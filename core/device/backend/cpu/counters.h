@@ -1,4 +1,4 @@
-// The processor's own counts of what a kernel does, through perf_event_open. Only user-space code is counted,
+// The CPU's own counts of what a kernel does, through perf_event_open. Only user-space code is counted,
 // which needs no privileges on most systems.
 #pragma once
 

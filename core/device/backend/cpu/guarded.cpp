@@ -1,7 +1,7 @@
 #include "core/device/backend/cpu/guarded.h"
 
-#include "core/device/backend/cpu/runnable.h"
 #include "core/base/units.h"
+#include "core/device/backend/cpu/runnable.h"
 
 #include <sys/mman.h>
 
@@ -11,7 +11,7 @@ namespace {
 constexpr std::size_t page_bytes = 4096;
 constexpr std::size_t guard_bytes = 16 * page_bytes;
 // NumPy asks for huge pages from this size on, so callers are likely to have them.
-constexpr std::size_t least_huge_bytes = 4 << 20;
+constexpr std::size_t min_huge_bytes = 4 << 20;
 
 } // namespace
 
@@ -28,7 +28,7 @@ GuardedPages::GuardedPages(std::size_t bytes) : mapping_(nullptr, Unmap{0}) {
     throw OverLimit("cannot allocate " + format_bytes(static_cast<double>(bytes)));
   }
   pages_ = {mapping_.get() + guard_bytes, usable};
-  if (bytes >= least_huge_bytes) {
+  if (bytes >= min_huge_bytes) {
     madvise(pages_.data(), usable, MADV_HUGEPAGE);
   }
 }

@@ -1,7 +1,7 @@
 #include "core/device/backend/cpu/loaded_kernel.h"
 
-#include "core/device/backend/cpu/machine.h"
 #include "core/base/units.h"
+#include "core/device/backend/cpu/machine.h"
 
 #include <fmt/core.h>
 
@@ -14,7 +14,7 @@ namespace ridgeline::cpu {
 namespace {
 
 constexpr std::size_t min_kept_bytes = 16 << 20;
-constexpr std::int64_t page_bytes = 4096;
+constexpr std::int64_t image_page_bytes = 4096;
 
 } // namespace
 
@@ -51,7 +51,7 @@ WorkingMemory::~WorkingMemory() {
 }
 
 LoadedKernel::LoadedKernel(const std::string& image, rl_pool& pool, const Arguments& arguments,
-                           std::int64_t most_bytes)
+                           std::int64_t max_bytes)
     : pool_(pool), arguments_(arguments), file_(image),
       library_(dlopen(file_.path().c_str(), RTLD_NOW | RTLD_LOCAL), dlclose) {
   const auto* kernel =
@@ -62,8 +62,9 @@ LoadedKernel::LoadedKernel(const std::string& image, rl_pool& pool, const Argume
   allow_matrix_unit();
   const double bytes = static_cast<double>(kernel->shared_bytes) +
                        static_cast<double>(kernel->scratch_bytes) * static_cast<double>(kernel->threads);
-  if (bytes <= static_cast<double>(most_bytes)) {
-    const std::int64_t shared_bytes = (kernel->shared_bytes + page_bytes - 1) / page_bytes * page_bytes;
+  if (bytes <= static_cast<double>(max_bytes)) {
+    const std::int64_t shared_bytes =
+        (kernel->shared_bytes + image_page_bytes - 1) / image_page_bytes * image_page_bytes;
     if (char* start = memory_.emplace(shared_bytes + rl_scratch_bytes(kernel)).start()) {
       instance_.reset(rl_create_in(kernel, &pool, arguments.all().data(), start, start + shared_bytes));
     }

@@ -1,10 +1,10 @@
 // A built kernel, loaded into this process and bound to its arguments.
 #pragma once
 
-#include "core/device/backend/cpu/arguments.h"
-#include "core/device/backend/cpu/runnable.h"
 #include "core/base/error.h"
 #include "core/base/files/file.h"
+#include "core/device/backend/cpu/arguments.h"
+#include "core/device/backend/cpu/runnable.h"
 #include "core/runtime/runtime.h"
 
 #include <optional>
@@ -39,7 +39,7 @@ private:
 class LoadedKernel final : public Runnable {
 public:
   // `image` is an Artefact::image. The pool and the arguments must outlive it. Throws OverLimit or WorkError.
-  LoadedKernel(const std::string& image, rl_pool& pool, const Arguments& arguments, std::int64_t most_bytes);
+  LoadedKernel(const std::string& image, rl_pool& pool, const Arguments& arguments, std::int64_t max_bytes);
 
   void run() override { rl_run(instance_.get(), arguments_.varying().data()); }
   void rest() override { rl_pool_rest(&pool_); }

@@ -49,7 +49,7 @@ int usable_cores() {
   return static_cast<int>(std::max<std::int64_t>(cores, 1));
 }
 
-// The kernel knows which cache a core can use. On some of AMD's processors sysconf adds up all of a socket's.
+// The kernel knows which cache a core can use. On some of AMD's CPUs sysconf adds up all of a socket's.
 std::int64_t cache_bytes(int level, int name, std::int64_t fallback) {
   for (int index = 0; index < 8; ++index) {
     const std::string folder = fmt::format("/sys/devices/system/cpu/cpu0/cache/index{}/", index);
@@ -71,7 +71,7 @@ Target host_target() {
   Target target{.isa = wanted != nullptr && *wanted != 0 ? wanted : isas.front(), .threads = usable_cores()};
   if (std::ranges::find(isas, target.isa) == isas.end()) {
     throw InputError(
-        fmt::format("RIDGELINE_ISA is '{}', but this processor runs only {}", target.isa, join(isas, ", ")));
+        fmt::format("RIDGELINE_ISA is '{}', but this CPU runs only {}", target.isa, join(isas, ", ")));
   }
   target.l1_bytes = cache_bytes(1, _SC_LEVEL1_DCACHE_SIZE, target.l1_bytes);
   target.l2_bytes = cache_bytes(2, _SC_LEVEL2_CACHE_SIZE, target.l2_bytes);

@@ -1,4 +1,4 @@
-// Reads the processor that this process runs on.
+// Reads the CPU that this process runs on.
 #pragma once
 
 #include "core/space/trial/target.h"

@@ -64,10 +64,10 @@ Target target_of(int architecture) {
           .gpu = Gpu{.architecture = architecture,
                      .compute_units = row_of(architecture).multiprocessors,
                      .shared_bytes = architecture >= 70 ? unit.shared_bytes - unit.reserved_bytes : 48 << 10,
-                     .most_buffer_bytes = INT64_MAX}};
+                     .max_buffer_bytes = INT64_MAX}};
 }
 
-std::int64_t most_threads_with(std::int64_t registers) {
+std::int64_t max_threads_with(std::int64_t registers) {
   return warps_with(registers) * warp_threads;
 }
 

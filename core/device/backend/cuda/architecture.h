@@ -1,4 +1,4 @@
-// The limits of each NVIDIA architecture, for building with no card, and the occupancy that follows from
+// The limits of each NVIDIA architecture, for building with no GPU, and the occupancy that follows from
 // them.
 #pragma once
 
@@ -16,11 +16,11 @@ struct Multiprocessor {
 
 // An architecture that is not listed is taken to be like the nearest before it.
 [[nodiscard]] Multiprocessor multiprocessor_of(int architecture);
-// For a large card of that architecture.
+// For a large GPU of that architecture.
 [[nodiscard]] Target target_of(int architecture);
 
 // The largest block whose registers fit in a multiprocessor.
-[[nodiscard]] std::int64_t most_threads_with(std::int64_t registers);
+[[nodiscard]] std::int64_t max_threads_with(std::int64_t registers);
 [[nodiscard]] std::int64_t resident_blocks(int architecture, const Launch& launch,
                                            const gpu::Resources& used);
 // The share of a multiprocessor's warps that are resident.

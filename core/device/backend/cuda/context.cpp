@@ -51,15 +51,15 @@ private:
     const Driver& cu = driver();
     Bound& bound = launches_.emplace_back(Bound{launch});
     check(cu.cuModuleGetFunction(&bound.function, module_.get(), symbol.c_str()), "finding the kernel");
-    int most_threads = 0;
-    check(cu.cuFuncGetAttribute(&most_threads, function_most_threads, bound.function), "loading the kernel");
-    if (volume(launch.block) > most_threads) {
+    int max_threads = 0;
+    check(cu.cuFuncGetAttribute(&max_threads, function_max_threads, bound.function), "loading the kernel");
+    if (volume(launch.block) > max_threads) {
       throw OverLimit(fmt::format("a block has {} threads, and this build of the kernel allows {}",
-                                  volume(launch.block), most_threads));
+                                  volume(launch.block), max_threads));
     }
     // Without this, static and dynamic shared memory together may not pass 48 KiB.
     if (launch.shared_bytes > 0) {
-      check(cu.cuFuncSetAttribute(bound.function, function_most_dynamic_shared,
+      check(cu.cuFuncSetAttribute(bound.function, function_max_dynamic_shared,
                                   static_cast<int>(launch.shared_bytes)),
             "reserving shared memory");
     }
@@ -122,13 +122,13 @@ private:
   void* host_ = nullptr;
 };
 
-// cuBLAS and cuDNN use a card's primary context, so Ridgeline does too.
+// cuBLAS and cuDNN use a GPU's primary context, so Ridgeline does too.
 class PrimaryContext {
 public:
   explicit PrimaryContext(int index) {
-    check(driver().cuDeviceGet(&device_, index), "finding the card");
-    check(driver().cuDevicePrimaryCtxRetain(&handle_, device_), "opening the card");
-    check(driver().cuCtxSetCurrent(handle_), "opening the card");
+    check(driver().cuDeviceGet(&device_, index), "finding the GPU");
+    check(driver().cuDevicePrimaryCtxRetain(&handle_, device_), "opening the GPU");
+    check(driver().cuCtxSetCurrent(handle_), "opening the GPU");
   }
   PrimaryContext(const PrimaryContext&) = delete;
   PrimaryContext& operator=(const PrimaryContext&) = delete;
@@ -145,17 +145,17 @@ private:
 class CudaContext final : public gpu::Context {
 public:
   explicit CudaContext(int index)
-      : index_(index), primary_(index), card_(describe_card(primary_.device())),
+      : index_(index), primary_(index), gpu_info_(describe_gpu(primary_.device())),
         sensors_(bus_id(primary_.device())) {}
 
-  [[nodiscard]] const gpu::Card& card() const override { return card_; }
+  [[nodiscard]] const gpu::GpuInfo& gpu_info() const override { return gpu_info_; }
 
   std::unique_ptr<gpu::Memory> allocate(std::int64_t bytes, std::int64_t guard_bytes) override {
     return std::make_unique<DeviceMemory>(stream_, bytes, guard_bytes);
   }
 
   gpu::Binary compile(const Unit& unit) override {
-    return cuda::compile(unit, card_.target.gpu->architecture);
+    return cuda::compile(unit, gpu_info_.target.gpu->architecture);
   }
 
   std::unique_ptr<Runnable> load(const Unit& unit, const gpu::Binary& binary,
@@ -170,7 +170,7 @@ public:
 
   // A cache does not always evict its oldest line, so twice its size is written.
   void flush_cache() override {
-    const std::int64_t bytes = std::max<std::int64_t>(2 * card_.target.l2_bytes, 1);
+    const std::int64_t bytes = std::max<std::int64_t>(2 * gpu_info_.target.l2_bytes, 1);
     if (!filler_) {
       filler_ = allocate(bytes, 0);
     }
@@ -198,7 +198,7 @@ public:
 private:
   int index_;
   PrimaryContext primary_;
-  gpu::Card card_;
+  gpu::GpuInfo gpu_info_;
   Sensors sensors_;
   Stream stream_;
   std::unique_ptr<gpu::Memory> filler_;

@@ -77,8 +77,8 @@ struct DataSize {
   void* profiler = nullptr;
   const char* const* names = nullptr;
   std::size_t count = 0;
-  std::size_t most_ranges = 0;
-  std::uint32_t most_nodes = 0;
+  std::size_t max_ranges = 0;
+  std::uint32_t max_nodes = 0;
   std::size_t data_bytes = 0;
 };
 
@@ -91,7 +91,7 @@ struct SetConfig {
   std::uint8_t* data = nullptr;
   int range = 1;  // One for each kernel.
   int replay = 2; // CUPTI runs a kernel again for each pass, with its memory restored.
-  std::size_t most_ranges = 0;
+  std::size_t max_ranges = 0;
   std::uint16_t levels = 1;
   std::uint16_t lowest_level = 1;
   std::size_t pass = 0;

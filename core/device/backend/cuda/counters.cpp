@@ -1,7 +1,7 @@
 #include "core/device/backend/cuda/counters.h"
 
-#include "core/device/backend/cuda/counter_calls.h"
 #include "core/base/cuda_paths.h"
+#include "core/device/backend/cuda/counter_calls.h"
 
 #include <fmt/core.h>
 
@@ -12,7 +12,7 @@ namespace ridgeline::cuda {
 namespace {
 
 // More than a generated task has launches.
-constexpr std::size_t most_kernels = 128;
+constexpr std::size_t max_kernels = 128;
 
 enum Metric : std::uint8_t { dram_read, dram_written, l2_hits, l2_misses, occupancy_percent, duration };
 constexpr std::array metric_names{"dram__bytes_read.sum",
@@ -30,7 +30,7 @@ std::string cause_of(int result, const char* text) {
   case cupti::already_subscribed:
     return "another profiler or a debugger has CUPTI, which serves one at a time";
   case cupti::not_supported:
-    return "CUPTI does not support this card, or the way in which it is shared";
+    return "CUPTI does not support this GPU, or the way in which it is shared";
   default:
     return fmt::format("CUPTI answered with {}", text);
   }
@@ -46,12 +46,12 @@ Parameters Counters::call(const char* name, Parameters parameters) const {
     library_.bind(function, name);
     library_.bind(result_text, "cuptiGetResultString");
   } catch (const WorkError& error) {
-    throw WorkError(fmt::format("the card's counters need CUPTI of CUDA 12.6 or later: {}", error.what()));
+    throw WorkError(fmt::format("the GPU's counters need CUPTI of CUDA 12.6 or later: {}", error.what()));
   }
   if (const int result = function(&parameters); result != 0) {
     const char* text = "an unknown error";
     result_text(result, &text);
-    throw WorkError(fmt::format("cannot read the card's counters: {} [{}]", cause_of(result, text), name));
+    throw WorkError(fmt::format("cannot read the GPU's counters: {} [{}]", cause_of(result, text), name));
   }
   return parameters;
 }
@@ -68,7 +68,7 @@ Counters::Object Counters::own(void* object, const char* release) const {
 Counters::Counters(int index, Handle context) : library_(open_library(Library::cupti)), context_(context) {
   if (!library_) {
     throw WorkError(
-        "the card's counters need CUPTI, which was not found; set CUDA_HOME to the toolkit's folder");
+        "the GPU's counters need CUPTI, which was not found; set CUDA_HOME to the toolkit's folder");
   }
   call("cuptiProfilerInitialize", cupti::Head{sizeof(cupti::Head)});
   const char* chip =
@@ -103,8 +103,8 @@ std::vector<std::uint8_t> Counters::collect(const std::function<void()>& work) {
   data.resize(call("cuptiRangeProfilerGetCounterDataSize", cupti::DataSize{.profiler = profiler,
                                                                            .names = metric_names.data(),
                                                                            .count = metric_names.size(),
-                                                                           .most_ranges = most_kernels,
-                                                                           .most_nodes = most_kernels})
+                                                                           .max_ranges = max_kernels,
+                                                                           .max_nodes = max_kernels})
                   .data_bytes);
   call("cuptiRangeProfilerCounterDataImageInitialize",
        cupti::Image{.object = profiler, .image_bytes = data.size(), .image = data.data()});
@@ -113,13 +113,13 @@ std::vector<std::uint8_t> Counters::collect(const std::function<void()>& work) {
                                                        .config = config_.data(),
                                                        .data_bytes = data.size(),
                                                        .data = data.data(),
-                                                       .most_ranges = most_kernels});
+                                                       .max_ranges = max_kernels});
   call("cuptiRangeProfilerStart", cupti::OnObject{.object = profiler});
   work();
   call("cuptiRangeProfilerStop", cupti::Stop{.profiler = profiler});
   if (const std::size_t dropped =
           call("cuptiRangeProfilerDecodeData", cupti::Count{.object = profiler}).count) {
-    throw WorkError(fmt::format("cannot read the card's counters: CUPTI dropped {} kernels", dropped));
+    throw WorkError(fmt::format("cannot read the GPU's counters: CUPTI dropped {} kernels", dropped));
   }
   return data;
 }

@@ -1,4 +1,4 @@
-// A card's hardware counters, through CUPTI. Reading them replays each kernel, so it is never timed.
+// A GPU's hardware counters, through CUPTI. Reading them replays each kernel, so it is never timed.
 #pragma once
 
 #include "core/device/backend/cuda/driver.h"
@@ -8,7 +8,7 @@ namespace ridgeline::cuda {
 
 class Counters {
 public:
-  // For the current context, `context`, on card `index`. Throws WorkError, which says how to get permission
+  // For the current context, `context`, on GPU `index`. Throws WorkError, which says how to get permission
   // if that is what is missing.
   Counters(int index, Handle context);
 

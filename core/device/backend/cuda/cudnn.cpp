@@ -1,6 +1,6 @@
+#include "core/base/cuda_paths.h"
 #include "core/device/backend/cuda/vendors.h"
 #include "core/device/backend/gpu/shared_library.h"
-#include "core/base/cuda_paths.h"
 #include "core/task/keys.h"
 
 #include <fmt/core.h>
@@ -10,7 +10,7 @@ namespace {
 
 RIDGELINE_CUDNN_CONSTANTS(RIDGELINE_DEFINE)
 
-constexpr std::size_t most_algorithms = 3;
+constexpr std::size_t max_algorithms = 3;
 
 gpu::SharedLibrary find_cudnn() {
   return gpu::SharedLibrary(open_library(Library::cudnn));
@@ -70,7 +70,7 @@ public:
                                                    found.data()));
     found.resize(count);
     std::erase_if(found, [](const Trialled& one) { return one.status != 0; });
-    found.resize(std::min(found.size(), most_algorithms));
+    found.resize(std::min(found.size(), max_algorithms));
     return found;
   }
 

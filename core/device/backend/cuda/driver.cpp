@@ -28,7 +28,7 @@ std::string describe_error(const Driver& cu, int result) {
 [[noreturn]] void refuse(const Driver& cu, int result) {
   switch (result) {
   case no_device:
-    throw gpu::Unavailable("NVIDIA's driver finds no card.",
+    throw gpu::Unavailable("NVIDIA's driver finds no GPU.",
                            "Check that nvidia-smi lists one, that CUDA_VISIBLE_DEVICES does not hide it, and "
                            "that a container was started with --gpus.");
   case stub_library:
@@ -68,8 +68,8 @@ Driver::Driver() {
   if (!library) {
     throw gpu::Unavailable(
         "NVIDIA's driver, libcuda.so.1, is not installed.",
-        "Install it if this machine has an NVIDIA card; a container also needs --gpus. With "
-        "no card, --device cuda:sm_90 --compile-only still builds configs.");
+        "Install it if this machine has an NVIDIA GPU; a container also needs --gpus. With "
+        "no GPU, --device cuda:sm_90 --compile-only still builds configs.");
   }
   library.bind(cuDriverGetVersion, "cuDriverGetVersion");
   if (cuDriverGetVersion(&version) == 0 && version < oldest_version) {
@@ -119,7 +119,7 @@ void Stream::wait(const char* doing) const {
 double Stream::time_s(bool& gated, const std::function<void()>& enqueue) {
   const Driver& cu = driver();
   if (gated && can_gate_) {
-    // Some virtual cards cannot wait on memory. An error of any other kind comes up again below.
+    // Some virtual GPUs cannot wait on memory. An error of any other kind comes up again below.
     can_gate_ = cu.cuStreamWaitValue32_v2(handle(), gate_address_, ++turn_, wait_at_least) == 0;
   }
   {

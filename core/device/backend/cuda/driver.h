@@ -23,7 +23,7 @@ void check(int result, const char* doing);
 
 using Owned = std::unique_ptr<void, int (*)(Handle)>;
 
-[[nodiscard]] gpu::Card describe_card(int device);
+[[nodiscard]] gpu::GpuInfo describe_gpu(int device);
 [[nodiscard]] std::string bus_id(int device);
 
 class Stream {
@@ -76,13 +76,13 @@ class OnStream : public Base {
 public:
   // `commands` is how many one call queues, at most. With 0, a call waits for the device.
   OnStream(Stream& stream, std::int64_t commands)
-      : stream_(stream), commands_(commands), can_gate_(commands > 0 && commands <= most_commands) {}
+      : stream_(stream), commands_(commands), can_gate_(commands > 0 && commands <= max_commands) {}
 
   double time_s(std::int64_t calls) override {
     double total_s = 0;
     while (calls > 0) {
       const std::int64_t batch = !has_run_   ? 1
-                                 : can_gate_ ? std::min(calls, most_commands / commands_)
+                                 : can_gate_ ? std::min(calls, max_commands / commands_)
                                              : calls;
       bool never = false;
       total_s += stream_.time_s(has_run_ ? can_gate_ : never, [&] {
@@ -101,7 +101,7 @@ protected:
 
 private:
   // A stream's queue holds about a thousand commands, and a launch waits once it is full.
-  static constexpr std::int64_t most_commands = 256;
+  static constexpr std::int64_t max_commands = 256;
 
   Stream& stream_;
   std::int64_t commands_;

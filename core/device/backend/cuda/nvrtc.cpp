@@ -1,11 +1,11 @@
 #include "core/device/backend/cuda/nvrtc.h"
 
+#include "core/base/cuda_paths.h"
+#include "core/base/text.h"
 #include "core/device/backend/cuda/architecture.h"
 #include "core/device/backend/cuda/signatures.h"
 #include "core/device/backend/cuda/standard_headers.h"
 #include "core/device/backend/gpu/shared_library.h"
-#include "core/base/cuda_paths.h"
-#include "core/base/text.h"
 
 #include <fmt/core.h>
 
@@ -126,7 +126,7 @@ gpu::Resources read_resources(const std::string& log, const std::string& symbol)
   return {.registers = registers,
           .spill_bytes = figure_before(part, " bytes spill stores", 0),
           .shared_bytes = figure_before(part, " bytes smem", 0),
-          .most_threads = registers > 0 ? most_threads_with(registers) : -1};
+          .max_threads = registers > 0 ? max_threads_with(registers) : -1};
 }
 
 namespace {

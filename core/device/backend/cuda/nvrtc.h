@@ -1,4 +1,4 @@
-// Compiles CUDA text with NVRTC, which needs no driver and no card. All of these throw gpu::Unavailable where
+// Compiles CUDA text with NVRTC, which needs no driver and no GPU. All of these throw gpu::Unavailable where
 // it is not installed.
 #pragma once
 

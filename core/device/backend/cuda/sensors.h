@@ -1,4 +1,4 @@
-// A card's clocks, power, temperature and energy, through NVML. What NVML or the card lacks is left out.
+// A GPU's clocks, power, temperature and energy, through NVML. What NVML or the GPU lacks is left out.
 #pragma once
 
 #include "core/device/backend/cuda/signatures.h"
@@ -12,7 +12,7 @@ namespace ridgeline::cuda {
 
 class Sensors {
 public:
-  // NVML numbers cards in another order than CUDA, and ignores CUDA_VISIBLE_DEVICES, so it takes the address.
+  // NVML numbers GPUs in another order than CUDA, and ignores CUDA_VISIBLE_DEVICES, so it takes the address.
   explicit Sensors(const std::string& bus_id);
   // By NVML's own number, which is that of nvidia-smi.
   explicit Sensors(unsigned index);
@@ -24,10 +24,10 @@ private:
   [[nodiscard]] bool start();
 
   RIDGELINE_NVML_FUNCTIONS(RIDGELINE_DECLARE)
-  Handle card_ = nullptr;
+  Handle gpu_info_ = nullptr;
 };
 
-// Reads every card's clocks and power, as a trace's counters.
-[[nodiscard]] std::function<std::map<std::string, double>()> card_counters();
+// Reads every GPU's clocks and power, as a trace's counters.
+[[nodiscard]] std::function<std::map<std::string, double>()> gpu_counters();
 
 } // namespace ridgeline::cuda

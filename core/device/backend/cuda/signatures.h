@@ -86,22 +86,22 @@ struct FieldValue {
   X(stream_non_blocking, CU_STREAM_NON_BLOCKING, 1) \
   X(wait_at_least, CU_STREAM_WAIT_VALUE_GEQ, 0) \
   X(host_mapped, CU_MEMHOSTALLOC_DEVICEMAP, 2) \
-  X(device_most_threads, CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_BLOCK, 1) \
-  X(device_most_block_x, CU_DEVICE_ATTRIBUTE_MAX_BLOCK_DIM_X, 2) \
-  X(device_most_block_y, CU_DEVICE_ATTRIBUTE_MAX_BLOCK_DIM_Y, 3) \
-  X(device_most_block_z, CU_DEVICE_ATTRIBUTE_MAX_BLOCK_DIM_Z, 4) \
-  X(device_most_grid_x, CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_X, 5) \
-  X(device_most_grid_y, CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_Y, 6) \
-  X(device_most_grid_z, CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_Z, 7) \
+  X(device_max_threads, CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_BLOCK, 1) \
+  X(device_max_block_x, CU_DEVICE_ATTRIBUTE_MAX_BLOCK_DIM_X, 2) \
+  X(device_max_block_y, CU_DEVICE_ATTRIBUTE_MAX_BLOCK_DIM_Y, 3) \
+  X(device_max_block_z, CU_DEVICE_ATTRIBUTE_MAX_BLOCK_DIM_Z, 4) \
+  X(device_max_grid_x, CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_X, 5) \
+  X(device_max_grid_y, CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_Y, 6) \
+  X(device_max_grid_z, CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_Z, 7) \
   X(device_multiprocessors, CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT, 16) \
   X(device_memory_khz, CU_DEVICE_ATTRIBUTE_MEMORY_CLOCK_RATE, 36) \
   X(device_bus_bits, CU_DEVICE_ATTRIBUTE_GLOBAL_MEMORY_BUS_WIDTH, 37) \
   X(device_l2_bytes, CU_DEVICE_ATTRIBUTE_L2_CACHE_SIZE, 38) \
   X(device_major, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR, 75) \
   X(device_minor, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR, 76) \
-  X(device_most_shared, CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN, 97) \
-  X(function_most_threads, CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK, 0) \
-  X(function_most_dynamic_shared, CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES, 8)
+  X(device_max_shared, CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN, 97) \
+  X(function_max_threads, CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK, 0) \
+  X(function_max_dynamic_shared, CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES, 8)
 
 #define RIDGELINE_NVRTC_FUNCTIONS(X) \
   X(nvrtcVersion, int*, int*) \

@@ -9,10 +9,10 @@
 namespace ridgeline::gpu {
 namespace {
 
-constexpr std::size_t most_log_bytes = 16000;
+constexpr std::size_t max_log_bytes = 16000;
 
 std::string with_cause_first(const std::string& whole) {
-  const std::string log(trim(std::string_view(whole).substr(0, most_log_bytes)));
+  const std::string log(trim(std::string_view(whole).substr(0, max_log_bytes)));
   const std::vector<std::string> lines = split(log, '\n');
   const auto cause = std::ranges::find_if(lines, [](const std::string& line) {
     return line.find("error:") != std::string::npos || line.find("error   :") != std::string::npos ||
@@ -23,24 +23,24 @@ std::string with_cause_first(const std::string& whole) {
 
 std::optional<std::string> launch_fault(const Launch& launch, const Gpu& gpu, const Resources& used) {
   for (std::size_t axis = 0; axis < 3; ++axis) {
-    if (launch.block[axis] < 1 || launch.block[axis] > gpu.most_block[axis]) {
+    if (launch.block[axis] < 1 || launch.block[axis] > gpu.max_block[axis]) {
       return fmt::format("a block is {} threads along {}, and the device allows 1 to {}", launch.block[axis],
-                         "xyz"[axis], gpu.most_block[axis]);
+                         "xyz"[axis], gpu.max_block[axis]);
     }
-    if (launch.grid[axis] < 1 || launch.grid[axis] > gpu.most_grid[axis]) {
+    if (launch.grid[axis] < 1 || launch.grid[axis] > gpu.max_grid[axis]) {
       return fmt::format("the grid is {} blocks along {}, and the device allows 1 to {}", launch.grid[axis],
-                         "xyz"[axis], gpu.most_grid[axis]);
+                         "xyz"[axis], gpu.max_grid[axis]);
     }
   }
   const std::int64_t threads = volume(launch.block);
-  if (threads > gpu.most_threads) {
-    return fmt::format("a block has {} threads, and the device allows {}", threads, gpu.most_threads);
+  if (threads > gpu.max_threads) {
+    return fmt::format("a block has {} threads, and the device allows {}", threads, gpu.max_threads);
   }
-  if (used.most_threads >= 0 && threads > used.most_threads) {
+  if (used.max_threads >= 0 && threads > used.max_threads) {
     return fmt::format("a block has {} threads, and {} allows {}", threads,
                        used.registers > 0 ? fmt::format("with {} registers each the device", used.registers)
                                           : "this build of the kernel",
-                       used.most_threads);
+                       used.max_threads);
   }
   if (const std::int64_t shared = launch.shared_bytes + std::max<std::int64_t>(used.shared_bytes, 0);
       shared > gpu.shared_bytes) {

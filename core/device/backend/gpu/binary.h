@@ -11,7 +11,7 @@ struct Resources {
   std::int64_t registers = -1;    // For each thread.
   std::int64_t spill_bytes = -1;  // That each thread stores.
   std::int64_t shared_bytes = -1; // Static, for each block.
-  std::int64_t most_threads = -1; // In a block of this function.
+  std::int64_t max_threads = -1;  // In a block of this function.
 };
 
 struct Binary {

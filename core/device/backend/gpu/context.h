@@ -13,7 +13,7 @@
 namespace ridgeline::gpu {
 
 // A device, as its driver describes it.
-struct Card {
+struct GpuInfo {
   std::string model;
   std::string driver; // With its version.
   std::int64_t memory_bytes = 0;
@@ -54,7 +54,7 @@ class Context {
 public:
   virtual ~Context() = default;
 
-  [[nodiscard]] virtual const Card& card() const = 0;
+  [[nodiscard]] virtual const GpuInfo& gpu_info() const = 0;
   // Aligned to 256 bytes, with `guard_bytes`, a multiple of 4096, before and after it. Throws OverLimit.
   [[nodiscard]] virtual std::unique_ptr<Memory> allocate(std::int64_t bytes, std::int64_t guard_bytes) = 0;
   // Throws BuildError.

@@ -13,7 +13,7 @@ Api bind_api() {
   if (!library) {
     throw gpu::Unavailable("OpenCL's loader, libOpenCL.so.1, is not installed.",
                            "Install ocl-icd-libopencl1 and your GPU's OpenCL driver, or pocl-opencl-icd to "
-                           "run OpenCL on the processor.");
+                           "run OpenCL on the CPU.");
   }
   Api bound;
 #define X(name) library.bind(bound.name, #name);

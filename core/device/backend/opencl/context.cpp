@@ -10,7 +10,7 @@
 namespace ridgeline::opencl {
 namespace {
 
-constexpr std::int64_t most_queued_calls = 256;
+constexpr std::int64_t max_queued_calls = 256;
 // PoCL compiles one version for grids narrower than this, and another for the rest.
 constexpr std::int64_t pocl_small_grid = 65536;
 constexpr double longest_rehearsal_s = 1;
@@ -20,8 +20,8 @@ public:
   ClMemory(const Session& session, std::int64_t bytes, std::int64_t guard_bytes)
       : queue_(session.queue.get()), guard_bytes_(guard_bytes) {
     const std::size_t total = bytes + 2 * guard_bytes;
-    // On the processor, a write past the guard band would land in this process's heap.
-    if (session.card.target.gpu->is_processor) {
+    // On the CPU, a write past the guard band would land in this process's heap.
+    if (session.gpu_info.target.gpu->is_cpu) {
       pages_.emplace(total);
     }
     whole_ = create("allocating a buffer", api().clCreateBuffer, session.context.get(),
@@ -75,7 +75,7 @@ public:
     cl_ulong total_ns = 0;
     for (std::int64_t done = 0; done < calls;) {
       events_.clear();
-      for (const std::int64_t end = std::min(calls, done + most_queued_calls); done < end; ++done) {
+      for (const std::int64_t end = std::min(calls, done + max_queued_calls); done < end; ++done) {
         this->run();
       }
       check(api().clFinish(queue_), "running the kernel");
@@ -185,7 +185,7 @@ public:
   explicit ClContext(int index) : session_(index) {}
 
   [[nodiscard]] const Session& session() const { return session_; }
-  [[nodiscard]] const gpu::Card& card() const override { return session_.card; }
+  [[nodiscard]] const gpu::GpuInfo& gpu_info() const override { return session_.gpu_info; }
 
   std::unique_ptr<gpu::Memory> allocate(std::int64_t bytes, std::int64_t guard_bytes) override {
     return std::make_unique<ClMemory>(session_, bytes, guard_bytes);
@@ -211,8 +211,8 @@ public:
 
   // Drivers often report a nearer cache than the last, so the buffer is never small.
   void flush_cache() override {
-    const std::int64_t bytes = std::min(std::max<std::int64_t>(2 * card().target.l2_bytes, 128 << 20),
-                                        card().target.gpu->most_buffer_bytes / 2) /
+    const std::int64_t bytes = std::min(std::max<std::int64_t>(2 * gpu_info().target.l2_bytes, 128 << 20),
+                                        gpu_info().target.gpu->max_buffer_bytes / 2) /
                                4096 * 4096;
     if (!filler_) {
       filler_ = std::make_unique<ClMemory>(session_, bytes, 0);
@@ -256,7 +256,7 @@ gpu::Binary compile_and_rehearse(gpu::Context& context, const Unit& unit, std::i
   const Session& session = dynamic_cast<ClContext&>(context).session();
   const Owned<cl_program> program = build_program(session, unit, "");
   gpu::Binary binary = binary_of(session, program.get(), unit);
-  if (!session.is_pocl || gpu::limit_fault(unit, *session.card.target.gpu, binary.resources)) {
+  if (!session.is_pocl || gpu::limit_fault(unit, *session.gpu_info.target.gpu, binary.resources)) {
     return binary;
   }
   const ClMemory memory(session, buffer_bytes, 0);

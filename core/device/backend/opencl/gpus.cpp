@@ -1,7 +1,7 @@
 // Finds OpenCL devices, and opens one.
+#include "core/base/text.h"
 #include "core/device/backend/opencl/opencl.h"
 #include "core/device/backend/opencl/session.h"
-#include "core/base/text.h"
 
 #include <fmt/core.h>
 
@@ -21,7 +21,7 @@ std::string platform_name(cl_device_id device) {
                             CL_PLATFORM_NAME);
 }
 
-bool is_processor(cl_device_id device) {
+bool is_cpu(cl_device_id device) {
   return (ask<cl_device_type>(device, CL_DEVICE_TYPE) & (CL_DEVICE_TYPE_CPU | CL_DEVICE_TYPE_GPU)) ==
          CL_DEVICE_TYPE_CPU;
 }
@@ -43,38 +43,38 @@ std::vector<cl_device_id> all_devices() {
     }
   }
   if (devices.empty()) {
-    throw gpu::Unavailable(
-        platforms.empty() ? "No OpenCL driver is installed." : "The OpenCL drivers find no device.",
-        "Install your GPU's OpenCL driver, or pocl-opencl-icd to run OpenCL on the processor.");
+    throw gpu::Unavailable(platforms.empty() ? "No OpenCL driver is installed."
+                                             : "The OpenCL drivers find no device.",
+                           "Install your GPU's OpenCL driver, or pocl-opencl-icd to run OpenCL on the CPU.");
   }
-  std::ranges::stable_partition(devices, std::not_fn(is_processor));
+  std::ranges::stable_partition(devices, std::not_fn(is_cpu));
   return devices;
 }
 
-gpu::Card describe(cl_device_id device) {
+gpu::GpuInfo describe(cl_device_id device) {
   const auto size = [&](cl_device_info what) {
     return static_cast<std::int64_t>(ask<cl_ulong>(device, what));
   };
   Gpu limits{.language = Language::opencl,
-             .is_processor = is_processor(device),
+             .is_cpu = is_cpu(device),
              .has_f64 = ask<cl_device_fp_config>(device, CL_DEVICE_DOUBLE_FP_CONFIG) != 0,
              .compute_units = static_cast<int>(ask<cl_uint>(device, CL_DEVICE_MAX_COMPUTE_UNITS)),
              .vector_bytes = static_cast<int>(
                  std::clamp(4 * ask<cl_uint>(device, CL_DEVICE_NATIVE_VECTOR_WIDTH_FLOAT), 16U, 64U)),
-             .most_threads =
+             .max_threads =
                  static_cast<std::int64_t>(ask<std::size_t>(device, CL_DEVICE_MAX_WORK_GROUP_SIZE)),
              .shared_bytes = size(CL_DEVICE_LOCAL_MEM_SIZE),
-             .most_buffer_bytes = size(CL_DEVICE_MAX_MEM_ALLOC_SIZE)};
+             .max_buffer_bytes = size(CL_DEVICE_MAX_MEM_ALLOC_SIZE)};
   const auto block = ask<std::vector<std::size_t>>(device, CL_DEVICE_MAX_WORK_ITEM_SIZES);
   for (std::size_t axis = 0; axis < 3; ++axis) {
-    limits.most_block[axis] = axis < block.size() ? static_cast<std::int64_t>(block[axis]) : 1;
-    limits.most_grid[axis] = INT32_MAX;
+    limits.max_block[axis] = axis < block.size() ? static_cast<std::int64_t>(block[axis]) : 1;
+    limits.max_grid[axis] = INT32_MAX;
   }
   return {.model = std::string(trim(ask<std::string>(device, CL_DEVICE_NAME))),
           .driver = platform_name(device) + " " + ask<std::string>(device, CL_DRIVER_VERSION),
           .memory_bytes = size(CL_DEVICE_GLOBAL_MEM_SIZE),
           .target = {.isa = "opencl",
-                     .threads = limits.is_processor ? limits.compute_units : 1,
+                     .threads = limits.is_cpu ? limits.compute_units : 1,
                      .l1_bytes = 0,
                      .l2_bytes = size(CL_DEVICE_GLOBAL_MEM_CACHE_SIZE),
                      .l3_bytes = 0,
@@ -83,10 +83,10 @@ gpu::Card describe(cl_device_id device) {
 
 } // namespace
 
-std::vector<gpu::Card> list_cards() {
-  std::vector<gpu::Card> cards;
-  std::ranges::transform(all_devices(), std::back_inserter(cards), describe);
-  return cards;
+std::vector<gpu::GpuInfo> list_gpus() {
+  std::vector<gpu::GpuInfo> gpus;
+  std::ranges::transform(all_devices(), std::back_inserter(gpus), describe);
+  return gpus;
 }
 
 Session::Session(int index) {
@@ -95,8 +95,8 @@ Session::Session(int index) {
     throw WorkError(fmt::format("opencl:{} has gone", index));
   }
   device = devices[index];
-  card = describe(device);
-  is_pocl = is_processor(device) && platform_name(device) == "Portable Computing Language";
+  gpu_info = describe(device);
+  is_pocl = is_cpu(device) && platform_name(device) == "Portable Computing Language";
   is_nvidia = platform_name(device) == "NVIDIA CUDA";
   const std::array<cl_context_properties, 3> properties{
       CL_CONTEXT_PLATFORM,

@@ -6,7 +6,7 @@
 
 namespace ridgeline::opencl {
 
-[[nodiscard]] std::vector<gpu::Card> list_cards();
+[[nodiscard]] std::vector<gpu::GpuInfo> list_gpus();
 [[nodiscard]] std::unique_ptr<gpu::Context> open_context(int index);
 
 // As Context::compile. PoCL makes machine code only at a kernel's first launch, and keeps it in a cache on

@@ -143,7 +143,7 @@ gpu::Binary binary_of(const Session& session, cl_program program, const Unit& un
     // NVIDIA's driver answers 256 for kernels that run with 1024, so there the launch decides.
     binary.resources.push_back(
         {.shared_bytes = ask(cl_ulong(), CL_KERNEL_LOCAL_MEM_SIZE),
-         .most_threads = session.is_nvidia ? -1 : ask(std::size_t(), CL_KERNEL_WORK_GROUP_SIZE)});
+         .max_threads = session.is_nvidia ? -1 : ask(std::size_t(), CL_KERNEL_WORK_GROUP_SIZE)});
   }
   // Asking PoCL for a binary makes it compile a second, generic version, which is never run.
   if (!session.is_pocl) {

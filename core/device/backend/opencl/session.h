@@ -10,8 +10,8 @@ struct Session {
   explicit Session(int index);
 
   cl_device_id device = nullptr;
-  gpu::Card card;
-  bool is_pocl = false; // On the processor.
+  gpu::GpuInfo gpu_info;
+  bool is_pocl = false; // On the CPU.
   bool is_nvidia = false;
   Owned<cl_context> context;
   Owned<cl_command_queue> queue; // In order, with profiling.

@@ -11,16 +11,17 @@
 namespace ridgeline::fleet {
 
 bool is_under_profiler() {
-  return std::getenv(capture::spool_variable) != nullptr;
+  return std::getenv(capture::event_buffer_variable) != nullptr;
 }
 
-void SpoolWriter::add(const SpoolPiece& piece) {
-  if (!is_under_profiler() || ++pieces_ > most_spool_pieces || piece.clock_ns < 0 ||
-      static_cast<std::size_t>(piece.offset) > most_spool_pieces * most_inline_bytes) {
+void EventBufferWriter::add(const EventBufferPiece& piece) {
+  if (!is_under_profiler() || ++pieces_ > max_event_buffer_pieces || piece.clock_ns < 0 ||
+      static_cast<std::size_t>(piece.offset) > max_event_buffer_pieces * max_inline_bytes) {
     return;
   }
-  const std::string path = fmt::format("{}/{}{}{}", std::getenv(capture::spool_variable), piece.process,
-                                       capture::remote_ending, capture::clock_ns() - piece.clock_ns);
+  const std::string path =
+      fmt::format("{}/{}{}{}", std::getenv(capture::event_buffer_variable), piece.process,
+                  capture::remote_ending, capture::clock_ns() - piece.clock_ns);
   const Descriptor file(open(paths_.try_emplace(piece.process, path).first->second.c_str(),
                              O_WRONLY | O_CREAT | O_CLOEXEC, 0600));
   // The reader takes a file with gaps, as it does that of a program that was killed.

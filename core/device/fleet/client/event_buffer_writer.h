@@ -7,10 +7,10 @@ namespace ridgeline::fleet {
 
 [[nodiscard]] bool is_under_profiler();
 
-class SpoolWriter {
+class EventBufferWriter {
 public:
   // Its events will be late by the time that it took to come here.
-  void add(const SpoolPiece& piece);
+  void add(const EventBufferPiece& piece);
 
 private:
   std::map<std::int64_t, std::string> paths_; // By process.

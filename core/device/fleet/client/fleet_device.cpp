@@ -4,9 +4,9 @@
 #include "core/device/fleet/client/answers.h"
 #include "core/device/fleet/client/host_builds.h"
 #include "core/device/measure/workers/steps.h"
+#include "core/space/trial/image.h"
 #include "core/task/user_kernel/headers.h"
 #include "core/task/user_kernel/kernel.h"
-#include "core/space/trial/image.h"
 
 #include <algorithm>
 
@@ -16,7 +16,7 @@ namespace {
 using measure::Limit;
 using measure::Outcome;
 
-constexpr int most_default_jobs = 16;
+constexpr int max_default_jobs = 16;
 // The study is over but for the race, so it does not wait long for a worker.
 constexpr double race_patience_s = 20;
 
@@ -44,7 +44,7 @@ std::vector<std::filesystem::path> files_of(const Task& task, bool with_headers)
   if (with_headers) {
     paths = included_headers(task.kernel->source, task.kernel->flags).paths;
   }
-  for (const Buffer& buffer : task.kernel->harness.buffers) {
+  for (const Buffer& buffer : task.kernel->test_data.buffers) {
     paths.insert(paths.end(), {buffer.file.path, buffer.expected.path});
   }
   std::erase(paths, "");
@@ -70,7 +70,7 @@ public:
       return;
     }
     const int cores = measure::cpu_device().cores;
-    const int jobs = options.jobs > 0 ? options.jobs : std::min(cores, most_default_jobs);
+    const int jobs = options.jobs > 0 ? options.jobs : std::min(cores, max_default_jobs);
     // A worker may be timing on this machine. As in a local study, builds wait for it unless they leave it
     // cores.
     const bool takes_turns = device.target.gpu || jobs > cores - device.target.threads;

@@ -1,5 +1,5 @@
 // The workers under one key as a device. Source text is built by the workers if they all have its compiler,
-// so that builds scale with them. All else is built here, for their processor.
+// so that builds scale with them. All else is built here, for their CPU.
 #pragma once
 
 #include "core/device/fleet/client/session.h"

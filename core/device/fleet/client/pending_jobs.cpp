@@ -9,25 +9,25 @@
 namespace ridgeline::fleet {
 namespace {
 
-constexpr std::size_t most_tries = 2;
+constexpr std::size_t max_tries = 2;
 // A worker builds several jobs at once, so a build that kills it cannot be told from its neighbours until it
 // has done so many times.
-constexpr int most_orphanings = 8;
+constexpr int max_orphanings = 8;
 
 } // namespace
 
-std::int64_t Ledger::reserve() {
+std::int64_t PendingJobs::reserve() {
   open_[++latest_];
   return latest_;
 }
 
-const Job* Ledger::enter(std::int64_t number, Job job) {
+const Job* PendingJobs::enter(std::int64_t number, Job job) {
   const auto found = open_.find(number);
   job.number = number;
   return found == open_.end() ? nullptr : &found->second.job.emplace(std::move(job));
 }
 
-const Job* Ledger::take(Report report) {
+const Job* PendingJobs::take(Report report) {
   const auto found = open_.find(report.number);
   if (found == open_.end()) {
     return nullptr;
@@ -50,12 +50,12 @@ const Job* Ledger::take(Report report) {
                std::ranges::any_of(entry.job->programs, &Program::is_unit)) {
       ++entry.orphanings;
     }
-    if (entry.victims.size() < most_tries && entry.orphanings < most_orphanings) {
+    if (entry.victims.size() < max_tries && entry.orphanings < max_orphanings) {
       ++entry.job->attempt;
       return &*entry.job;
     }
-    report.text = entry.victims.size() < most_tries
-                      ? fmt::format("{} workers died or froze while they were building it", most_orphanings)
+    report.text = entry.victims.size() < max_tries
+                      ? fmt::format("{} workers died or froze while they were building it", max_orphanings)
                       : "two workers died or froze while they ran it: " + join(entry.victims, " and ");
     report.worker = worker;
   }
@@ -64,7 +64,7 @@ const Job* Ledger::take(Report report) {
   return nullptr;
 }
 
-std::vector<const Job*> Ledger::lose(const std::string& worker_id) {
+std::vector<const Job*> PendingJobs::lose(const std::string& worker_id) {
   std::vector<Report> reports;
   for (const auto& [number, entry] : open_) {
     if (entry.job && !entry.running_on.empty() && entry.running_id == worker_id) {
@@ -80,7 +80,7 @@ std::vector<const Job*> Ledger::lose(const std::string& worker_id) {
   return jobs;
 }
 
-std::vector<const Job*> Ledger::retry_all() {
+std::vector<const Job*> PendingJobs::retry_all() {
   std::vector<const Job*> jobs;
   for (auto& [number, entry] : open_) {
     if (entry.job) {
@@ -92,12 +92,12 @@ std::vector<const Job*> Ledger::retry_all() {
   return jobs;
 }
 
-void Ledger::call_off() {
+void PendingJobs::call_off() {
   open_.clear();
   answers_.clear();
 }
 
-std::optional<Report> Ledger::next_answer() {
+std::optional<Report> PendingJobs::next_answer() {
   if (answers_.empty()) {
     return std::nullopt;
   }
@@ -106,11 +106,11 @@ std::optional<Report> Ledger::next_answer() {
   return answer;
 }
 
-std::int64_t Ledger::sent() const {
+std::int64_t PendingJobs::sent() const {
   return std::ranges::count_if(open_, [](const auto& each) { return each.second.job.has_value(); });
 }
 
-std::int64_t Ledger::running() const {
+std::int64_t PendingJobs::running() const {
   return std::ranges::count_if(open_, [](const auto& each) { return !each.second.running_on.empty(); });
 }
 

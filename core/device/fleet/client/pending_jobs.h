@@ -9,7 +9,7 @@
 
 namespace ridgeline::fleet {
 
-class Ledger {
+class PendingJobs {
 public:
   // Gives the number of a job that is still to be made.
   [[nodiscard]] std::int64_t reserve();

@@ -20,14 +20,14 @@ namespace {
 
 constexpr double tick_s = 0.25;
 constexpr double server_patience_s = 6 * silence_s; // With a server that is up, and keeps saying no.
-constexpr int most_resendings = 3;
+constexpr int max_resendings = 3;
 // Jobs that wait in the queue, for each worker. More would only have the strategy choose earlier, knowing
 // less.
-constexpr double least_reserve = 0.25;
-constexpr double most_reserve = 8;
+constexpr double min_reserve = 0.25;
+constexpr double max_reserve = 8;
 constexpr double turnaround_s = 0.01; // For the study to store a trial and propose the next.
-constexpr int most_depth = 1024;
-constexpr std::size_t most_title_bytes = 200;
+constexpr int max_depth = 1024;
+constexpr std::size_t max_title_bytes = 200;
 
 std::string user_name() {
   passwd entry{};
@@ -45,7 +45,7 @@ Session::Session(const Booking& booking, const std::string& title, const Needs& 
       study_{.id = new_token(),
              .key = booking.pool.key,
              .user = user_name(),
-             .title = title.substr(0, most_title_bytes),
+             .title = title.substr(0, max_title_bytes),
              .priority = options_.priority.value_or(usual_priority),
              .needs = needs} {
   for (const Presence& worker : booking.pool.workers) {
@@ -122,8 +122,8 @@ void Session::publish(const Job& job) {
 }
 
 void Session::announce() {
-  study_.running = ledger_.running();
-  study_.waiting = ledger_.sent() - study_.running;
+  study_.running = pending_jobs_.running();
+  study_.waiting = pending_jobs_.sent() - study_.running;
   if (connection_.is_up()) {
     connection_.publish(studies_prefix + study_.key + "." + study_.id, pack(study_));
   }
@@ -139,7 +139,7 @@ void Session::admit(const Presence& worker) {
                                     study_.key, worker.device.model));
   }
   if (study_.needs.are_met_by(worker) && !refusers_.contains(worker.id)) {
-    const int depth = 1 + (study_.needs.builds ? std::clamp(worker.builders, 0, most_depth) : 0);
+    const int depth = 1 + (study_.needs.builds ? std::clamp(worker.builders, 0, max_depth) : 0);
     const auto [member, is_new] =
         members_.try_emplace(worker.id, Member{.name = worker.name, .depth = depth});
     member->second.heard_s = now_s();
@@ -160,7 +160,7 @@ std::string Session::receipts_subject() const {
   return fmt::format("{}.receipts.{}", client_inbox, study_.id);
 }
 
-// After a refusal that may pass, `mend` finds the queue empty and sends the job again.
+// After a refusal that may pass, `fix` finds the queue empty and sends the job again.
 void Session::read_receipt(const Message& message) {
   const std::optional<Refusal> refusal = refusal_in(message.data);
   if (!refusal) {
@@ -186,14 +186,14 @@ void Session::receive(const Message& message) {
   const std::lock_guard lock(mutex_);
   reported_s_ = now_s();
   if (const auto member = members_.find(report->worker_id); member != members_.end()) {
-    member->second.depth = std::clamp(report->depth, 1, most_depth);
+    member->second.depth = std::clamp(report->depth, 1, max_depth);
   }
   if (report->kind == Report::Kind::done) {
     resendings_ = 0;
     refused_since_s_.reset();
   } else if (report->kind == Report::Kind::profile) {
-    for (const SpoolPiece& piece : report->spool) {
-      spool_.add(piece);
+    for (const EventBufferPiece& piece : report->event_buffer) {
+      event_buffer_.add(piece);
     }
     return;
   } else if (report->kind == Report::Kind::missing) {
@@ -210,10 +210,10 @@ void Session::receive(const Message& message) {
           fmt::format("{} cannot serve this study: {}", report->worker, split(report->text, '\n').front()));
     }
   }
-  if (const Job* again = ledger_.take(std::move(*report))) {
+  if (const Job* again = pending_jobs_.take(std::move(*report))) {
     publish(*again);
   }
-  if (ledger_.has_answer() || !fault_.empty()) {
+  if (pending_jobs_.has_answer() || !fault_.empty()) {
     changed_.notify_all();
   }
 }
@@ -231,15 +231,15 @@ void Session::renew_queue(std::unique_lock<std::mutex>& lock) {
   study_.queue = fresh;
   is_stale_ = false;
   announce();
-  for (const Job* job : ledger_.retry_all()) {
+  for (const Job* job : pending_jobs_.retry_all()) {
     publish(*job);
   }
 }
 
 // It lets go of the lock while it waits for the server. Throws LinkError.
-void Session::mend(std::unique_lock<std::mutex>& lock) {
+void Session::fix(std::unique_lock<std::mutex>& lock) {
   if (is_missing_) {
-    if (++resendings_ > most_resendings) {
+    if (++resendings_ > max_resendings) {
       throw WorkError("the workers cannot get this study's files from the fleet's object store");
     }
     const std::map<std::string, Opener> objects = objects_;
@@ -254,14 +254,14 @@ void Session::mend(std::unique_lock<std::mutex>& lock) {
   }
   // Reports that came during a break are lost, and so is the queue if the server has restarted.
   is_stale_ = is_stale_ || connection_.breaks() != breaks_;
-  if (!is_stale_ && ledger_.sent() > 0 && now_s() > reported_s_ + beat_s) {
+  if (!is_stale_ && pending_jobs_.sent() > 0 && now_s() > reported_s_ + beat_s) {
     const std::string queue = study_.queue;
     reported_s_ = now_s();
     lock.unlock();
     const std::optional<std::int64_t> jobs = jobs_in(connection_, queue);
     lock.lock();
     // One look may fall between a job's end and its report.
-    empty_looks_ = jobs == 0 && ledger_.sent() > 0 ? empty_looks_ + 1 : 0;
+    empty_looks_ = jobs == 0 && pending_jobs_.sent() > 0 ? empty_looks_ + 1 : 0;
     is_stale_ = is_stale_ || !jobs || empty_looks_ > 1;
   }
   if (is_stale_) {
@@ -280,7 +280,7 @@ void Session::drop_silent_members() {
     if (now_s() <= member.heard_s + silence_s) {
       return false;
     }
-    for (const Job* job : member.heard_s > deaf_s_ ? ledger_.lose(id) : std::vector<const Job*>()) {
+    for (const Job* job : member.heard_s > deaf_s_ ? pending_jobs_.lose(id) : std::vector<const Job*>()) {
       publish(*job);
     }
     changed_.notify_all();
@@ -291,21 +291,21 @@ void Session::drop_silent_members() {
 void Session::keep_up(const std::stop_token& stop) {
   std::unique_lock lock(mutex_);
   double announced_s = now_s();
-  double sound_s = now_s(); // When it was last mended, or could not be for a break.
+  double sound_s = now_s(); // When it was last fixed, or could not be for a break.
   bool is_failing = false;
   while (!stop.stop_requested()) {
     std::string fault;
     try {
       connection_.check();
       if (connection_.is_up()) {
-        mend(lock);
+        fix(lock);
       }
       sound_s = now_s();
       is_failing = false;
     } catch (const LinkError& error) {
       // A server that stays up and still says no, such as one with no JetStream, will not come round.
       is_failing = true;
-      fault = now_s() > sound_s + server_patience_s || resendings_ == most_resendings ? error.what() : "";
+      fault = now_s() > sound_s + server_patience_s || resendings_ == max_resendings ? error.what() : "";
     } catch (const std::exception& error) {
       fault = error.what();
     }
@@ -326,11 +326,11 @@ void Session::keep_up(const std::stop_token& stop) {
 
 std::int64_t Session::reserve() {
   const std::lock_guard lock(mutex_);
-  return ledger_.reserve();
+  return pending_jobs_.reserve();
 }
 
 void Session::send(std::int64_t number, Job job) {
-  std::size_t room = most_inline_bytes;
+  std::size_t room = max_inline_bytes;
   for (Program& program : job.programs) {
     if (program.bytes.size() > room) {
       program.object = share(std::exchange(program.bytes, ""));
@@ -338,14 +338,14 @@ void Session::send(std::int64_t number, Job job) {
     room -= program.bytes.size();
   }
   const std::lock_guard lock(mutex_);
-  if (const Job* entered = ledger_.enter(number, std::move(job))) {
+  if (const Job* entered = pending_jobs_.enter(number, std::move(job))) {
     publish(*entered);
   }
 }
 
 void Session::answer(std::int64_t number) {
   const std::lock_guard lock(mutex_);
-  static_cast<void>(ledger_.take({.number = number}));
+  static_cast<void>(pending_jobs_.take({.number = number}));
   changed_.notify_all();
 }
 
@@ -375,7 +375,7 @@ bool Session::bear_absence(const measure::Limit& limit, double patience_s) {
 std::optional<Report> Session::wait(const measure::Limit& limit, double patience_s) {
   std::unique_lock lock(mutex_);
   while (!measure::reached(limit)) {
-    if (std::optional<Report> answer = ledger_.next_answer()) {
+    if (std::optional<Report> answer = pending_jobs_.next_answer()) {
       if (answer->is_trial && std::isfinite(answer->busy_s)) {
         typical_s_ = blend(typical_s_, answer->busy_s);
         ++study_.trials;
@@ -393,7 +393,7 @@ std::optional<Report> Session::wait(const measure::Limit& limit, double patience
     }
     const double wait_s = std::min(tick_s, limit.deadline_s.value_or(HUGE_VAL) - now_s());
     changed_.wait_for(lock, limit.stop, std::chrono::duration<double>(wait_s),
-                      [&] { return ledger_.has_answer() || !fault_.empty(); });
+                      [&] { return pending_jobs_.has_answer() || !fault_.empty(); });
   }
   lock.unlock();
   call_off();
@@ -402,8 +402,8 @@ std::optional<Report> Session::wait(const measure::Limit& limit, double patience
 
 void Session::call_off() {
   const std::lock_guard lock(mutex_);
-  is_stale_ = is_stale_ || ledger_.sent() > 0;
-  ledger_.call_off();
+  is_stale_ = is_stale_ || pending_jobs_.sent() > 0;
+  pending_jobs_.call_off();
   needs_mending_.notify_all();
 }
 
@@ -420,7 +420,7 @@ std::size_t Session::window(double making_s) const {
   }
   // The trials that end while an answer comes here and the job that follows it goes back.
   const double lag_s = 1.5 * round_trip_s_ + making_s + turnaround_s;
-  const double reserve = std::clamp(typical_s_ > 0 ? lag_s / typical_s_ : 0, least_reserve, most_reserve);
+  const double reserve = std::clamp(typical_s_ > 0 ? lag_s / typical_s_ : 0, min_reserve, max_reserve);
   return std::max<std::size_t>(
       1, held + static_cast<std::size_t>(std::ceil(reserve * static_cast<double>(members_.size()))));
 }

@@ -1,10 +1,10 @@
 // One study's use of a fleet: its queue, its objects, and the workers that serve it. A thread of its own
-// announces the study and mends the queue after any break, so that the study's thread only sends and waits.
+// announces the study and fixes the queue after any break, so that the study's thread only sends and waits.
 #pragma once
 
+#include "core/device/fleet/client/event_buffer_writer.h"
 #include "core/device/fleet/client/fleet.h"
 #include "core/device/fleet/client/pending_jobs.h"
-#include "core/device/fleet/client/event_buffer_writer.h"
 #include "core/device/fleet/client/status.h"
 
 #include <cmath>
@@ -38,8 +38,9 @@ public:
   void send(std::int64_t number, Job job);
   // Ends a reserved job that no worker need see.
   void answer(std::int64_t number);
-  // The next answer, as Ledger gives it. Empty at the limit, which calls off every job. Throws WorkError if
-  // no worker can serve the study, or there has been none for `patience_s`, or for the user's limit.
+  // The next answer, as Pending jobs gives it. Empty at the limit, which calls off every job. Throws
+  // WorkError if no worker can serve the study, or there has been none for `patience_s`, or for the user's
+  // limit.
   [[nodiscard]] std::optional<Report> wait(const measure::Limit& limit, double patience_s = HUGE_VAL);
   void call_off();
 
@@ -63,7 +64,7 @@ private:
   [[nodiscard]] std::string receipts_subject() const;
   void read_receipt(const Message& message);
   void keep_up(const std::stop_token& stop);
-  void mend(std::unique_lock<std::mutex>& lock);
+  void fix(std::unique_lock<std::mutex>& lock);
   void renew_queue(std::unique_lock<std::mutex>& lock);
 
   // These are called with the lock.
@@ -81,8 +82,8 @@ private:
   std::condition_variable_any changed_;
   std::condition_variable_any needs_mending_;
   Announcement study_;
-  Ledger ledger_;
-  SpoolWriter spool_;
+  PendingJobs pending_jobs_;
+  EventBufferWriter event_buffer_;
   std::map<std::string, Opener> objects_;
   std::map<std::string, Member> members_; // By id: those that can serve the study.
   std::set<std::string> refusers_;

@@ -34,7 +34,7 @@ const Presence& typical(const std::vector<Presence>& workers) {
 }
 
 // What it takes to run the typical worker's code, on however few threads.
-Needs least_needs(const Presence& worker) {
+Needs min_needs(const Presence& worker) {
   Needs needs{.is_replay = worker.device.name == measure::replay_name,
               .is_emulated = worker.device.model.ends_with(measure::emulated_mark),
               .target = worker.device.target};
@@ -46,7 +46,7 @@ Needs least_needs(const Presence& worker) {
 
 measure::DeviceInfo Pool::device() const {
   const Presence& usual = typical(workers);
-  const Needs least = least_needs(usual);
+  const Needs least = min_needs(usual);
   measure::DeviceInfo device = usual.device;
   device.name = std::string(measure::fleet_prefix) + key;
   for (const Presence& worker : workers) {
@@ -62,7 +62,7 @@ measure::DeviceInfo Pool::device() const {
 
 Needs Pool::needs() const {
   const Presence& usual = typical(workers);
-  const Needs least = least_needs(usual);
+  const Needs least = min_needs(usual);
   Needs needs = least;
   needs.extensions = usual.extensions;
   needs.builds = true;

@@ -31,7 +31,7 @@ void deliver(natsConnection*, natsSubscription*, natsMsg* raw, void* closure) {
   const bool is_queued = reply != nullptr && natsMsg_GetMetaData(meta.out(), raw) == NATS_OK;
   Listener& listener = **static_cast<std::shared_ptr<Listener>*>(closure);
   const std::lock_guard lock(listener.mutex);
-  if (listener.handler && data_of(raw).size() <= most_message_bytes) {
+  if (listener.handler && data_of(raw).size() <= max_message_bytes) {
     listener.handler({natsMsg_GetSubject(raw), reply == nullptr ? "" : reply, data_of(raw),
                       is_queued ? meta.get()->NumDelivered : 0});
   }
@@ -157,7 +157,7 @@ Connection::Connection(const Credentials& credentials, Role role)
 Connection::~Connection() = default;
 
 void Connection::publish(const std::string& subject, std::string_view data, const std::string& reply) {
-  if (data.size() > most_message_bytes) {
+  if (data.size() > max_message_bytes) {
     throw InternalError("a fleet's message is over the limit");
   }
   natsConnection* connection = handles_->connection.get();

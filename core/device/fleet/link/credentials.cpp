@@ -17,7 +17,7 @@ namespace {
 namespace fs = std::filesystem;
 using Names = std::vector<std::pair<std::string, std::string*>>;
 
-constexpr std::uintmax_t most_file_bytes = 1 << 20;
+constexpr std::uintmax_t max_file_bytes = 1 << 20;
 
 Names names_of(Credentials& x) {
   return {{"url", &x.url},
@@ -76,7 +76,7 @@ void write_names(const fs::path& path, const Names& names) {
 
 std::string read_secret(const fs::path& path) {
   std::error_code error;
-  if (!fs::is_regular_file(path, error) || fs::file_size(path, error) > most_file_bytes) {
+  if (!fs::is_regular_file(path, error) || fs::file_size(path, error) > max_file_bytes) {
     throw InputError(fmt::format("there is no file of credentials at {}; `ridgeline fleet serve` makes them",
                                  path.string()));
   }

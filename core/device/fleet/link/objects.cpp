@@ -92,8 +92,8 @@ std::string object_name(std::istream& content) {
   std::int64_t size = 0;
   for_each_chunk(content, [&](std::string_view chunk) {
     digest.add(chunk);
-    if ((size += std::ssize(chunk)) > most_object_bytes) {
-      throw WorkError("it is over a fleet's limit of " + format_bytes(most_object_bytes));
+    if ((size += std::ssize(chunk)) > max_object_bytes) {
+      throw WorkError("it is over a fleet's limit of " + format_bytes(max_object_bytes));
     }
   });
   return hexadecimal(digest.finish());
@@ -131,7 +131,7 @@ bool get_object(Connection& connection, const std::string& name, std::ostream& c
   try {
     const auto description = nlohmann::json::parse(data_of(found.get()));
     subject = objects_prefix + ("C." + description.at("nuid").get<std::string>());
-    size = std::min(description.at("size").get<std::int64_t>(), most_object_bytes);
+    size = std::min(description.at("size").get<std::int64_t>(), max_object_bytes);
   } catch (const nlohmann::json::exception&) {
     return false;
   }

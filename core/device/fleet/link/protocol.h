@@ -26,19 +26,20 @@ inline auto fields(Trial& x) {
 
 namespace ridgeline::fleet {
 
-// Raise it with any change to the messages here, or to those of core/device/measure/workers/messages.h that they hold.
+// Raise it with any change to the messages here, or to those of core/device/measure/workers/messages.h that
+// they hold.
 inline constexpr char protocol_version = 2;
 
-inline constexpr std::size_t most_message_bytes = 1 << 20; // What a NATS server allows by default.
-inline constexpr std::size_t most_inline_bytes = most_message_bytes / 2;
-inline constexpr std::int64_t most_object_bytes = std::int64_t{16} << 30;
+inline constexpr std::size_t max_message_bytes = 1 << 20; // What a NATS server allows by default.
+inline constexpr std::size_t max_inline_bytes = max_message_bytes / 2;
+inline constexpr std::int64_t max_object_bytes = std::int64_t{16} << 30;
 
 inline constexpr double beat_s = 1; // Between a worker's heartbeats, and a study's announcements.
 // After so long without a word, a worker counts as gone and its jobs are handed out again.
 inline constexpr double silence_s = 5;
 
 inline constexpr int usual_priority = 10;
-inline constexpr int most_priority = 100;
+inline constexpr int max_priority = 100;
 
 inline constexpr const char* jobs_stream = "RIDGELINE_JOBS";
 inline constexpr const char* objects_stream = "OBJ_ridgeline";
@@ -179,22 +180,22 @@ inline auto fields(Job& x) {
 }
 
 // Part of a file of core/profiler/capture/event_buffer.h, from a runner that was profiled.
-struct SpoolPiece {
+struct EventBufferPiece {
   std::int64_t process = 0;
   std::int64_t clock_ns = 0; // The worker's, now.
   std::int64_t offset = 0;
   std::string bytes;
 };
-inline auto fields(SpoolPiece& x) {
+inline auto fields(EventBufferPiece& x) {
   return std::tie(x.process, x.clock_ns, x.offset, x.bytes);
 }
-inline constexpr std::size_t most_spool_pieces = 64;
+inline constexpr std::size_t max_event_buffer_pieces = 64;
 
 // It never holds code, which the client might pass on: a worker must not be able to submit work that way.
 struct Report {
   enum class Kind : std::uint8_t {
     started,
-    profile, // It holds only a piece of the spool.
+    profile, // It holds only a piece of the event buffer.
     done,
     orphaned, // Another worker took it and fell silent.
     returned, // Through no fault of the job's.
@@ -215,11 +216,11 @@ struct Report {
   Trial trial;
   Calibration calibration;
   measure::RaceReply race;
-  std::vector<SpoolPiece> spool;
+  std::vector<EventBufferPiece> event_buffer;
 };
 inline auto fields(Report& x) {
   return std::tie(x.kind, x.number, x.attempt, x.worker_id, x.worker, x.depth, x.is_trial, x.busy_s, x.text,
-                  x.baseline, x.trial, x.calibration, x.race, x.spool);
+                  x.baseline, x.trial, x.calibration, x.race, x.event_buffer);
 }
 
 inline constexpr std::string_view magic = "RL";

@@ -10,8 +10,8 @@ namespace {
 
 constexpr double day_s = 86400;
 constexpr double abandoned_s = 600;
-constexpr std::int64_t most_queued_bytes = std::int64_t{256} << 20;
-constexpr std::int64_t most_pulls = 1 << 16;
+constexpr std::int64_t max_queued_bytes = std::int64_t{256} << 20;
+constexpr std::int64_t max_pulls = 1 << 16;
 
 std::int64_t nanoseconds(double time_s) {
   return static_cast<std::int64_t>(time_s * 1e9);
@@ -29,7 +29,7 @@ void add_stream(Connection& connection, const std::string& name, const std::stri
   config.Name = name.c_str();
   config.Subjects = &subjects;
   config.SubjectsLen = 1;
-  config.MaxMsgSize = most_message_bytes;
+  config.MaxMsgSize = max_message_bytes;
   config.Storage = js_MemoryStorage;
   configure(config);
   jsErrCode code{};
@@ -47,7 +47,7 @@ void make_streams(Connection& connection) {
                [](jsStreamConfig& config) {
                  config.MaxMsgsPerSubject = 1;
                  config.MaxAge = config.Duplicates = nanoseconds(silence_s);
-                 config.MaxBytes = most_queued_bytes / 16;
+                 config.MaxBytes = max_queued_bytes / 16;
                  config.Discard = js_DiscardNew;
                  config.AllowRollup = true;
                  config.DenyDelete = true;
@@ -63,7 +63,7 @@ void make_streams(Connection& connection) {
   add_stream(connection, jobs_stream, std::string(jobs_prefix) + "*", [](jsStreamConfig& config) {
     config.Retention = js_WorkQueuePolicy;
     config.MaxAge = nanoseconds(day_s);
-    config.MaxBytes = most_queued_bytes;
+    config.MaxBytes = max_queued_bytes;
   });
 }
 
@@ -76,7 +76,7 @@ void make_queue(Connection& connection, const std::string& queue) {
   config.DeliverPolicy = js_DeliverAll;
   config.AckPolicy = js_AckExplicit;
   config.AckWait = nanoseconds(silence_s);
-  config.MaxWaiting = config.MaxAckPending = most_pulls;
+  config.MaxWaiting = config.MaxAckPending = max_pulls;
   config.InactiveThreshold = nanoseconds(abandoned_s);
   const auto add = [&](jsErrCode* code) {
     return js_AddConsumer(nullptr, context(connection), jobs_stream, &config, nullptr, code);

@@ -171,7 +171,7 @@ private:
                        "host: {}\nport: {}\nmax_payload: {}\njetstream {{store_dir: {}}}\n"
                        "tls {{cert_file: {}, key_file: {}, timeout: 10}}\n"
                        "authorization {{\n  timeout: 10\n  users: [\n{}  ]\n}}\n",
-                       in_quotes(listen_), port_ == 0 ? -1 : port_, most_message_bytes, at("store"),
+                       in_quotes(listen_), port_ == 0 ? -1 : port_, max_message_bytes, at("store"),
                        at("server.crt"), at("server.key"), users_text(client_, worker_));
   }
 

@@ -1,1 +1,1 @@
-ridgeline_library(fleet_worker ridgeline_fleet_link ridgeline_spool_folder)
+ridgeline_library(fleet_worker ridgeline_fleet_link ridgeline_event_buffer_folder)

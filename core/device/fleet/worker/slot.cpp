@@ -16,12 +16,12 @@ constexpr double pull_s = 2;
 // A study is silent for a while whenever its server restarts, and setting it up again is dear.
 constexpr double study_silence_s = 3 * silence_s;
 constexpr double idle_share = 0.02; // Of its time, that a device may wait for the next job to arrive.
-constexpr int most_spare_jobs = 8;
-constexpr std::size_t most_runners = 4;
+constexpr int max_spare_jobs = 8;
+constexpr std::size_t max_runners = 4;
 constexpr std::size_t tallied_beats = 6;
 // These stay under the size of a message.
-constexpr std::size_t most_samples = 1 << 15;
-constexpr std::size_t most_log_bytes = 1 << 16;
+constexpr std::size_t max_samples = 1 << 15;
+constexpr std::size_t max_log_bytes = 1 << 16;
 
 } // namespace
 
@@ -118,7 +118,7 @@ void Slot::receive(const Message& message) {
 int Slot::spare_jobs(const Guest& guest) const {
   const double trips = guest.typical_s > 0 ? round_trip_s_ / guest.typical_s : 0;
   const int in_transit =
-      trips > idle_share ? static_cast<int>(std::min<double>(std::ceil(trips), most_spare_jobs)) : 0;
+      trips > idle_share ? static_cast<int>(std::min<double>(std::ceil(trips), max_spare_jobs)) : 0;
   // A study with no job at hand would lose its turn.
   return std::max(in_transit, guests_.size() > 1 ? 1 : 0) + (guest.study.needs.builds ? self_.builders : 0);
 }
@@ -136,18 +136,18 @@ void Slot::pull() {
 }
 
 void Slot::send(const Held& held, Report report) {
-  for (SpoolPiece& piece :
-       report.kind == Report::Kind::done ? std::exchange(report.spool, {}) : std::vector<SpoolPiece>()) {
-    send(held, {.kind = Report::Kind::profile, .spool = {std::move(piece)}});
+  for (EventBufferPiece& piece : report.kind == Report::Kind::done ? std::exchange(report.event_buffer, {})
+                                                                   : std::vector<EventBufferPiece>()) {
+    send(held, {.kind = Report::Kind::profile, .event_buffer = {std::move(piece)}});
   }
   report.number = held.number;
   report.attempt = held.attempt;
   report.worker_id = self_.id;
   report.worker = self_.name;
   report.depth = 1 + spare_jobs(*held.guest);
-  report.trial.samples_s.resize(std::min(report.trial.samples_s.size(), most_samples));
+  report.trial.samples_s.resize(std::min(report.trial.samples_s.size(), max_samples));
   for (std::string* text : {&report.text, &report.trial.log}) {
-    text->resize(std::min(text->size(), most_log_bytes));
+    text->resize(std::min(text->size(), max_log_bytes));
   }
   connection_.publish(reports_prefix + held.guest->study.id, pack(std::move(report)));
 }
@@ -287,7 +287,7 @@ std::optional<Report> Slot::run(const Held& held, const std::vector<std::shared_
     }
   }
   // If the set-up fails, it may be for want of the memory that the others hold.
-  for (std::size_t kept = most_runners - 1;; kept = 0) {
+  for (std::size_t kept = max_runners - 1;; kept = 0) {
     for (; holding.size() > kept; holding.pop_back()) {
       holding.back()->free_memory();
     }

@@ -9,8 +9,8 @@ namespace {
 
 // Points the set-up at this machine's copies of the client's files.
 void move_paths(measure::RunnerSetup& setup, const std::filesystem::path& root) {
-  if (setup.harness) {
-    for (Buffer& buffer : setup.harness->buffers) {
+  if (setup.test_data) {
+    for (Buffer& buffer : setup.test_data->buffers) {
       for (std::string* path : {&buffer.file.path, &buffer.expected.path}) {
         *path = path->empty() ? "" : mirrored(root, *path).string();
       }
@@ -155,7 +155,7 @@ std::optional<Report> Workbench::measure(const Prepared& prepared, const std::st
   measure::add_measurement(report.trial, std::move(*measured));
   if (recorder_) {
     runner_.reset();
-    report.spool = recorder_->pieces();
+    report.event_buffer = recorder_->pieces();
   }
   return report;
 }

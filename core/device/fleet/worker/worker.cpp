@@ -1,7 +1,7 @@
 #include "core/device/fleet/worker/worker.h"
 
-#include "core/device/backend/cpu/machine.h"
 #include "core/base/text.h"
+#include "core/device/backend/cpu/machine.h"
 #include "core/device/fleet/worker/slot.h"
 #include "core/device/measure/replay.h"
 #include "core/device/measure/workers/steps.h"
@@ -18,7 +18,7 @@ namespace {
 
 using measure::DeviceInfo;
 
-// "cuda" names every card, and "cuda:1" one.
+// "cuda" names every GPU, and "cuda:1" one.
 std::vector<DeviceInfo> devices_named(const std::string& name) {
   if (name == "cpu" || name == measure::replay_name) {
     return {name == "cpu" ? measure::cpu_device()

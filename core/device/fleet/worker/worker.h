@@ -12,7 +12,7 @@ namespace ridgeline::fleet {
 struct WorkerOptions {
   Access access;
   std::string key;
-  std::vector<std::string> devices; // With none, every CUDA card, or else the processor.
+  std::vector<std::string> devices; // With none, every CUDA GPU, or else the CPU.
   std::string name;                 // Empty for the host's name and the process's id.
   int jobs = 0;                     // Parallel builds for each device; 0 chooses.
   double replay_share = 0;          // Of a recorded trial's time, for which the `replay` device waits.

@@ -58,7 +58,7 @@ std::optional<Outcome> Builder::start_unit(const std::function<Unit()>& make) {
     return failed(Status::invalid, std::move(*fault));
   }
   request_.rehearsal_bytes = 0;
-  if (recipe_->may_launch && request_.target.gpu && request_.target.gpu->is_processor) {
+  if (recipe_->may_launch && request_.target.gpu && request_.target.gpu->is_cpu) {
     request_.rehearsal_bytes = recipe_->largest_buffer_bytes;
     for (const std::int64_t bytes : request_.unit.scratch_bytes) {
       request_.rehearsal_bytes = std::max(request_.rehearsal_bytes, bytes);

@@ -4,8 +4,8 @@
 #include "core/device/backend/gpu/context.h"
 #include "core/device/measure/workers/wire.h"
 #include "core/space/trial/artefact.h"
-#include "core/space/trial/test_data.h"
 #include "core/space/trial/target.h"
+#include "core/space/trial/test_data.h"
 #include "core/space/trial/trial.h"
 
 namespace ridgeline {
@@ -43,7 +43,7 @@ inline auto fields(Buffer& x) {
   return std::tie(x.name, x.type, x.count, x.role, x.fill, x.low, x.high, x.file, x.expected,
                   x.is_range_open);
 }
-inline auto fields(Harness& x) {
+inline auto fields(TestData& x) {
   return std::tie(x.buffers, x.tolerance);
 }
 
@@ -52,7 +52,7 @@ namespace gpu {
 inline auto fields(Binary& x) {
   return std::tie(x.code, x.symbols, x.resources);
 }
-inline auto fields(Card& x) {
+inline auto fields(GpuInfo& x) {
   return std::tie(x.model, x.driver, x.memory_bytes, x.target, x.vendors, x.has_energy);
 }
 
@@ -122,12 +122,12 @@ inline auto fields(GpuImage& x) {
 }
 
 struct SurveyReply {
-  std::vector<gpu::Card> cards;
+  std::vector<gpu::GpuInfo> gpus;
   std::string reason; // Why there are none.
   std::string remedy;
 };
 inline auto fields(SurveyReply& x) {
-  return std::tie(x.cards, x.reason, x.remedy);
+  return std::tie(x.gpus, x.reason, x.remedy);
 }
 
 // The reply is the sentence on how answers are checked.
@@ -142,7 +142,7 @@ struct RunnerSetup {
   bool reads_counters = false;
 
   // For a user's kernel, in place of `task`.
-  std::optional<Harness> harness;
+  std::optional<TestData> test_data;
   std::string reference_image; // Both are empty where files give every answer.
   std::string reference_name;
   std::optional<Type> peak_type; // Empty where no peak applies.
@@ -150,7 +150,7 @@ struct RunnerSetup {
 };
 inline auto fields(RunnerSetup& x) {
   return std::tie(x.task, x.target, x.timing, x.seed, x.budget_s, x.device, x.measures_energy,
-                  x.reads_counters, x.harness, x.reference_image, x.reference_name, x.peak_type, x.flops);
+                  x.reads_counters, x.test_data, x.reference_image, x.reference_name, x.peak_type, x.flops);
 }
 
 // Makes a kernel the best so far, if it gives the right answer.

@@ -9,43 +9,43 @@ namespace ridgeline::measure {
 namespace {
 
 // Even on a quiet machine, one pair is not trusted to better than this.
-constexpr double least_noise = 0.01;
+constexpr double min_noise = 0.01;
 // After n pairs, a config is dropped if it is slower by this over n squared.
 constexpr double drop_margin = 0.25;
 // A win needs many pairs if they are cheap, and few if they are not.
-constexpr std::size_t least_winning_pairs = 4;
+constexpr std::size_t min_winning_pairs = 4;
 constexpr std::size_t usual_winning_pairs = 10;
-constexpr std::size_t most_pairs = 40;
+constexpr std::size_t max_pairs = 40;
 constexpr double patience_s = 0.15;
-constexpr std::size_t most_slow_pairs = 6;
+constexpr std::size_t max_slow_pairs = 6;
 // A slow pair averages out its own noise, so the margin is narrower, and a gain within the noise is not
 // pursued.
 constexpr double slow_margin_divisor = 8;
 // A config that only ties is not worth long.
-constexpr std::size_t most_tied_pairs = 6;
+constexpr std::size_t max_tied_pairs = 6;
 // Keeps two times in order when they are as good as equal.
 constexpr double hair = 1.0001;
 
 } // namespace
 
-void Duel::add(double candidate_s, double control_s, double spent_s) {
+void PairedTiming::add(double candidate_s, double control_s, double spent_s) {
   log_ratios_.push_back(std::log(candidate_s / control_s));
   spent_s_ += spent_s;
 }
 
-double Duel::interval() const {
+double PairedTiming::interval() const {
   return median_interval(log_ratios_);
 }
 
-bool Duel::is_won() const {
+bool PairedTiming::is_won() const {
   const std::size_t pairs = log_ratios_.size();
   const double gain = -median(log_ratios_);
   const bool enough =
-      repeat_ > 0 || pairs >= (spent_s_ > patience_s ? least_winning_pairs : usual_winning_pairs);
-  return enough && gain > std::max(interval(), least_noise / std::sqrt(static_cast<double>(pairs)));
+      repeat_ > 0 || pairs >= (spent_s_ > patience_s ? min_winning_pairs : usual_winning_pairs);
+  return enough && gain > std::max(interval(), min_noise / std::sqrt(static_cast<double>(pairs)));
 }
 
-bool Duel::is_over() const {
+bool PairedTiming::is_over() const {
   const std::size_t pairs = log_ratios_.size();
   if (repeat_ > 0 || pairs == 0) {
     return pairs >= static_cast<std::size_t>(std::max(repeat_, 1));
@@ -53,20 +53,19 @@ bool Duel::is_over() const {
   const double loss = median(log_ratios_);
   const bool slow_pairs = spent_s_ > patience_s;
   // One interrupted sample must not sink a good config, so the test is on its best pair.
-  const double least_loss = std::ranges::min(log_ratios_);
-  if (least_loss >
-          drop_margin / static_cast<double>(pairs * pairs) / (slow_pairs ? slow_margin_divisor : 1) ||
-      (loss > (slow_pairs ? -least_noise : 0) && pairs >= (slow_pairs ? 2 : most_tied_pairs))) {
+  const double min_loss = std::ranges::min(log_ratios_);
+  if (min_loss > drop_margin / static_cast<double>(pairs * pairs) / (slow_pairs ? slow_margin_divisor : 1) ||
+      (loss > (slow_pairs ? -min_noise : 0) && pairs >= (slow_pairs ? 2 : max_tied_pairs))) {
     return true;
   }
-  return (pairs >= least_winning_pairs && is_won()) || pairs >= (slow_pairs ? most_slow_pairs : most_pairs);
+  return (pairs >= min_winning_pairs && is_won()) || pairs >= (slow_pairs ? max_slow_pairs : max_pairs);
 }
 
-double Duel::time_s(double best_s, double least_s) const {
-  return is_won() ? std::max(best_s * ratio(), std::min(least_s, best_s / hair)) : best_s * ratio();
+double PairedTiming::time_s(double best_s, double min_s) const {
+  return is_won() ? std::max(best_s * ratio(), std::min(min_s, best_s / hair)) : best_s * ratio();
 }
 
-double Duel::ratio() const {
+double PairedTiming::ratio() const {
   const double measured = std::exp(median(log_ratios_));
   return is_won() ? measured : std::max(measured, hair);
 }

@@ -7,10 +7,10 @@
 
 namespace ridgeline::measure {
 
-class Duel {
+class PairedTiming {
 public:
   // A `repeat` above 0 fixes the number of pairs.
-  explicit Duel(int repeat) : repeat_(repeat) {}
+  explicit PairedTiming(int repeat) : repeat_(repeat) {}
 
   // One call's time for each, and the wall time that the pair took.
   void add(double candidate_s, double control_s, double spent_s);
@@ -19,8 +19,8 @@ public:
   // Whether the candidate is clearly the faster.
   [[nodiscard]] bool is_won() const;
   // The candidate's time on the study's scale, where the control's is `best_s`. A winner's is under that, but
-  // not under `least_s`, which another control may give.
-  [[nodiscard]] double time_s(double best_s, double least_s = 0) const;
+  // not under `min_s`, which another control may give.
+  [[nodiscard]] double time_s(double best_s, double min_s = 0) const;
   // The candidate's time over the control's. Only a clear win goes under 1: otherwise each lucky draw among
   // equal configs would lower the best time a little, for ever.
   [[nodiscard]] double ratio() const;

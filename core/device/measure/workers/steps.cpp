@@ -8,17 +8,17 @@
 namespace ridgeline::measure {
 namespace {
 
-constexpr int most_default_jobs = 4;
-// A GPU leaves the processor free, and a build for it takes many times as long as its trial.
-constexpr int most_gpu_jobs = 16;
+constexpr int max_default_jobs = 4;
+// A GPU leaves the CPU free, and a build for it takes many times as long as its trial.
+constexpr int max_gpu_jobs = 16;
 
-constexpr double least_race_rounds = 3;
+constexpr double min_race_rounds = 3;
 constexpr double cached_build_s = 0.02;
 
 // That of the narrowest real buffer, for a kernel that says how much work it does.
-std::optional<Type> peak_type(const Kernel& kernel) {
+std::optional<Type> peak_type(const SourceKernel& kernel) {
   const auto has = [&](Type type) {
-    return std::ranges::count(kernel.harness.buffers, type, &Buffer::type) > 0;
+    return std::ranges::count(kernel.test_data.buffers, type, &Buffer::type) > 0;
   };
   if (!kernel.flops || has(Type::f16) || has(Type::bf16) || !(has(Type::f32) || has(Type::f64))) {
     return std::nullopt;
@@ -39,7 +39,7 @@ RunnerSetup runner_setup(const Task& task, const DeviceInfo& device, const Devic
                     .reads_counters = options.reads_counters,
                     .flops = task.kernel ? task.kernel->flops.value_or(0) : task.program.flops()};
   if (task.kernel) {
-    setup.harness = task.kernel->harness;
+    setup.test_data = task.kernel->test_data;
     setup.reference_name = recipe->reference_name;
     setup.peak_type = peak_type(*task.kernel);
   }
@@ -57,8 +57,8 @@ std::string reference_image(const Outcome& built, const Recipe& recipe) {
 
 int default_jobs(const DeviceInfo& device) {
   const int spare = device.cores - device.target.threads;
-  return device.is_host() ? std::min(spare > 0 ? spare : device.cores, most_default_jobs)
-                          : std::clamp(spare, 1, most_gpu_jobs);
+  return device.is_host() ? std::min(spare > 0 ? spare : device.cores, max_default_jobs)
+                          : std::clamp(spare, 1, max_gpu_jobs);
 }
 
 void add_measurement(Trial& trial, Measurement measured) {
@@ -75,7 +75,7 @@ void add_measurement(Trial& trial, Measurement measured) {
 double race_cost_s(const TimingOptions& timing, std::size_t configs, double time_s, double overhead_s) {
   const double sample_s = std::max({time_s * std::max(timing.number, 1), timing.min_repeat_ms * 1e-3, 0.005});
   const auto count = static_cast<double>(configs);
-  return count * (overhead_s + time_s) + (count + 2) * least_race_rounds * sample_s;
+  return count * (overhead_s + time_s) + (count + 2) * min_race_rounds * sample_s;
 }
 
 // Source text is in the build cache by the time of a race.

@@ -1,8 +1,8 @@
 // Asks the GPU drivers what they have. That happens in workers, so a driver that crashes or hangs is only a
 // missing device.
 #include "core/device/measure/workers/survey.h"
-#include "core/device/backend/cpu/machine.h"
 #include "core/base/text.h"
+#include "core/device/backend/cpu/machine.h"
 #include "core/device/measure/devices.h"
 #include "core/device/measure/workers/worker.h"
 
@@ -13,10 +13,10 @@
 namespace ridgeline::measure {
 namespace {
 
-constexpr double patience_s = 60;
+constexpr double driver_timeout_s = 60;
 
 std::string ask_compiler(Verb verb, std::string_view body) {
-  const Reply reply = Worker("ridgeline-compiler").ask(verb, body, patience_s, {}).value();
+  const Reply reply = Worker("ridgeline-compiler").ask(verb, body, driver_timeout_s, {}).value();
   if (reply.kind != Reply::Kind::done) {
     throw WorkError(reply.body);
   }
@@ -33,15 +33,15 @@ Survey ask_driver(const std::string& kind) {
   }
   Survey survey;
   const int cores = cpu_device().cores;
-  for (gpu::Card& card : reply.cards) {
+  for (gpu::GpuInfo& gpu_info : reply.gpus) {
     survey.devices.push_back({.name = fmt::format("{}:{}", kind, survey.devices.size()),
-                              .model = std::move(card.model),
+                              .model = std::move(gpu_info.model),
                               .cores = cores,
-                              .memory_bytes = card.memory_bytes,
-                              .target = std::move(card.target),
-                              .vendors = std::move(card.vendors),
-                              .driver = std::move(card.driver),
-                              .has_energy = card.has_energy});
+                              .memory_bytes = gpu_info.memory_bytes,
+                              .target = std::move(gpu_info.target),
+                              .vendors = std::move(gpu_info.vendors),
+                              .driver = std::move(gpu_info.driver),
+                              .has_energy = gpu_info.has_energy});
   }
   if (survey.devices.empty()) {
     survey.missing.push_back({kind, reply.reason, reply.remedy});

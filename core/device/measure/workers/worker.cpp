@@ -18,8 +18,8 @@
 namespace ridgeline::measure {
 namespace {
 
-constexpr std::size_t most_log_bytes = 4000;
-constexpr int most_exit_ms = 5000;
+constexpr std::size_t max_log_bytes = 4000;
+constexpr int max_exit_ms = 5000;
 
 } // namespace
 
@@ -84,7 +84,7 @@ Reply Worker::receive() {
     return {Reply::Kind::timed_out, program_ + " timed out"};
   }
   const std::string_view tail =
-      trim(std::string_view(log).substr(log.size() - std::min(log.size(), most_log_bytes)));
+      trim(std::string_view(log).substr(log.size() - std::min(log.size(), max_log_bytes)));
   return {Reply::Kind::died,
           fmt::format("{} {}{}{}", program_, describe_end(status), tail.empty() ? "" : "\n", tail)};
 }
@@ -98,7 +98,7 @@ void Worker::kill() {
 void Worker::retire() {
   if (process_ && !busy_ && shutdown(socket_.get(), SHUT_WR) == 0) {
     pollfd watch{.fd = socket_.get(), .events = POLLIN};
-    poll(&watch, 1, most_exit_ms);
+    poll(&watch, 1, max_exit_ms);
   }
   kill();
 }

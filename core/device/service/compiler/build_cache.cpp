@@ -31,7 +31,7 @@ fs::path cache_folder() {
   return (xdg.starts_with('/') ? fs::path(xdg) : fs::path(home) / ".cache") / "ridgeline/builds";
 }
 
-void prune(const fs::path& folder, std::int64_t most_bytes) {
+void prune(const fs::path& folder, std::int64_t max_bytes) {
   std::vector<std::tuple<fs::file_time_type, std::int64_t, fs::path>> entries;
   std::error_code error;
   for (fs::directory_iterator at(folder, error); !error && at != fs::directory_iterator();
@@ -42,8 +42,8 @@ void prune(const fs::path& folder, std::int64_t most_bytes) {
   }
   std::ranges::sort(entries, std::greater());
   for (const auto& [time, bytes, path] : entries) {
-    most_bytes -= bytes;
-    if (most_bytes < 0) {
+    max_bytes -= bytes;
+    if (max_bytes < 0) {
       fs::remove(path, error);
     }
   }
@@ -62,10 +62,10 @@ bool embeds_a_file(const std::string& text) {
 
 } // namespace
 
-BuildCache::BuildCache(std::int64_t most_bytes) : folder_(cache_folder()) {
+BuildCache::BuildCache(std::int64_t max_bytes) : folder_(cache_folder()) {
   if (std::error_code ignored; !folder_.empty()) {
     fs::create_directories(folder_, ignored);
-    prune(folder_, most_bytes);
+    prune(folder_, max_bytes);
   }
 }
 

@@ -11,8 +11,8 @@ namespace ridgeline::measure {
 
 class BuildCache {
 public:
-  // Removes the entries that were used longest ago, down to `most_bytes`.
-  explicit BuildCache(std::int64_t most_bytes = 1 << 30);
+  // Removes the entries that were used longest ago, down to `max_bytes`.
+  explicit BuildCache(std::int64_t max_bytes = 1 << 30);
 
   // All that decides a build: `compiler`, the unit, and the content of each header that it includes. Empty if
   // those cannot be told, as when a macro names a header. `system_headers` is asked only if some are not on

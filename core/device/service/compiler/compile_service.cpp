@@ -1,16 +1,16 @@
 // The compiler worker: builds source text in CUDA, OpenCL, C and C++, and tells which GPUs there are.
+#include "core/base/text.h"
 #include "core/device/backend/cpu/machine.h"
 #include "core/device/backend/cuda/architecture.h"
 #include "core/device/backend/cuda/cuda.h"
 #include "core/device/backend/cuda/nvrtc.h"
 #include "core/device/backend/opencl/opencl.h"
-#include "core/base/text.h"
 #include "core/device/measure/workers/device_lock.h"
+#include "core/device/measure/workers/toolchain.h"
 #include "core/device/service/compiler/build_cache.h"
 #include "core/device/service/compiler/host_compiler.h"
 #include "core/device/service/open_gpu.h"
 #include "core/device/service/serve.h"
-#include "core/device/measure/workers/toolchain.h"
 #include "core/task/user_kernel/headers.h"
 
 #include <fmt/core.h>
@@ -45,7 +45,7 @@ std::map<std::string, double> metrics_of(const Unit& unit, const gpu::Binary& bi
 }
 
 // Null for a C kernel that this machine runs itself.
-const Isa* other_processor(const BuildRequest& request) {
+const Isa* other_cpu(const BuildRequest& request) {
   if (request.extensions && !request.extensions->empty() &&
       request.extensions->front().starts_with(request.target.isa + "_")) {
     return &find_isa(request.extensions->front());
@@ -66,7 +66,7 @@ std::optional<std::string> system_headers(const BuildRequest& request) {
     return included_headers(unit.source, flags).content;
   }
   try {
-    return preprocess_for_processor(unit, other_processor(request));
+    return preprocess_for_cpu(unit, other_cpu(request));
   } catch (const gpu::BuildError&) {
     return std::nullopt; // The build reports it.
   }
@@ -120,9 +120,9 @@ private:
     case Language::cuda:
       return fmt::format("{} {} {}", cuda::compiler_name(), request.target.isa, join(request.constants, ","));
     case Language::opencl:
-      return context(request).card().driver + " " + context(request).card().model;
+      return context(request).gpu_info().driver + " " + context(request).gpu_info().model;
     default:
-      if (const Isa* isa = other_processor(request)) {
+      if (const Isa* isa = other_cpu(request)) {
         return host_compiler_name(request.unit.language, isa) + isa->flags;
       }
       return host_compiler_name(request.unit.language) + cpu::model_name() + " " +
@@ -136,7 +136,7 @@ private:
       return cuda::compile(unit, request.target.gpu->architecture, request.constants);
     }
     if (unit.language != Language::opencl) {
-      return {.code = compile_for_processor(unit, other_processor(request))};
+      return {.code = compile_for_cpu(unit, other_cpu(request))};
     }
     return request.rehearsal_bytes > 0
                ? opencl::compile_and_rehearse(context(request), unit, request.rehearsal_bytes)
@@ -163,9 +163,9 @@ private:
 
 SurveyReply survey(std::string_view kind) {
   try {
-    return {.cards = kind == "cuda" ? cuda::list_cards() : opencl::list_cards(),
+    return {.gpus = kind == "cuda" ? cuda::list_gpus() : opencl::list_gpus(),
             .reason = "Its driver finds no device.",
-            .remedy = "Check that the card is seated, and visible to this process."};
+            .remedy = "Check that the GPU is seated, and visible to this process."};
   } catch (const gpu::Unavailable& error) {
     return {.reason = error.reason, .remedy = error.remedy};
   }

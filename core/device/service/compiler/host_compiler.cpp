@@ -1,8 +1,8 @@
 #include "core/device/service/compiler/host_compiler.h"
 
-#include "core/device/backend/gpu/binary.h"
 #include "core/base/process.h"
 #include "core/base/text.h"
+#include "core/device/backend/gpu/binary.h"
 #include "core/device/measure/workers/toolchain.h"
 
 #include <algorithm>
@@ -39,12 +39,12 @@ std::string run_compiler(const Unit& unit, const Isa* isa, const std::vector<std
 
 } // namespace
 
-std::string compile_for_processor(const Unit& unit, const Isa* isa) {
+std::string compile_for_cpu(const Unit& unit, const Isa* isa) {
   // A name of the user's must not bind to one in the runner, and a missing one is a build error.
   return run_compiler(unit, isa, {"-shared", "-Wl,-Bsymbolic,-z,defs"});
 }
 
-std::string preprocess_for_processor(const Unit& unit, const Isa* isa) {
+std::string preprocess_for_cpu(const Unit& unit, const Isa* isa) {
   // With no line marks, which would name a temporary file, and no warnings about unused linker flags.
   return run_compiler(unit, isa, {"-E", "-P", "-w"});
 }

@@ -7,9 +7,9 @@
 
 namespace ridgeline::measure {
 
-// Gives a shared library, for this very processor if there is no `isa`. Throws gpu::BuildError.
-[[nodiscard]] std::string compile_for_processor(const Unit& unit, const Isa* isa = nullptr);
+// Gives a shared library, for this very CPU if there is no `isa`. Throws gpu::BuildError.
+[[nodiscard]] std::string compile_for_cpu(const Unit& unit, const Isa* isa = nullptr);
 // The source with every header in place, the system's too. Throws as the function above does.
-[[nodiscard]] std::string preprocess_for_processor(const Unit& unit, const Isa* isa);
+[[nodiscard]] std::string preprocess_for_cpu(const Unit& unit, const Isa* isa);
 
 } // namespace ridgeline::measure

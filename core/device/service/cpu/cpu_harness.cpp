@@ -1,12 +1,12 @@
-// A task on this machine's processor, which works on the host's buffers directly.
+// A task on this machine's CPU, which works on the host's buffers directly.
 #include "core/device/backend/cpu/counters.h"
 #include "core/device/backend/cpu/loaded_kernel.h"
 #include "core/device/backend/cpu/machine.h"
 #include "core/device/backend/cpu/peak.h"
 #include "core/device/backend/cpu/vendor/vendor.h"
+#include "core/device/service/runner/check/workload.h"
 #include "core/device/service/runner/harness.h"
 #include "core/device/service/serve.h"
-#include "core/device/service/runner/check/workload.h"
 
 #include <algorithm>
 #include <cmath>
@@ -17,11 +17,11 @@ namespace {
 // Long enough to swamp the switching of the counters.
 constexpr double counted_s = 2e-3;
 
-class CpuRig final : public Rig {
+class CpuHarness final : public Harness {
 public:
-  explicit CpuRig(const RunnerSetup& setup)
-      : setup_(setup), task_(setup.harness ? Task() : parse_task_text(setup.task)),
-        workload_(setup.harness ? kernel_workload(setup) : program_workload(setup, task_)),
+  explicit CpuHarness(const RunnerSetup& setup)
+      : setup_(setup), task_(setup.test_data ? Task() : parse_task_text(setup.task)),
+        workload_(setup.test_data ? kernel_workload(setup) : program_workload(setup, task_)),
         counters_(setup.reads_counters ? cpu::hardware_events() : std::vector<cpu::CounterEvent>()),
         pool_(cpu::make_pool(setup.target.threads)) {
     if (!setup.reference_image.empty()) {
@@ -48,7 +48,7 @@ public:
   }
 
   double sample_peak_gflops() override {
-    const auto type = setup_.harness ? setup_.peak_type : task_.type;
+    const auto type = setup_.test_data ? setup_.peak_type : task_.type;
     // The peak of plain multiply-adds does not bound a type that has dot-product instructions.
     return type && !is_integer(*type) && *type != Type::bf16
                ? cpu::sample_peak_gflops(setup_.target, *type, *pool_)
@@ -115,8 +115,8 @@ private:
 
 } // namespace
 
-std::unique_ptr<Rig> make_cpu_rig(const RunnerSetup& setup) {
-  return std::make_unique<CpuRig>(setup);
+std::unique_ptr<Harness> make_cpu_harness(const RunnerSetup& setup) {
+  return std::make_unique<CpuHarness>(setup);
 }
 
 } // namespace ridgeline::measure

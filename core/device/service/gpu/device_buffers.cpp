@@ -37,7 +37,7 @@ bool holds(gpu::Memory& memory, std::span<const char> data) {
   return true;
 }
 
-Mirror::Mirror(gpu::Context& context, const std::vector<Slot>& slots) {
+DeviceBuffers::DeviceBuffers(gpu::Context& context, const std::vector<Slot>& slots) {
   for (const Slot& slot : slots) {
     Pair& pair = pairs_.emplace_back(Pair{slot, context.allocate(std::ssize(slot.data), guard_bytes)});
     pointers_.push_back(pair.memory.get());
@@ -50,7 +50,7 @@ Mirror::Mirror(gpu::Context& context, const std::vector<Slot>& slots) {
   write_inputs();
 }
 
-void Mirror::write_inputs() {
+void DeviceBuffers::write_inputs() {
   for (Pair& pair : pairs_) {
     if (!pair.start) {
       pair.memory->write(0, pair.slot.data);
@@ -58,7 +58,7 @@ void Mirror::write_inputs() {
   }
 }
 
-void Mirror::keep_start() {
+void DeviceBuffers::keep_start() {
   for (Pair& pair : pairs_) {
     if (pair.start) {
       pair.start->write(0, pair.slot.data);
@@ -66,7 +66,7 @@ void Mirror::keep_start() {
   }
 }
 
-void Mirror::reset_outputs(bool only_restored) {
+void DeviceBuffers::reset_outputs(bool only_restored) {
   for (Pair& pair : pairs_) {
     if (pair.start && (pair.slot.restored || !only_restored)) {
       pair.memory->copy_from(*pair.start, std::ssize(pair.slot.data));
@@ -74,7 +74,7 @@ void Mirror::reset_outputs(bool only_restored) {
   }
 }
 
-void Mirror::fetch_outputs() {
+void DeviceBuffers::fetch_outputs() {
   for (Pair& pair : pairs_) {
     if (pair.start) {
       pair.memory->read(0, pair.slot.data);
@@ -82,7 +82,7 @@ void Mirror::fetch_outputs() {
   }
 }
 
-std::optional<std::string> Mirror::take_overrun() {
+std::optional<std::string> DeviceBuffers::take_overrun() {
   std::optional<std::string> found;
   std::vector<char> band(guard_bytes);
   for (Pair& pair : pairs_) {
@@ -98,7 +98,7 @@ std::optional<std::string> Mirror::take_overrun() {
   return found;
 }
 
-std::optional<std::string> Mirror::take_changed_input() {
+std::optional<std::string> DeviceBuffers::take_changed_input() {
   std::optional<std::string> found;
   for (Pair& pair : pairs_) {
     if (!pair.start && !holds(*pair.memory, pair.slot.data)) {

@@ -7,10 +7,10 @@
 
 namespace ridgeline::measure {
 
-class Mirror {
+class DeviceBuffers {
 public:
   // Copies the inputs to the device. Throws OverLimit.
-  Mirror(gpu::Context& context, const std::vector<Slot>& slots);
+  DeviceBuffers(gpu::Context& context, const std::vector<Slot>& slots);
 
   [[nodiscard]] const std::vector<gpu::Memory*>& buffers() const { return pointers_; }
 
@@ -22,7 +22,7 @@ public:
   void reset_outputs(bool only_restored);
   void fetch_outputs();
 
-  // Each names a buffer that was spoilt, and mends all that were.
+  // Each names a buffer that was spoilt, and fixes all that were.
   [[nodiscard]] std::optional<std::string> take_overrun();
   [[nodiscard]] std::optional<std::string> take_changed_input();
 

@@ -1,9 +1,9 @@
 // A task on a CUDA or OpenCL device.
-#include "core/device/service/runner/energy.h"
-#include "core/device/service/gpu/gpu_peak.h"
 #include "core/device/service/gpu/device_buffers.h"
+#include "core/device/service/gpu/gpu_peak.h"
 #include "core/device/service/open_gpu.h"
 #include "core/device/service/range.h"
+#include "core/device/service/runner/energy.h"
 #include "core/device/service/runner/harness.h"
 #include "core/device/service/serve.h"
 
@@ -13,7 +13,7 @@
 namespace ridgeline::measure {
 namespace {
 
-// An idle card starts at a low clock.
+// An idle GPU starts at a low clock.
 constexpr double warm_up_s = 0.2;
 // Calls between two readings of the energy counter take about this long.
 constexpr double energy_batch_s = 5e-3;
@@ -45,13 +45,13 @@ private:
   std::unique_ptr<Runnable> kernel_;
 };
 
-class GpuRig final : public Rig {
+class GpuHarness final : public Harness {
 public:
-  explicit GpuRig(const RunnerSetup& setup)
+  explicit GpuHarness(const RunnerSetup& setup)
       : setup_(setup), context_(open_gpu(setup.device)),
-        task_(setup.harness ? Task() : parse_task_text(setup.task)),
-        workload_(setup.harness ? kernel_workload(setup) : program_workload(setup, task_)),
-        mirror_(*context_, workload_->slots()) {
+        task_(setup.test_data ? Task() : parse_task_text(setup.task)),
+        workload_(setup.test_data ? kernel_workload(setup) : program_workload(setup, task_)),
+        device_buffers_(*context_, workload_->slots()) {
     for (const Slot& slot : workload_->slots()) {
       if (slot.role == Buffer::Role::constant) {
         constants_.emplace_back(slot.data);
@@ -64,8 +64,8 @@ public:
       with_reference(&Workload::learn);
     }
     workload_->reset_outputs();
-    mirror_.keep_start();
-    for (const double end_s = now_s() + warm_up_s; !setup.target.gpu->is_processor && now_s() < end_s;) {
+    device_buffers_.keep_start();
+    for (const double end_s = now_s() + warm_up_s; !setup.target.gpu->is_cpu && now_s() < end_s;) {
       static_cast<void>(peak().sample_gflops());
     }
   }
@@ -80,26 +80,26 @@ public:
   }
 
   void load_inputs() override {
-    mirror_.write_inputs();
+    device_buffers_.write_inputs();
     workload_->reset_outputs();
-    mirror_.keep_start();
+    device_buffers_.keep_start();
   }
 
   std::unique_ptr<Runnable> load(const std::string& bytes) override {
     const auto image = wire::decode<GpuImage>(bytes);
     if (!image.unit.copy) {
-      return std::make_unique<WithScratch>(*context_, image, mirror_.buffers(), constants_);
+      return std::make_unique<WithScratch>(*context_, image, device_buffers_.buffers(), constants_);
     }
     if (image.unit.copy->bytes > std::ssize(workload_->slots().at(0).data)) {
       throw OverLimit("the copy is larger than its buffer");
     }
-    return context_->transfer(*image.unit.copy, *mirror_.buffers().front());
+    return context_->transfer(*image.unit.copy, *device_buffers_.buffers().front());
   }
 
   // A library that fails only leaves the study without its line.
   std::vector<std::unique_ptr<Vendor>> vendors() override {
     try {
-      return context_->vendors(task_, mirror_.buffers());
+      return context_->vendors(task_, device_buffers_.buffers());
     } catch (const WorkError&) {
       return {};
     }
@@ -112,11 +112,11 @@ public:
       return {check_transfer(*transfer, call)};
     }
     // What an earlier kernel did while it was timed is not this one's fault.
-    static_cast<void>(mirror_.take_overrun());
+    static_cast<void>(device_buffers_.take_overrun());
     tensor::Verdict verdict = check_once(call, whole);
-    if (verdict.fault && mirror_.take_changed_input()) {
+    if (verdict.fault && device_buffers_.take_changed_input()) {
       verdict = check_once(call, whole);
-      const std::optional<std::string> changed = mirror_.take_changed_input();
+      const std::optional<std::string> changed = device_buffers_.take_changed_input();
       verdict.fault = changed ? changed : verdict.fault;
     }
     return verdict;
@@ -125,7 +125,7 @@ public:
   [[nodiscard]] bool restores() const override {
     return std::ranges::any_of(workload_->slots(), &Slot::restored);
   }
-  void restore() override { mirror_.reset_outputs(true); }
+  void restore() override { device_buffers_.reset_outputs(true); }
   void flush_caches() override { context_->flush_cache(); }
 
   std::map<std::string, double> metrics(Runnable& runnable, double time_s) override {
@@ -148,7 +148,7 @@ public:
 private:
   // The tensor cores' peak is not that of plain multiply-adds, so the 16-bit types have none.
   [[nodiscard]] std::optional<Type> peak_type() const {
-    return setup_.harness                                ? setup_.peak_type
+    return setup_.test_data                              ? setup_.peak_type
            : is_real(task_.type) && !is_half(task_.type) ? std::optional(task_.type)
                                                          : std::nullopt;
   }
@@ -158,28 +158,28 @@ private:
   void with_reference(void (Workload::*use)(const std::function<void()>&)) {
     const std::unique_ptr<Runnable> reference = load(setup_.reference_image);
     (*workload_.*use)([&] {
-      mirror_.write_inputs();
-      mirror_.keep_start();
-      mirror_.reset_outputs(false);
+      device_buffers_.write_inputs();
+      device_buffers_.keep_start();
+      device_buffers_.reset_outputs(false);
       try {
         const Timeout timeout(setup_.timing.timeout_s);
         reference->time_s(1);
       } catch (const WorkError& error) {
         throw WorkError(setup_.reference_name + " failed: " + error.what());
       }
-      mirror_.fetch_outputs();
-      std::optional<std::string> fault = mirror_.take_overrun();
-      if (fault || (fault = mirror_.take_changed_input())) {
+      device_buffers_.fetch_outputs();
+      std::optional<std::string> fault = device_buffers_.take_overrun();
+      if (fault || (fault = device_buffers_.take_changed_input())) {
         throw WorkError(setup_.reference_name + " failed: " + *fault);
       }
     });
   }
 
   tensor::Verdict check_once(const std::function<void()>& call, bool whole) {
-    mirror_.reset_outputs(false);
+    device_buffers_.reset_outputs(false);
     call();
-    mirror_.fetch_outputs();
-    const std::optional<std::string> overrun = mirror_.take_overrun();
+    device_buffers_.fetch_outputs();
+    const std::optional<std::string> overrun = device_buffers_.take_overrun();
     return overrun ? tensor::Verdict{overrun} : workload_->verdict(whole);
   }
 
@@ -187,7 +187,7 @@ private:
   std::optional<std::string> check_transfer(gpu::Transfer& transfer, const std::function<void()>& call) {
     const std::span<char> host = transfer.host();
     const std::span<const char> content = workload_->slots().front().data.first(host.size());
-    gpu::Memory& memory = *mirror_.buffers().front();
+    gpu::Memory& memory = *device_buffers_.buffers().front();
     std::ranges::transform(content, host.begin(), std::bit_not<char>());
     if (transfer.to_device()) {
       memory.write(0, host);
@@ -209,12 +209,12 @@ private:
       const Timeout timeout(setup_.timing.timeout_s);
       return runnable.time_s(calls);
     });
-    // Just after a load, so that the card's clocks are as high as they are between two batches.
+    // Just after a load, so that the GPU's clocks are as high as they are between two batches.
     if (loaded && !gaps_) {
       gaps_ = measure_energy(meter, [&] {
         restore();
         std::array<char, 1> byte{};
-        mirror_.buffers().front()->read(0, byte); // Waits for the device, as a batch does.
+        device_buffers_.buffers().front()->read(0, byte); // Waits for the device, as a batch does.
         return 0.0;
       });
     }
@@ -225,17 +225,17 @@ private:
   std::unique_ptr<gpu::Context> context_;
   Task task_;
   std::unique_ptr<Workload> workload_;
-  Mirror mirror_;
+  DeviceBuffers device_buffers_;
   std::vector<std::span<const char>> constants_;
   std::optional<GpuPeak> peak_;
-  std::optional<EnergySpan> gaps_; // What the card draws between batches of calls.
+  std::optional<EnergySpan> gaps_; // What the GPU draws between batches of calls.
   gpu::Context::Counting counting_;
 };
 
 } // namespace
 
-std::unique_ptr<Rig> make_gpu_rig(const RunnerSetup& setup) {
-  return std::make_unique<GpuRig>(setup);
+std::unique_ptr<Harness> make_gpu_harness(const RunnerSetup& setup) {
+  return std::make_unique<GpuHarness>(setup);
 }
 
 } // namespace ridgeline::measure

@@ -5,7 +5,7 @@
 namespace ridgeline::measure {
 namespace {
 
-// Enough independent chains to hide an addition's latency on a processor, and few enough for its registers.
+// Enough independent chains to hide an addition's latency on a CPU, and few enough for its registers.
 constexpr int chains = 10;
 constexpr int unrolled = 16;
 
@@ -33,14 +33,14 @@ std::string peak_source(bool cuda, const std::string& scalar, const std::string&
 } // namespace
 
 GpuPeak::GpuPeak(gpu::Context& context, bool f64) {
-  const Gpu& gpu = *context.card().target.gpu;
+  const Gpu& gpu = *context.gpu_info().target.gpu;
   const Type element = f64 ? Type::f64 : Type::f32;
   const std::string scalar = f64 ? "double" : "float";
-  const int lanes = gpu.is_processor ? gpu.vector_bytes / size_of(element) : 1;
-  const int turns = gpu.is_processor ? 2048 : 256;
+  const int lanes = gpu.is_cpu ? gpu.vector_bytes / size_of(element) : 1;
+  const int turns = gpu.is_cpu ? 2048 : 256;
   const Launch launch{.kernel = "peak",
-                      .grid = {std::int64_t{gpu.compute_units} * (gpu.is_processor ? 32 : 16), 1, 1},
-                      .block = {gpu.is_processor ? 1 : std::min<std::int64_t>(256, gpu.most_threads), 1, 1},
+                      .grid = {std::int64_t{gpu.compute_units} * (gpu.is_cpu ? 32 : 16), 1, 1},
+                      .block = {gpu.is_cpu ? 1 : std::min<std::int64_t>(256, gpu.max_threads), 1, 1},
                       .operands = {{.type = element},
                                    {Operand::Kind::scalar, 0, element, bytes_of(element, 0.999)},
                                    {Operand::Kind::scalar, 0, element, bytes_of(element, 0.37)},

@@ -10,9 +10,9 @@
 
 namespace ridgeline::measure {
 
-class Rig {
+class Harness {
 public:
-  virtual ~Rig() = default;
+  virtual ~Harness() = default;
 
   [[nodiscard]] virtual Workload& workload() = 0;
   // Has the workload learn the answers on wider inputs from the set-up's reference. Throws WorkError.
@@ -45,7 +45,7 @@ public:
 };
 
 // Both throw WorkError or InputError. Each runner program links one of them.
-[[nodiscard]] std::unique_ptr<Rig> make_cpu_rig(const RunnerSetup& setup);
-[[nodiscard]] std::unique_ptr<Rig> make_gpu_rig(const RunnerSetup& setup);
+[[nodiscard]] std::unique_ptr<Harness> make_cpu_harness(const RunnerSetup& setup);
+[[nodiscard]] std::unique_ptr<Harness> make_gpu_harness(const RunnerSetup& setup);
 
 } // namespace ridgeline::measure

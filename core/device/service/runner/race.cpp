@@ -12,7 +12,7 @@ namespace {
 
 constexpr double selection_share = 0.6;
 // It runs so many even past its end, if they are brief or the deadline allows.
-constexpr std::size_t least_rounds = 3;
+constexpr std::size_t min_rounds = 3;
 constexpr double brief_round_s = 0.05;
 // A turn is as long as this many rounds allow.
 constexpr double wanted_rounds = 25;
@@ -30,7 +30,7 @@ Samples take_rounds(Stopwatch& stopwatch, const std::vector<Contender*>& contend
   for (std::size_t round = 0;
        fixed > 0 ? round < fixed
                  : now_s() + round_s < end_s || round == 0 ||
-                       (round < least_rounds && (round_s < brief_round_s || stopwatch.has_time(round_s)));
+                       (round < min_rounds && (round_s < brief_round_s || stopwatch.has_time(round_s)));
        ++round) {
     const double start_s = now_s();
     for (std::size_t i = 0; i < contenders.size(); ++i) {
@@ -80,7 +80,7 @@ RaceReply run_race(Stopwatch& stopwatch, std::vector<Contender>& entrants, Conte
   };
   const Samples fresh = take_rounds(stopwatch, finalists, end_s, fixed, pair_up);
   const double time_s = best_time_s > 0 ? best_time_s : median(fresh[0]);
-  if (vendor != nullptr && (fixed > 0 ? fixed < 2 * least_rounds : vendor_timing.is_surprising(time_s))) {
+  if (vendor != nullptr && (fixed > 0 ? fixed < 2 * min_rounds : vendor_timing.is_surprising(time_s))) {
     take_rounds(stopwatch, finalists, 0, 0, pair_up);
   }
   const double scale = time_s / reply.placings.front().time_s;

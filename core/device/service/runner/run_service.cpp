@@ -2,11 +2,11 @@
 #include "core/base/clock.h"
 #include "core/device/measure/workers/device_lock.h"
 #include "core/device/measure/workers/paired_timing.h"
+#include "core/device/measure/workers/statistics.h"
+#include "core/device/service/range.h"
 #include "core/device/service/runner/check/answers.h"
 #include "core/device/service/runner/race.h"
-#include "core/device/service/range.h"
 #include "core/device/service/serve.h"
-#include "core/device/measure/workers/statistics.h"
 
 #include <algorithm>
 #include <cmath>
@@ -52,13 +52,13 @@ private:
 
 class RunService {
 public:
-  RunService(const RunnerSetup& setup, std::unique_ptr<Rig> rig)
-      : setup_(setup), rig_(std::move(rig)), stopwatch_(setup.timing, *rig_, setup.target),
-        answers_(setup, *rig_, stopwatch_),
-        lock_(setup.target.gpu && !setup.target.gpu->is_processor ? setup.device : "cpu") {}
+  RunService(const RunnerSetup& setup, std::unique_ptr<Harness> harness)
+      : setup_(setup), harness_(std::move(harness)), stopwatch_(setup.timing, *harness_, setup.target),
+        answers_(setup, *harness_, stopwatch_),
+        lock_(setup.target.gpu && !setup.target.gpu->is_cpu ? setup.device : "cpu") {}
 
-  [[nodiscard]] std::string method() const { return rig_->workload().method(); }
-  void widen() { rig_->widen(); }
+  [[nodiscard]] std::string method() const { return harness_->workload().method(); }
+  void widen() { harness_->widen(); }
 
   // Keeps the fastest library that gives the right answer, among those with this name if one is given.
   Baseline baseline(std::string_view only) {
@@ -69,7 +69,7 @@ public:
     const bool has_time =
         peak_gflops_ == 0 || vendor_calls * 1e-9 * setup_.flops / peak_gflops_ < setup_.budget_s;
     for (std::unique_ptr<Vendor>& library :
-         only == "none" || !has_time ? std::vector<std::unique_ptr<Vendor>>() : rig_->vendors()) {
+         only == "none" || !has_time ? std::vector<std::unique_ptr<Vendor>>() : harness_->vendors()) {
       if (!only.empty() && library->name() != only) {
         continue;
       }
@@ -112,7 +112,7 @@ public:
     Measurement result;
     if (!verdict.fault) {
       result = best_.runnable ? time_against_best(kernel) : time_first(kernel);
-      result.metrics = rig_->metrics(*kernel.runnable, result.time_s);
+      result.metrics = harness_->metrics(*kernel.runnable, result.time_s);
       if (const int disturbed = stopwatch_.take_disturbed_count(); disturbed > 0) {
         result.metrics[disturbed_metric] = disturbed;
       }
@@ -121,7 +121,7 @@ public:
     // A user's config is checked as a leader if it could reach the final race, or if that costs little.
     if (!verdict.fault &&
         (result.is_best ||
-         (setup_.harness && result.time_s < finalist_ratio * best_time_s_ + brief_call_s))) {
+         (setup_.test_data && result.time_s < finalist_ratio * best_time_s_ + brief_call_s))) {
       verdict.fault = leader_fault(kernel, request.image);
     }
     if (verdict.fault) {
@@ -204,16 +204,16 @@ private:
   double raise_peak(int samples) {
     const Range range("Measure the peak");
     for (int i = 0; i < samples; ++i) {
-      peak_gflops_ = std::max(peak_gflops_, rig_->sample_peak_gflops());
+      peak_gflops_ = std::max(peak_gflops_, harness_->sample_peak_gflops());
     }
-    rig_->rest();
+    harness_->rest();
     return peak_gflops_;
   }
 
   Contender load(const std::string& image) {
     const Range range("Load");
     const Timeout timeout(setup_.timing.timeout_s);
-    return {rig_->load(image)};
+    return {harness_->load(image)};
   }
 
   std::optional<std::string> leader_fault(Contender& contender, const std::string& image) {
@@ -334,7 +334,7 @@ private:
       return {.time_s = best_time_s_ * kernel.latest_s / best_.latest_s, .samples_s = {kernel.latest_s}};
     }
     Measurement result;
-    Duel duel(repeat);
+    PairedTiming paired_timing(repeat);
     bool reuse_first = first_counts && kernel.latest_s > long_call_s;
     bool is_behind = false;
     do {
@@ -346,18 +346,19 @@ private:
       const double control_s = is_behind ? best_.latest_s : own_first ? stopwatch_.sample(best_) : before_s;
       result.samples_s.push_back(own_s);
       is_behind = repeat > 0 && std::ranges::min(result.samples_s) > behind_ratio * control_s;
-      duel.add(own_s, control_s, now_s() - start_s);
-    } while (!duel.is_over() && (repeat > 0 || stopwatch_.has_time(kernel.latest_s)));
-    result.is_best = duel.is_won();
+      paired_timing.add(own_s, control_s, now_s() - start_s);
+    } while (!paired_timing.is_over() && (repeat > 0 || stopwatch_.has_time(kernel.latest_s)));
+    result.is_best = paired_timing.is_won();
 
     const bool anchored = result.is_best && has_anchor() && stopwatch_.has_time(2 * kernel.latest_s);
-    result.time_s = duel.time_s(best_time_s_, anchored ? anchor_time_s_ * ratio_of(kernel, anchor_) : 0);
-    result.ci_s = result.time_s * duel.interval();
+    result.time_s =
+        paired_timing.time_s(best_time_s_, anchored ? anchor_time_s_ * ratio_of(kernel, anchor_) : 0);
+    result.ci_s = result.time_s * paired_timing.interval();
     return result;
   }
 
   RunnerSetup setup_;
-  std::unique_ptr<Rig> rig_;
+  std::unique_ptr<Harness> harness_;
   Stopwatch stopwatch_;
   Answers answers_;
   std::set<std::size_t> leaders_; // The hashes of the images that have passed as leaders.
@@ -378,12 +379,12 @@ private:
 
 } // namespace
 
-int serve_runs(std::unique_ptr<Rig> (*make_rig)(const RunnerSetup&)) {
+int serve_runs(std::unique_ptr<Harness> (*make_harness)(const RunnerSetup&)) {
   std::unique_ptr<RunService> service;
   return serve([&](Verb verb, std::string_view body) -> std::string {
     if (verb == Verb::set_up) {
       const auto setup = wire::decode<RunnerSetup>(body);
-      service = std::make_unique<RunService>(setup, make_rig(setup));
+      service = std::make_unique<RunService>(setup, make_harness(setup));
       return service->method();
     }
     if (!service) {

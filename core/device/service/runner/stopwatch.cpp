@@ -1,9 +1,9 @@
 #include "core/device/service/runner/stopwatch.h"
 
 #include "core/base/clock.h"
+#include "core/device/measure/workers/statistics.h"
 #include "core/device/service/range.h"
 #include "core/device/service/serve.h"
-#include "core/device/measure/workers/statistics.h"
 
 #include <algorithm>
 #include <cmath>
@@ -17,13 +17,13 @@ constexpr double usual_sample_s = 400e-6;
 constexpr double longest_warmed_s = 5e-3;
 // Sleeping threads and idle vector units take this long to come up to speed.
 constexpr double wake_up_s = 1.5e-3;
-constexpr double most_calls = 1e9;
+constexpr double max_calls = 1e9;
 
 } // namespace
 
-Stopwatch::Stopwatch(const TimingOptions& options, Rig& rig, const Target& target)
-    : options_(options), rig_(rig), threads_(target.threads),
-      is_on_host_(!target.gpu || target.gpu->is_processor), retakes_(now_s()) {}
+Stopwatch::Stopwatch(const TimingOptions& options, Harness& harness, const Target& target)
+    : options_(options), harness_(harness), threads_(target.threads),
+      is_on_host_(!target.gpu || target.gpu->is_cpu), retakes_(now_s()) {}
 
 void Stopwatch::switch_to(Contender& contender) {
   // Our kernels share one pool, so its threads stay awake from one to the next.
@@ -43,12 +43,12 @@ void Stopwatch::finish() {
 }
 
 double Stopwatch::time_calls(Contender& contender, std::int64_t calls, bool cold) {
-  const std::int64_t batch = rig_.restores() ? 1 : calls;
+  const std::int64_t batch = harness_.restores() ? 1 : calls;
   double total_s = 0;
   for (std::int64_t done = 0; done < calls; done += batch) {
-    rig_.restore();
+    harness_.restore();
     if (cold) {
-      rig_.flush_caches();
+      harness_.flush_caches();
       contender.runnable->flush_from_caches();
     }
     const Timeout timeout(options_.timeout_s);
@@ -115,24 +115,24 @@ double Stopwatch::sample(Contender& contender) {
 }
 
 double Stopwatch::attempt(Contender& contender) {
-  const double least_s = options_.min_repeat_ms * 1e-3;
+  const double min_s = options_.min_repeat_ms * 1e-3;
   if (options_.flush_cache) {
     double total_s = 0;
     int calls = 0;
-    for (; calls < std::max(options_.number, 1) || total_s < least_s; ++calls) {
+    for (; calls < std::max(options_.number, 1) || total_s < min_s; ++calls) {
       total_s += time_calls(contender, 1, true);
     }
     return contender.latest_s = total_s / calls;
   }
   const double wanted_s =
-      std::max(1.05 * least_s, options_.number > 0 || rig_.restores() ? 0 : usual_sample_s);
+      std::max(1.05 * min_s, options_.number > 0 || harness_.restores() ? 0 : usual_sample_s);
   while (true) {
     const double calls =
         std::clamp(std::ceil(wanted_s / contender.latest_s), std::max<double>(options_.number, 1),
-                   std::max<double>(options_.number, most_calls));
+                   std::max<double>(options_.number, max_calls));
     const double total_s = time_calls(contender, static_cast<std::int64_t>(calls));
     contender.latest_s = total_s / calls;
-    if (total_s >= std::max(least_s, wanted_s / 2) || calls >= most_calls) {
+    if (total_s >= std::max(min_s, wanted_s / 2) || calls >= max_calls) {
       return contender.latest_s;
     }
   }

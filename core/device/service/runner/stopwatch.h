@@ -24,7 +24,7 @@ struct Contender {
 
 class Stopwatch {
 public:
-  Stopwatch(const TimingOptions& options, Rig& rig, const Target& target);
+  Stopwatch(const TimingOptions& options, Harness& harness, const Target& target);
 
   [[nodiscard]] const TimingOptions& options() const { return options_; }
   // Whether a single call, as it comes, is what the options call a sample.
@@ -57,7 +57,7 @@ private:
   double time_calls(Contender& contender, std::int64_t calls, bool cold = false);
 
   TimingOptions options_;
-  Rig& rig_;
+  Harness& harness_;
   int threads_;
   bool is_on_host_; // A GPU keeps its own time.
   DisturbanceWatch watch_;

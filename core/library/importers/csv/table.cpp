@@ -1,8 +1,8 @@
 #include "core/library/importers/csv/table.h"
 
 #include "core/base/error.h"
-#include "core/library/importers/google_benchmark/google_benchmark.h"
 #include "core/library/importers/csv/table_tasks.h"
+#include "core/library/importers/google_benchmark/google_benchmark.h"
 
 #include <fmt/core.h>
 
@@ -10,7 +10,7 @@
 #include <set>
 #include <utility>
 
-namespace ridgeline::formats {
+namespace ridgeline::importers {
 namespace {
 
 namespace fs = std::filesystem;
@@ -104,7 +104,7 @@ std::vector<Recording> read_table(const fs::path& path, const TableOptions& opti
     return read_google_benchmark(rows, options, file, sink);
   }
   const Names keys = find_task_keys(path, columns, options, file);
-  TableTasks tasks(file, sink, sink && keys.empty() ? Spool::Place::disk : Spool::Place::memory);
+  TableTasks tasks(file, sink, sink && keys.empty() ? StagingFile::Place::disk : StagingFile::Place::memory);
   LastRowWatch last_row;
   WorkRange work;
   while (std::optional<Cells> cells = rows.next()) {
@@ -124,4 +124,4 @@ std::vector<Recording> read_table(const fs::path& path, const TableOptions& opti
   return tasks.finish();
 }
 
-} // namespace ridgeline::formats
+} // namespace ridgeline::importers

@@ -4,7 +4,7 @@
 
 #include "core/library/importers/recording.h"
 
-namespace ridgeline::formats {
+namespace ridgeline::importers {
 
 // The line of an early row that has headings for a time and a knob, if there is one.
 [[nodiscard]] std::optional<std::int64_t> result_headings_line(const std::filesystem::path& path);
@@ -13,4 +13,4 @@ namespace ridgeline::formats {
                                                 const TableOptions& options, Recording file,
                                                 const TrialSink& sink);
 
-} // namespace ridgeline::formats
+} // namespace ridgeline::importers

@@ -9,13 +9,13 @@
 
 #include <algorithm>
 
-namespace ridgeline::formats {
+namespace ridgeline::importers {
 namespace {
 
 using Role = Columns::Role;
 using Words = std::vector<std::string>;
 
-constexpr int most_title_rows = 60;
+constexpr int max_title_rows = 60;
 
 // "Kernel time (ms)" and "kernelTime_ms" both give kernel, time, ms.
 Words words_of(const std::string& heading) {
@@ -179,7 +179,7 @@ std::optional<Columns> search(const std::filesystem::path& path, char separator,
   std::optional<Columns> widest;
   try {
     CsvRows rows(path, separator);
-    for (int row = 0; row < most_title_rows; ++row) {
+    for (int row = 0; row < max_title_rows; ++row) {
       const std::optional<Words> cells = rows.next();
       if (auto columns = cells ? read_headings(*cells, options) : std::nullopt;
           columns && (!widest || width_of(*columns) > width_of(*widest))) {
@@ -268,4 +268,4 @@ Columns find_columns(const std::filesystem::path& path, const TableOptions& opti
   return *widest;
 }
 
-} // namespace ridgeline::formats
+} // namespace ridgeline::importers

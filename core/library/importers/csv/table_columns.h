@@ -4,7 +4,7 @@
 #include "core/base/files/csv_rows.h"
 #include "core/library/importers/recording.h"
 
-namespace ridgeline::formats {
+namespace ridgeline::importers {
 
 struct Columns {
   enum class Role : std::uint8_t { knob, time, unit, status, cause, gflops, metric, none };
@@ -36,4 +36,4 @@ void check_task_columns(const TableOptions& options, const std::vector<std::stri
 // Takes off the apostrophe that keeps a spreadsheet from running a text as a formula.
 [[nodiscard]] std::string unguarded(const std::string& cell);
 
-} // namespace ridgeline::formats
+} // namespace ridgeline::importers

@@ -11,7 +11,7 @@
 #include <functional>
 #include <utility>
 
-namespace ridgeline::formats {
+namespace ridgeline::importers {
 namespace {
 
 using Role = Columns::Role;
@@ -239,4 +239,4 @@ std::optional<TableRow> TableRows::read(Cells cells) {
   return row;
 }
 
-} // namespace ridgeline::formats
+} // namespace ridgeline::importers

@@ -5,7 +5,7 @@
 #include "core/library/importers/csv/table_columns.h"
 #include "core/library/importers/values.h"
 
-namespace ridgeline::formats {
+namespace ridgeline::importers {
 
 using Cells = std::vector<std::string>;
 
@@ -43,4 +43,4 @@ private:
   bool assumes_unit_ = false;
 };
 
-} // namespace ridgeline::formats
+} // namespace ridgeline::importers

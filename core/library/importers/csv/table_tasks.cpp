@@ -7,7 +7,7 @@
 
 #include <algorithm>
 
-namespace ridgeline::formats {
+namespace ridgeline::importers {
 
 void WorkRange::add(const TableRow& row) {
   if (row.flops) {
@@ -67,4 +67,4 @@ std::vector<Recording> TableTasks::finish() {
   return recordings;
 }
 
-} // namespace ridgeline::formats
+} // namespace ridgeline::importers

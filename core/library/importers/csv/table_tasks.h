@@ -2,12 +2,12 @@
 // compared.
 #pragma once
 
-#include "core/library/importers/recording_builder.h"
 #include "core/library/importers/csv/table_rows.h"
+#include "core/library/importers/recording_builder.h"
 
 #include <cmath>
 
-namespace ridgeline::formats {
+namespace ridgeline::importers {
 
 // The least and the most work that rows have done, by their GFLOPS and times.
 struct WorkRange {
@@ -25,7 +25,7 @@ class TableTasks {
 public:
   // `file` is what all the tasks share. A table may have thousands of tasks, so only one that is known to
   // have a single task should have its trials wait on disk.
-  TableTasks(const Recording& file, TrialSink sink, Spool::Place place)
+  TableTasks(const Recording& file, TrialSink sink, StagingFile::Place place)
       : file_(file), sink_(std::move(sink)), place_(place) {}
 
   // Rows are of one task if they have the same `kernel`, the same knobs, and the same values for those in
@@ -36,7 +36,7 @@ public:
 
 private:
   struct Task {
-    Task(Recording start, const TrialSink& sink, Spool::Place place)
+    Task(Recording start, const TrialSink& sink, StagingFile::Place place)
         : recording(std::move(start)), builder(recording, sink, place) {}
 
     Recording recording;
@@ -46,9 +46,9 @@ private:
 
   const Recording& file_;
   TrialSink sink_;
-  Spool::Place place_;
+  StagingFile::Place place_;
   std::deque<Task> tasks_; // They never move, since each builder refers to its recording.
   std::map<std::vector<std::string>, Task*> by_identity_;
 };
 
-} // namespace ridgeline::formats
+} // namespace ridgeline::importers

@@ -4,7 +4,7 @@
 #include <array>
 #include <map>
 
-namespace ridgeline::formats {
+namespace ridgeline::importers {
 namespace {
 
 using Role = Columns::Role;
@@ -69,4 +69,4 @@ std::optional<Columns> cutlass_columns(const std::vector<std::string>& headings)
   return columns;
 }
 
-} // namespace ridgeline::formats
+} // namespace ridgeline::importers

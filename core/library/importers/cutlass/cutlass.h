@@ -3,9 +3,9 @@
 
 #include "core/library/importers/csv/table_columns.h"
 
-namespace ridgeline::formats {
+namespace ridgeline::importers {
 
 // Empty unless these are its headings.
 [[nodiscard]] std::optional<Columns> cutlass_columns(const std::vector<std::string>& headings);
 
-} // namespace ridgeline::formats
+} // namespace ridgeline::importers

@@ -8,7 +8,7 @@
 #include <algorithm>
 #include <set>
 
-namespace ridgeline::formats {
+namespace ridgeline::importers {
 namespace {
 
 using Role = Columns::Role;
@@ -163,7 +163,7 @@ std::optional<Columns> google_benchmark_columns(const std::vector<std::string>& 
 
 std::vector<Recording> read_google_benchmark(TableRows& rows, const TableOptions& options, Recording& file,
                                              const TrialSink& sink) {
-  TableTasks tasks(file, sink, Spool::Place::memory);
+  TableTasks tasks(file, sink, StagingFile::Place::memory);
   std::set<std::string> arguments;
   bool has_unnamed = false;
   for (Run& run : merge_repetitions(read_runs(rows))) {
@@ -191,4 +191,4 @@ std::vector<Recording> read_google_benchmark(TableRows& rows, const TableOptions
   return tasks.finish();
 }
 
-} // namespace ridgeline::formats
+} // namespace ridgeline::importers

@@ -4,7 +4,7 @@
 
 #include "core/library/importers/csv/table_tasks.h"
 
-namespace ridgeline::formats {
+namespace ridgeline::importers {
 
 // Empty unless these are its headings.
 [[nodiscard]] std::optional<Columns> google_benchmark_columns(const std::vector<std::string>& headings);
@@ -12,4 +12,4 @@ namespace ridgeline::formats {
 [[nodiscard]] std::vector<Recording> read_google_benchmark(TableRows& rows, const TableOptions& options,
                                                            Recording& file, const TrialSink& sink);
 
-} // namespace ridgeline::formats
+} // namespace ridgeline::importers

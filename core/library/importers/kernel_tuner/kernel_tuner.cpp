@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <array>
 
-namespace ridgeline::formats {
+namespace ridgeline::importers {
 namespace {
 
 constexpr double ms = 1e-3;
@@ -74,4 +74,4 @@ void read_cache_entry(const Json& entry, RecordingBuilder& builder) {
   builder.add(entry, std::move(trial));
 }
 
-} // namespace ridgeline::formats
+} // namespace ridgeline::importers

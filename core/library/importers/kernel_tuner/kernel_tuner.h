@@ -3,7 +3,7 @@
 
 #include "core/library/importers/recording_builder.h"
 
-namespace ridgeline::formats {
+namespace ridgeline::importers {
 
 // For the text that stands in place of a time, such as "InvalidConfig".
 [[nodiscard]] Status cache_status(const std::string& error);
@@ -12,4 +12,4 @@ namespace ridgeline::formats {
 [[nodiscard]] bool read_cache_header(const Json& header, RecordingBuilder& builder);
 void read_cache_entry(const Json& entry, RecordingBuilder& builder);
 
-} // namespace ridgeline::formats
+} // namespace ridgeline::importers

@@ -6,7 +6,7 @@
 
 #include <cmath>
 
-namespace ridgeline::formats {
+namespace ridgeline::importers {
 
 void read_own_knobs(const Json& header, RecordingBuilder& builder) {
   for (const Json& knob : header["space"]["knobs"].items) {
@@ -54,4 +54,4 @@ void describe_own_study(const Json& header, Recording& recording) {
   }
 }
 
-} // namespace ridgeline::formats
+} // namespace ridgeline::importers

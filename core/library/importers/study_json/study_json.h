@@ -3,7 +3,7 @@
 
 #include "core/library/importers/recording_builder.h"
 
-namespace ridgeline::formats {
+namespace ridgeline::importers {
 
 inline constexpr const char* own_study_format = "ridgeline-study";
 
@@ -11,4 +11,4 @@ void read_own_knobs(const Json& header, RecordingBuilder& builder);
 void read_own_trial(const Json& entry, RecordingBuilder& builder);
 void describe_own_study(const Json& header, Recording& recording);
 
-} // namespace ridgeline::formats
+} // namespace ridgeline::importers

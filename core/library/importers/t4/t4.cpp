@@ -7,7 +7,7 @@
 #include <algorithm>
 #include <cmath>
 
-namespace ridgeline::formats {
+namespace ridgeline::importers {
 namespace {
 
 // The format's own words are matched whatever their case and padding.
@@ -142,4 +142,4 @@ RecordingBuilder::Correction T4Reader::unit_of(const Json& header, const std::fi
   };
 }
 
-} // namespace ridgeline::formats
+} // namespace ridgeline::importers

@@ -3,7 +3,7 @@
 
 #include "core/library/importers/recording_builder.h"
 
-namespace ridgeline::formats {
+namespace ridgeline::importers {
 
 // For an invalidity other than "correct".
 [[nodiscard]] Status t4_status(const std::string& invalidity);
@@ -24,4 +24,4 @@ private:
   std::optional<double> times_unit_s_; // Of `times`, if a result has shown it.
 };
 
-} // namespace ridgeline::formats
+} // namespace ridgeline::importers

@@ -3,33 +3,35 @@
 #include "core/base/text.h"
 #include "core/library/importers/tvm/dialect.h"
 
-namespace ridgeline::formats {
+namespace ridgeline::importers {
 namespace {
 
 constexpr std::size_t hash_digits = 32;
 
 // [workload key, target, ...]
-const Json& input_of(const Json& record) {
+const Json& ansor_input(const Json& record) {
   return record["i"].at(0);
 }
 
-bool matches(const Json& record) {
-  return input_of(record).at(0).kind == Json::Kind::text && input_of(record).at(1).kind == Json::Kind::text;
+bool is_ansor(const Json& record) {
+  return ansor_input(record).at(0).kind == Json::Kind::text &&
+         ansor_input(record).at(1).kind == Json::Kind::text;
 }
 
-std::string key_of(const Json& record) {
-  return "ansor\n" + std::string(trim(input_of(record).at(1).text)) + "\n" + input_of(record).at(0).text;
+std::string ansor_key(const Json& record) {
+  return "ansor\n" + std::string(trim(ansor_input(record).at(1).text)) + "\n" +
+         ansor_input(record).at(0).text;
 }
 
 // The key names a user's function or a hash, and neither tells the operator.
-LogTask task_of(const Json& record) {
-  const std::string& key = input_of(record).at(0).text;
+LogTask ansor_task(const Json& record) {
+  const std::string& key = ansor_input(record).at(0).text;
   LogTask task{.format = "ansor",
                .name = key,
                .text = key,
                .title = key,
-               .target = short_target(input_of(record).at(1).text),
-               .fingerprint = fingerprint_of(key_of(record))};
+               .target = short_target(ansor_input(record).at(1).text),
+               .fingerprint = fingerprint_of(ansor_key(record))};
   if (key.starts_with('[')) {
     const Json parts = JsonReader::parse(key);
     task.name = parts.at(0).text;
@@ -39,7 +41,7 @@ LogTask task_of(const Json& record) {
   return task;
 }
 
-void read(const Json& record, LogEntry& entry) {
+void read_ansor(const Json& record, LogEntry& entry) {
   const Json& steps = record["i"].at(1).at(1);
   if (steps.kind != Json::Kind::list) {
     throw InputError("it has no list of steps");
@@ -69,6 +71,6 @@ void read(const Json& record, LogEntry& entry) {
 
 } // namespace
 
-const Dialect ansor{matches, key_of, task_of, read};
+const Dialect ansor{is_ansor, ansor_key, ansor_task, read_ansor};
 
-} // namespace ridgeline::formats
+} // namespace ridgeline::importers

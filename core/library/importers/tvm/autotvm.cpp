@@ -4,7 +4,7 @@
 #include "core/library/importers/tvm/dialect.h"
 #include "core/library/importers/tvm/workload.h"
 
-namespace ridgeline::formats {
+namespace ridgeline::importers {
 namespace {
 
 const Json& either(const Json& object, const char* name, const char* short_name) {
@@ -12,12 +12,12 @@ const Json& either(const Json& object, const char* name, const char* short_name)
 }
 
 // [target, name, arguments, keywords]
-const Json& input_of(const Json& record) {
+const Json& autotvm_input(const Json& record) {
   return either(record, "input", "i");
 }
 
-bool matches(const Json& record) {
-  const Json& input = input_of(record);
+bool is_autotvm(const Json& record) {
+  const Json& input = autotvm_input(record);
   return input.at(0).kind == Json::Kind::text && input.at(1).kind == Json::Kind::text &&
          input.at(2).kind == Json::Kind::list;
 }
@@ -27,13 +27,13 @@ std::string text_of(const Json& input) {
          (input.at(3).items.empty() ? "" : " " + dump(input.at(3)));
 }
 
-std::string key_of(const Json& record) {
-  const Json& input = input_of(record);
+std::string autotvm_key(const Json& record) {
+  const Json& input = autotvm_input(record);
   return "autotvm\n" + std::string(trim(input.at(0).text)) + "\n" + text_of(input);
 }
 
-LogTask task_of(const Json& record) {
-  const Json& input = input_of(record);
+LogTask autotvm_task(const Json& record) {
+  const Json& input = autotvm_input(record);
   const std::string& name = input.at(1).text;
   LogTask task{.format = "autotvm",
                .name = name,
@@ -41,13 +41,14 @@ LogTask task_of(const Json& record) {
                .title =
                    (name.starts_with("topi_nn_") ? name.substr(8) : name) + " " + shapes_text(input.at(2)),
                .target = short_target(input.at(0).text),
-               .fingerprint = fingerprint_of(key_of(record))};
+               .fingerprint = fingerprint_of(autotvm_key(record))};
   find_workload(input.at(2), task);
   return task;
 }
 
-void read(const Json& record, LogEntry& entry) {
-  const Json& config = record["config"].kind != Json::Kind::null ? record["config"] : input_of(record).at(5);
+void read_autotvm(const Json& record, LogEntry& entry) {
+  const Json& config =
+      record["config"].kind != Json::Kind::null ? record["config"] : autotvm_input(record).at(5);
   const Json& knobs = either(config, "entity", "e");
   if (knobs.kind != Json::Kind::list) {
     throw InputError("it has no config");
@@ -73,6 +74,6 @@ void read(const Json& record, LogEntry& entry) {
 
 } // namespace
 
-const Dialect autotvm{matches, key_of, task_of, read};
+const Dialect autotvm{is_autotvm, autotvm_key, autotvm_task, read_autotvm};
 
-} // namespace ridgeline::formats
+} // namespace ridgeline::importers

@@ -10,7 +10,7 @@
 #include <cmath>
 #include <numeric>
 
-namespace ridgeline::formats {
+namespace ridgeline::importers {
 namespace {
 
 constexpr double failure_s = 1e9; // What TVM writes for no time.
@@ -117,4 +117,4 @@ std::string shapes_text(const Json& arguments, std::size_t first) {
   return join(parts, ", ");
 }
 
-} // namespace ridgeline::formats
+} // namespace ridgeline::importers

@@ -4,7 +4,7 @@
 #include "core/library/importers/tvm/log.h"
 #include "core/library/importers/values.h"
 
-namespace ridgeline::formats {
+namespace ridgeline::importers {
 
 struct Dialect {
   bool (*matches)(const Json& record);
@@ -33,4 +33,4 @@ void add_factors(LogEntry& entry, const std::string& name, const Json& factors, 
 // "1×64×56×56, 64×64×3×3", from the lists of numbers among the arguments or inside their tensors.
 [[nodiscard]] std::string shapes_text(const Json& arguments, std::size_t first = 0);
 
-} // namespace ridgeline::formats
+} // namespace ridgeline::importers

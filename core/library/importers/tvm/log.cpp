@@ -10,16 +10,16 @@
 #include <thread>
 #include <unordered_map>
 
-namespace ridgeline::formats {
+namespace ridgeline::importers {
 namespace {
 
 namespace fs = std::filesystem;
 
-constexpr int most_lines_tried = 100;
+constexpr int max_lines_tried = 100;
 constexpr std::size_t longest_line_tried = 4 << 20;
-constexpr std::int64_t most_log_bytes = std::int64_t{1} << 40;
+constexpr std::int64_t max_log_bytes = std::int64_t{1} << 40;
 constexpr std::int64_t batch_bytes = 256 << 10;
-constexpr unsigned most_threads = 4;
+constexpr unsigned max_threads = 4;
 constexpr const char* records_name = "database_tuning_record.json";
 
 const Dialect* dialect_of(const Json& record) {
@@ -50,7 +50,7 @@ bool has_early_line(const fs::path& path, Test test) {
     ByteStream bytes(path);
     int tried = 0;
     for (std::string line;
-         tried < most_lines_tried && bytes.read_line(line) && line.size() < longest_line_tried;) {
+         tried < max_lines_tried && bytes.read_line(line) && line.size() < longest_line_tried;) {
       tried += is_remark(line) ? 0 : 1;
       try {
         if (trim(line).find_first_of("{[") == 0 && test(JsonReader::parse(line))) {
@@ -149,14 +149,14 @@ Log read_log(const fs::path& path, const std::function<void(std::size_t, LogEntr
     if (log.skipped++ == 0) {
       log.first_skip = line.fault;
     }
-    if (log.skipped_lines.size() < most_lines_named) {
+    if (log.skipped_lines.size() < max_lines_named) {
       log.skipped_lines.push_back(line.number);
     }
   };
-  ByteStream bytes(path, most_log_bytes);
+  ByteStream bytes(path, max_log_bytes);
   std::int64_t lines_read = 0;
   std::deque<std::future<std::vector<Line>>> parsing;
-  const std::size_t threads = std::clamp(std::thread::hardware_concurrency(), 1U, most_threads);
+  const std::size_t threads = std::clamp(std::thread::hardware_concurrency(), 1U, max_threads);
   while (bytes.peek() != ByteStream::end || !parsing.empty()) {
     if (bytes.peek() != ByteStream::end && parsing.size() <= threads) {
       parsing.push_back(std::async(std::launch::async, parse_lines, read_lines(bytes, lines_read)));
@@ -168,4 +168,4 @@ Log read_log(const fs::path& path, const std::function<void(std::size_t, LogEntr
   return log;
 }
 
-} // namespace ridgeline::formats
+} // namespace ridgeline::importers

@@ -7,7 +7,7 @@
 #include <filesystem>
 #include <functional>
 
-namespace ridgeline::formats {
+namespace ridgeline::importers {
 
 struct LogTask {
   std::string format; // "autotvm", "ansor" or "metaschedule"
@@ -45,4 +45,4 @@ struct Log {
 [[nodiscard]] Log read_log(const std::filesystem::path& path,
                            const std::function<void(std::size_t task, LogEntry& entry)>& visit);
 
-} // namespace ridgeline::formats
+} // namespace ridgeline::importers

@@ -9,10 +9,10 @@
 
 #include <algorithm>
 
-namespace ridgeline::formats {
+namespace ridgeline::importers {
 namespace {
 
-bool matches(const Json& record) {
+bool is_metaschedule(const Json& record) {
   return record.kind == Json::Kind::list && record.at(0).kind == Json::Kind::integer &&
          record.at(1).at(0).at(0).kind == Json::Kind::list;
 }
@@ -26,11 +26,11 @@ std::string target_of(const Json& record) {
   return text;
 }
 
-std::string key_of(const Json& record) {
+std::string metaschedule_key(const Json& record) {
   return fmt::format("metaschedule\n{}\n{}", target_of(record), record.at(0).integer);
 }
 
-LogTask task_of(const Json& record) {
+LogTask metaschedule_task(const Json& record) {
   const Json& arguments = record.at(1).at(3);
   const std::vector<Json>& instructions = record.at(1).at(0).at(0).items;
   const auto block = std::ranges::find_if(instructions, [](const Json& instruction) {
@@ -52,7 +52,7 @@ LogTask task_of(const Json& record) {
   return task;
 }
 
-void read(const Json& record, LogEntry& entry) {
+void read_metaschedule(const Json& record, LogEntry& entry) {
   const Json& trace = record.at(1).at(0);
   std::map<std::string, int> counts;
   for (const Json& decision : trace.at(1).items) {
@@ -81,6 +81,6 @@ void read(const Json& record, LogEntry& entry) {
 
 } // namespace
 
-const Dialect metaschedule{matches, key_of, task_of, read};
+const Dialect metaschedule{is_metaschedule, metaschedule_key, metaschedule_task, read_metaschedule};
 
-} // namespace ridgeline::formats
+} // namespace ridgeline::importers

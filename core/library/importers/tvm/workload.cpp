@@ -7,7 +7,7 @@
 
 #include <algorithm>
 
-namespace ridgeline::formats {
+namespace ridgeline::importers {
 namespace {
 
 using Sizes = std::vector<std::int64_t>;
@@ -160,4 +160,4 @@ void find_workload(const Json& arguments, LogTask& task) {
   task.workload = task.workload.empty() || dtype.empty() ? "" : task.workload + " dtype=" + dtype;
 }
 
-} // namespace ridgeline::formats
+} // namespace ridgeline::importers

@@ -5,9 +5,9 @@
 #include "core/base/files/json_reader.h"
 #include "core/library/importers/tvm/log.h"
 
-namespace ridgeline::formats {
+namespace ridgeline::importers {
 
 // Sets the task's workload and flops, if it is a convolution, a dense layer or a product of matrices.
 void find_workload(const Json& arguments, LogTask& task);
 
-} // namespace ridgeline::formats
+} // namespace ridgeline::importers

@@ -8,7 +8,7 @@
 
 #include <algorithm>
 
-namespace ridgeline::formats::models {
+namespace ridgeline::importers::models {
 namespace {
 
 const OnnxOperators& operators() {
@@ -239,4 +239,4 @@ graph::Graph read_onnx(ModelBytes& bytes, const graph::Shapes& shapes, std::int6
   return Reader(parse_onnx(bytes), shapes, batch, transcript).read();
 }
 
-} // namespace ridgeline::formats::models
+} // namespace ridgeline::importers::models

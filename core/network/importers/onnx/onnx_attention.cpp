@@ -1,11 +1,11 @@
 // ONNX's Attention, from opset 23, as two products around a softmax.
+#include "core/network/importers/onnx/onnx_call.h"
 #include "core/network/importers/operations/layers.h"
 #include "core/network/importers/operations/movement.h"
-#include "core/network/importers/onnx/onnx_call.h"
 
 #include <cmath>
 
-namespace ridgeline::formats::models {
+namespace ridgeline::importers::models {
 namespace {
 
 // An input as [batch, heads, tokens, size].
@@ -67,4 +67,4 @@ void read_attention(OnnxCall& call) {
                 : reshape_as_asked(builder, transpose(builder, y, {0, 2, 1, 3}), {shape[0], shape[2], -1}));
 }
 
-} // namespace ridgeline::formats::models
+} // namespace ridgeline::importers::models

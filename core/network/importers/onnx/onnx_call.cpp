@@ -1,6 +1,6 @@
 #include "core/network/importers/onnx/onnx_call.h"
 
-namespace ridgeline::formats::models {
+namespace ridgeline::importers::models {
 
 OnnxCall::OnnxCall(Builder& graph, const OnnxNode& called, std::int64_t version,
                    std::vector<Operand> operands)
@@ -72,4 +72,4 @@ int stored_numbers(Builder& builder, int value) {
                               : builder.add_node(graph::Reshape{}, {value}, stored.shape, {stored.type});
 }
 
-} // namespace ridgeline::formats::models
+} // namespace ridgeline::importers::models

@@ -1,10 +1,10 @@
 // One ONNX node as the function for its operator sees it, and the tables of those functions.
 #pragma once
 
-#include "core/network/importers/operations/arithmetic.h"
 #include "core/network/importers/onnx/onnx_file.h"
+#include "core/network/importers/operations/arithmetic.h"
 
-namespace ridgeline::formats::models {
+namespace ridgeline::importers::models {
 
 // A value, with the type that it has in the file. Unless it is constant or quantised, it has that type's
 // held_type.
@@ -59,4 +59,4 @@ using OnnxOperators = std::map<std::string, std::function<void(OnnxCall&)>>;
 [[nodiscard]] OnnxOperators onnx_movement_operators();
 [[nodiscard]] OnnxOperators onnx_type_operators();
 
-} // namespace ridgeline::formats::models
+} // namespace ridgeline::importers::models

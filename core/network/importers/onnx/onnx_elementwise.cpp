@@ -1,13 +1,13 @@
 // ONNX's elementwise operators. Each is a formula.
-#include "core/network/importers/operations/movement.h"
 #include "core/network/importers/onnx/onnx_call.h"
+#include "core/network/importers/operations/movement.h"
 
 #include <algorithm>
 #include <cfloat>
 #include <cmath>
 #include <numbers>
 
-namespace ridgeline::formats::models {
+namespace ridgeline::importers::models {
 namespace {
 
 // Of the first input and then these attributes, which have these defaults.
@@ -63,7 +63,7 @@ void read_mod(OnnxCall& call) {
   });
 }
 
-void read_mean(OnnxCall& call) {
+void read_mean_of_inputs(OnnxCall& call) {
   binary("$0 + $1")(call);
   Operand& total = call.results.front();
   total.value =
@@ -170,7 +170,7 @@ OnnxOperators onnx_elementwise_operators() {
       {"LessOrEqual", predicate("$0 <= $1")},
       {"Log", unary("log($0)")},
       {"Max", binary("max($0, $1)")},
-      {"Mean", read_mean},
+      {"Mean", read_mean_of_inputs},
       {"Min", binary("min($0, $1)")},
       {"Mod", read_mod},
       {"Mul", binary("$0 * $1")},
@@ -194,4 +194,4 @@ OnnxOperators onnx_elementwise_operators() {
   };
 }
 
-} // namespace ridgeline::formats::models
+} // namespace ridgeline::importers::models

@@ -5,7 +5,7 @@
 
 #include <onnx/onnx_pb.h>
 
-namespace ridgeline::formats::models {
+namespace ridgeline::importers::models {
 namespace {
 
 constexpr std::int64_t first_opset = 7; // Before it, operators broadcast by other rules.
@@ -186,4 +186,4 @@ OnnxFile parse_onnx(ModelBytes& bytes) {
   return file;
 }
 
-} // namespace ridgeline::formats::models
+} // namespace ridgeline::importers::models

@@ -4,7 +4,7 @@
 #include "core/network/importers/input_sizes.h"
 #include "core/network/importers/model_bytes.h"
 
-namespace ridgeline::formats::models {
+namespace ridgeline::importers::models {
 
 // From the number of an ONNX data type.  Empty for strings and the rarer types.
 [[nodiscard]] std::optional<Type> onnx_element(std::int64_t data_type);
@@ -39,4 +39,4 @@ struct OnnxFile {
 
 [[nodiscard]] OnnxFile parse_onnx(ModelBytes& bytes);
 
-} // namespace ridgeline::formats::models
+} // namespace ridgeline::importers::models

@@ -1,15 +1,15 @@
 // ONNX's convolutions, pools, products, norms and reductions.
 #include "core/base/integer.h"
+#include "core/network/importers/onnx/onnx_call.h"
 #include "core/network/importers/operations/layers.h"
 #include "core/network/importers/operations/movement.h"
-#include "core/network/importers/onnx/onnx_call.h"
 
 #include <algorithm>
 #include <cfloat>
 #include <cmath>
 #include <numeric>
 
-namespace ridgeline::formats::models {
+namespace ridgeline::importers::models {
 namespace {
 
 using Kind = graph::Reduce::Kind;
@@ -319,4 +319,4 @@ OnnxOperators onnx_layer_operators() {
   };
 }
 
-} // namespace ridgeline::formats::models
+} // namespace ridgeline::importers::models

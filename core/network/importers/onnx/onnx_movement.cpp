@@ -1,12 +1,12 @@
 // ONNX's operators that only move elements.
 #include "core/base/integer.h"
-#include "core/network/importers/operations/movement.h"
 #include "core/network/importers/onnx/onnx_call.h"
+#include "core/network/importers/operations/movement.h"
 
 #include <algorithm>
 #include <numeric>
 
-namespace ridgeline::formats::models {
+namespace ridgeline::importers::models {
 namespace {
 
 // The first input, still quantised if it is so.
@@ -222,4 +222,4 @@ OnnxOperators onnx_movement_operators() {
   };
 }
 
-} // namespace ridgeline::formats::models
+} // namespace ridgeline::importers::models

@@ -1,11 +1,11 @@
 // ONNX's operators that make constants or change a type.
-#include "core/network/importers/operations/movement.h"
 #include "core/network/importers/onnx/onnx_call.h"
+#include "core/network/importers/operations/movement.h"
 
 #include <algorithm>
 #include <cmath>
 
-namespace ridgeline::formats::models {
+namespace ridgeline::importers::models {
 namespace {
 
 void give_constant(OnnxCall& call, int value) {
@@ -158,4 +158,4 @@ OnnxOperators onnx_type_operators() {
   };
 }
 
-} // namespace ridgeline::formats::models
+} // namespace ridgeline::importers::models

@@ -1,16 +1,16 @@
 #include "core/network/importers/operations/arithmetic.h"
 
+#include "core/network/graph/fuse.h"
 #include "core/network/importers/operations/folding.h"
 #include "core/network/importers/operations/layers.h"
 #include "core/network/importers/operations/movement.h"
-#include "core/network/graph/fuse.h"
 
 #include <algorithm>
 #include <cmath>
 #include <cstring>
 #include <utility>
 
-namespace ridgeline::formats::models {
+namespace ridgeline::importers::models {
 namespace {
 
 constexpr float largest_literal = 1e30F;
@@ -246,4 +246,4 @@ int reduce(Builder& builder, int x, graph::Reduce::Kind kind, const std::vector<
                  {type});
 }
 
-} // namespace ridgeline::formats::models
+} // namespace ridgeline::importers::models

@@ -6,7 +6,7 @@
 #include <functional>
 #include <span>
 
-namespace ridgeline::formats::models {
+namespace ridgeline::importers::models {
 
 // Holds every 64-bit integer, which sizes and the ends of slices are.
 using Number = long double;
@@ -56,4 +56,4 @@ int map(Builder& builder, std::string_view formula, const std::vector<int>& inpu
 // It leaves a 1 for each of the axes.
 int reduce(Builder& builder, int x, graph::Reduce::Kind kind, const std::vector<int>& axes);
 
-} // namespace ridgeline::formats::models
+} // namespace ridgeline::importers::models

@@ -5,7 +5,7 @@
 
 #include <algorithm>
 
-namespace ridgeline::formats::models {
+namespace ridgeline::importers::models {
 namespace {
 
 // Weights may be widened from a byte to four, and then transposed.
@@ -173,4 +173,4 @@ graph::Graph Builder::finish() && {
   return std::move(graph_);
 }
 
-} // namespace ridgeline::formats::models
+} // namespace ridgeline::importers::models

@@ -9,7 +9,7 @@
 
 #include <deque>
 
-namespace ridgeline::formats::models {
+namespace ridgeline::importers::models {
 
 using graph::Shape;
 using Integers = std::vector<std::int64_t>;
@@ -104,4 +104,4 @@ private:
   std::int64_t spare_bytes_ = std::int64_t{2} << 30;
 };
 
-} // namespace ridgeline::formats::models
+} // namespace ridgeline::importers::models

@@ -1,15 +1,15 @@
 #include "core/network/importers/operations/folding.h"
 
 #include "core/base/text.h"
-#include "core/network/importers/operations/arithmetic.h"
-#include "core/network/graph/fuse.h"
-#include "core/compiler/tensor/reference/elements.h"
 #include "core/compiler/tensor/parser.h"
+#include "core/compiler/tensor/reference/elements.h"
 #include "core/compiler/tensor/reference/reference.h"
+#include "core/network/graph/fuse.h"
+#include "core/network/importers/operations/arithmetic.h"
 
 #include <algorithm>
 
-namespace ridgeline::formats::models {
+namespace ridgeline::importers::models {
 namespace {
 
 // So that the reference's own values take little memory beside a large constant.
@@ -104,4 +104,4 @@ int folded_reduction(Builder& builder, int constant, const graph::Reduce& how, c
                    {constant}, from, shape, type);
 }
 
-} // namespace ridgeline::formats::models
+} // namespace ridgeline::importers::models

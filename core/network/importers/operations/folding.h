@@ -4,7 +4,7 @@
 
 #include "core/network/importers/operations/builder.h"
 
-namespace ridgeline::formats::models {
+namespace ridgeline::importers::models {
 
 // A graph::Map's formula, of constants that broadcast to `shape`.
 int folded_map(Builder& builder, const std::string& formula, const std::vector<int>& constants,
@@ -13,4 +13,4 @@ int folded_map(Builder& builder, const std::string& formula, const std::vector<i
 // Of a constant in an arithmetic type.
 int folded_reduction(Builder& builder, int constant, const graph::Reduce& how, const Shape& shape);
 
-} // namespace ridgeline::formats::models
+} // namespace ridgeline::importers::models

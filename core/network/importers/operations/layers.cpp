@@ -5,7 +5,7 @@
 
 #include <algorithm>
 
-namespace ridgeline::formats::models {
+namespace ridgeline::importers::models {
 namespace {
 
 std::int64_t reach(const graph::Window& window, int axis) {
@@ -132,4 +132,4 @@ int softmax(Builder& builder, int x, graph::Softmax how, const Encoding& encodin
   return builder.add_node(how, {x}, builder.shape(x), encoding);
 }
 
-} // namespace ridgeline::formats::models
+} // namespace ridgeline::importers::models

@@ -5,7 +5,7 @@
 
 #include <optional>
 
-namespace ridgeline::formats::models {
+namespace ridgeline::importers::models {
 
 // Fails unless `x` is [n, c, h, w] and the window's numbers are in range.
 void check_window(const Builder& builder, int x, const graph::Window& window);
@@ -26,4 +26,4 @@ int matmul(Builder& builder, int a, int b);
 
 int softmax(Builder& builder, int x, graph::Softmax how, const Encoding& encoding = {});
 
-} // namespace ridgeline::formats::models
+} // namespace ridgeline::importers::models

@@ -7,7 +7,7 @@
 #include <limits>
 #include <span>
 
-namespace ridgeline::formats::models {
+namespace ridgeline::importers::models {
 namespace {
 
 // One axis of a copy: its `count` items come from the source's start, start + step, and so on.
@@ -314,4 +314,4 @@ int gather(Builder& builder, int x, int indices, std::int64_t given_axis) {
   return builder.add_node(graph::Gather{axis}, {x, indices}, shape, builder.encoding(x));
 }
 
-} // namespace ridgeline::formats::models
+} // namespace ridgeline::importers::models

@@ -4,7 +4,7 @@
 
 #include "core/network/importers/operations/builder.h"
 
-namespace ridgeline::formats::models {
+namespace ridgeline::importers::models {
 
 int reshape(Builder& builder, int x, const Shape& shape);
 // To a shape as a file gives it: one size may be -1, and a leading 1 follows a stretched batch.
@@ -37,4 +37,4 @@ int broadcast(Builder& builder, int x, const Shape& shape);
 
 int gather(Builder& builder, int x, int indices, std::int64_t axis);
 
-} // namespace ridgeline::formats::models
+} // namespace ridgeline::importers::models

@@ -4,7 +4,7 @@
 
 #include <flatbuffers/flatbuffers.h>
 
-namespace ridgeline::formats::models {
+namespace ridgeline::importers::models {
 namespace {
 
 void require(bool holds) {
@@ -89,4 +89,4 @@ std::string_view FlatTable::file_bytes(std::uint64_t offset, std::uint64_t size)
   return std::string_view(file_->bytes).substr(offset, size);
 }
 
-} // namespace ridgeline::formats::models
+} // namespace ridgeline::importers::models

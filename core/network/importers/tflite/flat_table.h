@@ -13,7 +13,7 @@ namespace flatbuffers {
 class Table;
 }
 
-namespace ridgeline::formats::models {
+namespace ridgeline::importers::models {
 
 // One that is absent from the file has every field at its default. Copies share the file's bytes.
 class FlatTable {
@@ -59,4 +59,4 @@ private:
   const flatbuffers::Table* table_ = nullptr;
 };
 
-} // namespace ridgeline::formats::models
+} // namespace ridgeline::importers::models

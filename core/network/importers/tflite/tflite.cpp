@@ -7,7 +7,7 @@
 
 #include <algorithm>
 
-namespace ridgeline::formats::models {
+namespace ridgeline::importers::models {
 namespace {
 
 const TfliteOperators& operators() {
@@ -20,7 +20,7 @@ const TfliteOperators& operators() {
 }
 
 // An operator has no name of its own.
-std::string name_of(const TfliteFile& file, const TfliteOperator& called) {
+std::string operator_name(const TfliteFile& file, const TfliteOperator& called) {
   return called.outputs.empty() ? called.op : file.tensors[called.outputs.front()].value.name;
 }
 
@@ -42,7 +42,7 @@ std::vector<std::size_t> order_of(const TfliteFile& file) {
   std::vector<Links> links;
   std::vector<bool> is_written(file.tensors.size());
   for (const TfliteOperator& called : file.operators) {
-    links.push_back({name_of(file, called), labels(called.inputs), labels(called.outputs)});
+    links.push_back({operator_name(file, called), labels(called.inputs), labels(called.outputs)});
     for (const int output : called.outputs) {
       is_written[output] = true;
     }
@@ -113,7 +113,7 @@ private:
   }
 
   void add(const TfliteOperator& called) {
-    builder_.enter(name_of(file_, called), called.op);
+    builder_.enter(operator_name(file_, called), called.op);
     const auto found = operators().find(called.op);
     if (found == operators().end()) {
       return add_unsupported(called, "");
@@ -219,4 +219,4 @@ graph::Graph read_tflite(ModelBytes& bytes, const graph::Shapes& shapes, std::in
   return Reader(parse_tflite(bytes.read_model()), shapes, batch, transcript).read();
 }
 
-} // namespace ridgeline::formats::models
+} // namespace ridgeline::importers::models

@@ -6,7 +6,7 @@
 #include <algorithm>
 #include <cmath>
 
-namespace ridgeline::formats::models {
+namespace ridgeline::importers::models {
 namespace {
 
 using Kind = graph::Reduce::Kind;
@@ -251,4 +251,4 @@ TfliteOperators tflite_arithmetic_operators() {
   };
 }
 
-} // namespace ridgeline::formats::models
+} // namespace ridgeline::importers::models

@@ -4,7 +4,7 @@
 
 #include <cmath>
 
-namespace ridgeline::formats::models {
+namespace ridgeline::importers::models {
 
 int plain_form(Builder& builder, Forms& forms) {
   if (forms.plain < 0) {
@@ -127,4 +127,4 @@ int activated(const TfliteCall& call, int x, int field) {
   return map(call.builder, formula, {x}, encoding);
 }
 
-} // namespace ridgeline::formats::models
+} // namespace ridgeline::importers::models

@@ -5,7 +5,7 @@
 #include "core/network/importers/operations/arithmetic.h"
 #include "core/network/importers/tflite/tflite_file.h"
 
-namespace ridgeline::formats::models {
+namespace ridgeline::importers::models {
 
 // -1 for a form that has not been made.
 struct Forms {
@@ -70,4 +70,4 @@ using TfliteOperators = std::map<std::string, std::function<void(TfliteCall&)>>;
 // Applies the activation that the options have at `field`, unless the range of a quantised `x` already does.
 int activated(const TfliteCall& call, int x, int field);
 
-} // namespace ridgeline::formats::models
+} // namespace ridgeline::importers::models

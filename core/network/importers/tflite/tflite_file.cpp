@@ -6,7 +6,7 @@
 #include <algorithm>
 #include <cmath>
 
-namespace ridgeline::formats::models {
+namespace ridgeline::importers::models {
 namespace {
 
 // The numbers of the fields in TFLite's schema. A union takes two: its kind, and then its table.
@@ -202,4 +202,4 @@ TfliteFile parse_tflite(std::string bytes) {
   return file;
 }
 
-} // namespace ridgeline::formats::models
+} // namespace ridgeline::importers::models

@@ -1,10 +1,10 @@
 // A TFLite file's main subgraph as plain values. Every position in it has been checked.
 #pragma once
 
-#include "core/network/importers/tflite/flat_table.h"
 #include "core/network/importers/input_sizes.h"
+#include "core/network/importers/tflite/flat_table.h"
 
-namespace ridgeline::formats::models {
+namespace ridgeline::importers::models {
 
 struct TfliteTensor {
   graph::Value value; // In the file's order of axes.
@@ -30,4 +30,4 @@ struct TfliteFile {
 
 [[nodiscard]] TfliteFile parse_tflite(std::string bytes);
 
-} // namespace ridgeline::formats::models
+} // namespace ridgeline::importers::models

@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-namespace ridgeline::formats::models {
+namespace ridgeline::importers::models {
 namespace {
 
 Integers list_input(const TfliteCall& call, std::size_t position, std::string_view what) {
@@ -154,4 +154,4 @@ TfliteOperators tflite_movement_operators() {
   };
 }
 
-} // namespace ridgeline::formats::models
+} // namespace ridgeline::importers::models

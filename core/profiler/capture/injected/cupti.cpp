@@ -85,10 +85,10 @@ std::optional<Activity> decode(Record record, const char*& name) {
   }
 }
 
-void give_buffer(std::uint8_t** buffer, std::size_t* bytes, std::size_t* most_records) {
+void give_buffer(std::uint8_t** buffer, std::size_t* bytes, std::size_t* max_records) {
   *buffer = static_cast<std::uint8_t*>(std::calloc(buffer_bytes, 1));
   *bytes = *buffer == nullptr ? 0 : buffer_bytes;
-  *most_records = 0;
+  *max_records = 0;
 }
 
 void take_buffer(void* context, std::uint32_t stream, std::uint8_t* buffer, std::size_t /*bytes*/,

@@ -22,7 +22,7 @@ constexpr std::size_t largest_chunk = 1 << 20;
 constexpr std::size_t longest_text = 64 << 10;
 
 // It is never destroyed, since threads may record while the process exits.
-struct Spool {
+struct EventBuffer {
   std::string folder;
   std::string path;
   std::atomic<std::int64_t> bytes = 0;
@@ -37,7 +37,7 @@ struct Spool {
   }
 };
 
-Spool* spool = nullptr;
+EventBuffer* event_buffer = nullptr;
 
 struct Mapping {
   void* start = nullptr;
@@ -69,8 +69,8 @@ Mapping map_file(const std::string& path, int flags, std::int64_t offset, std::s
   return mapping;
 }
 
-bool open_spool() {
-  const char* folder = std::getenv(spool_variable);
+bool open_event_buffer() {
+  const char* folder = std::getenv(event_buffer_variable);
   if (folder == nullptr) {
     return false;
   }
@@ -85,9 +85,9 @@ bool open_spool() {
     return false;
   }
   control = static_cast<Control*>(mapping.start);
-  spool = new Spool{folder};
-  spool->name_file();
-  pthread_key_create(&spool->key, [](void* recorder) { delete static_cast<Recorder*>(recorder); });
+  event_buffer = new EventBuffer{folder};
+  event_buffer->name_file();
+  pthread_key_create(&event_buffer->key, [](void* recorder) { delete static_cast<Recorder*>(recorder); });
   pthread_atfork(nullptr, nullptr, Recorder::start_afresh);
   return true;
 }
@@ -95,13 +95,13 @@ bool open_spool() {
 } // namespace
 
 bool attach() {
-  static const bool attached = open_spool();
+  static const bool attached = open_event_buffer();
   return attached;
 }
 
 Recorder::Recorder()
     : counts_cycles_(control->counts_cycles),
-      header_{.stream = spool->streams++, .thread = static_cast<std::uint32_t>(gettid())} {
+      header_{.stream = event_buffer->streams++, .thread = static_cast<std::uint32_t>(gettid())} {
   std::array<char, 17> name{};
   prctl(PR_GET_NAME, name.data());
   add({Type::thread_name, passing_slot(name.data()), 1, header_.thread});
@@ -115,12 +115,12 @@ Recorder::~Recorder() {
 
 Recorder& Recorder::make() {
   own = new Recorder;
-  pthread_setspecific(spool->key, own);
+  pthread_setspecific(event_buffer->key, own);
   return *own;
 }
 
 void Recorder::start_afresh() {
-  spool->name_file();
+  event_buffer->name_file();
   if (own == nullptr) {
     return;
   }
@@ -164,7 +164,7 @@ bool Recorder::take_chunk(std::size_t words) {
   header_.bytes = std::max(needed, std::min<std::size_t>(4 * std::size_t{header_.bytes}, largest_chunk));
   if (error_ == 0) {
     const Mapping mapping =
-        map_file(spool->path, O_CREAT, spool->bytes.fetch_add(header_.bytes), header_.bytes);
+        map_file(event_buffer->path, O_CREAT, event_buffer->bytes.fetch_add(header_.bytes), header_.bytes);
     chunk_ = mapping.start;
     error_ = mapping.error;
   }

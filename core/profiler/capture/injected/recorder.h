@@ -1,5 +1,5 @@
-// One thread's side of the spool. Its quick path is here, so that a push and a pop are a few instructions
-// each.
+// One thread's side of the event buffer. Its quick path is here, so that a push and a pop are a few
+// instructions each.
 #pragma once
 
 #include "core/profiler/capture/event_buffer.h"
@@ -11,7 +11,7 @@
 
 namespace ridgeline::capture {
 
-// Maps the spool's control page, once. False if this process is not being profiled.
+// Maps the event buffer's control page, once. False if this process is not being profiled.
 [[nodiscard]] bool attach();
 
 extern Control* control;

@@ -6,7 +6,7 @@
 
 #include <fmt/core.h>
 
-namespace ridgeline::formats {
+namespace ridgeline::importers {
 namespace {
 
 using namespace trace;
@@ -274,4 +274,4 @@ void ChromeEvents::finish() {
   }
 }
 
-} // namespace ridgeline::formats
+} // namespace ridgeline::importers

@@ -5,7 +5,7 @@
 
 #include <unordered_map>
 
-namespace ridgeline::formats {
+namespace ridgeline::importers {
 
 // Each member is its value as it is written, or empty.
 struct ChromeEvent {
@@ -55,4 +55,4 @@ private:
   std::string room_;
 };
 
-} // namespace ridgeline::formats
+} // namespace ridgeline::importers

@@ -9,7 +9,7 @@
 #include <fmt/core.h>
 #include <zlib.h>
 
-namespace ridgeline::formats {
+namespace ridgeline::importers {
 namespace {
 
 using trace::LooseJson;
@@ -244,4 +244,4 @@ trace::Trace read_chrome(const std::filesystem::path& path, const Progress& prog
   return Reader(path, progress).read();
 }
 
-} // namespace ridgeline::formats
+} // namespace ridgeline::importers

@@ -7,13 +7,13 @@
 
 #include <map>
 
-namespace ridgeline::formats {
+namespace ridgeline::importers {
 namespace {
 
 using namespace trace;
 
 // Streams get threads from this number on.
-constexpr std::int64_t first_invented = 1'000'000'000;
+constexpr std::int64_t first_written_id = 1'000'000'000;
 constexpr std::size_t buffered_bytes = 64 << 10;
 
 std::string microseconds(std::int64_t time_ns) {
@@ -73,10 +73,10 @@ private:
   // Viewers want ids of 32 bits, and no two processes may share one.
   std::int64_t process_id(std::uint32_t place) {
     const Process& process = trace_.processes[place];
-    const auto [found, is_new] =
-        process_ids_.try_emplace(place, process.source == 0 && process.id >= 0 && process.id < first_invented
-                                            ? process.id
-                                            : first_invented + place);
+    const auto [found, is_new] = process_ids_.try_emplace(place, process.source == 0 && process.id >= 0 &&
+                                                                         process.id < first_written_id
+                                                                     ? process.id
+                                                                     : first_written_id + place);
     if (is_new && !process.name.empty()) {
       name("process_name", {found->second, 0}, process.name);
     }
@@ -89,7 +89,7 @@ private:
         thread_ids_.try_emplace({track.process, track.id, on_gpu ? track.role : Role::thread, track.device});
     if (is_new) {
       found->second = {process_id(track.process),
-                       !on_gpu && track.id >= 0 && track.id < first_invented ? track.id : invented_++};
+                       !on_gpu && track.id >= 0 && track.id < first_written_id ? track.id : invented_++};
       name("thread_name", found->second,
            on_gpu ? fmt::format("GPU {} {}", track.device, track.name) : track.name);
     }
@@ -182,7 +182,7 @@ private:
   std::vector<Thread> threads_; // Of each track.
   std::map<std::uint32_t, std::int64_t> process_ids_;
   std::map<std::tuple<std::uint32_t, std::int64_t, Role, std::int32_t>, Thread> thread_ids_;
-  std::int64_t invented_ = first_invented;
+  std::int64_t invented_ = first_written_id;
   std::int64_t async_ids_ = 1;
   std::optional<std::uint32_t> first_scope_;
   std::map<std::pair<std::uint32_t, std::uint32_t>, std::uint32_t> renumbered_;
@@ -196,4 +196,4 @@ void write_chrome(const Trace& trace, const std::filesystem::path& path, const O
   outputs.commit();
 }
 
-} // namespace ridgeline::formats
+} // namespace ridgeline::importers

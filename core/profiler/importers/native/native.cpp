@@ -22,7 +22,7 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Warning, text, count)
 
 } // namespace ridgeline::trace
 
-namespace ridgeline::formats {
+namespace ridgeline::importers {
 namespace {
 
 using namespace trace;
@@ -171,4 +171,4 @@ Trace read_native(const std::filesystem::path& path) {
   }
 }
 
-} // namespace ridgeline::formats
+} // namespace ridgeline::importers

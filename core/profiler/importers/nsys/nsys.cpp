@@ -11,7 +11,7 @@
 
 #include <unordered_map>
 
-namespace ridgeline::formats {
+namespace ridgeline::importers {
 namespace {
 
 using namespace trace;
@@ -260,4 +260,4 @@ Trace read_nsys(const std::filesystem::path& path, const Progress& progress) {
   return Reader(path, progress).read();
 }
 
-} // namespace ridgeline::formats
+} // namespace ridgeline::importers

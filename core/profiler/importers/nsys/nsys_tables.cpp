@@ -8,7 +8,7 @@
 
 #include <algorithm>
 
-namespace ridgeline::formats {
+namespace ridgeline::importers {
 namespace {
 
 using Statement = std::unique_ptr<sqlite3_stmt, int (*)(sqlite3_stmt*)>;
@@ -93,4 +93,4 @@ std::string NsysTables::for_each(const std::string& table, const std::vector<std
   return result == SQLITE_DONE ? "" : sqlite3_errmsg(database_.get());
 }
 
-} // namespace ridgeline::formats
+} // namespace ridgeline::importers

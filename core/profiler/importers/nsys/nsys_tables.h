@@ -10,7 +10,7 @@
 struct sqlite3;
 struct sqlite3_stmt;
 
-namespace ridgeline::formats {
+namespace ridgeline::importers {
 
 class NsysRow {
 public:
@@ -45,4 +45,4 @@ private:
   std::unique_ptr<sqlite3, int (*)(sqlite3*)> database_;
 };
 
-} // namespace ridgeline::formats
+} // namespace ridgeline::importers

@@ -1,9 +1,9 @@
 // The Matrix Market exchange format: a banner, comments, the sizes, and then a line for each entry.
-#include "core/base/files/byte_stream.h"
 #include "core/base/error.h"
+#include "core/base/files/byte_stream.h"
 #include "core/base/text.h"
-#include "core/task/operators/sparse/sparse_file.h"
 #include "core/compiler/tensor/parser.h"
+#include "core/task/operators/sparse/sparse_file.h"
 
 #include <fmt/core.h>
 
@@ -14,11 +14,11 @@ namespace {
 
 using Words = std::vector<std::string>;
 
-constexpr std::size_t most_line_bytes = 1 << 16;
+constexpr std::size_t max_line_bytes = 1 << 16;
 
-class Reader {
+class MatrixMarketReader {
 public:
-  explicit Reader(const std::filesystem::path& path) : stream_(path) {}
+  explicit MatrixMarketReader(const std::filesystem::path& path) : stream_(path) {}
 
   SparseFile read() {
     read_banner();
@@ -28,7 +28,7 @@ public:
     }
     SparseFile file{.rows = number(sizes[0], "the count of rows", 1, tensor::max_extent),
                     .columns = number(sizes[1], "the count of columns", 1, tensor::max_extent)};
-    const std::int64_t count = number(sizes[2], "the count of entries", 0, most_sparse_entries);
+    const std::int64_t count = number(sizes[2], "the count of entries", 0, max_sparse_entries);
     if (is_mirrored_ && file.rows != file.columns) {
       fail("a matrix with a symmetry must be square");
     }
@@ -78,7 +78,7 @@ private:
         }
         break;
       }
-      if (text.size() < most_line_bytes) {
+      if (text.size() < max_line_bytes) {
         text += static_cast<char>(c == '\t' ? ' ' : c >= 'A' && c <= 'Z' ? c - 'A' + 'a' : c);
       }
     }
@@ -136,7 +136,7 @@ private:
 } // namespace
 
 SparseFile read_matrix_market(const std::filesystem::path& path) {
-  return Reader(path).read();
+  return MatrixMarketReader(path).read();
 }
 
 } // namespace ridgeline

@@ -1,10 +1,10 @@
 // What scipy.sparse.save_npz writes: a zip file of .npy arrays, whose names depend on the matrix's format.
 #include "core/base/error.h"
 #include "core/base/files/file.h"
+#include "core/compiler/tensor/parser.h"
 #include "core/task/npy.h"
 #include "core/task/operators/sparse/sparse_file.h"
 #include "core/task/operators/sparse/zip.h"
-#include "core/compiler/tensor/parser.h"
 
 #include <fmt/core.h>
 
@@ -15,11 +15,12 @@ namespace {
 
 using Numbers = std::vector<std::int64_t>;
 
-constexpr std::int64_t most_header_bytes = 1 << 16;
+constexpr std::int64_t max_header_bytes = 1 << 16;
 
-class Reader {
+class NpzReader {
 public:
-  explicit Reader(const std::filesystem::path& path) : name_(path.string()), zip_(name_, read_file(path)) {}
+  explicit NpzReader(const std::filesystem::path& path)
+      : name_(path.string()), zip_(name_, read_file(path)) {}
 
   SparseFile read() {
     const std::string format = read_format();
@@ -48,7 +49,7 @@ private:
     if (!zip_.has(array + ".npy")) {
       fail(fmt::format("has no array '{}'; scipy.sparse.save_npz writes the file that is wanted", array));
     }
-    return read_npy_header(zip_.unpack(array + ".npy", most_header_bytes),
+    return read_npy_header(zip_.unpack(array + ".npy", max_header_bytes),
                            fmt::format("{}: {}", name_, array));
   }
 
@@ -57,8 +58,8 @@ private:
     if (!found.type || *to_string(*found.type) == 'f' || found.is_fortran) {
       fail(fmt::format("must have little-endian whole numbers, in C order, in '{}'", array));
     }
-    if (found.count > 2 * most_sparse_entries) {
-      fail(fmt::format("has more than {} entries", most_sparse_entries));
+    if (found.count > 2 * max_sparse_entries) {
+      fail(fmt::format("has more than {} entries", max_sparse_entries));
     }
     const std::int64_t size = size_of(*found.type);
     const std::string bytes = zip_.unpack(array + ".npy", found.bytes + found.count * size);
@@ -137,7 +138,7 @@ private:
 } // namespace
 
 SparseFile read_scipy_npz(const std::filesystem::path& path) {
-  return Reader(path).read();
+  return NpzReader(path).read();
 }
 
 } // namespace ridgeline

@@ -8,7 +8,7 @@
 
 namespace ridgeline {
 
-inline constexpr std::int64_t most_sparse_entries = 1 << 26;
+inline constexpr std::int64_t max_sparse_entries = 1 << 26;
 
 struct SparseFile {
   std::int64_t rows = 0;

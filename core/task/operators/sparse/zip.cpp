@@ -81,7 +81,7 @@ std::uint64_t Zip::read_entry(std::uint64_t at) {
   return fields_end + number(at + 32, 2);
 }
 
-std::string Zip::unpack(const std::string& member, std::uint64_t most_bytes) const {
+std::string Zip::unpack(const std::string& member, std::uint64_t max_bytes) const {
   const Member& found = members_.at(member);
   if (found.method != stored && found.method != deflated) {
     fail(fmt::format("packs {} by method {}; only deflate can be read", member, found.method));
@@ -90,7 +90,7 @@ std::string Zip::unpack(const std::string& member, std::uint64_t most_bytes) con
   bool is_sound = number(at, 4) == header_mark;
   const std::string_view packed =
       stretch(at + 30 + number(at + 26, 2) + number(at + 28, 2), found.packed_bytes);
-  std::string result(std::min({found.bytes, most_bytes, too_wide}), '\0');
+  std::string result(std::min({found.bytes, max_bytes, too_wide}), '\0');
   is_sound = is_sound && (found.method == stored ? packed.copy(result.data(), result.size()) == result.size()
                                                  : inflate_into(packed, result));
   if (!is_sound || (result.size() == found.bytes &&

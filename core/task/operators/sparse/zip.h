@@ -13,8 +13,8 @@ public:
   Zip(std::string name, std::string bytes);
 
   [[nodiscard]] bool has(const std::string& member) const { return members_.contains(member); }
-  // No more than its first `most_bytes`.
-  [[nodiscard]] std::string unpack(const std::string& member, std::uint64_t most_bytes) const;
+  // No more than its first `max_bytes`.
+  [[nodiscard]] std::string unpack(const std::string& member, std::uint64_t max_bytes) const;
 
 private:
   struct Member {

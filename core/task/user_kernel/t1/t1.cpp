@@ -87,7 +87,7 @@ Config read_usual(const T1File& file, const Space& space) {
   return nearest_valid(space, wanted);
 }
 
-void read_source_and_flags(const T1File& file, const Json& specification, Kernel& kernel) {
+void read_source_and_flags(const T1File& file, const Json& specification, SourceKernel& kernel) {
   const std::string language = file.choice(specification, "Language", {"CUDA", "OpenCL", "C", "C++"});
   kernel.language = language == "CUDA"     ? Language::cuda
                     : language == "OpenCL" ? Language::opencl
@@ -114,7 +114,7 @@ void read_source_and_flags(const T1File& file, const Json& specification, Kernel
 
 // With a "ProblemSize" the file is Kernel Tuner's, whose kernels count on a few macros. Gives the sizes.
 std::vector<std::int64_t> read_problem_size(const T1File& file, const Json& given, Overrides& overrides,
-                                            Kernel& kernel) {
+                                            SourceKernel& kernel) {
   std::vector<Datum> sizes;
   for (const Json& size : given.kind == Kind::list ? given.items : std::vector{given}) {
     sizes.push_back(file.formula(size, {}).value());
@@ -207,10 +207,10 @@ Space read_t1_space(const std::filesystem::path& path) {
   return read_space(T1File(path));
 }
 
-Kernel read_t1_kernel(const std::filesystem::path& path, Overrides overrides, const Root& root) {
+SourceKernel read_t1_kernel(const std::filesystem::path& path, Overrides overrides, const Root& root) {
   const T1File file(path, root);
   const std::string description = read_file(path);
-  Kernel kernel{
+  SourceKernel kernel{
       .space = read_space(file), .sources = {SourceFile::whole(path, description)}, .restored = root};
   kernel.usual = read_usual(file, kernel.space);
   const Json& specification = file.member(file.whole(), "KernelSpecification", Kind::object);

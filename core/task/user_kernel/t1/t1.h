@@ -10,7 +10,7 @@ namespace ridgeline {
 
 // Both throw InputError, with the file and the line. The first needs no kernel.
 [[nodiscard]] Space read_t1_space(const std::filesystem::path& path);
-[[nodiscard]] Kernel read_t1_kernel(const std::filesystem::path& path, Overrides overrides,
-                                    const Root& root = nullptr);
+[[nodiscard]] SourceKernel read_t1_kernel(const std::filesystem::path& path, Overrides overrides,
+                                          const Root& root = nullptr);
 
 } // namespace ridgeline

@@ -35,7 +35,7 @@ VectorType read_type(const T1File& file, const Json& argument) {
   return types.at(file.choice(argument, "Type", names));
 }
 
-void read_fill(const T1File& file, const Json& argument, Kernel& kernel, Buffer& buffer) {
+void read_fill(const T1File& file, const Json& argument, SourceKernel& kernel, Buffer& buffer) {
   const Json& value = argument["FillValue"];
   const bool given = value.kind != Kind::null;
   const std::string kind =
@@ -58,8 +58,8 @@ void read_fill(const T1File& file, const Json& argument, Kernel& kernel, Buffer&
   }
 }
 
-void read_buffer(const T1File& file, const Json& argument, const Scope& scope, Kernel& kernel, Buffer buffer,
-                 std::int64_t lanes) {
+void read_buffer(const T1File& file, const Json& argument, const Scope& scope, SourceKernel& kernel,
+                 Buffer buffer, std::int64_t lanes) {
   if (argument["Size"].kind != Kind::null || argument["FillType"].text != "BinaryRaw") {
     const bool single = buffer.role == Buffer::Role::constant && argument["Size"].kind == Kind::null;
     const Formula size = single ? Formula("1", {}, {}) : file.formula(argument, "Size", scope);
@@ -69,12 +69,12 @@ void read_buffer(const T1File& file, const Json& argument, const Scope& scope, K
   if (buffer.role == Buffer::Role::constant) {
     check_name(buffer.name, file.place(argument["Name"].kind == Kind::text ? argument["Name"] : argument));
   }
-  kernel.harness.buffers.push_back(std::move(buffer));
+  kernel.test_data.buffers.push_back(std::move(buffer));
 }
 
-void read_reference(const T1File& file, const Json& reference, Kernel& kernel) {
+void read_reference(const T1File& file, const Json& reference, SourceKernel& kernel) {
   const Json& name = file.member(reference, "TargetName", Kind::text);
-  std::vector<Buffer>& buffers = kernel.harness.buffers;
+  std::vector<Buffer>& buffers = kernel.test_data.buffers;
   const auto target = std::ranges::find(buffers, name.text, &Buffer::name);
   if (target == buffers.end() || target->role != Buffer::Role::output) {
     file.fail(name, fmt::format("'{}' is not the name of an argument that the kernel writes", name.text));
@@ -93,7 +93,7 @@ void read_reference(const T1File& file, const Json& reference, Kernel& kernel) {
       file.fail(threshold, "a tolerance cannot be below 0");
     }
     const bool relative = reference["ValidationMethod"].text == "SideBySideRelativeComparison";
-    Tolerance& tolerance = kernel.harness.tolerance;
+    Tolerance& tolerance = kernel.test_data.tolerance;
     tolerance.relative = std::max(tolerance.relative.value_or(0), relative ? threshold.real : 0);
     tolerance.absolute = std::max(tolerance.absolute.value_or(0), relative ? 0 : threshold.real);
   }
@@ -102,7 +102,7 @@ void read_reference(const T1File& file, const Json& reference, Kernel& kernel) {
 } // namespace
 
 std::function<std::int64_t(const Config&)> read_t1_arguments(const T1File& file, const Scope& scope,
-                                                             Kernel& kernel) {
+                                                             SourceKernel& kernel) {
   const Json& specification = file.whole()["KernelSpecification"];
   const bool cuda = kernel.language == Language::cuda;
   std::function<std::int64_t(const Config&)> local_bytes;
@@ -114,7 +114,7 @@ std::function<std::int64_t(const Config&)> read_t1_arguments(const T1File& file,
     Parameter parameter{.name = argument["Name"].text.empty()
                                     ? fmt::format("argument_{}", kernel.parameters.size() + 1)
                                     : argument["Name"].text,
-                        .buffer = static_cast<int>(kernel.harness.buffers.size()),
+                        .buffer = static_cast<int>(kernel.test_data.buffers.size()),
                         .type = type};
     Buffer buffer{.name = parameter.name, .type = type};
     if (memory == "Scalar") {

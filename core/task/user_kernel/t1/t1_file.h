@@ -39,6 +39,6 @@ private:
 // Reads "Arguments" and "ReferenceArguments" into the kernel. Gives the bytes of a Local argument, if there
 // is one.
 [[nodiscard]] std::function<std::int64_t(const Config&)>
-read_t1_arguments(const T1File& file, const Scope& scope, Kernel& kernel);
+read_t1_arguments(const T1File& file, const Scope& scope, SourceKernel& kernel);
 
 } // namespace ridgeline

@@ -17,7 +17,7 @@
 namespace ridgeline::search {
 namespace {
 
-constexpr std::size_t most_exact_rows = 2000; // Above this, histograms are the quicker way to find splits.
+constexpr std::size_t max_exact_rows = 2000; // Above this, histograms are the quicker way to find splits.
 
 // Under OMP_PROC_BIND, XGBoost's OpenMP pins the thread that loads it, and every worker that thread starts
 // would inherit one core. So a thread of its own loads it.
@@ -178,7 +178,7 @@ Forest fit_forest(const Examples& examples, const Boosting& boosting) {
     set("nthread", 1);
     set("verbosity", 0);
     set("objective", ranks ? "rank:pairwise" : "reg:squarederror");
-    set("tree_method", examples.rows.size() > most_exact_rows ? "hist" : "exact");
+    set("tree_method", examples.rows.size() > max_exact_rows ? "hist" : "exact");
     set("max_depth", boosting.depth);
     set("eta", boosting.learning_rate);
     set("colsample_bytree", boosting.column_share);

@@ -16,7 +16,7 @@ namespace ridgeline::search {
 namespace {
 
 constexpr std::size_t picks = 8;
-constexpr double most_listed = 20'000; // A space up to this size is scored whole.
+constexpr double max_listed = 20'000; // A space up to this size is scored whole.
 constexpr std::size_t chains = 32;
 constexpr std::size_t chain_steps = 250;
 
@@ -52,10 +52,12 @@ void apply_model(const CostModel& model, const Space& space, Prior& prior) {
                       forest = std::make_shared<const Forest>(model.forest)](const Config& config) {
     return forest->predict(features.of(config));
   };
-  Climb order{
-      .score = speed, .wanted = [](const Config&) { return true; }, .origins = prior.starts, .count = picks};
+  Climb order{.score = speed,
+              .wanted = [](const Config&) { return true; },
+              .origins = prior.seed_configs,
+              .count = picks};
   Random random(1);
-  if (const SpaceSize size = space.size(); size.exact && size.count <= most_listed) {
+  if (const SpaceSize size = space.size(); size.exact && size.count <= max_listed) {
     for (auto config = space.next(std::nullopt); config; config = space.next(config)) {
       order.origins.push_back(*config);
     }
@@ -67,13 +69,13 @@ void apply_model(const CostModel& model, const Space& space, Prior& prior) {
       }
     }
   }
-  std::vector<Config> starts = climb(space, order, random);
-  for (const Config& start : prior.starts) {
-    if (std::ranges::count(starts, start) == 0) {
-      starts.push_back(start);
+  std::vector<Config> seed_configs = climb(space, order, random);
+  for (const Config& start : prior.seed_configs) {
+    if (std::ranges::count(seed_configs, start) == 0) {
+      seed_configs.push_back(start);
     }
   }
-  prior.starts = std::move(starts);
+  prior.seed_configs = std::move(seed_configs);
   prior.foreign = !knows_device(prior);
   prior.estimate_s = [speed](const Config& config) { return time_of(speed(config)); };
 }

@@ -3,8 +3,8 @@
 // model.
 #pragma once
 
-#include "core/tuner/search/models/forest.h"
 #include "core/space/space.h"
+#include "core/tuner/search/models/forest.h"
 
 namespace ridgeline::search {
 
@@ -25,8 +25,8 @@ struct CostModel {
 [[nodiscard]] FeatureSet bind_features(const std::vector<CostModel::Input>& inputs,
                                        const std::vector<Knob>& knobs, const Prior& prior);
 
-// Makes the model the prior's estimate, and puts its picks before the prior's starts. The first is the same
-// whatever the seed. Throws as `bind_features` does.
+// Makes the model the prior's estimate, and puts its picks before the prior's seed configs. The first is the
+// same whatever the seed. Throws as `bind_features` does.
 void apply_model(const CostModel& model, const Space& space, Prior& prior);
 
 } // namespace ridgeline::search

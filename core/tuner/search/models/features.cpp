@@ -36,14 +36,14 @@ std::vector<float> log_scale(const std::vector<double>& numbers) {
   return scale;
 }
 
-float is_power_of_two(double number) {
+float power_of_two_feature(double number) {
   int exponent = 0;
   return number == 0 || std::frexp(number, &exponent) == 0.5 ? 1 : 0;
 }
 
 // Warps, vectors and cache lines come in powers of two. Small counts, such as a tile of 3, care less.
 float oddness_of(double number) {
-  return is_power_of_two(number) > 0 || number != std::round(number) ? 0 : number > 8 ? 1 : 0.4F;
+  return power_of_two_feature(number) > 0 || number != std::round(number) ? 0 : number > 8 ? 1 : 0.4F;
 }
 
 } // namespace
@@ -71,7 +71,7 @@ Features::Features(const Space& space, const Prior& prior) : prior_(prior) {
     }
     columns_.push_back({knob, log_scale(numbers)});
     leanings_.push_back(size_leaning);
-    std::ranges::transform(numbers, column.begin(), is_power_of_two);
+    std::ranges::transform(numbers, column.begin(), power_of_two_feature);
     if (std::ranges::min(column) != std::ranges::max(column)) {
       columns_.push_back({knob, column});
       leanings_.push_back(0);

@@ -18,10 +18,10 @@ using Eigen::VectorXd;
 // to be 5% faster, give or take 4%. An odd number costs 1.5 times the scores' spread, give or take 1.
 const Eigen::Vector2f trend_slopes(0.5F, -1.5F);
 const Eigen::Vector2f trend_variances(0.16F, 0.9F);
-constexpr double least_spread = 0.01;
+constexpr double min_spread = 0.01;
 // As a share of the scores' variance. The floor keeps the factorisation stable in single precision.
 constexpr double usual_noise = 0.03;
-constexpr double least_noise = 2e-3;
+constexpr double min_noise = 2e-3;
 // Of the log-normal prior on each parameter.
 constexpr double prior_deviation = 0.8;
 
@@ -39,7 +39,7 @@ struct GaussianProcess::Impl {
   }
 
   [[nodiscard]] double amplitude() const { return std::exp(logs[count]); }
-  [[nodiscard]] double noise() const { return std::exp(logs[count + 1]) + least_noise; }
+  [[nodiscard]] double noise() const { return std::exp(logs[count + 1]) + min_noise; }
   [[nodiscard]] Eigen::Vector2f trend_of(const Point& point) const {
     return {static_cast<float>(std::clamp(point.guess - centre_guess, -2.0, 2.0) / spread), point.oddness};
   }
@@ -95,7 +95,7 @@ struct GaussianProcess::Impl {
       }
       const double diagonal = 0.5 * (alpha[j] * alpha[j] - pull(j, j));
       slope[count] += terms.sum() + diagonal * amplitude();
-      slope[count + 1] += diagonal * (noise() - least_noise);
+      slope[count + 1] += diagonal * (noise() - min_noise);
     }
     slope -= (logs - usual) / (prior_deviation * prior_deviation);
     if (!slope.allFinite()) {
@@ -140,7 +140,7 @@ void GaussianProcess::fit(const std::vector<const Point*>& points, const std::ve
   given.maxCoeff(&top);
   model.centre = given.mean();
   model.centre_guess = points[top]->guess;
-  model.spread = std::max(least_spread, std::sqrt((given - model.centre).square().mean()));
+  model.spread = std::max(min_spread, std::sqrt((given - model.centre).square().mean()));
   model.known.resize(rows, model.count);
   model.trends.resize(rows, 2);
   for (Index i = 0; i < rows; ++i) {

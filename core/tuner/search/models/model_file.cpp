@@ -8,14 +8,12 @@
 #include <algorithm>
 #include <cmath>
 
-namespace ridgeline::formats {
+namespace ridgeline::search {
 namespace {
-
-using search::Forest;
 
 constexpr const char* format_name = "ridgeline-model";
 constexpr int format_version = 1;
-constexpr std::int64_t most_model_bytes = 256 << 20;
+constexpr std::int64_t max_model_bytes = 256 << 20;
 
 std::string quoted_list(const std::vector<std::string>& texts) {
   std::vector<std::string> items;
@@ -62,7 +60,7 @@ std::optional<Forest::Tree> read_tree(const Json& list, std::size_t columns) {
 
 } // namespace
 
-std::string model_text(const search::CostModel& model) {
+std::string model_text(const CostModel& model) {
   std::vector<std::string> inputs;
   for (const auto& [set, columns] : model.inputs) {
     inputs.push_back(fmt::format(R"({{"set":{},"columns":[{}]}})", quoted_list({set}), quoted_list(columns)));
@@ -83,8 +81,8 @@ std::string model_text(const search::CostModel& model) {
                      quoted_list(model.tasks), join(inputs, ",\n"), model.forest.base, join(trees, ",\n"));
 }
 
-search::CostModel read_model(const std::filesystem::path& path) {
-  JsonReader reader(path, most_model_bytes);
+CostModel read_model(const std::filesystem::path& path) {
+  JsonReader reader(path, max_model_bytes);
   const auto refuse = [&](std::string_view cause) {
     return InputError(fmt::format("{} {}", path.string(), cause));
   };
@@ -103,7 +101,7 @@ search::CostModel read_model(const std::filesystem::path& path) {
     throw refuse(fmt::format("is a model of format {}, and this release reads format {}; train it again",
                              file["format_version"].real, format_version));
   }
-  search::CostModel model{
+  CostModel model{
       .loss = file["loss"].text, .tasks = texts_of(file["tasks"]), .trials = file["trials"].integer};
   std::size_t columns = 0;
   for (const Json& input : file["features"].items) {
@@ -128,4 +126,4 @@ search::CostModel read_model(const std::filesystem::path& path) {
   return model;
 }
 
-} // namespace ridgeline::formats
+} // namespace ridgeline::search

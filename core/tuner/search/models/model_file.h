@@ -5,10 +5,10 @@
 
 #include <filesystem>
 
-namespace ridgeline::formats {
+namespace ridgeline::search {
 
-[[nodiscard]] std::string model_text(const search::CostModel& model);
+[[nodiscard]] std::string model_text(const CostModel& model);
 // Every node of what it gives is safe to walk. Throws InputError, naming the file and the fault.
-[[nodiscard]] search::CostModel read_model(const std::filesystem::path& path);
+[[nodiscard]] CostModel read_model(const std::filesystem::path& path);
 
-} // namespace ridgeline::formats
+} // namespace ridgeline::search

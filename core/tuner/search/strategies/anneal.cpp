@@ -10,7 +10,7 @@ namespace ridgeline::search {
 namespace {
 
 constexpr int steps_per_reach = 40; // Steps over known ground before one more knob is changed at a time.
-constexpr int most_reach = 4;
+constexpr int max_reach = 4;
 
 class Annealing final : public Stepwise {
 public:
@@ -24,7 +24,7 @@ private:
     if (free_.empty() || here_.speed == 0 || untried_.removed() < opens_until_) {
       return std::nullopt;
     }
-    for (int step = 0; step < most_reach * steps_per_reach; ++step) {
+    for (int step = 0; step < max_reach * steps_per_reach; ++step) {
       std::optional<Config> config = here_.config;
       for (int change = 0; config && change <= step / steps_per_reach; ++change) {
         config = turn(space_, std::move(*config), free_[random_() % free_.size()], random_);

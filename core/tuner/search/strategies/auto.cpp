@@ -1,7 +1,7 @@
 #include "core/tuner/search/strategies/auto.h"
 
-#include "core/tuner/search/models/gaussian_process.h"
 #include "core/tuner/search/history.h"
+#include "core/tuner/search/models/gaussian_process.h"
 #include "core/tuner/search/untried.h"
 #include "core/tuner/search/variation.h"
 
@@ -12,13 +12,13 @@
 namespace ridgeline::search {
 namespace {
 
-constexpr std::size_t opening_trials = 10;      // Before the model is used, with no starts.
-constexpr std::size_t least_opening_trials = 4; // With starts.
-constexpr int opening_draws = 32;               // An opening trial is the best of this many.
+constexpr std::size_t opening_trials = 10;    // Before the model is used, with no starts.
+constexpr std::size_t min_opening_trials = 4; // With starts.
+constexpr int opening_draws = 32;             // An opening trial is the best of this many.
 constexpr std::size_t trusting_trials = 24;
 // These four set a proposal's cost.
-constexpr std::size_t most_modelled = 128;
-constexpr std::size_t most_pending = 32;
+constexpr std::size_t max_modelled = 128;
+constexpr std::size_t max_pending = 32;
 constexpr std::size_t kept_candidates = 96;
 constexpr int new_candidates = 128;
 // A config whose guess is this far under the best config's, twice its time, is measured only as a last
@@ -60,7 +60,7 @@ struct Candidate {
 struct Standings {
   std::vector<const Config*> ranked; // By smoothed score, so that one lucky time does not lead the search.
   double best_score = 0;
-  double least_guess = 0;
+  double min_guess = 0;
 };
 
 class AutoSearch final : public Strategy {
@@ -78,7 +78,7 @@ public:
       }
       untried_.remove(*config);
       pending_.push_back(*config);
-      if (pending_.size() > most_pending) {
+      if (pending_.size() > max_pending) {
         pending_.erase(pending_.begin());
       }
       configs.push_back(std::move(*config));
@@ -94,12 +94,12 @@ public:
 
 private:
   std::optional<Config> choose() {
-    while (next_start_ < prior_.starts.size()) {
-      if (const Config& start = prior_.starts[next_start_++]; untried_.contains(start)) {
+    while (next_start_ < prior_.seed_configs.size()) {
+      if (const Config& start = prior_.seed_configs[next_start_++]; untried_.contains(start)) {
         return start;
       }
     }
-    const std::size_t opening = prior_.starts.empty() ? opening_trials : least_opening_trials;
+    const std::size_t opening = prior_.seed_configs.empty() ? opening_trials : min_opening_trials;
     if (untried_.removed() < opening || history_.ok() == 0) {
       return best_guess();
     }
@@ -140,7 +140,7 @@ private:
         }
       }
     }
-    if (best && openings_.size() < most_pending) {
+    if (best && openings_.size() < max_pending) {
       openings_.push_back(best->point);
     }
     return best ? std::optional(best->config) : std::nullopt;
@@ -150,7 +150,7 @@ private:
   int learning_steps() {
     const std::size_t size = history_.size();
     const bool outgrown = size > learnt_size_ + learnt_size_ / 2;
-    if (!outgrown && size < learnt_size_ + (size > 2 * most_modelled ? 3 : 1)) {
+    if (!outgrown && size < learnt_size_ + (size > 2 * max_modelled ? 3 : 1)) {
       return 0;
     }
     learnt_size_ = size;
@@ -158,7 +158,7 @@ private:
   }
 
   Standings fit() {
-    History::Sample sample = history_.sample(most_modelled, temper_.modelled_share);
+    History::Sample sample = history_.sample(max_modelled, temper_.modelled_share);
     if (const double top = sample.scores.front(); temper_.sharpness > 0) {
       for (double& score : sample.scores) {
         score = std::expm1(temper_.sharpness * (score - top)) / temper_.sharpness;
@@ -181,7 +181,7 @@ private:
     std::iota(order.begin(), order.end(), 0);
     std::ranges::stable_sort(order, std::greater(), [&](std::size_t i) { return smoothed[i]; });
     Standings standings{.best_score = smoothed[order.front()],
-                        .least_guess =
+                        .min_guess =
                             knows_device(prior_) ? points[order.front()].guess - hopeless_gap : -HUGE_VAL};
     for (const std::size_t i : order) {
       standings.ranked.push_back(sample.configs[i]);
@@ -192,7 +192,7 @@ private:
   // Drops what is tried or hopeless, and puts the most promising first.
   void rank(std::vector<Candidate>& candidates, const Standings& standings) const {
     std::erase_if(candidates, [&](const Candidate& candidate) {
-      return candidate.point.guess < standings.least_guess || !untried_.contains(candidate.config);
+      return candidate.point.guess < standings.min_guess || !untried_.contains(candidate.config);
     });
     std::vector<const Point*> points;
     points.reserve(candidates.size());
@@ -227,7 +227,7 @@ private:
       pooled.insert(candidate.config);
     }
     // A small model predicts quickly, and short studies need each pick to count.
-    const int rounds = history_.size() < most_modelled / 2 ? 2 : 1;
+    const int rounds = history_.size() < max_modelled / 2 ? 2 : 1;
     for (int round = 0; round < rounds; ++round) {
       const std::size_t ranked = pool_.size();
       for (int attempt = 0; attempt < new_candidates; ++attempt) {

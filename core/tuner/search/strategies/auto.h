@@ -1,5 +1,5 @@
-// The default strategy. It measures the prior's starts, and from then on the config near the best ones from
-// which a model of all results expects the most improvement. docs/search.md gives the reasons.
+// The default strategy. It measures the prior's seed configs, and from then on the config near the best ones
+// from which a model of all results expects the most improvement. docs/search.md gives the reasons.
 #pragma once
 
 #include "core/tuner/search/strategy.h"

@@ -7,7 +7,7 @@
 namespace ridgeline::search {
 namespace {
 
-constexpr int most_attempts = 24;
+constexpr int max_attempts = 24;
 constexpr int attempts_per_mutation = 6; // A child that is not new mutates, and more so as attempts go by.
 
 } // namespace
@@ -20,7 +20,7 @@ Genetic::Genetic(const Space& space, const Prior& prior, std::uint64_t seed, con
       crossover_(std::move(crossover)) {}
 
 std::optional<Config> Genetic::choose() {
-  for (int attempt = 0; attempt < most_attempts && !parents_.empty() && !free_.empty(); ++attempt) {
+  for (int attempt = 0; attempt < max_attempts && !parents_.empty() && !free_.empty(); ++attempt) {
     const Scored& first = pick_parent();
     std::optional<Config> child = space_.repair(cross(first, pick_parent()));
     if (child && (!untried_.contains(*child) || uniform(random_) < mutation_)) {

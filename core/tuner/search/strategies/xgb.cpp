@@ -12,7 +12,7 @@
 namespace ridgeline::search {
 namespace {
 
-constexpr std::size_t most_examples = 512;
+constexpr std::size_t max_examples = 512;
 constexpr std::size_t examples_per_pick =
     24;                            // A fit costs in step with its examples, and so must last longer.
 constexpr std::size_t chains = 12; // Half start at the best results, and half at random.
@@ -63,11 +63,11 @@ private:
     std::vector<const Scored*> ranked(results_.size());
     std::ranges::transform(results_, ranked.begin(), [](const Scored& result) { return &result; });
     std::ranges::stable_sort(ranked, std::greater(), &Scored::speed);
-    if (constexpr std::size_t half = most_examples / 2; ranked.size() > most_examples) {
+    if (constexpr std::size_t half = max_examples / 2; ranked.size() > max_examples) {
       for (std::size_t i = 0; i < half; ++i) {
         ranked[half + i] = ranked[half + i * (ranked.size() - half) / half];
       }
-      ranked.resize(most_examples);
+      ranked.resize(max_examples);
     }
     return ranked;
   }

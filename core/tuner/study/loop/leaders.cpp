@@ -5,7 +5,7 @@
 namespace ridgeline::study {
 namespace {
 
-constexpr std::size_t most_contenders = 5;
+constexpr std::size_t max_contenders = 5;
 constexpr double contender_ratio = 1.1;
 
 } // namespace
@@ -19,7 +19,7 @@ bool Leaders::add(const Trial& trial) {
   leaders_.insert(
       place, {{.trial = trial.number, .config = trial.config, .time_s = trial.time_s, .ci_s = trial.ci_s},
               trial.cost()});
-  leaders_.resize(std::min(leaders_.size(), most_contenders));
+  leaders_.resize(std::min(leaders_.size(), max_contenders));
   return first;
 }
 

@@ -19,7 +19,7 @@ using store::State;
 constexpr double race_share = 0.06;
 // Slow kernels need more: so much for all the contenders, and so much for the first alone.
 constexpr double full_race_share = 0.15;
-constexpr double most_race_share = 0.5;
+constexpr double max_race_share = 0.5;
 constexpr double longest_race_s = 10; // Unless the device needs more.
 constexpr double unhurried_race_s = 0.3;
 
@@ -107,7 +107,7 @@ private:
     if (!run_s) {
       return std::nullopt;
     }
-    return origin_s_ + spent_before_s_ + *run_s - std::min(race_time_s(*run_s), most_race_share * *run_s);
+    return origin_s_ + spent_before_s_ + *run_s - std::min(race_time_s(*run_s), max_race_share * *run_s);
   }
 
   // A study's first trial has no deadline, so that even a very short budget gives a result.

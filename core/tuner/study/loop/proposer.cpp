@@ -13,7 +13,7 @@ namespace {
 
 measure::Problem with_model(measure::Problem problem, const std::string& path) {
   if (!path.empty()) {
-    const search::CostModel model = formats::read_model(path);
+    const search::CostModel model = search::read_model(path);
     try {
       search::apply_model(model, problem.space, problem.prior);
     } catch (const InputError& error) {
@@ -37,15 +37,15 @@ Proposer::Proposer(measure::Problem problem, const store::Study& study)
 void Proposer::narrow(Narrowing narrowing) {
   narrowing_ = std::move(narrowing);
   measure::Problem problem{whole_.space.narrowed(narrowing_), whole_.prior};
-  problem.prior.starts.clear();
-  for (const Config& start : whole_.prior.starts) {
+  problem.prior.seed_configs.clear();
+  for (const Config& start : whole_.prior.seed_configs) {
     const std::optional<Config> moved = problem.space.repair(start);
-    if (moved && std::ranges::count(problem.prior.starts, *moved) == 0) {
-      problem.prior.starts.push_back(*moved);
+    if (moved && std::ranges::count(problem.prior.seed_configs, *moved) == 0) {
+      problem.prior.seed_configs.push_back(*moved);
     }
   }
-  barren_ = !narrowing_.empty() && problem.prior.starts.empty() && !problem.space.is_inhabited();
-  picks_ = modelled_ ? problem.prior.starts : std::vector<Config>();
+  barren_ = !narrowing_.empty() && problem.prior.seed_configs.empty() && !problem.space.is_inhabited();
+  picks_ = modelled_ ? problem.prior.seed_configs : std::vector<Config>();
   strategy_.reset();
   narrowed_ = std::make_unique<const measure::Problem>(std::move(problem));
   strategy_ = entry_.make(narrowed_->space, narrowed_->prior, seed_, options_);

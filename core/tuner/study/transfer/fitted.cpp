@@ -7,14 +7,14 @@
 namespace ridgeline::study {
 
 Config fitted(const std::vector<Knob>& knobs, const Config& config, const measure::Problem& problem) {
-  Config start = problem.prior.starts.front();
+  Config start = problem.prior.seed_configs.front();
   // A config that names no algorithm was for the first.
   if (const std::vector<Knob>& own = problem.space.knobs();
       !own.empty() && own.front().name == schedule::algorithm_knob) {
     start.front() = 0;
   }
   return problem.space.repair(carry_over(knobs, config, problem.space.knobs(), start))
-      .value_or(problem.prior.starts.front());
+      .value_or(problem.prior.seed_configs.front());
 }
 
 Config fitted(const std::string& config, const measure::Problem& problem) {

@@ -10,9 +10,9 @@
 namespace ridgeline::study {
 namespace {
 
-constexpr std::size_t most_kin = 6;
-constexpr std::int64_t least_ok_trials = 5;
-constexpr double least_shared_knobs = 0.6;
+constexpr std::size_t max_similar_studies = 6;
+constexpr std::int64_t min_ok_trials = 5;
+constexpr double min_shared_knobs = 0.6;
 
 // Among the knobs of `study` that have a choice, the share that `other` has too.
 double shared_knobs(const store::Study& study, const store::Study& other) {
@@ -30,8 +30,8 @@ std::optional<double> recorded_distance(const store::Study& study, const store::
   // Part of a file, or a run of it that went on, has another fingerprint and the same times.
   const bool own = other.fingerprint == study.fingerprint ||
                    (other.device_model == study.device_model && other.knobs == study.knobs);
-  return other.kernel == study.kernel && shared >= least_shared_knobs && !own ? std::optional(1 - shared)
-                                                                              : std::nullopt;
+  return other.kernel == study.kernel && shared >= min_shared_knobs && !own ? std::optional(1 - shared)
+                                                                            : std::nullopt;
 }
 
 // Each doubling of an extent counts 1.
@@ -67,7 +67,7 @@ std::optional<double> measured_distance(const store::Study& study, const Task& t
 // Whether this release gives a generated kernel's task the knobs that its study has.
 bool is_current(const store::Study& study) {
   try {
-    return study.recorded || !problem_of(study).prior.starts.empty();
+    return study.recorded || !problem_of(study).prior.seed_configs.empty();
   } catch (const InputError&) {
     return false;
   }
@@ -75,12 +75,12 @@ bool is_current(const store::Study& study) {
 
 } // namespace
 
-std::vector<store::Study> find_kin(std::vector<store::Study> studies, const store::Study& study) {
+std::vector<store::Study> find_similar_studies(std::vector<store::Study> studies, const store::Study& study) {
   const Task task = study.recorded ? Task() : parse_task_text(study.task);
   std::vector<std::pair<double, store::Study*>> near;
   for (store::Study& other : studies) {
     if ((study.id > 0 && other.id >= study.id) || other.recorded != study.recorded || !other.format.empty() ||
-        other.ok < least_ok_trials) {
+        other.ok < min_ok_trials) {
       continue;
     }
     if (const auto distance =
@@ -90,17 +90,17 @@ std::vector<store::Study> find_kin(std::vector<store::Study> studies, const stor
   }
   std::ranges::stable_sort(near, {},
                            [](const auto& each) { return std::pair(each.first, -each.second->ok); });
-  std::vector<store::Study> kin;
+  std::vector<store::Study> similar_studies;
   std::set<std::tuple<std::string, std::string, int>> seen;
   for (const auto& [distance, other] : near) {
     const std::tuple key(other->recorded ? other->fingerprint : other->task, other->device_model,
                          other->target.threads);
-    if (kin.size() < most_kin && !seen.contains(key) && is_current(*other)) {
+    if (similar_studies.size() < max_similar_studies && !seen.contains(key) && is_current(*other)) {
       seen.insert(key);
-      kin.push_back(std::move(*other));
+      similar_studies.push_back(std::move(*other));
     }
   }
-  return kin;
+  return similar_studies;
 }
 
 Config carry_over(const std::vector<Knob>& from, const Config& config, const std::vector<Knob>& to,

@@ -1,10 +1,10 @@
 #include "core/tuner/study/transfer/transfer.h"
 
+#include "core/tuner/search/history.h"
 #include "core/tuner/search/models/boosting.h"
 #include "core/tuner/search/models/feature_sets.h"
-#include "core/tuner/search/history.h"
-#include "core/tuner/study/transfer/similar_studies.h"
 #include "core/tuner/study/study.h"
+#include "core/tuner/study/transfer/similar_studies.h"
 
 #include <algorithm>
 #include <cmath>
@@ -13,8 +13,8 @@
 namespace ridgeline::study {
 namespace {
 
-constexpr std::size_t most_examples = 400; // From each study. It bounds the wait before the first trial.
-constexpr std::size_t most_carried = 40;   // Of each study's best configs.
+constexpr std::size_t max_examples = 400; // From each study. It bounds the wait before the first trial.
+constexpr std::size_t max_carried = 40;   // Of each study's best configs.
 constexpr std::size_t recorded_starts = 6;
 constexpr std::size_t recorded_gap = 3; // Knobs in which those starts differ from each other.
 const search::Boosting boosting{.trees = 40, .depth = 5, .learning_rate = 0.2, .column_share = 0.7};
@@ -28,11 +28,11 @@ struct Lesson {
 
 std::vector<Lesson> lessons_for(store::Library& library, const store::Study& study) {
   std::vector<Lesson> lessons;
-  for (store::Study& source : find_kin(library.studies(), study)) {
+  for (store::Study& source : find_similar_studies(library.studies(), study)) {
     search::History history;
     library.for_each_trial(source.id, [&](const Trial& trial) { history.add(trial); });
     if (history.ok() > 0) {
-      const search::History::Sample sample = history.sample(most_examples, 0.97);
+      const search::History::Sample sample = history.sample(max_examples, 0.97);
       Lesson& lesson = lessons.emplace_back(Lesson{.source = std::move(source), .scores = sample.scores});
       std::ranges::transform(sample.configs, std::back_inserter(lesson.configs),
                              [](const Config* config) { return *config; });
@@ -82,17 +82,17 @@ void learn_by_knobs(const std::vector<Lesson>& lessons, measure::Problem& proble
           features.of(carry_over(lesson.source.knobs, lesson.configs[i], space.knobs(), base)));
       examples.labels.push_back(static_cast<float>(std::exp(lesson.scores[i] - lesson.scores.front())));
     }
-    bests.push_back(spread(carry_best(lesson, space, base, most_examples), recorded_starts, recorded_gap));
+    bests.push_back(spread(carry_best(lesson, space, base, max_examples), recorded_starts, recorded_gap));
   }
-  std::vector<Config> starts;
+  std::vector<Config> seed_configs;
   for (std::size_t rank = 0; rank < recorded_starts; ++rank) {
     for (const std::vector<Config>& best : bests) {
       if (rank < best.size()) {
-        starts.push_back(best[rank]);
+        seed_configs.push_back(best[rank]);
       }
     }
   }
-  problem.prior.starts = spread(starts, recorded_starts, 1);
+  problem.prior.seed_configs = spread(seed_configs, recorded_starts, 1);
   problem.prior.foreign = true;
   // Near the top, a share of the best speed moves as its log does. Strategies believe half of an estimate.
   problem.prior.estimate_s =
@@ -104,7 +104,7 @@ void learn_by_knobs(const std::vector<Lesson>& lessons, measure::Problem& proble
 void learn_by_features(const std::vector<Lesson>& lessons, measure::Problem& problem) {
   Prior& prior = problem.prior;
   search::Examples examples;
-  std::vector<Config> candidates = prior.starts;
+  std::vector<Config> candidates = prior.seed_configs;
   for (const Lesson& lesson : lessons) {
     const Prior theirs = problem_of(lesson.source).prior;
     const FeatureSet features = search::joined(theirs.features);
@@ -118,7 +118,8 @@ void learn_by_features(const std::vector<Lesson>& lessons, measure::Problem& pro
     for (const double error : errors) {
       examples.labels.push_back(static_cast<float>(std::clamp(error - mean, -0.5, 0.5)));
     }
-    const std::vector<Config> best = carry_best(lesson, problem.space, prior.starts.front(), most_carried);
+    const std::vector<Config> best =
+        carry_best(lesson, problem.space, prior.seed_configs.front(), max_carried);
     candidates.insert(candidates.end(), best.begin(), best.end());
   }
   prior.estimate_s =
@@ -131,9 +132,9 @@ void learn_by_features(const std::vector<Lesson>& lessons, measure::Problem& pro
   }
   std::ranges::sort(ranked);
   std::ranges::transform(ranked, candidates.begin(), [](const auto& each) { return each.second; });
-  std::vector<Config> starts = spread(candidates, 8, 4);
-  starts.insert(starts.end(), prior.starts.begin(), prior.starts.end());
-  prior.starts = spread(starts, starts.size(), 1);
+  std::vector<Config> seed_configs = spread(candidates, 8, 4);
+  seed_configs.insert(seed_configs.end(), prior.seed_configs.begin(), prior.seed_configs.end());
+  prior.seed_configs = spread(seed_configs, seed_configs.size(), 1);
 }
 
 } // namespace

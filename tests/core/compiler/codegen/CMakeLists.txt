@@ -1,1 +1,1 @@
-ridgeline_test(codegen ridgeline_codegen_cpu ridgeline_backend_cpu)
+ridgeline_test(codegen ridgeline_codegen_llvm ridgeline_backend_cpu)

@@ -1,4 +1,4 @@
-// Runs the AMX instructions that a processor lacks, from their machine code, as Intel's manual describes
+// Runs the AMX instructions that a CPU lacks, from their machine code, as Intel's manual describes
 // them.
 #pragma once
 

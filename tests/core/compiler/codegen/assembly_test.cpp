@@ -17,7 +17,7 @@ TEST(Assembly, ATileThatFillsTheRegistersDoesNotSpill) {
                                   std::pair("avx512", "nv=3,mr=8"), std::pair("avx512", "nv=4,mr=6")}) {
     const schedule::Scheduler scheduler(task.program, {.isa = isa, .threads = 1});
     const Config config = scheduler.space().parse(tile + std::string(",cols=n,rows=m,pack_n=copy,unroll=8"),
-                                                  scheduler.prior().starts.at(0));
+                                                  scheduler.prior().seed_configs.at(0));
     const std::string assembly = codegen::assemble(codegen::build(scheduler.plan(config)).source);
     EXPECT_THAT(assembly, HasSubstr("vfmadd"));
     EXPECT_THAT(assembly, Not(HasSubstr("mmword ptr [rsp"))) << isa << ' ' << tile;

@@ -1,10 +1,10 @@
 // The vector functions and conversions, on every instruction set that can run here, against libm in f64 and
 // against scalar conversions. RIDGELINE_TEST_SEEDS=N tries N times as many floats.
-#include "core/device/backend/cpu/loaded_kernel.h"
-#include "core/device/backend/cpu/machine.h"
 #include "core/base/half.h"
 #include "core/compiler/codegen/llvm/compile.h"
 #include "core/compiler/schedule/cpu/scheduler.h"
+#include "core/device/backend/cpu/loaded_kernel.h"
+#include "core/device/backend/cpu/machine.h"
 #include "core/task/task.h"
 
 #include <fmt/core.h>
@@ -28,8 +28,8 @@ std::vector<T> mapped(const std::string& formula, const char* type, const std::s
   const char* output = arguments.add("Y", bytes).data();
   const schedule::Scheduler scheduler(task.program, {.isa = isa});
   const cpu::Pool pool = cpu::make_pool(1);
-  cpu::LoadedKernel(codegen::build(scheduler.plan(scheduler.prior().starts.at(0))).image, *pool, arguments,
-                    1 << 30)
+  cpu::LoadedKernel(codegen::build(scheduler.plan(scheduler.prior().seed_configs.at(0))).image, *pool,
+                    arguments, 1 << 30)
       .run();
   std::vector<T> outputs(inputs.size());
   std::memcpy(outputs.data(), output, bytes);
@@ -49,7 +49,7 @@ std::vector<float> spread_of_floats() {
 struct Function {
   const char* name;
   double (*exact)(double);
-  double most_ulps;
+  double max_ulps;
   // An error is counted in units of the last place of the result, or of this if it is larger.
   double (*least)(double x) = [](double) { return 0.0; };
 };
@@ -86,7 +86,7 @@ TEST(Functions, StayWithinTheirDocumentedError) {
       }
       fmt::print("{} on {}: {:.2f} ulp at {}, the worst of {} values\n", function.name, isa, worst.first,
                  worst.second, inputs.size());
-      EXPECT_LE(worst.first, function.most_ulps) << function.name << " on " << isa;
+      EXPECT_LE(worst.first, function.max_ulps) << function.name << " on " << isa;
     }
   }
 }

@@ -1,11 +1,11 @@
-// Kernels for AMX. Where the processor has none, its instructions are emulated and the rest run as they are.
-#include "core/device/backend/cpu/loaded_kernel.h"
-#include "core/device/backend/cpu/machine.h"
+// Kernels for AMX. Where the CPU has none, its instructions are emulated and the rest run as they are.
 #include "core/compiler/codegen/llvm/compile.h"
 #include "core/compiler/codegen/llvm/machine_code/inner_loop.h"
 #include "core/compiler/schedule/cpu/scheduler.h"
-#include "core/task/task.h"
 #include "core/compiler/tensor/reference/checker.h"
+#include "core/device/backend/cpu/loaded_kernel.h"
+#include "core/device/backend/cpu/machine.h"
+#include "core/task/task.h"
 #include "tests/core/compiler/codegen/amx_emulator.h"
 
 #include <fmt/core.h>
@@ -18,7 +18,7 @@ using ::testing::Field;
 using ::testing::HasSubstr;
 
 // Gives the assembly of the kernels that used the unit.
-std::string expect_right_answers(const std::string& text, const std::string& isa, Random& random) {
+std::string expect_right_on_matrix_unit(const std::string& text, const std::string& isa, Random& random) {
   const Task task = parse_task_text(text);
   const Target target{.isa = isa, .threads = 2};
   cpu::Arguments arguments(task.program, random(), size_of(task.type));
@@ -59,7 +59,7 @@ TEST(MatrixUnit, GivesTheReferencesAnswers) {
     return isa != "avx2" && (isa != "avx512" || std::ranges::count(extensions, "avx512_bf16") == 0);
   });
   if (isas.empty()) {
-    GTEST_SKIP() << "this processor has no AVX2";
+    GTEST_SKIP() << "this CPU has no AVX2";
   }
   const testing::AmxEmulator emulator;
   Random random(1);
@@ -73,7 +73,8 @@ TEST(MatrixUnit, GivesTheReferencesAnswers) {
                  "wtype=i8 const=W",
                  "tdpbusd"),
          }) {
-      EXPECT_THAT(expect_right_answers(text, isa, random), AllOf(HasSubstr(instruction), HasSubstr("tmm6")))
+      EXPECT_THAT(expect_right_on_matrix_unit(text, isa, random),
+                  AllOf(HasSubstr(instruction), HasSubstr("tmm6")))
           << text;
     }
   }
@@ -83,7 +84,7 @@ TEST(MatrixUnit, IsUsedByAFirstTrialAndOnlyWhereItIsOffered) {
   const schedule::Scheduler scheduler(parse_task_text("dense m=256 n=256 k=256 dtype=bf16 const=W").program,
                                       {.isa = "avx512"});
   int used = 0;
-  for (const Config& start : scheduler.prior().starts) {
+  for (const Config& start : scheduler.prior().seed_configs) {
     const Artefact artefact = codegen::build(scheduler.plan(start), {"avx512_bf16", "avx512_amx"});
     if (artefact.isa == "avx512_amx" && used++ == 0) {
       EXPECT_THAT(codegen::assemble(artefact.source),

@@ -1,8 +1,8 @@
 // Random tasks under random configs, for every instruction set that can run here, against the f64 reference,
 // on ordinary and hard inputs. RIDGELINE_TEST_SEEDS=N runs more seeds.
+#include "core/compiler/codegen/llvm/compile.h"
 #include "core/device/backend/cpu/loaded_kernel.h"
 #include "core/device/backend/cpu/machine.h"
-#include "core/compiler/codegen/llvm/compile.h"
 
 #include "core/compiler/schedule/cpu/scheduler.h"
 #include "core/task/task.h"
@@ -39,7 +39,7 @@ void expect_right_answers(const std::string& text, Random& random, const std::st
   const Space space = algorithm.empty() ? scheduler.space()
                                         : scheduler.space().narrowed(parse_narrowing(
                                               scheduler.space().knobs(), {"algorithm=" + algorithm}));
-  std::vector<Config> starts = scheduler.prior().starts;
+  std::vector<Config> starts = scheduler.prior().seed_configs;
   std::erase_if(starts, [&](const Config& config) { return !space.valid(config); });
   ASSERT_FALSE(starts.empty());
   const Config& start = starts.at(random() % std::min<std::size_t>(starts.size(), 6));
@@ -171,7 +171,7 @@ TEST(Kernels, UseADotProductInstructionOnlyWhereItIsOffered) {
         std::tuple("bf16", "avx512", "avx512_bf16", "vdpbf16ps")}) {
     const schedule::Scheduler scheduler(
         parse_task_text(std::string("matmul m=64 n=64 k=64 dtype=") + type).program, {.isa = isa});
-    const schedule::Plan plan = scheduler.plan(scheduler.space().parse("algorithm=dots", {}));
+    const schedule::CpuPlan plan = scheduler.plan(scheduler.space().parse("algorithm=dots", {}));
     const Artefact with = codegen::build(plan, {"avx2_vnni", "avx512_vnni", "avx512_bf16"});
     EXPECT_EQ(with.isa, extension);
     EXPECT_THAT(codegen::assemble(with.source), ::testing::HasSubstr(instruction));
@@ -188,7 +188,7 @@ TEST(Kernels, CompileForEveryInstructionSetOnAnyMachine) {
         std::pair("sse2", "mulps.xmm")}) {
     const schedule::Scheduler scheduler(task.program, {.isa = isa});
     const std::string text =
-        codegen::assemble(codegen::build(scheduler.plan(scheduler.prior().starts.at(0))).source);
+        codegen::assemble(codegen::build(scheduler.plan(scheduler.prior().seed_configs.at(0))).source);
     EXPECT_THAT(text, ::testing::ContainsRegex(instruction));
     EXPECT_EQ(text.find("zmm") != std::string::npos, std::string(isa) == "avx512");
   }

@@ -302,11 +302,11 @@ private:
                                  : Words{"A", "B", "A,B"});
   }
 
-  void windows(const Words& axes, int least_taps, int most_size, const Words& pads) {
+  void windows(const Words& axes, int min_taps, int max_size, const Words& pads) {
     add("n", dice_.between(1, 2));
     for (const std::string& axis : axes) {
-      add(axis, dice_.between(7, axis == "w" && dice_.one_in(3) ? 3 * most_size : most_size));
-      add("k" + axis, dice_.one_in(2) ? 3 : dice_.between(least_taps, 4));
+      add(axis, dice_.between(7, axis == "w" && dice_.one_in(3) ? 3 * max_size : max_size));
+      add("k" + axis, dice_.one_in(2) ? 3 : dice_.between(min_taps, 4));
     }
     choose("stride", {"1", "1", "1", "2", axes.size() == 2 ? "1,3" : "2,1,3"});
     choose("pad", pads);

@@ -16,7 +16,7 @@ Graph graph_of(const char* text) {
 TEST(Graph, FusesBiasAndActivationIntoTheProduct) {
   const Graph graph = graph_of("dense m=8 n=8 k=8 bias=1 residual=1 act=relu");
   ASSERT_EQ(graph.steps.size(), 1U);
-  EXPECT_EQ(std::get<Nest>(graph.steps[0]).finish.size(), 1U);
+  EXPECT_EQ(std::get<Nest>(graph.steps[0]).epilogue.size(), 1U);
 }
 
 TEST(Graph, KeepsAResultThatIsReadTwice) {
@@ -37,10 +37,10 @@ TEST(Scheduler, StartsAreValidAndFillTheRegistersWithoutSpilling) {
     const Scheduler scheduler(parse_task_text("matmul m=600 n=700 k=800").program,
                               {.isa = isa, .threads = 6});
     const Prior prior = scheduler.prior();
-    for (const Config& start : prior.starts) {
+    for (const Config& start : prior.seed_configs) {
       EXPECT_TRUE(scheduler.space().valid(start));
     }
-    const Tiling tiling = std::get<Compute>(scheduler.plan(prior.starts.at(0)).steps.at(0).work).tiling;
+    const Tiling tiling = std::get<Compute>(scheduler.plan(prior.seed_configs.at(0)).steps.at(0).work).tiling;
     EXPECT_GE(tiling.m.tile * tiling.vectors, registers / 2);
     EXPECT_LT(tiling.m.tile * tiling.vectors + tiling.vectors, registers);
     EXPECT_EQ(tiling.parts() % 6, 0);
@@ -58,7 +58,7 @@ TEST(Scheduler, EveryTaskIsDescribedByTheSameFiniteColumns) {
     ASSERT_EQ(prior.features.size(), 2U);
     for (std::size_t set = 0; set < 2; ++set) {
       EXPECT_EQ(prior.features[set].columns, matmul.features[set].columns) << text;
-      const std::vector<float> row = prior.features[set].of(prior.starts.back());
+      const std::vector<float> row = prior.features[set].of(prior.seed_configs.back());
       EXPECT_EQ(row.size(), prior.features[set].columns.size()) << text;
       EXPECT_TRUE(std::ranges::all_of(row, [](float value) { return std::isfinite(value); })) << text;
     }
@@ -109,7 +109,7 @@ TEST(Scheduler, OnlyTheFirstVersionComputesAConstantStageInEachCall) {
       "--expr 'T[i,j] += A[i,k] * B[k,j]; D[i,l] += T[i,j] * C[j,l]' i=8 j=8 k=8 l=8 const=A,B");
   for (const int version : {1, generator_version}) {
     const Scheduler scheduler(task.program, {.isa = "avx2"}, version);
-    EXPECT_EQ(scheduler.plan(scheduler.prior().starts.at(0)).steps.size(), version == 1 ? 2U : 1U);
+    EXPECT_EQ(scheduler.plan(scheduler.prior().seed_configs.at(0)).steps.size(), version == 1 ? 2U : 1U);
   }
 }
 

@@ -17,18 +17,18 @@ TEST(Architecture, ResidentBlocksAreThoseOfNvidiasCalculator) {
 #if __has_include(<cuda_occupancy.h>)
   for (const int architecture : {75, 80, 86, 87, 89, 90, 100, 120}) {
     const Multiprocessor unit = multiprocessor_of(architecture);
-    cudaOccDeviceProp card;
-    card.computeMajor = architecture / 10;
-    card.computeMinor = architecture % 10;
-    card.maxThreadsPerBlock = 1024;
-    card.maxThreadsPerMultiprocessor = static_cast<int>(unit.threads);
-    card.regsPerBlock = card.regsPerMultiprocessor = 65536;
-    card.warpSize = 32;
-    card.sharedMemPerBlock = 48 << 10;
-    card.sharedMemPerMultiprocessor = unit.shared_bytes;
-    card.numSms = 1;
-    card.sharedMemPerBlockOptin = target_of(architecture).gpu->shared_bytes;
-    card.reservedSharedMemPerBlock = unit.reserved_bytes;
+    cudaOccDeviceProp gpu_info;
+    gpu_info.computeMajor = architecture / 10;
+    gpu_info.computeMinor = architecture % 10;
+    gpu_info.maxThreadsPerBlock = 1024;
+    gpu_info.maxThreadsPerMultiprocessor = static_cast<int>(unit.threads);
+    gpu_info.regsPerBlock = gpu_info.regsPerMultiprocessor = 65536;
+    gpu_info.warpSize = 32;
+    gpu_info.sharedMemPerBlock = 48 << 10;
+    gpu_info.sharedMemPerMultiprocessor = unit.shared_bytes;
+    gpu_info.numSms = 1;
+    gpu_info.sharedMemPerBlockOptin = target_of(architecture).gpu->shared_bytes;
+    gpu_info.reservedSharedMemPerBlock = unit.reserved_bytes;
     for (int i = 0; i < 6 * 5 * 5; ++i) {
       const int threads = std::array{32, 96, 100, 256, 640, 1024}[i % 6];
       const int registers = std::array{16, 33, 72, 129, 255}[i / 6 % 5];
@@ -42,7 +42,7 @@ TEST(Architecture, ResidentBlocksAreThoseOfNvidiasCalculator) {
       const cudaOccDeviceState state;
       cudaOccResult theirs{};
       const cudaOccError error =
-          cudaOccMaxActiveBlocksPerMultiprocessor(&theirs, &card, &function, &state, threads, dynamic);
+          cudaOccMaxActiveBlocksPerMultiprocessor(&theirs, &gpu_info, &function, &state, threads, dynamic);
       if (error == CUDA_OCC_ERROR_UNKNOWN_DEVICE) {
         break; // The toolkit is older than the architecture.
       }
@@ -81,7 +81,7 @@ TEST(Architecture, EachLimitIsNamed) {
   EXPECT_THAT(fault({.grid = {1, 65536, 1}}), Optional(HasSubstr("65536 blocks along y")));
   EXPECT_THAT(fault({.shared_bytes = 99 << 10}, {.shared_bytes = 4}),
               Optional(HasSubstr("101380 bytes of shared")));
-  EXPECT_THAT(fault({.block = {512, 1, 1}}, {.registers = 168, .most_threads = 384}),
+  EXPECT_THAT(fault({.block = {512, 1, 1}}, {.registers = 168, .max_threads = 384}),
               Optional(HasSubstr("with 168 registers each the device allows 384")));
 }
 

@@ -7,64 +7,65 @@ namespace {
 
 using Kind = Report::Kind;
 
-class LedgerTest : public testing::Test {
+class PendingJobsTest : public testing::Test {
 protected:
-  LedgerTest() { EXPECT_NE(ledger.enter(number, {}), nullptr); }
+  PendingJobsTest() { EXPECT_NE(pending_jobs.enter(number, {}), nullptr); }
 
   // Whether the job is to be sent again.
   bool hear(Kind kind, int attempt, const std::string& worker = "w") {
-    return ledger.take({.kind = kind, .number = number, .attempt = attempt, .worker = worker}) != nullptr;
+    return pending_jobs.take({.kind = kind, .number = number, .attempt = attempt, .worker = worker}) !=
+           nullptr;
   }
 
-  Ledger ledger;
-  std::int64_t number = ledger.reserve();
+  PendingJobs pending_jobs;
+  std::int64_t number = pending_jobs.reserve();
 };
 
-TEST_F(LedgerTest, AJobThatTwoWorkersFinishIsAnsweredOnce) {
+TEST_F(PendingJobsTest, AJobThatTwoWorkersFinishIsAnsweredOnce) {
   hear(Kind::started, 0, "frozen");
   EXPECT_TRUE(hear(Kind::orphaned, 0));
   hear(Kind::done, 0, "frozen");
   hear(Kind::done, 1, "other");
-  EXPECT_EQ(ledger.next_answer().value().worker, "frozen");
-  EXPECT_FALSE(ledger.next_answer());
-  EXPECT_EQ(ledger.sent(), 0);
+  EXPECT_EQ(pending_jobs.next_answer().value().worker, "frozen");
+  EXPECT_FALSE(pending_jobs.next_answer());
+  EXPECT_EQ(pending_jobs.sent(), 0);
 }
 
-TEST_F(LedgerTest, AJobIsGivenUpOnceTwoWorkersHaveDiedRunningIt) {
+TEST_F(PendingJobsTest, AJobIsGivenUpOnceTwoWorkersHaveDiedRunningIt) {
   hear(Kind::started, 0, "first");
   EXPECT_TRUE(hear(Kind::orphaned, 0));
   hear(Kind::started, 1, "second");
   EXPECT_FALSE(hear(Kind::orphaned, 1));
-  const Report answer = ledger.next_answer().value();
+  const Report answer = pending_jobs.next_answer().value();
   EXPECT_EQ(answer.kind, Kind::orphaned);
   EXPECT_THAT(answer.text, testing::EndsWith("first and second"));
 }
 
-TEST_F(LedgerTest, AJobIsNotBlamedForWorkersThatOnlyHeldItOrLeft) {
+TEST_F(PendingJobsTest, AJobIsNotBlamedForWorkersThatOnlyHeldItOrLeft) {
   for (int attempt = 0; attempt < 40; attempt += 2) {
     EXPECT_TRUE(hear(Kind::orphaned, attempt));
     hear(Kind::started, attempt + 1);
     EXPECT_TRUE(hear(Kind::returned, attempt + 1));
   }
-  EXPECT_FALSE(ledger.has_answer());
+  EXPECT_FALSE(pending_jobs.has_answer());
 }
 
-TEST_F(LedgerTest, NewsFromBeforeABreakCountsForNothing) {
+TEST_F(PendingJobsTest, NewsFromBeforeABreakCountsForNothing) {
   for (int attempt = 0; attempt < 3; ++attempt) {
     hear(Kind::started, attempt);
-    ASSERT_EQ(ledger.retry_all().size(), 1);
+    ASSERT_EQ(pending_jobs.retry_all().size(), 1);
     EXPECT_FALSE(hear(Kind::orphaned, attempt));
   }
-  EXPECT_FALSE(ledger.has_answer());
-  EXPECT_EQ(ledger.running(), 0);
+  EXPECT_FALSE(pending_jobs.has_answer());
+  EXPECT_EQ(pending_jobs.running(), 0);
 }
 
-TEST_F(LedgerTest, WhatIsCalledOffIsNeitherSentNorAnswered) {
-  const std::int64_t building = ledger.reserve();
-  ledger.call_off();
+TEST_F(PendingJobsTest, WhatIsCalledOffIsNeitherSentNorAnswered) {
+  const std::int64_t building = pending_jobs.reserve();
+  pending_jobs.call_off();
   hear(Kind::done, 0);
-  EXPECT_FALSE(ledger.has_answer());
-  EXPECT_EQ(ledger.enter(building, {}), nullptr);
+  EXPECT_FALSE(pending_jobs.has_answer());
+  EXPECT_EQ(pending_jobs.enter(building, {}), nullptr);
 }
 
 } // namespace

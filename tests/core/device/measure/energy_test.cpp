@@ -7,7 +7,7 @@
 namespace ridgeline::measure {
 namespace {
 
-// A card with a clock of its own. It draws 100 W when idle, and its counter moves every 0.1 s.
+// A GPU with a clock of its own. It draws 100 W when idle, and its counter moves every 0.1 s.
 class EnergyTest : public ::testing::Test {
 protected:
   void pass(double time_s, double power_w) {

@@ -17,7 +17,7 @@ struct Opened {
   }
 
   Trial first_trial() {
-    device->submit(problem.prior.starts.at(0));
+    device->submit(problem.prior.seed_configs.at(0));
     return device->collect({}).value().trial;
   }
 
@@ -76,7 +76,7 @@ TEST(LocalDevice, AVendorLibraryRunsEachOperator) {
     const Opened opened(task, {.timing = {.number = 1, .repeat = 20}});
     const Baseline baseline = opened.device->baseline({});
     EXPECT_NE(baseline.vendor, "") << task;
-    opened.device->submit(opened.problem.prior.starts.at(0));
+    opened.device->submit(opened.problem.prior.seed_configs.at(0));
     EXPECT_GT(opened.device->collect({}).value().calibration.vendor_time_s.value_or(0), 0) << task;
     EXPECT_GT(baseline.peak_gflops.value_or(0), 0) << task;
   }

@@ -1,9 +1,9 @@
 // Exported CUDA and OpenCL source builds with the usual tools, and its launcher gives the right answer.
+#include "core/base/process.h"
+#include "core/compiler/tensor/reference/checker.h"
 #include "core/device/backend/cpu/arguments.h"
 #include "core/device/backend/cuda/architecture.h"
-#include "core/base/process.h"
 #include "core/export/export.h"
-#include "core/compiler/tensor/reference/checker.h"
 #include "tests/core/compiler/codegen/gpu/support/cases.h"
 #include "tests/support/cuda_host/cuda_host.h"
 
@@ -24,7 +24,7 @@ protected:
   store::StudyId add_study(const std::string& text, const Target& target, const std::string& words) {
     const Task task = parse_task_text(text);
     const codegen::GpuGenerator generator(task.program, target);
-    const Config config = generator.space().parse(words, generator.prior().starts.at(0));
+    const Config config = generator.space().parse(words, generator.prior().seed_configs.at(0));
     store::Study study{.task = task.text,
                        .device = target.gpu->language == Language::cuda ? "cuda:0" : "opencl:0",
                        .device_model = "A \"model\" */",

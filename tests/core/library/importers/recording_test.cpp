@@ -2,15 +2,15 @@
 #include "core/base/files/json_reader.h"
 #include "core/base/text.h"
 #include "core/library/importers/recording.h"
-#include "tests/core/library/importers/shared_data.h"
 #include "tests/core/input_error.h"
+#include "tests/core/library/importers/shared_data.h"
 
 #include <gmock/gmock.h>
 #include <zlib.h>
 
 #include <span>
 
-namespace ridgeline::formats {
+namespace ridgeline::importers {
 namespace {
 
 using ::testing::DoubleEq;
@@ -127,7 +127,7 @@ TEST_F(RecordingTest, TheNumbersThatKttPutsInQuotesAreNumbers) {
   EXPECT_THAT(recording.knobs[0].values, ElementsAre(Value(std::int64_t{32}), Value(std::int64_t{128})));
   EXPECT_THAT(recording.knobs[1].values, ElementsAre(Value(0.5)));
   EXPECT_THAT(recording.knobs[2].values, ElementsAre(Value(std::string("007"))));
-  EXPECT_EQ(recording.device, "A card");
+  EXPECT_EQ(recording.device, "A GPU");
 }
 
 TEST_F(RecordingTest, ASinkGetsTheTrialsThatTheRecordingWouldHold) {
@@ -195,4 +195,4 @@ TEST(PublishedSpaces, GiveTheAnswersThatWereComputedWithoutRidgeline) {
 }
 
 } // namespace
-} // namespace ridgeline::formats
+} // namespace ridgeline::importers

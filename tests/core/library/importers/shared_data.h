@@ -4,11 +4,11 @@
 #include <cstdlib>
 #include <filesystem>
 
-namespace ridgeline::formats {
+namespace ridgeline::importers {
 
 inline std::filesystem::path shared_data() {
   const char* named = std::getenv("RIDGELINE_DATA");
   return named == nullptr ? SHARED_DATA : named;
 }
 
-} // namespace ridgeline::formats
+} // namespace ridgeline::importers

@@ -16,7 +16,7 @@ inline Study example_study() {
   study.title = "matmul 8×8×8 f32";
   study.flops = 1024;
   study.device = "cpu";
-  study.device_model = "A processor";
+  study.device_model = "A CPU";
   study.target = {.isa = "avx2", .threads = 3, .l1_bytes = 1, .l2_bytes = 2, .l3_bytes = 4};
   study.generator = "cpu-1";
   study.knobs = {{"mr", {std::int64_t{2}, std::int64_t{4}}, "rows"},

@@ -206,7 +206,7 @@ TEST_F(LibraryTest, OpensASchemaVersionTwoLibraryAndStoresItsKernelAgain) {
   EXPECT_EQ(old.target.gpu, (Gpu{.architecture = 90,
                                  .compute_units = 132,
                                  .shared_bytes = 232448,
-                                 .most_buffer_bytes = 1000,
+                                 .max_buffer_bytes = 1000,
                                  .rated_bytes_per_s = 3e12}));
   const Launch launch{"f",
                       {7, 1, 1},

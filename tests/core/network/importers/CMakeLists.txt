@@ -1,6 +1,6 @@
 find_package(Protobuf REQUIRED)
 find_package(ONNX REQUIRED)
 find_package(ZLIB REQUIRED)
-ridgeline_test(model_files ridgeline_formats_models onnx ZLIB::ZLIB)
+ridgeline_test(model_files ridgeline_network_importers onnx ZLIB::ZLIB)
 target_include_directories(model_files_test SYSTEM PRIVATE ${FLATBUFFERS_HEADERS})
 target_compile_definitions(model_files_test PRIVATE SHARED_DATA="${PROJECT_SOURCE_DIR}/../shared/data")

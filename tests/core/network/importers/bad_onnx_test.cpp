@@ -3,7 +3,7 @@
 
 #include <zlib.h>
 
-namespace ridgeline::formats {
+namespace ridgeline::importers {
 namespace {
 
 namespace fs = std::filesystem;
@@ -155,4 +155,4 @@ TEST_F(BadOnnx, LinkedWeightsMayLieBesideTheFileThatTheModelLinksTo) {
 }
 
 } // namespace
-} // namespace ridgeline::formats
+} // namespace ridgeline::importers

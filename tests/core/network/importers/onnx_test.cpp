@@ -2,7 +2,7 @@
 
 #include <cfloat>
 
-namespace ridgeline::formats {
+namespace ridgeline::importers {
 namespace {
 
 using testing::DoubleNear;
@@ -227,4 +227,4 @@ TEST_F(Onnx, AFixedBatchOfOneStretches) {
 }
 
 } // namespace
-} // namespace ridgeline::formats
+} // namespace ridgeline::importers

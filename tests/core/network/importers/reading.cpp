@@ -8,7 +8,7 @@
 #include <fstream>
 #include <random>
 
-namespace ridgeline::formats {
+namespace ridgeline::importers {
 namespace {
 
 onnx::ModelProto parsed(const std::string& graph, int opset) {
@@ -131,4 +131,4 @@ std::string onnx_model_with_weights_in(const std::string& location, const std::s
   return model.SerializeAsString();
 }
 
-} // namespace ridgeline::formats
+} // namespace ridgeline::importers

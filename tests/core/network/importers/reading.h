@@ -6,7 +6,7 @@
 
 #include <gmock/gmock.h>
 
-namespace ridgeline::formats {
+namespace ridgeline::importers {
 
 using Lines = std::vector<std::string>;
 
@@ -38,4 +38,4 @@ void expect_sound(const graph::Graph& graph);
 [[nodiscard]] std::string onnx_model_with_weights_in(const std::string& location,
                                                      const std::string& offset = "0");
 
-} // namespace ridgeline::formats
+} // namespace ridgeline::importers

@@ -1,12 +1,12 @@
 #include "core/base/text.h"
-#include "tests/core/network/importers/reading.h"
 #include "tests/core/library/importers/shared_data.h"
+#include "tests/core/network/importers/reading.h"
 
 #include <fmt/format.h>
 
 #include <set>
 
-namespace ridgeline::formats {
+namespace ridgeline::importers {
 namespace {
 
 std::string bracketed(const graph::Shape& shape) {
@@ -58,4 +58,4 @@ TEST(RealModels, HaveThePublishedShapesAndConvolutions) {
 }
 
 } // namespace
-} // namespace ridgeline::formats
+} // namespace ridgeline::importers

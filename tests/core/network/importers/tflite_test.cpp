@@ -2,7 +2,7 @@
 
 #include <flatbuffers/flatbuffers.h>
 
-namespace ridgeline::formats {
+namespace ridgeline::importers {
 namespace {
 
 using testing::AllOf;
@@ -204,4 +204,4 @@ TEST_F(Tflite, DamageNeverCrashes) {
 }
 
 } // namespace
-} // namespace ridgeline::formats
+} // namespace ridgeline::importers

@@ -1,2 +1,2 @@
-ridgeline_test(trace ridgeline_trace_formats)
+ridgeline_test(trace ridgeline_trace_importers)
 target_compile_definitions(trace_test PRIVATE FIXTURES="${CMAKE_CURRENT_SOURCE_DIR}")

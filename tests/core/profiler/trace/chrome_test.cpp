@@ -106,7 +106,7 @@ TEST(Chrome, AFilePastFourGigabytesIsReadToItsEnd) {
     }
     stream << "?," << span("b", "9") << "]";
   });
-  const Trace trace = formats::read_trace(pipe);
+  const Trace trace = importers::read_trace(pipe);
   EXPECT_EQ(trace.events(), 65537);
   EXPECT_THAT(warnings_of(trace), ElementsAre(HasSubstr("at byte 429")));
 }

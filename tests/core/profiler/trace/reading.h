@@ -11,7 +11,7 @@ namespace ridgeline::trace {
 inline Trace read_text(const std::string& text) {
   const TemporaryFolder folder;
   write_file(folder.path() / "file", text);
-  return formats::read_trace(folder.path() / "file");
+  return importers::read_trace(folder.path() / "file");
 }
 
 // "name start+duration lane" for each event.

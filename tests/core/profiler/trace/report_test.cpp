@@ -1,7 +1,7 @@
 #include "core/base/error.h"
+#include "core/profiler/reports/report.h"
 #include "core/profiler/trace/lanes.h"
 #include "core/profiler/trace/names.h"
-#include "core/profiler/reports/report.h"
 #include "tests/core/profiler/trace/reading.h"
 
 #include <gmock/gmock.h>
@@ -114,7 +114,7 @@ TEST(Lanes, AgreeWithCountingEachNanosecond) {
 }
 
 TEST(Native, AFileOfTheFirstVersionOpens) {
-  const Trace trace = formats::read_trace(FIXTURES "/version_1.trace");
+  const Trace trace = importers::read_trace(FIXTURES "/version_1.trace");
   EXPECT_THAT(events_of(trace), ElementsAre("step 1000+9000 0", "launch 2000+1000 0", "gemm 4000+5000 0"));
   EXPECT_THAT(rows(find_report("nvtx-gpu").make(trace, {}), {"domain", "total_ns"}),
               ElementsAre("solver|5.00 µs|"));
@@ -124,7 +124,7 @@ TEST(Native, AFileOfTheFirstVersionOpens) {
 
 TEST(Native, AFileThatIsCutOrDamagedAnywhereIsReadOrRefused) {
   const TemporaryFolder folder;
-  formats::write_native(example(), folder.path() / "whole");
+  importers::write_native(example(), folder.path() / "whole");
   const std::string whole = read_file(folder.path() / "whole");
   EXPECT_EQ(events_of(read_text(whole)), events_of(example()));
   const Trace cut = read_text(whole.substr(0, whole.size() - 1));

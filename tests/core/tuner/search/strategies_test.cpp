@@ -145,7 +145,7 @@ TEST_P(EveryStrategy, IsValidAndRepeatableInALargeSpace) {
 
 TEST_P(EveryStrategy, RepeatsNothingThatWasReplayedToIt) {
   const Space space = large_space();
-  prior.starts = {Config(12, 1), Config(12, 2)};
+  prior.seed_configs = {Config(12, 1), Config(12, 2)};
   std::vector<Config> seen = run(space, 80, bowl);
   const auto resumed = find_strategy(GetParam()).make(space, prior, 1);
   for (const Config& config : seen) {
@@ -264,16 +264,16 @@ TEST(Auto, ClimbsThroughNoiseFarFasterThanRandom) {
 
 TEST(Auto, BeginsWithTheStartsAndShunsWhatTheEstimateCallsHopeless) {
   const Space space = large_space();
-  const Prior prior{.starts = {Config(12, 3), Config(12, 2), Config(12, 1)},
+  const Prior prior{.seed_configs = {Config(12, 3), Config(12, 2), Config(12, 1)},
                     .estimate_s = [](const Config& c) { return c[11] == 7 ? 10.0 : 1.0; }};
   const std::vector<Config> seen = drive(*find_strategy("auto").make(space, prior, 1), 150, bowl);
-  EXPECT_EQ(std::vector(seen.begin(), seen.begin() + 3), prior.starts);
+  EXPECT_EQ(std::vector(seen.begin(), seen.begin() + 3), prior.seed_configs);
   EXPECT_TRUE(std::ranges::none_of(seen, [](const Config& c) { return c[11] == 7; }));
 }
 
 TEST(Auto, OutgrowsAMisleadingEstimate) {
   const Space space = large_space();
-  const Prior prior{.starts = {Config(12, 1)},
+  const Prior prior{.seed_configs = {Config(12, 1)},
                     .estimate_s = [](const Config& c) { return std::pow(bowl(c), -0.25); }};
   EXPECT_LT(best_of(drive(*find_strategy("auto").make(space, prior, 1), 200, bowl)), 1.05);
 }

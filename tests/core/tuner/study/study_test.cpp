@@ -124,7 +124,7 @@ protected:
   TemporaryFolder folder;
   store::Library library{folder.path() / "library.db"};
   Script script;
-  Plan plan{.task = parse_task_text("matmul m=96 n=96 k=96"), .threads = 1, .seed = 1};
+  StudyPlan plan{.task = parse_task_text("matmul m=96 n=96 k=96"), .threads = 1, .seed = 1};
   Hooks hooks{.open_device = [this](auto&&...) { return std::make_unique<FakeDevice>(script); }};
 };
 

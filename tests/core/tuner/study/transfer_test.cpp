@@ -1,7 +1,7 @@
 #include "core/base/files/file.h"
 #include "core/library/store/intake.h"
-#include "core/tuner/study/transfer/similar_studies.h"
 #include "core/tuner/study/study.h"
+#include "core/tuner/study/transfer/similar_studies.h"
 #include "core/tuner/study/transfer/transfer.h"
 
 #include <gmock/gmock.h>
@@ -25,31 +25,31 @@ store::Study study_of(const std::string& task, store::StudyId id = 0) {
   return study;
 }
 
-std::vector<store::StudyId> kin_ids(const std::vector<store::Study>& studies, const store::Study& study) {
+std::vector<store::StudyId> similar_ids(const std::vector<store::Study>& studies, const store::Study& study) {
   std::vector<store::StudyId> ids;
-  std::ranges::transform(find_kin(studies, study), std::back_inserter(ids), &store::Study::id);
+  std::ranges::transform(find_similar_studies(studies, study), std::back_inserter(ids), &store::Study::id);
   return ids;
 }
 
-TEST(Kin, NearerShapesComeFirstAndEachTaskOnce) {
+TEST(SimilarStudy, NearerShapesComeFirstAndEachTaskOnce) {
   std::vector studies{study_of("conv2d ic=8 h=8 w=8 oc=8 kh=3 kw=3", 1), study_of("matmul m=16 n=16 k=16", 2),
                       study_of("matmul m=96 n=128 k=128", 3), study_of("matmul m=96 n=128 k=128", 4)};
   studies[3].ok = 90;
-  EXPECT_THAT(kin_ids(studies, study_of("matmul m=128 n=128 k=128")), ElementsAre(4, 2, 1));
-  EXPECT_THAT(kin_ids(studies, study_of("matmul m=128 n=128 k=128", 3)), ElementsAre(2, 1));
+  EXPECT_THAT(similar_ids(studies, study_of("matmul m=128 n=128 k=128")), ElementsAre(4, 2, 1));
+  EXPECT_THAT(similar_ids(studies, study_of("matmul m=128 n=128 k=128", 3)), ElementsAre(2, 1));
 }
 
-TEST(Kin, StudiesThatThisReleaseCannotReadTeachNothing) {
+TEST(SimilarStudy, StudiesThatThisReleaseCannotReadTeachNothing) {
   std::vector studies(5, study_of("matmul m=64 n=64 k=64", 1));
   studies[0].generator += 1;
   studies[1].task = "an_operator_to_come n=4";
   studies[2].knobs.pop_back();
   studies[3].ok = 4;
   studies[4].id = 5;
-  EXPECT_THAT(kin_ids(studies, study_of("matmul m=128 n=128 k=128")), ElementsAre(5));
+  EXPECT_THAT(similar_ids(studies, study_of("matmul m=128 n=128 k=128")), ElementsAre(5));
 }
 
-TEST(Kin, AConfigCarriesOverByNameAndByNearestNumber) {
+TEST(SimilarStudy, AConfigCarriesOverByNameAndByNearestNumber) {
   const auto number = [](std::int64_t value) { return Value(value); };
   const std::vector<Knob> from{{"tile", {number(8), number(48)}}, {"order", {Value("mn"), Value("nm")}}};
   const std::vector<Knob> to{{"order", {Value("km"), Value("mk")}},
@@ -90,8 +90,8 @@ TEST(Transfer, ANewShapeLearnsWhereTheMachineModelErrs) {
   const measure::Problem cold = problem_of(study);
   measure::Problem warm = cold;
   add_transfer(library, study, warm);
-  EXPECT_TRUE(favoured(study.knobs, warm.prior.starts.at(0)));
-  for (const Config& start : warm.prior.starts) {
+  EXPECT_TRUE(favoured(study.knobs, warm.prior.seed_configs.at(0)));
+  for (const Config& start : warm.prior.seed_configs) {
     EXPECT_TRUE(warm.space.valid(start));
   }
   std::array<std::vector<double>, 2> corrections;

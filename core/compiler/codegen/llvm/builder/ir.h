@@ -82,7 +82,7 @@ public:
   // The target's instruction set, or the extension of it that the code so far needs.
   [[nodiscard]] const std::string& isa() const;
 
-  // A kernel is a function for each step, and then `finish`.
+  // A kernel is a function for each step, and then `epilogue`.
   void add_step(const std::string& name, const std::function<void(Int part)>& body);
   llvm::Module& finish(const Launch& launch);
 

@@ -26,7 +26,7 @@ struct Ir::Impl {
   }
   Value integer(const Int& value) { return value.known ? builder.getInt64(*value.known) : value.value; }
 
-  // Both processors treat the low address spaces alike, so they are free to tell pointers to each type apart,
+  // Both CPUs treat the low address spaces alike, so they are free to tell pointers to each type apart,
   // even through a loop's PHIs.
   static constexpr unsigned iota_space = 64;
   [[nodiscard]] static unsigned space_of(Type type) {

@@ -76,7 +76,7 @@ Value load_adjacent(Ir::Impl& s, Value pointer, Value mask) {
 // from an unmapped page takes hundreds of cycles (depthwise convolution in NHWC ran 20 times slower). So such
 // a load goes to a few zeros in the kernel. Removes those bounds.
 Value divert(Ir::Impl& s, Value pointer, std::vector<Bound>& bounds) {
-  constexpr std::int64_t zero_bytes = 64 * schedule::most_shuffled_stride;
+  constexpr std::int64_t zero_bytes = 64 * schedule::max_shuffled_stride;
   llvm::IRBuilder<>& b = s.builder;
   const auto is_uniform = [](const Bound& bound) { return bound.step == 0 && !bound.first.known; };
   Value inside = nullptr;
@@ -151,7 +151,7 @@ Value Ir::load_within(Value pointer, Lanes lanes, const std::vector<Bound>& boun
     return mask_within(s, lanes.count, some, [&](std::int64_t i) { return i < lanes.active ? i : -1; });
   };
   std::vector<Bound> left = bounds;
-  if (lanes.stride >= 0 && lanes.stride <= schedule::most_shuffled_stride) {
+  if (lanes.stride >= 0 && lanes.stride <= schedule::max_shuffled_stride) {
     pointer = divert(s, pointer, left);
   }
   Value loaded = nullptr;
@@ -162,7 +162,7 @@ Value Ir::load_within(Value pointer, Lanes lanes, const std::vector<Bound>& boun
   } else if (lanes.stride == 0 && std::ranges::count(left, 0, &Bound::step) == std::ssize(left)) {
     Value first = mask_within(s, lanes.count, left, [](std::int64_t i) { return i == 0 ? 0 : -1; });
     loaded = b.CreateShuffleVector(load_adjacent(s, pointer, first), std::vector<int>(lanes.count));
-  } else if (lanes.stride > 1 && lanes.stride <= schedule::most_shuffled_stride) {
+  } else if (lanes.stride > 1 && lanes.stride <= schedule::max_shuffled_stride) {
     loaded = load_spaced(*this, pointer, lanes, left);
   } else {
     llvm::Type* type = llvm::FixedVectorType::get(s.stored(pointer), lanes.count);

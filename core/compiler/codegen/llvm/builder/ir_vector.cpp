@@ -13,7 +13,7 @@ using tensor::Op;
 namespace {
 
 // As an i32 of 0 or 1.
-Value compare(llvm::IRBuilder<>& builder, Op op, Value a, Value b) {
+Value compare_lanes(llvm::IRBuilder<>& builder, Op op, Value a, Value b) {
   using Test = llvm::CmpInst;
   constexpr std::array wholes{Test::ICMP_SLT, Test::ICMP_SLE, Test::ICMP_EQ, Test::ICMP_NE};
   constexpr std::array reals{Test::FCMP_OLT, Test::FCMP_OLE, Test::FCMP_OEQ, Test::FCMP_UNE};
@@ -63,7 +63,7 @@ Value Ir::apply(Op op, Value a, Value b, Value c) {
     return impl_->builder.CreateSelect(impl_->builder.CreateIsNotNull(a), b, c);
   }
   if (op >= Op::less && op <= Op::not_equal) {
-    return compare(impl_->builder, op, a, b);
+    return compare_lanes(impl_->builder, op, a, b);
   }
   if (Value whole = apply_whole(*this, op, a, b)) {
     return whole;

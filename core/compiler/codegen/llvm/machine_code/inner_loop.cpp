@@ -121,8 +121,8 @@ std::string listing_of(const std::vector<Function>& functions) {
 InnerLoop model_loop(const Code& body, const ReadRequest& request) {
   std::vector<std::string> models{request.isa == "avx512" ? "skylake-avx512" : "skylake", "sapphirerapids",
                                   "x86-64"};
-  const std::string named = request.processor == "native" ? host_processor() : request.processor;
-  // LLVM calls a processor that is newer than itself by one of these names, whose model is from 2011.
+  const std::string named = request.processor == "native" ? host_cpu() : request.processor;
+  // LLVM calls a CPU that is newer than itself by one of these names, whose model is from 2011.
   if (!named.empty() && named != "generic" && !named.starts_with("x86-64")) {
     models.insert(models.begin(), named);
   }

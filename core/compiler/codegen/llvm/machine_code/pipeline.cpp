@@ -21,7 +21,7 @@ namespace mca = llvm::mca;
 
 // Enough to fill the largest reorder buffer several times.
 constexpr std::size_t simulated_instructions = 8000;
-constexpr std::size_t least_iterations = 8;
+constexpr std::size_t min_iterations = 8;
 // A guess at a short function of libm.
 [[maybe_unused]] constexpr unsigned call_cycles = 20;
 
@@ -133,7 +133,7 @@ std::optional<Throughput> simulate(const Code& body, const std::string& processo
     operations += lowered.emplace_back(std::move(*made))->getNumMicroOps();
   }
 
-  const std::size_t iterations = std::max(least_iterations, simulated_instructions / body.size());
+  const std::size_t iterations = std::max(min_iterations, simulated_instructions / body.size());
   mca::CircularSourceMgr source(lowered, iterations);
   mca::CustomBehaviour behaviour(*x86.subtarget, source, *x86.opcodes);
   mca::Context context(*x86.registers, *x86.subtarget);
@@ -160,7 +160,7 @@ std::optional<Throughput> simulate(const Code& body, const std::string& processo
   return result;
 }
 
-std::string host_processor() {
+std::string host_cpu() {
   return llvm::sys::getHostCPUName().str();
 }
 

@@ -1,4 +1,4 @@
-// Runs a loop's body through LLVM MCA's model of a processor.
+// Runs a loop's body through LLVM MCA's model of a CPU.
 #pragma once
 
 #include "core/compiler/codegen/llvm/machine_code/decoder.h"
@@ -12,9 +12,9 @@ struct Throughput {
   std::vector<Port> ports;
 };
 
-// Empty if this LLVM has no model of that processor, or the model lacks one of the instructions.
+// Empty if this LLVM has no model of that CPU, or the model lacks one of the instructions.
 [[nodiscard]] std::optional<Throughput> simulate(const Code& body, const std::string& processor);
-// LLVM's name for this machine's processor.
-[[nodiscard]] std::string host_processor();
+// LLVM's name for this machine's CPU.
+[[nodiscard]] std::string host_cpu();
 
 } // namespace ridgeline::codegen

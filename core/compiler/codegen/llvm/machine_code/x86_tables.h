@@ -1,4 +1,4 @@
-// LLVM's descriptions of x86-64 and of one processor, for the two files that decode and simulate code.
+// LLVM's descriptions of x86-64 and of one CPU, for the two files that decode and simulate code.
 #pragma once
 
 #include "core/base/error.h"

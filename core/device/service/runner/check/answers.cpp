@@ -15,10 +15,10 @@ constexpr double slow_call_s = 0.05;
 
 } // namespace
 
-Answers::Answers(const RunnerSetup& setup, Rig& rig, Stopwatch& stopwatch)
-    : rig_(rig), stopwatch_(stopwatch),
+Answers::Answers(const RunnerSetup& setup, Harness& harness, Stopwatch& stopwatch)
+    : harness_(harness), stopwatch_(stopwatch),
       // A user's kernel has few sets, and none stands for the others.
-      hard_allowance_s_(setup.harness ? HUGE_VAL : std::max(hard_share * setup.budget_s, min_hard_s)) {}
+      hard_allowance_s_(setup.test_data ? HUGE_VAL : std::max(hard_share * setup.budget_s, min_hard_s)) {}
 
 tensor::Verdict Answers::check(Contender& contender) {
   return check(contender, false);
@@ -26,18 +26,18 @@ tensor::Verdict Answers::check(Contender& contender) {
 
 tensor::Verdict Answers::check(Contender& contender, bool whole) {
   const Range range("Check");
-  return rig_.check(*contender.runnable, [&] { stopwatch_.call_once(contender); }, whole);
+  return harness_.check(*contender.runnable, [&] { stopwatch_.call_once(contender); }, whole);
 }
 
 void Answers::use_inputs(std::optional<std::size_t> hard_set, Contender& contender) {
   stopwatch_.finish();
-  rig_.workload().use_inputs(hard_set);
-  rig_.load_inputs();
+  harness_.workload().use_inputs(hard_set);
+  harness_.load_inputs();
   contender.runnable->reload_constants();
 }
 
 std::optional<std::string> Answers::leader_fault(Contender& contender) {
-  const std::size_t sets = rig_.workload().hard_sets();
+  const std::size_t sets = harness_.workload().hard_sets();
   // A call on hard inputs is a later call too, so a slow kernel is spared this one.
   std::optional<std::string> fault =
       sets > 0 && contender.latest_s > slow_call_s ? std::nullopt : check(contender).fault;

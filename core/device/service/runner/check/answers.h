@@ -7,7 +7,7 @@ namespace ridgeline::measure {
 
 class Answers {
 public:
-  Answers(const RunnerSetup& setup, Rig& rig, Stopwatch& stopwatch);
+  Answers(const RunnerSetup& setup, Harness& harness, Stopwatch& stopwatch);
 
   // One call on the ordinary inputs.
   [[nodiscard]] tensor::Verdict check(Contender& contender);
@@ -16,13 +16,13 @@ public:
   // Every element, where trials compare only some.
   [[nodiscard]] std::optional<std::string> whole_fault(Contender& contender);
 
-  [[nodiscard]] double whole_check_s() const { return rig_.workload().whole_check_s(); }
+  [[nodiscard]] double whole_check_s() const { return harness_.workload().whole_check_s(); }
 
 private:
   [[nodiscard]] tensor::Verdict check(Contender& contender, bool whole);
   void use_inputs(std::optional<std::size_t> hard_set, Contender& contender);
 
-  Rig& rig_;
+  Harness& harness_;
   Stopwatch& stopwatch_;
   double hard_allowance_s_;
   std::size_t next_set_ = 0; // Where time runs out, the next leader goes on from here.

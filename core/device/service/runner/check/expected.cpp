@@ -13,7 +13,7 @@ namespace ridgeline::measure {
 namespace {
 
 constexpr std::int64_t block = 1024;
-constexpr std::int64_t most_sampled = 4099;
+constexpr std::int64_t max_sampled = 4099;
 constexpr std::int64_t max_measured =
     1 << 20; // Past twice this, the error is measured on evenly spaced elements.
 
@@ -48,7 +48,7 @@ double usual_tolerance(Type type) {
 
 double typical_size(Type type, const char* content, std::int64_t count) {
   std::vector<double> sizes;
-  const std::int64_t step = count / most_sampled | 1;
+  const std::int64_t step = count / max_sampled | 1;
   for (std::int64_t i = 0; i < count; i += step) {
     const auto size = static_cast<double>(std::abs(load(type, content + i * size_of(type))));
     if (size > 0 && std::isfinite(size)) {

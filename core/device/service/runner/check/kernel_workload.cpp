@@ -28,8 +28,8 @@ constexpr int nudges = 3;
 class KernelWorkload final : public Workload {
 public:
   explicit KernelWorkload(const RunnerSetup& setup)
-      : harness_(*setup.harness), reference_name_(setup.reference_name), seed_(setup.seed * 1000003) {
-    for (const Buffer& buffer : harness_.buffers) {
+      : test_data_(*setup.test_data), reference_name_(setup.reference_name), seed_(setup.seed * 1000003) {
+    for (const Buffer& buffer : test_data_.buffers) {
       const std::size_t position = slots_.size();
       const std::span<char> data = arguments_.add(buffer.name, buffer.bytes());
       const bool is_output = buffer.role == Buffer::Role::output;
@@ -146,7 +146,7 @@ public:
   }
 
   void widen(const std::function<void()>& run_reference) override {
-    is_widened_ = std::ranges::any_of(harness_.buffers, can_widen);
+    is_widened_ = std::ranges::any_of(test_data_.buffers, can_widen);
     for (std::size_t set = 0; set < hard_sets(); ++set) {
       for (int turn = 0; turn <= nudges; ++turn) {
         fill_open(set, turn);
@@ -180,7 +180,7 @@ private:
 
   [[nodiscard]] std::string describe(const WideSet& set) const {
     const bool has_real = std::ranges::any_of(
-        harness_.buffers, [](const Buffer& each) { return can_widen(each) && is_real(each.type); });
+        test_data_.buffers, [](const Buffer& each) { return can_widen(each) && is_real(each.type); });
     return has_real ? fmt::format("inputs from -{0} to {0}{1}", set.limit,
                                   set.has_runs ? ", in long runs of one sign" : "")
                     : "bytes of any value";
@@ -189,7 +189,7 @@ private:
   // Fills the buffers that can be widened. A `turn` above 0 nudges them.
   void fill_open(std::optional<std::size_t> set, int turn) {
     for (std::size_t i = 0; i < slots_.size(); ++i) {
-      Buffer buffer = harness_.buffers[i];
+      Buffer buffer = test_data_.buffers[i];
       if (!can_widen(buffer)) {
         continue;
       }
@@ -225,10 +225,10 @@ private:
 
   // Where there are real outputs, a declared tolerance is for those, and counts or indices must be equal.
   [[nodiscard]] Tolerance tolerance_for(const Buffer& buffer) const {
-    const bool has_real = std::ranges::any_of(harness_.buffers, [](const Buffer& each) {
+    const bool has_real = std::ranges::any_of(test_data_.buffers, [](const Buffer& each) {
       return each.role == Buffer::Role::output && is_real(each.type);
     });
-    return has_real && !is_real(buffer.type) ? Tolerance() : harness_.tolerance;
+    return has_real && !is_real(buffer.type) ? Tolerance() : test_data_.tolerance;
   }
 
   void require_written(const Output& output, const std::vector<char>& on_zeros) const {
@@ -246,7 +246,7 @@ private:
     }
   }
 
-  Harness harness_;
+  TestData test_data_;
   std::string reference_name_;
   std::uint64_t seed_;
   bool is_widened_ = false;

@@ -1,8 +1,8 @@
-#include "core/device/backend/cpu/machine.h"
 #include "core/base/error.h"
 #include "core/base/units.h"
-#include "core/device/service/runner/check/workload.h"
 #include "core/compiler/tensor/reference/checker.h"
+#include "core/device/backend/cpu/machine.h"
+#include "core/device/service/runner/check/workload.h"
 
 #include <cmath>
 #include <fmt/format.h>
@@ -17,8 +17,8 @@ constexpr double max_kept_s = 0.5;
 constexpr double winner_share = 0.15;
 constexpr double whole_margin = 1.3; // Over its estimate, which is from a few tiles.
 constexpr double min_winner_s = 0.3;
-constexpr double hard_share = 0.001;
-constexpr double min_hard_s = 3e-3;
+constexpr double each_hard_share = 0.001;
+constexpr double min_each_hard_s = 3e-3;
 constexpr double max_hard_s = 0.03;
 
 class ProgramWorkload final : public Workload {
@@ -85,7 +85,7 @@ public:
     current_ = hard_set;
     arguments_.fill(program_, seed_, hard_set ? hard_[*hard_set] : ordinary_, threads_);
     if (hard_set) {
-      const double allowance_s = std::clamp(hard_share * budget_s_, min_hard_s, max_hard_s);
+      const double allowance_s = std::clamp(each_hard_share * budget_s_, min_each_hard_s, max_hard_s);
       hard_checkers_.try_emplace(*hard_set, program_, arguments_.all(), threads_, allowance_s, true);
     }
   }

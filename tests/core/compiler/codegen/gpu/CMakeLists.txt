@@ -1,5 +1,5 @@
 add_library(gpu_cases STATIC support/cases.cpp support/run.cpp ../random_task.cpp)
-target_link_libraries(gpu_cases PUBLIC ridgeline_codegen_gpu ridgeline_backend_opencl ridgeline_backend_cuda cuda_host)
+target_link_libraries(gpu_cases PUBLIC ridgeline_codegen_c ridgeline_backend_opencl ridgeline_backend_cuda cuda_host)
 add_executable(run_opencl_case support/run_opencl_case.cpp)
 target_link_libraries(run_opencl_case PRIVATE gpu_cases)
 

@@ -28,21 +28,21 @@ std::int64_t local_bytes(const std::string& kernel) {
 
 TEST(GpuSpace, KeepsToASmallDevicesLimits) {
   Target target = opencl_target(false);
-  target.gpu->most_threads = 64;
+  target.gpu->max_threads = 64;
   target.gpu->shared_bytes = 2048;
   Random random(1);
-  std::int64_t most_bytes = 0;
+  std::int64_t max_bytes = 0;
   for (const char* text : {"matmul m=500 n=512 k=300", "dense m=64 n=64 k=4096 dtype=f64",
                            "--expr 'Y[i] += X[i,j]' i=99 j=9999"}) {
     const GpuGenerator generator(parse_task_text(text).program, target);
     for (int i = 0; i < 40; ++i) {
       const Unit unit = generator.unit(random_config(generator, random));
       EXPECT_EQ(gpu::limit_fault(unit, *target.gpu), std::nullopt);
-      most_bytes = std::max(most_bytes, local_bytes(unit.source.substr(0, unit.source.find("\n}\n"))));
+      max_bytes = std::max(max_bytes, local_bytes(unit.source.substr(0, unit.source.find("\n}\n"))));
     }
   }
-  EXPECT_LE(most_bytes, 2048);
-  EXPECT_GT(most_bytes, 1024);
+  EXPECT_LE(max_bytes, 2048);
+  EXPECT_GT(max_bytes, 1024);
 }
 
 TEST(GpuPrior, HasValidDistinctStartsAndFiniteNumbersForEveryTask) {
@@ -53,8 +53,10 @@ TEST(GpuPrior, HasValidDistinctStartsAndFiniteNumbersForEveryTask) {
     const GpuGenerator generator(task.program, i % 3 == 0 ? cuda::target_of(80) : opencl_target(i % 3 == 1));
     const Prior prior = generator.prior();
     const Space space = generator.space();
-    EXPECT_EQ(std::set(prior.starts.begin(), prior.starts.end()).size(), prior.starts.size());
-    EXPECT_TRUE(std::ranges::all_of(prior.starts, [&](const Config& start) { return space.valid(start); }));
+    EXPECT_EQ(std::set(prior.seed_configs.begin(), prior.seed_configs.end()).size(),
+              prior.seed_configs.size());
+    EXPECT_TRUE(
+        std::ranges::all_of(prior.seed_configs, [&](const Config& start) { return space.valid(start); }));
     const Config config = space.sample(random).value();
     EXPECT_TRUE(std::isnormal(prior.estimate_s(config)));
     for (const FeatureSet& set : prior.features) {
@@ -81,7 +83,7 @@ TEST(GpuSpace, OffersTensorCoresOnlyWhereTheyExist) {
 TEST(GpuGenerator, RefusesWhatADeviceCannotDo) {
   Target target = opencl_target(false);
   target.gpu->has_f64 = false;
-  target.gpu->most_buffer_bytes = 1000;
+  target.gpu->max_buffer_bytes = 1000;
   const auto refusal = [&](const char* text) {
     return input_error([&] { return GpuGenerator(parse_task_text(text).program, target); });
   };

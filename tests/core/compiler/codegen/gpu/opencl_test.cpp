@@ -1,8 +1,8 @@
 // Generated OpenCL kernels give the reference's answer, and Oclgrind finds no race or stray access in them.
 // RIDGELINE_TEST_SEEDS=N runs more seeds.
-#include "core/device/backend/opencl/opencl.h"
 #include "core/base/process.h"
 #include "core/base/text.h"
+#include "core/device/backend/opencl/opencl.h"
 #include "tests/core/compiler/codegen/gpu/support/run.h"
 
 #include <gmock/gmock.h>
@@ -73,9 +73,9 @@ protected:
 TEST_P(Oclgrind, FindsNothingInRandomKernels) {
   Random random(GetParam() + 1000);
   for (int i = 0; i < 24 && !HasFailure(); ++i) {
-    const bool is_processor = i % 3 == 0;
-    const Case generated = random_case(random_gpu_task(random, 6e4), opencl_target(is_processor), random);
-    EXPECT_EQ(report({generated.task.text, is_processor ? "processor" : "gpu", generated.config}), clean)
+    const bool is_cpu = i % 3 == 0;
+    const Case generated = random_case(random_gpu_task(random, 6e4), opencl_target(is_cpu), random);
+    EXPECT_EQ(report({generated.task.text, is_cpu ? "processor" : "gpu", generated.config}), clean)
         << generated.unit.source;
   }
 }

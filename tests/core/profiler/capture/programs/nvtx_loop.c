@@ -6,7 +6,7 @@
 #include <stdlib.h>
 #include <time.h>
 
-enum { most_threads = 64 };
+enum { max_threads = 64 };
 
 static long pairs;
 
@@ -28,13 +28,13 @@ static void* loop(void* pair_ns) {
 
 int main(int count, char** words) {
   const int threads = count == 3 ? atoi(words[1]) : 0;
-  if (threads < 1 || threads > most_threads) {
+  if (threads < 1 || threads > max_threads) {
     return 2;
   }
   pairs = atol(words[2]);
   nvtxMarkA("start"); /* The first call loads the profiler. */
-  pthread_t ids[most_threads];
-  double pair_ns[most_threads];
+  pthread_t ids[max_threads];
+  double pair_ns[max_threads];
   double slowest_ns = 0;
   for (int i = 0; i < threads; ++i) {
     pthread_create(&ids[i], NULL, loop, &pair_ns[i]);

@@ -10,7 +10,7 @@ namespace {
 Case announce(const Task& task, const Target& target, const codegen::GpuGenerator& generator,
               const Config& config) {
   const std::string text = to_string(generator.space().knobs(), config);
-  std::printf("%s%s: %s --config %s\n", target.isa.c_str(), target.gpu->is_processor ? " on a processor" : "",
+  std::printf("%s%s: %s --config %s\n", target.isa.c_str(), target.gpu->is_cpu ? " on a CPU" : "",
               task.text.c_str(), text.c_str());
   std::fflush(stdout);
   return {task, text, generator.unit(config)};
@@ -23,10 +23,10 @@ int gpu_seed_count() {
   return wanted != nullptr ? std::stoi(wanted) : 1;
 }
 
-Task random_gpu_task(Random& random, double most_flops) {
+Task random_gpu_task(Random& random, double max_flops) {
   while (true) {
     const std::string text = random() % 2 == 0 ? random_operator(random) : random_expression(random);
-    if (Task task = parse_task_text(text); task.program.flops() <= most_flops) {
+    if (Task task = parse_task_text(text); task.program.flops() <= max_flops) {
       return task;
     }
   }
@@ -71,19 +71,19 @@ std::vector<std::string> awkward_gpu_tasks() {
   };
 }
 
-Target opencl_target(bool is_processor) {
+Target opencl_target(bool is_cpu) {
   return {.isa = "opencl",
           .gpu = Gpu{.language = Language::opencl,
-                     .is_processor = is_processor,
-                     .compute_units = is_processor ? 2 : 8,
-                     .vector_bytes = is_processor ? 32 : 16,
-                     .most_threads = 256,
+                     .is_cpu = is_cpu,
+                     .compute_units = is_cpu ? 2 : 8,
+                     .vector_bytes = is_cpu ? 32 : 16,
+                     .max_threads = 256,
                      .shared_bytes = 32 << 10}};
 }
 
 Config random_config(const codegen::GpuGenerator& generator, Random& random) {
   const Space space = generator.space();
-  const std::vector<Config> starts = generator.prior().starts;
+  const std::vector<Config> starts = generator.prior().seed_configs;
   const Config& start = starts.at(random() % starts.size());
   Config config = space.sample(random).value();
   const std::uint64_t kept = random() % 4;
@@ -95,7 +95,7 @@ Config random_config(const codegen::GpuGenerator& generator, Random& random) {
 
 Case make_case(const Task& task, const Target& target, const std::string& config) {
   const codegen::GpuGenerator generator(task.program, target);
-  const Config start = generator.prior().starts.at(0);
+  const Config start = generator.prior().seed_configs.at(0);
   return announce(task, target, generator, config.empty() ? start : generator.space().parse(config, start));
 }
 

@@ -10,12 +10,12 @@ namespace ridgeline::testing {
 [[nodiscard]] int gpu_seed_count();
 
 // An operator or an expression, of any type, with at most so many operations.
-[[nodiscard]] Task random_gpu_task(Random& random, double most_flops = 3e7);
+[[nodiscard]] Task random_gpu_task(Random& random, double max_flops = 3e7);
 // Tasks that random ones seldom are.
 [[nodiscard]] std::vector<std::string> awkward_gpu_tasks();
 
 // Both kinds of kernel run on any OpenCL device that has these limits.
-[[nodiscard]] Target opencl_target(bool is_processor);
+[[nodiscard]] Target opencl_target(bool is_cpu);
 
 // A start, a random config, or a blend of the two. Purely random ones have mostly small tiles.
 [[nodiscard]] Config random_config(const codegen::GpuGenerator& generator, Random& random);

@@ -1,4 +1,4 @@
-// run_opencl_case TASK gpu|processor CONFIG [FROM TO]
+// run_opencl_case TASK gpu|CPU CONFIG [FROM TO]
 // Runs one generated kernel on the first OpenCL device, after putting TO for each FROM in its source. It is a
 // program of its own because a process chooses its OpenCL drivers only once.
 #include "core/device/backend/opencl/opencl.h"

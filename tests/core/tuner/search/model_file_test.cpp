@@ -4,18 +4,17 @@
 
 #include <gmock/gmock.h>
 
-namespace ridgeline::formats {
+namespace ridgeline::search {
 namespace {
 
 using ::testing::HasSubstr;
 
-const search::CostModel model{
-    .inputs = {{"knobs", {"a", "b=\"x\\\n"}}},
-    .loss = "rank",
-    .forest = {.base = 1, .trees = {{{1, 0.1F, 1, 2}, {.value = 0.25F}, {.value = -2}}}}};
+const CostModel model{.inputs = {{"knobs", {"a", "b=\"x\\\n"}}},
+                      .loss = "rank",
+                      .forest = {.base = 1, .trees = {{{1, 0.1F, 1, 2}, {.value = 0.25F}, {.value = -2}}}}};
 
 TEST(ModelFile, ReadsBackWhatItWrote) {
-  const search::CostModel read = read_model(MemoryFile(model_text(model)).path());
+  const CostModel read = read_model(MemoryFile(model_text(model)).path());
   EXPECT_EQ(read.inputs.at(0).columns, model.inputs[0].columns);
   EXPECT_EQ(read.forest.predict(std::vector{0.0F, 0.09F}), 1.25);
   EXPECT_EQ(read.forest.predict(std::vector{0.0F, 0.1F}), -1);
@@ -36,4 +35,4 @@ TEST(ModelFile, RefusesOtherFilesOtherVersionsAndTreesThatAreUnsafeToWalk) {
 }
 
 } // namespace
-} // namespace ridgeline::formats
+} // namespace ridgeline::search

@@ -1,0 +1,1 @@
+ridgeline_library(rewrite ridgeline_tensor ridgeline_space)

@@ -1,0 +1,1 @@
+ridgeline_library(build_service ridgeline_serve ridgeline_codegen_llvm)

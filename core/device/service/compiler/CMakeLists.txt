@@ -1,0 +1,1 @@
+ridgeline_library(compile_service ridgeline_serve ridgeline_backend_cuda ridgeline_backend_opencl)

@@ -1,0 +1,1 @@
+ridgeline_library(cpu_harness ridgeline_run_service ridgeline_backend_vendor)

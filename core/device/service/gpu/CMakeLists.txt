@@ -1,0 +1,1 @@
+ridgeline_library(gpu_harness ridgeline_run_service ridgeline_backend_cuda ridgeline_backend_opencl)

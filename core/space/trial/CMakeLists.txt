@@ -1,1 +1,0 @@
-ridgeline_library(trial ridgeline_space ridgeline_tensor)
