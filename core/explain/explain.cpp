@@ -5,6 +5,7 @@
 #include "core/base/units.h"
 #include "core/device/measure/code_reading.h"
 #include "core/device/measure/devices.h"
+#include "core/device/measure/single_build.h"
 #include "core/explain/roofline.h"
 #include "core/explain/words.h"
 #include "core/export/kernel.h"

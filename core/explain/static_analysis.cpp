@@ -4,6 +4,7 @@
 #include "core/compiler/schedule/cpu/scheduler.h"
 #include "core/compiler/schedule/gpu/scheduler.h"
 #include "core/device/measure/devices.h"
+#include "core/device/measure/problem.h"
 #include "core/explain/listing/nest_text.h"
 #include "core/explain/traffic/plan_steps.h"
 #include "core/task/sweep/sweep.h"
@@ -100,9 +101,8 @@ StaticAnalysis::StaticAnalysis(store::Library& library, const store::Study& stud
     state->space =
         task.kernel->fingerprint == study.fingerprint ? std::optional(task.kernel->space) : std::nullopt;
   } else if (study.generator == measure::generator_version(task, study.target)) {
-    state->space = study.target.gpu
-                       ? state->gpu.emplace(task.program, study.target, task.generator == 1).space()
-                       : state->cpu.emplace(task.program, study.target, task.generator).space();
+    state->space = study.target.gpu ? state->gpu.emplace(task.program, study.target).space()
+                                    : state->cpu.emplace(task.program, study.target).space();
   }
   if (state->space &&
       !std::ranges::equal(state->space->knobs(), study.knobs, {}, &Knob::values, &Knob::values)) {

@@ -3,16 +3,17 @@
 #include "core/base/error.h"
 #include "core/base/files/outputs.h"
 #include "core/base/text.h"
-#include "core/export/data/csv.h"
+#include "core/device/measure/devices.h"
+#include "core/device/measure/single_build.h"
 #include "core/export/code/defines.h"
 #include "core/export/code/gpu.h"
+#include "core/export/code/lib.h"
+#include "core/export/data/csv.h"
 #include "core/export/data/html.h"
 #include "core/export/data/json.h"
-#include "core/export/kernel.h"
-#include "core/export/code/lib.h"
-#include "core/export/names.h"
 #include "core/export/data/other_tuners.h"
-#include "core/device/measure/devices.h"
+#include "core/export/kernel.h"
+#include "core/export/names.h"
 
 #include <fmt/core.h>
 

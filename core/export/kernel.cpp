@@ -2,7 +2,9 @@
 
 #include "core/base/error.h"
 #include "core/device/measure/devices.h"
+#include "core/device/measure/problem.h"
 #include "core/device/measure/shipping.h"
+#include "core/device/measure/single_build.h"
 #include "core/results/nearest.h"
 #include "core/space/trial/isa.h"
 #include "core/tuner/study/transfer/fitted.h"
@@ -12,36 +14,8 @@
 namespace ridgeline::exporting {
 namespace {
 
-ExportedKernel rebuild(store::Library& library, const store::Study& study, std::int64_t number,
-                       bool must_be_ok) {
-  const std::vector<Trial> found =
-      number > 0 ? library.trials(study.id, number - 1, 1) : std::vector<Trial>();
-  if (found.empty()) {
-    throw InputError(fmt::format("study {} has no trial {}; it has {}", study.id, number, study.trials));
-  }
-  const Trial& trial = found.front();
-  if (must_be_ok && trial.status != Status::ok) {
-    throw InputError(
-        fmt::format("trial {} ended in {}, so it cannot become a library", number, to_string(trial.status)));
-  }
-  const Task task = measure::stored_task(study.task, study.generator, study.target);
-  if (!measure::builds_alike(study.generator,
-                             measure::generator_version(parse_task_text(study.task), study.target))) {
-    throw InputError(
-        fmt::format("the library keeps only the best kernel of study {}, and this release's code "
-                    "generator cannot build trial {} again",
-                    study.id, number));
-  }
-  // Which dot-product instructions another machine has is known only from its winner.
-  const std::optional<Artefact> winner =
-      study.device == "cpu" || study.target.gpu ? std::nullopt : library.artefact(study.id);
-  return {study, trial.config,
-          measure::build_artefact(task, study.target, trial.config,
-                                  winner ? std::optional(std::vector{winner->isa}) : std::nullopt)};
-}
-
-// The nearest config that today's generator has for the kernel's target, which has changed since it was
-// tuned. It is checked if this machine can run it.
+// The nearest config in today's space, where the target or the code generator has changed since the kernel
+// was tuned. It is checked if this machine can run it.
 ExportedKernel adapted(ExportedKernel kernel, const std::vector<std::string>& extensions) {
   store::Study& study = kernel.study;
   const Task task = parse_task_text(study.task);
@@ -58,6 +32,30 @@ ExportedKernel adapted(ExportedKernel kernel, const std::vector<std::string>& ex
   }
   kernel.relative_error = trial ? trial->relative_error() : std::nullopt;
   return kernel;
+}
+
+ExportedKernel rebuild(store::Library& library, const store::Study& study, std::int64_t number,
+                       bool must_be_ok) {
+  const std::vector<Trial> found =
+      number > 0 ? library.trials(study.id, number - 1, 1) : std::vector<Trial>();
+  if (found.empty()) {
+    throw InputError(fmt::format("study {} has no trial {}; it has {}", study.id, number, study.trials));
+  }
+  const Trial& trial = found.front();
+  if (must_be_ok && trial.status != Status::ok) {
+    throw InputError(
+        fmt::format("trial {} ended in {}, so it cannot become a library", number, to_string(trial.status)));
+  }
+  const Task task = parse_task_text(study.task);
+  // Which dot-product instructions another machine has is known only from its winner.
+  const std::optional<Artefact> winner =
+      study.device == "cpu" || study.target.gpu ? std::nullopt : library.artefact(study.id);
+  if (study.generator != measure::generator_version(task, study.target)) {
+    return adapted({study, trial.config}, winner ? std::vector{winner->isa} : std::vector<std::string>());
+  }
+  return {study, trial.config,
+          measure::build_artefact(task, study.target, trial.config,
+                                  winner ? std::optional(std::vector{winner->isa}) : std::nullopt)};
 }
 
 ExportedKernel tuned_kernel(store::Library& library, const Order& order) {

@@ -2,7 +2,9 @@
 
 #include "core/base/clock.h"
 #include "core/base/error.h"
+#include "core/device/measure/device_fit.h"
 #include "core/device/measure/local_device.h"
+#include "core/device/measure/problem.h"
 #include "core/device/measure/workers/statistics.h"
 #include "core/results/nearest.h"
 #include "core/results/remeasure.h"
@@ -25,7 +27,7 @@ constexpr int max_races = 7;
 bool judge(store::Library& library, const measure::DeviceInfo& device, const CheckOptions& options,
            const std::stop_token& stop, Checked& checked) {
   const store::Study& study = checked.study;
-  const Task task = measure::stored_task(study.task, study.generator, study.target);
+  const Task task = parse_task_text(study.task);
   measure::check_fits(task, device);
   const Config config =
       study::fitted(study.knobs, study.best->config, measure::make_problem(task, device.target));

@@ -1,6 +1,7 @@
 #include "core/results/nearest.h"
 
 #include "core/base/text.h"
+#include "core/device/measure/problem.h"
 #include "core/tuner/study/transfer/fitted.h"
 #include "core/tuner/study/transfer/similar_studies.h"
 

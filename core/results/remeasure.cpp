@@ -1,7 +1,9 @@
 #include "core/results/remeasure.h"
 
 #include "core/base/error.h"
+#include "core/device/measure/problem.h"
 #include "core/results/nearest.h"
+#include "core/tuner/study/resumption.h"
 #include "core/tuner/study/transfer/fitted.h"
 
 #include <fmt/core.h>
@@ -12,24 +14,6 @@ namespace ridgeline::results {
 namespace {
 
 constexpr std::size_t max_entrants = 8;
-
-// Its winner, and then its cheapest trials.
-std::vector<Config> top_configs(store::Library& library, const store::Study& study) {
-  std::multimap<double, Config> top{{0, study.best->config}};
-  library.for_each_trial(study.id, [&](const Trial& trial) {
-    if (trial.status == Status::ok && trial.number != study.best->trial) {
-      top.emplace(trial.cost(), trial.config);
-    }
-    if (top.size() > max_entrants) {
-      top.erase(std::prev(top.end()));
-    }
-  });
-  std::vector<Config> configs;
-  for (auto& [cost, config] : top) {
-    configs.push_back(std::move(config));
-  }
-  return configs;
-}
 
 } // namespace
 
@@ -85,8 +69,9 @@ study::StudyPlan remeasure_plan(store::Library& library, const store::Study& res
   });
   rivals.resize(std::min(rivals.size(), max_entrants));
   std::vector<std::vector<Config>> tops(rivals.size());
-  std::ranges::transform(rivals, tops.begin(),
-                         [&](const store::Study& rival) { return top_configs(library, rival); });
+  std::ranges::transform(rivals, tops.begin(), [&](const store::Study& rival) {
+    return study::top_configs(library, rival, max_entrants);
+  });
   // Every study's first comes before any study's second, since times do not compare between studies.
   for (std::size_t place = 0; place < max_entrants; ++place) {
     for (std::size_t rival = 0; rival < rivals.size() && plan.entrants.size() < max_entrants; ++rival) {

@@ -25,8 +25,6 @@ struct Task {
   std::string title; // For people: "matmul 64×64×64 f32".
   // Set for a user's kernel and for a bandwidth sweep, whose `program` is empty.
   std::shared_ptr<const SourceKernel> kernel;
-  // The version of the code generator whose space is wanted, for a stored study. Empty for the newest.
-  std::optional<int> generator;
 };
 
 // `words` are an operator's name and its key=value words, or with an expression just the key=value words.

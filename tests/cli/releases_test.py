@@ -70,7 +70,15 @@ class Release(ReleaseTest):
         np.testing.assert_array_equal(self.exported(1)(a, a), a @ a)
         with closing(sqlite3.connect(self.folder / "library.db")) as database, database:
             database.execute("UPDATE studies SET device_model = ? WHERE id = 1", [self.model_here()])
-        self.assertEqual(self.json("resume", 1, "--trials", 1)["trials"], 4)
+        said = self.ridgeline("resume", 1, "--trials", 2)[1]
+        self.assertIn("so it goes on as study 7, which starts from its best configs", said)
+        self.assertEqual([len(self.json("trials", study)) for study in (1, 7)], [3, 2])
+
+    @ON_X86
+    def test_each_of_its_trials_exports(self):
+        a = np.arange(64, dtype=np.float32).reshape(8, 8)
+        for trial in (1, 2, 3):
+            np.testing.assert_array_equal(self.exported(1, "--trial", trial)(a, a), a @ a)
 
     def model_here(self):
         return self.json("devices")[0]["model"]

@@ -1,5 +1,6 @@
 // Recorded spaces, the Space view, overlays and Compare, clicked through as a user would.
 #include "core/base/units.h"
+#include "core/device/measure/problem.h"
 #include "core/library/importers/recording.h"
 #include "core/tuner/study/recorded.h"
 #include "tests/gui/window_fixture.h"

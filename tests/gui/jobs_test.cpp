@@ -1,4 +1,5 @@
 // Whole jobs, from an empty library to a file, through the window's own controls and dialogs.
+#include "core/device/measure/problem.h"
 #include "tests/gui/window_fixture.h"
 #include "widgets/bandwidth/grid_chart.h"
 #include "widgets/space/parallel_chart.h"

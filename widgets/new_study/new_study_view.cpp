@@ -2,6 +2,7 @@
 
 #include "core/base/text.h"
 #include "core/base/units.h"
+#include "core/device/measure/problem.h"
 #include "core/task/user_kernel/kernel.h"
 #include "core/task/user_kernel/kernel_file.h"
 #include "core/tuner/study/objective.h"

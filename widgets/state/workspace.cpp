@@ -4,6 +4,7 @@
 #include "core/base/text.h"
 #include "core/base/units.h"
 #include "core/results/import.h"
+#include "core/tuner/study/resumption.h"
 #include "core/tuner/study/study.h"
 #include "widgets/state/device_list.h"
 #include "widgets/state/file_kind.h"
@@ -307,12 +308,15 @@ void Workspace::hear_started(std::int64_t ticket, const store::Study& study) {
   if (!tickets_.contains(ticket)) {
     return;
   }
-  tickets_[ticket].study = study.id;
+  const store::StudyId queued = std::exchange(tickets_[ticket].study, study.id);
   tickets_[ticket].started = true;
   unlist(-ticket);
   list(study);
-  if (selection_.study().id == -ticket) {
+  if (queued != study.id && selection_.study().id == queued) {
     select_study(study.id);
+  }
+  if (queued > 0 && queued != study.id) {
+    Q_EMIT remark(QString::fromStdString(study::successor_note(queued, study.id)));
   }
   Q_EMIT studies_changed();
 }

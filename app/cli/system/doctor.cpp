@@ -9,6 +9,7 @@
 #include "core/base/units.h"
 #include "core/base/version.h"
 #include "core/device/fleet/server/server.h"
+#include "core/device/measure/problem.h"
 #include "core/device/measure/workers/toolchain.h"
 #include "core/library/store/library.h"
 #include "core/profiler/capture/event_buffer_folder.h"

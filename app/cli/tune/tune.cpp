@@ -12,6 +12,7 @@
 #include "core/device/measure/counters.h"
 #include "core/export/data/json.h"
 #include "core/tuner/search/strategies.h"
+#include "core/tuner/study/resumption.h"
 #include "core/tuner/study/study.h"
 
 #include <fmt/core.h>
@@ -195,7 +196,16 @@ int run_resume(const Arguments& arguments) {
     study::narrow(library, id, arguments.all("--only"));
   }
   return follow(arguments, library, [&](const study::Hooks& hooks) {
-    return study::resume(library, id, more, hooks, arguments.text("--config"));
+    study::Hooks announcing = hooks;
+    announcing.started = [&](const store::Study& started) {
+      if (started.id != id) {
+        complain(study::successor_note(id, started.id));
+      }
+      if (hooks.started) {
+        hooks.started(started);
+      }
+    };
+    return study::resume(library, id, more, announcing, arguments.text("--config"));
   });
 }
 

@@ -74,8 +74,7 @@ std::vector<Algorithm> cpu_algorithms(const tensor::Program& plain, Accuracy acc
     if (auto rewritten = strassen(base, levels, min_strassen_side, accuracy)) {
       algorithms.push_back({.name = "strassen" + std::to_string(levels),
                             .program = std::move(*rewritten),
-                            .unrolls_windows = false,
-                            .since = 3});
+                            .unrolls_windows = false});
     }
   }
   for (Algorithm& algorithm : algorithms) {

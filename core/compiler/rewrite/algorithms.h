@@ -15,10 +15,6 @@ struct Algorithm {
   bool skips_zeros = false;    // See Sparsity.
   // What runs instead once a stage has raised Flag::falls_back. It has the same tensors, and skips zeros.
   std::vector<tensor::Stage> fallback;
-  // For the first generator's space: nothing is computed at creation, and an output of any size may be
-  // streamed.
-  bool is_first_version = false;
-  int since = 2; // The first version of the generator whose spaces have it.
 
   [[nodiscard]] bool is_direct() const { return name == "direct"; }
 };

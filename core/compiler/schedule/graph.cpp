@@ -77,9 +77,6 @@ public:
   GraphMaker(const Algorithm& algorithm, const Target& target)
       : algorithm_(algorithm), tensors_(algorithm.program.tensors),
         constant_(constant_tensors(algorithm.program)), target_(target) {
-    for (std::size_t i = 0; algorithm.is_first_version && i < tensors_.size(); ++i) {
-      constant_[i] = tensors_[i].constant;
-    }
     graph_.type = algorithm.program.lane_type();
     for (std::size_t i = 0; i < tensors_.size(); ++i) {
       graph_.buffers.push_back({.elements = tensors_[i].elements(),
@@ -131,8 +128,7 @@ private:
               .type = arithmetic_type(stage.value.type),
               .windowed = algorithm_.unrolls_windows && !is_fallback_ &&
                           is_short_window(stage, fused.value_reads, tensors_)};
-    nest.may_stream =
-        algorithm_.is_first_version || 2 * tensors_[stage.write.tensor].bytes() > target_.l3_bytes;
+    nest.may_stream = 2 * tensors_[stage.write.tensor].bytes() > target_.l3_bytes;
     // A term can be left out where a factor is padding, but only in a sum of products.
     const bool skippable = stage.reduction == tensor::Reduction::sum && !stage.factors().empty();
     for (const Access& read : stage.reads) {

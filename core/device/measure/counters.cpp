@@ -3,6 +3,7 @@
 #include "core/base/error.h"
 #include "core/base/text.h"
 #include "core/device/backend/cpu/counters.h"
+#include "core/device/measure/problem.h"
 
 namespace ridgeline::measure {
 namespace {

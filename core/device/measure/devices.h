@@ -1,4 +1,4 @@
-// Finds devices by name, and gives a task's space on one.
+// Finds and opens devices by name.
 #pragma once
 
 #include "core/device/measure/device.h"
@@ -53,24 +53,6 @@ struct Survey {
 // That name, for what `--target` takes. Throws InputError.
 [[nodiscard]] std::string architecture_name(const std::string& target);
 
-// Changes whenever the same config could give different code, or a space different knobs.
-[[nodiscard]] std::string generator_version(const Task& task, const Target& target);
-// Whether a config that names its knobs' values means the same to both. The later versions only add
-// algorithms and guards to version 2.
-[[nodiscard]] bool builds_alike(std::string_view generator, std::string_view other);
-// The task of a stored study, with the space that its generator gave it if this release knows that one.
-[[nodiscard]] Task stored_task(const std::string& text, const std::string& generator, const Target& target);
-
-struct Problem {
-  Space space;
-  Prior prior; // Has at least one start, unless the space is recorded.
-};
-
-// Throws InputError if the task is in a language that the device does not run, or does not fit in its memory.
-void check_fits(const Task& task, const DeviceInfo& device);
-// Takes tens of milliseconds.
-[[nodiscard]] Problem make_problem(const Task& task, const Target& target);
-
 struct DeviceOptions {
   TimingOptions timing;
   int jobs = 0;           // Parallel builds; 0 chooses.
@@ -84,12 +66,5 @@ struct DeviceOptions {
 
 [[nodiscard]] std::unique_ptr<Device> open_device(const Task& task, const DeviceInfo& device,
                                                   const DeviceOptions& options);
-
-// Both run a builder to its end, and throw WorkError.
-// With no `extensions`, it may use the dot-product instructions that this machine has.
-[[nodiscard]] Artefact
-build_artefact(const Task& task, const Target& target, const Config& config,
-               const std::optional<std::vector<std::string>>& extensions = std::nullopt);
-[[nodiscard]] std::string assembly_of(const Artefact& artefact);
 
 } // namespace ridgeline::measure

@@ -26,7 +26,6 @@ public:
       : overlaps_(!device.is_host() || jobs_for(device, options) <= spare_cores(device)),
         recipe_(recipe_of(task, device.target)), builds_(jobs_for(device, options),
                                                          {.task = task.text,
-                                                          .generator = task.generator,
                                                           .target = device.target,
                                                           .timeout_s = options.timing.build_timeout_s,
                                                           .takes_turns = !overlaps_,

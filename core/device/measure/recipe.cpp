@@ -37,7 +37,7 @@ std::optional<Recipe> recipe_of(const Task& task, const Target& target) {
   if (!target.gpu) {
     return std::nullopt;
   }
-  const codegen::GpuGenerator generator(task.program, target, task.generator);
+  const codegen::GpuGenerator generator(task.program, target);
   Recipe recipe{.unit = [generator](const Config& config) { return generator.unit(config); }};
   for (const tensor::Tensor& tensor : task.program.tensors) {
     recipe.largest_buffer_bytes = std::max(recipe.largest_buffer_bytes, tensor.bytes());

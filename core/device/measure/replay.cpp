@@ -2,6 +2,7 @@
 
 #include "core/base/clock.h"
 #include "core/base/error.h"
+#include "core/device/measure/problem.h"
 #include "core/space/listed.h"
 
 #include <algorithm>

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "core/device/measure/devices.h"
+#include "core/device/measure/problem.h"
 #include "core/space/trial/recording.h"
 
 namespace ridgeline::measure {

@@ -123,7 +123,7 @@ void Candidates::refresh(Post& post, std::size_t runners_up) {
       kernel->time_s = trusts_studies_ ? std::optional(leader.best->time_s) : std::nullopt;
       enlist(post, std::move(*kernel));
     }
-    if (runners_up > 0 && measure::builds_alike(leader.generator, generator)) {
+    if (runners_up > 0 && leader.generator == generator) {
       enlist_runners_up(post, leader, runners_up);
     }
   }
@@ -134,8 +134,8 @@ void Candidates::refresh(Post& post, std::size_t runners_up) {
   for (const store::Study& study : studies) {
     post.expected_gain.spent_s += study.wall_s;
     post.trials += study.trials;
-    if (study.parent && study.target.accuracy == device_.target.accuracy &&
-        measure::builds_alike(study.generator, generator) && !store::is_live(study.state)) {
+    if (study.parent && study.target.accuracy == device_.target.accuracy && study.generator == generator &&
+        !store::is_live(study.state)) {
       post.resumable = study.id;
     }
     // What the user has tuned is left as it is.

@@ -64,7 +64,7 @@ std::string changed_tool(const store::Study& study, const std::string& generator
   if (study.recorded) {
     return "";
   }
-  if (!measure::builds_alike(generator, study.generator)) {
+  if (generator != study.generator) {
     return fmt::format("the code generator has gone from {} to {}", study.generator, generator);
   }
   return study.toolchain.empty() || toolchain.empty() || toolchain == study.toolchain

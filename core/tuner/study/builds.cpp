@@ -3,6 +3,7 @@
 #include "core/base/clock.h"
 #include "core/base/error.h"
 #include "core/device/measure/compile_only.h"
+#include "core/device/measure/problem.h"
 #include "core/tuner/search/strategies.h"
 
 #include <algorithm>

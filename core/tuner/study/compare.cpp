@@ -2,6 +2,7 @@
 
 #include "core/base/error.h"
 #include "core/base/units.h"
+#include "core/device/measure/problem.h"
 #include "core/device/measure/replay.h"
 #include "core/tuner/search/strategies.h"
 

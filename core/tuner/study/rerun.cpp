@@ -2,6 +2,7 @@
 
 #include "core/base/error.h"
 #include "core/device/measure/counters.h"
+#include "core/device/measure/device_fit.h"
 #include "core/tuner/study/resumption.h"
 
 #include <fmt/core.h>
@@ -37,7 +38,7 @@ std::optional<Trial> rerun(store::Library& library, const Rerun& order, const st
         "study {0} is a whole network; `ridgeline run {0} --profile` times its layers", study.id));
   }
   const Trial before = find_trial(library, study, order.trial);
-  const Task task = measure::stored_task(study.task, study.generator, study.target);
+  const Task task = parse_task_text(study.task);
   const measure::DeviceInfo info = known_device(study, task, "run again");
   measure::check_fits(task, info);
   // A CUDA runner reports that itself, with no need to ask first.

@@ -1,9 +1,14 @@
 #include "core/tuner/study/resumption.h"
 
 #include "core/base/error.h"
+#include "core/device/measure/problem.h"
+#include "core/space/narrowing.h"
 #include "core/task/user_kernel/kernel.h"
+#include "core/tuner/study/transfer/fitted.h"
 
 #include <fmt/core.h>
+
+#include <algorithm>
 
 namespace ridgeline::study {
 
@@ -41,6 +46,74 @@ measure::DeviceInfo same_device(const store::Study& study, const char* done) {
   }
   info.target = study.target;
   return info;
+}
+
+std::vector<Config> top_configs(store::Library& library, const store::Study& study, std::size_t count) {
+  if (!study.best) {
+    return {};
+  }
+  std::multimap<double, Config> top{{0, study.best->config}};
+  library.for_each_trial(study.id, [&](const Trial& trial) {
+    if (trial.status == Status::ok && trial.number != study.best->trial) {
+      top.emplace(trial.cost(), trial.config);
+    }
+    if (top.size() > count) {
+      top.erase(std::prev(top.end()));
+    }
+  });
+  std::vector<Config> configs;
+  for (auto& [cost, config] : top) {
+    configs.push_back(std::move(config));
+  }
+  return configs;
+}
+
+bool has_other_generator(const store::Study& study) {
+  return !study.recorded && !study.is_network() && study.fingerprint.empty() &&
+         study.generator != measure::generator_version(parse_task_text(study.task), study.target);
+}
+
+StudyPlan successor_plan(store::Library& library, const store::Study& study) {
+  constexpr std::size_t max_carried_configs = 8;
+  StudyPlan plan{.task = parse_task_text(study.task),
+                 .device = same_device(study, "resumed").name,
+                 .threads = study.target.gpu ? 0 : study.target.threads,
+                 .jobs = study.jobs,
+                 .seed = study.seed,
+                 .timing = study.timing,
+                 .transfer = study.transfer,
+                 .model = study.model.empty() ? std::nullopt : std::optional(study.model),
+                 .objective = study.objective,
+                 .accuracy = study.accuracy};
+  if (study.strategy != single_config && study.strategy != remeasuring) {
+    plan.strategy = study.strategy;
+    plan.options = study.options;
+  }
+  const measure::Problem problem = problem_of(plan);
+  const std::vector<Knob>& knobs = problem.space.knobs();
+  // A narrowing is kept where today's space still has its knob and values.
+  for (const std::string& term : terms_of(study.knobs, study.narrowing)) {
+    try {
+      static_cast<void>(parse_narrowing(knobs, {term}));
+      plan.only.push_back(term);
+    } catch (const InputError&) {
+      continue;
+    }
+  }
+  for (const Config& config : top_configs(library, study, max_carried_configs)) {
+    if (std::string text = to_string(knobs, fitted(study.knobs, config, problem));
+        std::ranges::count(plan.first_configs, text) == 0) {
+      plan.first_configs.push_back(std::move(text));
+    }
+  }
+  return plan;
+}
+
+std::string successor_note(store::StudyId old, store::StudyId successor) {
+  return fmt::format(
+      "study {} was made by another version of the code generator, so it goes on as study {}, which "
+      "starts from its best configs",
+      old, successor);
 }
 
 } // namespace ridgeline::study

@@ -15,4 +15,17 @@ namespace ridgeline::study {
 // The same, where only the device matters.
 [[nodiscard]] measure::DeviceInfo same_device(const store::Study& study, const char* done);
 
+// The study's winner and then its cheapest trials, up to `count` in all.
+[[nodiscard]] std::vector<Config> top_configs(store::Library& library, const store::Study& study,
+                                              std::size_t count);
+
+// Whether another version of the code generator made the study. Its times cannot be compared with those of
+// today's kernels, so it takes no more trials.
+[[nodiscard]] bool has_other_generator(const store::Study& study);
+// The new study that goes on from such a one. It has the same settings, and measures the old study's best
+// configs first. It has no budget yet.
+[[nodiscard]] StudyPlan successor_plan(store::Library& library, const store::Study& study);
+// Tells the user that resuming study `old` has started study `successor`.
+[[nodiscard]] std::string successor_note(store::StudyId old, store::StudyId successor);
+
 } // namespace ridgeline::study

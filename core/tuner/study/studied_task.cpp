@@ -10,7 +10,7 @@ namespace {
 // The user's own files need no room in the temporary folder, and their builds are cached.
 std::optional<Task> unchanged_task(const store::Study& study) {
   try {
-    Task task = measure::stored_task(study.task, study.generator, study.target);
+    Task task = parse_task_text(study.task);
     return task.kernel && task.kernel->fingerprint == study.fingerprint ? std::optional(std::move(task))
                                                                         : std::nullopt;
   } catch (const InputError&) {
@@ -23,7 +23,7 @@ std::optional<Task> unchanged_task(const store::Study& study) {
 Task studied_task(store::Library& library, const store::Study& study) {
   const std::vector<SourceFile> files = library.sources(study.id);
   if (files.empty() || study.is_network()) {
-    return measure::stored_task(study.task, study.generator, study.target);
+    return parse_task_text(study.task);
   }
   const std::optional<Task> task = unchanged_task(study);
   return task ? *task : restore_kernel_task(study.task, study.fingerprint, files);

@@ -5,6 +5,7 @@
 #include "core/base/text.h"
 #include "core/compiler/rewrite/algorithms.h"
 #include "core/device/measure/counters.h"
+#include "core/device/measure/device_fit.h"
 #include "core/device/measure/remote.h"
 #include "core/device/measure/replay.h"
 #include "core/device/measure/workers/toolchain.h"
@@ -115,8 +116,7 @@ StudyPlan plan_of(const store::Study& study) {
                                  study.id));
   }
   return study.recorded ? replay_plan(recording_of(study))
-                        : StudyPlan{.task = measure::stored_task(study.task, study.generator, study.target),
-                                    .accuracy = study.accuracy};
+                        : StudyPlan{.task = parse_task_text(study.task), .accuracy = study.accuracy};
 }
 
 // The library does not keep the option, but the trials show it.
@@ -315,6 +315,9 @@ store::Study tune(store::Library& library, const StudyPlan& plan, const Hooks& h
     entrants.push_back(parse_config(problem, text));
     study.budget = {.trials = std::ssize(entrants)};
   }
+  for (const std::string& text : plan.first_configs) {
+    entrants.push_back(parse_config(problem, text));
+  }
 
   Proposer proposer(informed(library, study, problem), study);
   const auto device = open_device(study, plan, info, objective, hooks);
@@ -343,6 +346,15 @@ store::Study resume(store::Library& library, store::StudyId id, const store::Bud
     throw InputError(fmt::format("study {} holds every config of its file already; to search that file, run: "
                                  "ridgeline tune {}",
                                  id, before.task));
+  }
+  if (has_other_generator(before)) {
+    StudyPlan successor = successor_plan(library, before);
+    successor.budget = more;
+    if (config) {
+      successor.config = config;
+      successor.first_configs.clear();
+    }
+    return tune(library, successor, hooks);
   }
   StudyPlan plan = plan_of(before);
   const measure::DeviceInfo info =

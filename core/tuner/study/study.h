@@ -3,6 +3,7 @@
 #pragma once
 
 #include "core/device/measure/devices.h"
+#include "core/device/measure/problem.h"
 #include "core/library/store/library.h"
 #include "core/space/trial/recording.h"
 #include "core/task/task.h"
@@ -31,15 +32,17 @@ struct StudyPlan {
   std::shared_ptr<const Recording> recording; // Set by replay_plan.
   bool counters = false;                      // Read them in each trial; see measure::why_no_counters.
   std::vector<std::string> entrants;          // Measure only these configs, which differ, and race them.
+  std::vector<std::string> first_configs;     // Measure these before any that the strategy proposes.
   std::optional<store::StudyId> parent;       // The network that it is a layer of.
   std::string accuracy = "default";           // As store::Study has it.
 };
 
 inline constexpr double default_time_s = 30;
 inline constexpr std::int64_t default_replay_trials = 200;
-// Study::strategy of a study that began with Plan::config. Resuming it goes on with the default strategy.
+// Study::strategy of a study that began with StudyPlan::config. Resuming it goes on with the default
+// strategy.
 inline constexpr const char* single_config = "config";
-// Likewise, with Plan::entrants. Its result takes the place of the earlier ones for its task and device.
+// Likewise, with StudyPlan::entrants. Its result takes the place of the earlier ones for its task and device.
 inline constexpr const char* remeasuring = "remeasure";
 
 // Called on the study's thread. Any may be empty.
@@ -56,7 +59,8 @@ struct Hooks {
 // before anything is stored.
 store::Study tune(store::Library& library, const StudyPlan& plan, const Hooks& hooks = {});
 // `more` adds to what was spent; with none, the study uses up what is left of its budget, or `default_time_s`
-// if nothing is. With a `config`, that one alone is measured, unless the study has it already.
+// if nothing is. With a `config`, that one alone is measured, unless the study has it already. A study that
+// another version of the code generator made goes on as a new study, which is the one that this gives.
 store::Study resume(store::Library& library, store::StudyId id, const store::Budget& more,
                     const Hooks& hooks = {}, const std::optional<std::string>& config = std::nullopt);
 

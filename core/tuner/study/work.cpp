@@ -15,9 +15,6 @@ namespace {
 constexpr double max_noted_share = 0.95;
 
 schedule::Algorithm algorithm_of(const store::Study& study, const Config& config, const Task& task) {
-  if (task.generator == 1) {
-    return schedule::direct_algorithm(task.program);
-  }
   if (study.target.gpu) {
     return schedule::gpu_algorithm(task.program);
   }
@@ -77,11 +74,10 @@ Work work_of(const store::Study& study, const Config& config) {
     return {};
   }
   try {
-    const Task task = measure::stored_task(study.task, study.generator, study.target);
+    const Task task = parse_task_text(study.task);
     const schedule::Algorithm algorithm = algorithm_of(study, config, task);
-    const bool folds_constants = !study.target.gpu && task.generator != 1;
     const double flops =
-        folds_constants ? schedule::flops_in_a_call(algorithm.program) : algorithm.program.flops();
+        study.target.gpu ? algorithm.program.flops() : schedule::flops_in_a_call(algorithm.program);
     return {
         algorithm.name,
         std::min(1.0, (flops - (study.target.gpu ? 0 : flops_on_padding(algorithm.program))) / *study.flops)};

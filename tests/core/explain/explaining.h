@@ -3,6 +3,7 @@
 #pragma once
 
 #include "core/base/files/file.h"
+#include "core/device/measure/problem.h"
 #include "core/explain/explain.h"
 #include "core/task/user_kernel/kernel.h"
 #include "core/tuner/study/study.h"

@@ -23,8 +23,6 @@ TEST(Staleness, ComesWithAnotherGeneratorOrCompiler) {
   EXPECT_THAT(Staleness().cause(study), ::testing::StartsWith("LLVM 3.0 has given way to LLVM "));
   study.device_model = "another machine's CPU";
   EXPECT_EQ(Staleness().cause(study), "");
-  study.generator = "cpu-2";
-  EXPECT_EQ(Staleness().cause(study), "");
   study.generator = "cpu-0";
   EXPECT_THAT(Staleness().cause(study),
               ::testing::StartsWith("the code generator has gone from cpu-0 to cpu-"));

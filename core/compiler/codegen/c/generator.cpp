@@ -4,8 +4,8 @@
 
 namespace ridgeline::codegen {
 
-GpuGenerator::GpuGenerator(const tensor::Program& program, const Target& target, std::optional<int> version)
-    : scheduler_(program, target, version == 1), gpu_(target.gpu.value()) {}
+GpuGenerator::GpuGenerator(const tensor::Program& program, const Target& target)
+    : scheduler_(program, target), gpu_(target.gpu.value()) {}
 
 Unit GpuGenerator::unit(const Config& config) const {
   const schedule::gpu::GpuPlan plan = scheduler_.plan(config);

@@ -12,9 +12,8 @@ inline constexpr int gpu_generator_version = 3;
 // Copies share one immutable state.
 class GpuGenerator {
 public:
-  // The target must have a `gpu`. An earlier `version` gives the space that it had. Throws InputError for
-  // what the device cannot do.
-  GpuGenerator(const tensor::Program& program, const Target& target, std::optional<int> version = {});
+  // The target must have a `gpu`. Throws InputError for what the device cannot do.
+  GpuGenerator(const tensor::Program& program, const Target& target);
 
   [[nodiscard]] Space space() const { return scheduler_.space(); }
   [[nodiscard]] Prior prior() const { return scheduler_.prior(); }

@@ -21,18 +21,6 @@ struct Binding {
   std::vector<std::uint32_t> to_knob;
 };
 
-std::vector<Algorithm> algorithms_of(const tensor::Program& program, int version, Accuracy accuracy) {
-  // The first knew only the formula as written.
-  if (version == 1) {
-    Algorithm direct = direct_algorithm(program);
-    direct.is_first_version = true;
-    return {direct};
-  }
-  std::vector<Algorithm> algorithms = cpu_algorithms(program, accuracy);
-  std::erase_if(algorithms, [&](const Algorithm& algorithm) { return algorithm.since > version; });
-  return algorithms;
-}
-
 // The knobs of the heaviest nest have bare names.
 template <typename Visit>
 void for_tiling_knobs(const Variant& variant, Visit visit) {
@@ -154,8 +142,8 @@ struct Scheduler::State {
   }
 };
 
-Scheduler::Scheduler(const tensor::Program& program, const Target& target, std::optional<int> version)
-    : Scheduler(algorithms_of(program, version.value_or(generator_version), target.accuracy), target) {}
+Scheduler::Scheduler(const tensor::Program& program, const Target& target)
+    : Scheduler(cpu_algorithms(program, target.accuracy), target) {}
 
 Scheduler::Scheduler(const std::vector<Algorithm>& algorithms, const Target& target) {
   auto state = std::make_shared<State>();

@@ -15,8 +15,7 @@ inline constexpr int generator_version = 4;
 // Copies share one immutable state, which the space and the prior keep alive.
 class Scheduler {
 public:
-  // An earlier `version` gives the space that it had, so that a stored study can go on.
-  Scheduler(const tensor::Program& program, const Target& target, std::optional<int> version = {});
+  Scheduler(const tensor::Program& program, const Target& target);
   Scheduler(const std::vector<Algorithm>& algorithms, const Target& target);
 
   [[nodiscard]] Space space() const;

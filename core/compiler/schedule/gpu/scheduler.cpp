@@ -77,9 +77,9 @@ struct Scheduler::State {
   }
 };
 
-Scheduler::Scheduler(const tensor::Program& program, const Target& target, bool as_written) {
+Scheduler::Scheduler(const tensor::Program& program, const Target& target) {
   auto state = std::make_shared<State>();
-  state->graph = make_graph(as_written ? program : gpu_algorithm(program).program);
+  state->graph = make_graph(gpu_algorithm(program).program);
   check_device(state->graph, target.gpu.value());
   for (const Nest& nest : state->graph.nests) {
     if (!nest.is_guard) {

@@ -12,9 +12,8 @@ namespace ridgeline::schedule::gpu {
 // Copies share one immutable state, which the space and the prior keep alive.
 class Scheduler {
 public:
-  // `as_written` keeps the formula even where a rewrite does far less work. Throws InputError for what the
-  // device cannot do.
-  Scheduler(const tensor::Program& program, const Target& target, bool as_written = false);
+  // Throws InputError for what the device cannot do.
+  Scheduler(const tensor::Program& program, const Target& target);
 
   [[nodiscard]] Space space() const;
   [[nodiscard]] Prior prior() const;

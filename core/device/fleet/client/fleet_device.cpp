@@ -75,7 +75,6 @@ public:
     // cores.
     const bool takes_turns = device.target.gpu || jobs > cores - device.target.threads;
     const measure::BuildRequest request{.task = task.text,
-                                        .generator = task.generator,
                                         .target = device.target,
                                         .timeout_s = options.timing.build_timeout_s,
                                         .takes_turns = takes_turns,

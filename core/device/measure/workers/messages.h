@@ -81,7 +81,6 @@ enum class Answer : char { done, failed };
 
 struct BuildRequest {
   std::string task;
-  std::optional<int> generator; // The task's.
   Target target;
   Config config;
   double timeout_s = 0;
@@ -97,8 +96,8 @@ struct BuildRequest {
   std::int64_t rehearsal_bytes = 0; // For rehearsing on PoCL; 0 for none.
 };
 inline auto fields(BuildRequest& x) {
-  return std::tie(x.task, x.generator, x.target, x.config, x.timeout_s, x.takes_turns, x.extensions, x.device,
-                  x.unit, x.place, x.constants, x.rehearsal_bytes);
+  return std::tie(x.task, x.target, x.config, x.timeout_s, x.takes_turns, x.extensions, x.device, x.unit,
+                  x.place, x.constants, x.rehearsal_bytes);
 }
 
 struct BuildReply {

@@ -1,11 +1,11 @@
 // The builder: turns a task, a config and a target into an artefact.
-#include "core/device/backend/cpu/machine.h"
 #include "core/base/clock.h"
 #include "core/compiler/codegen/llvm/compile.h"
 #include "core/compiler/codegen/llvm/machine_code/inner_loop.h"
+#include "core/compiler/schedule/cpu/scheduler.h"
+#include "core/device/backend/cpu/machine.h"
 #include "core/device/measure/workers/device_lock.h"
 #include "core/device/service/serve.h"
-#include "core/compiler/schedule/cpu/scheduler.h"
 #include "core/task/task.h"
 
 #include <shared_mutex>
@@ -22,11 +22,9 @@ public:
     }
     const double start_s = now_s();
     const Timeout timeout(request.timeout_s);
-    if (!scheduler_ || request.task != task_ || request.generator != generator_ ||
-        request.target != target_) {
-      scheduler_.emplace(parse_task_text(request.task).program, request.target, request.generator);
+    if (!scheduler_ || request.task != task_ || request.target != target_) {
+      scheduler_.emplace(parse_task_text(request.task).program, request.target);
       task_ = request.task;
-      generator_ = request.generator;
       target_ = request.target;
     }
     Artefact artefact =
@@ -37,7 +35,6 @@ public:
 private:
   DeviceLock turns_{"cpu"};
   std::string task_;
-  std::optional<int> generator_;
   Target target_;
   std::optional<schedule::Scheduler> scheduler_;
 };

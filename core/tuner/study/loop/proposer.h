@@ -3,8 +3,9 @@
 #pragma once
 
 #include "core/device/measure/devices.h"
-#include "core/tuner/search/strategies.h"
+#include "core/device/measure/problem.h"
 #include "core/library/store/records.h"
+#include "core/tuner/search/strategies.h"
 
 namespace ridgeline::study {
 

@@ -2,6 +2,7 @@
 
 #include "core/base/text.h"
 #include "core/compiler/rewrite/algorithms.h"
+#include "core/device/measure/problem.h"
 #include "core/tuner/study/transfer/similar_studies.h"
 
 namespace ridgeline::study {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "core/device/measure/devices.h"
+#include "core/device/measure/problem.h"
 
 namespace ridgeline::study {
 

@@ -104,19 +104,11 @@ TEST(Scheduler, DistinctConfigsAreDistinctTilings) {
   }
 }
 
-TEST(Scheduler, OnlyTheFirstVersionComputesAConstantStageInEachCall) {
+TEST(Scheduler, AConstantStageIsNotComputedInEachCall) {
   const Task task = parse_task_text(
       "--expr 'T[i,j] += A[i,k] * B[k,j]; D[i,l] += T[i,j] * C[j,l]' i=8 j=8 k=8 l=8 const=A,B");
-  for (const int version : {1, generator_version}) {
-    const Scheduler scheduler(task.program, {.isa = "avx2"}, version);
-    EXPECT_EQ(scheduler.plan(scheduler.prior().seed_configs.at(0)).steps.size(), version == 1 ? 2U : 1U);
-  }
-}
-
-TEST(Scheduler, TheSecondVersionsSpaceHasNoLaterAlgorithm) {
-  const Task task = parse_task_text("matmul m=1024 n=1024 k=1024");
-  EXPECT_EQ(Scheduler(task.program, {.isa = "avx2"}, 2).space().knobs().front().name, "cols");
-  EXPECT_EQ(Scheduler(task.program, {.isa = "avx2"}).space().knobs().front().name, "algorithm");
+  const Scheduler scheduler(task.program, {.isa = "avx2"});
+  EXPECT_EQ(scheduler.plan(scheduler.prior().seed_configs.at(0)).steps.size(), 1U);
 }
 
 TEST(Scheduler, EachHeavyStageHasKnobsOfItsOwn) {

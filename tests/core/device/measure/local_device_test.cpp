@@ -1,4 +1,5 @@
 #include "core/device/measure/devices.h"
+#include "core/device/measure/problem.h"
 
 #include <gmock/gmock.h>
 

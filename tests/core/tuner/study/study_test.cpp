@@ -354,14 +354,24 @@ TEST_F(StudyTest, MeasuresAGivenConfigOnce) {
   EXPECT_EQ(resume(library, single.id, {}, hooks, first).trials, 2);
 }
 
-TEST_F(StudyTest, ResumesInTheSpaceOfAnEarlierGenerator) {
-  plan.task = parse_task_text("conv2d ic=16 h=8 w=8 oc=16 kh=3 kw=3 pad=1");
-  EXPECT_EQ(run({.trials = 1}).knobs.front().name, "algorithm");
-  plan.task.generator = 1;
-  const store::Study study = run({.trials = 2});
-  EXPECT_EQ(study.generator, "cpu-1");
-  EXPECT_EQ(study.knobs.front().name, "cols");
-  EXPECT_EQ(resume(library, study.id, {.trials = 3}, hooks).trials, 5);
+TEST_F(StudyTest, AStudyOfAnEarlierGeneratorGoesOnAsANewOneFromItsBestConfig) {
+  store::Study old = run({.trials = 6});
+  const store::Best best = old.best.value();
+  const std::vector<Trial> trials = library.trials(old.id);
+  old.generator = "cpu-1";
+  old.id = library.create(old);
+  for (const Trial& trial : trials) {
+    library.append(old, trial);
+  }
+  old.state = store::State::done;
+  library.update(old);
+  library.release(old.id);
+
+  const store::Study successor = resume(library, old.id, {.trials = 3}, hooks);
+  EXPECT_NE(successor.id, old.id);
+  EXPECT_EQ(successor.trials, 3);
+  EXPECT_EQ(library.trials(successor.id).at(0).config, best.config);
+  EXPECT_EQ(library.study(old.id).trials, 6);
 }
 
 TEST_F(StudyTest, AGivenConfigThatNamesNoAlgorithmIsDirect) {

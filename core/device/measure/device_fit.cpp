@@ -1,0 +1,64 @@
+#include "core/device/measure/device_fit.h"
+
+#include "core/base/error.h"
+#include "core/base/units.h"
+#include "core/device/backend/cpu/machine.h"
+#include "core/task/user_kernel/kernel.h"
+
+#include <fmt/core.h>
+
+namespace ridgeline::measure {
+namespace {
+
+void check_language(const Task& task, const DeviceInfo& device) {
+  const Language language = task.kernel->language;
+  const std::optional<Gpu>& gpu = device.target.gpu;
+  if (gpu ? gpu->language != language : language != Language::c && language != Language::cpp) {
+    throw InputError(fmt::format("{} is written in {}, which {} does not run; try --device {}{}", task.title,
+                                 to_string(language), device.name, default_device(task),
+                                 device.is_remote() ? ", or a key whose workers offer such a device" : ""));
+  }
+}
+
+} // namespace
+
+void check_fits(const Task& task, const DeviceInfo& device) {
+  if (task.kernel) {
+    check_language(task, device);
+  }
+  // Each buffer with its name, and what the check of the answers holds on the host besides.
+  std::vector<std::pair<std::string, double>> buffers;
+  double reference = 0;
+  for (const tensor::Tensor& tensor : task.program.tensors) {
+    buffers.emplace_back(tensor.name, tensor.bytes());
+  }
+  for (const Buffer& buffer : task.kernel ? task.kernel->test_data.buffers : std::vector<Buffer>()) {
+    buffers.emplace_back(buffer.name, buffer.bytes());
+    reference += buffer.role == Buffer::Role::output ? 2 * buffers.back().second : 0;
+  }
+  const std::optional<Gpu>& gpu = device.target.gpu;
+  double own = 0;
+  for (const auto& [name, bytes] : buffers) {
+    own += bytes;
+    if (gpu && bytes > static_cast<double>(gpu->max_buffer_bytes)) {
+      throw InputError(fmt::format("{} needs {}, but a buffer on {} holds at most {}", name,
+                                   format_bytes(bytes), device.name,
+                                   format_bytes(static_cast<double>(gpu->max_buffer_bytes))));
+    }
+  }
+  if (is_architecture(device.name)) {
+    return;
+  }
+  if (const auto memory = static_cast<double>(device.memory_bytes); gpu && own > memory) {
+    throw InputError(fmt::format("the tensors need {}, but {} has {} of memory", format_bytes(own),
+                                 device.name, format_bytes(memory)));
+  }
+  if (const auto memory = static_cast<double>(gpu ? cpu::memory_bytes() : device.memory_bytes);
+      own + reference > memory && !(gpu && device.is_remote())) {
+    throw InputError(fmt::format("the tensors need {} and their reference {}, but {} has {} of memory",
+                                 format_bytes(own), format_bytes(reference), gpu ? "the host" : device.name,
+                                 format_bytes(memory)));
+  }
+}
+
+} // namespace ridgeline::measure
