@@ -10,7 +10,7 @@ namespace ridgeline::widgets {
 
 struct Breakdown {
   Breakdown() = default;
-  // `current` is the study of Layer report::current, while the network runs.
+  // `current` is the study of LayerReport::current, while the network runs.
   explicit Breakdown(network::LayerReport read, std::optional<store::Study> current = std::nullopt);
   // Throws InputError.
   [[nodiscard]] static Breakdown read(store::Library& library, store::StudyId id);

@@ -57,34 +57,34 @@ Candidates::Candidates(store::Library& library, const Network& network, measure:
     : library_(library), network_(network), device_(std::move(device)), settings_(std::move(settings)),
       trusts_studies_(trusts_studies) {}
 
-Post& Candidates::post(const Option& option) {
-  const auto [entry, is_new] = posts_.try_emplace(option.key(), Post{.option = &option});
-  Post& post = entry->second;
+WorkItem& Candidates::work_item(const Option& option) {
+  const auto [entry, is_new] = work_items_.try_emplace(option.key(), WorkItem{.option = &option});
+  WorkItem& work_item = entry->second;
   if (is_new) {
-    post.kernels.push_back(std::make_shared<LayerKernel>(LayerKernel{.option = &option}));
-    post.expected_gain.is_closed = option.kind != Option::Kind::task;
-    if (!post.expected_gain.is_closed) {
-      refresh(post);
+    work_item.kernels.push_back(std::make_shared<LayerKernel>(LayerKernel{.option = &option}));
+    work_item.expected_gain.is_closed = option.kind != Option::Kind::task;
+    if (!work_item.expected_gain.is_closed) {
+      refresh(work_item);
       if (const std::string vendor = settings_.allows_vendor ? vendor_for(option.task, device_) : "";
           !vendor.empty()) {
-        enlist(post, {.option = &option, .vendor = vendor});
+        add_kernel(work_item, {.option = &option, .vendor = vendor});
       }
     }
   }
-  return post;
+  return work_item;
 }
 
-std::shared_ptr<LayerKernel> Candidates::enlist(Post& post, LayerKernel kernel) const {
-  for (const std::shared_ptr<LayerKernel>& known : post.kernels) {
+std::shared_ptr<LayerKernel> Candidates::add_kernel(WorkItem& work_item, LayerKernel kernel) const {
+  for (const std::shared_ptr<LayerKernel>& known : work_item.kernels) {
     if (known->config == kernel.config && known->vendor == kernel.vendor && (known->study || !kernel.study)) {
       known->time_s = trusts_studies_ ? kernel.time_s : known->time_s;
       return known;
     }
   }
-  return post.kernels.emplace_back(std::make_shared<LayerKernel>(std::move(kernel)));
+  return work_item.kernels.emplace_back(std::make_shared<LayerKernel>(std::move(kernel)));
 }
 
-void Candidates::enlist_runners_up(Post& post, const store::Study& study, std::size_t count) {
+void Candidates::add_runners_up(WorkItem& work_item, const store::Study& study, std::size_t count) {
   std::vector<Trial> trials = library_.trials(study.id);
   std::erase_if(trials, [](const Trial& trial) { return trial.status != Status::ok; });
   std::ranges::sort(trials, {}, &Trial::time_s);
@@ -95,81 +95,81 @@ void Candidates::enlist_runners_up(Post& post, const store::Study& study, std::s
     // Algorithms differ most in what they read, which is what a whole network changes.
     const bool is_other = has_algorithms && algorithms.insert(trials[rank].config.front()).second;
     if (is_other ? ratio < other_algorithm_ratio : rank < count && ratio < runner_up_ratio) {
-      enlist(post, {.option = post.option,
-                    .study = study.id,
-                    .config = to_string(study.knobs, trials[rank].config),
-                    .is_carried = true});
+      add_kernel(work_item, {.option = work_item.option,
+                             .study = study.id,
+                             .config = to_string(study.knobs, trials[rank].config),
+                             .is_carried = true});
     }
   }
 }
 
-void Candidates::refresh(Post& post, std::size_t runners_up) {
-  if (post.option->kind != Option::Kind::task) {
+void Candidates::refresh(WorkItem& work_item, std::size_t runners_up) {
+  if (work_item.option->kind != Option::Kind::task) {
     return;
   }
-  const std::vector<store::Study> studies = studies_for(library_, post.option->task, device_);
+  const std::vector<store::Study> studies = studies_for(library_, work_item.option->task, device_);
   const std::string generator = measure::generator_version({}, device_.target);
-  const bool was_closed = post.expected_gain.is_closed;
+  const bool was_closed = work_item.expected_gain.is_closed;
   for (const store::Study& leader : study::best_studies(studies)) {
-    post.study = leader.id;
-    post.expected_gain = expected_gain_of(leader);
+    work_item.study = leader.id;
+    work_item.expected_gain = expected_gain_of(leader);
     // The first kernel keeps its code and its time once a study has checked it, and then counts as tuned.
-    if (LayerKernel& untuned = *post.kernels.front();
+    if (LayerKernel& untuned = *work_item.kernels.front();
         untuned.code && !untuned.study && has_passed(library_, leader, untuned.config)) {
       untuned.study = leader.id;
     }
     if (std::optional<LayerKernel> kernel =
-            best_kernel(library_, leader, *post.option, device_.target.accuracy)) {
+            best_kernel(library_, leader, *work_item.option, device_.target.accuracy)) {
       kernel->time_s = trusts_studies_ ? std::optional(leader.best->time_s) : std::nullopt;
-      enlist(post, std::move(*kernel));
+      add_kernel(work_item, std::move(*kernel));
     }
     if (runners_up > 0 && leader.generator == generator) {
-      enlist_runners_up(post, leader, runners_up);
+      add_runners_up(work_item, leader, runners_up);
     }
   }
-  post.expected_gain.is_closed = was_closed;
-  post.expected_gain.spent_s = 0;
-  post.trials = 0;
-  post.resumable.reset();
+  work_item.expected_gain.is_closed = was_closed;
+  work_item.expected_gain.spent_s = 0;
+  work_item.trials = 0;
+  work_item.resumable.reset();
   for (const store::Study& study : studies) {
-    post.expected_gain.spent_s += study.wall_s;
-    post.trials += study.trials;
+    work_item.expected_gain.spent_s += study.wall_s;
+    work_item.trials += study.trials;
     if (study.parent && study.target.accuracy == device_.target.accuracy && study.generator == generator &&
         !store::is_live(study.state)) {
-      post.resumable = study.id;
+      work_item.resumable = study.id;
     }
     // What the user has tuned is left as it is.
-    post.expected_gain.is_closed =
-        post.expected_gain.is_closed || (!study.parent && study.state == store::State::done && study.best &&
-                                         study.strategy != study::single_config);
+    work_item.expected_gain.is_closed =
+        work_item.expected_gain.is_closed || (!study.parent && study.state == store::State::done &&
+                                              study.best && study.strategy != study::single_config);
     for (const Trial& trial : study.best ? std::vector<Trial>() : library_.trials(study.id)) {
-      LayerKernel& untuned = *post.kernels.front();
+      LayerKernel& untuned = *work_item.kernels.front();
       untuned.ruled_out.push_back(to_string(study.knobs, trial.config));
       if (untuned.config == untuned.ruled_out.back() && !untuned.time_s) {
-        post.kernels.front() =
-            std::make_shared<LayerKernel>(LayerKernel{.option = post.option, .ruled_out = untuned.ruled_out});
+        work_item.kernels.front() = std::make_shared<LayerKernel>(
+            LayerKernel{.option = work_item.option, .ruled_out = untuned.ruled_out});
       }
     }
   }
 }
 
 // Among equals, a config that a study has checked goes before the untuned one.
-std::shared_ptr<LayerKernel> Candidates::best(Post& post) {
-  const bool is_beside_a_timed_one =
-      std::ranges::any_of(post.kernels, [](const auto& kernel) { return kernel->study && kernel->time_s; });
+std::shared_ptr<LayerKernel> Candidates::best(WorkItem& work_item) {
+  const bool is_beside_a_timed_one = std::ranges::any_of(
+      work_item.kernels, [](const auto& kernel) { return kernel->study && kernel->time_s; });
   const auto rank = [&](const std::shared_ptr<LayerKernel>& kernel) {
     return std::tuple(!is_usable(kernel), !kernel->vendor.empty() && !kernel->time_s,
-                      (kernel->time_s && (!kernel->is_untuned() || !post.study || is_beside_a_timed_one))
+                      (kernel->time_s && (!kernel->is_untuned() || !work_item.study || is_beside_a_timed_one))
                           ? *kernel->time_s
                           : HUGE_VAL,
                       kernel->is_untuned());
   };
-  return *std::ranges::min_element(post.kernels, {}, rank);
+  return *std::ranges::min_element(work_item.kernels, {}, rank);
 }
 
-std::optional<double> Candidates::known_s(const Post& post) {
+std::optional<double> Candidates::known_s(const WorkItem& work_item) {
   std::optional<double> least;
-  for (const std::shared_ptr<LayerKernel>& kernel : post.kernels) {
+  for (const std::shared_ptr<LayerKernel>& kernel : work_item.kernels) {
     if (kernel->time_s && is_usable(kernel)) {
       least = std::min(least.value_or(HUGE_VAL), *kernel->time_s);
     }
@@ -185,19 +185,19 @@ double Candidates::inferred_s(const Net& net, const PlanStep& plan_step) {
   double min_s = HUGE_VAL;
   for (const Option& other : net.layers[plan_step.layer].options) {
     if (other.kind != Option::Kind::alias) {
-      min_s = std::min(min_s, known_s(post(other)).value_or(HUGE_VAL));
+      min_s = std::min(min_s, known_s(work_item(other)).value_or(HUGE_VAL));
     }
   }
   const double guess_s = plan_step.option->flops / guessed_flops_per_s + bytes / guessed_bytes_per_s;
   // A kernel from the library, or else the usual layout, decides between options that have no time.
-  const double preference = post(*plan_step.option).study                          ? 0.5
+  const double preference = work_item(*plan_step.option).study                     ? 0.5
                             : plan_step.option->output.layout == layouts().front() ? 0.75
                                                                                    : 1;
   return min_s < HUGE_VAL ? doubt * min_s : preference * guess_s;
 }
 
 double Candidates::time_s(const Net& net, const PlanStep& plan_step) {
-  Post& own = post(*plan_step.option);
+  WorkItem& own = work_item(*plan_step.option);
   const std::shared_ptr<LayerKernel> kernel = best(own);
   constexpr double never_s = 1e6;
   return !is_usable(kernel) ? never_s
@@ -215,13 +215,13 @@ std::vector<Layout> Candidates::layouts() const {
                             : std::vector{Layout::last, Layout::blocked, Layout::plain};
 }
 
-CandidatePlan Candidates::staffed(std::vector<LayoutAssignment> layout_assignments, const Pick& pick) {
+CandidatePlan Candidates::with_kernels(std::vector<LayoutAssignment> layout_assignments, const Pick& pick) {
   CandidatePlan candidate_plan{std::move(layout_assignments)};
   for (std::size_t i = 0; i < network_.nets.size(); ++i) {
     for (const PlanStep& plan_step :
          working_plan_steps(network_.nets[i], candidate_plan.layout_assignments[i])) {
       if (const auto [entry, is_new] = candidate_plan.kernels.try_emplace(plan_step.option->key()); is_new) {
-        entry->second = pick(post(*plan_step.option));
+        entry->second = pick(work_item(*plan_step.option));
       }
     }
   }
@@ -233,28 +233,28 @@ CandidatePlan Candidates::uniform(Layout layout) {
   for (const Net& net : network_.nets) {
     layout_assignments.push_back(uniform_layout_assignment(net, layout));
   }
-  return staffed(std::move(layout_assignments), best);
+  return with_kernels(std::move(layout_assignments), best);
 }
 
 CandidatePlan Candidates::untuned(Layout layout) {
-  return staffed(uniform(layout).layout_assignments, [](Post& own) { return own.kernels.front(); });
+  return with_kernels(uniform(layout).layout_assignments, [](WorkItem& own) { return own.kernels.front(); });
 }
 
-CandidatePlan Candidates::cheapest(const std::function<double(Post&)>& factor, const Pick& pick) {
+CandidatePlan Candidates::cheapest(const std::function<double(WorkItem&)>& factor, const Pick& pick) {
   if (!settings_.layout.empty()) {
-    return staffed(uniform(layouts().front()).layout_assignments, pick);
+    return with_kernels(uniform(layouts().front()).layout_assignments, pick);
   }
   std::vector<LayoutAssignment> layout_assignments;
   for (const Net& net : network_.nets) {
     layout_assignments.push_back(cheapest_layout_assignment(net, [&](const PlanStep& plan_step) {
-      return time_s(net, plan_step) * factor(post(*plan_step.option));
+      return time_s(net, plan_step) * factor(work_item(*plan_step.option));
     }));
   }
-  return staffed(std::move(layout_assignments), pick);
+  return with_kernels(std::move(layout_assignments), pick);
 }
 
 CandidatePlan Candidates::without_losses(const CandidatePlan& candidate_plan) {
-  return staffed(candidate_plan.layout_assignments, [&](Post& own) {
+  return with_kernels(candidate_plan.layout_assignments, [&](WorkItem& own) {
     const std::shared_ptr<LayerKernel>& kernel = candidate_plan.kernels.at(own.option->key());
     const std::shared_ptr<LayerKernel>& untuned = own.kernels.front();
     const bool has_lost = is_usable(untuned) && untuned->time_s && kernel->time_s > untuned->time_s &&
@@ -264,22 +264,23 @@ CandidatePlan Candidates::without_losses(const CandidatePlan& candidate_plan) {
 }
 
 CandidatePlan Candidates::fastest() {
-  return cheapest([](Post&) { return 1; }, best);
+  return cheapest([](WorkItem&) { return 1; }, best);
 }
 
 CandidatePlan Candidates::fastest_measured() {
   constexpr double shunned = 1e6;
   return cheapest(
-      [](Post& own) { return own.option->kind != Option::Kind::task || known_s(own) ? 1 : shunned; }, best);
+      [](WorkItem& own) { return own.option->kind != Option::Kind::task || known_s(own) ? 1 : shunned; },
+      best);
 }
 
 CandidatePlan Candidates::hopeful() {
-  return cheapest([](Post& own) { return 1 - own.expected_gain.headroom(); }, best);
+  return cheapest([](WorkItem& own) { return 1 - own.expected_gain.headroom(); }, best);
 }
 
 std::vector<CandidatePlan> Candidates::challengers(std::size_t count) {
   std::set<const LayerKernel*> taken;
-  const auto waiting = [&](Post& own) {
+  const auto waiting = [&](WorkItem& own) {
     const auto found = std::ranges::find_if(own.kernels, [&](const std::shared_ptr<LayerKernel>& kernel) {
       return is_usable(kernel) && !kernel->time_s && (kernel->study || !kernel->vendor.empty()) &&
              !taken.contains(kernel.get());
@@ -290,8 +291,8 @@ std::vector<CandidatePlan> Candidates::challengers(std::size_t count) {
   while (candidate_plans.size() < count) {
     const std::size_t before = taken.size();
     CandidatePlan candidate_plan =
-        cheapest([&](Post& own) { return waiting(own) ? lure : 1; },
-                 [&](Post& own) {
+        cheapest([&](WorkItem& own) { return waiting(own) ? lure : 1; },
+                 [&](WorkItem& own) {
                    const std::shared_ptr<LayerKernel> kernel = waiting(own);
                    return kernel ? (taken.insert(kernel.get()), kernel) : best(own);
                  });
@@ -330,29 +331,29 @@ CandidatePlan Candidates::restore(const LayerReport& layer_report) {
       }
     }
   }
-  return staffed(layer_report.rows.empty() && !settings_.layout.empty()
-                     ? uniform(layouts().front()).layout_assignments
-                     : layout_assignments,
-                 [&](Post& own) {
-                   const Row* row = rows[own.option->key()];
-                   if (row == nullptr || row->by == "untuned" || row->by == "built-in" ||
-                       own.option->kind != Option::Kind::task ||
-                       (row->task != own.option->task && (own.study || row->by != "tuned"))) {
-                     return best(own);
-                   }
-                   if (row->by != "tuned") {
-                     return enlist(own, {.option = own.option, .vendor = row->by});
-                   }
-                   const auto known = std::ranges::find_if(own.kernels, [&](const auto& kernel) {
-                     return kernel->study && kernel->config == row->config;
-                   });
-                   return known != own.kernels.end()
-                              ? *known
-                              : enlist(own, {.option = own.option,
-                                             .study = own.study ? own.study : row->study,
-                                             .config = row->config,
-                                             .is_carried = true});
-                 });
+  return with_kernels(layer_report.rows.empty() && !settings_.layout.empty()
+                          ? uniform(layouts().front()).layout_assignments
+                          : layout_assignments,
+                      [&](WorkItem& own) {
+                        const Row* row = rows[own.option->key()];
+                        if (row == nullptr || row->by == "untuned" || row->by == "built-in" ||
+                            own.option->kind != Option::Kind::task ||
+                            (row->task != own.option->task && (own.study || row->by != "tuned"))) {
+                          return best(own);
+                        }
+                        if (row->by != "tuned") {
+                          return add_kernel(own, {.option = own.option, .vendor = row->by});
+                        }
+                        const auto known = std::ranges::find_if(own.kernels, [&](const auto& kernel) {
+                          return kernel->study && kernel->config == row->config;
+                        });
+                        return known != own.kernels.end()
+                                   ? *known
+                                   : add_kernel(own, {.option = own.option,
+                                                      .study = own.study ? own.study : row->study,
+                                                      .config = row->config,
+                                                      .is_carried = true});
+                      });
 }
 
 void Candidates::record(const std::vector<CandidatePlan>& candidate_plans,
@@ -407,7 +408,7 @@ std::vector<Row> Candidates::rows(const CandidatePlan& candidate_plan, const Tim
          const PlanStep& plan_step : working_plan_steps(net, candidate_plan.layout_assignments[i])) {
       const Option& option = *plan_step.option;
       const LayerKernel& kernel = candidate_plan.kernel(plan_step);
-      const Post& own = post(option);
+      const WorkItem& own = work_item(option);
       Row& row =
           rows.emplace_back(Row{.batch = net.batch,
                                 .name = step_name(net, plan_step),

@@ -11,7 +11,7 @@
 namespace ridgeline::network {
 
 // One piece of work, which any number of layers may share.
-struct Post {
+struct WorkItem {
   const Option* option = nullptr;
   std::vector<std::shared_ptr<LayerKernel>> kernels; // The first is the untuned one, or the move.
   std::optional<store::StudyId> study;               // The best of the task's.
@@ -27,9 +27,9 @@ public:
              bool trusts_studies);
 
   // Reads the library the first time that it is asked for this work.
-  Post& post(const Option& option);
+  WorkItem& work_item(const Option& option);
   // Reads it again, and takes on the best kernel and up to so many runners-up.
-  void refresh(Post& post, std::size_t runners_up = 0);
+  void refresh(WorkItem& work_item, std::size_t runners_up = 0);
 
   // Those that the settings allow, the likeliest first.
   [[nodiscard]] std::vector<Layout> layouts() const;
@@ -53,28 +53,29 @@ public:
   void record(const std::vector<CandidatePlan>& candidate_plans, const std::vector<Timing>& timings);
   // Measured, or else inferred from work like it.
   [[nodiscard]] double time_s(const Net& net, const PlanStep& plan_step);
-  // With the list of candidates's times, or with those of `timing`.
+  // With the candidates' own times, or with those of `timing`.
   [[nodiscard]] std::vector<Row> rows(const CandidatePlan& candidate_plan, const Timing* timing = nullptr);
 
   // The least time of any of its kernels.
-  [[nodiscard]] static std::optional<double> known_s(const Post& post);
+  [[nodiscard]] static std::optional<double> known_s(const WorkItem& work_item);
 
 private:
-  using Pick = std::function<std::shared_ptr<LayerKernel>(Post&)>;
-  [[nodiscard]] static std::shared_ptr<LayerKernel> best(Post& post);
+  using Pick = std::function<std::shared_ptr<LayerKernel>(WorkItem&)>;
+  [[nodiscard]] static std::shared_ptr<LayerKernel> best(WorkItem& work_item);
 
-  [[nodiscard]] CandidatePlan cheapest(const std::function<double(Post&)>& factor, const Pick& pick);
-  [[nodiscard]] CandidatePlan staffed(std::vector<LayoutAssignment> layout_assignments, const Pick& pick);
+  [[nodiscard]] CandidatePlan cheapest(const std::function<double(WorkItem&)>& factor, const Pick& pick);
+  [[nodiscard]] CandidatePlan with_kernels(std::vector<LayoutAssignment> layout_assignments,
+                                           const Pick& pick);
   [[nodiscard]] double inferred_s(const Net& net, const PlanStep& plan_step);
-  std::shared_ptr<LayerKernel> enlist(Post& post, LayerKernel kernel) const;
-  void enlist_runners_up(Post& post, const store::Study& study, std::size_t count);
+  std::shared_ptr<LayerKernel> add_kernel(WorkItem& work_item, LayerKernel kernel) const;
+  void add_runners_up(WorkItem& work_item, const store::Study& study, std::size_t count);
 
   store::Library& library_;
   const Network& network_;
   measure::DeviceInfo device_;
   Settings settings_;
   bool trusts_studies_;
-  std::map<std::string, Post> posts_; // By Option::key.
+  std::map<std::string, WorkItem> work_items_; // By Option::key.
   // Of the transforms that have been timed.
   double moved_bytes_ = 0;
   double moving_s_ = 0;

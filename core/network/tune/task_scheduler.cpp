@@ -6,7 +6,7 @@
 #include "core/network/run/stored_plan.h"
 #include "core/network/tune/plan_selector.h"
 #include "core/tuner/study/loop/best_time.h"
-#include "core/tuner/study/loop/pause.h"
+#include "core/tuner/study/loop/tuning_loop.h"
 
 #include <fmt/core.h>
 
@@ -16,10 +16,11 @@ namespace ridgeline::network {
 namespace {
 
 using store::State;
+using study::Ending;
 
 constexpr double shortest_round_s = 0.4;
 constexpr double longest_first_round_s = 3;
-constexpr double min_starts_in_a_round = 3;
+constexpr double min_start_costs_in_a_round = 3;
 constexpr double min_calls_in_a_round = 200;
 constexpr double longest_round_s = 30;
 constexpr std::int64_t max_first_trials = 16;
@@ -35,18 +36,13 @@ constexpr std::size_t last_runners_up = 4;
 constexpr double save_interval_s = 0.5;
 constexpr std::size_t recalled_samples = 10; // What a resumed study's time weighs.
 
-struct Ending {
-  State state = State::done;
-  std::string message;
-};
-
-class Rounds {
+class TaskScheduler final : public study::TuningLoop {
 public:
-  Rounds(store::Library& library, Run run, const Hooks& hooks)
-      : library_(library), hooks_(hooks), study_(std::move(run.study)),
+  TaskScheduler(store::Library& library, Run run, const Hooks& hooks)
+      : TuningLoop(library, std::move(run.study), run.began_s, hooks.stop), hooks_(hooks),
         layer_report_(std::move(run.layer_report)), network_(run.network), device_(std::move(run.device)),
-        spent_before_s_(study_.wall_s), trials_before_(layer_report_.layer_trials),
-        origin_s_(run.began_s - study_.wall_s), can_run_(is_here(device_) && network_.unsupported.empty()),
+        trials_before_(layer_report_.layer_trials),
+        can_run_(is_here(device_) && network_.unsupported.empty()),
         candidates_(library, network_, device_, layer_report_.settings, !can_run_),
         network_runner_(device_, study_.timing), plans_(library, study_.id, network_),
         plan_selector_(
@@ -60,47 +56,36 @@ public:
     }
   }
 
-  store::Study run() {
-    Ending ending;
-    try {
-      // A resumed study keeps the rows of its stored plan until it has a new one.
-      if (!study_.best) {
-        describe(plan_selector_.leader(), nullptr);
-      }
-      save();
-      if (hooks_.started) {
-        hooks_.started(study_, layer_report_);
-      }
-      open();
-      ending = search();
-      // Whatever time the review leaves goes to more rounds.
-      if (ending.state == State::done && !hooks_.stop.stop_requested() && left_s(closing_entrants + 4) > 0) {
-        has_had_last_review_ = true;
-        review(last_runners_up, 2, closing_entrants);
-        ending = search();
-      }
-      close(ending.state == State::stopped);
-      if (hooks_.stop.stop_requested()) {
-        ending = {State::stopped, "stopped on request"};
-      } else if (!network_.unsupported.empty()) {
-        ending = {State::failed,
-                  "the other layers are tuned, but the network cannot run, since " + network_.unsupported};
-      } else if (ending.state == State::done && !study_.best) {
-        ending = {State::failed, can_run_ ? "the network does not run: " + plan_selector_.fault()
-                                          : "some layers have no result yet; resume it with more time"};
-      }
-    } catch (const WorkError& error) {
-      ending = {State::failed, error.what()};
+private:
+  Ending tune() override {
+    // A resumed study keeps the rows of its stored plan until it has a new one.
+    if (!study_.best) {
+      describe(plan_selector_.leader(), nullptr);
     }
-    study_.state = ending.state;
-    study_.message = ending.message;
-    layer_report_.current.reset();
     save();
-    return study_;
+    if (hooks_.started) {
+      hooks_.started(study_, layer_report_);
+    }
+    open();
+    Ending ending = search();
+    // Whatever time the review leaves goes to more rounds.
+    if (ending.state == State::done && !hooks_.stop.stop_requested() && left_s(closing_entrants + 4) > 0) {
+      has_had_last_review_ = true;
+      review(last_runners_up, 2, closing_entrants);
+      ending = search();
+    }
+    close(ending.state == State::stopped);
+    if (!network_.unsupported.empty()) {
+      return {State::failed,
+              "the other layers are tuned, but the network cannot run, since " + network_.unsupported};
+    }
+    if (ending.state == State::done && !study_.best) {
+      return {State::failed, can_run_ ? "the network does not run: " + plan_selector_.fault()
+                                      : "some layers have no result yet; resume it with more time"};
+    }
+    return ending;
   }
 
-private:
-  [[nodiscard]] double wall_s() const { return now_s() - origin_s_; }
   [[nodiscard]] double allowance_s() const {
     return study_.budget.time_s ? *study_.budget.time_s - spent_before_s_
                                 : std::max(60.0, wall_s() - spent_before_s_);
@@ -125,8 +110,11 @@ private:
     }
   }
 
-  void save() {
-    study_.wall_s = saved_s_ = wall_s();
+  void write() override {
+    saved_s_ = study_.wall_s;
+    if (!store::is_live(study_.state)) {
+      layer_report_.current.reset();
+    }
     const Artefact artefact = to_artefact(layer_report_);
     library_.update(study_, &artefact);
   }
@@ -218,7 +206,7 @@ private:
     plan_selector_.set_deadline(start_s + left_s(later_entrants));
     for (const auto& [key, kernel] :
          can_run_ ? plan_selector_.leader().kernels : decltype(CandidatePlan::kernels)()) {
-      candidates_.refresh(candidates_.post(*kernel->option), runners_up);
+      candidates_.refresh(candidates_.work_item(*kernel->option), runners_up);
     }
     publish(can_run_ ? plan_selector_.review(run_s(), end_to_end_runs) : add_up());
     review_cost_s_ = now_s() - start_s;
@@ -245,50 +233,52 @@ private:
   }
 
   // The task that gets the next round, and how many tasks could.
-  std::pair<Post*, std::size_t> choose() {
+  std::pair<WorkItem*, std::size_t> choose() {
     // Other layouts are worth rounds only if there has been time to survey them.
     const CandidatePlan candidate_plan =
         surveyed_ && !layer_report_.settings.shares_equally ? candidates_.hopeful() : candidates_.fastest();
-    std::map<std::string, std::pair<Post*, double>> times_s;
+    std::map<std::string, std::pair<WorkItem*, double>> times_s;
     for (std::size_t i = 0; i < network_.nets.size(); ++i) {
       for (const PlanStep& plan_step :
            working_plan_steps(network_.nets[i], candidate_plan.layout_assignments[i])) {
-        if (Post& post = candidates_.post(*plan_step.option); !post.expected_gain.is_closed) {
-          times_s[plan_step.option->task].first = &post;
+        if (WorkItem& work_item = candidates_.work_item(*plan_step.option);
+            !work_item.expected_gain.is_closed) {
+          times_s[plan_step.option->task].first = &work_item;
           times_s[plan_step.option->task].second += candidates_.time_s(network_.nets[i], plan_step);
         }
       }
     }
     const auto promise = [&](const auto& entry) {
-      const auto& [post, time_s] = entry.second;
+      const auto& [work_item, time_s] = entry.second;
       // With no run of the whole, there is no result until every task has one.
-      return std::pair(!can_run_ && !post->study, layer_report_.settings.shares_equally
-                                                      ? -post->expected_gain.spent_s
-                                                      : post->expected_gain.gain(time_s));
+      return std::pair(!can_run_ && !work_item->study, layer_report_.settings.shares_equally
+                                                           ? -work_item->expected_gain.spent_s
+                                                           : work_item->expected_gain.gain(time_s));
     };
     const auto best = std::ranges::max_element(times_s, {}, promise);
     return {best == times_s.end() ? nullptr : best->second.first, times_s.size()};
   }
 
   // Rounds grow with what a task has had, so that their fixed cost stays a small share.
-  [[nodiscard]] store::Budget round_for(const Post& post, std::size_t tasks) const {
+  [[nodiscard]] store::Budget round_for(const WorkItem& work_item, std::size_t tasks) const {
     const store::Budget& whole = study_.budget;
     store::Budget round{.early_stop = whole.early_stop};
     if (whole.trials) {
       const std::int64_t first = std::clamp<std::int64_t>(
           (*whole.trials - trials_before_) / static_cast<std::int64_t>(2 * tasks), 1, max_first_trials);
-      round.trials = std::min(std::max(first, post.trials / 2), *whole.trials - layer_report_.layer_trials);
+      round.trials =
+          std::min(std::max(first, work_item.trials / 2), *whole.trials - layer_report_.layer_trials);
     }
     if (whole.time_s) {
       const double first_s =
           std::max(std::min(allowance_s() / static_cast<double>(3 * tasks), longest_first_round_s),
-                   min_starts_in_a_round * start_cost_s_);
+                   min_start_costs_in_a_round * start_cost_s_);
       // A slow layer needs longer to get more than a trial or two, and few tasks need not take turns often.
       const double calls_s =
-          std::min(4 * min_calls_in_a_round * Candidates::known_s(post).value_or(0), allowance_s()) /
+          std::min(4 * min_calls_in_a_round * Candidates::known_s(work_item).value_or(0), allowance_s()) /
           static_cast<double>(std::min<std::size_t>(tasks, 4));
       round.time_s = std::min(
-          std::max({first_s, calls_s, std::min(post.expected_gain.spent_s, longest_round_s)}), left_s());
+          std::max({first_s, calls_s, std::min(work_item.expected_gain.spent_s, longest_round_s)}), left_s());
     }
     return round;
   }
@@ -304,8 +294,8 @@ private:
            network_.nets.front().weights_bytes() > device_.target.l3_bytes / 2;
   }
 
-  [[nodiscard]] study::StudyPlan plan_for(const Post& post, const store::Budget& budget) const {
-    study::StudyPlan plan{.task = parse_task_text(post.option->task),
+  [[nodiscard]] study::StudyPlan plan_for(const WorkItem& work_item, const store::Budget& budget) const {
+    study::StudyPlan plan{.task = parse_task_text(work_item.option->task),
                           .device = device_.name,
                           .threads = device_.target.gpu ? 0 : device_.target.threads,
                           .jobs = study_.jobs,
@@ -318,11 +308,11 @@ private:
                           .model = study_.model.empty() ? std::nullopt : std::optional(study_.model),
                           .parent = study_.id};
     plan.accuracy = study_.accuracy;
-    plan.timing.flush_cache = plan.timing.flush_cache || runs_cold(*post.option);
+    plan.timing.flush_cache = plan.timing.flush_cache || runs_cold(*work_item.option);
     return plan;
   }
 
-  void play(Post& post, const store::Budget& budget) {
+  void run_round(WorkItem& work_item, const store::Budget& budget) {
     std::stop_source stop;
     const std::stop_callback relay(hooks_.stop, [&] { stop.request_stop(); });
     const double start_s = now_s();
@@ -330,7 +320,8 @@ private:
     const auto on_start = [&](const store::Study& task) {
       layer_report_.current = task.id;
       // Once the config that the network began with is checked, the task can only get faster.
-      if (const std::string& untuned = post.kernels.front()->config; task.trials == 0 && !untuned.empty()) {
+      if (const std::string& untuned = work_item.kernels.front()->config;
+          task.trials == 0 && !untuned.empty()) {
         library_.enqueue(task.id, study::parse_config(study::problem_of(task), untuned));
       }
     };
@@ -355,78 +346,57 @@ private:
         .started = on_start, .trial = on_trial, .stop = stop.get_token(), .open_device = hooks_.open_device};
     std::string fault;
     try {
-      const store::Study task = post.resumable ? study::resume(library_, *post.resumable, budget, hooks)
-                                               : study::tune(library_, plan_for(post, budget), hooks);
+      const store::Study task = work_item.resumable
+                                    ? study::resume(library_, *work_item.resumable, budget, hooks)
+                                    : study::tune(library_, plan_for(work_item, budget), hooks);
       fault = task.state == State::failed ? split(task.message, '\n').front() : "";
       // It ended early because it has nothing left to try, or because the user stopped it.
-      post.expected_gain.is_closed = !stop.stop_requested() && !task.message.ends_with("budget is spent");
+      work_item.expected_gain.is_closed =
+          !stop.stop_requested() && !task.message.ends_with("budget is spent");
     } catch (const InputError& error) {
       fault = error.what();
-      post.expected_gain.is_closed = true;
+      work_item.expected_gain.is_closed = true;
     }
     if (!fault.empty()) {
-      warn(fmt::format("{} is not tuned further: {}", post.option->title, fault));
+      warn(fmt::format("{} is not tuned further: {}", work_item.option->title, fault));
     }
-    candidates_.refresh(post);
+    candidates_.refresh(work_item);
     for (Row& row : layer_report_.rows) {
-      if (row.task == post.option->task) {
+      if (row.task == work_item.option->task) {
         std::tie(row.study, row.spent_s, row.trials) =
-            std::tie(post.study, post.expected_gain.spent_s, post.trials);
+            std::tie(work_item.study, work_item.expected_gain.spent_s, work_item.trials);
       }
     }
     has_news_ = true;
     save();
   }
 
-  void pause() {
-    origin_s_ += study::sit_out_pause(library_, study_, hooks_.stop, [this] { save(); });
-    save();
-  }
-
-  void take_budget() {
-    const store::Budget more = library_.take_budget(study_.id);
-    store::Budget& budget = study_.budget;
-    budget.trials = budget.trials ? std::optional(*budget.trials + more.trials.value_or(0)) : std::nullopt;
-    budget.time_s = budget.time_s ? std::optional(*budget.time_s + more.time_s.value_or(0)) : std::nullopt;
-  }
-
-  Ending search() {
-    while (true) {
-      if (library_.request(study_.id) == store::Request::pause) {
-        pause();
-      }
-      take_budget();
-      if (hooks_.stop.stop_requested() || library_.request(study_.id) == store::Request::stop) {
-        return {State::stopped, "stopped on request"};
-      }
-      if (layer_report_.layer_trials >= study_.budget.trials.value_or(INT64_MAX)) {
-        return {State::done, "the trial budget is spent"};
-      }
-      if (left_s() < shortest_round_s) {
-        return {State::done, "the time budget is spent"};
-      }
-      const auto [post, tasks] = choose();
-      const double interval_s = std::max(review_cost_s_ / review_share, can_run_ ? 0 : longest_first_round_s);
-      if (has_news_ &&
-          (post == nullptr || (wall_s() - reviewed_s_ > interval_s && left_s() > interval_s / 2))) {
-        review(1, 1, closing_entrants);
-      } else if (post == nullptr) {
-        return {State::done, "every task is tuned"};
-      } else {
-        play(*post, round_for(*post, tasks));
-      }
+  [[nodiscard]] std::optional<Ending> reason_to_end() const override {
+    if (layer_report_.layer_trials >= study_.budget.trials.value_or(INT64_MAX)) {
+      return Ending::out_of_trials();
     }
+    return left_s() < shortest_round_s ? std::optional(Ending::out_of_time()) : std::nullopt;
   }
 
-  store::Library& library_;
+  std::optional<Ending> step(const store::Steering& /*steering*/) override {
+    const auto [work_item, tasks] = choose();
+    const double interval_s = std::max(review_cost_s_ / review_share, can_run_ ? 0 : longest_first_round_s);
+    if (has_news_ &&
+        (work_item == nullptr || (wall_s() - reviewed_s_ > interval_s && left_s() > interval_s / 2))) {
+      review(1, 1, closing_entrants);
+    } else if (work_item == nullptr) {
+      return Ending{State::done, "every task is tuned"};
+    } else {
+      run_round(*work_item, round_for(*work_item, tasks));
+    }
+    return std::nullopt;
+  }
+
   const Hooks& hooks_;
-  store::Study study_;
   LayerReport layer_report_;
   const Network& network_;
   const measure::DeviceInfo device_;
-  const double spent_before_s_;
   const std::int64_t trials_before_;
-  double origin_s_; // now_s() at which wall_s would have been 0, had the study never paused.
   const bool can_run_;
   Candidates candidates_;
   NetworkRunner network_runner_;
@@ -437,7 +407,7 @@ private:
   std::optional<double> factor_; // From such times to the stored ones.
   bool surveyed_ = !can_run_;
   bool has_had_last_review_ = false;
-  bool has_news_ = false; // A round has been played since the last review.
+  bool has_news_ = false; // A round has run since the last review.
   double review_cost_s_ = 0;
   double start_cost_s_ = 0.3; // From a round's start to its first trial, as a moving mean.
   double reviewed_s_ = 0;     // These two are times of the study's.
@@ -452,14 +422,8 @@ Knob plan_knob() {
           "Whether every layer has a tuned config"};
 }
 
-store::Study run_rounds(store::Library& library, Run run, const Hooks& hooks) {
-  const store::StudyId id = run.study.id;
-  try {
-    return Rounds(library, std::move(run), hooks).run();
-  } catch (...) {
-    library.release(id);
-    throw;
-  }
+store::Study schedule_tasks(store::Library& library, Run run, const Hooks& hooks) {
+  return TaskScheduler(library, std::move(run), hooks).run();
 }
 
 } // namespace ridgeline::network

@@ -17,6 +17,6 @@ struct Run {
 // The one knob of a network's own trials, which says what kind of candidate plan each was.
 [[nodiscard]] Knob plan_knob();
 
-store::Study run_rounds(store::Library& library, Run run, const Hooks& hooks);
+store::Study schedule_tasks(store::Library& library, Run run, const Hooks& hooks);
 
 } // namespace ridgeline::network

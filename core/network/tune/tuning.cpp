@@ -85,7 +85,7 @@ store::Study tune(store::Library& library, const NetworkPlan& plan, const Hooks&
   relocate(library, plan.model.path, network.fingerprint());
   store::Study study = new_study(plan, network, device);
   study.id = library.create(study);
-  return run_rounds(library, {study, {.settings = plan.settings}, network, device, began_s}, hooks);
+  return schedule_tasks(library, {study, {.settings = plan.settings}, network, device, began_s}, hooks);
 }
 
 store::Study resume(store::Library& library, store::StudyId id, const store::Budget& more,
@@ -111,7 +111,7 @@ store::Study resume(store::Library& library, store::StudyId id, const store::Bud
   }
   study.state = store::State::running;
   study.message.clear();
-  return run_rounds(library, {study, std::move(layer_report), network, device, began_s}, hooks);
+  return schedule_tasks(library, {study, std::move(layer_report), network, device, began_s}, hooks);
 }
 
 std::string command_line(const NetworkPlan& plan) {

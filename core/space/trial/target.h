@@ -26,7 +26,7 @@ struct Gpu {
 
 struct Target {
   // The vector instructions: "avx512" (F, VL, BW and DQ), "avx2" (with FMA), "sse2" or AArch64's "neon". For
-  // a GPU, "sm_90" and its similar studies, or "opencl".
+  // a GPU, "sm_90" and the like, or "opencl".
   std::string isa;
   int threads = 1;
   // Data caches, as one core sees them.

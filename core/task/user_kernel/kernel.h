@@ -33,7 +33,7 @@ struct Call {
 struct Parameter {
   std::string name;
   Operand::Kind kind = Operand::Kind::buffer;
-  int buffer = 0;                                  // A position in the harness.
+  int buffer = 0;                                  // A position among the buffers of `test_data`.
   Type type = Type::f32;                           // Of the buffer's elements, or of the scalar.
   std::function<long double(const Config&)> value; // Of a scalar; its type holds it.
 };
@@ -67,7 +67,7 @@ struct SourceKernel {
   std::optional<double> flops;
   std::function<double(const Config&)> bytes; // That a call moves; may be empty.
   std::vector<Metric> metrics;
-  std::vector<std::shared_ptr<const MemoryFile>> files; // Those of the harness that formulas have filled.
+  std::vector<std::shared_ptr<const MemoryFile>> files; // Those of `test_data` that formulas have filled.
 
   std::vector<SourceFile> sources; // Every file that it was read from; none for a sweep.
   // Set if it was read from a study's copy of those, for which this folder stands for "/". The data in that

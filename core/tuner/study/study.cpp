@@ -11,7 +11,7 @@
 #include "core/device/measure/workers/toolchain.h"
 #include "core/task/user_kernel/kernel.h"
 #include "core/tuner/search/strategies.h"
-#include "core/tuner/study/loop/loop.h"
+#include "core/tuner/study/loop/task_loop.h"
 #include "core/tuner/study/recorded.h"
 #include "core/tuner/study/resumption.h"
 #include "core/tuner/study/transfer/transfer.h"

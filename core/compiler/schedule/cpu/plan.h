@@ -52,7 +52,8 @@ struct CpuPlan {
   std::vector<Step> steps;    // Those after one that raises Flag::falls_back are skipped,
   std::vector<Step> fallback; // and then these run.
   std::int64_t shared_bytes = 0;
-  // What comes after so many of them is dead between calls, and can be moved; see core/runtime/runtime.h.
+  // What comes after that many bytes is scratch memory, which can be moved between calls; see
+  // core/runtime/runtime.h.
   std::int64_t kept_bytes = 0;
   std::int64_t scratch_bytes = 0;
 };

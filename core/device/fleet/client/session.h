@@ -38,7 +38,7 @@ public:
   void send(std::int64_t number, Job job);
   // Ends a reserved job that no worker need see.
   void answer(std::int64_t number);
-  // The next answer, as Pending jobs gives it. Empty at the limit, which calls off every job. Throws
+  // The next answer, as PendingJobs gives it. Empty at the limit, which calls off every job. Throws
   // WorkError if no worker can serve the study, or there has been none for `patience_s`, or for the user's
   // limit.
   [[nodiscard]] std::optional<Report> wait(const measure::Limit& limit, double patience_s = HUGE_VAL);

@@ -1,9 +1,9 @@
 // A task's buffers on the host, and the judge of what a kernel leaves in them.
 #pragma once
 
+#include "core/compiler/tensor/reference/checker.h"
 #include "core/device/backend/cpu/arguments.h"
 #include "core/device/measure/workers/messages.h"
-#include "core/compiler/tensor/reference/checker.h"
 
 #include <functional>
 
@@ -46,7 +46,7 @@ public:
 
 // For an index expression.
 [[nodiscard]] std::unique_ptr<Workload> program_workload(const RunnerSetup& setup, const Task& task);
-// For the set-up's harness.
+// For the set-up's test data.
 [[nodiscard]] std::unique_ptr<Workload> kernel_workload(const RunnerSetup& setup);
 
 } // namespace ridgeline::measure

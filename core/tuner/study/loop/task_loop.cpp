@@ -1,11 +1,11 @@
-#include "core/tuner/study/loop/loop.h"
+#include "core/tuner/study/loop/task_loop.h"
 
 #include "core/base/clock.h"
 #include "core/base/error.h"
 #include "core/base/text.h"
 #include "core/tuner/study/loop/failure_watch.h"
-#include "core/tuner/study/loop/pause.h"
 #include "core/tuner/study/loop/scoreboard.h"
+#include "core/tuner/study/loop/tuning_loop.h"
 
 #include <fmt/core.h>
 
@@ -23,57 +23,28 @@ constexpr double max_race_share = 0.5;
 constexpr double longest_race_s = 10; // Unless the device needs more.
 constexpr double unhurried_race_s = 0.3;
 
-struct Ending {
-  State state = State::done;
-  std::string message;
-};
-
-Ending stopped() {
-  return {State::stopped, "stopped on request"};
-}
-
-class Loop {
+class TaskLoop final : public TuningLoop {
 public:
-  Loop(store::Library& library, Run run, measure::Device& device, Proposer& proposer, const Hooks& hooks)
-      : library_(library), device_(device), proposer_(proposer), hooks_(hooks), study_(std::move(run.study)),
-        only_(std::move(run.only)), objective_(std::move(run.objective)), spent_before_s_(study_.wall_s),
-        trials_before_(study_.trials), origin_s_(run.began_s - study_.wall_s), last_gain_(study_.trials) {}
-
-  store::Study run() {
-    Ending ending;
-    try {
-      save();
-      if (hooks_.started) {
-        hooks_.started(study_);
-      }
-      replay();
-      ending = start() ? search() : is_asked_to_stop() ? stopped() : out_of_time();
-      race(ending.state == State::stopped);
-      // Budget that was added during the race is still spent.
-      while (ending.state == State::done && begun_ && !only_ && take_budget(library_.steering(study_.id))) {
-        ending = search();
-        race(ending.state == State::stopped);
-      }
-      if (hooks_.stop.stop_requested()) {
-        ending = stopped();
-      } else if (ending.state == State::done && !study_.best) {
-        ending = {State::failed, explain_no_result()};
-      }
-    } catch (const WorkError& error) {
-      ending = {State::failed, error.what()};
-    }
-    study_.state = ending.state;
-    study_.message = ending.message;
-    save();
-    return study_;
-  }
+  TaskLoop(store::Library& library, Run run, measure::Device& device, Proposer& proposer, const Hooks& hooks)
+      : TuningLoop(library, std::move(run.study), run.began_s, hooks.stop), device_(device),
+        proposer_(proposer), hooks_(hooks), only_(std::move(run.only)), objective_(std::move(run.objective)),
+        trials_before_(study_.trials), last_gain_(study_.trials) {}
 
 private:
-  [[nodiscard]] double wall_s() const { return now_s() - origin_s_; }
-
-  void save() {
-    study_.wall_s = wall_s();
-    library_.update(study_);
+  Ending tune() override {
+    save();
+    if (hooks_.started) {
+      hooks_.started(study_);
+    }
+    replay();
+    Ending ending = start() ? search() : is_asked_to_stop() ? Ending::stopped() : Ending::out_of_time();
+    race(ending.state == State::stopped);
+    // Budget that was added during the race is still spent.
+    while (ending.state == State::done && begun_ && !only_ && take_budget(library_.steering(study_.id))) {
+      ending = search();
+      race(ending.state == State::stopped);
+    }
+    return ending.state == State::done && !study_.best ? Ending{State::failed, explain_no_result()} : ending;
   }
 
   void replay() {
@@ -107,7 +78,7 @@ private:
     if (!run_s) {
       return std::nullopt;
     }
-    return origin_s_ + spent_before_s_ + *run_s - std::min(race_time_s(*run_s), max_race_share * *run_s);
+    return clock_at(spent_before_s_ + *run_s) - std::min(race_time_s(*run_s), max_race_share * *run_s);
   }
 
   // A study's first trial has no deadline, so that even a very short budget gives a result.
@@ -117,12 +88,6 @@ private:
             .is_called_off = [this] { return is_asked_to_stop(); },
             .hurry_s = deadline_s()};
   }
-
-  [[nodiscard]] bool is_asked_to_stop() const {
-    return hooks_.stop.stop_requested() || library_.request(study_.id) == store::Request::stop;
-  }
-
-  static Ending out_of_time() { return {State::done, "the time budget is spent"}; }
 
   bool start() {
     const std::optional<std::string> check = device_.start(allowance_s(), limit());
@@ -145,11 +110,8 @@ private:
     return true;
   }
 
-  [[nodiscard]] std::optional<Ending> reason_to_end() const {
+  [[nodiscard]] std::optional<Ending> reason_to_end() const override {
     const store::Budget& budget = study_.budget;
-    if (hooks_.stop.stop_requested()) {
-      return stopped();
-    }
     if (study_.ok == 0 && !study_.recorded && failures_.hopeless()) {
       return Ending{State::failed, failures_.describe()};
     }
@@ -158,29 +120,13 @@ private:
                                             : std::nullopt;
     }
     if (budget.trials && study_.trials >= *budget.trials) {
-      return Ending{State::done, "the trial budget is spent"};
+      return Ending::out_of_trials();
     }
     if (budget.early_stop && study_.trials - last_gain_ >= *budget.early_stop) {
       return Ending{State::done, fmt::format("no new best in {} trials", *budget.early_stop)};
     }
     const auto end_s = limit().deadline_s;
-    return end_s && now_s() >= *end_s ? std::optional(out_of_time()) : std::nullopt;
-  }
-
-  bool take_budget(const store::Steering& steering) {
-    if (!steering.more.trials && !steering.more.time_s) {
-      return false;
-    }
-    const store::Budget more = library_.take_budget(study_.id);
-    store::Budget& budget = study_.budget;
-    if (budget.trials) {
-      *budget.trials += std::min(more.trials.value_or(0), INT64_MAX - *budget.trials);
-    }
-    if (budget.time_s) {
-      *budget.time_s += more.time_s.value_or(0);
-    }
-    save();
-    return true;
+    return end_s && now_s() >= *end_s ? std::optional(Ending::out_of_time()) : std::nullopt;
   }
 
   void take_narrowing(const store::Steering& steering) {
@@ -200,39 +146,29 @@ private:
                                      join(terms_of(study_.knobs, study_.narrowing), " "))};
   }
 
-  Ending search() {
-    while (true) {
-      const store::Steering steering = library_.steering(study_.id);
-      take_budget(steering);
-      if (const auto ending = reason_to_end()) {
-        return *ending;
-      }
-      if (steering.request == store::Request::stop) {
-        return stopped();
-      }
-      if (steering.request == store::Request::run) {
-        take_narrowing(steering);
-        submit(steering.queue);
-      } else if (pending_.empty()) {
-        pause();
-        continue;
-      }
-      if (pending_.empty()) {
-        return used_up();
-      }
-      const measure::Limit until = limit();
-      std::optional<measure::Outcome> outcome = device_.collect(until);
-      if (outcome) {
-        record(*outcome);
-      } else if (is_asked_to_stop()) {
-        return stopped();
-      } else if (until.deadline_s) {
-        pending_.clear();
-        return out_of_time();
-      } else {
-        throw InternalError("the device lost a config");
-      }
+  [[nodiscard]] bool has_work_under_way() const override { return !pending_.empty(); }
+
+  std::optional<Ending> step(const store::Steering& steering) override {
+    if (steering.request == store::Request::run) {
+      take_narrowing(steering);
+      submit(steering.queue);
     }
+    if (pending_.empty()) {
+      return used_up();
+    }
+    const measure::Limit until = limit();
+    if (std::optional<measure::Outcome> outcome = device_.collect(until)) {
+      record(*outcome);
+      return std::nullopt;
+    }
+    if (is_asked_to_stop()) {
+      return Ending::stopped();
+    }
+    if (!until.deadline_s) {
+      throw InternalError("the device lost a config");
+    }
+    pending_.clear();
+    return Ending::out_of_time();
   }
 
   // At the end of a trial budget, idle workers take spare configs, so that the study does not wait for its
@@ -308,11 +244,6 @@ private:
     }
   }
 
-  void pause() {
-    origin_s_ += sit_out_pause(library_, study_, hooks_.stop, [this] { save(); });
-    save();
-  }
-
   [[nodiscard]] std::vector<store::Best> entrants() const {
     std::vector<store::Best> entrants = leaders_.contenders();
     // An earlier race's winner defends its place, even if its own trial was not among the fastest.
@@ -382,16 +313,12 @@ private:
     return searched_ ? failures_.describe() : "no trial was ok";
   }
 
-  store::Library& library_;
   measure::Device& device_;
   Proposer& proposer_;
   const Hooks& hooks_;
-  store::Study study_;
   const std::optional<Config> only_;
   const Objective objective_;
-  const double spent_before_s_;
   const std::int64_t trials_before_;
-  double origin_s_;        // now_s() at which wall_s would have been 0, had the study never paused.
   std::int64_t last_gain_; // The trial from which early stop counts.
   bool begun_ = false;     // The device has started.
   bool has_lost_finalists_ = false;
@@ -407,13 +334,7 @@ private:
 
 store::Study run_loop(store::Library& library, Run run, measure::Device& device, Proposer& proposer,
                       const Hooks& hooks) {
-  const store::StudyId id = run.study.id;
-  try {
-    return Loop(library, std::move(run), device, proposer, hooks).run();
-  } catch (...) {
-    library.release(id);
-    throw;
-  }
+  return TaskLoop(library, std::move(run), device, proposer, hooks).run();
 }
 
 bool has_measured(store::Library& library, store::StudyId id, const Config& config) {

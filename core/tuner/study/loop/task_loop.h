@@ -1,9 +1,9 @@
-// The tuning loop: propose, measure and store until the budget is spent, then race the leaders. Its input has
-// all been checked, so whatever goes wrong here ends the study as failed.
+// The tuning loop for one task: propose, measure and store until the budget is spent, then race the leaders.
+// Its input has all been checked, so whatever goes wrong here ends the study as failed.
 #pragma once
 
-#include "core/tuner/study/objective.h"
 #include "core/tuner/study/loop/proposer.h"
+#include "core/tuner/study/objective.h"
 #include "core/tuner/study/study.h"
 
 namespace ridgeline::study {
