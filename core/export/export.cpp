@@ -86,9 +86,9 @@ Needs kernel_of(const store::Study& study) {
   if (study.recorded || !study.fingerprint.empty()) {
     return Needs::nothing;
   }
-  return !study.target.gpu                              ? Needs::cpu_kernel
-         : study.target.gpu->language == Language::cuda ? Needs::cuda_kernel
-                                                        : Needs::opencl_kernel;
+  return !study.target.gpu                       ? Needs::cpu_kernel
+         : study.target.gpu->api == GpuApi::cuda ? Needs::cuda_kernel
+                                                 : Needs::opencl_kernel;
 }
 
 bool is_of_its_kind(const Writer& writer, const store::Study& study) {

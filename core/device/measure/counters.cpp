@@ -25,7 +25,7 @@ std::optional<std::string> why_no_counters(const DeviceInfo& device) {
   if (!device.target.gpu && !device.is_remote()) {
     return cpu::why_no_counters();
   }
-  if (device.target.gpu && device.target.gpu->language != Language::cuda) {
+  if (device.target.gpu && device.target.gpu->api != GpuApi::cuda) {
     return "OpenCL has no hardware counters; they are read on cpu and on CUDA devices";
   }
   try {

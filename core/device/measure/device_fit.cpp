@@ -13,7 +13,7 @@ namespace {
 void check_language(const Task& task, const DeviceInfo& device) {
   const Language language = task.kernel->language;
   const std::optional<Gpu>& gpu = device.target.gpu;
-  if (gpu ? gpu->language != language : language != Language::c && language != Language::cpp) {
+  if (api_of(language) != (gpu ? std::optional(gpu->api) : std::nullopt)) {
     throw InputError(fmt::format("{} is written in {}, which {} does not run; try --device {}{}", task.title,
                                  to_string(language), device.name, default_device(task),
                                  device.is_remote() ? ", or a key whose workers offer such a device" : ""));

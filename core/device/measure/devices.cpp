@@ -46,8 +46,8 @@ DeviceInfo cpu_architecture(const std::string& name, int threads) {
 } // namespace
 
 std::string default_device(const Task& task) {
-  const Language language = task.kernel ? task.kernel->language : Language::c;
-  return language == Language::cuda ? "cuda:0" : language == Language::opencl ? "opencl:0" : "cpu";
+  const std::optional<GpuApi> api = task.kernel ? api_of(task.kernel->language) : std::nullopt;
+  return api ? to_string(*api) + std::string(":0") : "cpu";
 }
 
 DeviceInfo find_device(const std::string& name, int threads) {

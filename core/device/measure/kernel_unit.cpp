@@ -143,7 +143,7 @@ std::string host_entry(const SourceKernel& kernel, const Launch& launch) {
 std::string source_of(const SourceKernel& kernel, const Call& call, const Config& config,
                       const Launch& launch) {
   const Language language = kernel.language;
-  const bool on_host = language == Language::c || language == Language::cpp;
+  const bool on_host = !api_of(language);
   // The user's macros could rename parts of what follows them, so every name there starts with `ridgeline_`.
   std::string text = language == Language::cuda || language == Language::cpp ? parameter_traits : "";
   text += language == Language::cpp ? cpp_caller : "";

@@ -9,6 +9,7 @@ NLOHMANN_JSON_SERIALIZE_ENUM(Language, {{Language::c, "c"},
                                         {Language::cpp, "c++"},
                                         {Language::cuda, "cuda"},
                                         {Language::opencl, "opencl"}})
+NLOHMANN_JSON_SERIALIZE_ENUM(GpuApi, {{GpuApi::cuda, "cuda"}, {GpuApi::opencl, "opencl"}})
 NLOHMANN_JSON_SERIALIZE_ENUM(Operand::Kind, {{Operand::Kind::buffer, "buffer"},
                                              {Operand::Kind::scalar, "scalar"},
                                              {Operand::Kind::local, "local"}})
@@ -16,7 +17,7 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Copy, to_device, pinned, bytes)
 
 // Calls `visit` with each stored key and its member.
 static void each_field(auto& gpu, const auto& visit) {
-  visit("language", gpu.language);
+  visit("language", gpu.api);
   visit("architecture", gpu.architecture);
   visit("is_processor", gpu.is_cpu);
   visit("has_f64", gpu.has_f64);

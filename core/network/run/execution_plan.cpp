@@ -15,7 +15,7 @@ Frame frame_of(const Network& network, const measure::DeviceInfo& device) {
     result.shape = result.shape_for(1);
     return result;
   };
-  Frame frame{.driver = device.target.gpu ? to_string(device.target.gpu->language) : "cpu",
+  Frame frame{.driver = device.target.gpu ? to_string(device.target.gpu->api) : "cpu",
               .threads = device.target.threads,
               .device_model = device.model,
               .device_index = static_cast<int>(parse_integer(split(device.name, ':').back()).value_or(0))};

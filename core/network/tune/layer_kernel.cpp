@@ -26,7 +26,7 @@ public:
 
   Code run() {
     if (kernel_.option->kind != Option::Kind::task) {
-      return target_.gpu ? code_of(move_unit(*kernel_.option, target_.gpu->language)) : Code();
+      return target_.gpu ? code_of(move_unit(*kernel_.option, generated_language(target_.gpu->api))) : Code();
     }
     if (kernel_.stored) {
       return code_of(*std::exchange(kernel_.stored, std::nullopt));

@@ -8,7 +8,7 @@ namespace ridgeline {
 
 // The limits of a CUDA or OpenCL device.
 struct Gpu {
-  Language language = Language::cuda;
+  GpuApi api = GpuApi::cuda;
   int architecture = 0; // 90 for sm_90; 0 in OpenCL.
   bool is_cpu = false;  // An OpenCL device that runs on the host's cores.
   bool has_f64 = true;

@@ -3,15 +3,11 @@
 #pragma once
 
 #include "core/base/type.h"
+#include "core/space/trial/language.h"
 
 #include <array>
 
 namespace ridgeline {
-
-enum class Language : std::uint8_t { c, cpp, cuda, opencl };
-
-// "c", "c++", "cuda" or "opencl".
-[[nodiscard]] const char* to_string(Language language);
 
 using Extent = std::array<std::int64_t, 3>;
 

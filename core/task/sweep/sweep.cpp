@@ -186,7 +186,7 @@ Sweep make_sweep(const Keys& keys, const Target& target, std::int64_t memory_byt
   const std::size_t position =
       keys.contains("pattern") ? position_of("pattern", keys.at("pattern"), names) : 0;
   Sweep sweep{.pattern = static_cast<Pattern>(position),
-              .language = target.gpu ? target.gpu->language : Language::c,
+              .language = target.gpu ? generated_language(target.gpu->api) : Language::c,
               .lockstep = target.gpu && target.gpu->is_cpu};
   const std::vector<std::string>& taken = patterns()[position].keys;
   for (const auto& [name, value] : keys) {
@@ -232,8 +232,7 @@ Sweep parse_sweep(Keys keys) {
   const std::size_t position = position_of("language", language.mapped(), {"c", "cuda", "opencl"});
   Target target;
   if (position > 0) {
-    target.gpu = {.language = position == 1 ? Language::cuda : Language::opencl,
-                  .is_cpu = keys.erase("lockstep") > 0};
+    target.gpu = {.api = position == 1 ? GpuApi::cuda : GpuApi::opencl, .is_cpu = keys.erase("lockstep") > 0};
   }
   return make_sweep(keys, target, INT64_MAX);
 }

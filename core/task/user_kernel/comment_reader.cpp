@@ -283,7 +283,7 @@ private:
   }
 
   void make_calls() {
-    const bool on_gpu = kernel_.language == Language::cuda || kernel_.language == Language::opencl;
+    const bool on_gpu = api_of(kernel_.language).has_value();
     if (on_gpu && (!sizes_.grid || !sizes_.block)) {
       throw InputError(call_place_,
                        "a GPU kernel needs its launch: add the lines 'grid X, Y' with its blocks "

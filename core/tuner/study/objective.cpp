@@ -26,7 +26,7 @@ std::vector<std::string> figures_on(const measure::DeviceInfo& device) {
   if (device.target.gpu) {
     names.insert(names.end(), {"blocks", "shared_bytes"});
   }
-  if (device.target.gpu && device.target.gpu->language == Language::cuda) {
+  if (device.target.gpu && device.target.gpu->api == GpuApi::cuda) {
     names.insert(names.end(), {"registers", "spill_bytes", "occupancy", "sm_clock_mhz", "memory_clock_mhz",
                                "temperature_c", "throttled"});
   }

@@ -42,10 +42,9 @@ std::optional<Trial> rerun(store::Library& library, const Rerun& order, const st
   const measure::DeviceInfo info = known_device(study, task, "run again");
   measure::check_fits(task, info);
   // A CUDA runner reports that itself, with no need to ask first.
-  if (const auto why =
-          order.reads_counters && !(info.target.gpu && info.target.gpu->language == Language::cuda)
-              ? measure::why_no_counters(info)
-              : std::nullopt) {
+  if (const auto why = order.reads_counters && !(info.target.gpu && info.target.gpu->api == GpuApi::cuda)
+                           ? measure::why_no_counters(info)
+                           : std::nullopt) {
     throw WorkError("--counters: " + *why);
   }
 

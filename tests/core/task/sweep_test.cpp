@@ -31,7 +31,7 @@ TEST(Sweep, TheCpusDefaultsFitItsCoresRegistersAndMemory) {
 }
 
 TEST(Sweep, ItsTextAloneGivesTheSameKernelForEveryPattern) {
-  const Target processor{.gpu = Gpu{.language = Language::opencl, .is_cpu = true, .compute_units = 3}};
+  const Target processor{.gpu = Gpu{.api = GpuApi::opencl, .is_cpu = true, .compute_units = 3}};
   for (const PatternEntry& pattern : patterns()) {
     for (const Target& target : {card, processor}) {
       const Task task = sweep_task(make_sweep({{"pattern", pattern.name}}, target, 1 << 30));

@@ -9,7 +9,7 @@ GpuGenerator::GpuGenerator(const tensor::Program& program, const Target& target)
 
 Unit GpuGenerator::unit(const Config& config) const {
   const schedule::gpu::GpuPlan plan = scheduler_.plan(config);
-  Unit result{.language = gpu_.language};
+  Unit result{.language = generated_language(gpu_.api)};
   gpu::Writer out(gpu_);
   for (const schedule::gpu::GpuKernel& kernel : plan.kernels) {
     if (!result.launches.empty()) {

@@ -17,7 +17,7 @@ class Writer {
 public:
   using Body = std::function<void(const Sum& index)>;
 
-  explicit Writer(const Gpu& gpu) : language_(gpu.language), is_cpu_(gpu.is_cpu) {}
+  explicit Writer(const Gpu& gpu) : language_(generated_language(gpu.api)), is_cpu_(gpu.is_cpu) {}
 
   [[nodiscard]] bool is_cuda() const { return language_ == Language::cuda; }
   // In OpenCL a single f16 can only be pointed at.

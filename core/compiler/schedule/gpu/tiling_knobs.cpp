@@ -67,7 +67,7 @@ const std::vector<TilingKnob>& tiling_knobs() {
 
 bool NestSpace::suits_tensor_cores() const {
   const std::vector<SharedTile>& tiles = traits_.shareable;
-  return gpu().language == Language::cuda && nest_.is_sum_of_products() && nest_.value_reads == 2 &&
+  return gpu().api == GpuApi::cuda && nest_.is_sum_of_products() && nest_.value_reads == 2 &&
          tensor::Stage{.value = nest_.value}.factors().size() == 2 && tiles.size() == 2 &&
          tiles[0].side != tiles[1].side && tiles[0].type == tiles[1].type && is_half(tiles[0].type) &&
          gpu().architecture >= (tiles[0].type == Type::f16 ? 70 : 80);
@@ -127,7 +127,7 @@ std::vector<std::int64_t> NestSpace::candidates(Member tiling_knob) const {
     return stages ? powers(16, m) : Values{1};
   }
   if (tiling_knob == &Tiling::resident) {
-    return stages && gpu().language == Language::cuda ? Values{1, 2, 3, 4} : Values{1};
+    return stages && gpu().api == GpuApi::cuda ? Values{1, 2, 3, 4} : Values{1};
   }
   Values blocks{0};
   for (const std::int64_t each : k == 1 ? Values{1, 2, 4, 8, 16, 32} : Values()) {

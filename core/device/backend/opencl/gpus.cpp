@@ -55,7 +55,7 @@ gpu::GpuInfo describe(cl_device_id device) {
   const auto size = [&](cl_device_info what) {
     return static_cast<std::int64_t>(ask<cl_ulong>(device, what));
   };
-  Gpu limits{.language = Language::opencl,
+  Gpu limits{.api = GpuApi::opencl,
              .is_cpu = is_cpu(device),
              .has_f64 = ask<cl_device_fp_config>(device, CL_DEVICE_DOUBLE_FP_CONFIG) != 0,
              .compute_units = static_cast<int>(ask<cl_uint>(device, CL_DEVICE_MAX_COMPUTE_UNITS)),

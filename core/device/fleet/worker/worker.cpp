@@ -60,7 +60,7 @@ bool can_compile(const DeviceInfo& device) {
   try {
     static_cast<void>(sibling_program("ridgeline-compiler"));
     if (const std::optional<Gpu>& gpu = device.target.gpu) {
-      return gpu->language == Language::opencl ||
+      return gpu->api == GpuApi::opencl ||
              std::ranges::count(measure::cuda_architectures(), gpu->architecture) > 0;
     }
     return device.name == "cpu" && !cpu::is_emulated() && !measure::host_compiler_name(Language::c).empty() &&

@@ -45,8 +45,8 @@ GpuPeak::GpuPeak(gpu::Context& context, bool f64) {
                                    {Operand::Kind::scalar, 0, element, bytes_of(element, 0.999)},
                                    {Operand::Kind::scalar, 0, element, bytes_of(element, 0.37)},
                                    {Operand::Kind::scalar, 0, Type::i32, bytes_of(Type::i32, turns)}}};
-  const Unit unit{.language = gpu.language,
-                  .source = peak_source(gpu.language == Language::cuda, scalar,
+  const Unit unit{.language = generated_language(gpu.api),
+                  .source = peak_source(gpu.api == GpuApi::cuda, scalar,
                                         lanes > 1 ? scalar + std::to_string(lanes) : scalar),
                   .launches = {launch}};
   const std::int64_t elements = volume(launch.grid) * volume(launch.block) * lanes;

@@ -228,7 +228,7 @@ SourceKernel read_t1_kernel(const std::filesystem::path& path, Overrides overrid
   }
   check_none_left(overrides, kernel, path.string());
   const Scope scope{kernel.space.knobs(), kernel.constants};
-  const bool on_gpu = kernel.language == Language::cuda || kernel.language == Language::opencl;
+  const bool on_gpu = api_of(kernel.language).has_value();
   const Json& shared = specification["SharedMemory"];
   kernel.call.geometry = [found = read_axes(file, specification, scope, problem, on_gpu),
                           bytes =

@@ -26,7 +26,7 @@ protected:
     const codegen::GpuGenerator generator(task.program, target);
     const Config config = generator.space().parse(words, generator.prior().seed_configs.at(0));
     store::Study study{.task = task.text,
-                       .device = target.gpu->language == Language::cuda ? "cuda:0" : "opencl:0",
+                       .device = target.gpu->api == GpuApi::cuda ? "cuda:0" : "opencl:0",
                        .device_model = "A \"model\" */",
                        .target = target,
                        .knobs = generator.space().knobs()};

@@ -73,7 +73,7 @@ std::vector<std::string> awkward_gpu_tasks() {
 
 Target opencl_target(bool is_cpu) {
   return {.isa = "opencl",
-          .gpu = Gpu{.language = Language::opencl,
+          .gpu = Gpu{.api = GpuApi::opencl,
                      .is_cpu = is_cpu,
                      .compute_units = is_cpu ? 2 : 8,
                      .vector_bytes = is_cpu ? 32 : 16,
