@@ -83,7 +83,7 @@ std::string subject(const store::Study& study) {
 std::string listed_name(const store::Study& study) {
   // A log or a table may hold many tasks, which its path would not tell apart.
   const bool is_part_of_file =
-      !study.format.empty() ||
+      study.kind() == store::Kind::log ||
       (study.recorded && !std::filesystem::path(study.origin).filename().string().starts_with(study.title));
   return (study.is_network() ? "network " + study.task
           : is_part_of_file  ? study.title

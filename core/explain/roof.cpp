@@ -46,7 +46,8 @@ bool dwarfs_caches(double bytes, const Target& target) {
 }
 
 bool may_be_memory_bound(const store::Study& study) {
-  return study.bytes && study.best && !study.recorded && !study.is_network() && !study::is_sweep(study);
+  return study.bytes && study.best &&
+         (study.kind() == store::Kind::generated || study.kind() == store::Kind::user_kernel);
 }
 
 std::optional<Roof> roof_of(const store::Study& study, const Ceilings& ceilings) {

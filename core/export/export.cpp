@@ -83,7 +83,7 @@ const std::vector<Writer>& writers() {
 
 // The kernel that Ridgeline generated for it, if any.
 Needs kernel_of(const store::Study& study) {
-  if (study.recorded || !study.fingerprint.empty()) {
+  if (study.kind() != store::Kind::generated) {
     return Needs::nothing;
   }
   return !study.target.gpu                       ? Needs::cpu_kernel

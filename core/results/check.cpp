@@ -90,7 +90,7 @@ std::vector<store::StudyId> studies_to_check(store::Library& library) {
   std::vector<store::Study> latest;
   std::multimap<std::string, std::size_t> kernels;
   for (store::Study& best : study::best_studies(library.outlines())) {
-    if (best.recorded || best.is_network() || study::is_sweep(best)) {
+    if (!has_kernels(best.kind()) || best.kind() == store::Kind::sweep) {
       continue;
     }
     const auto [first, last] = kernels.equal_range(best.task);

@@ -100,7 +100,7 @@ public:
 
   // Gives whether it was new.
   bool add(StagedTrial& item) {
-    const bool is_log = !study_.format.empty();
+    const bool is_log = study_.kind() == store::Kind::log;
     if (is_log ? std::ranges::binary_search(known_, item.record.hash) : !like_.empty()) {
       return false;
     }

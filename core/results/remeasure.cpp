@@ -18,13 +18,18 @@ constexpr std::size_t max_entrants = 8;
 } // namespace
 
 measure::DeviceInfo device_for(const store::Study& result) {
-  if (result.recorded) {
+  switch (result.kind()) {
+  case store::Kind::recording:
+  case store::Kind::log:
     throw InputError("its times were recorded elsewhere, so it has no kernel to run");
-  }
-  if (result.is_network()) {
+  case store::Kind::network:
     throw InputError(fmt::format(
         "it is a whole network, whose layers have studies of their own; `ridgeline resume {}` times it again",
         result.id));
+  case store::Kind::generated:
+  case store::Kind::user_kernel:
+  case store::Kind::sweep:
+    break;
   }
   measure::DeviceInfo info = measure::find_device(result.device, 0);
   if (info.model != result.device_model) {

@@ -4,8 +4,8 @@
 #include "core/base/text.h"
 #include "core/device/measure/workers/toolchain.h"
 #include "core/network/tune/tuning.h"
-#include "core/tuner/study/study.h"
 #include "core/task/user_kernel/kernel.h"
+#include "core/tuner/study/study.h"
 
 namespace ridgeline::results {
 namespace {
@@ -42,15 +42,21 @@ const std::optional<measure::DeviceInfo>& Staleness::device(const std::string& n
 }
 
 std::string Staleness::cause(const store::Study& study) {
-  if (study.recorded) {
+  switch (study.kind()) {
+  case store::Kind::recording:
+  case store::Kind::log:
     return "";
-  }
-  if (study.is_network()) {
+  case store::Kind::network:
     return network_cause(study);
+  case store::Kind::generated:
+  case store::Kind::user_kernel:
+  case store::Kind::sweep:
+    break;
   }
   // Of a generated kernel's task, nothing matters here but that it has no source.
   static const std::optional<Task> generated = Task();
-  const std::optional<Task>& task = study.generator == "source" ? kernel_task(study.task) : generated;
+  const std::optional<Task>& task =
+      study.kind() == store::Kind::generated ? generated : kernel_task(study.task);
   if (!task) {
     return "its kernel's file is gone or cannot be read";
   }

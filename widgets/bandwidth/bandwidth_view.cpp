@@ -142,11 +142,12 @@ const Sheet* BandwidthView::other(store::StudyId id) const {
 
 void BandwidthView::list_others() {
   const store::Study& shown = workspace_.selection().study();
-  const bool is_grid = study::is_sweep(shown) && sweep_of(shown.task)->is_grid();
+  const bool is_grid = shown.kind() == store::Kind::sweep && sweep_of(shown.task)->is_grid();
   QList<QPair<QString, qint64>> rivals{{"Compare with…", 0}};
   companion_ = 0;
   for (const store::Study& each : workspace_.studies()) {
-    if (!study::is_sweep(shown) || !study::is_sweep(each) || !is_stored(each) || each.id == shown.id) {
+    if (shown.kind() != store::Kind::sweep || each.kind() != store::Kind::sweep || !is_stored(each) ||
+        each.id == shown.id) {
       continue;
     }
     const Sweep sweep = sweep_of(each.task).value();
@@ -204,7 +205,7 @@ void BandwidthView::read_others() {
 
 void BandwidthView::refresh() {
   const Selection& selection = workspace_.selection();
-  const bool shown = study::is_sweep(selection.study());
+  const bool shown = selection.study().kind() == store::Kind::sweep;
   results_->setHidden(!shown);
   empty_->setHidden(shown);
   if (!shown) {

@@ -141,7 +141,8 @@ void ExportDialog::open_for(std::optional<std::int64_t> trial) {
       const bool suits = std::ranges::count(suited, formats_[row].name, &exporting::Format::name) > 0;
       choices_->button(row)->setVisible(suits);
       summaries_[row]->setVisible(suits);
-      if (!keeps && formats_[row].name == (study::is_sweep(study_) ? "csv" : suited.front().name)) {
+      if (!keeps &&
+          formats_[row].name == (study_.kind() == store::Kind::sweep ? "csv" : suited.front().name)) {
         choices_->button(row)->setChecked(true);
       }
     }

@@ -93,7 +93,7 @@ void ResultPanel::show_result(const ResultRow& row) {
   facts_->setText(qs(join(facts, " · ")));
   show_text(stale_, row.stale.empty() ? "" : qs("Stale: " + row.stale + "."));
   here_->setVisible(!study_.workload.empty());
-  again_->setVisible(!study_.recorded && !study_.is_network());
+  again_->setVisible(has_kernels(study_.kind()));
   history_->show_studies(row.studies);
 }
 

@@ -135,7 +135,7 @@ void Follower::read(store::Library& library, const Orders& orders, Known& known,
       known.studies = std::move(progress);
       // A sweep's best figure depends on its config.
       for (store::Study& study : studies) {
-        if (study::is_sweep(study)) {
+        if (study.kind() == store::Kind::sweep) {
           study = library.study(study.id);
         }
       }

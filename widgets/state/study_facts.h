@@ -26,8 +26,7 @@ namespace ridgeline::widgets {
 
 // Its task is a user's kernel, in a file that may have changed or gone since.
 [[nodiscard]] inline bool has_source(const store::Study& study) {
-  return !study.recorded && !study.is_network() &&
-         (study.task.starts_with('/') || study.task.starts_with("'/"));
+  return study.kind() == store::Kind::user_kernel;
 }
 
 [[nodiscard]] inline bool has_gflops(const store::Study& study) {

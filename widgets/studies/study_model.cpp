@@ -17,7 +17,7 @@ std::string best_figure(const store::Study& study) {
   if (study.is_network()) {
     return format_time(study.best->time_s);
   }
-  if (const auto sweep = study::is_sweep(study) ? sweep_of(study.task) : std::nullopt) {
+  if (const auto sweep = study.kind() == store::Kind::sweep ? sweep_of(study.task) : std::nullopt) {
     const auto bytes = static_cast<double>(bytes_of(*sweep, point_of(*sweep, study.best->config)));
     return format_number(bytes / study.best->time_s * 0x1p-30) + " GiB/s";
   }

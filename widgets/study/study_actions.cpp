@@ -116,7 +116,7 @@ void StudyActions::refresh() {
   go_home->setVisible(workspace_.home_network() != nullptr);
   go_home->setEnabled(stored);
   replay->setVisible(is_stored(study) && study.recorded && !study.fingerprint.empty() &&
-                     study.format.empty() && !active);
+                     study.kind() != store::Kind::log && !active);
   tune_here->setVisible(!study.workload.empty());
   tune_here->setEnabled(stored);
   replay->setEnabled(stored);
@@ -127,7 +127,7 @@ void StudyActions::refresh() {
   export_best->setEnabled(stored && study.trials > 0);
   pick_best->setEnabled(stored && study.best && !study.is_network());
   edit_trial->setText(is_import(study) ? "Edit and look &up…" : "Edit and &measure…");
-  edit_trial->setEnabled(trial != nullptr && study.format.empty());
+  edit_trial->setEnabled(trial != nullptr && study.kind() != store::Kind::log);
   copy_config->setEnabled(trial != nullptr);
   export_trial->setEnabled(trial != nullptr && trial->status == Status::ok && !study.recorded);
   profile_trial->setEnabled(export_trial->isEnabled());

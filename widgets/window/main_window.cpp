@@ -206,7 +206,7 @@ StudyPage& MainWindow::study_page() {
 
 void MainWindow::show_view(const QString& name) {
   const ViewEntry& entry = find_view(name.toStdString());
-  if (name == "bandwidth" && !study::is_sweep(workspace_.selection().study())) {
+  if (name == "bandwidth" && workspace_.selection().study().kind() != store::Kind::sweep) {
     const std::vector<store::Study>& all = workspace_.studies();
     if (const auto newest = std::find_if(all.rbegin(), all.rend(), study::is_sweep); newest != all.rend()) {
       workspace_.select_study(newest->id);
@@ -234,10 +234,10 @@ void MainWindow::show_view(const QString& name) {
   }
   pages_->setCurrentWidget(entry.of_study ? static_cast<QWidget*>(study_page_) : view);
   // The list keeps the focus, so that the arrow keys walk through the studies.
-  const bool of_study =
-      name == "network"
-          ? workspace_.selection().study().is_network()
-          : entry.of_study || (name == "bandwidth" && study::is_sweep(workspace_.selection().study()));
+  const bool of_study = name == "network"
+                            ? workspace_.selection().study().is_network()
+                            : entry.of_study || (name == "bandwidth" &&
+                                                 workspace_.selection().study().kind() == store::Kind::sweep);
   if (view != view_ && !(of_study && list_->isAncestorOf(focusWidget()))) {
     view->setFocus();
   }
@@ -270,10 +270,19 @@ void MainWindow::show_study(store::StudyId id) {
 
 QString MainWindow::view_for_study() {
   const store::Study& study = workspace_.selection().study();
-  return study.is_network()                               ? "network"
-         : study::is_sweep(study)                         ? "bandwidth"
-         : study_view_name_ == "kernel" && study.recorded ? "live"
-                                                          : study_view_name_;
+  switch (study.kind()) {
+  case store::Kind::network:
+    return "network";
+  case store::Kind::sweep:
+    return "bandwidth";
+  case store::Kind::recording:
+  case store::Kind::log:
+    return study_view_name_ == "kernel" ? "live" : study_view_name_;
+  case store::Kind::generated:
+  case store::Kind::user_kernel:
+    break;
+  }
+  return study_view_name_;
 }
 
 // A user's kernel that does not build is shown with its errors, once.

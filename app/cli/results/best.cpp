@@ -93,7 +93,7 @@ int remeasure(const Arguments& arguments, store::Library& library, const Studies
   bool all_ran = true;
   for (const store::Study& best : bests) {
     // Each version of a kernel's file has a best, and one race takes the configs of them all.
-    if (((best.recorded || best.is_network()) && bests.size() > 1) || interrupt.token().stop_requested() ||
+    if ((!has_kernels(best.kind()) && bests.size() > 1) || interrupt.token().stop_requested() ||
         std::ranges::any_of(done, [&](const store::Study& each) { return study::are_rivals(each, best); })) {
       continue;
     }

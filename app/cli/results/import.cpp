@@ -20,7 +20,7 @@ void print_file(store::Library& library, const results::Imported& file) {
   for (std::size_t i = 0; i < file.studies.size(); ++i) {
     const store::Study study = library.study(file.studies[i]);
     print(fmt::format("Study {}: {}; {} ({} ok){}\n", study.id, subject(study),
-                      counted(study.trials, study.format.empty() ? "config" : "record"),
+                      counted(study.trials, study.kind() != store::Kind::log ? "config" : "record"),
                       format_count(study.ok), file.is_new[i] ? "" : ", in the library already"));
   }
   if (file.duplicates > 0 && file.duplicates < file.records) {

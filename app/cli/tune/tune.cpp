@@ -69,9 +69,9 @@ void show(const Arguments& arguments, store::Library& library, const store::Stud
 }
 
 std::string usual_export(const store::Study& study) {
-  return !study.fingerprint.empty() ? "defines -o best.h"
-         : study.target.gpu         ? to_string(study.target.gpu->api) + std::string(" -o DIR")
-                                    : "lib -o DIR";
+  return study.kind() != store::Kind::generated ? "defines -o best.h"
+         : study.target.gpu                     ? to_string(study.target.gpu->api) + std::string(" -o DIR")
+                                                : "lib -o DIR";
 }
 
 int follow(const Arguments& arguments, store::Library& library,

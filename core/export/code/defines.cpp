@@ -3,8 +3,8 @@
 #include "core/base/text.h"
 #include "core/base/units.h"
 #include "core/export/names.h"
-#include "core/tuner/study/studied_task.h"
 #include "core/task/user_kernel/description.h"
+#include "core/tuner/study/studied_task.h"
 
 #include <fmt/core.h>
 
@@ -50,7 +50,7 @@ Macros macros_in_best(store::Library& library, const store::Study& study) {
 }
 
 Macros description_macros(store::Library& library, const store::Study& study) {
-  if (study.recorded || study.fingerprint.empty()) {
+  if (study.kind() != store::Kind::user_kernel && study.kind() != store::Kind::sweep) {
     return {};
   }
   try {

@@ -65,6 +65,21 @@ struct Record {
 inline constexpr const char* busy_note = "the machine is too busy to measure well: other programs keep "
                                          "interrupting the kernel, so times may be too long";
 
+// What a study is a study of. Code that treats the kinds differently switches over them with no default, so
+// that the compiler names each place that a new kind must be added to.
+enum class Kind : std::uint8_t {
+  generated,   // An operator or an expression, whose kernels Ridgeline generates.
+  user_kernel, // A kernel in the user's own file.
+  sweep,       // A bandwidth sweep.
+  network,     // A whole model. Its trials are end-to-end times, and its `task` is no Task::text; see
+               // core/network.
+  recording,   // A recorded space or a table of results, replayed or imported whole.
+  log,         // One task of another tuner's log.
+};
+
+// Whether each trial stands for a kernel that can be built and run.
+[[nodiscard]] bool has_kernels(Kind kind);
+
 struct Study {
   StudyId id = 0;
   std::optional<StudyId> parent;
@@ -117,8 +132,9 @@ struct Study {
   std::string workload;  // For an import, the words of the task that computes the same, if there is one.
   std::vector<std::string> tags;
 
-  // A whole model, whose trials are times from end to end. Its `task` is no Task::text; see core/network.
-  [[nodiscard]] bool is_network() const { return generator.starts_with("network-"); }
+  // It follows from the stored columns.
+  [[nodiscard]] Kind kind() const;
+  [[nodiscard]] bool is_network() const { return kind() == Kind::network; }
   [[nodiscard]] std::optional<double> gflops(double time_s) const {
     return flops && time_s > 0 ? std::optional(*flops / time_s * 1e-9) : std::nullopt;
   }

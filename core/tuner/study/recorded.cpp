@@ -22,7 +22,7 @@ StudyPlan replay_plan(std::shared_ptr<const Recording> recording) {
 
 std::shared_ptr<const Recording> recording_of(const store::Study& study) {
   const std::vector<std::string> words = shell_split(study.task);
-  if (study.fingerprint.empty() || !study.format.empty() || words.size() != 1) {
+  if (study.fingerprint.empty() || study.kind() == store::Kind::log || words.size() != 1) {
     throw InputError(fmt::format("the times of study {} were recorded elsewhere, in no file", study.id));
   }
   auto recording = importers::read_recording(words.front());

@@ -30,12 +30,17 @@ Trial find_trial(store::Library& library, const store::Study& study, std::option
 
 std::optional<Trial> rerun(store::Library& library, const Rerun& order, const std::stop_token& stop) {
   const store::Study study = library.study(order.study);
-  if (study.recorded) {
+  switch (study.kind()) {
+  case store::Kind::recording:
+  case store::Kind::log:
     throw InputError(fmt::format("study {} holds recorded times, so it has no kernel to run", study.id));
-  }
-  if (study.is_network()) {
+  case store::Kind::network:
     throw InputError(fmt::format(
         "study {0} is a whole network; `ridgeline run {0} --profile` times its layers", study.id));
+  case store::Kind::generated:
+  case store::Kind::user_kernel:
+  case store::Kind::sweep:
+    break;
   }
   const Trial before = find_trial(library, study, order.trial);
   const Task task = parse_task_text(study.task);

@@ -69,7 +69,7 @@ std::vector<Config> top_configs(store::Library& library, const store::Study& stu
 }
 
 bool has_other_generator(const store::Study& study) {
-  return !study.recorded && !study.is_network() && study.fingerprint.empty() &&
+  return study.kind() == store::Kind::generated &&
          study.generator != measure::generator_version(parse_task_text(study.task), study.target);
 }
 

@@ -206,7 +206,7 @@ store::Study measured_study(const StudyPlan& plan, const measure::DeviceInfo& in
 // Adds to the task's own prior what else the study may know before its first trial.
 measure::Problem informed(store::Library& library, const store::Study& study, measure::Problem problem) {
   if (study.transfer && study.model.empty() && study.strategy != single_config &&
-      study.strategy != remeasuring && (study.recorded || study.fingerprint.empty()) &&
+      study.strategy != remeasuring && (study.recorded || study.kind() == store::Kind::generated) &&
       study.objective == "time") {
     add_transfer(library, study, problem);
   }
@@ -337,7 +337,7 @@ store::Study resume(store::Library& library, store::StudyId id, const store::Bud
   if (before.is_network()) {
     throw InputError(fmt::format("study {} is a network, which takes no --config", id));
   }
-  if (!before.format.empty()) {
+  if (before.kind() == store::Kind::log) {
     throw InputError(fmt::format(
         "study {} is an imported log, so it has no search to go on with{}", id,
         before.workload.empty() ? "" : "; to tune its task here, run: ridgeline tune " + before.workload));

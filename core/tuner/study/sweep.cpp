@@ -32,7 +32,7 @@ StudyPlan sweep_plan(const measure::DeviceInfo& device, const std::map<std::stri
 }
 
 Cells::Cells(const store::Study& study) : is_revised_(study.revision > 0) {
-  if (!is_sweep(study)) {
+  if (study.kind() != store::Kind::sweep) {
     throw InputError(fmt::format("study {} is not a bandwidth sweep", study.id));
   }
   sweep_ = sweep_of(study.task).value();
@@ -66,10 +66,6 @@ Cells read_cells(store::Library& library, const store::Study& study) {
   Cells cells(study);
   library.for_each_trial(study.id, [&](const Trial& trial) { cells.add(trial); });
   return cells;
-}
-
-bool is_sweep(const store::Study& study) {
-  return !study.recorded && study.task.starts_with(std::string(sweep_name) + " ");
 }
 
 std::optional<double> rated_gib_s(const store::Study& study, const Sweep& sweep) {

@@ -45,7 +45,6 @@ private:
 };
 
 [[nodiscard]] Cells read_cells(store::Library& library, const store::Study& study);
-[[nodiscard]] bool is_sweep(const store::Study& study);
 
 // The memory's rated GiB/s, if the device has a rating and the pattern is bound by it.
 [[nodiscard]] std::optional<double> rated_gib_s(const store::Study& study, const Sweep& sweep);

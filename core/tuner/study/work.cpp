@@ -70,7 +70,7 @@ double flops_on_padding(const tensor::Program& program) {
 } // namespace
 
 Work work_of(const store::Study& study, const Config& config) {
-  if (study.recorded || !study.fingerprint.empty() || !study.flops || is_sweep(study)) {
+  if (study.kind() != store::Kind::generated || !study.flops) {
     return {};
   }
   try {

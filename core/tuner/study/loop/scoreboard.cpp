@@ -68,7 +68,7 @@ bool Scoreboard::add(measure::Outcome& outcome) {
   Trial& trial = outcome.trial;
   trial.rescale(factor_);
   // A sweep's cells are too unlike for one to be the control of another, so each has its own time.
-  if (is_sweep(study_) && !trial.samples_s.empty()) {
+  if (study_.kind() == store::Kind::sweep && !trial.samples_s.empty()) {
     trial.rescale(measure::median(trial.samples_s) / trial.time_s);
   }
   // Before it is scored: a trial that the objective refuses can still be the device's fastest.
@@ -130,7 +130,7 @@ void Scoreboard::set_peak(store::Study& next, double best_s) {
 
 double Scoreboard::correction() const {
   const std::optional<double> time_s = best_time_.time_s(now_s());
-  return time_s && !is_sweep(study_) ? *time_s / fastest_s_ : 1;
+  return time_s && study_.kind() != store::Kind::sweep ? *time_s / fastest_s_ : 1;
 }
 
 void Scoreboard::revise(store::Study next, const std::function<void(Trial&)>& change,
