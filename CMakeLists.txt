@@ -103,7 +103,7 @@ function(ridgeline_install_program target component)
   endif()
 endfunction()
 
-set(worker_folders core app/worker base profiler/capture space runtime compiler/tensor task
+set(worker_folders core app/worker base profiler/capture space runtime runtime/network compiler/tensor task
                    device/backend/.* device/measure/workers device/service device/fleet/link device/fleet/worker)
 list(JOIN worker_folders | worker_folders)
 

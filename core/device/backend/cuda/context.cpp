@@ -180,7 +180,7 @@ public:
 
   std::vector<std::unique_ptr<Vendor>> vendors(const Task& task,
                                                std::span<gpu::Memory* const> buffers) override {
-    return task.op == "conv2d" ? make_cudnn(task, stream_, buffers) : make_cublas(task, stream_, buffers);
+    return make_vendors(task, stream_, buffers);
   }
 
   Counting open_counters() override {

@@ -11,16 +11,10 @@ namespace ridgeline::cuda {
 using Handle = void*;
 using Address = unsigned long long; // On the device.
 
-// cudnnConvolutionFwdAlgoPerf_t
-struct Trialled {
-  int algorithm = 0;
-  int status = 0;
-  float time_ms = 0;
-  std::size_t workspace_bytes = 0;
-  int determinism = 0;
-  int math = 0;
-  std::array<int, 3> reserved{};
+@ @
 };
+}
+;
 
 // nvmlFieldValue_t
 struct FieldValue {
@@ -140,57 +134,6 @@ struct FieldValue {
   X(slowed_by_warmth, nvmlClocksEventReasonSwThermalSlowdown, 0x20) \
   X(slowed_by_heat, nvmlClocksThrottleReasonHwThermalSlowdown, 0x40) \
   X(slowed_by_power_brake, nvmlClocksThrottleReasonHwPowerBrakeSlowdown, 0x80)
-
-#define RIDGELINE_CUBLAS_FUNCTIONS(X) \
-  X(cublasCreate_v2, Handle*) \
-  X(cublasDestroy_v2, Handle) \
-  X(cublasSetStream_v2, Handle, Handle) \
-  X(cublasSetMathMode, Handle, int) \
-  X(cublasGemmStridedBatchedEx, Handle, int, int, int, int, int, const void*, const void*, int, int, \
-    long long, const void*, int, int, long long, const void*, void*, int, int, long long, int, int, int)
-
-#define RIDGELINE_CUBLAS_CONSTANTS(X) \
-  X(blas_plain, CUBLAS_OP_N, 0) \
-  X(blas_transposed, CUBLAS_OP_T, 1) \
-  X(blas_f32, CUDA_R_32F, 0) \
-  X(blas_f64, CUDA_R_64F, 1) \
-  X(blas_f16, CUDA_R_16F, 2) \
-  X(blas_bf16, CUDA_R_16BF, 14) \
-  X(blas_compute_f32, CUBLAS_COMPUTE_32F, 68) \
-  X(blas_compute_f64, CUBLAS_COMPUTE_64F, 70) \
-  X(blas_any_algorithm, CUBLAS_GEMM_DEFAULT, -1) \
-  X(blas_full_precision_sums, CUBLAS_MATH_DISALLOW_REDUCED_PRECISION_REDUCTION, 16)
-
-#define RIDGELINE_CUDNN_FUNCTIONS(X) \
-  X(cudnnCreate, Handle*) \
-  X(cudnnDestroy, Handle) \
-  X(cudnnSetStream, Handle, Handle) \
-  X(cudnnCreateTensorDescriptor, Handle*) \
-  X(cudnnDestroyTensorDescriptor, Handle) \
-  X(cudnnSetTensor4dDescriptor, Handle, int, int, int, int, int, int) \
-  X(cudnnCreateFilterDescriptor, Handle*) \
-  X(cudnnDestroyFilterDescriptor, Handle) \
-  X(cudnnSetFilter4dDescriptor, Handle, int, int, int, int, int, int) \
-  X(cudnnCreateConvolutionDescriptor, Handle*) \
-  X(cudnnDestroyConvolutionDescriptor, Handle) \
-  X(cudnnSetConvolution2dDescriptor, Handle, int, int, int, int, int, int, int, int) \
-  X(cudnnSetConvolutionGroupCount, Handle, int) \
-  X(cudnnSetConvolutionMathType, Handle, int) \
-  X(cudnnTransformTensor, Handle, const void*, Handle, const void*, const void*, Handle, void*) \
-  X(cudnnFindConvolutionForwardAlgorithm, Handle, Handle, Handle, Handle, Handle, int, int*, Trialled*) \
-  X(cudnnConvolutionForward, Handle, const void*, Handle, const void*, Handle, const void*, Handle, int, \
-    void*, std::size_t, const void*, Handle, void*)
-
-#define RIDGELINE_CUDNN_CONSTANTS(X) \
-  X(dnn_f32, CUDNN_DATA_FLOAT, 0) \
-  X(dnn_f64, CUDNN_DATA_DOUBLE, 1) \
-  X(dnn_f16, CUDNN_DATA_HALF, 2) \
-  X(dnn_bf16, CUDNN_DATA_BFLOAT16, 9) \
-  X(dnn_nchw, CUDNN_TENSOR_NCHW, 0) \
-  X(dnn_nhwc, CUDNN_TENSOR_NHWC, 1) \
-  X(dnn_correlation, CUDNN_CROSS_CORRELATION, 1) \
-  X(dnn_tensor_cores, CUDNN_TENSOR_OP_MATH, 1) \
-  X(dnn_fma_only, CUDNN_FMA_MATH, 3)
 // clang-format on
 
 // For a struct of function pointers, for binding them from `library`, and for the constants.

@@ -1,5 +1,6 @@
 // Compares what Ridgeline declares of NVIDIA's libraries with their own headers.
 #include "core/device/backend/cuda/signatures.h"
+#include "core/runtime/network/nvidia.h"
 
 #include <gtest/gtest.h>
 
@@ -75,10 +76,10 @@ struct Declared<int(Ours...)> {
 
 TEST(Signatures, TheComparisonCanFail) {
   using Declaration = Declared<int(Handle, std::size_t*)>;
-  EXPECT_TRUE(Declaration::matches(static_cast<int (*)(Trialled*, long*)>(nullptr)));
-  EXPECT_FALSE(Declaration::matches(static_cast<int (*)(Trialled*, int*)>(nullptr)));
-  EXPECT_FALSE(Declaration::matches(static_cast<int (*)(Trialled**, long*)>(nullptr)));
-  EXPECT_FALSE(Declaration::matches(static_cast<int (*)(Trialled*)>(nullptr)));
+  EXPECT_TRUE(Declaration::matches(static_cast<int (*)(rl_cudnn_trial*, long*)>(nullptr)));
+  EXPECT_FALSE(Declaration::matches(static_cast<int (*)(rl_cudnn_trial*, int*)>(nullptr)));
+  EXPECT_FALSE(Declaration::matches(static_cast<int (*)(rl_cudnn_trial**, long*)>(nullptr)));
+  EXPECT_FALSE(Declaration::matches(static_cast<int (*)(rl_cudnn_trial*)>(nullptr)));
 }
 
 TEST(Signatures, AreThoseOfTheDriverAndNvrtc) {
@@ -93,8 +94,8 @@ TEST(Signatures, AreThoseOfTheDriverAndNvrtc) {
 
 TEST(Signatures, AreThoseOfCublas) {
 #if __has_include(<cublas_v2.h>)
-  RIDGELINE_CUBLAS_FUNCTIONS(FUNCTION)
-  RIDGELINE_CUBLAS_CONSTANTS(CONSTANT)
+  RL_CUBLAS_FUNCTIONS(FUNCTION)
+  RL_CUBLAS_CONSTANTS(CONSTANT)
 #else
   GTEST_SKIP() << "cuBLAS is not installed";
 #endif
@@ -102,11 +103,11 @@ TEST(Signatures, AreThoseOfCublas) {
 
 TEST(Signatures, AreThoseOfCudnn) {
 #if __has_include(<cudnn.h>)
-  RIDGELINE_CUDNN_FUNCTIONS(FUNCTION)
-  RIDGELINE_CUDNN_CONSTANTS(CONSTANT)
-  EXPECT_EQ(offsetof(Trialled, status), offsetof(cudnnConvolutionFwdAlgoPerf_t, status));
-  EXPECT_EQ(offsetof(Trialled, workspace_bytes), offsetof(cudnnConvolutionFwdAlgoPerf_t, memory));
-  EXPECT_EQ(offsetof(Trialled, math), offsetof(cudnnConvolutionFwdAlgoPerf_t, mathType));
+  RL_CUDNN_FUNCTIONS(FUNCTION)
+  RL_CUDNN_CONSTANTS(CONSTANT)
+  EXPECT_EQ(offsetof(rl_cudnn_trial, status), offsetof(cudnnConvolutionFwdAlgoPerf_t, status));
+  EXPECT_EQ(offsetof(rl_cudnn_trial, workspace_bytes), offsetof(cudnnConvolutionFwdAlgoPerf_t, memory));
+  EXPECT_EQ(offsetof(rl_cudnn_trial, math), offsetof(cudnnConvolutionFwdAlgoPerf_t, mathType));
 #else
   GTEST_SKIP() << "cuDNN is not installed";
 #endif
