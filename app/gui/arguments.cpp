@@ -3,9 +3,9 @@
 #include "core/base/error.h"
 #include "core/base/text.h"
 #include "core/base/version.h"
-#include "core/tuner/search/strategies.h"
 #include "core/library/store/library.h"
-#include "widgets/state/file_kind.h"
+#include "core/tuner/search/strategies.h"
+#include "widgets/state/control/file_kind.h"
 #include "widgets/window/views.h"
 
 #include <algorithm>

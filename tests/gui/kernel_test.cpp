@@ -42,7 +42,7 @@ TEST_F(KernelWindowTest, AnOpenedKernelIsOnlyReadUntilStartAndShowsEachFaultAtIt
   ASSERT_TRUE(shows("Size of the space", "2"));
   EXPECT_EQ(text("Kernel error"), "");
   EXPECT_TRUE(library.studies().empty());
-  EXPECT_FALSE(window->workspace().busy());
+  EXPECT_FALSE(window->workspace().control().busy());
 
   click("Start");
   ASSERT_TRUE(reaches("failed"));

@@ -97,8 +97,8 @@ TEST_F(NetworkWindowTest, AModelIsReadTunedResumedAndExported) {
   EXPECT_TRUE(exists(folder.path() / "out/libnetwork.a"));
   click("Close");
 
-  window->workspace().add_budget({.trials = 2});
-  ASSERT_TRUE(driver::eventually([&] { return !window->workspace().busy(); }));
+  window->workspace().control().add_budget({.trials = 2});
+  ASSERT_TRUE(driver::eventually([&] { return !window->workspace().control().busy(); }));
   EXPECT_EQ(network::layer_report_of(library, 1).layer_trials, 3);
 }
 

@@ -94,7 +94,7 @@ TEST_F(WindowTest, RunsQueuedStudiesOneAtATime) {
   EXPECT_EQ(library.studies().size(), 1U);
   click_row("Studies", 1);
   click("Stop");
-  ASSERT_TRUE(eventually([&] { return !window->workspace().busy(); }));
+  ASSERT_TRUE(eventually([&] { return !window->workspace().control().busy(); }));
   ASSERT_EQ(library.studies().size(), 2U);
   EXPECT_EQ(library.study(2).trials, 3);
 }
@@ -157,7 +157,7 @@ TEST_F(WindowTest, NarrowsMeasuresAndAddsBudgetWhileAStudyRuns) {
   Config config = selection().trial(later)->config;
   config[unroll] = 0;
   config = study::problem_of(selection().study()).space.repair(config).value();
-  window->workspace().measure(config);
+  window->workspace().control().measure(config);
   ASSERT_TRUE(eventually([&] { return selection().picked()->config == config; }));
 
   click("Add budget");
@@ -183,7 +183,7 @@ TEST_F(WindowTest, ARefusedStudySaysWhyInPlace) {
   open();
   Workspace& workspace = window->workspace();
   Q_EMIT workspace.study_wanted(
-      workspace.start({.task = parse_task_text("matmul m=8 n=8 k=8"), .strategy = "guess"}));
+      workspace.control().start({.task = parse_task_text("matmul m=8 n=8 k=8"), .strategy = "guess"}));
   ASSERT_TRUE(reaches("failed"));
   EXPECT_THAT(text("Problem"), HasSubstr("'guess'"));
   click("Remove");

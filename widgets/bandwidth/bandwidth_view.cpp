@@ -244,7 +244,7 @@ void BandwidthView::refresh() {
 void BandwidthView::show_heading(const Sheet& own, const Sheet* rival) {
   const store::Study& study = own.study;
   const bool failed = study.state == store::State::failed;
-  const bool waits = !is_stored(study) || workspace_.sequels() > 0;
+  const bool waits = !is_stored(study) || workspace_.control().sequels() > 0;
   title_->setText(qs(study.title));
   state_->setText(qs(state_word(study)));
   set_tone(state_, failed ? Tone::bad : state_->text() == "running" ? Tone::good : Tone::muted);
@@ -262,7 +262,7 @@ void BandwidthView::show_heading(const Sheet& own, const Sheet* rival) {
 void BandwidthView::sweep_sizes() {
   const std::string& name = workspace_.selection().study().device;
   if (const measure::DeviceInfo* device = workspace_.devices().find(name)) {
-    workspace_.start(study::sweep_plan(*device, {{"pattern", "cache"}}));
+    workspace_.control().start(study::sweep_plan(*device, {{"pattern", "cache"}}));
     Q_EMIT workspace_.remark(qs("Queued a sweep of the working set on " + name));
   } else {
     Q_EMIT workspace_.problem(qs("This machine has no device " + name + ". The Devices view says why."));

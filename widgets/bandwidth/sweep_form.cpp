@@ -64,7 +64,7 @@ SweepForm::SweepForm(Workspace& workspace)
   }
   connect(device_, &QComboBox::activated, this, [this] { chosen_ = true; });
   connect(start_, &QPushButton::clicked, this,
-          [this] { Q_EMIT workspace_.study_wanted(workspace_.start(*plan_)); });
+          [this] { Q_EMIT workspace_.study_wanted(workspace_.control().start(*plan_)); });
   connect(&workspace.devices(), &DeviceList::changed, this, &SweepForm::list_devices);
   workspace.devices().look();
   list_devices();

@@ -67,7 +67,7 @@ KernelView::KernelView(Workspace& workspace)
     const Config config = state_.explanation()->advice.config.value();
     const std::deque<Trial>& trials = workspace_.selection().trials();
     const auto known = std::ranges::find(trials, config, &Trial::config);
-    known != trials.end() ? workspace_.selection().pick(known->number) : workspace_.measure(config);
+    known != trials.end() ? workspace_.selection().pick(known->number) : workspace_.control().measure(config);
   });
 }
 

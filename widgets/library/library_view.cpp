@@ -226,7 +226,7 @@ bool LibraryView::focus_search() {
 
 void LibraryView::ask_to_import() {
   ask_for_files(this, "Import", "Logs, caches, tables and libraries (*.log *.json *.gz *.csv *.tsv *.db)",
-                [this](const auto& paths) { workspace_.import_files(paths); });
+                [this](const auto& paths) { workspace_.files().import_files(paths); });
 }
 
 void LibraryView::remove() {

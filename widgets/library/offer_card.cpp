@@ -23,9 +23,10 @@ OfferCard::OfferCard(Workspace& workspace)
   column->addStretch();
   connect(tune_, &QPushButton::clicked, this, [this] { workspace_.draft(task_); });
   connect(measure_, &QPushButton::clicked, this, [this] {
-    Q_EMIT workspace_.study_wanted(workspace_.start({.task = parse_task_text(task_),
-                                                     .device = workspace_.devices().preferred().name,
-                                                     .config = offered_}));
+    Q_EMIT workspace_.study_wanted(
+        workspace_.control().start({.task = parse_task_text(task_),
+                                    .device = workspace_.devices().preferred().name,
+                                    .config = offered_}));
   });
 }
 

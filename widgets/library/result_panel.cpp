@@ -136,7 +136,7 @@ void ResultPanel::remeasure() {
         return results::remeasure_plan(library, library.study(id));
       },
       [this](const study::StudyPlan& plan) {
-        workspace_.start(plan);
+        workspace_.control().start(plan);
         Q_EMIT workspace_.remark(qs("Racing " + count_of(std::ssize(plan.entrants), "config")));
       },
       [this](const std::string& message) { Q_EMIT workspace_.problem(qs(message)); });

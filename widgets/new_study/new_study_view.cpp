@@ -239,7 +239,7 @@ void NewStudyView::refresh() {
 }
 
 store::StudyId NewStudyView::start() {
-  return network_ ? workspace_.start_network(*network_) : workspace_.start(*plan_);
+  return network_ ? workspace_.control().start_network(*network_) : workspace_.control().start(*plan_);
 }
 
 void NewStudyView::size_space() {

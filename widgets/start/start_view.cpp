@@ -48,7 +48,7 @@ QWidget* make_card(const Example& example, Workspace& workspace, bool first) {
   QObject::connect(tune, &QPushButton::clicked, card, [&example, &workspace] {
     study::StudyPlan plan = plan_of(example);
     plan.device = workspace.devices().preferred().name;
-    Q_EMIT workspace.study_wanted(workspace.start(plan));
+    Q_EMIT workspace.study_wanted(workspace.control().start(plan));
   });
   QObject::connect(edit, &QPushButton::clicked, card, [&example, &workspace] {
     Q_EMIT workspace.view_wanted("new");
@@ -105,7 +105,8 @@ QWidget* make_bandwidth_card(Workspace& workspace) {
   QPushButton* sweep = make_button("Sweep bandwidth");
   buttons->addWidget(sweep);
   QObject::connect(sweep, &QPushButton::clicked, sweep, [&workspace] {
-    Q_EMIT workspace.study_wanted(workspace.start(study::sweep_plan(workspace.devices().preferred(), {})));
+    Q_EMIT workspace.study_wanted(
+        workspace.control().start(study::sweep_plan(workspace.devices().preferred(), {})));
   });
   return make_topic("Memory bandwidth", "Heatmaps, live.", buttons);
 }

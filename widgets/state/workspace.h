@@ -1,8 +1,11 @@
-// All that a view is given: the open library's studies, the selection, and the ways to start and steer
-// studies. None of its functions waits.
+// All that a view is given: the open library's studies and the selection. `control` starts and steers
+// studies, and `files` opens files. None of its functions waits.
 #pragma once
 
+#include "widgets/state/ceilings_reader.h"
 #include "widgets/state/compare_order.h"
+#include "widgets/state/control/file_opener.h"
+#include "widgets/state/control/study_control.h"
 #include "widgets/state/job.h"
 #include "widgets/state/overlay.h"
 #include "widgets/state/pacer.h"
@@ -10,29 +13,18 @@
 
 #include <filesystem>
 #include <memory>
-#include <stop_token>
 
 namespace ridgeline {
 struct Task;
 }
-namespace ridgeline::network {
-struct NetworkPlan;
-}
-namespace ridgeline::results {
-struct Imported;
-}
 namespace ridgeline::store {
 class Library;
-}
-namespace ridgeline::study {
-struct StudyPlan;
 }
 
 namespace ridgeline::widgets {
 
 class DeviceList;
 class Follower;
-class StudyQueue;
 struct News;
 
 class Workspace : public QObject {
@@ -42,12 +34,6 @@ public:
   ~Workspace() override;
 
   [[nodiscard]] const std::filesystem::path& library_path() const { return path_; }
-  // One library, which takes the place of the open one, or any number of other tuners' results, which are
-  // added to it whole. Their content says which. Leads to `library_opened`, `study_wanted` or `problem`.
-  void open_files(const std::vector<std::filesystem::path>& paths);
-  // Adds them all to the open library, other libraries too. Leads to `study_wanted`, `results_wanted` or
-  // `problem`.
-  void import_files(const std::vector<std::filesystem::path>& paths);
   // Runs on another thread, in order. What it throws leads to `problem`.
   void change(std::function<void(store::Library&)> command);
   // Deletes them, unless one is running.
@@ -61,7 +47,7 @@ public:
   [[nodiscard]] store::Study whole(store::StudyId id);
   // Whether the list, and all the trials of the study on show, have been read.
   [[nodiscard]] bool loaded() const {
-    return listed_ && !opening_.busy() && !ceilings_job_.busy() && !selection_.loading();
+    return listed_ && !files_.busy() && !ceilings_.busy() && !selection_.loading();
   }
   [[nodiscard]] bool listed() const { return listed_; }
 
@@ -80,30 +66,9 @@ public:
   void set_overlaid(std::vector<store::StudyId> ids);
   [[nodiscard]] const std::vector<Overlay>& overlays() const { return overlays_; }
 
-  // Queues a new study, and gives the id under which it is listed until it starts.
-  store::StudyId start(const study::StudyPlan& plan);
-  store::StudyId start_network(const network::NetworkPlan& plan);
-  // Whether the queue has work, running or waiting.
-  [[nodiscard]] bool busy() const { return !tickets_.empty(); }
-
-  // These act on the study on show, whichever process runs it.
-  void pause();
-  // Goes on with a paused study, or takes up one that has ended.
-  void resume();
-  // Also drops what is queued for it. A study that has not started leaves the list.
-  void stop();
-  // A running study takes these two at once. Any other is resumed for them, in its turn.
-  void add_budget(const store::Budget& more);
-  // Its trial is picked when it comes.
-  void measure(const Config& config);
-  // Leads to `problem` if that leaves no valid config. An empty one frees every knob.
-  void narrow(const Narrowing& narrowing);
-  // Goes back through the narrowings made since the study came on show.
-  void undo_narrowing();
-  [[nodiscard]] bool can_undo_narrowing() const { return !narrowings_.empty(); }
-  // What it has been asked to do, and how much further work is queued for it.
-  [[nodiscard]] store::Request request() const { return request_; }
-  [[nodiscard]] int sequels() const;
+  [[nodiscard]] StudyControl& control() { return control_; }
+  [[nodiscard]] const StudyControl& control() const { return control_; }
+  [[nodiscard]] FileOpener& files() { return files_; }
 
 Q_SIGNALS:
   void library_opened();
@@ -140,25 +105,16 @@ Q_SIGNALS:
   void remark(const QString& text);
 
 private:
-  struct Queued {
-    store::StudyId study = 0; // Negative until a new study starts.
-    bool started = false;
-  };
+  friend class CeilingsReader;
+  friend class FileOpener;
+  friend class StudyControl;
 
   void follow(const std::filesystem::path& path);
+  void refresh();
   void hear(News news);
-  void hear_started(std::int64_t ticket, const store::Study& study);
-  void hear_ended(std::int64_t ticket, const std::string& error);
   void switch_library(const std::filesystem::path& path);
-  void show_import(const results::Imported& imported, const store::Study& first);
-  void watch_for_awaited(const std::vector<Trial>& trials);
-  void send_narrowing(const Narrowing& narrowing);
   [[nodiscard]] Job::Failed report();
-  void read_ceilings();
   void list(const store::Study& study);
-  store::StudyId list_queued(std::int64_t ticket, store::Study study);
-  void send(store::Request request);
-  void add_sequel(const store::Budget& more, const std::optional<std::string>& config);
   [[nodiscard]] store::Study* find(store::StudyId id);
   void unlist(store::StudyId id);
   void forget(const std::function<bool(store::StudyId)>& is_gone);
@@ -172,19 +128,11 @@ private:
   std::weak_ptr<void> turn_;
   std::vector<store::StudyId> overlaid_;
   std::vector<Overlay> overlays_;
-  store::Request request_ = store::Request::run;
-  std::map<std::int64_t, Queued> tickets_;
-  std::optional<Config> awaited_;     // Asked for by hand, and not yet measured.
-  bool awaited_in_queue_ = false;     // The running study was asked for it, rather than resumed.
-  std::vector<Narrowing> narrowings_; // The earlier ones, oldest first.
-  Job opening_;
-  Job narrowing_;
-  bool has_asked_for_ceilings_ = false; // For the study on show.
-  std::stop_source ceilings_stop_;
-  Job ceilings_job_;
+  FileOpener files_{*this};
   std::unique_ptr<DeviceList> devices_;
   std::unique_ptr<Follower> follower_;
-  std::unique_ptr<StudyQueue> queue_;
+  StudyControl control_{*this};
+  CeilingsReader ceilings_{*this}; // Last, so that its measurement stops first.
 };
 
 } // namespace ridgeline::widgets

@@ -64,7 +64,7 @@ BudgetDialog::BudgetDialog(Workspace& workspace, QWidget* parent) : QDialog(pare
       if (!more.trials && !more.time_s) {
         throw InputError("give a number of seconds, of trials, or both");
       }
-      workspace.add_budget(more);
+      workspace.control().add_budget(more);
       accept();
     } catch (const InputError& error) {
       notice->set_text(sentence(error.what()));

@@ -77,7 +77,7 @@ void NarrowingBar::refresh() {
     connect(chip, &QPushButton::clicked, this, [this, index] {
       Narrowing rest = workspace_.selection().study().narrowing;
       rest.erase(std::next(rest.begin(), static_cast<std::ptrdiff_t>(index)));
-      workspace_.narrow(rest);
+      workspace_.control().narrow(rest);
     });
     chips_->addWidget(chip);
   }

@@ -25,7 +25,7 @@ void list_values(QMenu* menu, Workspace& workspace, std::size_t knob) {
       if (pins) {
         narrowing[knob] = {position};
       }
-      workspace.narrow(narrowing);
+      workspace.control().narrow(narrowing);
     });
   }
 }

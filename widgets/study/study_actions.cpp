@@ -49,7 +49,7 @@ StudyActions::StudyActions(Workspace& workspace, QWidget* window)
       workspace_(workspace), window_(window) {
   Selection& selection = workspace.selection();
   connect(pause, &QAction::triggered, this,
-          [this] { can_pause() ? workspace_.pause() : workspace_.resume(); });
+          [this] { can_pause() ? workspace_.control().pause() : workspace_.control().resume(); });
   connect(stop, &QAction::triggered, &workspace, &Workspace::stop);
   connect(add_budget, &QAction::triggered, this, [this] { (new BudgetDialog(workspace_, window_))->open(); });
   connect(export_best, &QAction::triggered, this, [this] { open_export(std::nullopt); });
@@ -73,9 +73,10 @@ StudyActions::StudyActions(Workspace& workspace, QWidget* window)
   connect(tune_here, &QAction::triggered, this,
           [this, &selection] { workspace_.draft(selection.study().workload); });
   connect(go_home, &QAction::triggered, this, [this] { Q_EMIT workspace_.view_wanted("network"); });
-  connect(narrow, &QAction::triggered, this,
-          [this, &selection] { workspace_.narrow(narrowed_to(selection.filter(), selection.study())); });
-  connect(widen, &QAction::triggered, this, [this] { workspace_.narrow({}); });
+  connect(narrow, &QAction::triggered, this, [this, &selection] {
+    workspace_.control().narrow(narrowed_to(selection.filter(), selection.study()));
+  });
+  connect(widen, &QAction::triggered, this, [this] { workspace_.control().narrow({}); });
   connect(undo_narrowing, &QAction::triggered, &workspace, &Workspace::undo_narrowing);
   set_up_pin_menu(pin, workspace);
 
@@ -91,7 +92,7 @@ void StudyActions::set_on_show(bool on_show) {
 }
 
 bool StudyActions::can_pause() const {
-  return is_active(workspace_.selection().study()) && workspace_.request() != store::Request::pause;
+  return is_active(workspace_.selection().study()) && workspace_.control().request() != store::Request::pause;
 }
 
 void StudyActions::refresh() {
@@ -100,8 +101,8 @@ void StudyActions::refresh() {
   const Trial* trial = on_show_ && !study.is_network() ? workspace_.selection().picked() : nullptr;
   const bool stored = on_show_ && is_stored(study);
   const bool active = is_active(study);
-  const bool stopping = active && workspace_.request() == store::Request::stop;
-  const bool queued = workspace_.sequels() > 0;
+  const bool stopping = active && workspace_.control().request() == store::Request::stop;
+  const bool queued = workspace_.control().sequels() > 0;
   const bool unstarted = study.id < 0;
 
   pause->setText(can_pause() ? "&Pause" : "&Resume");
@@ -122,7 +123,7 @@ void StudyActions::refresh() {
   replay->setEnabled(stored);
   narrow->setEnabled(searches && narrowed_to(workspace_.selection().filter(), study) != study.narrowing);
   widen->setEnabled(searches && !study.narrowing.empty());
-  undo_narrowing->setEnabled(searches && workspace_.can_undo_narrowing());
+  undo_narrowing->setEnabled(searches && workspace_.control().can_undo_narrowing());
   pin->menuAction()->setEnabled(searches);
   export_best->setEnabled(stored && study.trials > 0);
   pick_best->setEnabled(stored && study.best && !study.is_network());

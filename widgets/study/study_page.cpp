@@ -218,9 +218,9 @@ void StudyPage::refresh() {
   title_->setText(qs(study.title));
   title_->setToolTip(plain_tip(qs(study.task)));
   const bool failed = study.state == store::State::failed;
-  state_->setText(qs(state_with_request(study, workspace_.request())));
+  state_->setText(qs(state_with_request(study, workspace_.control().request())));
   set_tone(state_, failed ? Tone::bad : state_->text() == "running" ? Tone::good : Tone::muted);
-  subtitle_->setText(qs(describe_setup(study, workspace_.sequels())));
+  subtitle_->setText(qs(describe_setup(study, workspace_.control().sequels())));
   subtitle_->setToolTip(plain_tip(qs(study.device_model + "\n" + study.check).trimmed()));
   // The Kernel view has a compiler's whole log, at its lines.
   failure_->set_text(failed && !heading_->isHidden()

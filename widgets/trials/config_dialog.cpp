@@ -20,8 +20,8 @@ QString when_measured(Workspace& workspace) {
     return study.state == store::State::paused ? "It will be measured first when the study resumes."
                                                : "It will be measured next.";
   }
-  return workspace.busy() ? "It will be measured when the running study ends."
-                          : "This config has not been measured.";
+  return workspace.control().busy() ? "It will be measured when the running study ends."
+                                    : "This config has not been measured.";
 }
 
 } // namespace
@@ -127,7 +127,7 @@ void ConfigDialog::finish() {
   if (const Trial* known = measured()) {
     workspace_.selection().pick(known->number);
   } else {
-    workspace_.measure(config_);
+    workspace_.control().measure(config_);
   }
   accept();
 }

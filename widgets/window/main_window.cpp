@@ -7,8 +7,8 @@
 #include "core/task/user_kernel/kernel_file.h"
 #include "core/tuner/study/sweep.h"
 #include "widgets/new_study/new_study_view.h"
+#include "widgets/state/control/file_kind.h"
 #include "widgets/state/device_list.h"
-#include "widgets/state/file_kind.h"
 #include "widgets/state/study_facts.h"
 #include "widgets/state/view.h"
 #include "widgets/studies/study_list.h"
@@ -355,7 +355,7 @@ void MainWindow::open_files(const std::vector<std::filesystem::path>& paths) {
     Q_EMIT workspace_.kernel_wanted(qs(absolute(paths.front()).string()));
   } else if (!paths.empty() && (has_library || std::ranges::any_of(paths, importers::is_log) ||
                                 view_ == nullptr || !view_->take_files(paths))) {
-    workspace_.open_files(paths);
+    workspace_.files().open_files(paths);
   }
 }
 

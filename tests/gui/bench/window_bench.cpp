@@ -192,9 +192,9 @@ void tune_in_window(const std::vector<std::string>& words) {
   window.show();
   run_until([&] { return window.settled(); });
   widgets::Workspace& workspace = window.workspace();
-  Q_EMIT workspace.study_wanted(workspace.start(plan));
+  Q_EMIT workspace.study_wanted(workspace.control().start(plan));
   const store::Study& shown = workspace.selection().study();
-  run_until([&] { return !workspace.busy() && !is_live(shown.state); });
+  run_until([&] { return !workspace.control().busy() && !is_live(shown.state); });
   if (shown.state == store::State::failed) {
     throw WorkError(shown.message);
   }

@@ -1,4 +1,4 @@
-#include "widgets/state/file_kind.h"
+#include "widgets/state/control/file_kind.h"
 
 #include "core/base/error.h"
 #include "core/profiler/importers/traces.h"

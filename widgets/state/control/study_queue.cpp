@@ -1,4 +1,4 @@
-#include "widgets/state/study_queue.h"
+#include "widgets/state/control/study_queue.h"
 
 #include "widgets/state/study_facts.h"
 
