@@ -16,8 +16,8 @@ using Pointer = FormulaNode::Pointer;
 constexpr int max_depth = 200;
 
 // From the loosest to the tightest. A sign comes before any that it begins with.
-const std::vector<std::vector<std::string_view>> levels{{"|"},        {"^"},      {"&"},
-                                                        {"<<", ">>"}, {"+", "-"}, {"//", "*", "/", "%"}};
+const std::vector<std::vector<std::string_view>> precedence_levels{
+    {"|"}, {"^"}, {"&"}, {"<<", ">>"}, {"+", "-"}, {"//", "*", "/", "%"}};
 const std::vector<std::string_view> comparisons{"==", "!=", "<=", ">=", "<", ">", "in"};
 const std::vector<std::string_view> long_signs{"**", "//", "<<", ">>", "==", "!=", "<=", ">=", "&&", "||"};
 
@@ -215,11 +215,11 @@ private:
   }
 
   Pointer binary(std::size_t level) {
-    if (level == levels.size()) {
+    if (level == precedence_levels.size()) {
       return unary();
     }
     Pointer node = binary(level + 1);
-    for (std::size_t sign = at_; const auto word = take_any(levels[level]); sign = at_) {
+    for (std::size_t sign = at_; const auto word = take_any(precedence_levels[level]); sign = at_) {
       node = call(sign, *word, {node, binary(level + 1)});
     }
     return node;

@@ -75,8 +75,8 @@ BandwidthView::BandwidthView(Workspace& workspace)
   column->addWidget(results_, 1);
   column->addWidget(empty_, 1);
 
-  connect(stop_, &QPushButton::clicked, &workspace, &Workspace::stop);
-  connect(resume_, &QPushButton::clicked, &workspace, &Workspace::resume);
+  connect(stop_, &QPushButton::clicked, &workspace, [&workspace] { workspace.control().stop(); });
+  connect(resume_, &QPushButton::clicked, &workspace, [&workspace] { workspace.control().resume(); });
   connect(export_, &QPushButton::clicked, &workspace, &Workspace::export_wanted);
   connect(sizes_, &QPushButton::clicked, this, &BandwidthView::sweep_sizes);
   connect(rival_, &QComboBox::currentIndexChanged, this, &BandwidthView::read_others);

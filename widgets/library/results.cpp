@@ -12,7 +12,7 @@ namespace ridgeline::widgets {
 std::vector<ResultRow> read_results(const std::filesystem::path& library) {
   std::vector<store::Study> studies = store::Library(library).outlines();
   // A sweep has a grid rather than a best.
-  std::erase_if(studies, study::is_sweep);
+  std::erase_if(studies, [](const store::Study& study) { return study.kind() == store::Kind::sweep; });
   results::Staleness staleness;
   std::vector<ResultRow> rows;
   for (const std::vector<std::size_t>& rivals : study::ranked_rivals(studies)) {

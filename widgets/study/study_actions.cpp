@@ -50,7 +50,7 @@ StudyActions::StudyActions(Workspace& workspace, QWidget* window)
   Selection& selection = workspace.selection();
   connect(pause, &QAction::triggered, this,
           [this] { can_pause() ? workspace_.control().pause() : workspace_.control().resume(); });
-  connect(stop, &QAction::triggered, &workspace, &Workspace::stop);
+  connect(stop, &QAction::triggered, &workspace, [&workspace] { workspace.control().stop(); });
   connect(add_budget, &QAction::triggered, this, [this] { (new BudgetDialog(workspace_, window_))->open(); });
   connect(export_best, &QAction::triggered, this, [this] { open_export(std::nullopt); });
   connect(pick_best, &QAction::triggered, this, [&selection] { selection.pick(0); });
@@ -77,7 +77,8 @@ StudyActions::StudyActions(Workspace& workspace, QWidget* window)
     workspace_.control().narrow(narrowed_to(selection.filter(), selection.study()));
   });
   connect(widen, &QAction::triggered, this, [this] { workspace_.control().narrow({}); });
-  connect(undo_narrowing, &QAction::triggered, &workspace, &Workspace::undo_narrowing);
+  connect(undo_narrowing, &QAction::triggered, &workspace,
+          [&workspace] { workspace.control().undo_narrowing(); });
   set_up_pin_menu(pin, workspace);
 
   connect(&selection, &Selection::filter_changed, this, &StudyActions::refresh);

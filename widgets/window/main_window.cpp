@@ -208,7 +208,9 @@ void MainWindow::show_view(const QString& name) {
   const ViewEntry& entry = find_view(name.toStdString());
   if (name == "bandwidth" && workspace_.selection().study().kind() != store::Kind::sweep) {
     const std::vector<store::Study>& all = workspace_.studies();
-    if (const auto newest = std::find_if(all.rbegin(), all.rend(), study::is_sweep); newest != all.rend()) {
+    if (const auto newest =
+            std::ranges::find(all.rbegin(), all.rend(), store::Kind::sweep, &store::Study::kind);
+        newest != all.rend()) {
       workspace_.select_study(newest->id);
     }
   }

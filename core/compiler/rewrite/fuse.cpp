@@ -7,6 +7,7 @@ namespace ridgeline::schedule {
 namespace {
 
 using tensor::Access;
+using tensor::Affine;
 using tensor::Stage;
 
 // If `read` takes each element of the producer's result once, as a plain or permuted index does: the

@@ -5,6 +5,7 @@
 #pragma once
 
 #include "core/compiler/rewrite/algorithms.h"
+#include "core/compiler/rewrite/fuse.h"
 #include "core/space/trial/target.h"
 
 #include <optional>
@@ -60,9 +61,6 @@ struct Sparsity {
   int blocks_axis = 0;
   std::shared_ptr<const tensor::Pattern> pattern;
 };
-
-// In a nest's `epilogue`, the read that stands for the result so far.
-inline constexpr int result_read = -1;
 
 struct Nest {
   std::string name;

@@ -9,8 +9,11 @@ Kind Study::kind() const {
   if (generator.starts_with("network-")) {
     return Kind::network;
   }
+  if (!format.empty()) {
+    return Kind::log;
+  }
   if (recorded) {
-    return format.empty() ? Kind::recording : Kind::log;
+    return Kind::recording;
   }
   if (std::string_view(task).substr(0, task.find(' ')) == sweep_name) {
     return Kind::sweep;

@@ -18,7 +18,7 @@ struct Forms {
 };
 
 // The values that are still to be read. One that is not listed lies only in the plain layout.
-using State = std::vector<Forms>;
+using LiveForms = std::vector<Forms>;
 
 unsigned bit(Layout layout) {
   return 1U << static_cast<unsigned>(layout);
@@ -26,7 +26,7 @@ unsigned bit(Layout layout) {
 
 // Calls `visit` with each step of one layer, or with no option, of the outputs.
 template <typename Visit>
-void advance(const Net& net, State& state, std::size_t layer, const Option* option, Visit visit) {
+void advance(const Net& net, LiveForms& state, std::size_t layer, const Option* option, Visit visit) {
   const auto need = [&](const Use& use) {
     auto forms = std::ranges::lower_bound(state, use.value, {}, &Forms::value);
     if (forms == state.end() || forms->value != use.value) {
@@ -76,7 +76,7 @@ struct Path {
 
 std::vector<PlanStep> plan_steps_of(const Net& net, const LayoutAssignment& layout_assignment) {
   std::vector<PlanStep> plan_steps;
-  State state;
+  LiveForms state;
   for (std::size_t layer = 0; layer <= layout_assignment.size(); ++layer) {
     advance(net, state, layer,
             layer < layout_assignment.size() ? &net.layers[layer].options[layout_assignment[layer]] : nullptr,
@@ -95,13 +95,13 @@ LayoutAssignment cheapest_layout_assignment(const Net& net, const Cost& cost) {
   const std::vector<std::size_t> last = last_readers(net);
   const std::size_t count = net.layers.size();
   std::vector<std::vector<Path>> paths{{Path()}};
-  std::vector<State> states{State()};
+  std::vector<LiveForms> states{LiveForms()};
   for (std::size_t layer = 0; layer <= count; ++layer) {
-    std::map<State, Path> reached;
+    std::map<LiveForms, Path> reached;
     for (std::size_t from = 0; from < states.size(); ++from) {
       for (std::size_t option = 0; option < (layer < count ? net.layers[layer].options.size() : 1);
            ++option) {
-        State state = states[from];
+        LiveForms state = states[from];
         Path path{paths.back()[from].cost, from, option};
         advance(net, state, layer, layer < count ? &net.layers[layer].options[option] : nullptr,
                 [&](const PlanStep& plan_step) { path.cost += cost_of(plan_step); });
@@ -110,7 +110,7 @@ LayoutAssignment cheapest_layout_assignment(const Net& net, const Cost& cost) {
         best = path.cost < best.cost ? path : best;
       }
     }
-    std::vector<std::pair<State, Path>> ranked(reached.begin(), reached.end());
+    std::vector<std::pair<LiveForms, Path>> ranked(reached.begin(), reached.end());
     std::ranges::stable_sort(ranked, {}, [](const auto& each) { return each.second.cost; });
     ranked.resize(std::min(ranked.size(), max_states));
     states.clear();

@@ -23,13 +23,14 @@ constexpr std::int64_t compare_period_ns = 1'000'000'000;
 constexpr auto poll_period = std::chrono::milliseconds(5);
 constexpr double grace_s = 0.5;
 
-std::unique_ptr<Process> start_program(const Options& options, const std::vector<std::string>& environment) {
-  const Process::Setup setup{.command = options.command,
-                             .environment = environment,
-                             .output = options.output,
-                             .shares_input = options.output < 0};
+std::unique_ptr<ridgeline::Process> start_program(const Options& options,
+                                                  const std::vector<std::string>& environment) {
+  const ridgeline::Process::Setup setup{.command = options.command,
+                                        .environment = environment,
+                                        .output = options.output,
+                                        .shares_input = options.output < 0};
   try {
-    return std::make_unique<Process>(setup);
+    return std::make_unique<ridgeline::Process>(setup);
   } catch (const WorkError& error) {
     throw InputError(error.what());
   }
@@ -45,7 +46,7 @@ std::vector<std::string> wait_for_survivors(const EventBufferFolder& folder) {
   return found;
 }
 
-bool has_ended(const Process& program) {
+bool has_ended(const ridgeline::Process& program) {
   siginfo_t info{};
   return waitid(P_PID, program.id(), &info, WEXITED | WNOHANG | WNOWAIT) != 0 || info.si_pid != 0;
 }
@@ -78,7 +79,7 @@ Profile profile(const Options& options, const Hooks& hooks) {
   };
   control.recording = is_wanted(0);
 
-  const std::unique_ptr<Process> program = start_program(options, environment);
+  const std::unique_ptr<ridgeline::Process> program = start_program(options, environment);
   Sampler sampler(builder, program->id());
   for (std::int64_t sample_ns = 0, compare_ns = compare_period_ns; !has_ended(*program);
        std::this_thread::sleep_for(poll_period)) {

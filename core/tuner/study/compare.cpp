@@ -43,19 +43,19 @@ struct Course {
   std::unordered_map<Config, const Trial*, ConfigHash> trials;
 };
 
-struct Run {
+struct SeedRun {
   std::vector<double> shares;
   double choose_s = 0;
   double late_choose_s = 0;
 };
 
-Run run_once(const Course& course, const Contender& contender, std::uint64_t seed, std::size_t budget,
-             const std::stop_token& stop) {
+SeedRun run_once(const Course& course, const Contender& contender, std::uint64_t seed, std::size_t budget,
+                 const std::stop_token& stop) {
   const auto strategy = search::find_strategy(contender.strategy)
                             .make(course.problem.space, course.problem.prior, seed, contender.options);
   const std::size_t trials = std::min(budget, course.trials.size());
   const std::size_t late = trials * 3 / 4;
-  Run run;
+  SeedRun run;
   double share = 0;
   const double start_s = thread_time_s();
   double late_s = start_s;
@@ -101,7 +101,7 @@ ShareCurve curve_of(const ComparePlan& plan,
 }
 
 // `runs` has all the seeds of one space, and then of the next.
-Standing standing_of(const ComparePlan& plan, const Contender& contender, std::span<const Run> runs) {
+Standing standing_of(const ComparePlan& plan, const Contender& contender, std::span<const SeedRun> runs) {
   Standing standing{.contender = contender};
   const std::size_t spaces = plan.spaces.size();
   for (std::size_t space = 0; space < spaces; ++space) {
@@ -115,7 +115,7 @@ Standing standing_of(const ComparePlan& plan, const Contender& contender, std::s
     }
     return sum / static_cast<double>(spaces);
   });
-  for (const Run& run : runs) {
+  for (const SeedRun& run : runs) {
     standing.choose_s += run.choose_s / static_cast<double>(runs.size());
     standing.late_choose_s += run.late_choose_s / static_cast<double>(runs.size());
   }
@@ -161,7 +161,7 @@ std::string Contender::label() const {
 std::vector<Standing> compare(const ComparePlan& plan, const CompareHooks& hooks) {
   const std::vector<Course> courses = checked_courses(plan);
   const std::size_t each = courses.size() * plan.seeds;
-  std::vector<Run> runs(plan.contenders.size() * each);
+  std::vector<SeedRun> runs(plan.contenders.size() * each);
   std::atomic<std::size_t> next = 0;
   std::mutex mutex;
   std::size_t done = 0;

@@ -11,11 +11,6 @@ namespace ridgeline::cuda {
 using Handle = void*;
 using Address = unsigned long long; // On the device.
 
-@ @
-};
-}
-;
-
 // nvmlFieldValue_t
 struct FieldValue {
   unsigned field = 0;

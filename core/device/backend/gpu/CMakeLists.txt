@@ -1,1 +1,1 @@
-ridgeline_library(backend_gpu ridgeline_backend_cpu ${CMAKE_DL_LIBS})
+ridgeline_library(backend_gpu ridgeline_backend_cpu ridgeline_runtime_network ${CMAKE_DL_LIBS})
