@@ -1,10 +1,18 @@
 #include "core/base/hash.h"
 
+// As a header alone, so that a worker needs no further library.
+#define XXH_INLINE_ALL
+#include <xxhash.h>
+
 #include <algorithm>
 #include <array>
 #include <cstring>
 
 namespace ridgeline {
+
+std::uint64_t xxhash(std::string_view bytes, std::uint64_t seed) {
+  return XXH3_64bits_withSeed(bytes.data(), bytes.size(), seed);
+}
 
 std::uint64_t content_hash(std::uint64_t hash, std::string_view bytes) {
   // Separate lanes keep the multiplier busy.

@@ -1,5 +1,6 @@
 #include "core/space/config.h"
 
+#include "core/base/hash.h"
 #include "core/base/text.h"
 
 #include <fmt/core.h>
@@ -9,12 +10,7 @@
 namespace ridgeline {
 
 std::size_t ConfigHash::operator()(const Config& config) const {
-  std::uint64_t hash = 0;
-  for (const std::uint32_t position : config) {
-    hash = (hash + position + 1) * 0x9e3779b97f4a7c15;
-    hash ^= hash >> 32;
-  }
-  return hash;
+  return xxhash({reinterpret_cast<const char*>(config.data()), config.size() * sizeof(Config::value_type)});
 }
 
 std::optional<double> number_of(const Value& value) {

@@ -1,6 +1,9 @@
 ridgeline_library(task ridgeline_tensor ridgeline_space)
-find_package(ZLIB REQUIRED)
-target_link_libraries(ridgeline_task PRIVATE ZLIB::ZLIB)
+# libzip's CMake package needs its command-line tools too.
+find_path(LIBZIP_HEADERS zip.h REQUIRED)
+find_library(LIBZIP_LIBRARY zip REQUIRED)
+target_include_directories(ridgeline_task SYSTEM PRIVATE ${LIBZIP_HEADERS})
+target_link_libraries(ridgeline_task PRIVATE ${LIBZIP_LIBRARY})
 
 # The parts of the bandwidth kernels, so that an installed program needs no data files.
 set(entries "")

@@ -182,10 +182,10 @@ private:
 };
 
 // Of one sample's part of a constant, which must be the same for all.
-std::uint64_t constant_hash(const Value& value, std::int64_t batch, Stride stride) {
+std::uint64_t constant_hash(const Value& value, std::int64_t batch, Stride stride, std::uint64_t seed) {
   const std::string_view data = *value.data;
   if (stride == shared) {
-    return std::hash<std::string_view>()(data);
+    return xxhash(data, seed);
   }
   const auto run = static_cast<std::size_t>(stride * size_of(value.type));
   std::string own;
@@ -194,7 +194,7 @@ std::uint64_t constant_hash(const Value& value, std::int64_t batch, Stride strid
     require(data.substr(at, run) == data.substr(at - sample * run, run));
     own += sample == 0 ? data.substr(at, run) : "";
   }
-  return std::hash<std::string>()(own);
+  return xxhash(own, seed);
 }
 
 } // namespace
@@ -224,14 +224,14 @@ std::vector<SampleStep> prove_samples_apart(const Graph& graph, std::int64_t bat
       std::string culprit = name;
       try {
         const Rule rule(graph, *node, batch, stride);
-        std::uint64_t hash = hash_of(rule.layout() + rule.settings());
+        std::uint64_t hash = xxhash(rule.layout() + rule.settings());
         for (std::size_t i = 0; i < (rule.has_own_indices() ? 1 : node->inputs.size()); ++i) {
           const int input = node->inputs[i];
           const Stride own = rule.strides()[i];
           culprit = stride == shared ? blame[{node->output, stride}] : name;
           require(!given.contains(input) || given[input] == own);
           if (graph.values[input].data) {
-            hash = mixed(hash + constant_hash(graph.values[input], batch, own));
+            hash = constant_hash(graph.values[input], batch, own, hash);
           }
           wanted[input].insert(own);
           blame.try_emplace({input, own}, culprit);

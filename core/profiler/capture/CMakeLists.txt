@@ -15,6 +15,7 @@ target_compile_options(ridgeline_capture PRIVATE -O2)
 file(GLOB sources CONFIGURE_DEPENDS injected/*.cpp injected/*.h)
 add_library(ridgeline-capture MODULE ${sources})
 target_include_directories(ridgeline-capture PRIVATE ${PROJECT_SOURCE_DIR})
+target_include_directories(ridgeline-capture SYSTEM PRIVATE ${UTFCPP_HEADERS})
 target_compile_options(ridgeline-capture PRIVATE -O2 -fvisibility=hidden -ffunction-sections)
 target_link_options(ridgeline-capture PRIVATE -static-libstdc++ -static-libgcc
                     LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/injected/exports.map,--gc-sections,-z,nodelete)

@@ -2,28 +2,12 @@
 
 #include "core/base/error.h"
 
+#include <utf8cpp/utf8.h>
+
 namespace ridgeline::trace {
 namespace {
 
 constexpr std::uint32_t replacement = 0xfffd;
-
-// The length of the valid sequence that `text` starts with, or 0.
-std::size_t sequence_length(std::string_view text) {
-  const auto byte = [&](std::size_t i) { return i < text.size() ? static_cast<unsigned char>(text[i]) : 0U; };
-  const unsigned first = byte(0);
-  if (first < 0x80) {
-    return 1;
-  }
-  const std::size_t length = first < 0xc2 ? 0 : first < 0xe0 ? 2 : first < 0xf0 ? 3 : first < 0xf5 ? 4 : 0;
-  for (std::size_t i = 1; i < length; ++i) {
-    if ((byte(i) & 0xc0) != 0x80) {
-      return 0;
-    }
-  }
-  const bool overlong = (first == 0xe0 && byte(1) < 0xa0) || (first == 0xf0 && byte(1) < 0x90);
-  const bool no_character = (first == 0xed && byte(1) >= 0xa0) || (first == 0xf4 && byte(1) >= 0x90);
-  return overlong || no_character ? 0 : length;
-}
 
 } // namespace
 
@@ -72,35 +56,27 @@ TextId Texts::intern(std::string_view text) {
 }
 
 bool is_utf8(std::string_view text) {
-  for (std::size_t length = 0; !text.empty(); text.remove_prefix(length)) {
-    length = sequence_length(text);
-    if (length == 0) {
-      return false;
-    }
-  }
-  return true;
+  return utf8::is_valid(text.begin(), text.end());
 }
 
+// utf8::replace_invalid would give one U+FFFD for a whole broken sequence, and not one for each byte.
 std::string valid_utf8(std::string_view text) {
   std::string valid;
-  while (!text.empty()) {
-    const std::size_t length = sequence_length(text);
-    if (length == 0) {
+  for (auto from = text.begin(); from != text.end();) {
+    const auto invalid = utf8::find_invalid(from, text.end());
+    valid.append(from, invalid);
+    from = invalid;
+    if (from != text.end()) {
       append_utf8(valid, replacement);
+      ++from;
     }
-    valid += text.substr(0, length);
-    text.remove_prefix(std::max<std::size_t>(length, 1));
   }
   return valid;
 }
 
 void append_utf8(std::string& text, std::uint32_t code_point) {
-  const std::uint32_t code = code_point > 0x10ffff || code_point >> 11 == 0x1b ? replacement : code_point;
-  const int more = code < 0x80 ? 0 : code < 0x800 ? 1 : code < 0x10000 ? 2 : 3;
-  text += static_cast<char>(more == 0 ? code : (0xff80U >> more & 0xff) | code >> (6 * more));
-  for (int i = more - 1; i >= 0; --i) {
-    text += static_cast<char>(0x80 | (code >> (6 * i) & 0x3f));
-  }
+  const bool is_character = code_point <= 0x10ffff && (code_point < 0xd800 || code_point > 0xdfff);
+  utf8::append(is_character ? code_point : replacement, std::back_inserter(text));
 }
 
 } // namespace ridgeline::trace

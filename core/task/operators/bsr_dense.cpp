@@ -1,4 +1,5 @@
 // The product of a dense matrix and a block-sparse one, whose pattern is random or that of a user's file.
+#include "core/base/hash.h"
 #include "core/base/text.h"
 #include "core/task/keys.h"
 #include "core/task/operators/fused_steps.h"
@@ -88,15 +89,8 @@ Pattern random_pattern(Keys& keys) {
   return pattern;
 }
 
-// FNV-1a, over whole numbers.
 std::string checksum_of(const Pattern& pattern) {
-  std::uint32_t sum = 0x811c9dc5;
-  for (const auto* numbers : {&pattern.starts, &pattern.places}) {
-    for (const std::int32_t number : *numbers) {
-      sum = (sum ^ static_cast<std::uint32_t>(number)) * 0x01000193;
-    }
-  }
-  return fmt::format("{:08x}", sum);
+  return fmt::format("{:08x}", fnv1a(pattern.places, fnv1a<std::uint32_t>(pattern.starts)));
 }
 
 Pattern file_pattern(Keys& keys) {

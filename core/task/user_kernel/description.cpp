@@ -2,6 +2,7 @@
 
 #include "core/base/files/byte_stream.h"
 #include "core/base/files/file.h"
+#include "core/base/hash.h"
 #include "core/base/text.h"
 #include "core/task/user_kernel/headers.h"
 #include "core/task/user_kernel/signature.h"
@@ -192,13 +193,8 @@ void finish(SourceKernel& kernel, const Place& call, const Place& reference, std
   add_data_files(kernel);
 }
 
-// FNV-1a. Libraries store the result.
 std::string fingerprint_of(std::string_view text) {
-  std::uint64_t hash = 0xcbf29ce484222325;
-  for (const unsigned char c : text) {
-    hash = (hash ^ c) * 0x100000001b3;
-  }
-  return fmt::format("{:016x}", hash);
+  return fmt::format("{:016x}", fnv1a<std::uint64_t>(text));
 }
 
 } // namespace ridgeline

@@ -1,5 +1,10 @@
 // Turns messages into bytes and back, for processes of one build, on 64-bit little-endian machines. A struct
 // takes part by having a `fields` function that ties its members.
+//
+// This stays hand-written because cereal 1.3 trusts the counts in a message, and a fleet's messages come from
+// other machines: 8 damaged bytes made its binary archive fill 1 GB of memory before it failed, where this
+// refuses them at once. It also added 0.6 s (18%) to the build of runner.cpp, and 73 files include this
+// header.
 #pragma once
 
 #include "core/base/error.h"

@@ -1,4 +1,4 @@
-// TFLite's operators that compute. The numbers of the options' fields are those of its schema.
+// TFLite's operators that compute.
 #include "core/network/importers/operations/layers.h"
 #include "core/network/importers/operations/movement.h"
 #include "core/network/importers/tflite/tflite_call.h"
@@ -22,15 +22,12 @@ int image_input(const TfliteCall& call) {
   return data_input(call, true);
 }
 
-// The options of convolutions and pools all start with the padding and the strides, and give widths first.
-std::array<std::int64_t, 2> sides_at(const TfliteCall& call, int field, std::int32_t usual) {
-  return {call.options.number(field + 1, usual), call.options.number(field, usual)};
-}
-
-graph::Window window_of(const TfliteCall& call, int x, std::array<std::int64_t, 2> size,
-                        std::array<std::int64_t, 2> dilation) {
-  graph::Window window{size, sides_at(call, 1, 0), dilation};
-  if (call.options.number<std::int8_t>(0) == 0) {
+// `options` are those of a convolution or a pool.
+template <typename Options>
+graph::Window window_of(const TfliteCall& call, const Options& options, int x,
+                        std::array<std::int64_t, 2> size, std::array<std::int64_t, 2> dilation) {
+  graph::Window window{size, {options.stride_height(), options.stride_width()}, dilation};
+  if (options.padding() == 0) {
     pad_to_same(call.builder, x, window);
   }
   return window;
@@ -72,37 +69,44 @@ Parameters parameters_for(const TfliteCall& call, int x, int outputs_axis) {
   return {w, builder.add_constant(builder.shape(bias), {Type::i32, of_sums}, builder[bias].data)};
 }
 
-void read_conv(TfliteCall& call, bool is_depthwise) {
+template <typename Options>
+void read_conv(TfliteCall& call) {
+  constexpr bool is_depthwise = std::is_same_v<Options, tflite::DepthwiseOptions>;
   Builder& builder = call.builder;
   const int x = image_input(call);
   const auto [stored, bias] = parameters_for(call, x, is_depthwise ? 3 : 0);
   const int w = transpose(builder, stored, is_depthwise ? Integers{3, 0, 1, 2} : Integers{0, 3, 1, 2});
   const Shape& weights = builder.shape(w);
-  const int activation_field = is_depthwise ? 4 : 3;
+  const auto& options = call.options<Options>();
   const graph::Conv how{
-      window_of(call, x, {weights[2], weights[3]}, sides_at(call, activation_field + 1, 1)),
+      window_of(call, options, x, {weights[2], weights[3]},
+                {options.dilation_height(), options.dilation_width()}),
       std::max<std::int64_t>(builder.shape(x)[1] / std::max<std::int64_t>(weights[1], 1), 1)};
-  call.give(activated(call, conv(builder, x, w, bias, how, call.encoding()), activation_field), true);
+  call.give(activated(call, conv(builder, x, w, bias, how, call.encoding()), options.activation()), true);
 }
 
 void read_pool(TfliteCall& call, bool is_max) {
   const int x = image_input(call);
-  const int y = pool(call.builder, x, {window_of(call, x, sides_at(call, 3, 0), {1, 1}), is_max});
-  call.give(activated(call, y, 5), true);
+  const auto& options = call.options<tflite::PoolOptions>();
+  const int y = pool(call.builder, x,
+                     {window_of(call, options, x, {options.height(), options.width()}, {1, 1}), is_max});
+  call.give(activated(call, y, options.activation()), true);
 }
 
 void read_fully_connected(TfliteCall& call) {
   Builder& builder = call.builder;
-  if (call.options.number<std::int8_t>(1) != 0) {
+  const auto& options = call.options<tflite::FullyConnectedOptions>();
+  if (options.weights_format() != 0) {
     throw Declined{"with shuffled weights"};
   }
   const int x = data_input(call, false);
   const auto [w, bias] = parameters_for(call, x, 0);
   builder.require(builder.rank(w) == 2, "its weights of {} are not a matrix", described(builder.shape(w)));
   const int rows = reshape_as_asked(builder, x, {-1, builder.shape(w)[1]});
-  const int y = activated(call, dense(builder, rows, w, bias, {.b_transposed = true}, call.encoding()), 0);
+  const int y = activated(call, dense(builder, rows, w, bias, {.b_transposed = true}, call.encoding()),
+                          options.activation());
   Shape shape = builder.shape(y);
-  if (call.options.number<std::uint8_t>(2) != 0 && builder.rank(x) > 0) {
+  if (options.keeps_axes() && builder.rank(x) > 0) {
     shape = builder.shape(x);
     shape.back() = builder.shape(w)[0];
   }
@@ -110,9 +114,10 @@ void read_fully_connected(TfliteCall& call) {
 }
 
 void read_batch_matmul(TfliteCall& call) {
-  const auto operand = [&](int position) {
+  const auto& options = call.options<tflite::BatchMatmulOptions>();
+  const auto operand = [&](int position, bool is_transposed) {
     const int value = as_f32(call.builder, call.plain(position));
-    if (call.options.number<std::uint8_t>(position) == 0) {
+    if (!is_transposed) {
       return value;
     }
     Integers order;
@@ -122,14 +127,14 @@ void read_batch_matmul(TfliteCall& call) {
     order.insert(order.end(), {-1, -2});
     return transpose(call.builder, value, order);
   };
-  const int a = operand(0);
-  call.give(matmul(call.builder, a, operand(1)), false);
+  const int a = operand(0, options.transposes_a());
+  call.give(matmul(call.builder, a, operand(1, options.transposes_b())), false);
 }
 
 void read_softmax(TfliteCall& call) {
   Builder& builder = call.builder;
   const int x = data_input(call, false);
-  const auto beta = call.options.number<float>(0);
+  const float beta = call.options<tflite::SoftmaxOptions>().beta();
   builder.require(std::isfinite(beta), "its beta is {}", beta);
   const bool is_one_type = builder[x].type == call.encoding().type;
   call.give(is_one_type ? softmax(builder, x, {-1, beta}, call.encoding())
@@ -151,7 +156,7 @@ void read_reduction(TfliteCall& call, Kind kind) {
     x = as_f32(builder, x);
   }
   const int y = reduce(builder, x, kind, is_spatial ? std::vector{2, 3} : axes);
-  if (call.options.number<std::uint8_t>(0) != 0 || axes.empty()) {
+  if (call.options<tflite::ReductionOptions>().keeps_axes() || axes.empty()) {
     return call.give(y, is_spatial);
   }
   call.give(squeeze(builder, y, is_spatial ? Integers{2, 3} : Integers(axes.begin(), axes.end())), false);
@@ -173,7 +178,8 @@ void give_map(TfliteCall& call, std::string_view formula, std::size_t count, boo
   }
   inputs.insert(inputs.end(), more.begin(), more.end());
   const int y = map(call.builder, formula, inputs, call.encoding());
-  call.give(has_activation ? activated(call, y, 0) : y, is_image);
+  call.give(has_activation ? activated(call, y, call.options<tflite::ArithmeticOptions>().activation()) : y,
+            is_image);
 }
 
 auto mapping(const char* formula, std::size_t count = 1, bool has_activation = false) {
@@ -211,21 +217,22 @@ TfliteOperators tflite_arithmetic_operators() {
       {"AVERAGE_POOL_2D", [](TfliteCall& call) { read_pool(call, false); }},
       {"BATCH_MATMUL", read_batch_matmul},
       {"CAST", read_cast},
-      {"CONV_2D", [](TfliteCall& call) { read_conv(call, false); }},
-      {"DEPTHWISE_CONV_2D", [](TfliteCall& call) { read_conv(call, true); }},
+      {"CONV_2D", read_conv<tflite::ConvOptions>},
+      {"DEPTHWISE_CONV_2D", read_conv<tflite::DepthwiseOptions>},
       {"DEQUANTIZE", read_conversion},
       {"DIV", read_div},
       {"EXP", mapping("exp($0)")},
       {"FULLY_CONNECTED", read_fully_connected},
       {"GELU",
        [](TfliteCall& call) {
-         give_map(call, call.options.number<std::uint8_t>(0) != 0 ? tanh_gelu_formula : "gelu($0)", 1);
+         give_map(call, call.options<tflite::GeluOptions>().is_approximate() ? tanh_gelu_formula : "gelu($0)",
+                  1);
        }},
       {"HARD_SWISH", mapping(hard_swish_formula)},
       {"LEAKY_RELU",
        [](TfliteCall& call) {
          give_map(call, leaky_relu_formula, 1, false,
-                  {filled(call.builder, {}, call.options.number<float>(0))});
+                  {filled(call.builder, {}, call.options<tflite::LeakyReluOptions>().alpha())});
        }},
       {"LOGISTIC", mapping("sigmoid($0)")},
       {"MAXIMUM", mapping("max($0, $1)", 2)},

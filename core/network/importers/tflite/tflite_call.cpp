@@ -27,7 +27,7 @@ Encoding encoding_of(const TfliteTensor& tensor) {
 
 TfliteCall::TfliteCall(Builder& graph, const TfliteFile& file, const TfliteOperator& called,
                        std::vector<Forms>& forms)
-    : builder(graph), options(called.options), file_(file), called_(called), forms_(forms) {}
+    : builder(graph), file_(file), called_(called), forms_(forms) {}
 
 bool TfliteCall::has_input(std::size_t position) const {
   return position < input_count() && called_.inputs[position] >= 0;
@@ -92,7 +92,7 @@ void TfliteCall::give(int value, bool is_image) {
   results.push_back(is_image ? Forms{.image = value, .prefers_image = true} : Forms{.plain = value});
 }
 
-int activated(const TfliteCall& call, int x, int field) {
+int activated(const TfliteCall& call, int x, std::uint8_t code) {
   struct Clamp {
     const char* formula;
     float low;
@@ -100,7 +100,6 @@ int activated(const TfliteCall& call, int x, int field) {
   };
   static constexpr std::array<Clamp, 3> clamps{
       {{"relu($0)", 0, HUGE_VALF}, {"min(max($0, (-1.0)), 1.0)", -1, 1}, {"min(max($0, 0.0), 6.0)", 0, 6}}};
-  const auto code = call.options.number<std::uint8_t>(field);
   if (code == 0) {
     return x;
   }

@@ -43,6 +43,16 @@ public:
   [[nodiscard]] Shape shape(std::size_t position) const;
   [[nodiscard]] bool prefers_image(std::size_t position) const;
 
+  [[nodiscard]] bool has_options() const { return called_.options != nullptr; }
+  // `Table` is one of the tables of options in tflite.fbs.
+  template <typename Table>
+  [[nodiscard]] const Table& options() const {
+    return file_.tables->options<Table>(called_.options);
+  }
+  [[nodiscard]] Integers listed(const flatbuffers::Vector<std::int32_t>* option) const {
+    return file_.tables->numbers<std::int64_t>(option);
+  }
+
   // The next output, as the file declares it.
   [[nodiscard]] const TfliteTensor& output() const;
   [[nodiscard]] Encoding encoding() const { return encoding_of(output()); }
@@ -50,7 +60,6 @@ public:
   void give(int value, bool is_image);
 
   Builder& builder;
-  const FlatTable& options;
   std::vector<Forms> results;
 
 private:
@@ -67,7 +76,7 @@ using TfliteOperators = std::map<std::string, std::function<void(TfliteCall&)>>;
 [[nodiscard]] TfliteOperators tflite_arithmetic_operators();
 [[nodiscard]] TfliteOperators tflite_movement_operators();
 
-// Applies the activation that the options have at `field`, unless the range of a quantised `x` already does.
-int activated(const TfliteCall& call, int x, int field);
+// Applies the activation that has this code in the options, unless the range of a quantised `x` already does.
+int activated(const TfliteCall& call, int x, std::uint8_t code);
 
 } // namespace ridgeline::importers::models

@@ -9,30 +9,6 @@
 namespace ridgeline::importers::models {
 namespace {
 
-// The numbers of the fields in TFLite's schema. A union takes two: its kind, and then its table.
-namespace model_field {
-constexpr int operator_codes = 1, subgraphs = 2, buffers = 4;
-}
-namespace code_field {
-constexpr int small_code = 0, custom_name = 1, code = 3;
-}
-namespace subgraph_field {
-constexpr int tensors = 0, inputs = 1, outputs = 2, operators = 3;
-}
-namespace tensor_field {
-constexpr int shape = 0, type = 1, buffer = 2, name = 3, quantisation = 4, is_variable = 5, sparsity = 6,
-              signature = 7, external_buffer = 10;
-}
-namespace quantisation_field {
-constexpr int scales = 2, zeros = 3, details_kind = 4, axis = 6;
-}
-namespace operator_field {
-constexpr int code = 0, inputs = 1, outputs = 2, options = 4;
-}
-namespace buffer_field {
-constexpr int data = 0, offset = 1, size = 2;
-}
-
 // The names of the built-in operators, by their codes.
 constexpr std::string_view operator_names =
     "ADD AVERAGE_POOL_2D CONCATENATION CONV_2D DEPTHWISE_CONV_2D DEPTH_TO_SPACE DEQUANTIZE EMBEDDING_LOOKUP "
@@ -55,16 +31,14 @@ constexpr std::string_view operator_names =
     "CONV_3D_TRANSPOSE VAR_HANDLE READ_VARIABLE ASSIGN_VARIABLE BROADCAST_ARGS RANDOM_STANDARD_NORMAL "
     "BUCKETIZE RANDOM_UNIFORM MULTINOMIAL GELU DYNAMIC_UPDATE_SLICE RELU_0_TO_1";
 
-std::string name_of(const FlatTable& table) {
+std::string name_of(TfliteTables& tables, const tflite::OperatorCode& table) {
   static const std::vector<std::string> names = split(operator_names, ' ');
   // Old files have only the small code, and new ones stop it at 127.
-  const std::int32_t code = std::max<std::int32_t>(table.number<std::int8_t>(code_field::small_code),
-                                                   table.number<std::int32_t>(code_field::code));
+  const std::int32_t code = std::max<std::int32_t>(table.small_code(), table.code());
   if (code < 0 || code >= std::ssize(names)) {
     return fmt::format("BUILTIN_{}", code);
   }
-  return names[code] == "CUSTOM" ? fmt::format("CUSTOM {}", table.bytes(code_field::custom_name))
-                                 : names[code];
+  return names[code] == "CUSTOM" ? fmt::format("CUSTOM {}", tables.bytes(table.custom_name())) : names[code];
 }
 
 std::optional<Type> element_of(int type) {
@@ -79,11 +53,11 @@ std::optional<Type> element_of(int type) {
   throw InputError(fmt::format("tensor '{}' {}; convert the model again", value.name, problem));
 }
 
-void read_quantisation(const FlatTable& table, TfliteTensor& tensor) {
+void read_quantisation(TfliteTables& tables, const tflite::Quantisation& table, TfliteTensor& tensor) {
   graph::Value& value = tensor.value;
-  const std::vector<float> scales = table.numbers<float>(quantisation_field::scales);
-  const Integers zeros = table.numbers<std::int64_t>(quantisation_field::zeros);
-  if (table.number<std::uint8_t>(quantisation_field::details_kind) != 0) {
+  const std::vector<float> scales = tables.numbers<float>(table.scales());
+  const Integers zeros = tables.numbers<std::int64_t>(table.zeros());
+  if (table.details_kind() != 0) {
     tensor.oddity = "quantised in blocks, or in a custom way";
     return;
   }
@@ -98,7 +72,7 @@ void read_quantisation(const FlatTable& table, TfliteTensor& tensor) {
   }
   if (scales.size() > 1) {
     // Some converters give a depthwise bias the axis of its weights.
-    const int axis = value.shape.size() == 1 ? 0 : table.number<std::int32_t>(quantisation_field::axis);
+    const int axis = value.shape.size() == 1 ? 0 : table.axis();
     if (axis < 0 || axis >= std::ssize(value.shape) || value.shape[axis] != std::ssize(scales)) {
       fail(value, fmt::format("is {}, but has {} scales along axis {}", described(value.shape), scales.size(),
                               axis));
@@ -115,38 +89,35 @@ void read_quantisation(const FlatTable& table, TfliteTensor& tensor) {
 
 using Buffers = std::vector<std::shared_ptr<const std::string>>;
 
-std::shared_ptr<const std::string> data_of(const FlatTable& buffer) {
-  const auto offset = buffer.number<std::uint64_t>(buffer_field::offset);
+std::shared_ptr<const std::string> data_of(TfliteTables& tables, const tflite::Buffer& buffer) {
   const std::string_view data =
-      offset > 1 ? buffer.file_bytes(offset, buffer.number<std::uint64_t>(buffer_field::size))
-                 : buffer.bytes(buffer_field::data);
+      buffer.offset() > 1 ? tables.file_bytes(buffer.offset(), buffer.size()) : tables.bytes(buffer.data());
   return data.empty() ? nullptr : std::make_shared<const std::string>(data);
 }
 
-TfliteTensor tensor_of(const FlatTable& table, const Buffers& buffers) {
-  TfliteTensor tensor{{std::string(table.bytes(tensor_field::name)),
-                       table.numbers<std::int32_t, std::int64_t>(tensor_field::shape)}};
+TfliteTensor tensor_of(TfliteTables& tables, const tflite::Tensor& table, const Buffers& buffers) {
+  TfliteTensor tensor{{std::string(tables.bytes(table.name())), tables.numbers<std::int64_t>(table.shape())}};
   graph::Value& value = tensor.value;
   if (!is_sane(value.shape)) {
     fail(value, fmt::format("has a shape, {}, that is out of range", described(value.shape)));
   }
   // An open batch has a size that the model runs with. Any other open size is only a placeholder.
-  const std::vector<std::int32_t> signature = table.numbers<std::int32_t>(tensor_field::signature);
+  const std::vector<std::int32_t> signature = tables.numbers<std::int32_t>(table.signature());
   for (std::size_t axis = 0; axis < value.shape.size(); ++axis) {
     const bool is_open = axis > 0 && axis < signature.size() && signature[axis] < 0;
     tensor.dimensions.push_back({is_open ? -1 : value.shape[axis]});
   }
-  const std::optional<Type> type = element_of(table.number<std::int8_t>(tensor_field::type));
-  tensor.oddity = !type                                                             ? "of a rare type"
-                  : table.table(tensor_field::sparsity)                             ? "sparse"
-                  : table.number<std::uint8_t>(tensor_field::is_variable) != 0      ? "a variable"
-                  : table.number<std::uint32_t>(tensor_field::external_buffer) != 0 ? "in another file"
-                                                                                    : "";
+  const std::optional<Type> type = element_of(table.type());
+  tensor.oddity = !type                          ? "of a rare type"
+                  : table.sparsity() != nullptr  ? "sparse"
+                  : table.is_variable()          ? "a variable"
+                  : table.external_buffer() != 0 ? "in another file"
+                                                 : "";
   if (!tensor.oddity.empty()) {
     return tensor;
   }
   value.type = *type;
-  const auto buffer = table.number<std::uint32_t>(tensor_field::buffer);
+  const auto buffer = table.buffer();
   if (buffer >= buffers.size() && buffer != 0) {
     fail(value, "has its weights in a buffer that is missing");
   }
@@ -155,29 +126,33 @@ TfliteTensor tensor_of(const FlatTable& table, const Buffers& buffers) {
     fail(value, fmt::format("has {} bytes of weights, but {} in {} takes {}", value.data->size(),
                             described(value.shape), to_string(value.type), value.bytes()));
   }
-  read_quantisation(table.table(tensor_field::quantisation), tensor);
+  if (table.quantisation() != nullptr) {
+    read_quantisation(tables, *table.quantisation(), tensor);
+  }
   return tensor;
 }
 
 } // namespace
 
 TfliteFile parse_tflite(std::string bytes) {
-  const FlatTable model = FlatTable::root_of(std::move(bytes));
-  const std::vector<FlatTable> subgraphs = model.tables(model_field::subgraphs);
+  TfliteFile file{.tables = std::make_unique<TfliteTables>(std::move(bytes))};
+  TfliteTables& tables = *file.tables;
+  const tflite::Model& model = tables.model();
+  const std::vector<const tflite::Subgraph*> subgraphs = tables.tables(model.subgraphs());
   if (subgraphs.empty()) {
     throw InputError("this TFLite model has no graph; convert it again");
   }
-  const FlatTable& subgraph = subgraphs.front();
+  const tflite::Subgraph& subgraph = *subgraphs.front();
   Buffers buffers;
-  std::ranges::transform(model.tables(model_field::buffers), std::back_inserter(buffers), data_of);
-
-  TfliteFile file;
-  for (const FlatTable& table : subgraph.tables(subgraph_field::tensors)) {
-    std::string& name = file.tensors.emplace_back(tensor_of(table, buffers)).value.name;
+  for (const tflite::Buffer* table : tables.tables(model.buffers())) {
+    buffers.push_back(data_of(tables, *table));
+  }
+  for (const tflite::Tensor* table : tables.tables(subgraph.tensors())) {
+    std::string& name = file.tensors.emplace_back(tensor_of(tables, *table, buffers)).value.name;
     name = name.empty() ? fmt::format("tensor_{}", file.tensors.size() - 1) : name;
   }
-  const auto positions = [&](const FlatTable& table, int field, int least) {
-    const std::vector<int> list = table.numbers<std::int32_t>(field);
+  const auto positions = [&](const flatbuffers::Vector<std::int32_t>* vector, int least) {
+    const std::vector<int> list = tables.numbers<int>(vector);
     for (const int position : list) {
       if (position < least || position >= std::ssize(file.tensors)) {
         throw InputError(
@@ -186,18 +161,19 @@ TfliteFile parse_tflite(std::string bytes) {
     }
     return list;
   };
-  file.inputs = positions(subgraph, subgraph_field::inputs, 0);
-  file.outputs = positions(subgraph, subgraph_field::outputs, 0);
+  file.inputs = positions(subgraph.inputs(), 0);
+  file.outputs = positions(subgraph.outputs(), 0);
   std::vector<std::string> names;
-  std::ranges::transform(model.tables(model_field::operator_codes), std::back_inserter(names), name_of);
-  for (const FlatTable& table : subgraph.tables(subgraph_field::operators)) {
-    const auto code = table.number<std::uint32_t>(operator_field::code);
+  for (const tflite::OperatorCode* table : tables.tables(model.operator_codes())) {
+    names.push_back(name_of(tables, *table));
+  }
+  for (const tflite::Operator* table : tables.tables(subgraph.operators())) {
+    const std::uint32_t code = table->code();
     if (code >= names.size()) {
       throw InputError(fmt::format("operator code {} is used but missing; convert the model again", code));
     }
-    file.operators.push_back({names[code], positions(table, operator_field::inputs, -1),
-                              positions(table, operator_field::outputs, 0),
-                              table.table(operator_field::options)});
+    file.operators.push_back(
+        {names[code], positions(table->inputs(), -1), positions(table->outputs(), 0), table->options()});
   }
   return file;
 }

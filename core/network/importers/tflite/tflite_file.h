@@ -2,7 +2,7 @@
 #pragma once
 
 #include "core/network/importers/input_sizes.h"
-#include "core/network/importers/tflite/flat_table.h"
+#include "core/network/importers/tflite/tflite_tables.h"
 
 namespace ridgeline::importers::models {
 
@@ -18,10 +18,11 @@ struct TfliteOperator {
   std::string op;
   std::vector<int> inputs; // -1 for one that is left out.
   std::vector<int> outputs;
-  FlatTable options;
+  const tflite::AnyTable* options = nullptr; // In the file's `tables`.
 };
 
 struct TfliteFile {
+  std::unique_ptr<TfliteTables> tables;
   std::vector<TfliteTensor> tensors;
   std::vector<TfliteOperator> operators;
   std::vector<int> inputs;

@@ -1,4 +1,4 @@
-// TFLite's operators that only move elements. The numbers of the options' fields are those of its schema.
+// TFLite's operators that only move elements.
 #include "core/network/importers/operations/movement.h"
 #include "core/network/importers/tflite/tflite_call.h"
 
@@ -35,12 +35,13 @@ void read_concatenation(TfliteCall& call) {
   for (std::size_t position = 0; position < call.input_count(); ++position) {
     parts.push_back(call.input(position, is_image));
   }
-  const int axis = held_axis(call, call.options.number<std::int32_t>(0), call.rank(0), is_image);
-  call.give(activated(call, joined(call, parts, axis), 1), is_image);
+  const auto& options = call.options<tflite::ConcatenationOptions>();
+  const int axis = held_axis(call, options.axis(), call.rank(0), is_image);
+  call.give(activated(call, joined(call, parts, axis), options.activation()), is_image);
 }
 
 void read_pack(TfliteCall& call) {
-  const auto axis = call.options.number<std::int32_t>(1);
+  const int axis = call.options<tflite::PackOptions>().axis();
   std::vector<int> parts;
   for (std::size_t position = 0; position < call.input_count(); ++position) {
     parts.push_back(unsqueeze(call.builder, call.plain(position), {axis}));
@@ -65,13 +66,14 @@ void read_pad(TfliteCall& call) {
 
 void read_reshape(TfliteCall& call) {
   Shape shape = call.has_input(1) && call.rank(1) == 1 ? list_input(call, 1, "sizes")
-                : call.options                         ? call.options.numbers<std::int32_t, std::int64_t>(0)
-                                                       : call.output().value.shape;
+                : call.has_options() ? call.listed(call.options<tflite::ReshapeOptions>().shape())
+                                     : call.output().value.shape;
   call.give(reshape_as_asked(call.builder, call.plain(0), std::move(shape)), false);
 }
 
 void read_squeeze(TfliteCall& call) {
-  call.give(squeeze(call.builder, call.plain(0), call.options.numbers<std::int32_t, std::int64_t>(0)), false);
+  const Integers axes = call.listed(call.options<tflite::SqueezeOptions>().axes());
+  call.give(squeeze(call.builder, call.plain(0), axes), false);
 }
 
 void read_transpose(TfliteCall& call) {
@@ -90,7 +92,7 @@ void read_split(TfliteCall& call) {
   const int x = call.input(1, is_image);
   const int axis = held_axis(call, given.front(), call.rank(1), is_image);
   const std::int64_t size = call.builder.shape(x)[axis];
-  const auto count = call.options.number<std::int32_t>(0);
+  const int count = call.options<tflite::SplitOptions>().count();
   call.builder.require(count > 0 && size % count == 0, "an axis of {} does not split into {}", size, count);
   for (std::int64_t part = 0; part < count; ++part) {
     call.give(slice(call.builder, x, {{axis, size / count * part, size / count * (part + 1)}}), is_image);
@@ -98,9 +100,8 @@ void read_split(TfliteCall& call) {
 }
 
 void read_strided_slice(TfliteCall& call) {
-  constexpr int open_starts = 0, open_ends = 1, ellipses = 2, new_axes = 3, dropped_axes = 4, is_offset = 5;
-  const auto mask = [&](int field) { return call.options.number<std::uint32_t>(field); };
-  if (mask(ellipses) != 0 || mask(new_axes) != 0 || call.options.number<std::uint8_t>(is_offset) != 0) {
+  const auto& options = call.options<tflite::StridedSliceOptions>();
+  if (options.ellipses() != 0 || options.new_axes() != 0 || options.has_relative_ends()) {
     throw Declined{"with an ellipsis, a new axis or relative ends"};
   }
   const Integers starts = list_input(call, 1, "starts");
@@ -109,17 +110,17 @@ void read_strided_slice(TfliteCall& call) {
   call.builder.require(ends.size() == starts.size() && steps.size() == starts.size() &&
                            std::ssize(starts) <= call.rank(0),
                        "its starts, ends and steps do not fit {}", described(call.shape(0)));
-  const bool is_image = call.prefers_image(0) && mask(dropped_axes) == 0;
+  const bool is_image = call.prefers_image(0) && options.dropped_axes() == 0;
   std::vector<Range> ranges;
   Integers dropped;
   for (int axis = 0; axis < std::ssize(starts); ++axis) {
-    const auto has = [&](int field) { return (mask(field) >> axis & 1) != 0; };
+    const auto has = [&](std::uint32_t mask) { return (mask >> axis & 1) != 0; };
     const bool is_forward = steps[axis] > 0;
     Range range{held_axis(call, axis, call.rank(0), is_image),
-                has(open_starts) ? (is_forward ? 0 : -1) : starts[axis],
-                has(open_ends) ? (is_forward ? INT64_MAX : INT64_MIN) : ends[axis], steps[axis]};
+                has(options.open_starts()) ? (is_forward ? 0 : -1) : starts[axis],
+                has(options.open_ends()) ? (is_forward ? INT64_MAX : INT64_MIN) : ends[axis], steps[axis]};
     call.builder.step().cuts.push_back({call.shape(0)[axis], range.start, range.end, range.step});
-    if (has(dropped_axes)) {
+    if (has(options.dropped_axes())) {
       const std::int64_t start = call.builder.index(range.start, call.shape(0)[axis]);
       range = {axis, start, start + 1};
       dropped.push_back(axis);

@@ -2,6 +2,8 @@
 #include "core/profiler/capture/injected/nvtx_types.h"
 #include "core/profiler/capture/injected/recorder.h"
 
+#include <utf8cpp/utf8.h>
+
 #include <map>
 #include <mutex>
 #include <pthread.h>
@@ -42,12 +44,8 @@ std::string utf8(const char* text) {
 std::string utf8(const wchar_t* text) {
   std::string narrow;
   for (; text != nullptr && *text != 0; ++text) {
-    const auto code = static_cast<std::uint32_t>(*text) & 0x1fffff;
-    const int more = code < 0x80 ? 0 : code < 0x800 ? 1 : code < 0x10000 ? 2 : 3;
-    narrow += static_cast<char>(more == 0 ? code : 0xff80U >> more | code >> (6 * more));
-    for (int i = more - 1; i >= 0; --i) {
-      narrow += static_cast<char>(0x80 | (code >> (6 * i) & 0x3f));
-    }
+    // The reader of the trace replaces a code that is no character.
+    ::utf8::unchecked::append(static_cast<std::uint32_t>(*text) & 0x1fffff, std::back_inserter(narrow));
   }
   return narrow;
 }

@@ -1,9 +1,11 @@
-// Unpacks members of a zip file that are stored or deflated, as those of NumPy's .npz files are.
+// Unpacks members of a zip file, such as NumPy's .npz files, with libzip.
 #pragma once
 
 #include <cstdint>
-#include <map>
+#include <memory>
 #include <string>
+
+struct zip;
 
 namespace ridgeline {
 
@@ -11,29 +13,23 @@ namespace ridgeline {
 class Zip {
 public:
   Zip(std::string name, std::string bytes);
+  // libzip points into the bytes.
+  Zip(Zip&&) = delete;
 
-  [[nodiscard]] bool has(const std::string& member) const { return members_.contains(member); }
+  [[nodiscard]] bool has(const std::string& member) const;
   // No more than its first `max_bytes`.
   [[nodiscard]] std::string unpack(const std::string& member, std::uint64_t max_bytes) const;
 
 private:
-  struct Member {
-    std::uint64_t method = 0;
-    std::uint64_t crc = 0;
-    std::uint64_t bytes = 0;
-    std::uint64_t packed_bytes = 0;
-    std::uint64_t header = 0; // Its place in the file.
+  struct Discard {
+    void operator()(zip* archive) const;
   };
 
   [[noreturn]] void fail(const std::string& cause) const;
-  [[nodiscard]] std::string_view stretch(std::uint64_t at, std::uint64_t bytes) const;
-  [[nodiscard]] std::uint64_t number(std::uint64_t at, int bytes) const;
-  // Gives the place of the next.
-  std::uint64_t read_entry(std::uint64_t at);
 
   std::string name_;
   std::string bytes_;
-  std::map<std::string, Member> members_;
+  std::unique_ptr<zip, Discard> archive_;
 };
 
 } // namespace ridgeline
