@@ -13,23 +13,29 @@ INCLUDE = re.compile(r'^[ \t]*#[ \t]*include[ \t]*[<"]([^>"]+)[>"]', re.MULTILIN
 # A pattern for an include, what it brings in, and the only folders that may have it.
 CONFINED = [
     (re.compile(r"Q[A-Za-z]|q\w+\.h$"), "Qt", ("widgets/", "app/gui/")),
-    (re.compile(r"llvm(-c)?/"), "LLVM", ("core/codegen/",)),
-    (re.compile(r"nats/|core/fleet/link/handles\.h$"), "NATS", ("core/fleet/link/",)),
+    (re.compile(r"llvm(-c)?/"), "LLVM", ("core/compiler/codegen/llvm/",)),
+    (re.compile(r"nats/|core/device/fleet/link/handles\.h$"), "NATS", ("core/device/fleet/link/",)),
     (
-        re.compile(r"sqlite3\.h$|core/store/(sqlite|rows|schema)\.h$"),
+        re.compile(r"sqlite3\.h$|core/library/store/(sqlite/sqlite|rows|schema)\.h$"),
         "SQL",
-        ("core/store/", "core/formats/trace/"),
+        ("core/library/store/", "core/profiler/importers/nsys/"),
     ),
     (re.compile(r"widgets/"), "a widget", ("widgets/", "app/gui/")),
 ]
 
 
 def core_order(cmake_text: str) -> list[str]:
-    """The top folders of core/, lowest layer first."""
+    """The layers of core/, lowest first. Each is a top folder, or a folder directly inside one."""
     listing = re.search(r"^ridgeline_folders\(([^)]*)\)", cmake_text, re.MULTILINE)
     if listing is None:
         raise ValueError("core/CMakeLists.txt has no ridgeline_folders list")
-    return [folder.split("/")[0] for folder in listing[1].split()]
+    return ["/".join(folder.split("/")[:2]) for folder in listing[1].split()]
+
+
+def layer_of(parts: list[str], order: list[str]) -> str:
+    """The layer of a path under core/: its second folder if that is listed, and else its top folder."""
+    inner = "/".join(parts[1:3])
+    return inner if inner in order else parts[1]
 
 
 def fault_of(path: str, include: str, order: list[str]) -> str | None:
@@ -43,11 +49,12 @@ def fault_of(path: str, include: str, order: list[str]) -> str | None:
     if theirs[0] in ("app", "tests") and ours[:2] != theirs[:2]:
         return f"nothing outside {'/'.join(theirs[:2])} may include it"
     if ours[0] == theirs[0] == "core":
-        for folder in (ours[1], theirs[1]):
-            if folder not in order:
-                return f"core/{folder} is not listed in core/CMakeLists.txt"
-        if order.index(theirs[1]) > order.index(ours[1]):
-            return f"core/{theirs[1]} is a higher layer than core/{ours[1]}"
+        own, other = layer_of(ours, order), layer_of(theirs, order)
+        for parts, layer in ((ours, own), (theirs, other)):
+            if layer not in order:
+                return f"{'/'.join(parts[:-1])} is not listed in core/CMakeLists.txt"
+        if order.index(other) > order.index(own):
+            return f"core/{other} is a higher layer than core/{own}"
     return None
 
 

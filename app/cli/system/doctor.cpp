@@ -52,14 +52,15 @@ std::string system_name() {
 // Only named ones, since others may hold secrets.
 std::string environment() {
   std::vector<std::string> set;
-  for (const char* name : {"RIDGELINE_DB", "RIDGELINE_ISA", "RIDGELINE_CROSS", "CC", "CXX", "CUDA_HOME",
-                           "CUDA_VISIBLE_DEVICES", "LD_LIBRARY_PATH", "OMP_PROC_BIND", "LANG", "LC_ALL",
-                           "DISPLAY", "WAYLAND_DISPLAY", "QT_QPA_PLATFORM", "QT_SCALE_FACTOR"}) {
+  for (const char* name :
+       {"RIDGELINE_DB", "RIDGELINE_ISA", "RIDGELINE_CROSS", "RIDGELINE_EMULATOR", "RIDGELINE_NO_CACHE", "CC",
+        "CXX", "TMPDIR", "CUDA_HOME", "CUDA_PATH", "CUDA_VISIBLE_DEVICES", "LD_LIBRARY_PATH", "OMP_PROC_BIND",
+        "LANG", "LC_ALL", "DISPLAY", "WAYLAND_DISPLAY", "QT_QPA_PLATFORM", "QT_SCALE_FACTOR"}) {
     if (const char* value = std::getenv(name)) {
       set.push_back(fmt::format("{}={}", name, shell_quote(value)));
     }
   }
-  return set.empty() ? "nothing that Ridgeline reads is set" : join(set, " ");
+  return set.empty() ? "none of the usual variables is set" : join(set, " ");
 }
 
 std::string programs() {
@@ -108,6 +109,7 @@ std::vector<Finding> examine(const Arguments& arguments) {
   check("library", true, [&] { return library(arguments); });
   check("linker", true, [] { return version_of({"ld"}); });
   check("C compiler", true, [] { return version_of(measure::host_compiler(Language::c)); });
+  check("export linker", true, [] { return version_of({"cc"}); });
   check("trial", true, one_trial);
   check("XGBoost", true, [] {
     search::load_xgboost();
