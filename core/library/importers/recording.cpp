@@ -9,6 +9,9 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+#include <array>
+
 namespace ridgeline::importers {
 namespace {
 
@@ -21,123 +24,69 @@ std::string title_of(fs::path path) {
   return path.string();
 }
 
-class FileReader {
+constexpr std::array<OpenJsonFormat*, 3> json_formats{open_kernel_tuner_cache, open_t4, open_study_json};
+
+class JsonWalk {
 public:
-  FileReader(const fs::path& path, Recording& recording, const TrialSink& sink)
-      : path_(path), reader_(path), recording_(recording),
-        builder_(recording, sink, sink ? StagingFile::Place::disk : StagingFile::Place::memory),
-        t4_(builder_) {}
+  JsonWalk(const fs::path& path, Recording& recording, const TrialSink& sink)
+      : file_{path, JsonReader(path), recording,
+              RecordingBuilder(recording, sink,
+                               sink ? StagingFile::Place::disk : StagingFile::Place::memory)} {}
 
   void read() {
-    if (reader_.at_end()) {
-      refuse("is empty");
+    if (file_.reader.at_end()) {
+      file_.refuse("is empty");
     }
     try {
       read_members();
     } catch (const CutShort&) {
-      if (kind_ == Kind::unknown) {
+      if (!format_) {
         throw;
       }
-      recording_.interrupted = true;
+      file_.recording.interrupted = true;
       if (in_entry_) {
-        builder_.set_line(0);
-        builder_.skip("it is cut off");
+        file_.builder.set_line(0);
+        file_.builder.skip("it is cut off");
       }
     }
-    if (kind_ == Kind::unknown && header_["ConfigurationSpace"].kind != Json::Kind::null) {
-      refuse("is a T1 problem, which holds no times; `ridgeline tune` measures its kernel");
+    if (!format_) {
+      file_.refuse(
+          file_.header["ConfigurationSpace"].kind != Json::Kind::null
+              ? "is a T1 problem, which holds no times; `ridgeline tune` measures its kernel"
+              : R"(is not a recorded space: it has neither a Kernel Tuner "cache" nor T4 "results")");
     }
-    if (kind_ == Kind::unknown) {
-      refuse(R"(is not a recorded space: it has neither a Kernel Tuner "cache" nor T4 "results")");
-    }
-    if (kind_ == Kind::cache && builder_.knobs() == 0 && !read_cache_header(header_, builder_)) {
-      refuse(R"(has a "cache", but no "tune_params_keys" to name its knobs)");
-    }
-    for (const Json& entry : early_entries_) {
-      read_cache_entry(entry, builder_);
-    }
-    builder_.finish(kind_ == Kind::own, kind_ == Kind::t4 ? t4_.unit_of(header_, recording_.path) : nullptr);
-    recording_.kernel = header_["kernel_name"].text;
-    recording_.device = kind_ == Kind::t4 && header_["device_name"].text.empty()
-                            ? header_["metadata"]["device"].text
-                            : header_["device_name"].text;
-    if (kind_ == Kind::own) {
-      describe_own_study(header_, recording_);
-    }
+    file_.recording.kernel = file_.header["kernel_name"].text;
+    file_.recording.device = file_.header["device_name"].text;
+    format_->finish();
   }
 
 private:
-  enum class Kind : std::uint8_t { unknown, cache, t4, own };
-
-  [[noreturn]] void refuse(std::string_view cause) const {
-    throw InputError(fmt::format("{} {}", path_.string(), cause));
-  }
-
   void read_members() {
-    (void)reader_.enter('{');
-    while (const std::optional<std::string> key = reader_.next_key()) {
-      if (kind_ == Kind::unknown && *key == "cache" && reader_.enter('{')) {
-        read_cache();
-      } else if (kind_ == Kind::unknown && *key == "results" && reader_.enter('[')) {
-        read_results();
-      } else if (kind_ == Kind::unknown && *key == "trials" && header_["format"].text == own_study_format &&
-                 reader_.enter('[')) {
-        read_trials();
-      } else {
-        header_.items.push_back(reader_.value());
-        header_.items.back().key = *key;
+    (void)file_.reader.enter('{');
+    while (const std::optional<std::string> key = file_.reader.next_key()) {
+      if (format_ || !open_format(*key)) {
+        file_.header.items.push_back(file_.reader.value());
+        file_.header.items.back().key = *key;
+        continue;
+      }
+      while (format_->next_entry()) {
+        in_entry_ = true;
+        format_->read_entry();
+        in_entry_ = false;
       }
     }
-    if (kind_ != Kind::unknown && !reader_.at_end()) {
-      reader_.fail("more text follows the end of the JSON object");
+    if (format_ && !file_.reader.at_end()) {
+      file_.reader.fail("more text follows the end of the JSON object");
     }
   }
 
-  void read_cache() {
-    kind_ = Kind::cache;
-    const bool named = read_cache_header(header_, builder_);
-    while (reader_.next_key()) {
-      in_entry_ = true;
-      if (named) {
-        read_cache_entry(reader_.value(), builder_);
-      } else {
-        early_entries_.push_back(reader_.value());
-      }
-      in_entry_ = false;
-    }
+  bool open_format(const std::string& key) {
+    return std::ranges::any_of(json_formats,
+                               [&](OpenJsonFormat* open) { return (format_ = open(file_, key)) != nullptr; });
   }
 
-  void read_results() {
-    kind_ = Kind::t4;
-    while (reader_.next_item()) {
-      in_entry_ = true;
-      t4_.read(reader_, header_);
-      in_entry_ = false;
-    }
-  }
-
-  void read_trials() {
-    kind_ = Kind::own;
-    if (header_["settings"]["generator"].text.starts_with("network-")) {
-      refuse("holds a whole network's times, which are no space to search; to bring a network over, use "
-             "`ridgeline library merge`");
-    }
-    read_own_knobs(header_, builder_);
-    while (reader_.next_item()) {
-      in_entry_ = true;
-      read_own_trial(reader_.value(), builder_);
-      in_entry_ = false;
-    }
-  }
-
-  const fs::path& path_;
-  JsonReader reader_;
-  Recording& recording_;
-  RecordingBuilder builder_;
-  T4Reader t4_;
-  Kind kind_ = Kind::unknown;
-  Json header_;                     // Every member but the entries.
-  std::vector<Json> early_entries_; // Of a cache whose keys were sorted, which puts the header last.
+  JsonFile file_;
+  std::unique_ptr<JsonFormat> format_;
   bool in_entry_ = false;
 };
 
@@ -162,7 +111,7 @@ std::vector<Recording> read_recordings(const fs::path& path, const TableOptions&
   if (is_table(path)) {
     recordings = read_table(path, table, recordings.front(), sink);
   } else {
-    FileReader(path, recordings.front(), sink).read();
+    JsonWalk(path, recordings.front(), sink).read();
   }
   if (const Recording& first = recordings.front(); first.configs() == 0) {
     throw InputError(path.string() + (first.skipped == 0

@@ -8,6 +8,8 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+#include <array>
 #include <fstream>
 
 namespace ridgeline::importers {
@@ -15,8 +17,6 @@ namespace {
 
 namespace fs = std::filesystem;
 
-constexpr std::string_view sqlite_magic = "SQLite format 3";
-constexpr std::string_view report_magic = "NVIDIA Tegra Profiler Report";
 constexpr std::size_t sniffed_bytes = 256 << 10;
 
 // Unpacked, if it is gzip.
@@ -65,15 +65,31 @@ trace::Trace read_report(const fs::path& path, const Progress& progress) {
   return read_nsys(exported, progress);
 }
 
+// A format that starts with a fixed text. Any other file is read as Chrome's JSON.
+struct TraceFormat {
+  std::string_view magic;
+  std::string_view mark; // It must come early in the file too, since other files share the magic.
+  trace::Trace (*read)(const fs::path& path, const Progress& progress);
+};
+
+const TraceFormat* format_of(std::string_view start) {
+  static constexpr std::array formats{
+      TraceFormat{native_magic, "", [](const fs::path& path, const Progress&) { return read_native(path); }},
+      TraceFormat{"SQLite format 3", "StringIds", read_nsys},
+      TraceFormat{"NVIDIA Tegra Profiler Report", "", read_report}};
+  const auto found = std::ranges::find_if(
+      formats, [&](const TraceFormat& format) { return start.starts_with(format.magic); });
+  return found == formats.end() ? nullptr : &*found;
+}
+
 } // namespace
 
 bool is_trace(const fs::path& path) {
   try {
     const std::string start = start_of(path);
     const auto has = [&](std::string_view part) { return start.find(part) != std::string::npos; };
-    return start.starts_with(native_magic) || start.starts_with(report_magic) ||
-           (start.starts_with(sqlite_magic) ? has("StringIds")
-                                            : has("\"traceEvents\"") || (has("\"ph\"") && has("\"ts\"")));
+    const TraceFormat* format = format_of(start);
+    return format != nullptr ? has(format->mark) : has("\"traceEvents\"") || (has("\"ph\"") && has("\"ts\""));
   } catch (const InputError&) {
     return false;
   }
@@ -85,16 +101,12 @@ trace::Trace read_trace(const fs::path& path, const Progress& progress) {
       fs::exists(path, ignored) && !fs::is_regular_file(path, ignored) && !fs::is_directory(path, ignored)) {
     return read_chrome(path, report); // A pipe can be read only once.
   }
-  const std::string start = start_of(path);
-  const bool is_native = start.starts_with(native_magic);
-  if (!is_native && !start.starts_with(sqlite_magic) && !start.starts_with(report_magic)) {
+  const TraceFormat* format = format_of(start_of(path));
+  if (format == nullptr) {
     return read_chrome(path, report);
   }
   std::optional<TemporaryFolder> folder;
-  const fs::path plain = is_gzip(path) ? unpacked(path, folder.emplace()) : path;
-  return is_native                         ? read_native(plain)
-         : start.starts_with(sqlite_magic) ? read_nsys(plain, report)
-                                           : read_report(plain, report);
+  return format->read(is_gzip(path) ? unpacked(path, folder.emplace()) : path, report);
 }
 
 trace::Trace read_traces(const std::vector<fs::path>& paths, const Progress& progress) {

@@ -26,6 +26,9 @@ Status cache_status(const std::string& error) {
                                             : Status::run_error;
 }
 
+namespace {
+
+// Gives the builder its knobs, if the members of the file that are read so far name them.
 bool read_cache_header(const Json& header, RecordingBuilder& builder) {
   const Json& lists = header["tune_params"];
   for (const Json& name : header["tune_params_keys"].items) {
@@ -72,6 +75,43 @@ void read_cache_entry(const Json& entry, RecordingBuilder& builder) {
                   .check_s = entry["verification_time"].real * ms,
                   .measure_s = entry["benchmark_time"].real * ms};
   builder.add(entry, std::move(trial));
+}
+
+class KernelTunerCache final : public JsonFormat {
+public:
+  explicit KernelTunerCache(JsonFile& file)
+      : file_(file), has_knobs_(read_cache_header(file.header, file.builder)) {}
+
+  bool next_entry() override { return file_.reader.next_key().has_value(); }
+
+  void read_entry() override {
+    if (has_knobs_) {
+      read_cache_entry(file_.reader.value(), file_.builder);
+    } else {
+      early_entries_.push_back(file_.reader.value());
+    }
+  }
+
+  void finish() override {
+    if (file_.builder.knobs() == 0 && !read_cache_header(file_.header, file_.builder)) {
+      file_.refuse(R"(has a "cache", but no "tune_params_keys" to name its knobs)");
+    }
+    for (const Json& entry : early_entries_) {
+      read_cache_entry(entry, file_.builder);
+    }
+    file_.builder.finish(false, nullptr);
+  }
+
+private:
+  JsonFile& file_;
+  bool has_knobs_;
+  std::vector<Json> early_entries_; // Of a cache whose keys were sorted, which puts the header last.
+};
+
+} // namespace
+
+std::unique_ptr<JsonFormat> open_kernel_tuner_cache(JsonFile& file, const std::string& key) {
+  return key == "cache" && file.reader.enter('{') ? std::make_unique<KernelTunerCache>(file) : nullptr;
 }
 
 } // namespace ridgeline::importers

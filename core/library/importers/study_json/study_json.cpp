@@ -7,6 +7,7 @@
 #include <cmath>
 
 namespace ridgeline::importers {
+namespace {
 
 void read_own_knobs(const Json& header, RecordingBuilder& builder) {
   for (const Json& knob : header["space"]["knobs"].items) {
@@ -52,6 +53,36 @@ void describe_own_study(const Json& header, Recording& recording) {
   if (const double flops = header["settings"]["flops"].real; flops > 0 && std::isfinite(flops)) {
     recording.flops = flops;
   }
+}
+
+class StudyJson final : public JsonFormat {
+public:
+  explicit StudyJson(JsonFile& file) : file_(file) {
+    if (file.header["settings"]["generator"].text.starts_with("network-")) {
+      file.refuse("holds a whole network's times, which are no space to search; to bring a network over, use "
+                  "`ridgeline library merge`");
+    }
+    read_own_knobs(file.header, file.builder);
+  }
+
+  bool next_entry() override { return file_.reader.next_item(); }
+  void read_entry() override { read_own_trial(file_.reader.value(), file_.builder); }
+
+  void finish() override {
+    file_.builder.finish(true, nullptr);
+    describe_own_study(file_.header, file_.recording);
+  }
+
+private:
+  JsonFile& file_;
+};
+
+} // namespace
+
+std::unique_ptr<JsonFormat> open_study_json(JsonFile& file, const std::string& key) {
+  return key == "trials" && file.header["format"].text == "ridgeline-study" && file.reader.enter('[')
+             ? std::make_unique<StudyJson>(file)
+             : nullptr;
 }
 
 } // namespace ridgeline::importers

@@ -59,6 +59,24 @@ Status t4_status(const std::string& invalidity) {
                                        : Status::run_error;
 }
 
+namespace {
+
+class T4Reader {
+public:
+  explicit T4Reader(RecordingBuilder& builder) : builder_(builder) {}
+
+  // Reads the next result. `header` is what came before the results.
+  void read(JsonReader& reader, const Json& header);
+  // The file's own unit of time may come after its results, so it is applied last.
+  [[nodiscard]] RecordingBuilder::Correction unit_of(const Json& header,
+                                                     const std::filesystem::path& path) const;
+
+private:
+  RecordingBuilder& builder_;
+  std::vector<bool> in_seconds_;       // For each trial: its time came with a unit.
+  std::optional<double> times_unit_s_; // Of `times`, if a result has shown it.
+};
+
 void T4Reader::read(JsonReader& reader, const Json& header) {
   const Json result = reader.value();
   builder_.set_line(result.line);
@@ -140,6 +158,31 @@ RecordingBuilder::Correction T4Reader::unit_of(const Json& header, const std::fi
       trial.phases.measure_s += sample_s;
     }
   };
+}
+
+class T4Results final : public JsonFormat {
+public:
+  explicit T4Results(JsonFile& file) : file_(file), results_(file.builder) {}
+
+  bool next_entry() override { return file_.reader.next_item(); }
+  void read_entry() override { results_.read(file_.reader, file_.header); }
+
+  void finish() override {
+    file_.builder.finish(false, results_.unit_of(file_.header, file_.recording.path));
+    if (file_.recording.device.empty()) {
+      file_.recording.device = file_.header["metadata"]["device"].text;
+    }
+  }
+
+private:
+  JsonFile& file_;
+  T4Reader results_;
+};
+
+} // namespace
+
+std::unique_ptr<JsonFormat> open_t4(JsonFile& file, const std::string& key) {
+  return key == "results" && file.reader.enter('[') ? std::make_unique<T4Results>(file) : nullptr;
 }
 
 } // namespace ridgeline::importers
