@@ -13,14 +13,14 @@ build_packages=(
   libsqlite3-dev libfmt-dev libcli11-dev nlohmann-json3-dev libeigen3-dev libopenblas-dev libdnnl-dev
   libxgboost-dev zlib1g-dev libgtest-dev libgmock-dev python3 opencl-c-headers
   libonnx-dev libprotobuf-dev libflatbuffers-dev libnats-dev libssl-dev
-  libutfcpp-dev libzip-dev rapidjson-dev libxxhash-dev flatbuffers-compiler
+  libutfcpp-dev libzip-dev libxxhash-dev flatbuffers-compiler
 )
 test_packages=(python3-numpy python3-venv xvfb xauth pocl-opencl-icd ocl-icd-opencl-dev oclgrind nats-server
   groff-base zsh locales patchelf)
 aarch64_packages=(g++ cmake ninja-build ccache pkg-config g++-aarch64-linux-gnu qemu-user)
 # Built for AArch64, and only unpacked. apt adds the libraries that they are for.
 sysroot_packages=(libnats-dev libssl-dev zlib1g-dev libfmt-dev nlohmann-json3-dev opencl-c-headers libzip-dev
-  rapidjson-dev libxxhash-dev)
+  libutfcpp-dev libxxhash-dev)
 lint_packages=(git clang-format-19 clang-tidy-19 shellcheck python3-venv)
 fuzz_packages=(clang-19 libclang-rt-19-dev python3-venv)
 package_packages=(dpkg-dev file)

@@ -1,7 +1,7 @@
 #include "core/base/files/json_reader.h"
 
 #include <fmt/core.h>
-#include <rapidjson/reader.h>
+#include <utf8cpp/utf8.h>
 
 #include <array>
 #include <charconv>
@@ -13,63 +13,13 @@ namespace {
 
 constexpr int max_depth = 100;
 constexpr std::int64_t max_nodes = 4'000'000;
-// For a string or a number. RapidJSON's buffer grows by half at a time, so 16 MiB always fits.
-constexpr std::size_t max_token_buffer_bytes = 24 << 20;
+constexpr std::size_t max_text_bytes = 16 << 20;
+constexpr std::size_t max_word_bytes = 400;
+constexpr std::size_t max_small_digits = 18;
 
-// std::from_chars reads the numbers, since RapidJSON 1.1 does not always give the nearest double, and stored
-// fingerprints depend on the last bit. A comma may come last, as in an interrupted file that was closed by
-// hand.
-constexpr unsigned json_parse_flags = rapidjson::kParseStopWhenDoneFlag | rapidjson::kParseNanAndInfFlag |
-                                      rapidjson::kParseNumbersAsStringsFlag |
-                                      rapidjson::kParseTrailingCommasFlag;
-
-struct TokenTooLong {};
-
-struct TokenAllocator : rapidjson::CrtAllocator {
-  void* Realloc(void* old, std::size_t old_bytes, std::size_t bytes) {
-    if (bytes > max_token_buffer_bytes) {
-      throw TokenTooLong();
-    }
-    void* const grown = CrtAllocator::Realloc(old, old_bytes, bytes);
-    return grown != nullptr ? grown : throw std::bad_alloc();
-  }
-};
-
-const char* json_error_cause(rapidjson::ParseErrorCode code) {
-  switch (code) {
-  case rapidjson::kParseErrorObjectMissName:
-    return "expected a name in double quotes";
-  case rapidjson::kParseErrorObjectMissColon:
-    return "expected ':'";
-  case rapidjson::kParseErrorObjectMissCommaOrCurlyBracket:
-    return "expected ',' or '}'";
-  case rapidjson::kParseErrorArrayMissCommaOrSquareBracket:
-    return "expected ',' or ']'";
-  case rapidjson::kParseErrorStringUnicodeEscapeInvalidHex:
-    return "\\u needs four hexadecimal digits";
-  case rapidjson::kParseErrorStringUnicodeSurrogateInvalid:
-    return "a string has half of a surrogate pair";
-  case rapidjson::kParseErrorStringEscapeInvalid:
-  case rapidjson::kParseErrorStringMissQuotationMark:
-    return "a string has an unknown escape or a control character";
-  case rapidjson::kParseErrorNumberTooBig:
-    return "a number is too large";
-  case rapidjson::kParseErrorNumberMissFraction:
-  case rapidjson::kParseErrorNumberMissExponent:
-    return "expected a digit";
-  default:
-    return "expected a value";
-  }
-}
-
-// Python writes a byte that is not UTF-8 as a lone low surrogate, which RapidJSON encodes as if it were a
-// character.
-void replace_lone_surrogates(std::string& text) {
-  for (std::size_t at = text.find('\xed'); at != std::string::npos; at = text.find('\xed', at + 1)) {
-    if (at + 2 < text.size() && (text[at + 1] & 0xf0) == 0xb0) {
-      text.replace(at, 3, "\ufffd");
-    }
-  }
+bool is_in_word(int c) {
+  return (c >= '0' && c <= '9') || c == '.' || c == '-' || c == '+' || (c >= 'a' && c <= 'z') ||
+         (c >= 'A' && c <= 'Z');
 }
 
 [[noreturn, gnu::cold, gnu::noinline]] void cut_short(const std::filesystem::path& path, std::int64_t line) {
@@ -148,7 +98,7 @@ std::string dump(const Json& json) {
 
 void JsonReader::parse(std::string_view text, Json& json) {
   JsonReader reader(ByteStream::of_text(text));
-  reader.read(json);
+  reader.read(json, 0);
   if (!reader.at_end()) {
     reader.fail("more text follows the JSON value");
   }
@@ -171,14 +121,10 @@ JsonReader::JsonReader(const std::filesystem::path& path, std::int64_t max_bytes
   }
 }
 
-void JsonReader::fail(std::string_view cause) const {
-  fail_at(bytes_.offset(), cause);
-}
-
-[[gnu::noinline]] void JsonReader::fail_at(std::int64_t offset, std::string_view cause) const {
+[[gnu::noinline]] void JsonReader::fail(std::string_view cause) const {
   const std::string line =
       bytes_.path().empty() ? "" : fmt::format("{}, line {}, ", bytes_.path().string(), line_);
-  throw InputError(fmt::format("{}column {}: {}", line, offset - line_offset_ + 1, cause));
+  throw InputError(fmt::format("{}column {}: {}", line, bytes_.offset() - line_offset_ + 1, cause));
 }
 
 int JsonReader::skip_space() {
@@ -187,12 +133,15 @@ int JsonReader::skip_space() {
     if (c != ' ' && c != '\n' && c != '\r' && c != '\t') {
       return c;
     }
-    take();
+    bytes_.advance();
+    if (c == '\n') {
+      ++line_;
+      line_offset_ = bytes_.offset();
+    }
   }
 }
 
-// These two run for every byte; the `import` benchmark earned their inlining.
-[[gnu::always_inline]] inline int JsonReader::peek() {
+int JsonReader::peek() {
   const int c = bytes_.peek();
   if (c == ByteStream::end) {
     cut_short(bytes_.path(), line_);
@@ -200,13 +149,9 @@ int JsonReader::skip_space() {
   return c;
 }
 
-[[gnu::always_inline]] inline int JsonReader::take() {
+int JsonReader::take() {
   const int c = peek();
   bytes_.advance();
-  if (c == '\n') {
-    ++line_;
-    line_offset_ = bytes_.offset();
-  }
   return c;
 }
 
@@ -219,6 +164,7 @@ bool JsonReader::enter(char bracket) {
   return opened_;
 }
 
+// A comma may come last, as it does in an interrupted file that someone has closed.
 bool JsonReader::more(char closing) {
   skip_space();
   if (!std::exchange(opened_, false) && peek() != closing) {
@@ -242,7 +188,7 @@ std::optional<std::string> JsonReader::next_key() {
   if (peek() != '"') {
     fail("expected a name in double quotes");
   }
-  std::string key = value().text;
+  std::string key = read_text();
   skip_space();
   if (peek() != ':') {
     fail("expected ':'");
@@ -253,145 +199,141 @@ std::optional<std::string> JsonReader::next_key() {
 
 Json JsonReader::value() {
   Json json;
-  read(json);
+  nodes_ = 0;
+  read(json, 0);
   return json;
 }
 
-// RapidJSON's input stream. The end of the file throws CutShort.
-class JsonReader::Input {
-public:
-  using Ch = char;
-
-  explicit Input(JsonReader& reader) : reader_(reader) {}
-
-  [[gnu::always_inline]] char Peek() { return static_cast<char>(reader_.peek()); }
-  [[gnu::always_inline]] char Take() { return static_cast<char>(reader_.take()); }
-  std::size_t Tell() { return reader_.bytes_.offset(); }
-
-  // These are for parsing in place, and are never called.
-  char* PutBegin() { return nullptr; }
-  void Put(char) {}
-  std::size_t PutEnd(char*) { return 0; }
-
-private:
-  JsonReader& reader_;
-};
-
-// RapidJSON's handler. It writes over the nodes that the tree already has, to use their memory again.
-class JsonReader::TreeBuilder : public rapidjson::BaseReaderHandler<> {
-public:
-  TreeBuilder(JsonReader& reader, Json& root) : reader_(reader), next_(&root) {}
-
-  bool Null() {
-    add(Json::Kind::null).items.clear();
-    return true;
+// Its helpers are a few instructions each; the `import` benchmark earned their inlining.
+[[gnu::flatten]] void JsonReader::read(Json& json, int depth) {
+  if (depth > max_depth || ++nodes_ > max_nodes) {
+    fail(depth > max_depth ? "the values are nested too deeply" : "one value has too many parts");
   }
-
-  bool Bool(bool value) {
-    Json& json = add(Json::Kind::boolean);
-    json.items.clear();
-    json.integer = value ? 1 : 0;
-    return true;
-  }
-
-  bool RawNumber(const char* first, rapidjson::SizeType size, bool) {
-    Json& json = add(Json::Kind::integer);
-    json.items.clear();
-    const char* const last = first + size;
-    if (const auto whole = std::from_chars(first, last, json.integer);
-        whole.ec == std::errc() && whole.ptr == last) {
-      json.real = static_cast<double>(json.integer);
-      return true;
+  skip_space();
+  json.line = line_;
+  json.kind = Json::Kind::null;
+  json.integer = 0;
+  json.real = 0;
+  json.text.clear();
+  std::size_t count = 0;
+  const auto next = [&]() -> Json& {
+    return count++ < json.items.size() ? json.items[count - 1] : json.items.emplace_back();
+  };
+  if (const int first = peek(); first == '{' && enter('{')) {
+    json.kind = Json::Kind::object;
+    while (std::optional<std::string> key = next_key()) {
+      Json& member = next();
+      member.key = std::move(*key);
+      read(member, depth + 1);
     }
-    const auto real = std::from_chars(first, last, json.real);
+  } else if (first == '[' && enter('[')) {
+    json.kind = Json::Kind::list;
+    while (next_item()) {
+      Json& item = next();
+      item.key.clear();
+      read(item, depth + 1);
+    }
+  } else if (first == '"') {
+    json.kind = Json::Kind::text;
+    json.text = read_text();
+  } else {
+    read_word(json);
+  }
+  if (count < json.items.size()) {
+    json.items.resize(count);
+  }
+}
+
+void JsonReader::read_word(Json& json) {
+  std::array<char, max_word_bytes> letters;
+  std::size_t size = 0;
+  int c = peek();
+  std::int64_t small = 0; // Most words are a few digits.
+  for (; c >= '0' && c <= '9' && size < max_small_digits; c = peek()) {
+    small = small * 10 + (c - '0');
+    letters[size++] = static_cast<char>(c);
+    bytes_.advance();
+  }
+  if (size > 0 && !is_in_word(c)) {
+    json.kind = Json::Kind::integer;
+    json.integer = small;
+    json.real = static_cast<double>(small);
+    return;
+  }
+  for (; is_in_word(c) && size < letters.size(); c = peek()) {
+    letters[size++] = static_cast<char>(c);
+    bytes_.advance();
+  }
+  const std::string_view word(letters.data(), size);
+  const char* last = word.data() + word.size();
+  if (const auto whole = std::from_chars(word.data(), last, json.integer);
+      whole.ec == std::errc() && whole.ptr == last) {
+    json.kind = Json::Kind::integer;
+    json.real = static_cast<double>(json.integer);
+  } else if (const auto real = std::from_chars(word.data(), last, json.real);
+             !word.empty() && real.ptr == last) {
     json.kind = Json::Kind::real;
     json.real = real.ec == std::errc() ? json.real : NAN;
-    return real.ptr == last;
+  } else if (word == "true" || word == "false") {
+    json.kind = Json::Kind::boolean;
+    json.integer = word == "true" ? 1 : 0;
+  } else if (word != "null") {
+    fail(word.empty() ? "expected a value" : fmt::format("'{:.40}' is not a JSON value", word));
   }
+}
 
-  bool String(const char* text, rapidjson::SizeType size, bool) {
-    Json& json = add(Json::Kind::text);
-    json.items.clear();
-    replace_lone_surrogates(json.text.append(text, size));
-    return true;
-  }
-
-  bool Key(const char* text, rapidjson::SizeType size, bool) {
-    next_ = &next_item();
-    replace_lone_surrogates(next_->key.append(text, size));
-    return true;
-  }
-
-  bool StartObject() { return open(Json::Kind::object); }
-  bool StartArray() { return open(Json::Kind::list); }
-  bool EndObject(rapidjson::SizeType count) { return EndArray(count); }
-  bool EndArray(rapidjson::SizeType count) {
-    open_[--depth_].json->items.resize(count);
-    return true;
-  }
-
-private:
-  struct Container {
-    Json* json;
-    std::size_t count; // Of the items that have been read.
-  };
-
-  Json& next_item() {
-    auto& [json, count] = open_[depth_ - 1];
-    Json& item = count++ < json->items.size() ? json->items[count - 1] : json->items.emplace_back();
-    item.key.clear();
-    return item;
-  }
-
-  Json& add(Json::Kind kind) {
-    if (depth_ > max_depth || ++nodes_ > max_nodes) {
-      reader_.fail_at(reader_.bytes_.offset() - 1, depth_ > max_depth ? "the values are nested too deeply"
-                                                                      : "one value has too many parts");
+std::string JsonReader::read_text() {
+  std::string text;
+  bytes_.advance();
+  for (int c = take(); c != '"'; c = take()) {
+    if (c == '\n' && at_end()) {
+      peek(); // A torn last line that an editor has ended.
     }
-    Json& json = next_ != nullptr ? *std::exchange(next_, nullptr) : next_item();
-    json.line = reader_.line_;
-    json.kind = kind;
-    json.integer = 0;
-    json.real = 0;
-    json.text.clear();
-    return json;
+    if (c == '\n' || text.size() > max_text_bytes) {
+      fail("a string is never closed");
+    }
+    if (c == '\\') {
+      read_escape(text);
+    } else {
+      text += static_cast<char>(c);
+    }
   }
+  return text;
+}
 
-  bool open(Json::Kind kind) {
-    Json& json = add(kind);
-    open_[depth_++] = {&json, 0};
-    return true;
+[[gnu::noinline]] void JsonReader::read_escape(std::string& text) {
+  const char c = static_cast<char>(take());
+  if (const std::size_t at = std::string_view("\"\\/bfnrt").find(c); at != std::string_view::npos) {
+    text += std::string_view("\"\\/\b\f\n\r\t")[at];
+    return;
   }
-
-  JsonReader& reader_;
-  Json* next_; // The root, or the member whose name was just read. Null in a list.
-  std::array<Container, max_depth + 1> open_;
-  int depth_ = 0;
-  std::int64_t nodes_ = 0;
-};
-
-void JsonReader::read(Json& json) {
-  Input input(*this);
-  TreeBuilder builder(*this, json);
-  TokenAllocator allocator;
-  rapidjson::GenericReader<rapidjson::UTF8<>, rapidjson::UTF8<>, TokenAllocator> parser(&allocator);
-  try {
-    if (!parser.Parse<json_parse_flags>(input, builder).IsError()) {
+  if (c != 'u') {
+    fail("a string has an unknown escape");
+  }
+  std::uint32_t code = read_code_unit();
+  if (code >= 0xd800 && code < 0xdc00 && peek() == '\\') {
+    bytes_.advance();
+    if (peek() != 'u') {
+      utf8::append(0xfffd, std::back_inserter(text));
+      read_escape(text);
       return;
     }
-  } catch (const TokenTooLong&) {
-    fail("a string is never closed, or a value is too long");
+    bytes_.advance();
+    code = 0x10000 + ((code & 0x3ff) << 10) + (read_code_unit() & 0x3ff);
   }
-  if (parser.GetParseErrorCode() == rapidjson::kParseErrorStringEscapeInvalid &&
-      (peek() == '\n' || peek() == '\r')) {
-    const std::int64_t line_end = bytes_.offset();
-    // A torn last line that an editor has ended is still cut short.
-    while (peek() <= ' ') {
-      bytes_.advance();
-    }
-    fail_at(line_end, "a string is never closed");
+  utf8::append(code >= 0xd800 && code < 0xe000 ? 0xfffd : code, std::back_inserter(text));
+}
+
+std::uint32_t JsonReader::read_code_unit() {
+  std::string digits;
+  while (digits.size() < 4) {
+    digits += static_cast<char>(take());
   }
-  fail_at(static_cast<std::int64_t>(parser.GetErrorOffset()), json_error_cause(parser.GetParseErrorCode()));
+  std::uint32_t code = 0;
+  if (std::from_chars(digits.data(), digits.data() + 4, code, 16).ptr != digits.data() + 4) {
+    fail("\\u needs four hexadecimal digits");
+  }
+  return code;
 }
 
 } // namespace ridgeline
