@@ -24,6 +24,13 @@ TEST(JsonText, HasPythonsNumbersToTheLastBit) {
   EXPECT_EQ(list.at(6).kind, Json::Kind::real);
 }
 
+TEST(JsonText, TakesWhatOtherWritersLeave) {
+  const Json list = JsonReader::parse("[nan, inf, \"a\tb\"]");
+  EXPECT_TRUE(std::isnan(list.at(0).real));
+  EXPECT_EQ(list.at(1).real, HUGE_VAL);
+  EXPECT_EQ(list.at(2).text, "a\tb");
+}
+
 TEST(JsonText, GivesUtf8ForEscapes) {
   EXPECT_EQ(JsonReader::parse(R"(["\u00b5\ud83d\ude80\udcff\ud7a3\n"])").at(0).text, "µ🚀\ufffd\ud7a3\n");
 }

@@ -11,12 +11,12 @@ namespace ridgeline {
 namespace {
 
 namespace fs = std::filesystem;
-using testing::ElementsAre;
-using testing::HasSubstr;
-using testing::Pair;
-using testing::ThrowsMessage;
+using ::testing::ElementsAre;
+using ::testing::HasSubstr;
+using ::testing::Pair;
+using ::testing::ThrowsMessage;
 
-class OutputsTest : public testing::Test {
+class OutputsTest : public ::testing::Test {
 protected:
   [[nodiscard]] fs::path at(const char* name) const { return folder.path() / name; }
   [[nodiscard]] std::map<std::string, std::string> contents() const {

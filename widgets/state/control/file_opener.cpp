@@ -4,6 +4,7 @@
 #include "core/base/units.h"
 #include "core/results/import.h"
 #include "widgets/state/control/file_kind.h"
+#include "widgets/state/study_facts.h"
 #include "widgets/state/workspace.h"
 
 #include <QTimer>

@@ -7,8 +7,8 @@
 namespace ridgeline {
 namespace {
 
-using testing::HasSubstr;
-using testing::Not;
+using ::testing::HasSubstr;
+using ::testing::Not;
 
 TEST(Assembly, ATileThatFillsTheRegistersDoesNotSpill) {
   const Task task = parse_task_text("matmul m=840 n=384 k=256");

@@ -11,8 +11,8 @@
 namespace ridgeline::search {
 namespace {
 
-using testing::ElementsAre;
-using testing::UnorderedElementsAre;
+using ::testing::ElementsAre;
+using ::testing::UnorderedElementsAre;
 
 // Gives a config's time, or nothing for one that fails.
 using Clock = std::function<std::optional<double>(const Config&)>;
@@ -75,7 +75,7 @@ std::size_t distinct(const std::vector<Config>& configs) {
   return std::set(configs.begin(), configs.end()).size();
 }
 
-class EveryStrategy : public testing::TestWithParam<std::string> {
+class EveryStrategy : public ::testing::TestWithParam<std::string> {
 protected:
   std::vector<Config> run(const Space& space, std::size_t budget, const Clock& clock,
                           std::uint64_t seed = 1) {
@@ -93,7 +93,7 @@ std::vector<std::string> strategy_names() {
   return names;
 }
 
-INSTANTIATE_TEST_SUITE_P(Search, EveryStrategy, testing::ValuesIn(strategy_names()), [](const auto& test) {
+INSTANTIATE_TEST_SUITE_P(Search, EveryStrategy, ::testing::ValuesIn(strategy_names()), [](const auto& test) {
   std::string name = test.param;
   std::erase(name, '-');
   return name;
@@ -292,7 +292,7 @@ TEST(History, SamplesTheBestAndTheLatestWithinItsBound) {
 
 TEST(Strategies, AnUnknownNameListsTheKnownOnes) {
   EXPECT_THAT([] { (void)find_strategy("gird"); },
-              testing::ThrowsMessage<InputError>(testing::HasSubstr("did you mean 'grid'? Known: auto")));
+              ::testing::ThrowsMessage<InputError>(::testing::HasSubstr("did you mean 'grid'? Known: auto")));
 }
 
 } // namespace

@@ -19,5 +19,5 @@ int main(int count, char** words) {
   }
   const auto context = opencl::open_context(0);
   const std::string fault = testing::fault_on_device(*context, generated);
-  std::cout << context->card().model << ": " << (fault.empty() ? "right" : fault) << "\n";
+  std::cout << context->gpu_info().model << ": " << (fault.empty() ? "right" : fault) << "\n";
 }
