@@ -1,6 +1,7 @@
 #include "core/export/kernel.h"
 
 #include "core/base/error.h"
+#include "core/base/text.h"
 #include "core/device/measure/devices.h"
 #include "core/device/measure/problem.h"
 #include "core/device/measure/shipping.h"
@@ -10,6 +11,8 @@
 #include "core/tuner/study/transfer/fitted.h"
 
 #include <fmt/core.h>
+
+#include <algorithm>
 
 namespace ridgeline::exporting {
 namespace {
@@ -34,6 +37,16 @@ ExportedKernel adapted(ExportedKernel kernel, const std::vector<std::string>& ex
   return kernel;
 }
 
+// Whether today's space has a config with every one of its settings.
+bool is_in_todays_space(const Task& task, const store::Study& study, const Config& config) {
+  const measure::Problem problem = measure::make_problem(task, study.target);
+  const std::vector<std::string> today =
+      split(to_string(problem.space.knobs(), study::fitted(study.knobs, config, problem)), ',');
+  return std::ranges::all_of(split(to_string(study.knobs, config), ','), [&](const std::string& setting) {
+    return std::ranges::count(today, setting) > 0;
+  });
+}
+
 ExportedKernel rebuild(store::Library& library, const store::Study& study, std::int64_t number,
                        bool must_be_ok) {
   const std::vector<Trial> found =
@@ -51,6 +64,12 @@ ExportedKernel rebuild(store::Library& library, const store::Study& study, std::
   const std::optional<Artefact> winner =
       study.device == "cpu" || study.target.gpu ? std::nullopt : library.artefact(study.id);
   if (study.generator != measure::generator_version(task, study.target)) {
+    if (!is_in_todays_space(task, study, trial.config)) {
+      throw InputError(
+          fmt::format("the library keeps only the best kernel of study {}, and this release's code "
+                      "generator cannot build trial {} again",
+                      study.id, number));
+    }
     return adapted({study, trial.config}, winner ? std::vector{winner->isa} : std::vector<std::string>());
   }
   return {study, trial.config,

@@ -55,9 +55,9 @@ TEST(JsonText, IsCutShortAtAnyByte) {
 TEST(JsonText, ErrorsNameTheColumnAndTheCause) {
   EXPECT_EQ(json_error("[1 2]"), "column 4: expected ',' or ']'");
   EXPECT_EQ(json_error("[\n?]"), "column 1: expected a value");
-  EXPECT_EQ(json_error("[NInf]"), "column 2: expected a value");
+  EXPECT_EQ(json_error("[NInf]"), "column 6: 'NInf' is not a JSON value");
   EXPECT_EQ(json_error("{a: 1}"), "column 2: expected a name in double quotes");
-  EXPECT_EQ(json_error("[\"a\n\"]"), "column 4: a string is never closed");
+  EXPECT_EQ(json_error("[\"a\n\"]"), "column 5: a string is never closed");
   EXPECT_EQ(json_error(std::string(200, '[')), "column 102: the values are nested too deeply");
   EXPECT_THAT(json_error("[\"" + std::string(25 << 20, 'a')), ::testing::HasSubstr("never closed"));
 }

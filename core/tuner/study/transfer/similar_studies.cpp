@@ -50,7 +50,7 @@ double task_distance(const Task& task, const Task& other) {
 
 std::optional<double> measured_distance(const store::Study& study, const Task& task,
                                         const store::Study& other) {
-  if (other.kind() != store::Kind::generated || other.device != study.device) {
+  if (other.generator != study.generator || other.device != study.device) {
     return std::nullopt;
   }
   try {

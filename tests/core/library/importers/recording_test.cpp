@@ -121,7 +121,7 @@ TEST_F(RecordingTest, AT4ObjectiveThatIsATimeIsTheTime) {
 
 TEST_F(RecordingTest, TheNumbersThatKttPutsInQuotesAreNumbers) {
   const Recording recording =
-      read(R"({"metadata": {"autotuner": "KTT", "device": "A card", "timeunit": "seconds"},
+      read(R"({"metadata": {"autotuner": "KTT", "device": "A GPU", "timeunit": "seconds"},
     "results": [{"configuration": {"a": "128", "b": "0.500000", "c": "007"}, "measurements": [{"name": "time", "value": 1}]},
                 {"configuration": {"a": "32", "b": "0.500000", "c": "007"}, "measurements": [{"name": "time", "value": 2}]}]})");
   EXPECT_THAT(recording.knobs[0].values, ElementsAre(Value(std::int64_t{32}), Value(std::int64_t{128})));

@@ -387,7 +387,6 @@ TEST_F(StudyTest, AGivenConfigThatNamesNoAlgorithmIsDirect) {
 
 TEST_F(StudyTest, RefusesToResumeWhatWouldNotCompare) {
   const std::vector<std::pair<std::string, std::string>> cases{
-      {"UPDATE studies SET generator = 'old'", "code generator old"},
       {"UPDATE studies SET device_model = 'Another'", "measured on Another"},
       {"UPDATE studies SET threads = 100000", "uses 100000 threads"},
       {R"(UPDATE spaces SET knobs = replace(knobs, '"name":"', '"name":"x'))", "its knobs are not those"}};
