@@ -1,7 +1,7 @@
 // The `ridgeline` program: runs one command, and turns whatever it throws into a message and an exit status.
-#include "app/cli/system/fleet.h"
 #include "app/cli/output.h"
 #include "app/cli/parser.h"
+#include "app/cli/system/fleet.h"
 #include "core/base/error.h"
 
 #include <fmt/core.h>

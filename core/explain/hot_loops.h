@@ -3,8 +3,8 @@
 #pragma once
 
 #include "core/compiler/codegen/llvm/machine_code/inner_loop.h"
-#include "core/explain/static_analysis.h"
 #include "core/explain/ceilings.h"
+#include "core/explain/static_analysis.h"
 
 namespace ridgeline::analysis {
 

@@ -1,8 +1,8 @@
 // Copies the studies of one library into another, but for those that it has.
 #pragma once
 
-#include "core/results/import.h"
 #include "core/library/store/intake.h"
+#include "core/results/import.h"
 
 namespace ridgeline::results {
 

@@ -71,7 +71,7 @@ class Release(ReleaseTest):
         with closing(sqlite3.connect(self.folder / "library.db")) as database, database:
             database.execute("UPDATE studies SET device_model = ? WHERE id = 1", [self.model_here()])
         said = self.ridgeline("resume", 1, "--trials", 2)[1]
-        self.assertIn("so it goes on as study 7, which starts from its best configs", said)
+        self.assertIn("study 1 goes on as study 7, from its best configs", said)
         self.assertEqual([len(self.json("trials", study)) for study in (1, 7)], [3, 2])
 
     @ON_X86

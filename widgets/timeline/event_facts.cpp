@@ -1,8 +1,8 @@
 #include "widgets/timeline/event_facts.h"
 
-#include "core/device/backend/cuda/architecture.h"
 #include "core/base/text.h"
 #include "core/base/units.h"
+#include "core/device/backend/cuda/architecture.h"
 #include "core/profiler/trace/loose_json.h"
 #include "core/profiler/trace/names.h"
 #include "widgets/timeline/rows.h"

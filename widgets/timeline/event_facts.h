@@ -1,8 +1,8 @@
 // What there is to say of one event, and what could be tuned from it.
 #pragma once
 
-#include "core/tuner/study/traces/traced_task.h"
 #include "core/profiler/reports/report.h"
+#include "core/tuner/study/traces/traced_task.h"
 #include "widgets/timeline/finding.h"
 
 namespace ridgeline::widgets {

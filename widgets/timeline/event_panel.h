@@ -2,8 +2,8 @@
 #pragma once
 
 #include "widgets/timeline/event_facts.h"
-#include "widgets/timeline/report_model.h"
 #include "widgets/timeline/painting/scene.h"
+#include "widgets/timeline/report_model.h"
 
 #include <QFrame>
 

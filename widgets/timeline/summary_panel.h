@@ -3,8 +3,8 @@
 #pragma once
 
 #include "widgets/state/job.h"
-#include "widgets/timeline/report_model.h"
 #include "widgets/timeline/painting/viewport.h"
+#include "widgets/timeline/report_model.h"
 
 #include <QFrame>
 

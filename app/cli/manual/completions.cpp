@@ -2,8 +2,8 @@
 
 #include "app/cli/manual/help.h"
 #include "core/base/text.h"
-#include "core/tuner/search/strategies.h"
 #include "core/task/operators/catalogue.h"
+#include "core/tuner/search/strategies.h"
 
 #include <fmt/core.h>
 

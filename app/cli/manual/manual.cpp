@@ -1,7 +1,7 @@
 // `manual`: writes the man pages and the shells' completions.
 #include "app/cli/command.h"
-#include "app/cli/manual/completions.h"
 #include "app/cli/json.h"
+#include "app/cli/manual/completions.h"
 #include "app/cli/manual/man_pages.h"
 #include "app/cli/options.h"
 #include "app/cli/output.h"

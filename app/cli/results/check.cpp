@@ -4,8 +4,8 @@
 #include "app/cli/options.h"
 #include "app/cli/output.h"
 #include "core/base/error.h"
-#include "core/base/interrupt.h"
 #include "core/base/files/outputs.h"
+#include "core/base/interrupt.h"
 #include "core/base/text.h"
 #include "core/export/data/check_report.h"
 

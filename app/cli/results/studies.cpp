@@ -2,9 +2,9 @@
 #include "app/cli/command.h"
 #include "app/cli/describe.h"
 #include "app/cli/output.h"
-#include "core/tuner/analysis/side_by_side.h"
 #include "core/base/units.h"
 #include "core/export/data/json.h"
+#include "core/tuner/analysis/side_by_side.h"
 
 #include <fmt/core.h>
 

@@ -1,7 +1,7 @@
 #include "core/base/files/file.h"
 
-#include "core/base/files/draft_file.h"
 #include "core/base/error.h"
+#include "core/base/files/draft_file.h"
 
 #include <fmt/core.h>
 

@@ -2,8 +2,8 @@
 // only a file that Ridgeline wrote, and the files of one output change together or not at all.
 #pragma once
 
-#include "core/base/files/draft_file.h"
 #include "core/base/error.h"
+#include "core/base/files/draft_file.h"
 
 #include <deque>
 #include <functional>

@@ -3,8 +3,8 @@
 #pragma once
 
 #include "core/space/space.h"
-#include "core/task/task.h"
 #include "core/space/trial/target.h"
+#include "core/task/task.h"
 
 namespace ridgeline::measure {
 

@@ -1,5 +1,5 @@
-// Devices on other machines. `core/device/fleet` is a higher layer, so a program hands it to this one as it starts,
-// and `find_device` and `open_device` then serve "fleet:KEY" as they do any other name.
+// Devices on other machines. `core/device/fleet` is a higher layer, so a program hands it to this one as it
+// starts, and `find_device` and `open_device` then serve "fleet:KEY" as they do any other name.
 #pragma once
 
 #include "core/device/measure/local_device.h"

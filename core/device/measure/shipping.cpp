@@ -1,7 +1,7 @@
 #include "core/device/measure/shipping.h"
 
-#include "core/device/backend/cpu/machine.h"
 #include "core/base/text.h"
+#include "core/device/backend/cpu/machine.h"
 #include "core/device/measure/workers/builder.h"
 #include "core/device/measure/workers/runner.h"
 #include "core/device/measure/workers/steps.h"

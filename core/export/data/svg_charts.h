@@ -1,8 +1,8 @@
 // The charts of the `html` report. Their colours come from its style sheet, but for the heat.
 #pragma once
 
-#include "core/tuner/analysis/columns.h"
 #include "core/library/store/records.h"
+#include "core/tuner/analysis/columns.h"
 
 namespace ridgeline::exporting {
 

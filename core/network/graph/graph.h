@@ -3,8 +3,8 @@
 // device. Shapes are logical and row-major, and an image is always [n, c, h, w].
 #pragma once
 
-#include "core/compiler/tensor/expr.h"
 #include "core/base/type.h"
+#include "core/compiler/tensor/expr.h"
 
 #include <array>
 #include <map>

@@ -2,8 +2,8 @@
 #pragma once
 
 #include "core/network/run/execution_plan.h"
-#include "core/network/tune/layer_report.h"
 #include "core/network/run/messages.h"
+#include "core/network/tune/layer_report.h"
 
 namespace ridgeline::network {
 

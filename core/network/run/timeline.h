@@ -1,8 +1,8 @@
 // One call of a network as a trace, with a range for each layer.
 #pragma once
 
-#include "core/network/tune/layer_report.h"
 #include "core/network/run/messages.h"
+#include "core/network/tune/layer_report.h"
 #include "core/profiler/trace/trace.h"
 
 namespace ridgeline::network {

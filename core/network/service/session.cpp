@@ -1,8 +1,8 @@
 #include "core/network/service/session.h"
 
-#include "core/device/backend/cpu/machine.h"
 #include "core/base/cuda_paths.h"
 #include "core/base/error.h"
+#include "core/device/backend/cpu/machine.h"
 
 #include <fmt/core.h>
 

@@ -2,9 +2,9 @@
 
 #include "core/base/error.h"
 #include "core/base/text.h"
+#include "core/profiler/reports/tally.h"
 #include "core/profiler/trace/loose_json.h"
 #include "core/profiler/trace/names.h"
-#include "core/profiler/reports/tally.h"
 
 #include <algorithm>
 #include <map>

@@ -110,10 +110,9 @@ StudyPlan successor_plan(store::Library& library, const store::Study& study) {
 }
 
 std::string successor_note(store::StudyId old, store::StudyId successor) {
-  return fmt::format(
-      "study {} was made by another version of the code generator, so it goes on as study {}, which "
-      "starts from its best configs",
-      old, successor);
+  return fmt::format("study {} goes on as study {}, from its best configs, since another version of the code "
+                     "generator made it",
+                     old, successor);
 }
 
 } // namespace ridgeline::study

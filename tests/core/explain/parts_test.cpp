@@ -1,7 +1,7 @@
-#include "core/explain/listing/diff.h"
-#include "core/explain/traffic/footprint.h"
 #include "core/explain/limit.h"
+#include "core/explain/listing/diff.h"
 #include "core/explain/listing/matching.h"
+#include "core/explain/traffic/footprint.h"
 
 #include <gmock/gmock.h>
 

@@ -1,6 +1,6 @@
-#include "core/task/task.h"
 #include "core/compiler/tensor/reference/checker.h"
 #include "core/compiler/tensor/reference/inputs.h"
+#include "core/task/task.h"
 #include "tests/core/input_error.h"
 
 #include <gmock/gmock.h>

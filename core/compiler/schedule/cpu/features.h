@@ -2,8 +2,8 @@
 // what lets a model carry over from one shape or operator to another. Sizes are base-2 logarithms.
 #pragma once
 
-#include "core/compiler/schedule/description.h"
 #include "core/compiler/schedule/cpu/nest_space.h"
+#include "core/compiler/schedule/description.h"
 
 namespace ridgeline::schedule {
 

@@ -1,7 +1,7 @@
 #include "core/device/backend/cpu/arguments.h"
 
-#include "core/device/backend/cpu/machine.h"
 #include "core/base/error.h"
+#include "core/device/backend/cpu/machine.h"
 
 #include <fmt/core.h>
 

@@ -2,8 +2,8 @@
 // can pass.
 #pragma once
 
-#include "core/runtime/runtime.h"
 #include "core/compiler/tensor/program.h"
+#include "core/runtime/runtime.h"
 #include "core/space/trial/target.h"
 
 namespace ridgeline::cpu {

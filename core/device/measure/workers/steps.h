@@ -2,8 +2,8 @@
 #pragma once
 
 #include "core/device/measure/devices.h"
-#include "core/device/measure/workers/messages.h"
 #include "core/device/measure/recipe.h"
+#include "core/device/measure/workers/messages.h"
 
 namespace ridgeline::measure {
 

@@ -1,7 +1,7 @@
 #include "core/library/store/sqlite/snapshot.h"
 
-#include "core/library/store/sqlite/database_lock.h"
 #include "core/library/store/schema.h"
+#include "core/library/store/sqlite/database_lock.h"
 #include "core/library/store/sqlite/wal_index.h"
 
 #include <fmt/core.h>

@@ -1,7 +1,7 @@
 #include "core/task/operators/sparse/sparse_file.h"
 
-#include "core/base/files/byte_stream.h"
 #include "core/base/error.h"
+#include "core/base/files/byte_stream.h"
 
 namespace ridgeline {
 

@@ -1,7 +1,7 @@
 #include "core/tuner/search/strategies/ga_dqn.h"
 
-#include "core/tuner/search/strategies/ga.h"
 #include "core/tuner/search/models/q_learner.h"
+#include "core/tuner/search/strategies/ga.h"
 
 #include <algorithm>
 #include <unordered_map>

@@ -1,9 +1,9 @@
 // Cost models and the library: trains one on some studies, scores it on others, and gives what it would see.
 #pragma once
 
+#include "core/library/store/library.h"
 #include "core/tuner/search/models/boosting.h"
 #include "core/tuner/search/models/cost_model.h"
-#include "core/library/store/library.h"
 
 namespace ridgeline::study {
 

@@ -1,9 +1,9 @@
 // Checks a kernel as the tuner checks a new best: on ordinary inputs, then on hard ones.
 #pragma once
 
-#include "core/device/backend/cpu/arguments.h"
 #include "core/compiler/tensor/reference/checker.h"
 #include "core/compiler/tensor/reference/inputs.h"
+#include "core/device/backend/cpu/arguments.h"
 
 #include <functional>
 

@@ -1,8 +1,8 @@
 // The reference against plain loops and worked examples, and the checker against answers made wrong on
 // purpose.
+#include "core/compiler/tensor/parser.h"
 #include "core/compiler/tensor/reference/checker.h"
 #include "core/compiler/tensor/reference/inputs.h"
-#include "core/compiler/tensor/parser.h"
 #include "tests/core/input_error.h"
 
 #include <gmock/gmock.h>

@@ -1,8 +1,8 @@
 // The checker allows a 16-bit output its one rounding, and no more.
 #include "core/base/half.h"
+#include "core/compiler/tensor/parser.h"
 #include "core/compiler/tensor/reference/checker.h"
 #include "core/compiler/tensor/reference/inputs.h"
-#include "core/compiler/tensor/parser.h"
 
 #include <gmock/gmock.h>
 

@@ -1,7 +1,7 @@
 // The checker allows whole numbers no error, and a requantised output only its rounding.
+#include "core/compiler/tensor/parser.h"
 #include "core/compiler/tensor/reference/checker.h"
 #include "core/compiler/tensor/reference/inputs.h"
-#include "core/compiler/tensor/parser.h"
 #include "tests/core/input_error.h"
 
 #include <gmock/gmock.h>

@@ -1,8 +1,8 @@
 // Kernels written in C, right and wrong, through a real runner process.
 #include "core/base/clock.h"
+#include "core/compiler/tensor/reference/inputs.h"
 #include "core/device/measure/workers/runner.h"
 #include "core/task/task.h"
-#include "core/compiler/tensor/reference/inputs.h"
 
 #include <gmock/gmock.h>
 

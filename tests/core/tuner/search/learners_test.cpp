@@ -1,8 +1,8 @@
 // The parts that strategies learn with: networks, Q-learning, trees and their features.
 #include "core/tuner/search/models/boosting.h"
 #include "core/tuner/search/models/feature_sets.h"
-#include "core/tuner/search/moves.h"
 #include "core/tuner/search/models/q_learner.h"
+#include "core/tuner/search/moves.h"
 
 #include <gmock/gmock.h>
 

@@ -1,8 +1,8 @@
 #include "core/tuner/study/traces/traced_task.h"
 
 #include "core/base/files/file.h"
-#include "core/task/user_kernel/kernel.h"
 #include "core/task/task.h"
+#include "core/task/user_kernel/kernel.h"
 
 #include <gmock/gmock.h>
 

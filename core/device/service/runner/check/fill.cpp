@@ -1,8 +1,8 @@
 #include "core/device/service/runner/check/fill.h"
 
-#include "core/device/backend/cpu/machine.h"
 #include "core/base/error.h"
 #include "core/base/half.h"
+#include "core/device/backend/cpu/machine.h"
 
 #include <fmt/core.h>
 

@@ -1,8 +1,8 @@
 #include "core/device/service/runner/check/wide_answer.h"
 
 #include "core/base/hash.h"
-#include "core/device/service/runner/check/expected.h"
 #include "core/compiler/tensor/reference/elements.h"
+#include "core/device/service/runner/check/expected.h"
 
 #include <cmath>
 #include <fmt/format.h>

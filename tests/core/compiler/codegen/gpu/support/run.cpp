@@ -1,8 +1,8 @@
 #include "tests/core/compiler/codegen/gpu/support/run.h"
 
+#include "core/base/hash.h"
 #include "core/device/backend/cpu/arguments.h"
 #include "core/device/backend/cpu/guarded.h"
-#include "core/base/hash.h"
 #include "tests/core/compiler/codegen/on_any_inputs.h"
 #include "tests/support/cuda_host/cuda_host.h"
 
