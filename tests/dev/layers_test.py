@@ -4,9 +4,8 @@ import unittest
 
 from layers import core_order, fault_of
 
-ORDER = core_order(
-    "# A comment.\nridgeline_folders(\n  base\n  compiler/codegen/llvm\n  library/store\n  library/importers\n)\n"
-)
+FOLDERS = "  base\n  compiler/codegen/llvm\n  library/store\n  library/importers\n"
+ORDER = core_order(f"# A comment.\nridgeline_folders(\n{FOLDERS})\n")
 
 
 class Layers(unittest.TestCase):
