@@ -21,6 +21,8 @@ constexpr std::size_t max_slow_pairs = 6;
 // A slow pair averages out its own noise, so the margin is narrower, and a gain within the noise is not
 // pursued.
 constexpr double slow_margin_divisor = 8;
+// A pair this slow is too dear to repeat for a config that has lost it.
+constexpr double very_slow_pair_s = 0.2;
 // A config that only ties is not worth long.
 constexpr std::size_t max_tied_pairs = 6;
 // Keeps two times in order when they are as good as equal.
@@ -51,6 +53,9 @@ bool PairedTiming::is_over() const {
     return pairs >= static_cast<std::size_t>(std::max(repeat_, 1));
   }
   const double loss = median(log_ratios_);
+  if (pairs == 1 && loss > 0 && spent_s_ > very_slow_pair_s) {
+    return true;
+  }
   const bool slow_pairs = spent_s_ > patience_s;
   // One interrupted sample must not sink a good config, so the test is on its best pair.
   const double min_loss = std::ranges::min(log_ratios_);

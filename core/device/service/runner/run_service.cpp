@@ -24,6 +24,8 @@ constexpr double warm_up_s = 1e-3;
 constexpr double behind_ratio = 1.15;
 // A first call this long is as good as any other.
 constexpr double long_call_s = 0.02;
+// In a call this long, what the caches held before it hardly matters, and one sample is a fair first figure.
+constexpr double very_long_call_s = 0.2;
 constexpr std::size_t usual_samples = 9;
 constexpr double few_samples_s = 0.05;
 constexpr int peak_samples = 16;
@@ -282,8 +284,9 @@ private:
     Calibration result{.whole_check_s = answers_.whole_check_s()};
     const bool has_use = best_.runnable && (vendor_.runnable ||
                                             (setup_.timing.repeat == 0 && best_.latest_s < longest_stint_s));
-    if (const double start_s = now_s();
-        has_use && start_s >= next_stints_s_ && stopwatch_.has_time(4 * best_.latest_s)) {
+    if (const double start_s = now_s(); !std::exchange(is_calibration_put_off_, false) && has_use &&
+                                        start_s >= next_stints_s_ &&
+                                        stopwatch_.has_time(4 * best_.latest_s)) {
       take_stints(result);
       if (vendor_timing_.is_surprising(best_time_s_)) {
         take_stints(result);
@@ -315,6 +318,12 @@ private:
       result.samples_s = {result.time_s = kernel.latest_s};
       return result;
     }
+    if (setup_.timing.repeat == 0 && kernel.latest_s > very_long_call_s) {
+      result.samples_s = {result.time_s = stopwatch_.sample(kernel)};
+      // The vendor library waits for the next trial, so that the first result comes soon.
+      is_calibration_put_off_ = true;
+      return result;
+    }
     for (const double start_s = now_s(); wants_more(result.samples_s.size(), start_s);) {
       result.samples_s.push_back(stopwatch_.sample(kernel));
     }
@@ -325,7 +334,10 @@ private:
 
   Measurement time_against_best(Contender& kernel) {
     const int repeat = setup_.timing.repeat;
-    const bool first_counts = stopwatch_.takes_single_calls() && repeat == 0 && !kernel.is_disturbed;
+    const bool is_like_a_sample =
+        stopwatch_.takes_single_calls() ||
+        (setup_.timing.number <= 1 && setup_.timing.min_repeat_ms == 0 && kernel.latest_s > very_long_call_s);
+    const bool first_counts = is_like_a_sample && repeat == 0 && !kernel.is_disturbed;
     const auto is_hopeless = [&](double control_s) {
       return kernel.latest_s > hopeless_ratio * control_s + warm_up_s;
     };
@@ -366,6 +378,7 @@ private:
   Contender vendor_;
   VendorTiming vendor_timing_;
   double next_stints_s_ = 0;
+  bool is_calibration_put_off_ = false;
   double fastest_sample_s_ = HUGE_VAL;
   Contender best_;
   std::size_t best_hash_ = 0; // Of its image.

@@ -42,6 +42,15 @@ TEST(PairedTiming, FindsASmallGainThroughDriftAndRarelyCrownsATie) {
   EXPECT_LT(wins_in_a_thousand(1.03), 5);
 }
 
+TEST(PairedTiming, RepeatsAVerySlowPairOnlyForAConfigThatWonIt) {
+  for (const double candidate_s : {0.299, 0.301}) {
+    PairedTiming paired_timing(0);
+    paired_timing.add(candidate_s, 0.3, 0.6);
+    EXPECT_EQ(paired_timing.is_over(), candidate_s > 0.3);
+    EXPECT_FALSE(paired_timing.is_won());
+  }
+}
+
 TEST(PairedTiming, DropsASlowConfigAfterOnePairUnlessTheCountIsFixed) {
   std::mt19937 random(1);
   EXPECT_EQ(fight(1.5, random).pairs, 1);
