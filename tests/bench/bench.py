@@ -12,6 +12,7 @@ import library
 import networks
 import opencl
 import operators
+import page
 import search
 import sources
 import timeline
@@ -21,8 +22,8 @@ import tuner
 from product import Run
 
 GROUPS = {
-    "matmul": kernels.matmul,
-    "conv": kernels.conv,
+    "matmul": operators.matmul,
+    "conv": operators.one_conv,
     "products": operators.products,
     "resnet": operators.resnet,
     "depthwise": operators.depthwise,
@@ -74,19 +75,30 @@ def main():
     )
     parser.add_argument("--resume", action="store_true", help="keep the rows that the last run finished")
     parser.add_argument(
+        "--tuning-time", type=float, metavar="SECONDS", help="for each large kernel (default: 60)"
+    )
+    parser.add_argument(
+        "--publish", action="store_true", help="write the results into docs/benchmarks.md and its chart"
+    )
+    parser.add_argument(
         "--network-time", type=float, metavar="SECONDS", help="for each network (default: 600)"
     )
     options = parser.parse_args()
     for name in options.groups:
         if name not in GROUPS:
             parser.error(f"unknown group '{name}'; known: {', '.join(GROUPS)}")
+    if options.publish and options.quick:
+        parser.error("a quick run is too rough to publish")
     sys.stdout.reconfigure(line_buffering=True)
-    run = Run(options.quick, options.resume, options.network_time)
+    run = Run(options.quick, options.resume, options.tuning_time, options.network_time)
     for name in options.groups or GROUPS:
         print(f"\n## {name}")
         start = time.monotonic()
+        run.group = name
         GROUPS[name](run)
         print(f"({time.monotonic() - start:.0f} s)")
+    if options.publish:
+        page.publish(run)
 
 
 if __name__ == "__main__":

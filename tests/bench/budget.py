@@ -4,7 +4,6 @@ import json
 import subprocess
 import time
 
-from kernels import verdict
 from networks import model_file
 from product import BIN, ridgeline
 from tuner import family, resident_bytes
@@ -20,18 +19,18 @@ TRANSPOSE = ["transpose", "m=16384", "n=16384", "dtype=u8"]
 TRANSPOSE_BYTES = 2 * 16384**2
 
 
-def tune(run, name, words, time_s):
+def tune(run, name, title, words, time_s):
     """The study, with the command's own time and the most memory that its processes held together."""
 
     def measure():
         library = run.empty_library(name)
         command = [BIN / "ridgeline", "tune", *words(), "--time", str(time_s), "--seed", "1", "--db", library]
-        start, most_bytes = time.monotonic(), 0
+        start, max_bytes = time.monotonic(), 0
         with subprocess.Popen(
             [*command, "--json"], stdout=subprocess.PIPE, stderr=subprocess.DEVNULL
         ) as process:
             while True:
-                most_bytes = max(most_bytes, sum(map(resident_bytes, family(process.pid))))
+                max_bytes = max(max_bytes, sum(map(resident_bytes, family(process.pid))))
                 try:
                     study = json.loads(process.communicate(timeout=0.1)[0])
                     break
@@ -39,30 +38,37 @@ def tune(run, name, words, time_s):
                     pass
         took_s = time.monotonic() - start
         first_s = ridgeline("trials", study["study"], "--db", library)[0]["wall_s"]
-        return {**study, "took_s": took_s, "most_bytes": most_bytes, "first_s": first_s}
+        return {**study, "took_s": took_s, "max_bytes": max_bytes, "first_s": first_s}
 
     row = run.saved(f"budget_{name}", measure)
     trials = row.get("layer_trials", row["trials"])
-    print(
-        f"{name}: {trials} trials in {row['took_s']:.1f} s of {time_s}; "
-        f"target within 5%: {verdict(row['took_s'] <= 1.05 * time_s)}"
-    )
+    cells = {
+        "Task": title,
+        "`--time`": f"{time_s} s",
+        "Took": f"{row['took_s']:.1f} s",
+        "First result": f"{row['first_s']:.1f} s",
+        "Trials": trials,
+        "Peak memory": f"{row['max_bytes'] / 1e6:,.0f} MB",
+    }
+    run.row("budget", cells)
+    run.target("within 5% of `--time`", row["took_s"] <= 1.05 * time_s)
     return row, trials
 
 
 def budget(run):
-    row, trials = tune(run, "attention", lambda: ATTENTION, 20)
-    print(f"  target 20 trials: {verdict(trials >= 20)}")
+    _, trials = tune(run, "attention", "Attention 8×2048×64, as an expression", lambda: ATTENTION, 20)
+    run.target("20 trials", trials >= 20)
     if run.quick:
         return
-    row, trials = tune(run, "dense", lambda: DENSE, 30)
-    print(f"  first at {row['first_s']:.1f} s; target 3 s: {verdict(row['first_s'] <= 3)}")
-    print(f"  target 15 trials: {verdict(trials >= 15)}")
-    row, trials = tune(run, "dense_model", lambda: [model_file("large_dense")], 120)
-    print(f"  target 60 trials: {verdict(trials >= 60)}")
-    row, _ = tune(run, "whisper", lambda: [model_file("whisper_encoder")], 60)
-    heaviest = sorted(row["layers"], key=lambda layer: -layer["time_s"])[0]
-    print(f"  its heaviest layer has had {heaviest['trials']} trials")
-    row, _ = tune(run, "transpose", lambda: TRANSPOSE, 15)
-    most_mb, target_mb = row["most_bytes"] / 1e6, 2 * TRANSPOSE_BYTES / 1e6 + 300
-    print(f"  at most {most_mb:.0f} MB; target {target_mb:.0f} MB: {verdict(most_mb <= target_mb)}")
+    row, trials = tune(run, "dense", f"`{' '.join(DENSE)}`", lambda: DENSE, 30)
+    run.target("the first trial within 3 s", row["first_s"] <= 3)
+    run.target("15 trials", trials >= 15)
+    title = "The same layer as an ONNX model"
+    _, trials = tune(run, "dense_model", title, lambda: [model_file("large_dense")], 120)
+    run.target("60 trials", trials >= 60)
+    row, _ = tune(run, "whisper", "Whisper-tiny's encoder", lambda: [model_file("whisper_encoder")], 60)
+    heaviest = max(row["layers"], key=lambda layer: layer["time_s"])
+    run.target(f"several trials for its heaviest layer, which had {heaviest['trials']}", heaviest["trials"] > 1)
+    row, _ = tune(run, "transpose", f"`{' '.join(TRANSPOSE)}`", lambda: TRANSPOSE, 15)
+    target_bytes = 2 * TRANSPOSE_BYTES + 300e6
+    run.target(f"{target_bytes / 1e6:.0f} MB", row["max_bytes"] <= target_bytes)

@@ -7,7 +7,7 @@ import statistics
 import time
 from contextlib import contextmanager, nullcontext
 
-from kernels import CONV, in_turn, matmul_task, name_of, speed_up, verdict
+from kernels import CONV, in_turn, matmul_task, name_of, speed_up
 
 
 def work_in_bursts(seed, start_s):
@@ -52,17 +52,22 @@ def compare(run, task, threads, seed):
 
 
 def bursts(run):
-    print("| Task | Threads | Time, against a quiet run's | Winner, slower by |\n|---|--:|---|---|")
     errors, losses = [], []
     for task in run.some([matmul_task(256, 256, 256), CONV, matmul_task(1024, 1024, 1024)]):
         for threads in run.thread_counts:
             rows = [compare(run, task, threads, seed) for seed in run.some([1, 2, 3])]
-            cells = [" ".join(f"{value:+.1%}" for value in column) for column in zip(*rows, strict=True)]
-            print(f"| {task} | {threads} | {' | '.join(cells)} |")
+            times, winners = (", ".join(f"{x:+.1%}" for x in column) for column in zip(*rows, strict=True))
+            run.row(
+                "bursts",
+                {
+                    "Task": f"`{task}`",
+                    "Threads": threads,
+                    "Reported time, against the quiet study's": times,
+                    "The winner is slower by": winners,
+                },
+            )
             errors += [abs(error) for error, _ in rows]
             losses += [loss for _, loss in rows]
     for what, values, target in (("Time", errors, 0.1), ("Winner", losses, 0.03)):
-        print(
-            f"{what}: median {statistics.median(values):.1%}, largest {max(values):.1%}; "
-            f"target {target:.0%}: {verdict(max(values) <= target)}"
-        )
+        measured = f"median {statistics.median(values):.1%}, largest {max(values):.1%}"
+        run.figure(what, measured, f"{target:.0%}", max(values) <= target)

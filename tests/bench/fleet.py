@@ -12,7 +12,6 @@ import sys
 import time
 from pathlib import Path
 
-from kernels import verdict
 from product import BIN, ridgeline
 from search import SPACES
 
@@ -188,36 +187,32 @@ def fleet(run):
         print(f"Skipped: there is no {SPACE}. RIDGELINE_DATA names the folder above its own.")
         return
 
-    def row(what, figure, target, met=None):
-        print(f"| {what} | {figure} | {target} | {'' if met is None else verdict(met)} |")
-
-    print("| What | Measured | Target | |\n|---|--:|--:|---|")
     added = run.saved("fleet_added", lambda: added_time(run))
     for name, what in (("replay_ms", "replayed"), ("matmul_ms", "matmul 256³, against `cpu`")):
-        row(f"Added time per trial, {what}", f"{added[name]:.2f} ms", "≤ 5 ms", added[name] <= 5)
+        run.figure(f"Added time per trial, {what}", f"{added[name]:.2f} ms", "≤ 5 ms", added[name] <= 5)
     wide = run.saved("fleet_scaling", lambda: scaling(run))
-    row(
+    run.figure(
         "64 workers, 1 s a trial: share of linear speed-up",
         f"{wide['linear']:.1%}",
         "≥ 90%",
         wide["linear"] >= 0.9,
     )
-    row(
+    run.figure(
         "Their best after 1,000 trials, behind one worker's",
         f"{wide['behind']:.1%}",
         "≤ 3%",
         wide["behind"] <= 0.03,
     )
     rate = run.saved("fleet_latency", lambda: latency(run))
-    row(
+    run.figure(
         "8 workers, 0.1 s a trial, 50 ms round trips: share of the rate", f"{rate:.1%}", "≥ 85%", rate >= 0.85
     )
     chaos = run.saved("fleet_faults", lambda: faults(run))
-    row(
+    run.figure(
         f"2,000 trials, with {chaos.get('workers', 0)} workers and {chaos.get('server', 0)} servers killed",
         f"{chaos['lost']} lost, {chaos['twice']} twice, {chaos['blamed']} blamed",
         "none lost, none twice",
         chaos["lost"] == chaos["twice"] == 0,
     )
-    for name, most in run.saved("fleet_ceiling", lambda: ceiling(run)).items():
-        row(f"The most that one study takes, with `{name}`", f"{most:,.0f} trials/s", "")
+    for name, pace in run.saved("fleet_ceiling", lambda: ceiling(run)).items():
+        run.figure(f"One study's highest rate, with `{name}`", f"{pace:,.0f} trials a second")

@@ -1,4 +1,4 @@
-"""The groups that time exported kernels: against their peers, a longer study, and their own figure."""
+"""The groups that time exported kernels: against a longer study, their own figure, and no guard."""
 
 import json
 import os
@@ -16,16 +16,10 @@ SHAPES = [(n, n, n) for n in (128, 256, 512, 1024, 2048)] + [
     (1021, 509, 257),
 ]
 CONV = "conv2d ic=512 h=7 w=7 oc=512 kh=3 kw=3 pad=1 const=W"
-# Nothing can be much faster than a kernel at this share of the peak.
-AT_PEAK = 0.92
 
 
 def matmul_task(m, n, k):
     return f"matmul m={m} n={n} k={k}"
-
-
-def verdict(met):
-    return "met" if met else "MISSED"
 
 
 def in_turn(run, task, threads, kernels, peers, time_s=None, script="in_turn.py"):
@@ -59,72 +53,12 @@ def error_of(study, timed):
     return speed_up(timed, "ours", study["vendor"]["name"]) / reported - 1
 
 
+def on_threads(count):
+    return "1 thread" if count == 1 else f"{count} threads"
+
+
 def name_of(task, threads):
     return f"{task.replace(' ', '_').replace('=', '')}_t{threads}"
-
-
-def against_peers(run, task, threads):
-    name = name_of(task, threads)
-    study = run.tune(name, task, threads, run.tuning_s)
-    timed = run.saved(name, lambda: in_turn(run, task, threads, {"ours": study["library"]}, peers=True))
-    gigaflop = study["best"]["gflops"] * study["best"]["time_s"]
-    ratios = {peer: speed_up(timed, "ours", peer) for peer in timed["times_s"] if peer != "ours"}
-    peer = min(ratios, key=ratios.get)
-    own = [gigaflop / time_s for time_s in timed["times_s"]["ours"]]
-    return {
-        "gflops": statistics.median(own),
-        "peak_share": statistics.median(a / b for a, b in zip(own, timed["peak_gflops"], strict=True)),
-        "peer": peer,
-        "ratio": ratios[peer],
-        "ratios": ratios,
-        "trials": study["trials"],
-        "versions": timed["versions"],
-        "report_error": error_of(study, timed) if study["vendor"] else None,
-    }
-
-
-def print_rows(run, tasks, threads):
-    print(f"\n| {threads} thread(s) | GFLOPS | Of peak | Fastest peer | Speed-up | Trials | Report error |")
-    print("|---|--:|--:|---|--:|--:|--:|")
-    rows = []
-    for label, task in tasks.items():
-        row = against_peers(run, task, threads)
-        error = "" if row["report_error"] is None else f"{row['report_error']:+.1%}"
-        print(
-            f"| {label} | {row['gflops']:.0f} | {row['peak_share']:.0%} | {row['peer']} | "
-            f"{row['ratio']:.2f}× | {row['trials']} | {error} |"
-        )
-        rows.append(row)
-    errors = [abs(row["report_error"]) for row in rows if row["report_error"] is not None]
-    if errors:
-        print(
-            f"\nReported time against the export: median error {statistics.median(errors):.1%}, "
-            f"largest {max(errors):.1%}; target 5%: {verdict(max(errors) <= 0.05)}"
-        )
-    return rows
-
-
-def matmul(run):
-    for threads in run.thread_counts:
-        shapes = run.some(SHAPES[:5] if run.quick else SHAPES)
-        rows = print_rows(run, {"×".join(map(str, shape)): matmul_task(*shape) for shape in shapes}, threads)
-        ratios = [row["ratio"] for row in rows]
-        open_ratios = [row["ratio"] for row in rows if row["peak_share"] < AT_PEAK] or ratios
-        mean, open_mean = statistics.geometric_mean(ratios), statistics.geometric_mean(open_ratios)
-        print(
-            f"Geometric mean {mean:.3f}×, "
-            f"and {open_mean:.3f}× over the {len(open_ratios)} shapes under {AT_PEAK:.0%} of the peak; "
-            f"target 1.10×: {verdict(max(mean, open_mean) >= 1.10)}"
-        )
-        print(f"Lowest {min(ratios):.3f}×; target 0.95×: {verdict(min(ratios) >= 0.95)}")
-    print(f"Peers: {rows[0]['versions']}")
-
-
-def conv(run):
-    for threads in run.thread_counts:
-        (row,) = print_rows(run, {"conv2d 7×7 512→512 3×3": CONV}, threads)
-        each = ", ".join(f"{ratio:.2f}× {peer}" for peer, ratio in row["ratios"].items())
-        print(f"{each}; target 1.0×: {verdict(row['ratio'] >= 1)}")
 
 
 def guards(run):
@@ -135,8 +69,8 @@ def guards(run):
     tasks = [(task, "winograd4") for task in layers] + [
         (matmul_task(n, n, n), "strassen1") for n in (1024, 2048)
     ]
-    print("| Task | Algorithm | Threads | The guard adds |\n|---|---|--:|--:|")
     for task, algorithm in run.some(tasks):
+        row = {"Task": f"`{task}`", "Algorithm": f"`{algorithm}`"}
         for threads in run.thread_counts:
             name = "guard_" + name_of(task, threads)
             study = run.tune(name, f"{task} --only algorithm={algorithm}", threads, run.tuning_s / 6)
@@ -147,7 +81,8 @@ def guards(run):
                     in_turn, run, task, threads, {"guarded": study["library"], "bare": bare}, peers=False
                 ),
             )
-            print(f"| {task} | {algorithm} | {threads} | {speed_up(timed, 'bare', 'guarded') - 1:.1%} |")
+            row[on_threads(threads)] = f"{speed_up(timed, 'bare', 'guarded') - 1:+.1%}"
+        run.row("guards", row)
 
 
 def start(run):
@@ -163,18 +98,18 @@ def start(run):
             lambda threads=threads, kernels=kernels: in_turn(run, task, threads, kernels, peers=False),
         )
         share = min(speed_up(timed, side, "long") for side in short)
-        wall_s = max(study["wall_s"] for study in short.values())
-        print(
-            f"512³, {threads} thread(s): the worst of {len(seeds)} studies of 3 s "
-            f"(longest {wall_s:.2f} s) has {share:.1%} "
-            f"of the {run.tuning_s} s result; target 90%: {verdict(share >= 0.9)}"
+        run.figure(
+            f"512³ on {on_threads(threads)}: the worst of {len(seeds)} studies of 3 s, "
+            f"as a share of the {run.tuning_s:g} s result",
+            f"{share:.0%}",
+            "90%",
+            share >= 0.9,
         )
 
 
 def report(run):
     """A shared machine changes its ways within a minute, so here the tuner and the export take turns."""
     errors = []
-    print("| Task | Threads | Report error, taking turns |\n|---|--:|--:|")
     for threads in run.thread_counts:
         for task in (matmul_task(512, 512, 512), matmul_task(32, 1024, 32), CONV)[: 1 if run.quick else None]:
             name = name_of(task, threads)
@@ -184,8 +119,8 @@ def report(run):
                 for turn in range(1 if run.quick else 9)
             ]
             errors.append(statistics.median(turns))
-            print(f"| {task} | {threads} | {errors[-1]:+.1%} |")
-    print(f"Target 5%: {verdict(max(map(abs, errors)) <= 0.05)}")
+            run.row("report", {"Task": f"`{task}`", "Threads": threads, "Error": f"{errors[-1]:+.1%}"})
+    run.target("5%", max(map(abs, errors)) <= 0.05)
 
 
 def report_error(run, task, threads, study):

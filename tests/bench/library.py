@@ -9,7 +9,7 @@ import subprocess
 import tempfile
 from pathlib import Path
 
-from kernels import matmul_task, verdict
+from kernels import matmul_task
 from product import BIN, ridgeline
 from traces import timed_command
 from tuner import window_bench
@@ -75,7 +75,7 @@ def write_cache(path, records):
 
 
 def importing(run):
-    most = 50_000 if run.quick else 500_000
+    count = 50_000 if run.quick else 500_000
     writers = {
         "AutoTVM": lambda path, records: write_log(path, autotvm_record, records),
         "Ansor": lambda path, records: write_log(path, ansor_record, records),
@@ -96,13 +96,14 @@ def importing(run):
     for name, write in writers.items():
         small, large = (
             run.saved(f"import_{name}_{n}", lambda n=n, write=write: measure(write, n))
-            for n in (most // 10, most)
+            for n in (count // 10, count)
         )
-        print(
-            f"{name}, {large['bytes']:.0f} bytes a record: {large['pace']:,.0f} a second; "
-            f"target 50,000: {verdict(large['pace'] >= 50_000)}\n"
-            f"  {small['peak'] / 1e6:.0f} MB for {most // 10:,} records and {large['peak'] / 1e6:.0f} MB for "
-            f"{most:,}; target flat: {verdict(large['peak'] < 1.2 * small['peak'])}"
+        run.figure(f"{name}: records a second", f"{large['pace']:,.0f}", "50,000", large["pace"] >= 50_000)
+        run.figure(
+            f"{name}: peak memory for {count // 10:,} records, and for {count:,}",
+            f"{small['peak'] / 1e6:.0f} and {large['peak'] / 1e6:.0f} MB",
+            "flat",
+            large["peak"] < 1.2 * small["peak"],
         )
 
 
@@ -151,13 +152,11 @@ def large_library(run):
             return row
 
     row = run.saved("library", measure)
-    print(f"{tasks:,} tasks and {tasks * trials:,} trials")
     for name, time_s in row["best"].items():
-        print(f"  `best`, for {name}: {1e3 * time_s:.0f} ms; target 50: {verdict(time_s <= 0.05)}")
-    print(
-        f"  The window is up in {row['startup_s']:.2f} s; target 1 s: {verdict(row['startup_s'] <= 1)}\n"
-        f"  A keystroke in the search takes {row['keystroke_p95_ms']:.0f} ms at the 95th percentile"
-    )
+        run.figure(f"`best`, for {name}", f"{1e3 * time_s:.0f} ms", "50 ms", time_s <= 0.05)
+    startup_s = row["startup_s"]
+    run.figure("From launch until the window is drawn", f"{startup_s:.2f} s", "1 s", startup_s <= 1)
+    run.figure("A keystroke in its search, 95th percentile", f"{row['keystroke_p95_ms']:.0f} ms")
 
 
 def writers(run):
@@ -191,9 +190,11 @@ def writers(run):
         }
 
     row = run.saved("writers", measure)
-    print(
-        f"Eight processes stored {row['stored']:,} of {8 * trials:,} trials, and {row['failed']} failed; "
-        f"target none lost: {verdict(row['stored'] == 8 * trials and row['failed'] == 0)}"
+    run.figure(
+        f"Eight processes store {trials:,} trials each",
+        f"{8 * trials - row['stored']} trials lost, and {row['failed']} processes failed",
+        "none",
+        row["stored"] == 8 * trials and row["failed"] == 0,
     )
 
 
@@ -221,9 +222,9 @@ def check(run):
     row = run.saved("check", measure)
     alarms = sum(any(each["verdict"] != "ok" for each in checks) for checks in row["same"])
     caught = sum(checks[0]["verdict"] == "slower" for checks in row["slow"])
-    for name, text, is_met in (
-        ("same", f"{alarms} false alarms in {runs} runs of two kernels; target 0", alarms == 0),
-        ("slow", f"15% more work caught in {caught} of {runs} runs; target 95%", caught >= 0.95 * runs),
+    for name, what, count, target, is_met in (
+        ("same", f"False alarms in {runs} runs of two kernels", alarms, "0", alarms == 0),
+        ("slow", f"Runs of {runs} that catch 15% more work", caught, "95%", caught >= 0.95 * runs),
     ):
         ratios = [each["ratio"] for checks in row[name] for each in checks]
-        print(f"{text}: {verdict(is_met)}. Ratios from {min(ratios):.3f} to {max(ratios):.3f}")
+        run.figure(what, f"{count}, with ratios from {min(ratios):.2f} to {max(ratios):.2f}", target, is_met)

@@ -6,7 +6,6 @@ import subprocess
 import sys
 from pathlib import Path
 
-from kernels import verdict
 from product import ridgeline
 from search import SPACES
 
@@ -37,22 +36,21 @@ def tune(run, name, model, time_s, *words):
 
 
 def against_peer(run, model):
-    """Prints its row, and gives the study and the times."""
+    """Adds its row, and gives the study and the times."""
     study = tune(run, model.stem, model, run.network_s)
     order = {"model": model, "threads": run.cores, "exports": {"ours": study["library"]}}
     timed = run.saved(model.stem, lambda: in_turn(**order, time_s=3 * run.timing_s, has_peer=True))
-    others = ", ".join(
-        f"{name} {time_s / study['best']['time_s']:.2f}" for name, time_s in study["alternatives_s"].items()
-    )
-    untuned = sum(layer["by"] == "untuned" for layer in study["layers"])
-    print(
-        f"{model.stem}: {timed['times_s']['ours'] * 1e3:.2f} ms against "
-        f"{timed['times_s']['peer'] * 1e3:.2f} ms of {timed['peer']}, {timed['gains']['ours']:.2f}×; "
-        f"error {timed['errors']['ours']:.2g}\n"
-        f"  {study['wall_s']:.0f} s, {study['layer_trials']} trials, {untuned} of {len(study['layers'])} "
-        f"layers untuned, first result after {study['first_s']:.1f} s; "
-        f"time as a multiple of the result's: {others}"
-    )
+    row = {
+        "Model": f"`{model.stem}`",
+        "Ridgeline": f"{timed['times_s']['ours'] * 1e3:.2f} ms",
+        "Peer": f"{timed['times_s']['peer'] * 1e3:.2f} ms, {timed['peer']}",
+        "Speed-up": f"{timed['gains']['ours']:.2f}×",
+        "Error": f"{timed['errors']['ours']:.1g}",
+        "Trials": study["layer_trials"],
+        "Untuned, as a multiple of the time": f"{study['alternatives_s']['untuned'] / study['best']['time_s']:.2f}",
+    }
+    run.row("networks", row)
+    run.target("1.0×", timed["gains"]["ours"] >= 1)
     return study, timed
 
 
@@ -61,45 +59,45 @@ def networks(run):
     rows = {name: against_peer(run, model_file(name)) for name in names}
     gains = [timed["gains"]["ours"] for _, timed in rows.values()]
     mean = statistics.geometric_mean(gains)
-    print(f"Geometric mean {mean:.2f}× (1.15×: {verdict(mean >= 1.15)})")
-    print(f"Lowest {min(gains):.2f}× (1.0×: {verdict(min(gains) >= 1)})")
+    run.figure("The image networks' mean speed-up", f"{mean:.2f}×", "1.15×", mean >= 1.15)
     study = rows["resnet50"][0]
-    print(f"ResNet-50 first runs after {study['first_s']:.1f} s (30 s: {verdict(study['first_s'] <= 30)})")
+    first_s = study["first_s"]
+    run.figure("ResNet-50: the first result that runs", f"{first_s:.1f} s", "30 s", first_s <= 30)
     order = {"model": model_file("resnet50"), "threads": run.cores, "time_s": 0}
     ours = run.saved(
         "memory-ours", lambda: in_turn(**order, exports={"ours": study["library"]}, has_peer=False)
     )
     theirs = run.saved("memory-peer", lambda: in_turn(**order, exports={}, has_peer=True))
-    print(
-        f"It holds {ours['held_mb']:.0f} MB against {theirs['held_mb']:.0f} MB "
-        f"({verdict(ours['held_mb'] <= theirs['held_mb'])}), and at most {ours['peak_mb']:.0f} MB against "
-        f"{theirs['peak_mb']:.0f} MB"
+    run.figure(
+        "ResNet-50: resident memory while it runs, and at its highest",
+        f"{ours['held_mb']:.0f} and {ours['peak_mb']:.0f} MB; "
+        f"ONNX Runtime has {theirs['held_mb']:.0f} and {theirs['peak_mb']:.0f} MB",
+        "no more than the peer while it runs",
+        ours["held_mb"] <= theirs["held_mb"],
     )
 
 
 def bert(run):
-    _, timed = against_peer(run, model_file("bert"))
-    print(f"Target 1.0×: {verdict(timed['gains']['ours'] >= 1)}")
+    against_peer(run, model_file("bert"))
 
 
 def tflite(run):
     if not QUANTISED.exists():
         print(f"Skipped: there is no {QUANTISED}")
         return
-    _, timed = against_peer(run, QUANTISED)
-    print(f"Target 1.0×: {verdict(timed['gains']['ours'] >= 1)}")
+    against_peer(run, QUANTISED)
 
 
 def shares(run):
     """The scheduler matters most when time is short."""
-    model, time_s = model_file("resnet18"), 4 if run.quick else 60
+    model, time_s = model_file("resnet18"), max(4, run.tuning_s)
     exports = {
         name: tune(run, f"shares-{name}", model, time_s, *words)["library"]
         for name, words in {"equal": ["--equal-shares"], "gain": []}.items()
     }
     order = {"model": model, "threads": run.cores, "exports": exports, "time_s": 2 * run.timing_s}
     timed = run.saved("shares", lambda: in_turn(**order, has_peer=False))
-    print(
-        f"ResNet-18 after {time_s} s: {timed['times_s']['gain'] * 1e3:.2f} ms by expected gain, and "
-        f"{timed['times_s']['equal'] * 1e3:.2f} ms with equal shares; {timed['gains']['gain']:.2f}×"
+    run.figure(
+        f"ResNet-18 after {time_s:g} s: the speed-up of the task scheduler over `--equal-shares`",
+        f"{timed['gains']['gain']:.2f}×",
     )

@@ -8,7 +8,7 @@ from ctypes import POINTER, byref, c_float, c_int, c_size_t, c_uint, c_uint64, c
 from functools import partial
 
 import numpy as np
-from kernels import matmul_task, verdict
+from kernels import matmul_task
 from product import ridgeline
 
 DEVICE_TYPE_ALL, DEVICE_NAME, COPY_HOST_PTR = 0xFFFFFFFF, 0x102B, 1 << 5
@@ -120,7 +120,7 @@ def race(library_path, model, size, span_s):
 
 def tune_and_race(run, name, size):
     library, folder = ("--db", run.empty_library(name)), run.folder / name
-    budget = ("--time", 4 if run.quick else 120, "--seed", 1)
+    budget = ("--time", 2 * run.tuning_s, "--seed", 1)
     study = ridgeline(
         "tune", *matmul_task(size, size, size).split(), "--device", "opencl:0", *budget, *library
     )
@@ -135,7 +135,9 @@ def opencl(run):
         row = run.saved(f"opencl_{size}", partial(tune_and_race, run, f"opencl_{size}", size))
         ours, theirs = (2e-9 * size**3 / statistics.median(row[side]) for side in ("ours_s", "clblast_s"))
         ratio = statistics.median(t / o for o, t in zip(row["ours_s"], row["clblast_s"], strict=True))
-        print(
-            f"{size}³ on {row['model']}, after {row['trials']} trials: {ours:.1f} GFLOPS, "
-            f"CLBlast {theirs:.1f}; {ratio:.2f}×; target 1.0×: {verdict(ratio >= 1)}"
+        run.figure(
+            f"Matmul {size}³ after {row['trials']} trials, against CLBlast",
+            f"{ratio:.1f}×, which is {ours:.0f} GFLOPS against {theirs:.0f}",
+            "1.0×",
+            ratio >= 1,
         )

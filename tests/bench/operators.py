@@ -8,11 +8,13 @@ import sys
 from functools import partial
 from pathlib import Path
 
-from kernels import SHAPES, in_turn, matmul_task, name_of, speed_up, verdict
+from kernels import SHAPES, in_turn, matmul_task, name_of, on_threads, speed_up
 from product import ridgeline
 from search import SPACES
 
 CONTRACTIONS = SPACES.parents[1] / "contractions.tsv"
+# Nothing can be much faster than a kernel at this share of the peak.
+AT_PEAK = 0.92
 # Input channels, input side, output channels, window and stride. Strides are on the 3×3 layers, as in v1.5.
 RESNET_50 = [
     (3, 224, 64, 7, 2),
@@ -52,7 +54,7 @@ def conv(ic, side, oc, taps, stride=1, more=""):
 
 
 def budget_s(run, name, task):
-    """15 s for a task under a GFLOP, and 60 s for the rest."""
+    """A task under a GFLOP gets a quarter of the tuning time."""
     if run.quick:
         return run.tuning_s
     best = run.saved(
@@ -69,6 +71,7 @@ def tuned(run, task, threads):
 
 
 def measure(run, task, threads):
+    """Adds the task's row to its group's table. Gives the speed-up, the share of the peak and the peers."""
     name, study = tuned(run, task, threads)
     timed = run.saved(
         name,
@@ -84,63 +87,82 @@ def measure(run, task, threads):
         gflops * time_s / each_s / peak
         for each_s, peak in zip(timed["times_s"]["ours"], timed["peak_gflops"], strict=True)
     )
-    algorithm = study["best"]["config"].get("algorithm", "")
-    print(
-        f"| `{task}` | {time_s * 1e6:,.0f} | {gflops:,.0f} | {share:.0%} | "
-        f"{algorithm} | {peer} | {ratios[peer]:.2f}× |"
-    )
-    return ratios[peer], timed["versions"]
+    row = {
+        "Task": f"`{task}`",
+        "Threads": threads,
+        "µs": f"{time_s * 1e6:,.0f}",
+        "GFLOPS": f"{gflops:,.0f}",
+        "Of the f32 peak": f"{share:.0%}",
+        "Algorithm": study["best"]["config"].get("algorithm", ""),
+        "Fastest peer": peer,
+        "Speed-up": f"{ratios[peer]:.2f}×",
+    }
+    run.row(run.group, row)
+    return ratios[peer], share, timed["versions"]
 
 
-def table(run, tasks, mean_target, floor, threads=1):
-    tasks = run.some(tasks)
-    print(f"\n| {threads} thread(s) | µs | GFLOPS | Of the f32 peak | Algorithm | Fastest peer | Speed-up |")
-    print("|---|--:|--:|--:|---|---|--:|")
-    ratios, versions = [], ""
-    for task in tasks:
-        try:
-            ratio, versions = measure(run, task, threads)
-            ratios.append(ratio)
-        except SystemExit as failure:
-            print(f"| `{task}` | | | | | NOT MEASURED: {str(failure).strip().splitlines()[-1]} | |")
-    if ratios:
-        mean, whole = statistics.geometric_mean(ratios), len(ratios) == len(tasks)
-        print(
-            f"\nGeometric mean {mean:.2f}× over {len(ratios)} of {len(tasks)} tasks; "
-            f"target {mean_target}×: {verdict(whole and mean >= mean_target)}\n"
-            f"Lowest {min(ratios):.2f}×; target {floor}×: {verdict(whole and min(ratios) >= floor)}\n"
-            f"Peers: {versions}"
-        )
+def table(run, title, tasks, mean_target, floor, threads=1):
+    rows = [measure(run, task, threads) for task in run.some(tasks)]
+    ratios = [ratio for ratio, _, _ in rows]
+    with_room = [ratio for ratio, share, _ in rows if share < AT_PEAK] or ratios
+    mean, mean_with_room = statistics.geometric_mean(ratios), statistics.geometric_mean(with_room)
+    title += "" if threads == 1 else f", {on_threads(threads)}"
+    summary = {
+        "Tasks": title,
+        "Group": f"`{run.group}`",
+        "Count": len(ratios),
+        "Mean": f"{mean:.2f}×",
+        f"Mean under {AT_PEAK:.0%} of the peak": f"{mean_with_room:.2f}×",
+        "Lowest": f"{min(ratios):.2f}×",
+        "Losses": sum(ratio < 0.995 for ratio in ratios),
+    }
+    run.row("kernels", summary)
+    run.mean_speed_ups[title] = mean
+    run.tables["peers"] = [{"The peers' versions": rows[0][2]}]
+    run.target(f"{mean_target}× for the mean", max(mean, mean_with_room) >= mean_target)
+    run.target(f"{floor}× for the lowest", min(ratios) >= floor)
+
+
+def matmul(run):
+    """A part of `products`."""
+    for threads in run.thread_counts:
+        table(run, "Matmul", [matmul_task(*shape) for shape in SHAPES], 1.1, 0.95, threads)
+
+
+def one_conv(run):
+    """A part of `resnet`."""
+    for threads in run.thread_counts:
+        table(run, "Conv2d 7×7", [conv(512, 7, 512, 3)], 1.0, 1.0, threads)
 
 
 def products(run):
     tasks = [matmul_task(*shape) for shape in [*SHAPES, (4096, 4096, 4096)]]
     for threads in run.thread_counts:
-        table(run, [*tasks, matmul_task(128, 128, 64) + " batch=12"], 1.15, 0.97, threads)
+        table(run, "Matmul", [*tasks, matmul_task(128, 128, 64) + " batch=12"], 1.15, 0.97, threads)
 
 
 def resnet(run):
     others = [conv(256, 28, 256, 3, more="pad=2 dilation=2"), conv(256, 28, 256, 3, more="groups=32")]
     for threads in run.thread_counts:
-        table(run, [conv(*layer) for layer in RESNET_50] + others, 1.2, 0.9, threads)
+        table(run, "Conv2d of ResNet-50", [conv(*layer) for layer in RESNET_50] + others, 1.2, 0.9, threads)
 
 
 def depthwise(run):
     layers = [conv(c, side, c, 3, stride, f"groups={c}") for c, side, stride, _ in MOBILENET]
     large = [conv(64, 1024, 64, 3, 3, f"n=16 groups=64 pad=0 dtype={dtype}") for dtype in ("f16", "bf16")]
-    table(run, layers + ([] if run.quick else large), 1.3, 1.0)
-    table(run, [f"{layer} layout=nhwc" for layer in layers], 1.3, 1.0)
+    table(run, "Depthwise conv, NCHW", layers + ([] if run.quick else large), 1.3, 1.0)
+    table(run, "Depthwise conv, NHWC", [f"{layer} layout=nhwc" for layer in layers], 1.3, 1.0)
 
 
 def conv3d(run):
     shapes = [(14, 1024, 512), (28, 512, 256), (56, 192, 128)]
     tasks = [f"conv3d ic={ic} d={s} h={s} w={s} oc={oc} kd=1 kh=1 kw=1 const=W" for s, ic, oc in shapes]
-    table(run, tasks, 1.1, 0.95)
+    table(run, "Conv3d, 1×1×1", tasks, 1.1, 0.95)
 
 
 def mttkrp(run):
     shapes = [(1024, 1024, 8, 8), (32, 32, 32, 32), (256, 256, 16, 32)]
-    table(run, ["mttkrp m={} n={} k={} l={}".format(*shape) for shape in shapes], 1.5, 1.0)
+    table(run, "MTTKRP", ["mttkrp m={} n={} k={} l={}".format(*shape) for shape in shapes], 1.5, 1.0)
 
 
 def contractions(run):
@@ -152,7 +174,7 @@ def contractions(run):
         f"--einsum {pattern} " + " ".join(f"{index}={extent}" for index in sorted(set(pattern) - set(",->")))
         for pattern, extent, _ in rows
     ]
-    table(run, tasks, 1.4, 0.9)
+    table(run, "Tensor contractions", tasks, 1.4, 0.9)
 
 
 def sparse(run):
@@ -161,7 +183,7 @@ def sparse(run):
         for block in ("16x1", "8x8", "32x32")
         for density in (0.05, 0.2)
     ]
-    table(run, tasks, 2, 1.0)
+    table(run, "Block-sparse matmul", tasks, 2, 1.0)
 
 
 def quantised(run):
@@ -169,13 +191,13 @@ def quantised(run):
     layers = [(ic, side // stride, oc) for ic, side, stride, oc in MOBILENET]
     tasks = [conv(ic, side, oc, 1, more=f"layout=nhwc {keys}") for ic, side, oc in layers]
     tasks += [f"dense m={side * side} n={oc} k={ic} const=W {keys}" for ic, side, oc in layers]
-    table(run, tasks, 1.0, 0.85)
+    table(run, "Pointwise layers in u8", tasks, 1.0, 0.85)
 
 
 def streaming(run):
     tasks = [f"outer m={side} n={side}" for side in (512, 1024, 2048)]
     tasks += [f"blur h=1024 w=1024 k={k}" for k in (3, 7)]
-    table(run, [*tasks, "map n=1048576 fn=erf"], 1.2, 0.95)
+    table(run, "Outer product, blur and erf", [*tasks, "map n=1048576 fn=erf"], 1.2, 0.95)
 
 
 def tune_in_tvm(run, name, task, time_s):
@@ -195,9 +217,6 @@ def tvm(run):
         "conv2d ic=64 h=56 w=56 oc=64 kh=3 kw=3 pad=1",
         "mttkrp m=256 n=256 k=16 l=32",
     ]
-    print(
-        "| 1 thread | Our tuning | TVM's | Our µs | TVM's | Speed-up; target 1× |\n|---|--:|--:|--:|--:|---|"
-    )
     for task in tasks[: 1 if run.quick else None]:
         name, ours = tuned(run, task, 1)
         theirs = run.saved(f"{name}.tvm", partial(tune_in_tvm, run, name, task, 10 * ours["wall_s"]))
@@ -206,7 +225,8 @@ def tvm(run):
             f"{name}.against_tvm", partial(in_turn, run, task, 1, kernels, True, script="any_in_turn.py")
         )
         ratio = speed_up(timed, "ours", "TVM")
-        cells = [f"{side['wall_s']:.0f} s, {side['trials']} trials" for side in (ours, theirs)]
-        cells += [f"{statistics.median(timed['times_s'][side]) * 1e6:,.0f}" for side in kernels]
-        print(f"| `{task}` | {' | '.join(cells)} | {ratio:.2f}×: {verdict(ratio >= 1)} |")
-    print(f"TVM {theirs['version']}")
+        row = {"Task": f"`{task}`"}
+        for tuner, side in (("Ridgeline", ours), (f"TVM {theirs['version']}", theirs)):
+            row[f"Tuning in {tuner}"] = f"{side['wall_s']:.0f} s, {side['trials']} trials"
+        run.row("tvm", row | {"Speed-up": f"{ratio:.2f}×"})
+        run.target("1×", ratio >= 1)

@@ -5,6 +5,8 @@ import shutil
 import subprocess
 from pathlib import Path
 
+from results import Results
+
 BUILD = Path(__file__).resolve().parents[2] / "build"
 BIN = BUILD / "bin"
 
@@ -18,20 +20,32 @@ def ridgeline(*words):
     return json.loads(done.stdout)
 
 
-class Run:
+class Run(Results):
     """One run of the benchmark, in build/bench or build/bench-quick."""
 
-    def __init__(self, quick, resume, network_s=None):
+    def __init__(self, quick, resume, tuning_s=None, network_s=None):
+        super().__init__()
         self.quick = quick
         self.folder = BUILD / ("bench-quick" if quick else "bench")
         if not resume:
             shutil.rmtree(self.folder, ignore_errors=True)
         self.folder.mkdir(parents=True, exist_ok=True)
-        self.tuning_s = 2 if quick else 60
+        self.tuning_s = tuning_s or (2 if quick else 60)
         self.network_s = network_s or (6 if quick else 600)
         self.timing_s = 0.6 if quick else 6
-        self.cores = ridgeline("devices", "--db", self.folder / "devices.db")[0]["cores"]
+        cpu = ridgeline("devices", "--db", self.folder / "devices.db")[0]
+        self.cores = cpu["cores"]
         self.thread_counts = sorted({1, self.cores})
+        setting = {
+            "CPU": cpu["model"],
+            "Cores": self.cores,
+            "Tuning time, for a kernel of a GFLOP or more": f"{self.tuning_s:g} s",
+            "For a smaller kernel": f"{self.tuning_s / 4:g} s",
+            "For a network": f"{self.network_s:g} s",
+        }
+        if (earlier := self.saved("setting", lambda: setting)) != setting:
+            raise SystemExit(f"The last run cannot be resumed, since it had another setting: {earlier}")
+        self.row("setting", setting)
 
     def some(self, tasks, count=1):
         """All of them, or in a quick run so many, evenly spaced."""

@@ -3,7 +3,6 @@
 import os
 from pathlib import Path
 
-from kernels import verdict
 from product import BUILD, ridgeline
 
 SPACES = Path(os.environ.get("RIDGELINE_DATA", BUILD.parent.parent / "shared" / "data")) / "spaces"
@@ -33,7 +32,13 @@ def cold_comparison(run, files):
     return compared(run, "search", files, STRATEGIES, seed_count(run), MARKS[-1])
 
 
-def print_baseline():
+def add_row(run, name, shares, choose_ms=("", "")):
+    cells = {f"{mark} trials": f"{share:.3f}" for mark, share in zip(MARKS, shares, strict=True)}
+    times = dict(zip(("ms to choose, at trial 200", "At trial 5,000"), choose_ms, strict=True))
+    run.row("search", {"Strategy": name} | cells | times)
+
+
+def add_baseline(run):
     """Kernel Tuner's best strategy at each budget, as recorded beside the spaces."""
     path = SPACES / "BASELINE.tsv"
     rows = (
@@ -43,9 +48,7 @@ def print_baseline():
     )
     if rows:
         best = (max(float(row[3 + i]) for row in rows) for i in range(len(MARKS)))
-        print(
-            "| Kernel Tuner's best, recorded | " + " | ".join(f"{share:.3f}" for share in best) + " | | | |"
-        )
+        add_row(run, "Kernel Tuner's best strategy at each budget, as recorded", best)
 
 
 def search(run):
@@ -55,9 +58,6 @@ def search(run):
     short = cold_comparison(run, files)
     largest = max(short["spaces"], key=lambda space: space["configs"])
     long = compared(run, "search_long", [largest["file"]], STRATEGIES, 1, LONG_TRIALS)
-    print(f"Mean share of the optimum over {len(files)} spaces and {short['seeds']} seeds\n")
-    print("| Strategy | 50 trials | 100 | 200 | ms to choose, at 200 | At 5,000 | Targets |")
-    print("|---|--:|--:|--:|--:|--:|---|")
     for row, late in zip(short["strategies"], long["strategies"], strict=True):
         shares = [row["share"]["mean"][mark - 1] for mark in MARKS]
         choose_ms = [1e3 * row["late_choose_s"], 1e3 * late["late_choose_s"]]
@@ -66,9 +66,9 @@ def search(run):
             all(share >= target for share, target in zip(shares, targets, strict=True))
             and max(choose_ms) <= 5
         )
-        cells = [f"{share:.3f}" for share in shares] + [f"{ms:.2f}" for ms in choose_ms]
-        print(f"| `{row['name']}` | {' | '.join(cells)} | {verdict(met)} |")
-    print_baseline()
-    print("\n| `auto` on | 50 trials | 100 | 200 |\n|---|--:|--:|--:|")
+        add_row(run, f"`{row['name']}`", shares, [f"{ms:.2f}" for ms in choose_ms])
+        run.target(f"{targets}, and 5 ms to choose", met)
+    add_baseline(run)
     for space, curve in zip(short["spaces"], short["strategies"][0]["by_space"], strict=True):
-        print(f"| {space['name']} | " + " | ".join(f"{curve['mean'][mark - 1]:.3f}" for mark in MARKS) + " |")
+        cells = {f"{mark} trials": f"{curve['mean'][mark - 1]:.3f}" for mark in MARKS}
+        run.row("spaces", {"`auto` on": space["name"]} | cells)

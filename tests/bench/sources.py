@@ -11,7 +11,6 @@ import time
 from pathlib import Path
 from unittest import mock
 
-from kernels import verdict
 from product import BIN, ridgeline
 
 EXAMPLES = Path(__file__).resolve().parents[2] / "resources/examples"
@@ -41,7 +40,7 @@ def c_kernel(run):
         return {"pace": study["ok"] / wall_s}
 
     pace = run.saved("c_kernel", measure)["pace"]
-    print(f"transpose.c: {pace:.1f} configs a second; target 10: {verdict(pace >= 10)}")
+    run.figure("Configs a second for `transpose.c`, from a cold cache", f"{pace:.0f}", "10", pace >= 10)
 
 
 def kernel_tuner(run):
@@ -75,12 +74,12 @@ def kernel_tuner(run):
     ours, theirs = (
         statistics.median(row["configs"] / row[side] for row in rows) for side in ("ours_s", "wall_s")
     )
-    ratios = [row["wall_s"] / row["ours_s"] for row in rows]
-    ratio = statistics.median(ratios)
-    print(
-        f"matmul.cl, {rows[0]['configs']} configs: {ours:.2f} a second against {theirs:.2f} of Kernel Tuner "
-        f"{rows[0]['version']}, {ratio:.2f}× ({min(ratios):.2f} to {max(ratios):.2f}); "
-        f"target 1.5×: {verdict(ratio >= 1.5)}"
+    ratio = statistics.median(row["wall_s"] / row["ours_s"] for row in rows)
+    run.figure(
+        f"Configs a second against Kernel Tuner {rows[0]['version']}, for `matmul.cl` from cold caches",
+        f"{ratio:.2f}×, which is {ours:.2f} against {theirs:.2f}",
+        "1.5×",
+        ratio >= 1.5,
     )
 
 
@@ -95,9 +94,11 @@ def bandwidth(run):
 
     row = run.saved("bandwidth", measure)
     share = statistics.median(cell / loop for cell, loop in zip(row["cell"], row["loop"], strict=True))
-    print(
-        f"Best cpu cell: {statistics.median(row['cell']):.1f} GiB/s against the read loop's "
-        f"{statistics.median(row['loop']):.1f}, {share:.0%}; target 95%: {verdict(share >= 0.95)}\n"
-        f"First cell after {row['first_s']:.2f} s; target 2: {verdict(row['first_s'] <= 2)}\n"
-        f"All {row['cells']} cells in {row['wall_s']:.1f} s; target 30: {verdict(row['wall_s'] <= 30)}"
+    measured = f"{share:.0%}, at {statistics.median(row['cell']):.1f} GiB/s"
+    run.figure("The best `cpu` cell, as a share of a plain read loop", measured, "95%", share >= 0.95)
+    run.figure(
+        f"The first cell, and all {row['cells']}",
+        f"{row['first_s']:.1f} s and {row['wall_s']:.1f} s",
+        "2 s and 30 s",
+        row["first_s"] <= 2 and row["wall_s"] <= 30,
     )

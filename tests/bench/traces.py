@@ -9,7 +9,7 @@ import tempfile
 import time
 from pathlib import Path
 
-from kernels import verdict
+from kernels import on_threads
 from product import BIN, ridgeline
 
 
@@ -55,14 +55,15 @@ def capture(run):
     for threads in (1, 2):
         row = run.saved(f"capture_t{threads}", lambda threads=threads: measure(threads))
         ours = statistics.median(row["ours"])
-        print(
-            f"{threads} thread(s): {ours:.0f} ns a pair; target 60: {verdict(ours <= 60)}\n"
-            f"  {row['lost']} lost in three runs of {total:,}\n"
-            f"  {row['bytes']:.1f} bytes an event; target 64: {verdict(row['bytes'] <= 64)}"
+        run.figure(
+            f"An NVTX push and pop, on {on_threads(threads)}",
+            f"{ours:.0f} ns and {row['bytes']:.1f} bytes; {row['lost']} lost in three runs of {total:,}",
+            "60 ns and 64 bytes",
+            ours <= 60 and row["bytes"] <= 64,
         )
         if row["nsys"]:
             ratio = statistics.median(row["nsys"]) / ours
-            print(f"  nsys takes {ratio:.1f}× as long; target 5×: {verdict(ratio >= 5)}")
+            run.figure("How much longer they take under Nsight Systems", f"{ratio:.0f}×", "5×", ratio >= 5)
         else:
             print("  nsys is not on PATH, so it was not compared")
 
@@ -125,15 +126,15 @@ def load(run):
     row = run.saved("load", measure)
     large = row["large"]
     pace, growth = large["bytes"] / large["time_s"] / 1e6, large["time_s"] / row["small"]["time_s"]
-    print(
-        f"{large['bytes'] / 1e6:.0f} MB of Chrome JSON at {pace:.0f} MB/s; "
-        f"target 200: {verdict(pace >= 200)}\n"
-        f"Peak memory {large['peak'] / 1e6:.0f} MB; "
-        f"target under the file: {verdict(large['peak'] < large['bytes'])}\n"
-        f"Ten times the events take {growth:.1f}× as long; target 12×: {verdict(growth <= 12)}"
+    run.figure(
+        f"{large['bytes'] / 1e6:,.0f} MB of Chrome JSON",
+        f"{pace:.0f} MB/s, in {large['peak'] / 1e6:.0f} MB of memory",
+        "200 MB/s, in less memory than the file",
+        pace >= 200 and large["peak"] < large["bytes"],
     )
+    run.figure("The time for ten times the events", f"{growth:.1f}×", "12×", growth <= 12)
     if "perfetto_s" in row:
         ratio = row["perfetto_s"] / large["time_s"]
-        print(f"Perfetto takes {ratio:.1f}× as long; target 3×: {verdict(ratio >= 3)}")
+        run.figure("How much longer Perfetto takes", f"{ratio:.1f}×", "3×", ratio >= 3)
     else:
         print("trace_processor_shell is not on PATH, so Perfetto was not compared")

@@ -5,7 +5,7 @@ import statistics
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 
-from kernels import in_turn, matmul_task, name_of, speed_up, verdict
+from kernels import in_turn, matmul_task, name_of, speed_up
 from product import ridgeline
 from search import cold_comparison, recorded_spaces, seed_count
 
@@ -60,18 +60,18 @@ def other_gpu(run):
                 f"taught_by_{source.name}", lambda f=lesson, seeds=seeds: list(pool.map(f, seeds))
             )
 
-    print("| Share of the optimum on | Cold, 20 trials | Taught, 20 | Cold, 50 | Taught, 200 | Cold, 200 |")
-    print("|---|--:|--:|--:|--:|--:|")
     rows = {}
     for file, space, curve in zip(files, cold["spaces"], cold["strategies"][0]["by_space"], strict=True):
         if found := [times_s[file.name] for times_s in runs if file.name in times_s]:
             early, late = (statistics.mean(space["optimum_s"] / each[i] for each in found) for i in (0, 1))
             rows[space["name"]] = curve["mean"][19], early, curve["mean"][49], late, curve["mean"][199]
     rows["Mean"] = means = [statistics.mean(column) for column in zip(*rows.values(), strict=True)]
+    columns = "Cold, 20 trials", "After another GPU, 20", "Cold, 50", "After another GPU, 200", "Cold, 200"
     for name, row in rows.items():
-        print(f"| {name} | " + " | ".join(f"{share:.3f}" for share in row) + " |")
-    print(f"The cold 50-trial result within 20 trials: {verdict(means[1] >= means[2])}")
-    print(f"No worse at 200: {verdict(means[3] >= means[4])}")
+        cells = {column: f"{share:.3f}" for column, share in zip(columns, row, strict=True)}
+        run.row("other-gpu", {"Space": name} | cells)
+    run.target("the cold 50-trial result within 20 trials", means[1] >= means[2])
+    run.target("no worse at 200", means[3] >= means[4])
 
 
 def trials_to_near_best(run, name, task, best, teacher, seed):
@@ -111,13 +111,10 @@ def other_shapes(run):
         return str(library)
 
     teacher = run.saved("teacher", teach)
-    print(
-        f"| Trials to 95% of the {run.tuning_s} s result, by seed | Cold | After five others |\n|---|--:|--:|"
-    )
     totals = {"cold": 0, "taught": 0}
     for task in run.some(NEW_TASKS):
         best = run.tune(name_of(task, 1), task, 1, run.tuning_s)["library"]
-        cells = []
+        cells = {"New task": f"`{task}`"}
         for side in totals:
             counts = []
             for seed in (2,) if run.quick else (2, 3, 4):
@@ -127,10 +124,7 @@ def other_shapes(run):
                     run.saved(name, partial(trials_to_near_best, run, name, task, best, given, seed))
                 )
             totals[side] += sum(counts)
-            cells.append(", ".join(map(str, counts)))
-        print(f"| {task} | {' | '.join(cells)} |")
-    share = totals["taught"] / totals["cold"]
-    print(
-        f"In all {totals['taught']} trials against {totals['cold']}, or {share:.2f}; "
-        f"target a third: {verdict(share <= 1 / 3)}"
-    )
+            cells["After five others" if side == "taught" else "Cold"] = ", ".join(map(str, counts))
+        run.row("other-shapes", cells)
+    run.row("other-shapes", dict(zip(cells, ("In all", *totals.values()), strict=True)))
+    run.target("a third of the cold trials", totals["taught"] <= totals["cold"] / 3)

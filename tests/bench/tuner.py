@@ -7,7 +7,7 @@ import subprocess
 import time
 from pathlib import Path
 
-from kernels import in_turn, matmul_task, speed_up, verdict
+from kernels import in_turn, matmul_task, on_threads, speed_up
 from product import BIN, ridgeline
 
 
@@ -15,7 +15,7 @@ def rate(run):
     for threads in run.thread_counts:
         study = run.tune(f"rate_t{threads}", matmul_task(256, 256, 256), threads, 3 if run.quick else 15)
         pace = study["trials"] / study["wall_s"]
-        print(f"256³, {threads} thread(s): {pace:.1f} trials a second; target 30: {verdict(pace >= 30)}")
+        run.figure(f"Trials a second at 256³, on {on_threads(threads)}", f"{pace:.0f}", "30", pace >= 30)
 
 
 def family(process_id):
@@ -59,10 +59,11 @@ def memory(run):
     sizes_mb = [size / 1e6 for size in row["sizes"]]
     early, late = early_and_late(sizes_mb)
     met = max(sizes_mb) <= 300 and late <= 1.1 * early
-    print(
-        f"All processes over {row['trials']} trials of 64³: at most {max(sizes_mb):.0f} MB; "
-        f"{early:.0f} MB in the second tenth and {late:.0f} MB in the last; "
-        f"target 300 MB and flat: {verdict(met)}"
+    run.figure(
+        f"All processes together, over {row['trials']:,} trials of 64³",
+        f"{early:.0f} MB early, {late:.0f} MB late, and {max(sizes_mb):.0f} MB at the highest",
+        "300 MB and flat",
+        met,
     )
 
 
@@ -75,23 +76,15 @@ def window_bench(*words):
 def window(run):
     row = run.saved("window", window_bench)
     startup_s = max(row["startup_s"], row["startup_100k_s"])
-    print(
-        f"Up in {row['startup_s']:.2f} s, and in {row['startup_100k_s']:.2f} s with 100,000 trials; "
-        f"target 1 s: {verdict(startup_s <= 1)}"
-    )
-    frame_ms = row["frame_p95_ms_100k"]
-    print(
-        f"With 100,000 trials a frame takes {frame_ms:.0f} ms at the 95th percentile; "
-        f"target 50 ms: {verdict(frame_ms <= 50)}"
-    )
+    measured = f"{row['startup_s']:.2f} s, or {row['startup_100k_s']:.2f} s with 100,000 trials"
+    run.figure("From launch until drawn", measured, "1 s", startup_s <= 1)
+    for what, time_ms in (
+        ("A frame with 100,000 trials", row["frame_p95_ms_100k"]),
+        ("Brushing 100,000 trials of 20 knobs", row["brush_p95_ms_100k"]),
+    ):
+        run.figure(f"{what}, 95th percentile", f"{time_ms:.0f} ms", "50 ms", time_ms <= 50)
 
-    brush_ms = row["brush_p95_ms_100k"]
-    print(
-        f"Brushing 100,000 trials of 20 knobs redraws in {brush_ms:.0f} ms at the 95th percentile; "
-        f"target 50 ms: {verdict(brush_ms <= 50)}"
-    )
-
-    task, time_s = matmul_task(512, 512, 512), 2 if run.quick else 15
+    task, time_s = matmul_task(512, 512, 512), max(2, run.tuning_s / 4)
     pairs = range(1 if run.quick else 3)
 
     def tune_in_window(name):
@@ -104,15 +97,13 @@ def window(run):
         kernels[f"terminal {i}"] = run.tune(f"terminal_{i}", task, run.cores, time_s, seed=i + 1)["library"]
     timed = run.saved("window_kernels", lambda: in_turn(run, task, run.cores, kernels, peers=False))
     share = statistics.geometric_mean(speed_up(timed, f"window {i}", f"terminal {i}") for i in pairs)
-    print(
-        f"Kernels from {len(pairs)} studies of {time_s} s in the window have {share:.1%} of the speed of "
-        f"the command line's; target 97%: {verdict(share >= 0.97)}"
-    )
+    what = "Speed of kernels tuned in the window, as a share of the command line's"
+    run.figure(what, f"{share:.0%}", "97%", share >= 0.97)
 
 
 def soak(run):
     """A study runs in the shown window, while its process and the workers are watched."""
-    time_s = 8 if run.quick else 1800
+    time_s = 8 if run.quick else 3 * run.network_s
 
     def measure():
         library = run.empty_library("soak")
@@ -131,8 +122,8 @@ def soak(run):
         return {"samples": samples, "trials": ridgeline("studies", "--db", library)[0]["trials"]}
 
     row = run.saved("soak", measure)
-    print(f"{row['trials']:,} trials in {time_s} s; the second tenth of that time, and the last:")
-    names = ("MB in the window", "MB in all processes", "open files")
+    names = ("MB in the window", "MB in all processes", "Open files")
     for name, values in zip(names, zip(*row["samples"], strict=True), strict=True):
         early, late = early_and_late(values)
-        print(f"  {early:.0f} and {late:.0f} {name}; target flat: {verdict(late <= 1.1 * early)}")
+        what = f"{name}, over {row['trials']:,} trials in {time_s:g} s"
+        run.figure(what, f"{early:.0f} early and {late:.0f} late", "flat", late <= 1.1 * early)

@@ -1,30 +1,18 @@
-"""Draws speedups.svg from the first table under "Kernels" in docs/benchmarks.md."""
+"""Draws the README's chart of speed-ups as SVG."""
 
-import re
 from html import escape
-from pathlib import Path
 
-HERE = Path(__file__).parent
 # The window's dark theme.
 PANEL, TEXT, MUTED, ACCENT, BAD = "#1c2027", "#e6e9ee", "#8d96a5", "#4cb3ff", "#f08a6c"
 WIDTH, LEFT, RIGHT, TOP, ROW = 760, 250, 80, 72, 28
-
-
-def read_means() -> list[tuple[str, float]]:
-    """Each row's title, and the speed-up in its column "Mean"."""
-    section = (HERE.parent / "benchmarks.md").read_text().split("\n## Kernels\n")[1]
-    table = next(block for block in section.split("\n\n") if block.startswith("|"))
-    header, _, *rows = ([cell.strip() for cell in line.split("|")[1:]] for line in table.splitlines())
-    return [(row[0], float(re.findall(r"[\d.]+", row[header.index("Mean")])[0])) for row in rows]
 
 
 def label(x: float, y: float, text: str, colour: str = TEXT, anchor: str = "start") -> str:
     return f'<text x="{x:.0f}" y="{y:.0f}" fill="{colour}" text-anchor="{anchor}">{escape(text)}</text>'
 
 
-def main() -> None:
-    means = read_means()
-    unit = (WIDTH - LEFT - RIGHT) / max(mean for _, mean in means)
+def speed_up_chart(means: dict[str, float]) -> str:
+    unit = (WIDTH - LEFT - RIGHT) / max(means.values())
     bottom = TOP + ROW * len(means)
     parts = [
         f'<svg xmlns="http://www.w3.org/2000/svg" width="{WIDTH}" height="{bottom + 16}" '
@@ -32,7 +20,7 @@ def main() -> None:
         f'<rect width="100%" height="100%" rx="8" fill="{PANEL}"/>',
         label(24, 32, "Speed-up over the fastest library, as the geometric mean of each group"),
     ]
-    for row, (title, mean) in enumerate(means):
+    for row, (title, mean) in enumerate(means.items()):
         y, colour = TOP + ROW * row, ACCENT if mean >= 1 else BAD
         parts += [
             label(LEFT - 12, y + 14, title, anchor="end"),
@@ -43,8 +31,4 @@ def main() -> None:
         f'<path d="M{LEFT + unit:.0f} {TOP - 6}V{bottom - 4}" stroke="{TEXT}" stroke-dasharray="3 3"/>',
         label(LEFT + unit, TOP - 12, "level", MUTED, "middle"),
     ]
-    (HERE / "speedups.svg").write_text("\n".join([*parts, "</svg>\n"]))
-
-
-if __name__ == "__main__":
-    main()
+    return "\n".join([*parts, "</svg>\n"])
