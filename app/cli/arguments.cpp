@@ -111,9 +111,7 @@ study::StudyPlan Arguments::plan() const {
           ? study::replay_plan(read_recorded_space(words.front()))
           : study::StudyPlan{.task = has("--einsum") ? parse_einsum_task(words, options.at("--einsum"))
                                                      : parse_task(words, text("--expr"))};
-  plan.device = has("--device")    ? options.at("--device")
-                : plan.task.kernel ? measure::default_device(plan.task)
-                                   : plan.device;
+  plan.device = text("--device").value_or(measure::default_device(plan.task));
   plan.threads = count("--threads", max_threads);
   if (has("--target")) {
     const std::string name = measure::architecture_name(options.at("--target"));

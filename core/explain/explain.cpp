@@ -73,9 +73,9 @@ void read_machine_code(KernelCode& code, const store::Study& study, const Kernel
 
 // Line tables change no instruction, and say where each loop is in the source.
 Task with_line_tables(Task task) {
-  SourceKernel kernel = *task.kernel;
+  SourceKernel kernel = *task.kernel();
   kernel.flags.emplace_back("-g1");
-  task.kernel = std::make_shared<const SourceKernel>(std::move(kernel));
+  task.body = std::make_shared<const SourceKernel>(std::move(kernel));
   return task;
 }
 
@@ -104,21 +104,21 @@ void read_generated(KernelCode& code, store::Library& library, const store::Stud
 void read_own(KernelCode& code, const store::Study& study, const StaticAnalysis& static_analysis,
               const Trial& trial) {
   const Task& task = static_analysis.task();
-  code.listings.push_back({"source", task.kernel->source});
+  code.listings.push_back({"source", task.kernel()->source});
   if (!static_analysis.is_current()) {
     code.gaps.emplace_back("the file has changed since this study, so its trials cannot be built again");
   } else if (trial.status == Status::build_error || trial.status == Status::build_timeout ||
-             trial.status == Status::invalid || task.kernel->copy) {
+             trial.status == Status::invalid || task.kernel()->copy) {
     return;
-  } else if (const auto flag = unsafe_flag(*task.kernel);
-             flag && task.kernel->restored && !study.origin.empty() && !study.target.gpu) {
+  } else if (const auto flag = unsafe_flag(*task.kernel());
+             flag && task.kernel()->restored && !study.origin.empty() && !study.target.gpu) {
     // Looking at someone else's study must not run their programs.
     code.gaps.push_back(
         fmt::format("its source came with a merged library and has the flag {}, so it is not built", *flag));
   } else if (!study.target.gpu) {
     read_machine_code(code, study, static_analysis.work(trial.config),
                       measure::compile_library(with_line_tables(task), study.target, trial.config), true);
-  } else if (task.kernel->language == Language::cuda) {
+  } else if (task.kernel()->language == Language::cuda) {
     const Artefact artefact = measure::build_artefact(task, study.target, trial.config);
     code.listings.push_back({"ptx", measure::ptx_of(artefact.unit.value(), study.target)});
   }
@@ -148,8 +148,9 @@ KernelCode read_kernel(store::Library& library, const store::Study& study,
                        const StaticAnalysis& static_analysis, const Trial& trial) {
   KernelCode code;
   try {
-    static_analysis.task().kernel ? read_own(code, study, static_analysis, trial)
-                                  : read_generated(code, library, study, static_analysis, trial);
+    static_analysis.task().visit(
+        [&](const tensor::Program&) { read_generated(code, library, study, static_analysis, trial); },
+        [&](const SourceKernel&) { read_own(code, study, static_analysis, trial); }, [](const Recording&) {});
   } catch (const std::runtime_error& error) {
     code.gaps.push_back(split(error.what(), '\n').front());
   }

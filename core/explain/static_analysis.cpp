@@ -97,13 +97,17 @@ StaticAnalysis::StaticAnalysis(store::Library& library, const store::Study& stud
   auto state = std::make_shared<State>(
       State{study::studied_task(library, study), study.target, study.timing.flush_cache});
   const Task& task = state->task;
-  if (task.kernel) {
-    state->space =
-        task.kernel->fingerprint == study.fingerprint ? std::optional(task.kernel->space) : std::nullopt;
-  } else if (study.generator == measure::generator_version(task, study.target)) {
-    state->space = study.target.gpu ? state->gpu.emplace(task.program, study.target).space()
-                                    : state->cpu.emplace(task.program, study.target).space();
-  }
+  task.visit(
+      [&](const tensor::Program& program) {
+        if (study.generator == measure::generator_version(task, study.target)) {
+          state->space = study.target.gpu ? state->gpu.emplace(program, study.target).space()
+                                          : state->cpu.emplace(program, study.target).space();
+        }
+      },
+      [&](const SourceKernel& kernel) {
+        state->space = kernel.fingerprint == study.fingerprint ? std::optional(kernel.space) : std::nullopt;
+      },
+      [](const Recording&) {});
   if (state->space &&
       !std::ranges::equal(state->space->knobs(), study.knobs, {}, &Knob::values, &Knob::values)) {
     state->space.reset();
@@ -122,7 +126,7 @@ bool StaticAnalysis::is_current() const {
 }
 
 std::string StaticAnalysis::nest_text(const Config& config) const {
-  return state_->cpu   ? analysis::nest_text(state_->cpu->plan(config), state_->task.program)
+  return state_->cpu   ? analysis::nest_text(state_->cpu->plan(config), state_->task.program())
          : state_->gpu ? analysis::nest_text(state_->gpu->plan(config))
                        : "";
 }
@@ -149,7 +153,7 @@ KernelWork StaticAnalysis::work(const Config& config) const {
   if (state_->cpu) {
     return work_of(state_->cpu->plan(config));
   }
-  if (const auto& kernel = state_->task.kernel) {
+  if (const auto kernel = state_->task.kernel()) {
     return own_work(*kernel,
                     is_current() && kernel->call.geometry ? kernel->call.geometry(config) : Geometry());
   }

@@ -40,7 +40,7 @@ double distance(const Task& task, const std::vector<std::string>& own,
 } // namespace
 
 std::optional<Offer> nearest_config(store::Library& library, const study::StudyPlan& plan) {
-  if (plan.recording) {
+  if (plan.task.recording()) {
     return std::nullopt;
   }
   const measure::DeviceInfo device = study::device_of(plan);

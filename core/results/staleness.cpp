@@ -60,7 +60,7 @@ std::string Staleness::cause(const store::Study& study) {
   if (!task) {
     return "its kernel's file is gone or cannot be read";
   }
-  if (task->kernel && task->kernel->fingerprint != study.fingerprint) {
+  if (task->fingerprint() != study.fingerprint) {
     return "its kernel has been changed";
   }
   const Target kind{.gpu = study.generator.starts_with("gpu-") ? std::optional(Gpu()) : std::nullopt};

@@ -6,6 +6,8 @@
 #include "core/task/operators/einsum.h"
 #include "core/task/sweep/sweep.h"
 #include "core/task/user_kernel/kernel_file.h"
+#include "core/space/trial/recording.h"
+#include "core/task/user_kernel/kernel.h"
 
 #include <fmt/core.h>
 
@@ -89,7 +91,7 @@ void expand_operator(Task& task) {
     }
   }
   try {
-    task.program = tensor::parse_program(expansion.source);
+    task.body = tensor::parse_program(expansion.source);
   } catch (const InputError& error) {
     throw InputError(task.text + ": " + without_place(error));
   }
@@ -128,7 +130,7 @@ void expand_expression(Task& task, const std::string& expression) {
       source.extents[name] = read_size(task.keys, name);
     }
   }
-  task.program = tensor::parse_program(source);
+  task.body = tensor::parse_program(source);
   task.expression = task.title = tensor::tidy(expression);
   task.text = "--expr " + shell_quote(task.expression);
   for (const auto& [name, value] : task.keys) {
@@ -162,6 +164,18 @@ std::string mark_constants(tensor::Program& program, const std::string& names) {
 
 } // namespace
 
+double Task::flops() const {
+  return visit([](const tensor::Program& generated) { return generated.flops(); },
+               [](const SourceKernel& source) { return source.flops.value_or(0); },
+               [](const Recording&) { return 0.0; });
+}
+
+std::string Task::fingerprint() const {
+  return visit([](const tensor::Program&) { return std::string(); },
+               [](const SourceKernel& source) { return source.fingerprint; },
+               [](const Recording& recorded) { return recorded.fingerprint; });
+}
+
 Task parse_task(const std::vector<std::string>& words, const std::optional<std::string>& expression) {
   if (!expression && !words.empty() && words.front() == sweep_name) {
     return sweep_task(parse_sweep(read_words(std::span(words).subspan(1))));
@@ -188,7 +202,7 @@ Task parse_task(const std::vector<std::string>& words, const std::optional<std::
     expand_operator(task);
   }
   task.keys["dtype"] = type;
-  task.keys["const"] = mark_constants(task.program, constants);
+  task.keys["const"] = mark_constants(std::get<tensor::Program>(task.body), constants);
   task.text += " dtype=" + type + (constants.empty() ? "" : " const=" + task.keys["const"]);
   task.title += " " + type;
   return task;

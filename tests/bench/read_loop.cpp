@@ -44,7 +44,7 @@ void compare(const char* path, store::StudyId id, double time_s) {
   const store::Study study = library.study(id);
   const Task task = parse_task_text(study.task);
   cpu::Arguments arguments;
-  for (const Buffer& buffer : task.kernel->test_data.buffers) {
+  for (const Buffer& buffer : task.kernel()->test_data.buffers) {
     measure::fill_buffer(buffer, 1, arguments.add(buffer.name, buffer.bytes()));
   }
   const std::int64_t read_bytes = std::ssize(arguments.data(0));

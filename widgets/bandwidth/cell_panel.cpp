@@ -56,7 +56,7 @@ void CellPanel::show_cell(const Sheet& sheet, const Trial* trial) {
   if (task_.text != sheet.study.task) {
     task_ = sweep_task(sweep);
   }
-  const SourceKernel& kernel = *task_.kernel;
+  const SourceKernel& kernel = *task_.kernel();
   std::string source;
   for (const auto& [name, value] : macros_of(kernel, trial->config)) {
     source += "#define " + name + " " + value + "\n";

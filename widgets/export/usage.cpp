@@ -36,7 +36,7 @@ std::string describe_usage(const exporting::Order& order, const store::Study& st
   if (study.is_network()) {
     return network_usage(order);
   }
-  const tensor::Program program = parse_task_text(study.task).program;
+  const tensor::Program program = parse_task_text(study.task).program();
   std::vector<std::string> constants;
   std::vector<std::string> inputs;
   std::vector<std::string> outputs;

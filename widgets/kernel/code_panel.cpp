@@ -109,9 +109,9 @@ std::vector<std::string> CodePanel::kinds() const {
     }
     if (!explanation->trial.log.empty()) {
       // A user's source has the log's messages at their lines, so it still comes first.
-      found.insert(state_.static_analysis()->task().kernel ? found.end() : found.begin(), "log");
+      found.insert(state_.static_analysis()->task().kernel() ? found.end() : found.begin(), "log");
     }
-  } else if (state_.static_analysis() != nullptr && state_.static_analysis()->task().kernel) {
+  } else if (state_.static_analysis() != nullptr && state_.static_analysis()->task().kernel()) {
     found.emplace_back("source");
   }
   return found;
@@ -138,7 +138,7 @@ std::string CodePanel::choose_kind() {
 
 void CodePanel::refresh() {
   const std::string kind = choose_kind();
-  const bool is_own = kind == "source" && state_.static_analysis()->task().kernel;
+  const bool is_own = kind == "source" && state_.static_analysis()->task().kernel();
   const bool can_diff = !kind.empty() && kind != "log" && !is_own;
   const bool diffs = can_diff && !against_->text().trimmed().isEmpty();
   if (!diffs) {
@@ -160,7 +160,7 @@ void CodePanel::refresh() {
 
 CodePanel::Remark CodePanel::show_own_source() {
   const store::Study& study = selection_.study();
-  const SourceKernel& kernel = *state_.static_analysis()->task().kernel;
+  const SourceKernel& kernel = *state_.static_analysis()->task().kernel();
   const Trial* trial = selection_.picked();
   const std::string log = (trial != nullptr ? trial->log + "\n" : "") +
                           (study.state == store::State::failed ? study.message : "");

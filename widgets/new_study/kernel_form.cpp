@@ -71,7 +71,7 @@ void KernelForm::read() {
        constants = constants_->text().toStdString()]() -> Reading {
         try {
           const Task task = parse_task_text(shell_quote(file) + " " + constants);
-          return {task, "", task.kernel->path, task.kernel->source};
+          return {task, "", task.kernel()->path, task.kernel()->source};
         } catch (const InputError& error) {
           std::error_code ignored;
           return {std::nullopt, error.what(), std::filesystem::canonical(file, ignored).string(),
@@ -92,7 +92,7 @@ void KernelForm::take(const Reading& reading) {
   source_->show_source(reading.text, notes_in(reading.error, reading.path));
   if (task_) {
     QStringList constants;
-    for (const auto& [constant, datum] : task_->kernel->constants) {
+    for (const auto& [constant, datum] : task_->kernel()->constants) {
       const auto* whole = std::get_if<std::int64_t>(&datum.held);
       constants << qs(constant + "=" + (whole != nullptr ? std::to_string(*whole) : "…"));
     }

@@ -69,7 +69,7 @@ std::vector<std::string> objectives_for(const Task& task, const DeviceList& devi
   if (std::ranges::any_of(devices.survey().devices, &measure::DeviceInfo::has_energy)) {
     names.emplace_back("energy");
   }
-  for (const Metric& metric : task.kernel ? task.kernel->metrics : std::vector<Metric>()) {
+  for (const Metric& metric : task.kernel() ? task.kernel()->metrics : std::vector<Metric>()) {
     names.insert(names.end(), {metric.name, "max:" + metric.name});
   }
   return names;
@@ -82,6 +82,12 @@ std::string describe_recording(const Recording& recording) {
                                   : "Every config failed"};
   std::erase(lines, "");
   return join(lines, "\n");
+}
+
+std::string describe(const Task& task) {
+  return task.visit([](const tensor::Program& program) { return describe_tensors(program); },
+                    [](const SourceKernel& kernel) { return describe_arguments(kernel); },
+                    [](const Recording& recording) { return describe_recording(recording); });
 }
 
 } // namespace
@@ -192,12 +198,12 @@ void NewStudyView::refresh() {
   std::optional<study::StudyPlan> subject;
   if (const std::optional<Task> task = task_->read()) {
     subject = {.task = *task};
-    tensors_->setText(qs(task->kernel ? describe_arguments(*task->kernel) : describe_tensors(task->program)));
+    tensors_->setText(qs(describe(*task)));
     search_->set_cpus(workspace_.devices().cpus());
     search_->offer(workspace_.devices().fit_for(*task), objectives_for(*task, workspace_.devices()));
   } else if (recorded != nullptr && recorded->recording()) {
     subject = study::replay_plan(recorded->recording());
-    tensors_->setText(qs(describe_recording(*subject->recording)));
+    tensors_->setText(qs(describe(subject->task)));
   } else if (whole != nullptr && whole->reading()) {
     subject = {.task = {.title = whole->reading()->model.path.stem().string()}};
     tensors_->setText(qs(whole->reading()->summary));
@@ -220,8 +226,7 @@ void NewStudyView::refresh() {
   network_.reset();
   if (subject && plan_) {
     plan_->task = subject->task;
-    plan_->recording = subject->recording;
-    plan_->device = subject->recording ? subject->device : plan_->device;
+    plan_->device = subject->task.recording() ? subject->device : plan_->device;
     const std::filesystem::path& library = workspace_.library_path();
     const std::string db =
         library == store::default_library_path() ? "" : " --db " + shell_quote(library.string());

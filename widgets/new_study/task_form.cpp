@@ -267,7 +267,7 @@ std::optional<Task> TaskForm::read() {
 
 void TaskForm::offer_constants(const Task& task) {
   std::vector<QCheckBox*> old = std::exchange(constants_, {});
-  for (const tensor::Tensor& input : task.program.tensors) {
+  for (const tensor::Tensor& input : task.program().tensors) {
     if (input.role != tensor::Role::input) {
       continue;
     }
@@ -332,7 +332,7 @@ void TaskForm::fill(const Task& task) {
   offer_constants(task);
   for (QCheckBox* box : constants_) {
     box->setChecked(
-        std::ranges::find(task.program.tensors, box->text().toStdString(), &tensor::Tensor::name)->constant);
+        std::ranges::find(task.program().tensors, box->text().toStdString(), &tensor::Tensor::name)->constant);
   }
   changed_();
 }

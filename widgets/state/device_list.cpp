@@ -78,7 +78,7 @@ std::vector<std::string> DeviceList::fit_for(const Task& task) const {
   std::vector<std::string> names;
   for (const measure::DeviceInfo& device : survey_.devices) {
     const std::optional<Gpu>& gpu = device.target.gpu;
-    if (!task.kernel || (gpu ? generated_language(gpu->api) == task.kernel->language : usual == "cpu")) {
+    if (!task.kernel() || (gpu ? generated_language(gpu->api) == task.kernel()->language : usual == "cpu")) {
       names.insert(&device == &preferred() ? names.begin() : names.end(), device.name);
     }
   }

@@ -156,7 +156,7 @@ int best_of_task(const Arguments& arguments, store::Library& library, const stud
   std::erase_if(studies, [](const store::Study& study) { return !study.best; });
   const bool has_changed = !arguments.has("--remeasure") && !arguments.has("--history") &&
                            std::erase_if(studies, [&](const store::Study& study) {
-                             return plan.task.kernel && study.fingerprint != plan.task.kernel->fingerprint;
+                             return plan.task.kernel() && study.fingerprint != plan.task.kernel()->fingerprint;
                            }) > 0;
   if (arguments.has("--history")) {
     std::ranges::stable_sort(studies, {}, &store::Study::created_unix_s);

@@ -59,12 +59,12 @@ int run_space(const Arguments& arguments) {
     return exit_done;
   }
   const study::StudyPlan plan = arguments.plan();
-  if (plan.task.kernel) {
-    print_space(arguments, plan.task.kernel->space, plan.task.title, "valid");
+  if (plan.task.kernel()) {
+    print_space(arguments, plan.task.kernel()->space, plan.task.title, "valid");
     return exit_done;
   }
   print_space(arguments, study::problem_of(plan).space, plan.task.title + " on " + plan.device,
-              plan.recording ? "recorded" : "valid");
+              plan.task.recording() ? "recorded" : "valid");
   return exit_done;
 }
 

@@ -40,7 +40,7 @@ study::StudyPlan with_search(const Arguments& arguments, study::StudyPlan plan) 
   plan.transfer = !arguments.has("--no-transfer");
   plan.model = arguments.text("--model");
   plan.objective = arguments.text("--objective").value_or(plan.objective);
-  if (plan.recording && arguments.has("--accuracy")) {
+  if (plan.task.recording() && arguments.has("--accuracy")) {
     throw InputError("--accuracy is not for a recorded space, whose times are fixed");
   }
   plan.accuracy = arguments.accuracy().value_or(plan.accuracy);
@@ -108,7 +108,7 @@ int follow(const Arguments& arguments, store::Library& library,
 // Whether to read them: a device that has none is tuned all the same.
 bool check_counters(const study::StudyPlan& plan) {
   const auto why =
-      plan.counters && !plan.recording ? measure::why_no_counters(study::device_of(plan)) : std::nullopt;
+      plan.counters && !plan.task.recording() ? measure::why_no_counters(study::device_of(plan)) : std::nullopt;
   if (why) {
     complain("--counters: " + *why + ". Tuning goes on without them");
   }

@@ -11,7 +11,7 @@ namespace ridgeline::measure {
 namespace {
 
 void check_language(const Task& task, const DeviceInfo& device) {
-  const Language language = task.kernel->language;
+  const Language language = task.kernel()->language;
   const std::optional<Gpu>& gpu = device.target.gpu;
   if (api_of(language) != (gpu ? std::optional(gpu->api) : std::nullopt)) {
     throw InputError(fmt::format("{} is written in {}, which {} does not run; try --device {}{}", task.title,
@@ -23,19 +23,23 @@ void check_language(const Task& task, const DeviceInfo& device) {
 } // namespace
 
 void check_fits(const Task& task, const DeviceInfo& device) {
-  if (task.kernel) {
-    check_language(task, device);
-  }
   // Each buffer with its name, and what the check of the answers holds on the host besides.
   std::vector<std::pair<std::string, double>> buffers;
   double reference = 0;
-  for (const tensor::Tensor& tensor : task.program.tensors) {
-    buffers.emplace_back(tensor.name, tensor.bytes());
-  }
-  for (const Buffer& buffer : task.kernel ? task.kernel->test_data.buffers : std::vector<Buffer>()) {
-    buffers.emplace_back(buffer.name, buffer.bytes());
-    reference += buffer.role == Buffer::Role::output ? 2 * buffers.back().second : 0;
-  }
+  task.visit(
+      [&](const tensor::Program& program) {
+        for (const tensor::Tensor& tensor : program.tensors) {
+          buffers.emplace_back(tensor.name, tensor.bytes());
+        }
+      },
+      [&](const SourceKernel& kernel) {
+        check_language(task, device);
+        for (const Buffer& buffer : kernel.test_data.buffers) {
+          buffers.emplace_back(buffer.name, buffer.bytes());
+          reference += buffer.role == Buffer::Role::output ? 2 * buffers.back().second : 0;
+        }
+      },
+      [](const Recording&) {});
   const std::optional<Gpu>& gpu = device.target.gpu;
   double own = 0;
   for (const auto& [name, bytes] : buffers) {

@@ -46,8 +46,12 @@ DeviceInfo cpu_architecture(const std::string& name, int threads) {
 } // namespace
 
 std::string default_device(const Task& task) {
-  const std::optional<GpuApi> api = task.kernel ? api_of(task.kernel->language) : std::nullopt;
-  return api ? to_string(*api) + std::string(":0") : "cpu";
+  return task.visit([](const tensor::Program&) { return std::string("cpu"); },
+                    [](const SourceKernel& kernel) {
+                      const std::optional<GpuApi> api = api_of(kernel.language);
+                      return api ? to_string(*api) + std::string(":0") : "cpu";
+                    },
+                    [](const Recording&) { return std::string(replay_name); });
 }
 
 DeviceInfo find_device(const std::string& name, int threads) {

@@ -3,6 +3,7 @@
 #include "core/compiler/codegen/c/generator.h"
 #include "core/compiler/schedule/cpu/scheduler.h"
 #include "core/task/user_kernel/kernel.h"
+#include "core/device/measure/replay.h"
 
 #include <fmt/core.h>
 
@@ -32,27 +33,35 @@ Problem remembered(const Task& task, const Target& target, const std::function<P
   return problem;
 }
 
-} // namespace
-
-std::string generator_version(const Task& task, const Target& target) {
-  return task.kernel  ? "source"
-         : target.gpu ? fmt::format("gpu-{}", codegen::gpu_generator_version)
-                      : fmt::format("cpu-{}", schedule::generator_version);
-}
-
-Problem make_problem(const Task& task, const Target& target) {
-  if (task.kernel) {
-    return {task.kernel->space, {.seed_configs = {task.kernel->usual}}};
-  }
+Problem generated_problem(const Task& task, const Target& target) {
   if (target.gpu) {
-    const codegen::GpuGenerator generator(task.program, target);
+    const codegen::GpuGenerator generator(task.program(), target);
     return {generator.space(), generator.prior()};
   }
   const auto make = [&]() -> Problem {
-    const schedule::Scheduler scheduler(task.program, target);
+    const schedule::Scheduler scheduler(task.program(), target);
     return {scheduler.space(), scheduler.prior()};
   };
   return task.text.empty() ? make() : remembered(task, target, make);
+}
+
+} // namespace
+
+std::string generator_version(const Task& task, const Target& target) {
+  return task.visit(
+      [&](const tensor::Program&) {
+        return target.gpu ? fmt::format("gpu-{}", codegen::gpu_generator_version)
+                          : fmt::format("cpu-{}", schedule::generator_version);
+      },
+      [](const SourceKernel&) { return std::string("source"); }, [](const Recording&) { return std::string(); });
+}
+
+Problem make_problem(const Task& task, const Target& target) {
+  return task.visit([&](const tensor::Program&) { return generated_problem(task, target); },
+                    [](const SourceKernel& kernel) {
+                      return Problem{kernel.space, {.seed_configs = {kernel.usual}}};
+                    },
+                    [](const Recording& recording) { return replay_problem(recording); });
 }
 
 } // namespace ridgeline::measure

@@ -28,21 +28,24 @@ Recipe kernel_recipe(const std::shared_ptr<const SourceKernel>& kernel) {
   return recipe;
 }
 
-} // namespace
-
-std::optional<Recipe> recipe_of(const Task& task, const Target& target) {
-  if (task.kernel) {
-    return kernel_recipe(task.kernel);
-  }
-  if (!target.gpu) {
-    return std::nullopt;
-  }
-  const codegen::GpuGenerator generator(task.program, target);
+Recipe gpu_recipe(const tensor::Program& program, const Target& target) {
+  const codegen::GpuGenerator generator(program, target);
   Recipe recipe{.unit = [generator](const Config& config) { return generator.unit(config); }};
-  for (const tensor::Tensor& tensor : task.program.tensors) {
+  for (const tensor::Tensor& tensor : program.tensors) {
     recipe.largest_buffer_bytes = std::max(recipe.largest_buffer_bytes, tensor.bytes());
   }
   return recipe;
+}
+
+} // namespace
+
+std::optional<Recipe> recipe_of(const Task& task, const Target& target) {
+  return task.visit(
+      [&](const tensor::Program& program) {
+        return target.gpu ? std::optional(gpu_recipe(program, target)) : std::nullopt;
+      },
+      [&](const SourceKernel&) { return std::optional(kernel_recipe(task.kernel())); },
+      [](const Recording&) { return std::optional<Recipe>(); });
 }
 
 } // namespace ridgeline::measure

@@ -20,7 +20,8 @@ constexpr int first_right_gpu_generator = 3;
 constexpr double budget_s = 10;
 
 bool is_sparse(const Task& task) {
-  return std::ranges::any_of(task.program.tensors,
+  const auto* program = std::get_if<tensor::Program>(&task.body);
+  return program != nullptr && std::ranges::any_of(program->tensors,
                              [](const tensor::Tensor& tensor) { return tensor.pattern != nullptr; });
 }
 
@@ -61,12 +62,12 @@ bool may_have_guard(const Task& task, const Target& target, const std::string& c
 bool breaks_accuracy_rule(const Task& task, const Target& target, const std::string& generator,
                           const std::string& config) {
   const bool is_gpu = target.gpu.has_value();
-  if (task.kernel || parse_integer(split(generator, '-').back()).value_or(0) >=
+  if (task.kernel() || parse_integer(split(generator, '-').back()).value_or(0) >=
                          (is_gpu ? first_right_gpu_generator : first_right_cpu_generator)) {
     return false;
   }
   return may_have_guard(task, target, config) || (is_gpu && is_sparse(task)) ||
-         std::ranges::any_of(task.program.stages, [&](const tensor::Stage& stage) {
+         std::ranges::any_of(task.program().stages, [&](const tensor::Stage& stage) {
            return (stage.reduction == tensor::Reduction::max && is_real(stage.value.type)) ||
                   had_special_values_wrong(stage.value, is_gpu);
          });

@@ -54,7 +54,7 @@ Macros description_macros(store::Library& library, const store::Study& study) {
     return {};
   }
   try {
-    const auto kernel = study::studied_task(library, study).kernel;
+    const auto kernel = study::studied_task(library, study).kernel();
     return kernel && kernel->fingerprint == study.fingerprint ? kernel->macros
                                                               : macros_in_best(library, study);
   } catch (const InputError&) {

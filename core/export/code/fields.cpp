@@ -129,7 +129,7 @@ std::string fill(std::string_view pattern, const Fields& fields) {
 }
 
 std::vector<Tensor> argument_tensors(const store::Study& study) {
-  const tensor::Program program = parse_task_text(study.task).program;
+  const tensor::Program program = parse_task_text(study.task).program();
   std::vector<Tensor> tensors;
   for (const int position : program.arguments()) {
     tensors.push_back(program.tensors[position]);

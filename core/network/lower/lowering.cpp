@@ -67,9 +67,9 @@ Option make_task(const graph::Graph& graph, const std::optional<std::string>& ex
     words.push_back("const=" + join(constants, ","));
   }
   const Task task = parse_task(words, expression);
-  Option option{.task = task.text, .title = task.title, .flops = task.program.flops(), .output = output};
-  for (const int position : task.program.arguments()) {
-    const tensor::Tensor& tensor = task.program.tensors[position];
+  Option option{.task = task.text, .title = task.title, .flops = task.program().flops(), .output = output};
+  for (const int position : task.program().arguments()) {
+    const tensor::Tensor& tensor = task.program().tensors[position];
     const Use use = tensor.role == tensor::Role::input ? tensors.at(tensor.name) : output;
     if (tensor.type != graph.values[use.value].type) {
       throw InputError(fmt::format("with '{}' in {}, where {} is called for", graph.values[use.value].name,

@@ -15,7 +15,7 @@ std::string gathers_of(const ExecutionPlan& plan) {
   std::set<std::string> names;
   for (const ExecutionPlan::Step& step : plan.sequences.front().steps) {
     if (step.kernel >= 0 && !plan.kernels[step.kernel].task.empty() &&
-        !parse_task_text(plan.kernels[step.kernel].task).program.stages.front().lookups().empty()) {
+        !parse_task_text(plan.kernels[step.kernel].task).program().stages.front().lookups().empty()) {
       names.insert("'" + step.name + "'");
     }
   }

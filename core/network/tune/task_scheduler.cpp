@@ -285,7 +285,7 @@ private:
 
   // In a network that overflows the cache, a layer that is mostly weights finds none of them there.
   [[nodiscard]] bool runs_cold(const Option& option) const {
-    const tensor::Program program = parse_task_text(option.task).program;
+    const tensor::Program program = parse_task_text(option.task).program();
     std::int64_t balance = 0;
     for (const int position : program.arguments()) {
       balance += program.tensors[position].bytes() * (program.tensors[position].constant ? 1 : -1);

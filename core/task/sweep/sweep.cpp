@@ -265,7 +265,7 @@ Task sweep_task(const Sweep& sweep) {
   if (sweep.is_grid()) {
     task.title += fmt::format(" {} {}×{}×{}", to_string(sweep.type), sweep.xo, sweep.k, sweep.xi);
   }
-  task.kernel = std::make_shared<const SourceKernel>(sweep_kernel(sweep));
+  task.body = std::make_shared<const SourceKernel>(sweep_kernel(sweep));
   return task;
 }
 

@@ -64,7 +64,7 @@ Task read_kernel_task(const std::filesystem::path& path, const std::map<std::str
     task.text += " " + shell_quote(name + "=" + value);
     task.title += fmt::format(" {}={}", name, value);
   }
-  task.kernel = std::make_shared<const SourceKernel>(std::move(kernel));
+  task.body = std::make_shared<const SourceKernel>(std::move(kernel));
   return task;
 }
 

@@ -75,7 +75,7 @@ Task restore_kernel_task(const std::string& text, const std::string& fingerprint
       original != files.end()) {
     kernel.restored_source = std::exchange(kernel.source, original->content);
   }
-  task.kernel = std::make_shared<const SourceKernel>(std::move(kernel));
+  task.body = std::make_shared<const SourceKernel>(std::move(kernel));
   return task;
 }
 

@@ -44,12 +44,11 @@ void sort_by_age(std::vector<std::size_t>& set, const std::vector<store::Study>&
 std::vector<store::Study> searches_for(store::Library& library, const StudyPlan& plan) {
   const measure::DeviceInfo device = device_of(plan);
   const std::string generator = measure::generator_version(plan.task, device.target);
-  const std::string toolchain = plan.recording ? "" : measure::toolchain_of(plan.task, device);
+  const std::string toolchain = measure::toolchain_of(plan.task, device);
   std::vector<store::Study> studies = library.studies_of(plan.task.text);
   std::erase_if(studies, [&](const store::Study& study) {
     return study.strategy == single_config || study.strategy == whole_import ||
-           (plan.recording && study.fingerprint != plan.recording->fingerprint) ||
-           (plan.task.kernel && study.fingerprint != plan.task.kernel->fingerprint) ||
+           study.fingerprint != plan.task.fingerprint() ||
            study.objective != plan.objective || study.device != device.name ||
            study.device_model != device.model || study.target.threads != device.target.threads ||
            study.target.isa != device.target.isa || !changed_tool(study, generator, toolchain).empty();

@@ -12,7 +12,7 @@
 namespace ridgeline::study {
 
 Builds build_only(const StudyPlan& plan, const std::stop_token& stop) {
-  if (plan.recording) {
+  if (plan.task.recording()) {
     throw InputError("a recorded space has no kernel to compile");
   }
   const double start_s = now_s();

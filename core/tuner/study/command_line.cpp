@@ -22,12 +22,11 @@ std::string command_line(const StudyPlan& plan) {
     }
   };
   const StudyPlan usual;
-  add_changed("--device", plan.device,
-              plan.recording ? measure::replay_name : measure::default_device(plan.task));
+  add_changed("--device", plan.device, measure::default_device(plan.task));
   add_changed("--threads", plan.threads, usual.threads);
   add_changed("--jobs", plan.jobs, usual.jobs);
   add_changed("--objective", plan.objective, usual.objective);
-  add_changed("--accuracy", plan.accuracy, plan.recording ? plan.accuracy : usual.accuracy);
+  add_changed("--accuracy", plan.accuracy, plan.task.recording() ? plan.accuracy : usual.accuracy);
   add_changed("--strategy", plan.strategy, usual.strategy);
   for (const auto& [name, value] : plan.options) {
     add("--option", name + "=" + value);

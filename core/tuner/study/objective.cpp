@@ -37,8 +37,8 @@ std::vector<std::string> figures_on(const measure::DeviceInfo& device) {
 
 Objective::Objective(const std::string& text, const Task& task, std::vector<Knob> knobs,
                      const measure::DeviceInfo& device)
-    : maximises_(text.starts_with(maximum)), knobs_(std::move(knobs)), kernel_(task.kernel) {
-  const double flops = kernel_ ? kernel_->flops.value_or(0) : task.program.flops();
+    : maximises_(text.starts_with(maximum)), knobs_(std::move(knobs)), kernel_(task.kernel()) {
+  const double flops = task.flops();
   flops_ = flops > 0 ? std::optional(flops) : std::nullopt;
   const std::vector<std::string> plain = figures_on(device);
   std::vector<std::string> all = plain;

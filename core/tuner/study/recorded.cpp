@@ -16,7 +16,7 @@ StudyPlan replay_plan(std::shared_ptr<const Recording> recording) {
   plan.task.title = recording->title;
   plan.accuracy = recording->accuracy;
   plan.device = measure::replay_name;
-  plan.recording = std::move(recording);
+  plan.task.body = std::move(recording);
   return plan;
 }
 

@@ -25,7 +25,7 @@ measure::DeviceInfo known_device(const store::Study& study, const Task& task, co
     refuse(study, done,
            fmt::format("it was made by code generator {}, and this is {}", study.generator, generator));
   }
-  if (task.kernel && task.kernel->fingerprint != study.fingerprint) {
+  if (task.fingerprint() != study.fingerprint) {
     refuse(study, done, "its kernel has been changed since");
   }
   return same_device(study, done);

@@ -90,10 +90,10 @@ Narrowing checked_narrowing(const Space& space, const std::vector<std::string>& 
 std::unique_ptr<measure::Device> open_device(const store::Study& study, const StudyPlan& plan,
                                              const measure::DeviceInfo& info, const Objective& objective,
                                              const Hooks& hooks) {
-  if (plan.recording) {
+  if (plan.task.recording()) {
     return study.device == measure::replay_name
-               ? measure::open_replay(plan.recording)
-               : measure::remote()->open_replay(study.device, plan.recording);
+               ? measure::open_replay(plan.task.recording())
+               : measure::remote()->open_replay(study.device, plan.task.recording());
   }
   const measure::DeviceOptions options{.timing = study.timing,
                                        .jobs = study.jobs,
@@ -102,10 +102,6 @@ std::unique_ptr<measure::Device> open_device(const store::Study& study, const St
                                        .reads_counters = plan.counters};
   return hooks.open_device ? hooks.open_device(plan.task, info, options)
                            : measure::open_device(plan.task, info, options);
-}
-
-measure::Problem problem_on(const StudyPlan& plan, const Target& target) {
-  return plan.recording ? measure::replay_problem(*plan.recording) : measure::make_problem(plan.task, target);
 }
 
 // Only the task, or the recording.
@@ -179,28 +175,38 @@ store::Study measured_study(const StudyPlan& plan, const measure::DeviceInfo& in
   study.task = plan.task.text;
   study.title = plan.task.title;
   study.accuracy = plan.accuracy;
-  if (const double flops = plan.task.program.flops(); flops > 0) {
-    study.flops = flops;
-  }
-  // With more work than this for each byte, memory is no limit worth showing.
-  constexpr double max_flops_per_byte = 8;
-  if (const double bytes = plan.task.program.min_bytes();
-      study.flops.value_or(0) < max_flops_per_byte * bytes) {
-    study.bytes = bytes;
-  }
   study.device_model = info.model;
   study.target = info.target;
   study.generator = measure::generator_version(plan.task, info.target);
   study.toolchain = measure::toolchain_of(plan.task, info);
-  if (const auto& kernel = plan.task.kernel) {
-    study.flops = kernel->flops;
-    study.bytes = fixed_bytes(*kernel);
-    study.fingerprint = kernel->fingerprint;
-    study.kernel = kernel->call.name;
-  }
+  study.fingerprint = plan.task.fingerprint();
   study.knobs = space.knobs();
   study.space_size = space.size();
   return study;
+}
+
+store::Study new_study(const StudyPlan& plan, const measure::DeviceInfo& info, const Space& space) {
+  return plan.task.visit(
+      [&](const tensor::Program& program) {
+        // With more work than this for each byte, memory is no limit worth showing.
+        constexpr double max_flops_per_byte = 8;
+        store::Study study = measured_study(plan, info, space);
+        if (program.flops() > 0) {
+          study.flops = program.flops();
+        }
+        if (program.flops() < max_flops_per_byte * program.min_bytes()) {
+          study.bytes = program.min_bytes();
+        }
+        return study;
+      },
+      [&](const SourceKernel& kernel) {
+        store::Study study = measured_study(plan, info, space);
+        study.flops = kernel.flops;
+        study.bytes = fixed_bytes(kernel);
+        study.kernel = kernel.call.name;
+        return study;
+      },
+      [](const Recording& recording) { return recorded_study(recording); });
 }
 
 // Adds to the task's own prior what else the study may know before its first trial.
@@ -222,12 +228,12 @@ void check_budget(const store::Budget& budget) {
 }
 
 measure::DeviceInfo device_of(const StudyPlan& plan) {
-  if (!plan.recording) {
+  if (!plan.task.recording()) {
     measure::DeviceInfo info = measure::find_device(plan.device, plan.threads);
     info.target.accuracy = accuracy_named(plan.accuracy);
     return info;
   }
-  measure::DeviceInfo info = measure::replay_info(*plan.recording);
+  measure::DeviceInfo info = measure::replay_info(*plan.task.recording());
   info.name = plan.device;
   if (plan.device != measure::replay_name && !info.is_remote()) {
     throw InputError(fmt::format("a recorded space runs on the device replay, not on '{}'", plan.device));
@@ -238,11 +244,11 @@ measure::DeviceInfo device_of(const StudyPlan& plan) {
 measure::Problem problem_of(const StudyPlan& plan) {
   const measure::DeviceInfo info = device_of(plan);
   measure::check_fits(plan.task, info);
-  return problem_on(plan, info.target);
+  return measure::make_problem(plan.task, info.target);
 }
 
 measure::Problem problem_of(const store::Study& study) {
-  measure::Problem problem = problem_on(plan_of(study), study.target);
+  measure::Problem problem = measure::make_problem(plan_of(study).task, study.target);
   check_knobs(study, problem);
   return problem;
 }
@@ -287,13 +293,12 @@ store::Study tune(store::Library& library, const StudyPlan& plan, const Hooks& h
   const measure::DeviceInfo info = device_of(plan);
   const measure::Problem problem = problem_of(plan);
   const std::optional<Config> only = single(problem, plan.config);
-  require(!plan.recording || plan.objective == "time",
+  require(!plan.task.recording() || plan.objective == "time",
           "a recorded space has only times, so it takes no --objective");
-  require(!plan.recording || !plan.counters, "a recorded space has only times, so it takes no --counters");
+  require(!plan.task.recording() || !plan.counters, "a recorded space has only times, so it takes no --counters");
   const Objective objective(plan.objective, plan.task, problem.space.knobs(), info);
 
-  store::Study study =
-      plan.recording ? recorded_study(*plan.recording) : measured_study(plan, info, problem.space);
+  store::Study study = new_study(plan, info, problem.space);
   study.device = info.name;
   study.strategy = only ? single_config : plan.entrants.empty() ? entry.name : remeasuring;
   study.options = only ? search::OptionValues() : plan.options;
@@ -321,7 +326,7 @@ store::Study tune(store::Library& library, const StudyPlan& plan, const Hooks& h
 
   Proposer proposer(informed(library, study, problem), study);
   const auto device = open_device(study, plan, info, objective, hooks);
-  study.id = library.create(study, plan.task.kernel ? plan.task.kernel->sources : std::vector<SourceFile>());
+  study.id = library.create(study, plan.task.kernel() ? plan.task.kernel()->sources : std::vector<SourceFile>());
   for (const Config& config : entrants) {
     library.enqueue(study.id, config);
   }

@@ -29,7 +29,6 @@ struct StudyPlan {
   std::optional<std::string> model;           // The path of a saved cost model to start from.
   std::vector<std::string> only;              // A narrowing, as parse_narrowing takes it.
   std::string objective = "time";             // "time", "energy", a metric or a formula; "max:" may lead.
-  std::shared_ptr<const Recording> recording; // Set by replay_plan.
   bool counters = false;                      // Read them in each trial; see measure::why_no_counters.
   std::vector<std::string> entrants;          // Measure only these configs, which differ, and race them.
   std::vector<std::string> first_configs;     // Measure these before any that the strategy proposes.

@@ -27,7 +27,7 @@ StudyPlan sweep_plan(const measure::DeviceInfo& device, const std::map<std::stri
                  .timing = {.repeat = sweep.is_grid() ? grid_samples : curve_samples, .timeout_s = timeout_s},
                  .transfer = false,
                  .objective = sweep.is_grid() ? "time" : "max:gib_s"};
-  plan.budget.trials = static_cast<std::int64_t>(plan.task.kernel->space.size().count);
+  plan.budget.trials = static_cast<std::int64_t>(plan.task.kernel()->space.size().count);
   return plan;
 }
 

@@ -16,15 +16,15 @@ constexpr double max_noted_share = 0.95;
 
 schedule::Algorithm algorithm_of(const store::Study& study, const Config& config, const Task& task) {
   if (study.target.gpu) {
-    return schedule::gpu_algorithm(task.program);
+    return schedule::gpu_algorithm(task.program());
   }
-  const std::vector<schedule::Algorithm> algorithms = schedule::cpu_algorithms(task.program, Accuracy::fast);
+  const std::vector<schedule::Algorithm> algorithms = schedule::cpu_algorithms(task.program(), Accuracy::fast);
   const bool has_knob = !study.knobs.empty() && study.knobs.front().name == schedule::algorithm_knob;
   const auto found = std::ranges::find(algorithms,
                                        has_knob ? to_string(study.knobs.front().values.at(config.front()))
                                                 : algorithms.front().name,
                                        &schedule::Algorithm::name);
-  return found != algorithms.end() ? *found : schedule::direct_algorithm(task.program);
+  return found != algorithms.end() ? *found : schedule::direct_algorithm(task.program());
 }
 
 // Of the points of a read's axes, those at which this index is inside its dimension.

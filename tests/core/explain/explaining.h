@@ -18,11 +18,11 @@ protected:
   void start(const std::string& text) {
     const Task task = parse_task_text(text);
     study = {.task = task.text,
-             .flops = task.kernel ? task.kernel->flops : task.program.flops(),
+             .flops = task.kernel() ? task.kernel()->flops : task.program().flops(),
              .device = "cpu",
              .device_model = "some other machine",
              .target = target,
-             .fingerprint = task.kernel ? task.kernel->fingerprint : "",
+             .fingerprint = task.kernel() ? task.kernel()->fingerprint : "",
              .baseline = {.peak_gflops = 96}};
     problem = measure::make_problem(task, study.target);
     study.generator = measure::generator_version(task, study.target);

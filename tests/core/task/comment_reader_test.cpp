@@ -59,7 +59,7 @@ TEST_F(CommentReaderTest, NoLineOfTheDescriptionIsPassedOver) {
         "// Ridgeline require VEC == 2", "/* ridgeline require VEC == 2 */",
         "//! ridgeline\uff1arequire VEC == 2", "int unused; // ridgeline: require VEC == 2"}) {
     body = line + ("\n" + code);
-    EXPECT_EQ(read(usual).kernel->space.size().count, 3) << line;
+    EXPECT_EQ(read(usual).kernel()->space.size().count, 3) << line;
   }
   body = "// ridgeline knbo UNROLL = 1, 2\n" + code;
   EXPECT_THAT(testing::input_error([&] { return read(usual); }),
@@ -71,11 +71,11 @@ TEST_F(CommentReaderTest, CommentsAboutRidgelineAreNoPartOfTheDescription) {
          "VEC = 4\n"
          "// ridgeline::tune is not called\nconst char* text = \"// ridgeline: require VEC == 2\";\n" +
          body;
-  EXPECT_EQ(read(usual).kernel->space.size().count, 8);
+  EXPECT_EQ(read(usual).kernel()->space.size().count, 8);
 }
 
 TEST_F(CommentReaderTest, GivesTheSpaceTheArgumentsAndTheLaunch) {
-  const auto kernel = read(usual + "define HALF = n / 2\nshared VEC * 64\nflops n\nbytes 8 * n\n").kernel;
+  const auto kernel = read(usual + "define HALF = n / 2\nshared VEC * 64\nflops n\nbytes 8 * n\n").kernel();
   EXPECT_EQ(kernel->language, Language::cuda);
   EXPECT_EQ(kernel->space.size().count, 8); // Only 4 × 96 is too many.
   EXPECT_EQ(to_string(kernel->space.knobs(), kernel->usual), "VEC=2,THREADS=32");
@@ -95,16 +95,16 @@ TEST_F(CommentReaderTest, GivesTheSpaceTheArgumentsAndTheLaunch) {
 TEST_F(CommentReaderTest, AnOverrideIsPartOfTheTasksText) {
   const Task task = read(usual, {"n=2**12"});
   EXPECT_EQ(task.title, "my kernel.cu n=2**12");
-  EXPECT_EQ(parse_task_text(task.text).kernel->test_data.buffers.at(0).count, 4096);
+  EXPECT_EQ(parse_task_text(task.text).kernel()->test_data.buffers.at(0).count, 4096);
   EXPECT_THAT(testing::input_error([&] { return read(usual, {"m=4"}); }), HasSubstr("unknown constant 'm'"));
   EXPECT_THAT(testing::input_error([&] { return read(usual, {"VEC=4"}); }), HasSubstr("--only VEC=4"));
 }
 
 TEST_F(CommentReaderTest, LineCommentsWithWindowsEndingsReadTheSame) {
-  const auto plain = read(usual).kernel;
+  const auto plain = read(usual).kernel();
   write_file(path,
              "\xEF\xBB\xBF// ridgeline: " + join(split(usual, '\n'), "\r\n//ridgeline:\t") + "\r\n" + body);
-  const auto kernel = parse_task({path.string()}).kernel;
+  const auto kernel = parse_task({path.string()}).kernel();
   EXPECT_EQ(kernel->space.knobs(), plain->space.knobs());
   EXPECT_EQ(kernel->call.name, "scale<VEC>");
   EXPECT_EQ(kernel->call.geometry(kernel->usual).grid[0], 16);
@@ -116,7 +116,7 @@ TEST_F(CommentReaderTest, DataComesFromFilesListsAndFormulasOfTheIndex) {
   const auto kernel = read(changed(changed(usual, "x[n] = random(0, 2)", "x = \"x.npy\""), "y[n]",
                                    "y[6] = 1.5 expect 'x.npy'") +
                            "constant u8 w[3] = [7, 8, 9]\nconstant u8 v[40000] = i % 251\n")
-                          .kernel;
+                          .kernel();
   const std::vector<Buffer>& buffers = kernel->test_data.buffers;
   EXPECT_EQ(buffers.at(0).count, 6);
   EXPECT_EQ(buffers.at(0).file.offset, 70);
@@ -181,7 +181,7 @@ TEST(Examples, EachIsDescribedInFull) {
     if (entry.is_directory()) {
       continue;
     }
-    const auto kernel = parse_task({entry.path().string()}).kernel;
+    const auto kernel = parse_task({entry.path().string()}).kernel();
     EXPECT_GT(kernel->space.size().count, 50) << entry.path();
     found.push_back(entry.path().stem().string() + " " + to_string(kernel->language));
   }

@@ -53,10 +53,10 @@ TEST(CudaText, TheSumAndTheTriadCoverRowsThatNoSizeDivides) {
       fourfold.push_back(4 * a[i]);
     }
     std::vector<float> b(sums.size(), -1);
-    run(*parse_task_text("bandwidth pattern=sum" + keys).kernel, "vec=4", {a.data(), b.data()});
+    run(*parse_task_text("bandwidth pattern=sum" + keys).kernel(), "vec=4", {a.data(), b.data()});
     EXPECT_EQ(b, sums);
     b.assign(a.size(), -1);
-    run(*parse_task_text("bandwidth pattern=triad" + keys).kernel, "vec=4", {a.data(), a.data(), b.data()});
+    run(*parse_task_text("bandwidth pattern=triad" + keys).kernel(), "vec=4", {a.data(), a.data(), b.data()});
     EXPECT_EQ(b, fourfold);
   }
 }
@@ -74,7 +74,7 @@ TEST(CudaText, TheStencilExampleWeighsEachPixelsNeighbours) {
           row >= 0 && row < n && column >= 0 && column < n ? weights[i] * image[row * n + column] : 0;
     }
   }
-  const auto kernel = parse_task({EXAMPLES "/stencil.cu", "n=70"}).kernel;
+  const auto kernel = parse_task({EXAMPLES "/stencil.cu", "n=70"}).kernel();
   for (const char* config : {"BX=32,BY=2,ROWS=4,PAD=1", "BX=64,BY=16,ROWS=16,PAD=0"}) {
     std::vector<float> result(image.size(), -1);
     run(*kernel, config, {image.data(), result.data()}, [&](testing::HostModule& module) {

@@ -18,7 +18,7 @@ protected:
     write_file(path, content);
     return parse_task_text("bsr_dense m=2 'matrix=" + path.string() + "' " + keys);
   }
-  static const tensor::Pattern& pattern_of(const Task& task) { return *task.program.tensors.at(1).pattern; }
+  static const tensor::Pattern& pattern_of(const Task& task) { return *task.program().tensors.at(1).pattern; }
 
   TemporaryFolder folder;
   std::filesystem::path path = folder.path() / "my matrix";
@@ -29,7 +29,7 @@ TEST_F(Sparse, ARandomPatternHasItsDensityAndCountsOnlyThatWork) {
   const std::string text = "bsr_dense m=3 n=64 k=40 block=16x2 density=0.25";
   const Task task = parse_task_text(text);
   EXPECT_EQ(pattern_of(task).places.size(), 20U);
-  EXPECT_DOUBLE_EQ(task.program.flops(), 2 * 3 * 20 * 32);
+  EXPECT_DOUBLE_EQ(task.program().flops(), 2 * 3 * 20 * 32);
   EXPECT_EQ(pattern_of(parse_task_text(task.text)).places, pattern_of(task).places);
   EXPECT_NE(pattern_of(parse_task_text(text + " seed=1")).places, pattern_of(task).places);
 }

@@ -37,8 +37,8 @@ TEST(Sweep, ItsTextAloneGivesTheSameKernelForEveryPattern) {
       const Task task = sweep_task(make_sweep({{"pattern", pattern.name}}, target, 1 << 30));
       const Task again = parse_task_text(task.text);
       EXPECT_EQ(again.text, task.text);
-      EXPECT_EQ(again.kernel->source, task.kernel->source) << task.text;
-      EXPECT_EQ(again.kernel->space.knobs(), task.kernel->space.knobs()) << task.text;
+      EXPECT_EQ(again.kernel()->source, task.kernel()->source) << task.text;
+      EXPECT_EQ(again.kernel()->space.knobs(), task.kernel()->space.knobs()) << task.text;
     }
   }
 }

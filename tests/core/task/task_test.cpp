@@ -73,7 +73,7 @@ TEST(Task, ErrorsNameTheKey) {
 
 // Holds a task's arguments, for a plain loop to fill in the output.
 struct Arrays {
-  explicit Arrays(const std::string& text) : program(parse_task_text(text).program) {
+  explicit Arrays(const std::string& text) : program(parse_task_text(text).program()) {
     for (const int argument : program.arguments()) {
       pointers.push_back(data.emplace_back(program.tensors[argument].elements()).data());
     }

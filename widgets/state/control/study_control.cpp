@@ -49,11 +49,11 @@ store::StudyId StudyControl::start(const study::StudyPlan& plan) {
   return list_queued(queue_->add(workspace_.library_path(), plan),
                      {.task = plan.task.text,
                       .title = plan.task.title,
-                      .flops = plan.recording ? 0 : plan.task.program.flops(),
+                      .flops = plan.task.flops(),
                       .device = plan.device,
                       .strategy = plan.strategy,
                       .objective = plan.objective,
-                      .recorded = plan.recording != nullptr,
+                      .recorded = plan.task.recording() != nullptr,
                       .budget = plan.budget});
 }
 

@@ -38,8 +38,9 @@ private:
 };
 
 bool is_bare_product(const Task& task) {
-  return task.program.stages.size() == 1 && (task.op == "matmul" || task.op == "dense" ||
-                                             (task.op == "conv2d" && task.keys.at("x_layout") == "layout"));
+  return (task.op == "matmul" || task.op == "dense" ||
+          (task.op == "conv2d" && task.keys.at("x_layout") == "layout")) &&
+         task.program().stages.size() == 1;
 }
 
 } // namespace

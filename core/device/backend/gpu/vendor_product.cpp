@@ -10,7 +10,7 @@ namespace {
 void describe_convolution(Task& task, rl_product& product) {
   Keys& keys = task.keys;
   const std::string layout = keys.at("layout");
-  const std::vector<std::int64_t>& output = task.program.tensors[task.program.arguments().back()].shape;
+  const std::vector<std::int64_t>& output = task.program().tensors[task.program().arguments().back()].shape;
   product.is_convolution = 1;
   product.channels_last = layout == "nhwc";
   product.block = output.size() == 5 ? output.back() : 1;
@@ -34,7 +34,7 @@ rl_product product_of(Task task) {
   rl_product product{.batch = task.op == "matmul" ? read_size(task.keys, "batch") : 1,
                      .block = 1,
                      .w_transposed = task.op == "dense",
-                     .w_constant = task.program.tensors[task.program.arguments()[1]].constant,
+                     .w_constant = task.program().tensors[task.program().arguments()[1]].constant,
                      .has_bias = task.keys.at("bias") == "1",
                      .has_residual = task.keys.at("residual") == "1",
                      .activation = std::ranges::find(activations, task.keys.at("act")) - activations.begin()};

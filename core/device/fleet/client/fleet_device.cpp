@@ -22,7 +22,7 @@ constexpr double race_patience_s = 20;
 
 // A header that a macro names cannot be sent, so such a kernel is built here.
 bool can_be_sent(const Task& task) {
-  return !task.kernel || included_headers(task.kernel->source, task.kernel->flags).is_complete;
+  return !task.kernel() || included_headers(task.kernel()->source, task.kernel()->flags).is_complete;
 }
 
 Needs needs_of(const Pool& pool, const Target& target, bool is_source) {
@@ -35,16 +35,16 @@ Needs needs_of(const Pool& pool, const Target& target, bool is_source) {
 // Those of this machine that a worker must have.
 std::vector<std::filesystem::path> files_of(const Task& task, bool with_headers) {
   std::vector<std::filesystem::path> paths;
-  if (!task.kernel) {
+  if (!task.kernel()) {
     const auto matrix = task.keys.find("matrix");
     return matrix != task.keys.end() && matrix->second.starts_with('/')
                ? std::vector<std::filesystem::path>{matrix->second}
                : paths;
   }
   if (with_headers) {
-    paths = included_headers(task.kernel->source, task.kernel->flags).paths;
+    paths = included_headers(task.kernel()->source, task.kernel()->flags).paths;
   }
-  for (const Buffer& buffer : task.kernel->test_data.buffers) {
+  for (const Buffer& buffer : task.kernel()->test_data.buffers) {
     paths.insert(paths.end(), {buffer.file.path, buffer.expected.path});
   }
   std::erase(paths, "");

@@ -37,11 +37,11 @@ RunnerSetup runner_setup(const Task& task, const DeviceInfo& device, const Devic
                     .device = device.name,
                     .measures_energy = options.measures_energy,
                     .reads_counters = options.reads_counters,
-                    .flops = task.kernel ? task.kernel->flops.value_or(0) : task.program.flops()};
-  if (task.kernel) {
-    setup.test_data = task.kernel->test_data;
+                    .flops = task.flops()};
+  if (task.kernel()) {
+    setup.test_data = task.kernel()->test_data;
     setup.reference_name = recipe->reference_name;
-    setup.peak_type = peak_type(*task.kernel);
+    setup.peak_type = peak_type(*task.kernel());
   }
   return setup;
 }

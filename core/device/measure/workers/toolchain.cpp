@@ -23,6 +23,14 @@ std::string version_text(Language language, const Isa* isa) {
   }
 }
 
+std::string compiler_version(Language language) {
+  try {
+    return split(version_text(language, nullptr), '\n').front();
+  } catch (const WorkError&) {
+    return ""; // A build reports it.
+  }
+}
+
 } // namespace
 
 std::vector<std::string> host_compiler(Language language, const Isa* isa) {
@@ -42,17 +50,13 @@ std::string toolchain_of(const Task& task, const DeviceInfo& device) {
   if (device.target.gpu) {
     return device.driver;
   }
-  if (!task.kernel) {
-    return std::string_view(LLVM_VERSION).empty() ? "" : "LLVM " LLVM_VERSION;
-  }
-  if (device.is_remote()) {
-    return ""; // Each worker may have its own compiler.
-  }
-  try {
-    return split(version_text(task.kernel->language, nullptr), '\n').front();
-  } catch (const WorkError&) {
-    return ""; // A build reports it.
-  }
+  return task.visit(
+      [](const tensor::Program&) {
+        return std::string(std::string_view(LLVM_VERSION).empty() ? "" : "LLVM " LLVM_VERSION);
+      },
+      // Each of a fleet's workers may have its own compiler.
+      [&](const SourceKernel& kernel) { return device.is_remote() ? "" : compiler_version(kernel.language); },
+      [](const Recording&) { return std::string(); });
 }
 
 } // namespace ridgeline::measure

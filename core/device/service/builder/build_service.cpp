@@ -23,7 +23,7 @@ public:
     const double start_s = now_s();
     const Timeout timeout(request.timeout_s);
     if (!scheduler_ || request.task != task_ || request.target != target_) {
-      scheduler_.emplace(parse_task_text(request.task).program, request.target);
+      scheduler_.emplace(parse_task_text(request.task).program(), request.target);
       task_ = request.task;
       target_ = request.target;
     }

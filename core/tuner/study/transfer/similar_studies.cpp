@@ -37,8 +37,8 @@ std::optional<double> recorded_distance(const store::Study& study, const store::
 // Each doubling of an extent counts 1.
 double task_distance(const Task& task, const Task& other) {
   double distance = (task.op == other.op ? 0 : 12) + (task.type == other.type ? 0 : 4);
-  const std::vector<tensor::Axis>& others = other.program.stages.front().axes;
-  for (const tensor::Axis& axis : task.program.stages.front().axes) {
+  const std::vector<tensor::Axis>& others = other.program().stages.front().axes;
+  for (const tensor::Axis& axis : task.program().stages.front().axes) {
     const auto match = std::ranges::find(others, axis.name, &tensor::Axis::name);
     distance +=
         match == others.end()

@@ -26,7 +26,7 @@ std::vector<T> mapped(const std::string& formula, const char* type, const std::s
   cpu::Arguments arguments;
   std::memcpy(arguments.add("X", bytes).data(), inputs.data(), bytes);
   const char* output = arguments.add("Y", bytes).data();
-  const schedule::Scheduler scheduler(task.program, {.isa = isa});
+  const schedule::Scheduler scheduler(task.program(), {.isa = isa});
   const cpu::Pool pool = cpu::make_pool(1);
   cpu::LoadedKernel(codegen::build(scheduler.plan(scheduler.prior().seed_configs.at(0))).image, *pool,
                     arguments, 1 << 30)

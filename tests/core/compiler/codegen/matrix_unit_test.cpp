@@ -21,10 +21,10 @@ using ::testing::HasSubstr;
 std::string expect_right_on_matrix_unit(const std::string& text, const std::string& isa, Random& random) {
   const Task task = parse_task_text(text);
   const Target target{.isa = isa, .threads = 2};
-  cpu::Arguments arguments(task.program, random(), size_of(task.type));
-  const tensor::Checker checker(task.program, arguments.all(), 1, std::nullopt);
+  cpu::Arguments arguments(task.program(), random(), size_of(task.type));
+  const tensor::Checker checker(task.program(), arguments.all(), 1, std::nullopt);
   const cpu::Pool pool = cpu::make_pool(target.threads);
-  const schedule::Scheduler scheduler(task.program, target);
+  const schedule::Scheduler scheduler(task.program(), target);
   const int lanes = target.vector_bytes() / 4;
   // Two squares down, two across and three across.
   const std::array<std::pair<int, int>, 3> tiles{{{lanes + 1, 1}, {lanes / 2, 2}, {lanes / 2, 3}}};
@@ -42,7 +42,7 @@ std::string expect_right_on_matrix_unit(const std::string& text, const std::stri
     ++used;
     SCOPED_TRACE(text + " " + isa + " " + to_string(space.knobs(), config));
     cpu::LoadedKernel kernel(artefact.image, *pool, arguments, std::int64_t{1} << 32);
-    poison_outputs(task.program, arguments.all());
+    poison_outputs(task.program(), arguments.all());
     kernel.run();
     EXPECT_EQ(checker.check(arguments.all()).fault.value_or(""), "");
     EXPECT_EQ(arguments.take_overrun().value_or(""), "");
@@ -81,7 +81,7 @@ TEST(MatrixUnit, GivesTheReferencesAnswers) {
 }
 
 TEST(MatrixUnit, IsUsedByAFirstTrialAndOnlyWhereItIsOffered) {
-  const schedule::Scheduler scheduler(parse_task_text("dense m=256 n=256 k=256 dtype=bf16 const=W").program,
+  const schedule::Scheduler scheduler(parse_task_text("dense m=256 n=256 k=256 dtype=bf16 const=W").program(),
                                       {.isa = "avx512"});
   int used = 0;
   for (const Config& start : scheduler.prior().seed_configs) {

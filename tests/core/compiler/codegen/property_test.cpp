@@ -31,11 +31,11 @@ void expect_right_answers(const std::string& text, Random& random, const std::st
                       .l3_bytes = 1}; // So that any output may be streamed.
   // Ending at the guard page catches a read of even one element too many; aligned buffers reach the streaming
   // stores.
-  cpu::Arguments arguments(task.program, random(), random() % 4 == 0 ? 64 : size_of(task.type));
+  cpu::Arguments arguments(task.program(), random(), random() % 4 == 0 ? 64 : size_of(task.type));
 
   const cpu::Pool pool = cpu::make_pool(target.threads);
   const schedule::Scheduler scheduler(
-      schedule::cpu_algorithms(task.program, Accuracy::standard, min_strassen_side), target);
+      schedule::cpu_algorithms(task.program(), Accuracy::standard, min_strassen_side), target);
   const Space space = algorithm.empty() ? scheduler.space()
                                         : scheduler.space().narrowed(parse_narrowing(
                                               scheduler.space().knobs(), {"algorithm=" + algorithm}));
@@ -58,7 +58,7 @@ void expect_right_answers(const std::string& text, Random& random, const std::st
     std::fflush(stdout);
     cpu::LoadedKernel kernel(codegen::build(scheduler.plan(config), extensions).image, *pool, arguments,
                              std::int64_t{1} << 32);
-    ASSERT_EQ(testing::fault_on_any_inputs(task.program, arguments, random(),
+    ASSERT_EQ(testing::fault_on_any_inputs(task.program(), arguments, random(),
                                            [&] {
                                              kernel.reload_constants();
                                              kernel.run();
@@ -170,7 +170,7 @@ TEST(Kernels, UseADotProductInstructionOnlyWhereItIsOffered) {
         std::tuple("i8", "avx2", "avx2_vnni", "vpdpbusd"),
         std::tuple("bf16", "avx512", "avx512_bf16", "vdpbf16ps")}) {
     const schedule::Scheduler scheduler(
-        parse_task_text(std::string("matmul m=64 n=64 k=64 dtype=") + type).program, {.isa = isa});
+        parse_task_text(std::string("matmul m=64 n=64 k=64 dtype=") + type).program(), {.isa = isa});
     const schedule::CpuPlan plan = scheduler.plan(scheduler.space().parse("algorithm=dots", {}));
     const Artefact with = codegen::build(plan, {"avx2_vnni", "avx512_vnni", "avx512_bf16"});
     EXPECT_EQ(with.isa, extension);
@@ -186,7 +186,7 @@ TEST(Kernels, CompileForEveryInstructionSetOnAnyMachine) {
   for (const auto& [isa, instruction] :
        {std::pair("avx512", "vfmadd[0-9]+ps.zmm"), std::pair("avx2", "vfmadd[0-9]+ps.ymm"),
         std::pair("sse2", "mulps.xmm")}) {
-    const schedule::Scheduler scheduler(task.program, {.isa = isa});
+    const schedule::Scheduler scheduler(task.program(), {.isa = isa});
     const std::string text =
         codegen::assemble(codegen::build(scheduler.plan(scheduler.prior().seed_configs.at(0))).source);
     EXPECT_THAT(text, ::testing::ContainsRegex(instruction));

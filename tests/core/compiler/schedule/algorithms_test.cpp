@@ -9,7 +9,7 @@ namespace {
 
 std::map<std::string, double> flops_of(const char* text) {
   std::map<std::string, double> flops;
-  for (const Algorithm& algorithm : cpu_algorithms(parse_task_text(text).program, Accuracy::standard)) {
+  for (const Algorithm& algorithm : cpu_algorithms(parse_task_text(text).program(), Accuracy::standard)) {
     flops[algorithm.name] = flops_in_a_call(algorithm.program);
   }
   return flops;

@@ -10,7 +10,7 @@ namespace ridgeline::schedule {
 namespace {
 
 Graph graph_of(const char* text) {
-  return make_graph(direct_algorithm(parse_task_text(text).program), {.isa = "avx2"});
+  return make_graph(direct_algorithm(parse_task_text(text).program()), {.isa = "avx2"});
 }
 
 TEST(Graph, FusesBiasAndActivationIntoTheProduct) {
@@ -34,7 +34,7 @@ TEST(Graph, SeesAPointwiseConvolutionAsAMatmul) {
 
 TEST(Scheduler, StartsAreValidAndFillTheRegistersWithoutSpilling) {
   for (const auto& [isa, registers] : {std::pair("avx512", 32), std::pair("avx2", 16)}) {
-    const Scheduler scheduler(parse_task_text("matmul m=600 n=700 k=800").program,
+    const Scheduler scheduler(parse_task_text("matmul m=600 n=700 k=800").program(),
                               {.isa = isa, .threads = 6});
     const Prior prior = scheduler.prior();
     for (const Config& start : prior.seed_configs) {
@@ -49,7 +49,7 @@ TEST(Scheduler, StartsAreValidAndFillTheRegistersWithoutSpilling) {
 
 TEST(Scheduler, EveryTaskIsDescribedByTheSameFiniteColumns) {
   const auto prior_of = [](const char* text) {
-    return Scheduler(parse_task_text(text).program, {.isa = "avx2", .threads = 2}).prior();
+    return Scheduler(parse_task_text(text).program(), {.isa = "avx2", .threads = 2}).prior();
   };
   const Prior matmul = prior_of("matmul m=64 n=64 k=64");
   for (const char* text : {"matmul m=1 n=1 k=1", "conv2d ic=3 h=9 w=9 oc=5 kh=3 kw=3 pad=1",
@@ -66,7 +66,7 @@ TEST(Scheduler, EveryTaskIsDescribedByTheSameFiniteColumns) {
 }
 
 TEST(Scheduler, DistinctConfigsAreDistinctTilings) {
-  const Scheduler scheduler(parse_task_text("matmul m=37 n=100 k=90 const=B").program,
+  const Scheduler scheduler(parse_task_text("matmul m=37 n=100 k=90 const=B").program(),
                             {.isa = "avx512", .threads = 2});
   const Space space = scheduler.space();
   Random random(1);
@@ -107,14 +107,14 @@ TEST(Scheduler, DistinctConfigsAreDistinctTilings) {
 TEST(Scheduler, AConstantStageIsNotComputedInEachCall) {
   const Task task = parse_task_text(
       "--expr 'T[i,j] += A[i,k] * B[k,j]; D[i,l] += T[i,j] * C[j,l]' i=8 j=8 k=8 l=8 const=A,B");
-  const Scheduler scheduler(task.program, {.isa = "avx2"});
+  const Scheduler scheduler(task.program(), {.isa = "avx2"});
   EXPECT_EQ(scheduler.plan(scheduler.prior().seed_configs.at(0)).steps.size(), 1U);
 }
 
 TEST(Scheduler, EachHeavyStageHasKnobsOfItsOwn) {
   const Task task =
       parse_task_text("--expr 'T[i,j] += A[i,k] * B[k,j]; D[i,l] += T[i,j] * C[j,l]' i=64 j=64 k=128 l=64");
-  const Space space = Scheduler(task.program, {.isa = "avx2"}).space();
+  const Space space = Scheduler(task.program(), {.isa = "avx2"}).space();
   for (const char* name : {"mr", "D.mr"}) {
     EXPECT_THAT(space.knobs(), ::testing::Contains(::testing::Field(&Knob::name, name)));
   }

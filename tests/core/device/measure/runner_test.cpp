@@ -38,7 +38,7 @@ protected:
 
   // Of a new best: two on ordinary inputs, and one on each set of hard ones.
   static std::size_t checking_calls() {
-    return 2 + tensor::hard_inputs(parse_task_text(task).program).size();
+    return 2 + tensor::hard_inputs(parse_task_text(task).program()).size();
   }
 
   // How often a kernel is called in one trial, and its samples.

@@ -23,7 +23,7 @@ protected:
   // A study whose best is this config.
   store::StudyId add_study(const std::string& text, const Target& target, const std::string& words) {
     const Task task = parse_task_text(text);
-    const codegen::GpuGenerator generator(task.program, target);
+    const codegen::GpuGenerator generator(task.program(), target);
     const Config config = generator.space().parse(words, generator.prior().seed_configs.at(0));
     store::Study study{.task = task.text,
                        .device = target.gpu->api == GpuApi::cuda ? "cuda:0" : "opencl:0",
@@ -112,7 +112,7 @@ TEST_F(GpuExport, CudaLauncherGivesTheRightAnswerOnTheHost) {
   const auto run_device =
       reinterpret_cast<int (*)(void*, void*, void*, void*, void*)>(module.symbol("net_run_device"));
 
-  const tensor::Program program = parse_task_text(text).program;
+  const tensor::Program program = parse_task_text(text).program();
   const cpu::Arguments arguments(program, 1);
   const std::span<void* const> all = arguments.all();
   const tensor::Checker checker(program, all, 1, std::nullopt);

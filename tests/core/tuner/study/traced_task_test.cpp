@@ -62,7 +62,7 @@ TEST(TracedTask, AKernelsOutlineIsADescriptionOnceItsRemarksAreTakenUp) {
   }
   const TemporaryFolder folder;
   write_file(folder.path() / "scale.cu", text + "__global__ void scale(const float*, float*, int) {}\n");
-  EXPECT_EQ(parse_task({(folder.path() / "scale.cu").string()}).kernel->call.name, "scale");
+  EXPECT_EQ(parse_task({(folder.path() / "scale.cu").string()}).kernel()->call.name, "scale");
   EXPECT_THAT(traced_launch("../a */b", detail)->kernel, testing::MatchesRegex("[A-Za-z_]+"));
 }
 

@@ -24,7 +24,7 @@ constexpr double max_hard_s = 0.03;
 class ProgramWorkload final : public Workload {
 public:
   ProgramWorkload(const RunnerSetup& setup, const Task& task)
-      : program_(task.program), seed_(setup.seed), budget_s_(setup.budget_s), arguments_(program_, seed_),
+      : program_(task.program()), seed_(setup.seed), budget_s_(setup.budget_s), arguments_(program_, seed_),
         hard_(tensor::hard_inputs(program_)) {
     for (const int position : program_.arguments()) {
       const tensor::Tensor& tensor = program_.tensors[position];

@@ -21,11 +21,11 @@ using ::testing::Not;
 Case random_tensor_core_case(const Target& target, Random& random) {
   while (true) {
     const Task task = parse_task_text(random_operator(random));
-    const codegen::GpuGenerator generator(task.program, target);
+    const codegen::GpuGenerator generator(task.program(), target);
     const Space space = generator.space();
     if (const auto method =
             space.knobs().empty() ? std::nullopt : find_value(space.knobs()[0], "tensor_cores");
-        method && task.program.flops() < 1e7) {
+        method && task.program().flops() < 1e7) {
       Config config = random_config(generator, random);
       config[0] = *method;
       return make_case(task, target, to_string(space.knobs(), space.repair(config).value()));

@@ -34,7 +34,7 @@ TEST(GpuSpace, KeepsToASmallDevicesLimits) {
   std::int64_t max_bytes = 0;
   for (const char* text : {"matmul m=500 n=512 k=300", "dense m=64 n=64 k=4096 dtype=f64",
                            "--expr 'Y[i] += X[i,j]' i=99 j=9999"}) {
-    const GpuGenerator generator(parse_task_text(text).program, target);
+    const GpuGenerator generator(parse_task_text(text).program(), target);
     for (int i = 0; i < 40; ++i) {
       const Unit unit = generator.unit(random_config(generator, random));
       EXPECT_EQ(gpu::limit_fault(unit, *target.gpu), std::nullopt);
@@ -50,7 +50,7 @@ TEST(GpuPrior, HasValidDistinctStartsAndFiniteNumbersForEveryTask) {
   for (int i = 0; i < 60; ++i) {
     const Task task = random_gpu_task(random);
     SCOPED_TRACE(task.text);
-    const GpuGenerator generator(task.program, i % 3 == 0 ? cuda::target_of(80) : opencl_target(i % 3 == 1));
+    const GpuGenerator generator(task.program(), i % 3 == 0 ? cuda::target_of(80) : opencl_target(i % 3 == 1));
     const Prior prior = generator.prior();
     const Space space = generator.space();
     EXPECT_EQ(std::set(prior.seed_configs.begin(), prior.seed_configs.end()).size(),
@@ -69,7 +69,7 @@ TEST(GpuPrior, HasValidDistinctStartsAndFiniteNumbersForEveryTask) {
 
 TEST(GpuSpace, OffersTensorCoresOnlyWhereTheyExist) {
   const auto offers = [](const std::string& task, const Target& target) {
-    const Space space = GpuGenerator(parse_task_text(task).program, target).space();
+    const Space space = GpuGenerator(parse_task_text(task).program(), target).space();
     return find_value(space.knobs().at(0), "tensor_cores").has_value();
   };
   const std::string conv = "conv2d ic=64 h=14 w=14 oc=64 kh=3 kw=3 pad=1 dtype=";
@@ -85,7 +85,7 @@ TEST(GpuGenerator, RefusesWhatADeviceCannotDo) {
   target.gpu->has_f64 = false;
   target.gpu->max_buffer_bytes = 1000;
   const auto refusal = [&](const char* text) {
-    return input_error([&] { return GpuGenerator(parse_task_text(text).program, target); });
+    return input_error([&] { return GpuGenerator(parse_task_text(text).program(), target); });
   };
   EXPECT_THAT(refusal("matmul m=2 n=2 k=2 dtype=f64"), HasSubstr("has no f64"));
   EXPECT_THAT(refusal("matmul m=2 n=20 k=20"), HasSubstr("B takes 1600 bytes"));

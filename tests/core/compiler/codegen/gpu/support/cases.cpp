@@ -26,7 +26,7 @@ int gpu_seed_count() {
 Task random_gpu_task(Random& random, double max_flops) {
   while (true) {
     const std::string text = random() % 2 == 0 ? random_operator(random) : random_expression(random);
-    if (Task task = parse_task_text(text); task.program.flops() <= max_flops) {
+    if (Task task = parse_task_text(text); task.program().flops() <= max_flops) {
       return task;
     }
   }
@@ -94,13 +94,13 @@ Config random_config(const codegen::GpuGenerator& generator, Random& random) {
 }
 
 Case make_case(const Task& task, const Target& target, const std::string& config) {
-  const codegen::GpuGenerator generator(task.program, target);
+  const codegen::GpuGenerator generator(task.program(), target);
   const Config start = generator.prior().seed_configs.at(0);
   return announce(task, target, generator, config.empty() ? start : generator.space().parse(config, start));
 }
 
 Case random_case(const Task& task, const Target& target, Random& random) {
-  const codegen::GpuGenerator generator(task.program, target);
+  const codegen::GpuGenerator generator(task.program(), target);
   return announce(task, target, generator, random_config(generator, random));
 }
 

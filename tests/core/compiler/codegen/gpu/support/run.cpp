@@ -23,21 +23,21 @@ std::vector<std::string> scratch_buffers(const Case& generated) {
     buffers.emplace_back(size, unwritten);
   }
   for (const Table& table : generated.unit.tables) {
-    std::memcpy(buffers.at(table.buffer - generated.task.program.arguments().size()).data(),
+    std::memcpy(buffers.at(table.buffer - generated.task.program().arguments().size()).data(),
                 table.values.data(), 4 * table.values.size());
   }
   return buffers;
 }
 
 std::string fault_of(const Case& generated, cpu::Arguments& arguments, const std::function<void()>& run) {
-  return fault_on_any_inputs(generated.task.program, arguments,
+  return fault_on_any_inputs(generated.task.program(), arguments,
                              hash_of(generated.task.text + generated.config) % 1000, run);
 }
 
 } // namespace
 
 std::string fault_on_device(gpu::Context& context, const Case& generated) {
-  const tensor::Program& program = generated.task.program;
+  const tensor::Program& program = generated.task.program();
   cpu::Arguments arguments(program, 1, alignment);
   const std::vector<int> tensors = program.arguments();
   std::vector<std::string> scratch = scratch_buffers(generated);
@@ -67,7 +67,7 @@ std::string fault_on_device(gpu::Context& context, const Case& generated) {
 
 std::string fault_on_host(const Case& generated) {
   const Unit& unit = generated.unit;
-  cpu::Arguments arguments(generated.task.program, 1, alignment);
+  cpu::Arguments arguments(generated.task.program(), 1, alignment);
   std::vector<void*> buffers(arguments.all().begin(), arguments.all().end());
   std::vector<cpu::GuardedPages> scratch;
   for (const std::string& content : scratch_buffers(generated)) {
