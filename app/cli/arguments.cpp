@@ -39,21 +39,21 @@ std::optional<std::string> Arguments::text(const std::string& name) const {
   return has(name) ? std::optional(options.at(name)) : std::nullopt;
 }
 
-std::optional<std::int64_t> Arguments::integer(const std::string& name, std::int64_t least,
-                                               std::int64_t most) const {
+std::optional<std::int64_t> Arguments::integer(const std::string& name, std::int64_t minimum,
+                                               std::int64_t maximum) const {
   if (!has(name)) {
     return std::nullopt;
   }
   const auto value = parse_integer(options.at(name));
-  if (!value || *value < least || *value > most) {
-    throw InputError(fmt::format("{} must be a whole number from {} to {}, not '{}'", name, least,
-                                 format_count(most), options.at(name)));
+  if (!value || *value < minimum || *value > maximum) {
+    throw InputError(fmt::format("{} must be a whole number from {} to {}, not '{}'", name, minimum,
+                                 format_count(maximum), options.at(name)));
   }
   return value;
 }
 
-int Arguments::count(const std::string& name, int most) const {
-  return static_cast<int>(integer(name, 1, most).value_or(0));
+int Arguments::count(const std::string& name, int maximum) const {
+  return static_cast<int>(integer(name, 1, maximum).value_or(0));
 }
 
 std::optional<std::uint64_t> Arguments::seed() const {
@@ -72,11 +72,11 @@ std::optional<double> Arguments::duration(const std::string& name, bool zero_all
   if (!has(name)) {
     return std::nullopt;
   }
-  constexpr std::int64_t most = 1'000'000'000;
+  constexpr std::int64_t maximum = 1'000'000'000;
   const auto value = parse_number<double>(options.at(name));
-  if (!value || !(*value <= most && (*value > 0 || (zero_allowed && *value == 0)))) {
+  if (!value || !(*value <= maximum && (*value > 0 || (zero_allowed && *value == 0)))) {
     throw InputError(fmt::format("{} must be a number {} 0 and up to {}, with no unit, not '{}'", name,
-                                 zero_allowed ? "from" : "above", format_count(most), options.at(name)));
+                                 zero_allowed ? "from" : "above", format_count(maximum), options.at(name)));
   }
   return value;
 }

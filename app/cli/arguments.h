@@ -31,10 +31,10 @@ struct Arguments {
 
   [[nodiscard]] std::optional<std::string> text(const std::string& name) const;
   [[nodiscard]] std::vector<std::string> all(const std::string& name) const;
-  [[nodiscard]] std::optional<std::int64_t> integer(const std::string& name, std::int64_t least,
-                                                    std::int64_t most) const;
+  [[nodiscard]] std::optional<std::int64_t> integer(const std::string& name, std::int64_t minimum,
+                                                    std::int64_t maximum) const;
   // From 1 up; 0 if it was not given.
-  [[nodiscard]] int count(const std::string& name, int most) const;
+  [[nodiscard]] int count(const std::string& name, int maximum) const;
   [[nodiscard]] std::optional<std::uint64_t> seed() const;
   // Finite and above 0, or 0 as well if `zero_allowed`.
   [[nodiscard]] std::optional<double> duration(const std::string& name, bool zero_allowed = false) const;

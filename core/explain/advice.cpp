@@ -124,22 +124,22 @@ public:
       return model(config) * (limit == Limit::cache ? level_time_s(config) : 1);
     };
     std::optional<Proposal> best;
-    double least = std::min(cost(own_), cost(faster ? config_of(*faster) : own_)) / min_gain;
+    double minimum = std::min(cost(own_), cost(faster ? config_of(*faster) : own_)) / min_gain;
     for (std::size_t knob = 0; knob < knobs_.size(); ++knob) {
       if (!bears_on(knobs_[knob].name, limit, e_)) {
         continue;
       }
       for (const std::uint32_t position : space()->allowed(own_, knob)) {
         const std::optional<Config> config = untried_change(knob, position);
-        const double promised = config ? cost(*config) : least;
-        if (promised >= least) {
+        const double promised = config ? cost(*config) : minimum;
+        if (promised >= minimum) {
           continue;
         }
         // The value is out if it has only failed, or if it lost where the model promised as much.
         const std::optional<std::size_t> known = fastest_with(knob, position);
         if (!known || (trials_.time_s[*known] > 0 && (trials_.time_s[*known] < own_cost_ ||
                                                       cost(config_of(*known)) > min_gain * promised))) {
-          least = promised;
+          minimum = promised;
           best = {knob, *config};
         }
       }

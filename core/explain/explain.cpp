@@ -50,7 +50,7 @@ void read_machine_code(KernelCode& code, const store::Study& study, const Kernel
   const bool is_here = study.device_model == measure::cpu_device().model;
   codegen::ReadRequest request{.elf = std::move(elf),
                                .isa = study.target.isa,
-                               .processor = is_here ? "native" : "",
+                               .cpu_name = is_here ? "native" : "",
                                .every_loop = is_own};
   std::ranges::transform(work.stages, std::back_inserter(request.functions), &StageWork::function);
   codegen::Reading reading = measure::read_machine_code(request);

@@ -150,7 +150,7 @@ void store_staged_imports(StagedFile& staged, StagingFile& staging_file, store::
     batch.clear();
     for (std::size_t bytes = 0; left > 0 && bytes < batch_bytes; --left) {
       StagedTrial& item = batch.emplace_back(staging_file.take());
-      staged.staged_imports[item.staged_import].settle(item.trial.config);
+      staged.staged_imports[item.staged_import].canonicalise(item.trial.config);
       bytes += sizeof item + item.record.line.size() + item.trial.samples_s.size() * sizeof(double);
     }
     return batch;

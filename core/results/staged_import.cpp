@@ -92,7 +92,7 @@ void StagedImport::close(const importers::LogTask& task, const std::filesystem::
   positions_.clear();
 }
 
-void StagedImport::settle(Config& config) const {
+void StagedImport::canonicalise(Config& config) const {
   for (std::size_t knob = 0; knob < moved_.size(); ++knob) {
     if (knob == config.size()) {
       config.push_back(absent_[knob]);

@@ -15,11 +15,12 @@ public:
   StagedImport() = default;
   explicit StagedImport(const Recording& recording);
 
-  // Gives the entry's config in the order in which knobs and values were met, which `settle` later corrects.
+  // Gives the entry's config in the order in which knobs and values were met, which `canonicalise` later
+  // corrects.
   [[nodiscard]] Config gather(const importers::LogEntry& entry);
   // Once the log has ended.
   void close(const importers::LogTask& task, const std::filesystem::path& file);
-  void settle(Config& config) const;
+  void canonicalise(Config& config) const;
 
   // It has no trials, counts or best.
   [[nodiscard]] const store::Study& study() const { return study_; }

@@ -2,12 +2,12 @@
 
 #include "core/base/error.h"
 #include "core/base/text.h"
+#include "core/space/trial/recording.h"
 #include "core/task/keys.h"
 #include "core/task/operators/einsum.h"
 #include "core/task/sweep/sweep.h"
-#include "core/task/user_kernel/kernel_file.h"
-#include "core/space/trial/recording.h"
 #include "core/task/user_kernel/kernel.h"
+#include "core/task/user_kernel/kernel_file.h"
 
 #include <fmt/core.h>
 

@@ -1,5 +1,6 @@
 // What to make fast: a catalogue operator with its keys, the user's own index expression, a kernel's source,
-// or a recorded space. A task's text is its identity. The library stores it, and workers rebuild the task from it.
+// or a recorded space. A task's text is its identity. The library stores it, and workers rebuild the task
+// from it.
 #pragma once
 
 #include "core/compiler/tensor/program.h"
@@ -34,11 +35,13 @@ struct Task {
   // Calls whichever of the cases takes this task's kind, as a Program, a SourceKernel or a Recording. Code
   // that treats the kinds differently uses this, so that it does not compile while a kind has no case.
   // NOLINTNEXTLINE(modernize-use-nodiscard): the cases may return nothing.
-  template <typename... Cases> auto visit(Cases... cases) const {
+  template <typename... Cases>
+  auto visit(Cases... cases) const {
     struct Visitor : Cases... {
       using Cases::operator()...;
     };
-    return std::visit([visitor = Visitor{cases...}](const auto& each) { return visitor(value_of(each)); }, body);
+    return std::visit([visitor = Visitor{cases...}](const auto& each) { return visitor(value_of(each)); },
+                      body);
   }
 
   // For code that serves one kind only. The task must be an operator or an expression.
@@ -54,8 +57,12 @@ struct Task {
 
 private:
   static const tensor::Program& value_of(const tensor::Program& program) { return program; }
-  template <typename Kind> static const Kind& value_of(const std::shared_ptr<const Kind>& held) { return *held; }
-  template <typename Kind> [[nodiscard]] std::shared_ptr<const Kind> held() const {
+  template <typename Kind>
+  static const Kind& value_of(const std::shared_ptr<const Kind>& held) {
+    return *held;
+  }
+  template <typename Kind>
+  [[nodiscard]] std::shared_ptr<const Kind> held() const {
     const auto* found = std::get_if<std::shared_ptr<const Kind>>(&body);
     return found != nullptr ? *found : nullptr;
   }

@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Turns a Slurm allocation into a fleet's workers, one on each node, for every card that the node was given:
+# Turns a Slurm allocation into a fleet's workers, one on each node, for every GPU that the node was given:
 #   sbatch --nodes 8 --gpus-per-node 4 --time 2:00:00 workers.sbatch KEY CREDS [WORKER'S OPTION...]
 # Every node must be able to read the file CREDS. At the time limit, the workers hand their jobs back.
 #SBATCH --job-name=ridgeline

@@ -68,7 +68,7 @@ def budget(run):
     run.target("60 trials", trials >= 60)
     row, _ = tune(run, "whisper", "Whisper-tiny's encoder", lambda: [model_file("whisper_encoder")], 60)
     heaviest = max(row["layers"], key=lambda layer: layer["time_s"])
-    run.target(f"several trials for its heaviest layer, which had {heaviest['trials']}", heaviest["trials"] > 1)
+    run.target(f"trials for its heaviest layer, which had {heaviest['trials']}", heaviest["trials"] > 1)
     row, _ = tune(run, "transpose", f"`{' '.join(TRANSPOSE)}`", lambda: TRANSPOSE, 15)
     target_bytes = 2 * TRANSPOSE_BYTES + 300e6
     run.target(f"{target_bytes / 1e6:.0f} MB", row["max_bytes"] <= target_bytes)

@@ -47,7 +47,7 @@ def against_peer(run, model):
         "Speed-up": f"{timed['gains']['ours']:.2f}×",
         "Error": f"{timed['errors']['ours']:.1g}",
         "Trials": study["layer_trials"],
-        "Untuned, as a multiple of the time": f"{study['alternatives_s']['untuned'] / study['best']['time_s']:.2f}",
+        "Gained by tuning": f"{study['alternatives_s']['untuned'] / study['best']['time_s']:.2f}×",
     }
     run.row("networks", row)
     run.target("1.0×", timed["gains"]["ours"] >= 1)

@@ -62,7 +62,7 @@ class BandwidthTest(ProgramTest):
             set(itertools.product(["to_device", "to_host"], ["pinned", "pageable"])),
         )
 
-    def test_every_pattern_is_right_as_cuda_text_on_the_stand_in_card(self):
+    def test_every_pattern_is_right_as_cuda_text_on_the_stand_in_gpu(self):
         use_stand_in(self)
         for pattern in ("sum", "read", "write", "copy", "triad"):
             self.sweep("--device", "cuda:0", "--pattern", pattern, *SIZES, *ONE_CELL, "--tx", 8)

@@ -3,11 +3,10 @@
 import json
 import shlex
 import unittest
-from pathlib import Path
 
-from harness import MATMUL, ProgramTest
+from harness import MATMUL, ROOT, ProgramTest
 
-EXAMPLES = Path(__file__).resolve().parents[2] / "resources" / "examples"
+EXAMPLES = ROOT / "resources" / "examples"
 TILE = "cols=n,rows=m,vector=cols,nv=1,unroll=1,mr="
 
 

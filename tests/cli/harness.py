@@ -11,7 +11,9 @@ from contextlib import closing
 from pathlib import Path
 
 PROGRAM = os.path.abspath(os.environ["RIDGELINE"])
-DATA = Path(os.environ.get("RIDGELINE_DATA", Path(__file__).resolve().parents[3] / "shared/data"))
+ROOT = Path(__file__).resolve().parents[2]
+DATA = Path(os.environ.get("RIDGELINE_DATA", ROOT.parent / "shared/data"))
+RELEASES = ROOT / "tests/cli/releases"
 MATMUL = ["matmul", "m=48", "n=40", "k=33"]
 # The presets asan and tsan set it.
 IS_SANITISED = "RIDGELINE_TEST_SANITISED" in os.environ

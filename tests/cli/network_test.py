@@ -70,10 +70,10 @@ class NetworkTest(ProgramTest):
     def give_to_vendor(self, study, vendors):
         """Which is faster is up to the machine, so this writes the outcome that the test is about."""
         with closing(sqlite3.connect(self.folder / "library.db")) as library, library:
-            (ledger,) = library.execute("SELECT source FROM artefacts WHERE study = ?", (study,)).fetchone()
+            (report,) = library.execute("SELECT source FROM artefacts WHERE study = ?", (study,)).fetchone()
             for operator, vendor in vendors.items():
-                ledger = re.sub(rf'("task":"{operator} [^{{}}]*"by":")\w+', rf"\g<1>{vendor}", ledger)
-            library.execute("UPDATE artefacts SET source = ? WHERE study = ?", (ledger, study))
+                report = re.sub(rf'("task":"{operator} [^{{}}]*"by":")\w+', rf"\g<1>{vendor}", report)
+            library.execute("UPDATE artefacts SET source = ? WHERE study = ?", (report, study))
 
 
 class OnTheProcessor(NetworkTest):

@@ -3,12 +3,11 @@
 import json
 import subprocess
 import unittest
-from pathlib import Path
 
 import numpy as np
-from harness import ProgramTest
+from harness import ROOT, ProgramTest
 
-EXAMPLES = Path(__file__).resolve().parents[2] / "resources" / "examples"
+EXAMPLES = ROOT / "resources" / "examples"
 
 # With STEP=4 and 8 it skips the last elements.
 SCALE = """\

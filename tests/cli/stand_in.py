@@ -9,7 +9,7 @@ FOLDER = Path(PROGRAM).parent.parent / "stand_in"
 
 
 def use_stand_in(test):
-    if os.environ.get("RIDGELINE_REAL_CARD"):
+    if os.environ.get("RIDGELINE_REAL_GPU"):
         return
     if not (FOLDER / "libcuda.so.1").exists():
         test.skipTest("the stand-in driver is built only where the CUDA Toolkit and cuDNN are installed")

@@ -1,4 +1,4 @@
-"""Checks Ridgeline's answers on a real card, and measures it against its targets there."""
+"""Checks Ridgeline's answers on a real GPU, and measures it against its targets there."""
 
 import argparse
 import json
@@ -7,7 +7,7 @@ import tempfile
 import time
 from pathlib import Path
 
-from card import Card, Failure, Timeout
+from gpu import Failure, Gpu, Timeout
 from parts import PARTS
 
 
@@ -26,10 +26,10 @@ def parse_options():
     return options
 
 
-def run_check(card, check):
+def run_check(gpu, check):
     """Gives the verdict and a few words. Whatever goes wrong costs only this check."""
     try:
-        return "ok", check(card)
+        return "ok", check(gpu)
     except Timeout as error:
         return "timeout", str(error)
     except Failure as error:
@@ -47,18 +47,18 @@ def save(path, result):
     draft.replace(path)
 
 
-def run_part(card, part):
+def run_part(gpu, part):
     """Gives the verdicts of its checks."""
-    options, verdicts = card.options, []
-    card.allow(options.timeout + (options.time if part == "speed" else 0))
-    for name, check in PARTS[part](card.kind).items():
+    options, verdicts = gpu.options, []
+    gpu.allow(options.timeout + (options.time if part == "speed" else 0))
+    for name, check in PARTS[part](gpu.kind).items():
         if options.only in name:
             start_s = time.monotonic()
-            verdict, text = run_check(card, check)
+            verdict, text = run_check(gpu, check)
             print(f"{verdict if verdict == 'ok' else verdict.upper():7} {part}, {name}: {text}", flush=True)
             outcome = {"part": part, "name": name, "verdict": verdict, "text": text}
-            where = {"device": options.device, "model": card.device["model"], "driver": card.device["driver"]}
-            save(card.out / "results.json", {**outcome, "wall_s": time.monotonic() - start_s, **where})
+            where = {"device": options.device, "model": gpu.device["model"], "driver": gpu.device["driver"]}
+            save(gpu.out / "results.json", {**outcome, "wall_s": time.monotonic() - start_s, **where})
             verdicts.append(verdict)
     return verdicts
 
@@ -67,11 +67,11 @@ def main():
     options = parse_options()
     with tempfile.TemporaryDirectory() as scratch:
         try:
-            card = Card(options, Path(scratch))
+            gpu = Gpu(options, Path(scratch))
         except Failure as error:
             sys.exit(str(error))
-        print(f"{card.device['model']}; {card.device['driver']}", flush=True)
-        verdicts = [verdict for part in options.parts or PARTS for verdict in run_part(card, part)]
+        print(f"{gpu.device['model']}; {gpu.device['driver']}", flush=True)
+        verdicts = [verdict for part in options.parts or PARTS for verdict in run_part(gpu, part)]
     if not verdicts:
         sys.exit(f"No such check applies to {options.device}.")
     print(f"{verdicts.count('ok')} of {len(verdicts)} checks passed; see {options.out / 'results.json'}")

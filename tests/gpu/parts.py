@@ -6,7 +6,7 @@ import sys
 from functools import partial
 from pathlib import Path
 
-from card import PROGRAM, require
+from gpu import PROGRAM, require
 
 HERE = Path(__file__).resolve().parent
 EXAMPLES = HERE.parents[1] / "resources/examples"
@@ -35,64 +35,64 @@ VENDOR_TASKS = {
 PYTORCH_STEPS = 5
 
 
-def answers(card, *, task):
-    study, _ = card.tune(*task, "--strategy", "random", "--trials", card.options.trials)
+def answers(gpu, *, task):
+    study, _ = gpu.tune(*task, "--strategy", "random", "--trials", gpu.options.trials)
     return f"{study['ok']} of {study['trials']} ran and were right"
 
 
-def vendor(card, *, name, task):
+def vendor(gpu, *, name, task):
     """A study has a vendor's line only if that library ran and passed the check."""
-    require(name in card.device["vendors"], f"{name} is not installed")
-    study, _ = card.tune(*task.split(), "--trials", 1)
+    require(name in gpu.device["vendors"], f"{name} is not installed")
+    study, _ = gpu.tune(*task.split(), "--trials", 1)
     require((study["vendor"] or {}).get("name") == name, f"{name} failed, or gave a wrong answer")
     return f"right, in {study['vendor']['time_s'] * 1e6:.1f} us"
 
 
-def copies(card):
-    sweep = card.ridgeline("bandwidth", "--device", card.options.device, "--pattern", "transfer")
+def copies(gpu):
+    sweep = gpu.ridgeline("bandwidth", "--device", gpu.options.device, "--pattern", "transfer")
     statuses = {cell["status"] for cell in sweep["cells"]}
     require(statuses == {"ok"}, f"the cells' statuses are {sorted(statuses)}")
     return f"at best {sweep['best']['gib_s']:.1f} GiB/s"
 
 
-def unit_test(card, *, script, name, **environment):
+def unit_test(gpu, *, script, name, **environment):
     """Runs tests that CI runs on a stand-in. One that skips has proved nothing."""
     command = [sys.executable, "-B", HERE.parent / "cli" / script, "--verbose", name]
-    _, log = card.run(*command, RIDGELINE_REAL_CARD="1", RIDGELINE_TEST_PYTHON=sys.executable, **environment)
+    _, log = gpu.run(*command, RIDGELINE_REAL_GPU="1", RIDGELINE_TEST_PYTHON=sys.executable, **environment)
     require("skipped" not in log, log.strip())
     return next(line for line in log.splitlines() if line.startswith("Ran "))
 
 
-def export(card, *, dtype, knobs):
-    study, _ = card.tune("matmul", "m=80", "n=48", "k=96", f"dtype={dtype}", *knobs, "--trials", 1)
-    folder = card.scratch / f"export-{dtype}"
-    card.ridgeline("export", study["study"], "--format", card.kind, "-o", folder, "--name", "gemm")
-    if card.kind == "cuda":
-        build = ["nvcc", f"-arch={card.device['isa']}", "-Xcompiler=-fPIC", folder / "gemm.cu"]
+def export(gpu, *, dtype, knobs):
+    study, _ = gpu.tune("matmul", "m=80", "n=48", "k=96", f"dtype={dtype}", *knobs, "--trials", 1)
+    folder = gpu.scratch / f"export-{dtype}"
+    gpu.ridgeline("export", study["study"], "--format", gpu.kind, "-o", folder, "--name", "gemm")
+    if gpu.kind == "cuda":
+        build = ["nvcc", f"-arch={gpu.device['isa']}", "-Xcompiler=-fPIC", folder / "gemm.cu"]
     else:
         build = ["cc", "-fPIC", folder / "gemm.c", "-lOpenCL"]
-    card.run(*build, "-shared", "-o", folder / "libgemm.so")
+    gpu.run(*build, "-shared", "-o", folder / "libgemm.so")
     error = float(
-        card.run(sys.executable, HERE / "call_export.py", folder / "libgemm.so", dtype, 80, 48, 96)[0]
+        gpu.run(sys.executable, HERE / "call_export.py", folder / "libgemm.so", dtype, 80, 48, 96)[0]
     )
     return require(
         error < {"f32": 1e-5, "f16": 1e-3}[dtype], f"its relative error against NumPy is {error:.1e}"
     )
 
 
-def sensors(card):
-    _, trials = card.tune("matmul", "m=256", "n=256", "k=256", "--trials", 1)
+def sensors(gpu):
+    _, trials = gpu.tune("matmul", "m=256", "n=256", "k=256", "--trials", 1)
     metrics = trials[0]["metrics"]
     return require(
         5 < metrics.get("power_w", 0) < 2000 and metrics.get("sm_clock_mhz", 0) > 100, json.dumps(metrics)
     )
 
 
-def energy(card):
+def energy(gpu):
     """Both kernels are bound by memory, so twice the bytes take about twice the energy."""
     joules = []
     for size in (2**26, 2**27):
-        _, trials = card.tune("--expr", "Y[i]=2*X[i]", f"i={size}", "--trials", 1, "--objective", "energy")
+        _, trials = gpu.tune("--expr", "Y[i]=2*X[i]", f"i={size}", "--trials", 1, "--objective", "energy")
         metrics = trials[0]["metrics"]
         require(5 < metrics["power_w"] < 2000, json.dumps(metrics))
         joules.append(metrics["energy_j"])
@@ -101,37 +101,37 @@ def energy(card):
     )
 
 
-def record(card, name, *command):
+def record(gpu, name, *command):
     """Gives a function from a report's name to its rows by name."""
-    trace = card.out / name
-    card.run(PROGRAM, "profile", "-o", trace, "--", *command)
-    warnings = card.ridgeline("stats", trace)["warnings"]
+    trace = gpu.out / name
+    gpu.run(PROGRAM, "profile", "-o", trace, "--", *command)
+    warnings = gpu.ridgeline("stats", trace)["warnings"]
     require(not warnings, f"the trace has warnings: {warnings}")
     return lambda report: {
-        row["name"]: row for row in card.ridgeline("stats", trace, "--report", report, "--short")["rows"]
+        row["name"]: row for row in gpu.ridgeline("stats", trace, "--report", report, "--short")["rows"]
     }
 
 
-def profile(card):
+def profile(gpu):
     """The program is Ridgeline itself, whose runner launches kernels and copies."""
-    tune = ["tune", EXAMPLES / "stencil.cu", "--device", card.options.device, "--trials", 3]
-    rows = record(card, "ridgeline.trace", PROGRAM, *tune)
+    tune = ["tune", EXAMPLES / "stencil.cu", "--device", gpu.options.device, "--trials", 3]
+    rows = record(gpu, "ridgeline.trace", PROGRAM, *tune)
     wanted = {"kernels": "stencil", "api": "cuLaunchKernel", "memory": "[CUDA memcpy Host-to-Device]"}
     counts = {name: rows(report).get(name, {}).get("count", 0) for report, name in wanted.items()}
     return require(all(counts.values()), json.dumps(counts))
 
 
-def counters(card):
+def counters(gpu):
     """The vector is far larger than any L2, so nearly all of it comes from DRAM."""
-    study, _ = card.tune("--expr", "Y[i]=2*X[i]", f"i={2**27}", "--trials", 1)
-    metrics = card.ridgeline("rerun", study["study"], "--counters")["metrics"]
+    study, _ = gpu.tune("--expr", "Y[i]=2*X[i]", f"i={2**27}", "--trials", 1)
+    metrics = gpu.ridgeline("rerun", study["study"], "--counters")["metrics"]
     share = metrics.get("dram_read_bytes", 0) / 2**29
     return require(0.7 < share < 1.5 and 0 < metrics.get("achieved_occupancy", 0) <= 1, json.dumps(metrics))
 
 
-def pytorch(card):
-    command = [sys.executable, HERE / "torch_program.py", card.options.device, PYTORCH_STEPS]
-    ranges = record(card, "pytorch.trace", *command)("nvtx-gpu")
+def pytorch(gpu):
+    command = [sys.executable, HERE / "torch_program.py", gpu.options.device, PYTORCH_STEPS]
+    ranges = record(gpu, "pytorch.trace", *command)("nvtx-gpu")
     found = {name: ranges.get(name, {}).get("gpu_ops", 0) for name in ("upload", "relu", "graph", "product")}
     # cuBLAS may take several kernels for one product.
     is_whole = [found[name] for name in ("upload", "relu", "graph")] == [n * PYTORCH_STEPS for n in (1, 1, 2)]
@@ -140,8 +140,8 @@ def pytorch(card):
     )
 
 
-def matmul_speed(card):
-    best = card.tune("matmul", "m=4096", "n=4096", "k=4096", "--time", card.options.time)[0]["best"]
+def matmul_speed(gpu):
+    best = gpu.tune("matmul", "m=4096", "n=4096", "k=4096", "--time", gpu.options.time)[0]["best"]
     require(best["vendor_time_s"], f"{best['gflops']:.0f} GFLOPS, but cuBLAS did not run")
     ratio = best["vendor_time_s"] / best["time_s"]
     return require(
@@ -149,10 +149,10 @@ def matmul_speed(card):
     )
 
 
-def bandwidth(card):
-    require(card.device["rated_gib_s"], "the card gives no rating")
-    gib_s = card.ridgeline("bandwidth", "--device", card.options.device)["best"]["gib_s"]
-    share = gib_s / card.device["rated_gib_s"]
+def bandwidth(gpu):
+    require(gpu.device["rated_gib_s"], "the GPU gives no rating")
+    gib_s = gpu.ridgeline("bandwidth", "--device", gpu.options.device)["best"]["gib_s"]
+    share = gib_s / gpu.device["rated_gib_s"]
     return require(share >= 0.9, f"{gib_s:.0f} GiB/s, {share:.0%} of the rating; target 90%")
 
 
@@ -206,6 +206,6 @@ PARTS = {
     "profile": for_cuda({"CUPTI": profile, "hardware counters": counters}),
     "pytorch": for_cuda({"a profile of PyTorch": pytorch}),
     "speed": for_cuda({"f32 matmul 4096³": matmul_speed, "best bandwidth cell": bandwidth}),
-    # Last, since a hung kernel may leave the card in a bad state.
+    # Last, since a hung kernel may leave the GPU in a bad state.
     "faults": faults_part,
 }

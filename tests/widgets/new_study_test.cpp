@@ -120,7 +120,7 @@ TEST(OptionsForm, ComesFromTheStrategysEntryAndGivesOnlyWhatWasChanged) {
   using Kind = search::OptionSpec::Kind;
   const search::StrategyEntry entry{
       .name = "toy",
-      .options = {{.name = "size", .fallback = "20", .help = "how many", .least = 2, .most = 99},
+      .options = {{.name = "size", .fallback = "20", .help = "how many", .minimum = 2, .maximum = 99},
                   {.name = "loss",
                    .kind = Kind::choice,
                    .fallback = "rank",

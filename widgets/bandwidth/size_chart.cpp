@@ -144,11 +144,11 @@ void SizeChart::paint(QPainter& painter) {
 std::pair<const Sheet*, const study::Cell*> SizeChart::nearest(const QPointF& at) const {
   const Frame whole = frame();
   std::pair<const Sheet*, const study::Cell*> found;
-  double least = 16;
+  double minimum = 16;
   for (const Line& line : lines_) {
     for (const study::Cell* cell : line.cells) {
-      if (const double distance = QLineF(at, whole.place(*cell)).length(); distance < least) {
-        least = distance;
+      if (const double distance = QLineF(at, whole.place(*cell)).length(); distance < minimum) {
+        minimum = distance;
         found = {line.sheet, cell};
       }
     }

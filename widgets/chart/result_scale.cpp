@@ -32,20 +32,20 @@ ResultScale ResultScale::fit(const Gauge& gauge, std::span<const double> times_s
   return scale;
 }
 
-std::vector<Tick> ResultScale::ticks(int max_steps, double least) const {
+std::vector<Tick> ResultScale::ticks(int max_steps, double minimum) const {
   std::vector<Tick> ticks;
   if (gauge.work > 0) {
     const double best = gauge.figure(fastest_s);
-    const double step = linear_scale(best * (1 - least), max_steps).ticks[1];
-    for (double count = std::ceil(best * least / step); count * step <= best; ++count) {
+    const double step = linear_scale(best * (1 - minimum), max_steps).ticks[1];
+    for (double count = std::ceil(best * minimum / step); count * step <= best; ++count) {
       ticks.push_back({count * step / best, tick_number(count * step)});
     }
     return ticks;
   }
   // Round times are not evenly spaced, so each tick is the roundest one near an even place.
-  const double step = (1 - least) / max_steps;
+  const double step = (1 - minimum) / max_steps;
   for (int index = 0; index < max_steps; ++index) {
-    const double wanted = least + (index + 0.5) * step;
+    const double wanted = minimum + (index + 0.5) * step;
     const double decade = std::pow(10, std::floor(std::log10(time_at(wanted))));
     for (const double unit : {1.0, 0.5, 0.1, 0.05, 0.01}) {
       const double time_s = std::round(time_at(wanted) / (unit * decade)) * unit * decade;

@@ -27,8 +27,8 @@ struct ResultScale {
   [[nodiscard]] double share_of(double time_s) const { return fastest_s / time_s; }
   // Infinite at a speed of zero.
   [[nodiscard]] double time_at(double share) const { return fastest_s / share; }
-  // For the shares from `least` to 1.
-  [[nodiscard]] std::vector<Tick> ticks(int max_steps, double least = 0) const;
+  // For the shares from `minimum` to 1.
+  [[nodiscard]] std::vector<Tick> ticks(int max_steps, double minimum = 0) const;
 
   // "GFLOPS" or "time"
   [[nodiscard]] QString name() const;

@@ -38,11 +38,11 @@ QPolygonF trace(const std::vector<double>& curve, const Scale& shares, const QRe
 } // namespace
 
 Scale share_scale(const Contest& contest, int max_steps) {
-  double least = 0.95;
+  double minimum = 0.95;
   for (std::size_t standing = 0; standing < contest.standings.size(); ++standing) {
-    least = std::min(least, contest.curve(standing).mean.at(contest.trials / 20));
+    minimum = std::min(minimum, contest.curve(standing).mean.at(contest.trials / 20));
   }
-  Scale scale = linear_scale(1 - least, max_steps);
+  Scale scale = linear_scale(1 - minimum, max_steps);
   for (double& tick : scale.ticks) {
     tick = std::max(0.0, 1 - tick);
   }

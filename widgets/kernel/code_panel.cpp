@@ -221,7 +221,7 @@ CodePanel::Remark CodePanel::show_hot_loop() {
   return {
       fmt::format("{} cycles an iteration, of which its arithmetic needs {}, as LLVM MCA estimates for {}. "
                   "Accumulators: {}. Spills: {}.",
-                  format_number(loop.cycles), format_number(loop.arithmetic_cycles), loop.processor,
+                  format_number(loop.cycles), format_number(loop.arithmetic_cycles), loop.cpu_name,
                   loop.accumulators, analysis::describe_spills(loop))};
 }
 

@@ -205,11 +205,11 @@ void RooflineChart::paint(QPainter& painter) {
 
 const RooflineChart::Point* RooflineChart::nearest(const QPointF& at) const {
   const Point* found = nullptr;
-  double least = 12;
+  double minimum = 12;
   for (const Point& point : points_) {
     const double distance = QLineF(at, place(point.intensity, point.gflops)).length();
-    if (point.passes && distance < least) {
-      least = distance;
+    if (point.passes && distance < minimum) {
+      minimum = distance;
       found = &point;
     }
   }

@@ -19,8 +19,8 @@ void Curve::extend(const store::Study& study, const std::deque<Trial>& trials) {
     statuses.push_back(trial.status);
     ++counts.at(static_cast<std::size_t>(trial.status));
     if (value > 0) {
-      least = records.empty() ? value : std::min(least, value);
-      most = std::max(most, value);
+      minimum = records.empty() ? value : std::min(minimum, value);
+      maximum = std::max(maximum, value);
       if (records.empty() || trial.cost() < trials[records.back()].cost()) {
         records.push_back(index);
       }

@@ -22,8 +22,8 @@ struct Curve {
 
   std::vector<std::size_t> records; // The trials that were the best so far when they ended.
   std::array<std::int64_t, all_statuses.size()> counts{};
-  double least = 0; // Of the values of ok trials.
-  double most = 0;
+  double minimum = 0; // Of the values of ok trials.
+  double maximum = 0;
 
   // Adds the trials that it does not have yet.
   void extend(const store::Study& study, const std::deque<Trial>& trials);

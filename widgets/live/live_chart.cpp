@@ -226,26 +226,27 @@ bool LiveChart::fit_axes() {
     std::erase_if(x.ticks, [end](double tick) { return tick > end * (1 + 1e-9); });
   }
 
-  double least = curve_.least;
-  double most = curve_.most;
+  double minimum = curve_.minimum;
+  double maximum = curve_.maximum;
   for (const Line& line : lines_) {
     if (line.value) {
-      least = least > 0 ? std::min(least, *line.value) : *line.value;
-      most = std::max(most, *line.value);
+      minimum = minimum > 0 ? std::min(minimum, *line.value) : *line.value;
+      maximum = std::max(maximum, *line.value);
     }
   }
   for (const OtherLine& other : others_) {
     const auto [low, high] = std::minmax({other.corners.front().y(), other.corners.back().y()});
-    least = least > 0 ? std::min(least, low) : low;
-    most = std::max(most, high);
+    minimum = minimum > 0 ? std::min(minimum, low) : low;
+    maximum = std::max(maximum, high);
     plot.setRight(std::min(plot.right(), width() - 24 - fontMetrics().horizontalAdvance(other.name)));
   }
   const int y_steps = std::max(plot.height() / 32, 3);
-  Scale y = logarithmic_ ? log_scale(least * 0.9, most * 1.02, y_steps) : linear_scale(most * 1.02, y_steps);
+  Scale y = logarithmic_ ? log_scale(minimum * 0.9, maximum * 1.02, y_steps)
+                         : linear_scale(maximum * 1.02, y_steps);
   // A whole step of empty chart over the top line would squash the rest.
-  if (most > 0 && y.high > most * 1.15 && y.ticks.size() > 2) {
+  if (maximum > 0 && y.high > maximum * 1.15 && y.ticks.size() > 2) {
     y.ticks.pop_back();
-    y.high = linear_scale(most * 1.04, 40).high;
+    y.high = linear_scale(maximum * 1.04, 40).high;
   }
 
   const auto y_label = Gauge::of(study).is_time() ? tick_time : tick_number;
@@ -266,9 +267,9 @@ bool LiveChart::fit_axes() {
   if (std::exchange(y_, y) != y || is_resized) {
     show_scale(*y_axis_, y, y_label);
   }
-  const bool blank = most == 0 && curve_.points.empty();
+  const bool blank = maximum == 0 && curve_.points.empty();
   x_axis_->setVisible(!blank);
-  y_axis_->setVisible(most > 0);
+  y_axis_->setVisible(maximum > 0);
   return moved;
 }
 

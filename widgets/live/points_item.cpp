@@ -132,11 +132,11 @@ void PointsItem::draw_added() {
 
 std::optional<std::size_t> PointsItem::point_near(const QPointF& at) const {
   std::optional<std::size_t> nearest;
-  double least = 12 * 12;
+  double minimum = 12 * 12;
   for (std::size_t index = 0; index < places_.size(); ++index) {
     const QPointF gap = places_[index] - at;
-    if (const double square = QPointF::dotProduct(gap, gap); square < least && selection_.passes(index)) {
-      least = square;
+    if (const double square = QPointF::dotProduct(gap, gap); square < minimum && selection_.passes(index)) {
+      minimum = square;
       nearest = index;
     }
   }

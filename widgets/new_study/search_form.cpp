@@ -166,17 +166,17 @@ void SearchForm::set_usual_time(double time_s) {
 }
 
 std::optional<study::StudyPlan> SearchForm::read() {
-  constexpr std::int64_t most = 1'000'000'000;
+  constexpr std::int64_t maximum = 1'000'000'000;
   const auto count = [](QLineEdit* edit, std::int64_t limit) {
     return static_cast<int>(read_whole(edit, 1, limit).value_or(0));
   };
   try {
-    study::StudyPlan plan{
-        .strategy = strategy_->currentText().toStdString(),
-        .budget = {.trials = read_whole(trials_, 1, most), .early_stop = read_whole(early_stop_, 1, most)},
-        .seed = read_whole(seed_, 0, std::numeric_limits<std::int64_t>::max()),
-        .options = options_.at(strategy_->currentIndex())->read(),
-        .transfer = transfer_->isChecked()};
+    study::StudyPlan plan{.strategy = strategy_->currentText().toStdString(),
+                          .budget = {.trials = read_whole(trials_, 1, maximum),
+                                     .early_stop = read_whole(early_stop_, 1, maximum)},
+                          .seed = read_whole(seed_, 0, std::numeric_limits<std::int64_t>::max()),
+                          .options = options_.at(strategy_->currentIndex())->read(),
+                          .transfer = transfer_->isChecked()};
     if (!replay_) {
       const TimingOptions defaults;
       plan.device = device_->currentText().toStdString();
@@ -186,7 +186,7 @@ std::optional<study::StudyPlan> SearchForm::read() {
       plan.threads = threads_->isEnabled() ? count(threads_, 4096) : 0;
       plan.jobs = count(jobs_, 256);
       plan.budget.time_s = read_positive(seconds_);
-      plan.timing = {.number = count(number_, most),
+      plan.timing = {.number = count(number_, maximum),
                      .repeat = count(repeat_, 1'000'000),
                      .min_repeat_ms = read_positive(min_repeat_).value_or(0),
                      .flush_cache = flush_cache_->isChecked(),

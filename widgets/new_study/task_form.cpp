@@ -332,7 +332,8 @@ void TaskForm::fill(const Task& task) {
   offer_constants(task);
   for (QCheckBox* box : constants_) {
     box->setChecked(
-        std::ranges::find(task.program().tensors, box->text().toStdString(), &tensor::Tensor::name)->constant);
+        std::ranges::find(task.program().tensors, box->text().toStdString(), &tensor::Tensor::name)
+            ->constant);
   }
   changed_();
 }

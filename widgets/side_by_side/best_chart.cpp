@@ -44,7 +44,7 @@ QString BestChart::why_empty() const {
 }
 
 void BestChart::paint(QPainter& painter) {
-  const double most = std::ranges::max(bars_, {}, &Bar::figure).figure;
+  const double maximum = std::ranges::max(bars_, {}, &Bar::figure).figure;
   const auto label = [](const Bar& bar) { return qs(fmt::format("#{}  {}", bar.study, bar.title)); };
   double room = 0;
   for (const Bar& bar : bars_) {
@@ -54,7 +54,7 @@ void BestChart::paint(QPainter& painter) {
   QRectF box(8, 0, width() - 16, best_row);
   for (const Bar& bar : bars_) {
     paint_text(painter, {box.left(), box.top(), room, best_row}, Qt::AlignLeft, label(bar), colours().text);
-    paint_bar(painter, box.adjusted(room + 16, 0, -104, 0), most > 0 ? bar.figure / most : 0,
+    paint_bar(painter, box.adjusted(room + 16, 0, -104, 0), maximum > 0 ? bar.figure / maximum : 0,
               colours().accent, 10);
     paint_text(painter, box, Qt::AlignRight,
                bar.figure == 0

@@ -123,7 +123,7 @@ std::optional<std::size_t> AxesLayout::axis_near(const QPointF& at) const {
 std::optional<std::size_t> AxesLayout::trial_near(const std::vector<Segment>& segments,
                                                   const QPointF& at) const {
   std::optional<std::size_t> nearest;
-  double least = 6;
+  double minimum = 6;
   for (const Segment& segment : segments) {
     const QPointF from = point(segment.axis, segment.from);
     const QPointF run = point(segment.axis + 1, segment.to) - from;
@@ -132,8 +132,8 @@ std::optional<std::size_t> AxesLayout::trial_near(const std::vector<Segment>& se
       // Of lines that are as good as under the mouse, the last is the one on top.
       const double distance =
           std::max(1.0, std::abs(off.x() * run.y() - off.y() * run.x()) / std::hypot(run.x(), run.y()));
-      if (distance <= least) {
-        least = distance;
+      if (distance <= minimum) {
+        minimum = distance;
         nearest = segment.trial;
       }
     }

@@ -35,11 +35,11 @@ QString EffectChart::title() const {
 }
 
 double EffectChart::min_share() const {
-  double least = 0.96;
+  double minimum = 0.96;
   for (const analysis::Group& group : slices().effect) {
-    least = group.ok > 0 ? std::min(least, slices().scale.share_of(group.upper_quartile_s)) : least;
+    minimum = group.ok > 0 ? std::min(minimum, slices().scale.share_of(group.upper_quartile_s)) : minimum;
   }
-  return least < 0.35 ? 0 : least - (1 - least) / 5;
+  return minimum < 0.35 ? 0 : minimum - (1 - minimum) / 5;
 }
 
 std::vector<Tick> EffectChart::ticks() const {
@@ -58,8 +58,8 @@ CellGrid EffectChart::grid() const {
 void EffectChart::paint(QPainter& painter) {
   const CellGrid columns = grid();
   const QRectF& plot = columns.box;
-  const auto y_at = [&plot, least = min_share()](double share) {
-    return plot.bottom() - std::clamp((share - least) / (1 - least), 0.0, 1.0) * plot.height();
+  const auto y_at = [&plot, minimum = min_share()](double share) {
+    return plot.bottom() - std::clamp((share - minimum) / (1 - minimum), 0.0, 1.0) * plot.height();
   };
   const auto y_of = [&](double time_s) { return y_at(slices().scale.share_of(time_s)); };
   for (const Tick& tick : ticks()) {

@@ -135,14 +135,14 @@ void HeatmapChart::paint(QPainter& painter) {
   std::ranges::transform(slices().cells, times_s.begin(), [this](const auto& cell) { return time_of(cell); });
   // The colours span the cells on show, so that they still differ among the fastest few.
   const ResultScale range = ResultScale::fit(slices().scale.gauge, times_s);
-  const double least = range.share_of(range.slowest_s);
+  const double minimum = range.share_of(range.slowest_s);
   const double gutter = std::min(cells.cell(0).width(), cells.cell(0).height()) > 12 ? 2
                         : cells.cell(0).height() > 3 && cells.cell(0).width() > 3    ? 1
                                                                                      : 0;
   const auto box_of = [&](std::size_t cell) { return cells.cell(cell).adjusted(0, 0, -gutter, -gutter); };
   for (std::size_t cell = 0; cell < times_s.size(); ++cell) {
     if (times_s[cell] > 0) {
-      const double share = (range.share_of(times_s[cell]) - least) / (1 - least);
+      const double share = (range.share_of(times_s[cell]) - minimum) / (1 - minimum);
       const QRectF box = box_of(cell);
       paint_tile(painter, box, heat(share));
       if (box.width() > (range.gauge.is_time() ? 54 : 46) && box.height() > 16) {

@@ -27,7 +27,7 @@ QColor together_colour() {
 
 } // namespace
 
-std::vector<ImportanceRow> importance_rows(const analysis::Importance& importance, std::size_t most) {
+std::vector<ImportanceRow> importance_rows(const analysis::Importance& importance, std::size_t maximum) {
   std::vector<ImportanceRow> rows;
   for (const analysis::KnobShare& knob : importance.knobs) {
     rows.push_back(knob.is_known()
@@ -36,11 +36,11 @@ std::vector<ImportanceRow> importance_rows(const analysis::Importance& importanc
   }
   std::vector<ImportanceRow> pairs;
   for (const analysis::PairShare& pair : importance.pairs) {
-    if (pair.share >= min_pair_share && pairs.size() < std::min<std::size_t>(most / 4, 2)) {
+    if (pair.share >= min_pair_share && pairs.size() < std::min<std::size_t>(maximum / 4, 2)) {
       pairs.push_back({.knob = pair.first, .partner = pair.second, .together = pair.share});
     }
   }
-  rows.resize(std::min(rows.size(), most - pairs.size()));
+  rows.resize(std::min(rows.size(), maximum - pairs.size()));
   rows.insert(rows.end(), pairs.begin(), pairs.end());
   return rows;
 }

@@ -13,9 +13,9 @@ struct ImportanceRow {
   double together = 0;
 };
 
-// At most `most`: the knobs, and under them the strongest pairs, which take the places of lesser knobs.
+// At most `maximum`: the knobs, and under them the strongest pairs, which take the places of lesser knobs.
 [[nodiscard]] std::vector<ImportanceRow> importance_rows(const analysis::Importance& importance,
-                                                         std::size_t most);
+                                                         std::size_t maximum);
 
 class ImportanceChart : public SpaceChart {
 public:

@@ -21,14 +21,14 @@ QString SpaceChart::value_text(std::size_t of_knob, std::size_t position) const 
   return qs(to_string(knob(of_knob).values[position]));
 }
 
-double SpaceChart::widest_value(std::size_t of_knob, double most) const {
+double SpaceChart::widest_value(std::size_t of_knob, double maximum) const {
   const std::size_t count = knob(of_knob).values.size();
   double widest = 0;
   // From the top, where the longest numbers are, and only a sample of a long list.
   for (std::size_t back = 0; back < count; back += 1 + count / 32) {
     widest = std::max<double>(widest, fontMetrics().horizontalAdvance(value_text(of_knob, count - 1 - back)));
   }
-  return std::min(widest, most);
+  return std::min(widest, maximum);
 }
 
 QString SpaceChart::setting_text(std::size_t of_knob, std::size_t position) const {

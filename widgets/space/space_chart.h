@@ -15,8 +15,8 @@ protected:
   [[nodiscard]] const Slices& slices() const { return survey_.slices(); }
   [[nodiscard]] const Knob& knob(std::size_t position) const { return slices().columns->knobs[position]; }
   [[nodiscard]] QString value_text(std::size_t of_knob, std::size_t position) const;
-  // The width of the knob's widest value, up to `most`.
-  [[nodiscard]] double widest_value(std::size_t of_knob, double most) const;
+  // The width of the knob's widest value, up to `maximum`.
+  [[nodiscard]] double widest_value(std::size_t of_knob, double maximum) const;
   // "mr = 6"
   [[nodiscard]] QString setting_text(std::size_t of_knob, std::size_t position) const;
   // Lines for a tip: how many trials there are, and their best and median.

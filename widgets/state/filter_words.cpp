@@ -53,9 +53,9 @@ std::string knob_words(const Knob& knob, const std::vector<bool>& hidden) {
                            hidden.begin() + static_cast<std::ptrdiff_t>(first + kept.size()),
                            std::identity());
   if (is_range) {
-    const std::string least = first > 0 ? name + ">=" + kept.front() : "";
-    const std::string most = hidden.back() ? name + "<=" + kept.back() : "";
-    return least + (least.empty() || most.empty() ? "" : " ") + most;
+    const std::string minimum = first > 0 ? name + ">=" + kept.front() : "";
+    const std::string maximum = hidden.back() ? name + "<=" + kept.back() : "";
+    return minimum + (minimum.empty() || maximum.empty() ? "" : " ") + maximum;
   }
   return kept.empty() || kept.size() > dropped.size() + 1 ? name + "!=" + join(dropped, ",")
                                                           : name + "=" + join(kept, ",");

@@ -290,8 +290,8 @@ Notice::Notice(bool dismissible) : label_(make_paragraph({}, Text::body, Tone::b
 
 void Notice::set_text(const QString& text) {
   // A compiler's log can run to pages.
-  constexpr qsizetype most = 600;
-  label_->setText(text.size() > most ? text.left(most) + "…" : text);
+  constexpr qsizetype maximum = 600;
+  label_->setText(text.size() > maximum ? text.left(maximum) + "…" : text);
   setHidden(text.isEmpty());
 }
 

@@ -17,11 +17,11 @@ void require(bool holds, QLineEdit* edit, const std::string& what) {
 
 } // namespace
 
-std::optional<std::int64_t> read_whole(QLineEdit* edit, std::int64_t least, std::int64_t most) {
+std::optional<std::int64_t> read_whole(QLineEdit* edit, std::int64_t minimum, std::int64_t maximum) {
   const QString text = edit->text().trimmed();
   const auto number = parse_integer(text.toStdString());
-  require(text.isEmpty() || (number >= least && number <= most), edit,
-          "a whole number from " + format_count(least) + " to " + format_count(most));
+  require(text.isEmpty() || (number >= minimum && number <= maximum), edit,
+          "a whole number from " + format_count(minimum) + " to " + format_count(maximum));
   return number;
 }
 

@@ -29,13 +29,13 @@ void visit_spots(const trace::Trace& trace, Visit visit) {
 std::optional<std::uint32_t> event_near(const trace::Lane& lane, const Viewport& viewport, double x) {
   const std::size_t after = first_from(lane, viewport.time_at(x) + 1);
   std::optional<std::uint32_t> found;
-  double least = reach_pixels;
+  double minimum = reach_pixels;
   for (std::size_t i = std::max<std::size_t>(after, 1) - 1; i <= after && i < lane.events.size(); ++i) {
     const trace::Event& event = lane.events[i];
     const double distance =
         std::max({viewport.x_of(event.start_ns) - x, x - viewport.x_of(event.end_ns()), 0.0});
-    if (distance < least && (event.flags & trace::Event::stray) == 0) {
-      least = distance;
+    if (distance < minimum && (event.flags & trace::Event::stray) == 0) {
+      minimum = distance;
       found = i;
     }
   }

@@ -146,9 +146,10 @@ void SummaryPanel::show_report(const trace::Report& report) {
     others += table_->columnWidth(column);
   }
   // The name leaves room for the first figures.
-  const int most = std::clamp(
+  const int maximum = std::clamp(
       width() - 28 - table_->columnWidth(1) - table_->columnWidth(2) - table_->columnWidth(3), 120, 280);
-  table_->setColumnWidth(0, std::max(width() - 28 - others, std::clamp(table_->columnWidth(0), 120, most)));
+  table_->setColumnWidth(0,
+                         std::max(width() - 28 - others, std::clamp(table_->columnWidth(0), 120, maximum)));
 }
 
 void SummaryPanel::follow_row(int row) {

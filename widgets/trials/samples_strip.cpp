@@ -31,11 +31,12 @@ void SamplesStrip::paintEvent(QPaintEvent*) {
     return;
   }
   constexpr int bins = 21;
-  const auto [least, most] = std::ranges::minmax(samples_s_);
+  const auto [minimum, maximum] = std::ranges::minmax(samples_s_);
   std::array<int, bins> counts{};
   for (const double sample : samples_s_) {
-    ++counts.at(most > least ? std::min(bins - 1, static_cast<int>((sample - least) / (most - least) * bins))
-                             : bins / 2);
+    ++counts.at(maximum > minimum
+                    ? std::min(bins - 1, static_cast<int>((sample - minimum) / (maximum - minimum) * bins))
+                    : bins / 2);
   }
 
   QPainter painter(this);
@@ -50,9 +51,9 @@ void SamplesStrip::paintEvent(QPaintEvent*) {
   }
   painter.setFont(font_for(Text::caption));
   painter.setPen(colours().muted);
-  painter.drawText(rect(), Qt::AlignBottom | Qt::AlignLeft, qs(format_time(least)));
+  painter.drawText(rect(), Qt::AlignBottom | Qt::AlignLeft, qs(format_time(minimum)));
   painter.drawText(rect(), Qt::AlignBottom | Qt::AlignHCenter, "raw samples");
-  painter.drawText(rect(), Qt::AlignBottom | Qt::AlignRight, qs(format_time(most)));
+  painter.drawText(rect(), Qt::AlignBottom | Qt::AlignRight, qs(format_time(maximum)));
 }
 
 } // namespace ridgeline::widgets

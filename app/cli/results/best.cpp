@@ -154,10 +154,11 @@ int best_of_task(const Arguments& arguments, store::Library& library, const stud
   Studies studies = library.studies_of(plan.task.text);
   apply_filters(arguments, studies);
   std::erase_if(studies, [](const store::Study& study) { return !study.best; });
-  const bool has_changed = !arguments.has("--remeasure") && !arguments.has("--history") &&
-                           std::erase_if(studies, [&](const store::Study& study) {
-                             return plan.task.kernel() && study.fingerprint != plan.task.kernel()->fingerprint;
-                           }) > 0;
+  const bool has_changed =
+      !arguments.has("--remeasure") && !arguments.has("--history") &&
+      std::erase_if(studies, [&](const store::Study& study) {
+        return plan.task.kernel() && study.fingerprint != plan.task.kernel()->fingerprint;
+      }) > 0;
   if (arguments.has("--history")) {
     std::ranges::stable_sort(studies, {}, &store::Study::created_unix_s);
   } else {

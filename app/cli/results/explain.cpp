@@ -49,7 +49,7 @@ void print_times(const store::Study& study, const analysis::Explanation& explana
 void print_loop(const analysis::KernelLoop& hot, const Trial& trial) {
   const codegen::InnerLoop& loop = hot.code;
   print(fmt::format("\nInner loop{}, estimated by LLVM MCA's model of {}\n",
-                    hot.place.empty() ? "" : " " + printable(hot.place), loop.processor));
+                    hot.place.empty() ? "" : " " + printable(hot.place), loop.cpu_name));
   if (hot.time_s > 0) {
     print_fact("needs", fmt::format("{}, {:.0f}% of the trial", format_time(hot.time_s),
                                     100 * hot.time_s / trial.time_s));

@@ -24,7 +24,7 @@ Json loop_json(const analysis::KernelLoop& hot) {
   const codegen::InnerLoop& loop = hot.code;
   Json json{{"stage", hot.stage.name.empty() ? Json() : Json(hot.stage.name)},
             {"source_line", loop.source_line > 0 ? Json(loop.source_line) : Json()},
-            {"model", loop.processor},
+            {"model", loop.cpu_name},
             {"cycles", loop.cycles},
             {"port_cycles", loop.port_cycles},
             {"arithmetic_cycles", loop.arithmetic_cycles},

@@ -107,8 +107,8 @@ int follow(const Arguments& arguments, store::Library& library,
 
 // Whether to read them: a device that has none is tuned all the same.
 bool check_counters(const study::StudyPlan& plan) {
-  const auto why =
-      plan.counters && !plan.task.recording() ? measure::why_no_counters(study::device_of(plan)) : std::nullopt;
+  const auto why = plan.counters && !plan.task.recording() ? measure::why_no_counters(study::device_of(plan))
+                                                           : std::nullopt;
   if (why) {
     complain("--counters: " + *why + ". Tuning goes on without them");
   }

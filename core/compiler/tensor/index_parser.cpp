@@ -40,8 +40,8 @@ struct IndexParser {
 
   void check_size(const Index& index, const Token& token) const {
     double size = std::abs(static_cast<double>(index.affine.offset));
-    const auto add = [&](std::int64_t factor, std::int64_t most) {
-      size += std::abs(static_cast<double>(factor)) * static_cast<double>(std::max<std::int64_t>(most, 1));
+    const auto add = [&](std::int64_t factor, std::int64_t maximum) {
+      size += std::abs(static_cast<double>(factor)) * static_cast<double>(std::max<std::int64_t>(maximum, 1));
     };
     for (std::size_t axis = 0; axis < axes.size(); ++axis) {
       add(index.affine.factors[axis], axes[axis].extent - 1);

@@ -2,8 +2,8 @@
 
 #include "core/compiler/codegen/c/generator.h"
 #include "core/compiler/schedule/cpu/scheduler.h"
-#include "core/task/user_kernel/kernel.h"
 #include "core/device/measure/replay.h"
+#include "core/task/user_kernel/kernel.h"
 
 #include <fmt/core.h>
 
@@ -53,15 +53,15 @@ std::string generator_version(const Task& task, const Target& target) {
         return target.gpu ? fmt::format("gpu-{}", codegen::gpu_generator_version)
                           : fmt::format("cpu-{}", schedule::generator_version);
       },
-      [](const SourceKernel&) { return std::string("source"); }, [](const Recording&) { return std::string(); });
+      [](const SourceKernel&) { return std::string("source"); },
+      [](const Recording&) { return std::string(); });
 }
 
 Problem make_problem(const Task& task, const Target& target) {
-  return task.visit([&](const tensor::Program&) { return generated_problem(task, target); },
-                    [](const SourceKernel& kernel) {
-                      return Problem{kernel.space, {.seed_configs = {kernel.usual}}};
-                    },
-                    [](const Recording& recording) { return replay_problem(recording); });
+  return task.visit(
+      [&](const tensor::Program&) { return generated_problem(task, target); },
+      [](const SourceKernel& kernel) { return Problem{kernel.space, {.seed_configs = {kernel.usual}}}; },
+      [](const Recording& recording) { return replay_problem(recording); });
 }
 
 } // namespace ridgeline::measure

@@ -21,8 +21,9 @@ constexpr double budget_s = 10;
 
 bool is_sparse(const Task& task) {
   const auto* program = std::get_if<tensor::Program>(&task.body);
-  return program != nullptr && std::ranges::any_of(program->tensors,
-                             [](const tensor::Tensor& tensor) { return tensor.pattern != nullptr; });
+  return program != nullptr && std::ranges::any_of(program->tensors, [](const tensor::Tensor& tensor) {
+           return tensor.pattern != nullptr;
+         });
 }
 
 bool had_special_values_wrong(const tensor::Expr& expr, bool is_gpu) {
@@ -63,7 +64,7 @@ bool breaks_accuracy_rule(const Task& task, const Target& target, const std::str
                           const std::string& config) {
   const bool is_gpu = target.gpu.has_value();
   if (task.kernel() || parse_integer(split(generator, '-').back()).value_or(0) >=
-                         (is_gpu ? first_right_gpu_generator : first_right_cpu_generator)) {
+                           (is_gpu ? first_right_gpu_generator : first_right_cpu_generator)) {
     return false;
   }
   return may_have_guard(task, target, config) || (is_gpu && is_sparse(task)) ||

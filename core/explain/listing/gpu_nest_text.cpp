@@ -25,7 +25,7 @@ public:
     out_.heading(
         fmt::format("Kernel {}: {} × {} threads", name_, format_count(geometry_.blocks), t_.threads()));
     spread("block", traits_.extents[gpu::batch], names(gpu::batch), "");
-    spread("block", t_.split, "pieces of " + names(gpu::depth), "split");
+    spread("block", t_.split, "pieces of " + names(gpu::reduced), "split");
     spread("block", geometry_.row_blocks, tiles_of(gpu::rows, t_.block(gpu::rows)), "");
     spread("block", geometry_.column_blocks, tiles_of(gpu::columns, t_.block(gpu::columns)), "");
     if (geometry_.blocks < geometry_.tiles) {
@@ -33,14 +33,14 @@ public:
     }
     spread("thread", t_.threads_m, tiles_of(gpu::rows, t_.tile_m), "threads_m");
     spread("thread", t_.threads_n, tiles_of(gpu::columns, t_.tile_n), "threads_n");
-    spread("thread", t_.threads_k, "shares of " + names(gpu::depth), "threads_k");
+    spread("thread", t_.threads_k, "shares of " + names(gpu::reduced), "threads_k");
     if (nest_.reduction != tensor::Reduction::none) {
       out_.line(fmt::format("acc[{}][{}] = {}", t_.tile_m, t_.tile_n, identity(nest_.reduction, nest_.type)),
                 "tile_m, tile_n");
     }
-    const std::size_t depth = out_.depth();
+    const std::size_t reduced = out_.reduced();
     write_steps();
-    out_.close_to(depth);
+    out_.close_to(reduced);
     if (t_.threads_k > 1) {
       out_.line("acc = reduce_threads(acc)", "in shared memory");
     }
@@ -112,9 +112,9 @@ private:
 
   void write_steps() {
     const bool stages = t_.method != gpu::direct;
-    out_.loop(geometry_.steps, fmt::format("{} in steps of {}", names(gpu::depth), geometry_.step),
+    out_.loop(geometry_.steps, fmt::format("{} in steps of {}", names(gpu::reduced), geometry_.step),
               stages ? "tile_k" : "");
-    const std::size_t depth = out_.depth();
+    const std::size_t reduced = out_.reduced();
     if (stages) {
       for (const gpu::SharedTile& each : traits_.shareable) {
         const gpu::SharedTile tile = gpu::sized(each, t_);
@@ -124,14 +124,14 @@ private:
       }
       out_.line("barrier");
       out_.loop(ceil_div(t_.tile_k, t_.unroll),
-                fmt::format("{} in steps of {}", names(gpu::depth), t_.unroll));
+                fmt::format("{} in steps of {}", names(gpu::reduced), t_.unroll));
     }
-    out_.loop(t_.unroll, names(gpu::depth) + ", unrolled", "unroll");
+    out_.loop(t_.unroll, names(gpu::reduced) + ", unrolled", "unroll");
     out_.line(accumulation(nest_.reduction, formula(nest_.value)),
               t_.method == gpu::tensor_cores ? "on tensor cores"
               : t_.vector > 1 ? fmt::format("{} lanes along {}", t_.vector, names(geometry_.lanes))
                               : "");
-    out_.close_to(depth);
+    out_.close_to(reduced);
     if (stages && t_.buffers == 1) {
       out_.line("barrier");
     }

@@ -22,7 +22,7 @@ StagingFile::StagingFile(Place place) {
   if (place == Place::memory) {
     stream_ = std::make_unique<std::stringstream>();
   } else {
-    stream_ = std::make_unique<std::fstream>(TemporaryFolder().path() / "spool",
+    stream_ = std::make_unique<std::fstream>(TemporaryFolder().path() / "staging",
                                              std::ios::in | std::ios::out | std::ios::trunc);
   }
   check();

@@ -168,13 +168,13 @@ std::shared_ptr<LayerKernel> Candidates::best(WorkItem& work_item) {
 }
 
 std::optional<double> Candidates::known_s(const WorkItem& work_item) {
-  std::optional<double> least;
+  std::optional<double> minimum;
   for (const std::shared_ptr<LayerKernel>& kernel : work_item.kernels) {
     if (kernel->time_s && is_usable(kernel)) {
-      least = std::min(least.value_or(HUGE_VAL), *kernel->time_s);
+      minimum = std::min(minimum.value_or(HUGE_VAL), *kernel->time_s);
     }
   }
-  return least;
+  return minimum;
 }
 
 double Candidates::inferred_s(const Net& net, const PlanStep& plan_step) {

@@ -46,9 +46,9 @@ void PlanSelector::disqualify(const CandidatePlan& candidate_plan, const std::st
   }
 }
 
-std::size_t PlanSelector::affordable(std::size_t most, int others) const {
+std::size_t PlanSelector::affordable(std::size_t maximum, int others) const {
   return static_cast<std::size_t>(std::clamp((deadline_s_ - now_s()) / std::max(entrant_s_, 1e-3) - others,
-                                             0.0, static_cast<double>(most)));
+                                             0.0, static_cast<double>(maximum)));
 }
 
 std::vector<Timing> PlanSelector::end_to_end_run(std::vector<CandidatePlan>& rivals, double run_s) {

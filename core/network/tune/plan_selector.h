@@ -42,8 +42,8 @@ public:
   [[nodiscard]] const std::string& fault() const { return fault_; }
 
 private:
-  // How many candidate plans there is time for, up to `most`, if so many others must run too.
-  [[nodiscard]] std::size_t affordable(std::size_t most, int others) const;
+  // How many candidate plans there is time for, up to `maximum`, if so many others must run too.
+  [[nodiscard]] std::size_t affordable(std::size_t maximum, int others) const;
   // The leader comes first in what this gives.
   std::vector<Timing> end_to_end_run(std::vector<CandidatePlan>& rivals, double run_s);
   std::optional<Verdict> decide(std::vector<CandidatePlan> rivals, double run_s);

@@ -32,12 +32,12 @@ std::int64_t Timebase::now_ns() const {
 // Of a few tries, it takes the one that was least disturbed.
 void Timebase::compare() {
   Point best;
-  std::uint64_t least = UINT64_MAX;
+  std::uint64_t minimum = UINT64_MAX;
   for (int i = 0; i < 5; ++i) {
     const std::uint64_t before = ticks(counts_cycles_);
     const std::int64_t time_ns = clock_ns();
-    if (const std::uint64_t spent = ticks(counts_cycles_) - before; spent < least) {
-      least = spent;
+    if (const std::uint64_t spent = ticks(counts_cycles_) - before; spent < minimum) {
+      minimum = spent;
       best = {before + spent / 2, time_ns};
     }
   }

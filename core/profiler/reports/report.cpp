@@ -95,8 +95,8 @@ Report memory(const Trace& trace, const Question& question) {
     const double time_s = static_cast<double>(Spread(tallies[i].durations_ns).total) * 1e-9;
     const Cell gib_s =
         bytes.total > 0 && time_s > 0 ? Cell(static_cast<double>(bytes.total) / time_s * 0x1p-30) : Cell();
-    tallies[i].more = {bytes.total, gib_s,      bytes.mean,     bytes.median,
-                       bytes.least, bytes.most, bytes.deviation};
+    tallies[i].more = {bytes.total,   gib_s,         bytes.mean,     bytes.median,
+                       bytes.minimum, bytes.maximum, bytes.deviation};
   }
   return tabulate("memory", std::move(tallies),
                   {"bytes", "gib_s", "avg_bytes", "median_bytes", "min_bytes", "max_bytes", "stddev_bytes"});

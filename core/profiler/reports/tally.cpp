@@ -22,8 +22,8 @@ Spread::Spread(std::vector<std::int64_t>& values) {
   std::ranges::nth_element(values, middle);
   const std::int64_t below = values.size() % 2 == 0 ? *std::max_element(values.begin(), middle) : *middle;
   median = (static_cast<double>(below) + static_cast<double>(*middle)) / 2;
-  least = std::ranges::min(values);
-  most = std::ranges::max(values);
+  minimum = std::ranges::min(values);
+  maximum = std::ranges::max(values);
 }
 
 Report tabulate(std::string name, std::vector<Tally> tallies, const std::vector<std::string>& more) {
@@ -43,7 +43,7 @@ Report tabulate(std::string name, std::vector<Tally> tallies, const std::vector<
   for (const auto& [spread, tally] : rows) {
     std::vector<Cell>& row = report.rows.emplace_back(
         std::vector<Cell>{std::move(tally->name), std::ssize(tally->durations_ns), spread.total, spread.mean,
-                          spread.median, spread.least, spread.most, spread.deviation,
+                          spread.median, spread.minimum, spread.maximum, spread.deviation,
                           all_ns > 0 ? 100 * static_cast<double>(spread.total) / all_ns : 0});
     row.insert(row.end(), tally->more.begin(), tally->more.end());
   }

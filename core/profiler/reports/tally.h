@@ -13,8 +13,8 @@ struct Spread {
   std::int64_t total = 0; // It stops at the largest that fits.
   double mean = 0;
   double median = 0;
-  std::int64_t least = 0;
-  std::int64_t most = 0;
+  std::int64_t minimum = 0;
+  std::int64_t maximum = 0;
   double deviation = 0;
 };
 

@@ -26,8 +26,8 @@ Loop loop_of(const Sweep& sweep, const SweepPoint& point) {
   const std::int64_t unit_bytes = (sweep.language == Language::c ? 8 : point.tx) * point.vec * 4;
   const std::int64_t units = ceil_div(point.kib << 10, unit_bytes);
   // Enough passes that the first, which fills the cache, hardly counts.
-  const std::int64_t least = ceil_div(std::int64_t{on_cpu ? 256 : 2048} << 20, unit_bytes * point.bx);
-  return {unit_bytes, units, round_up(least, ceil_div(units, point.bx))};
+  const std::int64_t minimum = ceil_div(std::int64_t{on_cpu ? 256 : 2048} << 20, unit_bytes * point.bx);
+  return {unit_bytes, units, round_up(minimum, ceil_div(units, point.bx))};
 }
 
 // Only `sum` and `triad` of real numbers need more than the bits, and whole numbers wrap.

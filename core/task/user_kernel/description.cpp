@@ -122,15 +122,15 @@ long double number_in(const Datum& datum, const Place& place) {
       datum.held);
 }
 
-std::int64_t count_in(const Datum& datum, const Place& place, std::string_view what, std::int64_t least) {
+std::int64_t count_in(const Datum& datum, const Place& place, std::string_view what, std::int64_t minimum) {
   const long double number = number_in(datum, place);
   if (number != std::floor(number)) {
     throw InputError(place, fmt::format("{} must be whole, not {:g}; round it with ceil() or divide with //",
                                         what, static_cast<double>(number)));
   }
-  if (number < least || number > max_count) {
-    throw InputError(
-        place, fmt::format("{} must be from {} to 2^46, not {:g}", what, least, static_cast<double>(number)));
+  if (number < minimum || number > max_count) {
+    throw InputError(place, fmt::format("{} must be from {} to 2^46, not {:g}", what, minimum,
+                                        static_cast<double>(number)));
   }
   return static_cast<std::int64_t>(number);
 }

@@ -33,9 +33,9 @@ void check_function(const std::string& name, const Place& place);
 [[nodiscard]] Config nearest_valid(const Space& space, const Config& wanted);
 
 [[nodiscard]] long double number_in(const Datum& datum, const Place& place);
-// A whole number from `least` up. `what` names it in a message.
+// A whole number from `minimum` up. `what` names it in a message.
 [[nodiscard]] std::int64_t count_in(const Datum& datum, const Place& place, std::string_view what,
-                                    std::int64_t least = 1);
+                                    std::int64_t minimum = 1);
 [[nodiscard]] long double element_in(const Datum& datum, const Place& place, Type type);
 
 // Takes the constant's override out of `overrides`, if it has one, and gives that or else `usual`.

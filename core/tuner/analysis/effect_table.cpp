@@ -38,10 +38,10 @@ Shrinkage choose_shrinkage(const std::vector<double>& counts, const std::vector<
   return best;
 }
 
-// Merges an ordered side's levels into `most` groups, and fits an effect to each group.
-void fit_groups(Tally& tally, std::size_t most, EffectTable& table) {
-  const auto groups_of = [most](const Side& side) {
-    return side.ordered ? std::min(side.levels, most) : side.levels;
+// Merges an ordered side's levels into `maximum` groups, and fits an effect to each group.
+void fit_groups(Tally& tally, std::size_t maximum, EffectTable& table) {
+  const auto groups_of = [maximum](const Side& side) {
+    return side.ordered ? std::min(side.levels, maximum) : side.levels;
   };
   const std::size_t rows = groups_of(tally.rows);
   const std::size_t columns = groups_of(tally.columns);
@@ -74,11 +74,11 @@ EffectTable fit_effects(Tally tally) {
   const std::size_t finest =
       std::max(tally.rows.ordered ? tally.rows.levels : 1, tally.columns.ordered ? tally.columns.levels : 1);
   // Coarse to fine, so that a few trials can show a trend that no one value would.
-  for (const std::size_t most : {std::size_t{2}, std::size_t{4}, finest}) {
+  for (const std::size_t maximum : {std::size_t{2}, std::size_t{4}, finest}) {
     if (tally.squares > 0) {
-      fit_groups(tally, most, table);
+      fit_groups(tally, maximum, table);
     }
-    if (most >= finest) {
+    if (maximum >= finest) {
       break;
     }
   }

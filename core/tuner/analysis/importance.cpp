@@ -72,9 +72,9 @@ public:
 
   [[nodiscard]] Tally tally(const Term& term) const { return tally(term, residuals_, squares_); }
 
-  // Of the terms not in the model, adds up to `most`, the best supported first. Each is judged again after
+  // Of the terms not in the model, adds up to `maximum`, the best supported first. Each is judged again after
   // those before it have joined, so a knob that only follows another gets nothing.
-  void grow(std::span<Term> terms, std::size_t most) {
+  void grow(std::span<Term> terms, std::size_t maximum) {
     std::vector<std::pair<double, Term*>> ranked;
     for (Term& term : terms) {
       if (term.effects.empty()) {
@@ -82,7 +82,7 @@ public:
       }
     }
     std::ranges::sort(ranked);
-    for (const auto& [rank, term] : std::span(ranked).first(std::min(most, ranked.size()))) {
+    for (const auto& [rank, term] : std::span(ranked).first(std::min(maximum, ranked.size()))) {
       if (!term->effects.empty() || fit_term(*term, terms).evidence < min_evidence(terms)) {
         continue;
       }

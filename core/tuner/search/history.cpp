@@ -17,9 +17,9 @@ void History::add(const Trial& trial) {
   ok_ += ok ? 1 : 0;
 }
 
-History::Sample History::sample(std::size_t most, double modelled_share) const {
-  const std::size_t best = most * 3 / 8;
-  const std::size_t latest = most / 4;
+History::Sample History::sample(std::size_t maximum, double modelled_share) const {
+  const std::size_t best = maximum * 3 / 8;
+  const std::size_t latest = maximum / 4;
   const auto is_sure = [&](std::size_t rank) { return rank < best || ranked_[rank] + latest >= size(); };
   std::size_t sure = 0;
   for (std::size_t rank = 0; rank < size(); ++rank) {
@@ -31,7 +31,7 @@ History::Sample History::sample(std::size_t most, double modelled_share) const {
   std::size_t credit = 0;
   for (std::size_t rank = 0; rank < size(); ++rank) {
     if (!is_sure(rank)) {
-      credit += most - sure;
+      credit += maximum - sure;
       if (credit < others) {
         continue;
       }

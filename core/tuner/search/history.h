@@ -18,10 +18,10 @@ public:
   [[nodiscard]] std::size_t size() const { return configs_.size(); }
   [[nodiscard]] std::size_t ok() const { return ok_; }
 
-  // At most `most` results, best first: the best, the latest, and an even spread of the rest. Only the
+  // At most `maximum` results, best first: the best, the latest, and an even spread of the rest. Only the
   // fastest `modelled_share` of them, which is under 1, keep their scores. The others and the failures get
   // one score, so that a model spends itself on the good region. Needs an ok trial.
-  [[nodiscard]] Sample sample(std::size_t most, double modelled_share = 0.9) const;
+  [[nodiscard]] Sample sample(std::size_t maximum, double modelled_share = 0.9) const;
 
 private:
   std::vector<Config> configs_;

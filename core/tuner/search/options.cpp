@@ -17,7 +17,7 @@ constexpr std::size_t max_sizes = 4;
 
 bool fits(const OptionSpec& spec, const std::string& text) {
   const auto in_range = [&](std::optional<double> number) {
-    return number && spec.least <= *number && *number <= spec.most;
+    return number && spec.minimum <= *number && *number <= spec.maximum;
   };
   const auto is_count = [&](const std::string& part) { return in_range(parse_integer(trim(part))); };
   switch (spec.kind) {
@@ -40,11 +40,11 @@ std::string OptionSpec::allowed() const {
     return "one of " + join(choices, ", ");
   }
   if (kind == Kind::real) {
-    return fmt::format("a number from {} to {}", least, most);
+    return fmt::format("a number from {} to {}", minimum, maximum);
   }
   return fmt::format(
       "{} from {} to {}", kind == Kind::integer ? "a whole number" : "up to four whole numbers",
-      format_count(static_cast<std::int64_t>(least)), format_count(static_cast<std::int64_t>(most)));
+      format_count(static_cast<std::int64_t>(minimum)), format_count(static_cast<std::int64_t>(maximum)));
 }
 
 OptionValues parse_options(const std::vector<std::string>& words) {

@@ -20,8 +20,8 @@ struct OptionSpec {
   Kind kind = Kind::integer;
   std::string fallback; // The default, as a user would type it.
   std::string help;
-  double least = 0; // Of a number, or of each size. Both ends are allowed.
-  double most = 0;
+  double minimum = 0; // Of a number, or of each size. Both ends are allowed.
+  double maximum = 0;
   std::vector<std::string> choices;
 
   // "a whole number from 2 to 1,000", "one of rank, regression"

@@ -48,10 +48,10 @@ std::vector<store::Study> searches_for(store::Library& library, const StudyPlan&
   std::vector<store::Study> studies = library.studies_of(plan.task.text);
   std::erase_if(studies, [&](const store::Study& study) {
     return study.strategy == single_config || study.strategy == whole_import ||
-           study.fingerprint != plan.task.fingerprint() ||
-           study.objective != plan.objective || study.device != device.name ||
-           study.device_model != device.model || study.target.threads != device.target.threads ||
-           study.target.isa != device.target.isa || !changed_tool(study, generator, toolchain).empty();
+           study.fingerprint != plan.task.fingerprint() || study.objective != plan.objective ||
+           study.device != device.name || study.device_model != device.model ||
+           study.target.threads != device.target.threads || study.target.isa != device.target.isa ||
+           !changed_tool(study, generator, toolchain).empty();
   });
   return studies;
 }

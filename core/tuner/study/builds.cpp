@@ -33,11 +33,11 @@ Builds build_only(const StudyPlan& plan, const std::stop_token& stop) {
   }
   const Prior none;
   const auto rest = search::find_strategy("random").make(space, none, plan.seed.value_or(0), {});
-  const std::int64_t most = plan.config ? 1 : plan.budget.trials.value_or(INT64_MAX);
+  const std::int64_t maximum = plan.config ? 1 : plan.budget.trials.value_or(INT64_MAX);
 
   std::map<Config, std::int64_t> numbers;
   const auto next = [&]() -> std::optional<Config> {
-    while (std::ssize(numbers) < most) {
+    while (std::ssize(numbers) < maximum) {
       if (first.empty()) {
         std::ranges::copy(rest->propose(1), std::back_inserter(first));
       }

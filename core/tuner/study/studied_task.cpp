@@ -11,8 +11,7 @@ namespace {
 std::optional<Task> unchanged_task(const store::Study& study) {
   try {
     Task task = parse_task_text(study.task);
-    return task.fingerprint() == study.fingerprint ? std::optional(std::move(task))
-                                                                        : std::nullopt;
+    return task.fingerprint() == study.fingerprint ? std::optional(std::move(task)) : std::nullopt;
   } catch (const InputError&) {
     return std::nullopt;
   }

@@ -295,7 +295,8 @@ store::Study tune(store::Library& library, const StudyPlan& plan, const Hooks& h
   const std::optional<Config> only = single(problem, plan.config);
   require(!plan.task.recording() || plan.objective == "time",
           "a recorded space has only times, so it takes no --objective");
-  require(!plan.task.recording() || !plan.counters, "a recorded space has only times, so it takes no --counters");
+  require(!plan.task.recording() || !plan.counters,
+          "a recorded space has only times, so it takes no --counters");
   const Objective objective(plan.objective, plan.task, problem.space.knobs(), info);
 
   store::Study study = new_study(plan, info, problem.space);
@@ -326,7 +327,8 @@ store::Study tune(store::Library& library, const StudyPlan& plan, const Hooks& h
 
   Proposer proposer(informed(library, study, problem), study);
   const auto device = open_device(study, plan, info, objective, hooks);
-  study.id = library.create(study, plan.task.kernel() ? plan.task.kernel()->sources : std::vector<SourceFile>());
+  study.id =
+      library.create(study, plan.task.kernel() ? plan.task.kernel()->sources : std::vector<SourceFile>());
   for (const Config& config : entrants) {
     library.enqueue(study.id, config);
   }

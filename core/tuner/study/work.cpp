@@ -18,7 +18,8 @@ schedule::Algorithm algorithm_of(const store::Study& study, const Config& config
   if (study.target.gpu) {
     return schedule::gpu_algorithm(task.program());
   }
-  const std::vector<schedule::Algorithm> algorithms = schedule::cpu_algorithms(task.program(), Accuracy::fast);
+  const std::vector<schedule::Algorithm> algorithms =
+      schedule::cpu_algorithms(task.program(), Accuracy::fast);
   const bool has_knob = !study.knobs.empty() && study.knobs.front().name == schedule::algorithm_knob;
   const auto found = std::ranges::find(algorithms,
                                        has_knob ? to_string(study.knobs.front().values.at(config.front()))

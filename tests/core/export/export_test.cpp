@@ -1,4 +1,4 @@
-// Exported libraries are compiled and called in tests/cli/export_test.py.
+// Exported libraries are compiled and called in tests/cli/export/export_test.py.
 #include "core/base/files/file.h"
 #include "core/base/text.h"
 #include "core/export/data/csv.h"

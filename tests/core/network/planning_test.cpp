@@ -37,15 +37,15 @@ TEST(LayoutAssignment, IsTheCheapestOfAllOnChainsAndOnBranches) {
       }
       return sum;
     };
-    double least = HUGE_VAL;
+    double minimum = HUGE_VAL;
     for (std::size_t number = 0; number < 729; ++number) {
       LayoutAssignment layout_assignment;
       for (std::size_t rest = number; layout_assignment.size() < layers; rest /= 3) {
         layout_assignment.push_back(rest % 3);
       }
-      least = std::min(least, total(layout_assignment));
+      minimum = std::min(minimum, total(layout_assignment));
     }
-    EXPECT_EQ(total(cheapest_layout_assignment(net, price)), least) << "seed " << seed;
+    EXPECT_EQ(total(cheapest_layout_assignment(net, price)), minimum) << "seed " << seed;
   }
 }
 

@@ -11,10 +11,10 @@ using ::testing::ElementsAre;
 using ::testing::HasSubstr;
 
 constexpr std::int64_t plenty = std::int64_t{64} << 30;
-const Target card{.gpu = Gpu{.compute_units = 100}};
+const Target gpu{.gpu = Gpu{.compute_units = 100}};
 
 TEST(Sweep, ACardGetsTheDocumentedDefaults) {
-  const Sweep sweep = make_sweep({}, card, plenty);
+  const Sweep sweep = make_sweep({}, gpu, plenty);
   EXPECT_EQ(sweep_task(sweep).text, "bandwidth pattern=sum language=cuda dtype=f32 xo=1024 k=64 xi=4096 "
                                     "bx=8,16,32,64,128,256 tx=32,64,128,256,512,1024 vec=1,2,4");
   EXPECT_EQ(bytes_of(sweep, {}), (1024 + 16) << 20);
@@ -27,13 +27,13 @@ TEST(Sweep, TheCpusDefaultsFitItsCoresRegistersAndMemory) {
   EXPECT_THAT(sweep.bx, ElementsAre(6, 24, 96, 384));
   EXPECT_THAT(sweep.vec, ElementsAre(1, 2, 8));
   EXPECT_EQ(sweep.xo, 128); // 256 MiB, which is past its caches.
-  EXPECT_EQ(make_sweep({}, card, std::int64_t{2} << 30).xo, 512);
+  EXPECT_EQ(make_sweep({}, gpu, std::int64_t{2} << 30).xo, 512);
 }
 
 TEST(Sweep, ItsTextAloneGivesTheSameKernelForEveryPattern) {
-  const Target processor{.gpu = Gpu{.api = GpuApi::opencl, .is_cpu = true, .compute_units = 3}};
+  const Target cpu{.gpu = Gpu{.api = GpuApi::opencl, .is_cpu = true, .compute_units = 3}};
   for (const PatternEntry& pattern : patterns()) {
-    for (const Target& target : {card, processor}) {
+    for (const Target& target : {gpu, cpu}) {
       const Task task = sweep_task(make_sweep({{"pattern", pattern.name}}, target, 1 << 30));
       const Task again = parse_task_text(task.text);
       EXPECT_EQ(again.text, task.text);

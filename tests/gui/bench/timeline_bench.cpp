@@ -27,7 +27,7 @@ trace::Trace training_trace(std::int64_t events) {
     names.push_back(builder.name(fmt::format("model.layer_{}.forward_and_backward", i)));
   }
   std::mt19937 random(1);
-  const auto up_to = [&](std::uint32_t most) { return static_cast<std::int64_t>(1 + random() % most); };
+  const auto up_to = [&](std::uint32_t maximum) { return static_cast<std::int64_t>(1 + random() % maximum); };
   std::uint32_t launches = 0;
   for (int thread = 0; thread < threads; ++thread) {
     const std::uint32_t process = builder.process(thread);

@@ -1,5 +1,5 @@
 // cuBLAS's product in f32, column-major as its manual defines it.
-#include "tests/support/stand_in/card.h"
+#include "tests/support/stand_in/gpu.h"
 
 #include <cublas_v2.h>
 
@@ -58,7 +58,7 @@ cublasStatus_t cublasGemmStridedBatchedEx(cublasHandle_t handle, cublasOperation
       static_cast<float*>(c)[batch * stride_c + row + 1LL * column * ldc] = sum;
     }
   };
-  return stand_in::card().enqueue(handle->stream, product) == CUDA_SUCCESS ? CUBLAS_STATUS_SUCCESS
-                                                                           : CUBLAS_STATUS_EXECUTION_FAILED;
+  return stand_in::gpu().enqueue(handle->stream, product) == CUDA_SUCCESS ? CUBLAS_STATUS_SUCCESS
+                                                                          : CUBLAS_STATUS_EXECUTION_FAILED;
 }
 // NOLINTEND(readability-identifier-naming, readability-inconsistent-declaration-parameter-name)

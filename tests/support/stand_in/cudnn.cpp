@@ -1,6 +1,6 @@
 // cuDNN's forward convolution in f32. For a window above 1×1, the algorithm that it calls fastest gives a
 // wrong answer.
-#include "tests/support/stand_in/card.h"
+#include "tests/support/stand_in/gpu.h"
 
 #include <cudnn.h>
 
@@ -52,7 +52,7 @@ struct cudnnContext {
   cudaStream_t stream = nullptr;
 
   [[nodiscard]] cudnnStatus_t enqueue(std::function<void()> command) const {
-    return stand_in::card().enqueue(stream, std::move(command)) == CUDA_SUCCESS
+    return stand_in::gpu().enqueue(stream, std::move(command)) == CUDA_SUCCESS
                ? done
                : CUDNN_STATUS_EXECUTION_FAILED;
   }

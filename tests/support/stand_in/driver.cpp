@@ -1,6 +1,6 @@
 // The driver API, as far as Ridgeline uses it. A module is CUDA text that was compiled for the host.
 #include "tests/support/cuda_host/cuda_host.h"
-#include "tests/support/stand_in/card.h"
+#include "tests/support/stand_in/gpu.h"
 
 #include <algorithm>
 #include <atomic>
@@ -11,7 +11,7 @@
 #include <map>
 #include <thread>
 
-using stand_in::card;
+using stand_in::gpu;
 using stand_in::setting;
 
 // NOLINTBEGIN(readability-identifier-naming, readability-inconsistent-declaration-parameter-name)
@@ -41,7 +41,7 @@ CUresult give(T* to, U value) {
 }
 
 CUresult state() {
-  return card().has_context ? card().sticky : CUDA_ERROR_INVALID_CONTEXT;
+  return gpu().has_context ? gpu().sticky : CUDA_ERROR_INVALID_CONTEXT;
 }
 
 void* host(CUdeviceptr address) {
@@ -76,7 +76,7 @@ CUresult cuDeviceGet(CUdevice* device, int ordinal) {
 }
 
 CUresult cuDeviceGetName(char* name, int length, CUdevice /*device*/) {
-  std::strncpy(name, "Stand-in card", length);
+  std::strncpy(name, "Stand-in GPU", length);
   return CUDA_SUCCESS;
 }
 
@@ -110,38 +110,38 @@ CUresult cuDeviceTotalMem(size_t* bytes, CUdevice /*device*/) {
 }
 
 CUresult cuDevicePrimaryCtxRetain(CUcontext* context, CUdevice /*device*/) {
-  return give(context, reinterpret_cast<CUcontext>(&card()));
+  return give(context, reinterpret_cast<CUcontext>(&gpu()));
 }
 
 CUresult cuDevicePrimaryCtxRelease(CUdevice /*device*/) {
-  return give(&card().has_context, false);
+  return give(&gpu().has_context, false);
 }
 
 CUresult cuCtxSetCurrent(CUcontext context) {
-  return give(&card().has_context, context != nullptr);
+  return give(&gpu().has_context, context != nullptr);
 }
 
 CUresult cuStreamCreate(CUstream* stream, unsigned /*flags*/) {
-  *stream = reinterpret_cast<CUstream>(&card().queue);
+  *stream = reinterpret_cast<CUstream>(&gpu().queue);
   return state();
 }
 
 CUresult cuStreamDestroy(CUstream /*stream*/) {
-  return card().drain();
+  return gpu().drain();
 }
 
 CUresult cuStreamSynchronize(CUstream /*stream*/) {
-  return card().drain();
+  return gpu().drain();
 }
 
 CUresult cuStreamWaitValue32(CUstream /*stream*/, CUdeviceptr address, cuuint32_t value, unsigned flags) {
   if (!setting("STAND_IN_NO_WAIT").empty() || flags != CU_STREAM_WAIT_VALUE_GEQ) {
     return CUDA_ERROR_NOT_SUPPORTED;
   }
-  card().is_gate_open = [=] {
+  gpu().is_gate_open = [=] {
     return static_cast<int>(std::atomic_ref(*static_cast<unsigned*>(host(address))) - value) >= 0;
   };
-  card().queue.emplace_back([] { card().is_gate_open = nullptr; });
+  gpu().queue.emplace_back([] { gpu().is_gate_open = nullptr; });
   return state();
 }
 
@@ -157,7 +157,7 @@ CUresult cuEventDestroy(CUevent event) {
 
 CUresult cuEventRecord(CUevent event, CUstream stream) {
   event->time_s = -1;
-  return card().enqueue(stream, [=] { event->time_s = card().clock_s; });
+  return gpu().enqueue(stream, [=] { event->time_s = gpu().clock_s; });
 }
 
 // A driver keeps this name beside the one that newer headers give it.
@@ -177,7 +177,7 @@ CUresult cuMemAlloc(CUdeviceptr* address, size_t bytes) {
 }
 
 CUresult cuMemFree(CUdeviceptr address) {
-  card().drain();
+  gpu().drain();
   std::free(host(address));
   return state();
 }
@@ -196,19 +196,19 @@ CUresult cuMemHostGetDevicePointer(CUdeviceptr* address, void* memory, unsigned 
 }
 
 CUresult cuMemcpyHtoDAsync(CUdeviceptr to, const void* from, size_t bytes, CUstream stream) {
-  return card().enqueue(stream, [=] { std::memcpy(host(to), from, bytes); });
+  return gpu().enqueue(stream, [=] { std::memcpy(host(to), from, bytes); });
 }
 
 CUresult cuMemcpyDtoHAsync(void* to, CUdeviceptr from, size_t bytes, CUstream stream) {
-  return card().enqueue(stream, [=] { std::memcpy(to, host(from), bytes); });
+  return gpu().enqueue(stream, [=] { std::memcpy(to, host(from), bytes); });
 }
 
 CUresult cuMemcpyDtoDAsync(CUdeviceptr to, CUdeviceptr from, size_t bytes, CUstream stream) {
-  return card().enqueue(stream, [=] { std::memcpy(host(to), host(from), bytes); });
+  return gpu().enqueue(stream, [=] { std::memcpy(host(to), host(from), bytes); });
 }
 
 CUresult cuMemsetD8Async(CUdeviceptr to, unsigned char value, size_t bytes, CUstream stream) {
-  return card().enqueue(stream, [=] { std::memset(host(to), value, bytes); });
+  return gpu().enqueue(stream, [=] { std::memset(host(to), value, bytes); });
 }
 
 // An image is its length and then a shared library.
@@ -221,7 +221,7 @@ CUresult cuModuleLoadData(CUmodule* module, const void* image) {
 }
 
 CUresult cuModuleUnload(CUmodule module) {
-  card().drain();
+  gpu().drain();
   delete module;
   return state();
 }
@@ -266,20 +266,20 @@ CUresult cuLaunchKernel(CUfunction function, unsigned grid_x, unsigned grid_y, u
   for (const std::size_t size : function->module->parameter_sizes(function->name)) {
     values.emplace_back(static_cast<const char*>(parameters[values.size()]), size);
   }
-  const CUresult result = card().enqueue(stream, [=]() mutable {
+  const CUresult result = gpu().enqueue(stream, [=]() mutable {
     std::vector<void*> addresses;
     std::ranges::transform(values, std::back_inserter(addresses),
                            [](std::string& value) { return value.data(); });
-    card().power_w = threads;
+    gpu().power_w = threads;
     function->module->launch(function->name, {grid_x, grid_y, grid_z}, {block_x, block_y, block_z},
                              shared_bytes, addresses.data());
   });
   if (setting("CUDA_LAUNCH_BLOCKING").empty() && setting("STAND_IN_LAUNCH_WAITS").empty()) {
     return result;
   }
-  while (!setting("STAND_IN_LAUNCH_WAITS").empty() && card().is_gate_open && !card().is_gate_open()) {
+  while (!setting("STAND_IN_LAUNCH_WAITS").empty() && gpu().is_gate_open && !gpu().is_gate_open()) {
     std::this_thread::sleep_for(std::chrono::milliseconds(1));
   }
-  return card().drain();
+  return gpu().drain();
 }
 // NOLINTEND(readability-identifier-naming, readability-inconsistent-declaration-parameter-name)

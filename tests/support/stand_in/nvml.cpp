@@ -1,12 +1,12 @@
 // NVML, whose header not every toolkit has. Its energy counter moves in steps, as a real one does.
 #include "core/base/clock.h"
 #include "core/device/backend/cuda/signatures.h"
-#include "tests/support/stand_in/card.h"
+#include "tests/support/stand_in/gpu.h"
 
 #include <span>
 #include <thread>
 
-using stand_in::card;
+using stand_in::gpu;
 
 namespace {
 
@@ -28,11 +28,11 @@ int nvmlInit_v2() {
 }
 
 int nvmlDeviceGetHandleByPciBusId_v2(const char* id, void** device) {
-  return std::string(id) == "0000:3B:00.0" ? give(device, &card()) : 6;
+  return std::string(id) == "0000:3B:00.0" ? give(device, &gpu()) : 6;
 }
 
 int nvmlDeviceGetHandleByIndex_v2(unsigned index, void** device) {
-  return index == 0 ? give(device, &card()) : 2;
+  return index == 0 ? give(device, &gpu()) : 2;
 }
 
 int nvmlDeviceGetClockInfo(void* /*device*/, int clock, unsigned* mhz) {
@@ -52,7 +52,7 @@ int nvmlDeviceGetPowerUsage(void* /*device*/, unsigned* milliwatts) {
 int nvmlDeviceGetFieldValues(void* /*device*/, int count, ridgeline::cuda::FieldValue* values) {
   for (ridgeline::cuda::FieldValue& each : std::span(values, count)) {
     each.type = 1;
-    each.result = each.field == 186 && each.scope == 0 ? give(&each.value, 1e3 * card().power_w) : 3;
+    each.result = each.field == 186 && each.scope == 0 ? give(&each.value, 1e3 * gpu().power_w) : 3;
   }
   return 0;
 }
@@ -64,7 +64,7 @@ int nvmlDeviceGetTotalEnergyConsumption(void* /*device*/, unsigned long long* mi
   static double joules = 0;
   std::this_thread::sleep_for(std::chrono::milliseconds(3));
   if (const double now_s = ridgeline::now_s(); now_s > step_s + 0.02) {
-    joules = card().busy_energy_j + idle_power_w * (now_s - start_s - card().clock_s);
+    joules = gpu().busy_energy_j + idle_power_w * (now_s - start_s - gpu().clock_s);
     step_s = now_s;
   }
   return give(millijoules, 1e6 + 1e3 * joules);

@@ -1,7 +1,7 @@
 // NVRTC, compiling for the host.
 #include "core/base/error.h"
 #include "tests/support/cuda_host/cuda_host.h"
-#include "tests/support/stand_in/card.h"
+#include "tests/support/stand_in/gpu.h"
 
 #include <nvrtc.h>
 

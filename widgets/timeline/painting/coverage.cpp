@@ -116,11 +116,11 @@ std::vector<float> activity_of(const trace::Trace& trace, bool on_gpu, int parts
       std::ranges::transform(sums, coverage.busy, sums.begin(), std::plus());
     }
   }
-  const float most = std::ranges::max(sums);
+  const float maximum = std::ranges::max(sums);
   for (float& sum : sums) {
-    sum /= most;
+    sum /= maximum;
   }
-  return most > 0 ? sums : std::vector<float>();
+  return maximum > 0 ? sums : std::vector<float>();
 }
 
 } // namespace ridgeline::widgets

@@ -127,12 +127,12 @@ void TrackPainter::mark_matches(const trace::Lane& lane, std::span<const std::ui
 
 std::pair<double, double> TrackPainter::extent_of(const Scene& scene, std::uint32_t track) {
   const auto [kept, is_new] = extents_.try_emplace(track, 0, 0);
-  auto& [least, most] = kept->second;
+  auto& [minimum, maximum] = kept->second;
   for (const trace::Sample& sample :
        is_new ? scene.trace.tracks[track].samples : std::span<trace::Sample>()) {
     if (std::isfinite(sample.value)) {
-      least = std::min(least, sample.value);
-      most = std::max(most, sample.value);
+      minimum = std::min(minimum, sample.value);
+      maximum = std::max(maximum, sample.value);
     }
   }
   return kept->second;
@@ -141,7 +141,7 @@ std::pair<double, double> TrackPainter::extent_of(const Scene& scene, std::uint3
 // A value holds until the next. A column shows its greatest, of an even choice where it has very many.
 void TrackPainter::fill_counter(const Scene& scene, std::uint32_t track) {
   const std::span<const trace::Sample> samples = scene.trace.tracks[track].samples;
-  const auto [least, most] = extent_of(scene, track);
+  const auto [minimum, maximum] = extent_of(scene, track);
   const auto after = [&](auto from, int x) {
     return std::ranges::upper_bound(from, samples.end(), viewport_.time_at(x), {}, &trace::Sample::time_ns);
   };
@@ -153,7 +153,7 @@ void TrackPainter::fill_counter(const Scene& scene, std::uint32_t track) {
     for (std::ptrdiff_t i = 0; i < next - first; i += 1 + (next - first) / samples_per_column) {
       value = std::max(value, first[i].value);
     }
-    if (const double share = most > least ? (value - least) / (most - least) : 0;
+    if (const double share = maximum > minimum ? (value - minimum) / (maximum - minimum) : 0;
         std::isfinite(value) && std::isfinite(share)) {
       strip_.fill(x, x + 1, static_cast<float>(share), series_[green].box, background_[x]);
     }

@@ -48,7 +48,7 @@ Sum value_at(const Nest& nest, const tensor::Index& index, const Point& point) {
             ? offset.text()
             : fmt::format("max(min((wide)({}), (wide){}), (wide)0)", offset.text(), buffer.elements - 1);
     value = value + Sum(Term{.text = fmt::format("place({}[{}], {})", buffer.name, at, lookup.size),
-                             .most = lookup.size,
+                             .maximum = lookup.size,
                              .is_compound = true,
                              .varies = offset.varies()}) *
                         lookup.factor;
@@ -70,8 +70,8 @@ Sum panel_offset(const Nest& nest, const Access& operand, const Point& point) {
 
 } // namespace
 
-Locator locator(const Nest& nest, const Access& operand, Point point, Group lanes, bool checks_depth) {
-  return [&nest, &operand, first = std::move(point), lanes, checks_depth](const Sum& lane, bool clamp) {
+Locator locator(const Nest& nest, const Access& operand, Point point, Group lanes, bool checks_k) {
+  return [&nest, &operand, first = std::move(point), lanes, checks_k](const Sum& lane, bool clamp) {
     Location location;
     Point at = first;
     at[lanes] = at[lanes] + lane;
@@ -82,7 +82,7 @@ Locator locator(const Nest& nest, const Access& operand, Point point, Group lane
         at[group] = 0;
       } else if (is_side && clamp) {
         at[group] = kept_below(at[group], extent);
-      } else if (is_side || (group == depth && checks_depth)) {
+      } else if (is_side || (group == reduced && checks_k)) {
         location.bounds.push_back({at[group], extent});
       }
     }

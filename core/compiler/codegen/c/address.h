@@ -9,8 +9,8 @@ namespace ridgeline::codegen::gpu {
 using Point = std::array<Sum, 4>; // For each group.
 
 // The lanes run from `point` along the group `lanes`. Rows and columns may lie past the edge, and so may the
-// depth if `checks_depth`. The nest and the operand must outlive the result.
+// reduction axis if `checks_k`. The nest and the operand must outlive the result.
 [[nodiscard]] Locator locator(const schedule::gpu::Nest& nest, const schedule::gpu::Access& operand,
-                              Point point, schedule::gpu::Group lanes, bool checks_depth = false);
+                              Point point, schedule::gpu::Group lanes, bool checks_k = false);
 
 } // namespace ridgeline::codegen::gpu

@@ -23,7 +23,7 @@ std::string Frame::name(const char* what, std::size_t read) const {
 }
 
 Point Frame::point(const Sum& row, const Sum& column, const Sum& term) const {
-  return {origin[batch], origin[rows] + row, origin[columns] + column, origin[depth] + term};
+  return {origin[batch], origin[rows] + row, origin[columns] + column, origin[reduced] + term};
 }
 
 bool Frame::has_dynamic_shared() const {
@@ -55,7 +55,7 @@ void Frame::place_block(const Sum& tile) {
       out.declare("block_n", tile / tiling.swizzle % geometry.column_blocks) * tiling.block(columns);
   origin[batch] = out.declare("batch", tile / plane % traits.extents[batch]);
   piece = out.declare("piece", tile / (plane * traits.extents[batch]));
-  origin[depth] = piece * (geometry.steps * geometry.step);
+  origin[reduced] = piece * (geometry.steps * geometry.step);
 }
 
 void Frame::finish(const Register& result, const Point& at) const {

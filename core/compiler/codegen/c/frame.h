@@ -16,7 +16,7 @@ struct Frame {
   // An identifier for something that belongs to a read.
   [[nodiscard]] std::string name(const char* what, std::size_t read) const;
   // The point at a row and column of the block's tile.
-  [[nodiscard]] Point point(const Sum& row, const Sum& column, const Sum& depth = 0) const;
+  [[nodiscard]] Point point(const Sum& row, const Sum& column, const Sum& term = 0) const;
   // Declares an array in shared memory. Only the kernel's outermost scope may.
   Array share(const std::string& name, Type type, std::int64_t elements);
   // Declares `origin` and `piece` for the tile with this number.

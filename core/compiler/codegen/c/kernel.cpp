@@ -19,8 +19,8 @@ constexpr const char* place_function =
   return index >= 0 && index < size ? (int)index : size;
 }})";
 
-std::string within_depth(const Frame& frame, const Sum& term) {
-  return inside(frame.out, {{frame.origin[depth] + term, frame.traits.extents[depth]}});
+std::string within_k(const Frame& frame, const Sum& term) {
+  return inside(frame.out, {{frame.origin[reduced] + term, frame.traits.extents[reduced]}});
 }
 
 void write_direct_body(Frame& frame) {
@@ -32,11 +32,11 @@ void write_direct_body(Frame& frame) {
         frame.share("partials", frame.traits.arithmetic, tiling.threads() * tiling.tile_m * tiling.tile_n);
   }
   const RegisterTile tile(frame);
-  const std::int64_t lanes = frame.geometry.lanes == depth ? tiling.vector : 1;
+  const std::int64_t lanes = frame.geometry.lanes == reduced ? tiling.vector : 1;
   out.loop("step", frame.geometry.steps, 1, [&](const Sum& step) {
     out.unrolled("k", tiling.unroll, [&](const Sum& k) {
       const Sum term = step * frame.geometry.step + (k * tiling.threads_k + tile.thread_k()) * lanes;
-      out.when(within_depth(frame, term), [&] { tile.add_term(term); });
+      out.when(within_k(frame, term), [&] { tile.add_term(term); });
     });
   });
   tile.finish(partials);
@@ -50,7 +50,7 @@ void write_staged_body(Frame& frame) {
   const bool adds_zeros = frame.nest.is_sum_of_products() && tiles.size() == frame.nest.value_reads;
   staged_loop(frame, tiles, [&](const Sum& buffer, const Sum& first) {
     out.loop("k", frame.tiling.tile_k, frame.tiling.unroll, [&](const Sum& k) {
-      out.when(adds_zeros ? "" : within_depth(frame, first + k),
+      out.when(adds_zeros ? "" : within_k(frame, first + k),
                [&] { tile.add_term(first + k, tiles, buffer, k); });
     });
   });

@@ -116,10 +116,10 @@ void load(Writer& out, const Register& into, const Array& array, const Locator& 
     gather(out, into, array, locate);
   } else if (const auto whole = find_movable(out, locate, into.width, true); whole && whole->is_all_or_none) {
     load_run(out, into, array, whole->first, whole->is_aligned);
-  } else if (const auto most = find_movable(out, locate, into.width, false);
-             most && !most->first.bounds.empty()) {
-    out.when(inside(out, most->first.bounds),
-             [&] { load_run(out, into, array, {most->first.offset}, most->is_aligned); });
+  } else if (const auto maximum = find_movable(out, locate, into.width, false);
+             maximum && !maximum->first.bounds.empty()) {
+    out.when(inside(out, maximum->first.bounds),
+             [&] { load_run(out, into, array, {maximum->first.offset}, maximum->is_aligned); });
     out.block("else", [&] { gather(out, into, array, locate); });
   } else {
     gather(out, into, array, locate);
@@ -136,13 +136,13 @@ void store(Writer& out, const Register& from, const Array& array, const Locator&
       store_run(out, {value, from.type}, array, locate(lane, false), true);
     });
   };
-  const std::optional<Adjacent> most = find_movable(out, locate, from.width, false);
-  if (!most) {
+  const std::optional<Adjacent> maximum = find_movable(out, locate, from.width, false);
+  if (!maximum) {
     scatter();
     return;
   }
-  store_run(out, from, array, most->first, most->is_aligned);
-  if (!most->is_all_or_none) {
+  store_run(out, from, array, maximum->first, maximum->is_aligned);
+  if (!maximum->is_all_or_none) {
     out.block("else", scatter);
   }
 }

@@ -16,9 +16,9 @@ RegisterTile::RegisterTile(const Frame& frame)
       row_lanes_(tiling_.method == staged && !frame.gpu.is_cpu ? std::gcd(tiling_.tile_m, tiling_.vector)
                                                                : tiling_.tile_m) {
   // Neighbouring threads go the way that the lanes do.
-  const bool is_depth_first = frame.geometry.lanes == depth;
+  const bool is_k_first = frame.geometry.lanes == reduced;
   const std::int64_t plane = tiling_.threads_m * tiling_.threads_n;
-  const Sum in_plane = is_depth_first ? frame.thread / tiling_.threads_k : frame.thread % plane;
+  const Sum in_plane = is_k_first ? frame.thread / tiling_.threads_k : frame.thread % plane;
   Sum m = in_plane / tiling_.threads_n;
   Sum n = in_plane % tiling_.threads_n;
   if (tiling_.warp_n > 0) {
@@ -29,8 +29,7 @@ RegisterTile::RegisterTile(const Frame& frame)
   }
   thread_m_ = out_.declare("thread_m", m);
   thread_n_ = out_.declare("thread_n", n);
-  thread_k_ =
-      out_.declare("thread_k", is_depth_first ? frame.thread % tiling_.threads_k : frame.thread / plane);
+  thread_k_ = out_.declare("thread_k", is_k_first ? frame.thread % tiling_.threads_k : frame.thread / plane);
 
   const Type type = frame.traits.arithmetic;
   out_.line("{} acc[{}][{}];", out_.type(type, tiling_.vector), tiling_.tile_m, vectors_);
@@ -154,7 +153,7 @@ Register RegisterTile::fold(const Sum& i, const Sum& j) const {
 // A tree of fixed shape, so that every run adds in the same order.
 void RegisterTile::combine(const Array& partials) const {
   const std::int64_t threads = tiling_.threads();
-  const std::int64_t stride = frame_.geometry.lanes == depth ? 1 : threads / tiling_.threads_k;
+  const std::int64_t stride = frame_.geometry.lanes == reduced ? 1 : threads / tiling_.threads_k;
   out_.line("#pragma unroll");
   out_.block(fmt::format("for (int reach = {}; reach > 0; reach /= 2)", tiling_.threads_k / 2), [&] {
     out_.barrier();

@@ -29,7 +29,7 @@ private:
   [[nodiscard]] Register operand(std::size_t read, const Sum& i, const Sum& j) const;
   void each_sum(const Visit& visit) const;
   void load_staged(const StagedTile& tile, const Sum& buffer, const Sum& line) const;
-  // The sum with any lanes along the depth reduced to one.
+  // The sum with any lanes along the reduction axis reduced to one.
   [[nodiscard]] Register fold(const Sum& i, const Sum& j) const;
   void combine(const Array& partials) const;
 

@@ -12,8 +12,8 @@ class Copier {
 public:
   Copier(const Frame& frame, const StagedTile& tile)
       : frame_(frame), out_(frame.out), tile_(tile), read_(frame.nest.reads[tile.read]),
-        lanes_(frame.nest.lies_along_depth(read_, tile.side) ? depth : tile.side),
-        length_(lanes_ == depth ? frame.tiling.tile_k : frame.tiling.block(tile.side)),
+        lanes_(frame.nest.lies_along_k(read_, tile.side) ? reduced : tile.side),
+        length_(lanes_ == reduced ? frame.tiling.tile_k : frame.tiling.block(tile.side)),
         width_(frame.tiling.vector) {
     const Sum any_step = variable("step", frame.geometry.steps);
     while (length_ % width_ != 0 || !loads_whole(source(any_step, variable("pass", passes())), width_)) {
@@ -50,12 +50,12 @@ private:
             is_half(tile_.type) && width_ > 1};
   }
 
-  // Across the block, and along the depth.
+  // Across the block, and along the reduction axis.
   [[nodiscard]] std::pair<Sum, Sum> position(const Sum& pass, const Sum& lane) const {
     const std::int64_t per_line = length_ / width_;
     const Sum line = number(pass) / per_line % (vectors() / per_line);
     const Sum along = number(pass) % per_line * width_ + lane;
-    return lanes_ == depth ? std::pair(line, along) : std::pair(along, line);
+    return lanes_ == reduced ? std::pair(line, along) : std::pair(along, line);
   }
 
   [[nodiscard]] Locator source(const Sum& step, const Sum& pass) const {
@@ -82,7 +82,7 @@ private:
 } // namespace
 
 Sum StagedTile::offset(const Sum& buffer, const Sum& across, const Sum& term) const {
-  return buffer * (lines * pitch) + (lines_are_depth ? term * pitch + across : across * pitch + term);
+  return buffer * (lines * pitch) + (lines_are_k ? term * pitch + across : across * pitch + term);
 }
 
 std::vector<StagedTile> declare_tiles(Frame& frame) {

@@ -41,11 +41,11 @@ Parts separate(const Sum& sum, std::int64_t number) {
   return {.units = sum};
 }
 
-Sum compound(std::string text, const Sum& of, std::int64_t most) {
-  if (of.is_wide() && most <= INT32_MAX) {
+Sum compound(std::string text, const Sum& of, std::int64_t maximum) {
+  if (of.is_wide() && maximum <= INT32_MAX) {
     text = "(int)(" + text + ")";
   }
-  return Sum(Term{.text = std::move(text), .most = most, .is_compound = true, .varies = of.varies()});
+  return Sum(Term{.text = std::move(text), .maximum = maximum, .is_compound = true, .varies = of.varies()});
 }
 
 std::string operand_text(const Sum& sum) {
@@ -56,7 +56,7 @@ std::string operand_text(const Sum& sum) {
 } // namespace
 
 Sum::Sum(Term term) : constant(0) {
-  if (term.most > 0) {
+  if (term.maximum > 0) {
     terms.push_back(std::move(term));
   }
 }
@@ -68,7 +68,7 @@ std::int64_t Sum::low() const {
 std::int64_t Sum::high() const {
   std::int64_t value = constant;
   for (const Term& term : terms) {
-    value += std::max<std::int64_t>(0, term.factor * term.most);
+    value += std::max<std::int64_t>(0, term.factor * term.maximum);
   }
   return value;
 }
@@ -106,7 +106,7 @@ std::string Sum::text() const {
 }
 
 Sum variable(std::string name, std::int64_t count, bool varies) {
-  return Sum(Term{.text = std::move(name), .most = count - 1, .varies = varies});
+  return Sum(Term{.text = std::move(name), .maximum = count - 1, .varies = varies});
 }
 
 Sum operator+(Sum a, const Sum& b) {

@@ -9,10 +9,10 @@
 
 namespace ridgeline::codegen::gpu {
 
-// factor * (a value from 0 to `most`).
+// factor * (a value from 0 to `maximum`).
 struct Term {
   std::string text;
-  std::int64_t most = 0;
+  std::int64_t maximum = 0;
   std::int64_t factor = 1;
   bool is_compound = false; // More than a variable's name.
   bool varies = false;      // From one lane of a vector to the next.

@@ -22,7 +22,7 @@ void load_fragments(Writer& out, const StagedTile& tile, const Strip& strip, con
                     const Sum& term) {
   const bool is_left = tile.side == rows;
   out.line("wmma::fragment<wmma::matrix_{0}, 16, 16, 16, {1}, wmma::{2}_major> {0}[{3}];",
-           is_left ? "a" : "b", out.type(tile.type), tile.lines_are_depth == is_left ? "col" : "row",
+           is_left ? "a" : "b", out.type(tile.type), tile.lines_are_k == is_left ? "col" : "row",
            strip.fragments);
   out.unrolled(strip.index, strip.fragments, [&](const Sum& which) {
     out.line("wmma::load_matrix_sync({}[{}], &{}[{}], {});", is_left ? "a" : "b", which.text(),

@@ -11,8 +11,8 @@ struct alignas(sizeof(T) * N < 16 ? sizeof(T) * N : 16) Vec {
   T s[N];
 };)";
 
-const char* integer_type(std::int64_t most) {
-  return most > INT32_MAX ? "wide" : "int";
+const char* integer_type(std::int64_t maximum) {
+  return maximum > INT32_MAX ? "wide" : "int";
 }
 
 } // namespace
@@ -118,7 +118,7 @@ std::string Writer::spell(Sum sum) {
     if (scope == scopes_.end()) {
       const std::string name =
           fmt::format("i{}{}{}", named_terms_++, term.axis.empty() ? "" : "_", term.axis);
-      line("const {} {} = {};", integer_type(term.most), name, term.text);
+      line("const {} {} = {};", integer_type(term.maximum), name, term.text);
       (--scope)->emplace(term.text, name);
     }
     term.text = scope->at(term.text);

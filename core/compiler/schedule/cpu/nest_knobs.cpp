@@ -42,22 +42,22 @@ const std::array<Label, tiling_knob_count> labels{{
 
 using List = std::vector<std::int64_t>;
 
-// The values under `most`, and then `most`.
-List up_to(List values, std::int64_t most) {
-  std::erase_if(values, [&](std::int64_t value) { return value >= most; });
-  values.push_back(most);
+// The values under `maximum`, and then `maximum`.
+List up_to(List values, std::int64_t maximum) {
+  std::erase_if(values, [&](std::int64_t value) { return value >= maximum; });
+  values.push_back(maximum);
   return values;
 }
 
 // Divisors of the thread count give each thread one part; its multiples balance uneven cores.
-List part_counts(std::int64_t threads, std::int64_t most) {
+List part_counts(std::int64_t threads, std::int64_t maximum) {
   List counts;
-  for (std::int64_t count = 1; count <= std::min(threads, most); ++count) {
-    if (threads % count == 0 || count == most) {
+  for (std::int64_t count = 1; count <= std::min(threads, maximum); ++count) {
+    if (threads % count == 0 || count == maximum) {
       counts.push_back(count);
     }
   }
-  for (std::int64_t count = 2 * threads; threads > 1 && count <= std::min(8 * threads, most); count *= 2) {
+  for (std::int64_t count = 2 * threads; threads > 1 && count <= std::min(8 * threads, maximum); count *= 2) {
     counts.push_back(count);
   }
   return counts;

@@ -11,11 +11,11 @@ constexpr std::int64_t max_parts_per_thread = 8;
 // Multiply-adds in a windowed tile, whose code grows with them.
 constexpr std::int64_t max_unrolled_terms = 512;
 
-// Equal blocks of at most `most` elements, or one block if that covers the whole side.
-std::int64_t choose_block(Side& side, const Roles::Side& role, std::int64_t most) {
+// Equal blocks of at most `maximum` elements, or one block if that covers the whole side.
+std::int64_t choose_block(Side& side, const Roles::Side& role, std::int64_t maximum) {
   const std::int64_t tiles = side.part_tiles();
   const std::int64_t fitting =
-      most >= role.extent * role.lines ? tiles : std::max<std::int64_t>(1, most / side.tile);
+      maximum >= role.extent * role.lines ? tiles : std::max<std::int64_t>(1, maximum / side.tile);
   return side.block = ceil_div(tiles, ceil_div(tiles, fitting));
 }
 
@@ -108,9 +108,9 @@ std::optional<std::int64_t> NestSpace::apply_tile(Draft& draft, TilingKnob tilin
 
 std::optional<std::int64_t> NestSpace::apply_blocks(Tiling& t, TilingKnob tiling_knob,
                                                     std::int64_t value) const {
-  const auto split = [&](std::int64_t& parts, std::int64_t most) {
+  const auto split = [&](std::int64_t& parts, std::int64_t maximum) {
     parts = value;
-    const bool fits = value <= most && t.parts() * t.k_pieces <= max_parts_per_thread * target_.threads;
+    const bool fits = value <= maximum && t.parts() * t.k_pieces <= max_parts_per_thread * target_.threads;
     return fits ? std::optional(value) : std::nullopt;
   };
   switch (tiling_knob) {

@@ -40,11 +40,11 @@ void set_tile(const NestSpace& space, Setting& setting, std::int64_t vectors) {
   const std::int64_t lanes = space.values(TilingKnob::lanes).back();
   const bool transposes = nest.write.stride(static_cast<int>(space.values(
                               TilingKnob::rows)[setting[static_cast<std::size_t>(TilingKnob::rows)]])) == 1;
-  const std::int64_t most = nest.reduction != tensor::Reduction::none
-                                ? (space.target().vector_registers() - 1 - vectors) / vectors
-                            : transposes ? lanes
-                                         : 1;
-  set(space, setting, TilingKnob::mr, most);
+  const std::int64_t maximum = nest.reduction != tensor::Reduction::none
+                                   ? (space.target().vector_registers() - 1 - vectors) / vectors
+                               : transposes ? lanes
+                                            : 1;
+  set(space, setting, TilingKnob::mr, maximum);
 }
 
 // The better of a few usual settings for each choice of axes, the best first.

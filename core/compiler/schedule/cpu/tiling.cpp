@@ -24,15 +24,15 @@ Roles assign_roles(const Nest& nest, const std::vector<Buffer>& buffers, int row
   // An axis that is short-strided in any large tensor turns fast, so that its cache lines are used while they
   // last.
   std::ranges::stable_sort(others, std::greater(), [&](int axis) {
-    std::int64_t least = nest.write.stride(axis);
+    std::int64_t minimum = nest.write.stride(axis);
     for (const Operand& read : nest.reads) {
       if (read.stride(axis) != 0 &&
           2 * buffers[read.buffer].elements >= buffers[nest.write.buffer].elements &&
           !buffers[read.buffer].constant) {
-        least = std::min(least, std::abs(read.stride(axis)));
+        minimum = std::min(minimum, std::abs(read.stride(axis)));
       }
     }
-    return least;
+    return minimum;
   });
   for (const int axis : others) {
     const auto reads_axis = [&](const Roles::Side& side) {

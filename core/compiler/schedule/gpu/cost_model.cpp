@@ -37,15 +37,15 @@ struct Counts {
   }
   // Instructions that find an element of a read, beyond a step of a pointer.
   [[nodiscard]] double indexing(const Access& read) const {
-    const std::vector<int>& reduced = nest.groups[depth];
-    const bool divides = reduced.size() > 1 && t.unroll % nest.axes[reduced.back()].extent != 0;
+    const std::vector<int>& axes = nest.groups[reduced];
+    const bool divides = axes.size() > 1 && t.unroll % nest.axes[axes.back()].extent != 0;
     return real(std::ssize(read.guards) + 3 * std::ssize(read.offset.quotients)) * (divides ? 3 : 1.5);
   }
   [[nodiscard]] double cached_bytes() const {
     double elements = 0;
     for (std::size_t read = 0; read < nest.value_reads; ++read) {
       elements += in_block(nest.reads[read]) *
-                  (nest.reads[read].uses[depth] ? real(geometry.steps * geometry.step) : 1);
+                  (nest.reads[read].uses[reduced] ? real(geometry.steps * geometry.step) : 1);
     }
     return (elements * real(geometry.tiles) + outputs * real(2 * t.split - 1)) * element_bytes;
   }
@@ -82,10 +82,10 @@ struct Counts {
 double direct_loads(const Counts& c, const Access& read) {
   const Tiling& t = c.t;
   const Group along = c.geometry.lanes;
-  const double neighbours = real(std::min(warp_threads, along == depth ? t.threads_k : t.threads_n));
+  const double neighbours = real(std::min(warp_threads, along == reduced ? t.threads_k : t.threads_n));
   const bool is_dense = c.nest.stride(read, along) == 1 && read.guards.empty();
   const double width = read.uses[along] && is_dense ? real(t.vector) : 1;
-  const double elements = c.in_thread(read) * (along == depth && read.uses[depth] ? real(t.vector) : 1);
+  const double elements = c.in_thread(read) * (along == reduced && read.uses[reduced] ? real(t.vector) : 1);
   const double stride_bytes = real(c.nest.stride(read, along) * t.vector) * c.element_bytes;
   const double lines =
       std::clamp(stride_bytes * neighbours / 128, 1.0, neighbours) * real(warp_threads) / neighbours;
@@ -106,10 +106,10 @@ double staged_loads(const Counts& c) {
   for (const SharedTile& tile : c.traits.shareable) {
     const Access& read = c.nest.reads[tile.read];
     const double width = read.guards.empty() ? real(t.vector) : 1;
-    const double transposing = tile.lines_are_depth || t.method == tensor_cores
+    const double transposing = tile.lines_are_k || t.method == tensor_cores
                                    ? 0
                                    : std::max(4.0, real(t.tile_k) / (t.pad == 16 ? 2 : 1));
-    const double run_bytes = real(tile.lines_are_depth ? t.block(tile.side) : t.tile_k) * c.element_bytes;
+    const double run_bytes = real(tile.lines_are_k ? t.block(tile.side) : t.tile_k) * c.element_bytes;
     loads += c.in_block(read) / real(t.threads()) *
              ((8 + c.indexing(read)) / width + c.element_bytes * std::max(1.0, 32 / run_bytes) + transposing);
   }
@@ -122,7 +122,7 @@ Cost gpu_cost(const Counts& c, const Gpu& gpu) {
   constexpr double launch_s = 3e-6;
   const Tiling& t = c.t;
   Cost cost{.cached_bytes = c.cached_bytes()};
-  cost.math = c.sums * c.work * (c.geometry.lanes == depth ? real(t.vector) : 1) *
+  cost.math = c.sums * c.work * (c.geometry.lanes == reduced ? real(t.vector) : 1) *
               (t.method == tensor_cores           ? 1.0 / 12
                : c.traits.arithmetic == Type::f64 ? 2
                                                   : 1);
@@ -187,10 +187,10 @@ Cost cpu_cost(const Counts& c, const Gpu& gpu) {
     const double plain =
         (has_lanes && !is_dense ? lanes : 1) * (1 + c.indexing(read)) * (c.element_bytes == 2 ? 3 : 1);
     // A long stride defeats the prefetcher, and falls on few sets of the cache.
-    const bool jumps = real(c.nest.stride(read, depth)) * c.element_bytes >= 512;
+    const bool jumps = real(c.nest.stride(read, reduced)) * c.element_bytes >= 512;
     cost.loads += is_packed ? count : count * plain + (jumps ? 8 + 2 * count : 0);
     if (is_packed) {
-      packing_cycles += real(c.traits.extents[*side] * c.traits.extents[depth] * c.traits.extents[batch]) *
+      packing_cycles += real(c.traits.extents[*side] * c.traits.extents[reduced] * c.traits.extents[batch]) *
                         (*side == columns && is_dense ? 0.7 : 2) * (1 + c.indexing(read) / 2);
     }
     column_bytes += side == columns ? c.in_block(read) * c.terms * c.element_bytes : 0;

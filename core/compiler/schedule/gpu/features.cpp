@@ -28,7 +28,7 @@ Description describe_loops(const NestSpace& space, const Tiling& tiling) {
                           {"block_n", size(tiling.block(columns))},
                           {"steps", size(geometry.steps)},
                           {"batches", size(batches)},
-                          {"lanes_along_depth", geometry.lanes == depth ? 1 : 0},
+                          {"lanes_along_depth", geometry.lanes == reduced ? 1 : 0},
                           {"filled_m", filling(m, geometry.row_blocks * tiling.block(rows))},
                           {"filled_n", filling(n, geometry.column_blocks * tiling.block(columns))},
                           {"filled_k", filling(k, geometry.steps * geometry.step * tiling.split)}};

@@ -106,14 +106,14 @@ std::int64_t Nest::stride(const Access& operand, Group group) const {
   return groups[group].empty() ? 0 : axis_stride(operand, groups[group].back());
 }
 
-bool Nest::lies_along_depth(const Access& operand, Group side) const {
+bool Nest::lies_along_k(const Access& operand, Group side) const {
   const std::int64_t across = stride(operand, side);
-  return operand.uses[depth] && (!operand.uses[side] || (across > 2 && stride(operand, depth) < across));
+  return operand.uses[reduced] && (!operand.uses[side] || (across > 2 && stride(operand, reduced) < across));
 }
 
 std::optional<Group> Nest::side_of(std::size_t read) const {
   const std::array<bool, 4>& used = reads[read].uses;
-  if (!used[depth] || used[rows] == used[columns] || reads[read].padding != 0) {
+  if (!used[reduced] || used[rows] == used[columns] || reads[read].padding != 0) {
     return std::nullopt;
   }
   return used[rows] ? rows : columns;
@@ -128,18 +128,18 @@ void group_axes(Nest& nest) {
   std::vector<int> outputs;
   for (int axis = 0; axis < std::ssize(nest.axes); ++axis) {
     if (nest.axes[axis].extent > 1) {
-      (nest.axes[axis].reduced ? nest.groups[depth] : outputs).push_back(axis);
+      (nest.axes[axis].reduced ? nest.groups[reduced] : outputs).push_back(axis);
     }
   }
   order_by(nest.write, outputs);
-  if (nest.groups[depth].empty()) {
+  if (nest.groups[reduced].empty()) {
     nest.reduction = tensor::Reduction::none;
   } else {
     const auto largest =
         std::ranges::max_element(nest.reads.begin(), nest.reads.begin() + static_cast<int>(nest.value_reads),
                                  {}, [&](const Access& read) { return footprint(nest, read); });
     if (nest.value_reads > 0) {
-      order_by(*largest, nest.groups[depth]);
+      order_by(*largest, nest.groups[reduced]);
     }
     group_by_readers(nest, outputs);
   }
@@ -147,7 +147,7 @@ void group_axes(Nest& nest) {
     group_by_strides(nest, outputs);
   }
   for (const Group group : all_groups) {
-    nest.write.uses[group] = group != depth;
+    nest.write.uses[group] = group != reduced;
     for (Access& read : nest.reads) {
       read.uses[group] = std::ranges::any_of(nest.groups[group], [&](int axis) { return uses(read, axis); });
     }

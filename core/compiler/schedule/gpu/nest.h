@@ -11,9 +11,9 @@
 
 namespace ridgeline::schedule::gpu {
 
-// `columns` holds the output's innermost axis, and `depth` the reduced ones.
-enum Group : std::uint8_t { batch, rows, columns, depth };
-inline constexpr std::array all_groups{batch, rows, columns, depth};
+// `columns` holds the output's innermost axis, and `reduced` the reduced ones.
+enum Group : std::uint8_t { batch, rows, columns, reduced };
+inline constexpr std::array all_groups{batch, rows, columns, reduced};
 
 struct Buffer {
   std::string name; // An identifier. Its prefix keeps the user's name apart from every other.
@@ -33,7 +33,7 @@ struct Guard {
 // The layout [batch][across / width][along][across % width], in which the last panel is whole.
 struct Panels {
   Group across = columns;
-  Group along = depth;
+  Group along = reduced;
   std::int64_t width = 1;
 };
 
@@ -65,10 +65,10 @@ struct Nest {
   [[nodiscard]] double points() const { return tensor::Stage{.axes = axes}.points(); }
   // In elements, along the group's innermost axis.
   [[nodiscard]] std::int64_t stride(const Access& operand, Group group) const;
-  // Whether neighbouring threads should read the operand along the depth, not along `side`.
-  [[nodiscard]] bool lies_along_depth(const Access& operand, Group side) const;
-  // The group across which a read of `value` is shared within a block: it uses that and the depth, and not
-  // the other side.
+  // Whether neighbouring threads should read the operand along the reduction axis, not along `side`.
+  [[nodiscard]] bool lies_along_k(const Access& operand, Group side) const;
+  // The group across which a read of `value` is shared within a block: it uses that and the reduction axis,
+  // and not the other side.
   [[nodiscard]] std::optional<Group> side_of(std::size_t read) const;
   // A sum of nothing but a product of reads, so that a zero factor adds nothing.
   [[nodiscard]] bool is_sum_of_products() const;

@@ -14,7 +14,7 @@ constexpr double max_scratch_bytes = 1 << 30;
 constexpr std::int64_t max_unrolled = 2048;
 
 // The smallest value of each knob under a method.
-Tiling least(std::int64_t method) {
+Tiling minimum(std::int64_t method) {
   if (method != tensor_cores) {
     return {};
   }
@@ -55,7 +55,7 @@ std::optional<std::int64_t> NestSpace::forced(const Tiling& t, const Geometry& g
 bool NestSpace::is_sensible(const Tiling& t, const Geometry& geometry, Member tiling_knob) const {
   const auto [batches, m, n, k] = traits_.extents;
   const std::int64_t value = t.*tiling_knob;
-  const std::int64_t smallest = least(t.method).*tiling_knob;
+  const std::int64_t smallest = minimum(t.method).*tiling_knob;
   // Half of it would not do.
   const auto is_needed = [&](std::int64_t span, std::int64_t extent) {
     return value == smallest || span / 2 < extent;
@@ -63,8 +63,8 @@ bool NestSpace::is_sensible(const Tiling& t, const Geometry& geometry, Member ti
   const std::int64_t column_lanes = geometry.lanes == columns && t.method != tensor_cores ? t.vector : 1;
   const std::int64_t element_bytes = size_of(traits_.arithmetic);
   const auto is_small = [&](double elements) {
-    const auto most = static_cast<double>(gpu().max_buffer_bytes > 0 ? gpu().max_buffer_bytes : INT64_MAX);
-    return elements * static_cast<double>(element_bytes) <= std::min(most, max_scratch_bytes);
+    const auto maximum = static_cast<double>(gpu().max_buffer_bytes > 0 ? gpu().max_buffer_bytes : INT64_MAX);
+    return elements * static_cast<double>(element_bytes) <= std::min(maximum, max_scratch_bytes);
   };
   if (value < smallest) {
     return false;
@@ -77,7 +77,7 @@ bool NestSpace::is_sensible(const Tiling& t, const Geometry& geometry, Member ti
     });
   }
   if (tiling_knob == &Tiling::vector) {
-    return geometry.lanes == depth ? k % value == 0 : t.method == tensor_cores || is_needed(value, n);
+    return geometry.lanes == reduced ? k % value == 0 : t.method == tensor_cores || is_needed(value, n);
   }
   if (tiling_knob == &Tiling::tile_n) {
     return value % column_lanes == 0 && is_needed(value * t.threads_n, n) && value / column_lanes <= 16;
@@ -134,7 +134,7 @@ bool NestSpace::fits(const Tiling& t, const Geometry& geometry) const {
 
 std::optional<std::int64_t> NestSpace::canonicalise(Tiling tiling, std::size_t tiling_knob) const {
   const std::vector<TilingKnob>& all = tiling_knobs();
-  const Tiling smallest = least(tiling.method);
+  const Tiling smallest = minimum(tiling.method);
   for (std::size_t later = tiling_knob + 1; later < all.size(); ++later) {
     tiling.*all[later].member = smallest.*all[later].member;
   }

@@ -34,18 +34,18 @@ void add_packing(GpuPlan& plan, const NestSpace& space, Nest& nest, const Shared
             .type = type,
             .index_buffers = nest.index_buffers};
   copy.groups = {read.uses[batch] ? nest.groups[batch] : std::vector<int>(),
-                 nest.groups[depth],
+                 nest.groups[reduced],
                  nest.groups[tile.side],
                  {}};
   copy.reads[0].uses = {read.uses[batch], true, true, false};
   const int buffer = add_buffer(
       plan, "panels", type, copy.extent(batch) * copy.extent(rows) * round_up(copy.extent(columns), width));
   copy.write = {.buffer = buffer, .panels = Panels{columns, rows, width}, .uses = copy.reads[0].uses};
-  read = {.buffer = buffer, .panels = Panels{tile.side, depth, width}, .uses = read.uses};
+  read = {.buffer = buffer, .panels = Panels{tile.side, reduced, width}, .uses = read.uses};
 
   const std::int64_t threads = std::min(space.gpu().max_threads, space.gpu().max_block[0]);
   const std::int64_t panels =
-      tile.lines_are_depth ? std::min({ceil_div(copy.extent(columns), width), threads, std::int64_t{8}}) : 1;
+      tile.lines_are_k ? std::min({ceil_div(copy.extent(columns), width), threads, std::int64_t{8}}) : 1;
   const Tiling copying{.vector = tile.side == columns ? tiling.vector : 1,
                        .tile_n = width,
                        .threads_n = panels,
@@ -61,8 +61,8 @@ Nest split_off_combining(GpuPlan& plan, Nest& nest, Type type, std::int64_t piec
   nest.reads.resize(nest.value_reads);
   nest.epilogue.clear();
 
-  const int axis = nest.groups[depth].front();
-  for (const int each : nest.groups[depth]) {
+  const int axis = nest.groups[reduced].front();
+  for (const int each : nest.groups[reduced]) {
     second.axes[each].extent = 1;
   }
   second.axes[axis] = {.name = "piece", .extent = pieces, .reduced = true};

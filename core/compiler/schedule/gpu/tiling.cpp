@@ -15,33 +15,33 @@ Traits::Traits(const Nest& nest, const std::vector<Buffer>& buffers)
     const Type type = buffers[operand.buffer].type;
     storage = size_of(type) < size_of(storage) ? type : storage;
     if (const auto side = nest.side_of(read); side && extents[rows] > 1) {
-      shareable.push_back({read, *side, !nest.lies_along_depth(operand, *side), type});
+      shareable.push_back({read, *side, !nest.lies_along_k(operand, *side), type});
     }
-    if (operand.uses[depth] && !operand.panels && (operand.uses[columns] || extents[columns] == 1)) {
-      votes += nest.lies_along_depth(operand, columns) ? 1 : -1;
+    if (operand.uses[reduced] && !operand.panels && (operand.uses[columns] || extents[columns] == 1)) {
+      votes += nest.lies_along_k(operand, columns) ? 1 : -1;
     }
   }
-  along_depth = votes > 0;
+  along_k = votes > 0;
 }
 
 SharedTile sized(SharedTile tile, const Tiling& tiling) {
-  // Tensor cores take either layout and the stored type. Plain arithmetic wants each depth in one line.
+  // Tensor cores take either layout and the stored type. Plain arithmetic wants each k in one line.
   if (tiling.method != tensor_cores) {
-    tile.lines_are_depth = true;
+    tile.lines_are_k = true;
     tile.type = arithmetic_type(tile.type);
   }
-  tile.lines = tile.lines_are_depth ? tiling.tile_k : tiling.block(tile.side);
-  tile.length = tile.lines_are_depth ? tiling.block(tile.side) : tiling.tile_k;
+  tile.lines = tile.lines_are_k ? tiling.tile_k : tiling.block(tile.side);
+  tile.length = tile.lines_are_k ? tiling.block(tile.side) : tiling.tile_k;
   tile.pitch = tile.length + tiling.pad / size_of(tile.type);
   return tile;
 }
 
 Geometry::Geometry(const Traits& traits, const Tiling& tiling) {
   const bool is_direct = tiling.method == direct;
-  lanes = is_direct && traits.along_depth && !tiling.packs(columns) ? depth : columns;
-  const std::int64_t depth_lanes = lanes == depth ? tiling.vector : 1;
-  step = is_direct ? tiling.unroll * tiling.threads_k * depth_lanes : tiling.tile_k;
-  steps = ceil_div(traits.extents[depth], step * tiling.split);
+  lanes = is_direct && traits.along_k && !tiling.packs(columns) ? reduced : columns;
+  const std::int64_t k_lanes = lanes == reduced ? tiling.vector : 1;
+  step = is_direct ? tiling.unroll * tiling.threads_k * k_lanes : tiling.tile_k;
+  steps = ceil_div(traits.extents[reduced], step * tiling.split);
   row_blocks = ceil_div(traits.extents[rows], tiling.block(rows));
   column_blocks = ceil_div(traits.extents[columns], tiling.block(columns));
   tiles = row_blocks * column_blocks * traits.extents[batch] * tiling.split;
@@ -49,7 +49,7 @@ Geometry::Geometry(const Traits& traits, const Tiling& tiling) {
 
   const std::int64_t element_bytes = size_of(traits.arithmetic);
   const std::int64_t sums = tiling.tile_m * tiling.tile_n;
-  std::int64_t register_bytes = (sums + tiling.tile_m + tiling.tile_n) * depth_lanes * element_bytes;
+  std::int64_t register_bytes = (sums + tiling.tile_m + tiling.tile_n) * k_lanes * element_bytes;
   if (tiling.threads_k > 1) {
     shared_bytes = tiling.threads() * sums * element_bytes;
   }

@@ -16,7 +16,7 @@ inline constexpr std::int64_t warp_rows = 4;
 inline constexpr std::int64_t warp_columns = 8;
 inline constexpr std::int64_t fragment = 16;
 
-// docs/gpu-kernels.md describes the knobs. `m` is rows, `n` columns and `k` depth.
+// docs/gpu-kernels.md describes the knobs. `m` is rows, `n` columns and `k` the reduction axis.
 struct Tiling {
   std::int64_t method = direct;
   std::int64_t pack = 0; // 1 for the columns' side, plus 2 for the rows'.
@@ -48,7 +48,7 @@ struct Tiling {
 struct SharedTile {
   std::size_t read = 0;
   Group side = rows;
-  bool lines_are_depth = true; // Each line holds one depth; else it holds one row or column.
+  bool lines_are_k = true; // Each line holds one value of k; else it holds one row or column.
   Type type = Type::f32;
   std::int64_t lines = 0;
   std::int64_t length = 0;
@@ -63,14 +63,14 @@ struct Traits {
   Type arithmetic = Type::f32;
   Type storage = Type::f32;          // The narrowest among the operands.
   std::vector<SharedTile> shareable; // With no sizes, and the lines as the read lies in memory.
-  bool along_depth = false;          // The reads that feed the columns are dense along the depth.
+  bool along_k = false;              // The reads that feed the columns are dense along the reduction axis.
 };
 
 struct Geometry {
   Geometry(const Traits& traits, const Tiling& tiling);
 
   Group lanes = columns;  // What a vector's lanes run along.
-  std::int64_t step = 1;  // The depth that one pass of the main loop covers.
+  std::int64_t step = 1;  // The part of the reduction axis that one pass of the main loop covers.
   std::int64_t steps = 1; // Its passes in each piece of the reduction.
   std::int64_t row_blocks = 1;
   std::int64_t column_blocks = 1;

@@ -8,17 +8,18 @@ namespace {
 
 using Values = std::vector<std::int64_t>;
 
-// The powers of two up to `most`, as far as the first that covers `extent`.
-Values powers(std::int64_t most, std::int64_t extent = INT64_MAX) {
+// The powers of two up to `maximum`, as far as the first that covers `extent`.
+Values powers(std::int64_t maximum, std::int64_t extent = INT64_MAX) {
   Values values{1};
-  while (values.back() * 2 <= most && values.back() < extent) {
+  while (values.back() * 2 <= maximum && values.back() < extent) {
     values.push_back(values.back() * 2);
   }
   return values;
 }
 
-Values with(Values values, const Values& more, std::int64_t most = INT64_MAX) {
-  std::ranges::copy_if(more, std::back_inserter(values), [&](std::int64_t value) { return value <= most; });
+Values with(Values values, const Values& more, std::int64_t maximum = INT64_MAX) {
+  std::ranges::copy_if(more, std::back_inserter(values),
+                       [&](std::int64_t value) { return value <= maximum; });
   std::ranges::sort(values);
   values.erase(std::unique(values.begin(), values.end()), values.end());
   return values;
@@ -28,7 +29,7 @@ Values with(Values values, const Values& more, std::int64_t most = INT64_MAX) {
 Values window_sizes(const Nest& nest) {
   Values sizes;
   std::int64_t size = 1;
-  for (auto axis = nest.groups[depth].rbegin(); axis != nest.groups[depth].rend() && size <= 49; ++axis) {
+  for (auto axis = nest.groups[reduced].rbegin(); axis != nest.groups[reduced].rend() && size <= 49; ++axis) {
     sizes.push_back(size *= nest.axes[*axis].extent);
   }
   return sizes;

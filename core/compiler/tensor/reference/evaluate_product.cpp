@@ -163,9 +163,9 @@ public:
 private:
   void mark_padding(const std::vector<std::int64_t>& starts, const std::vector<std::int64_t>& steps,
                     std::int64_t size) {
-    const auto [least, most] = std::ranges::minmax(steps);
+    const auto [minimum, maximum] = std::ranges::minmax(steps);
     for (std::int64_t i = 0; i < count_; ++i) {
-      for (std::int64_t k = 0; (starts[i] + least < 0 || starts[i] + most >= size) && k < length_; ++k) {
+      for (std::int64_t k = 0; (starts[i] + minimum < 0 || starts[i] + maximum >= size) && k < length_; ++k) {
         const bool is_outside = starts[i] + steps[k] < 0 || starts[i] + steps[k] >= size;
         marks_[i * length_ + k] = is_outside ? padding : marks_[i * length_ + k];
       }

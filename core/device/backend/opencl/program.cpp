@@ -184,9 +184,9 @@ Owned<cl_event> BoundLaunch::enqueue(cl_command_queue queue) const {
                                                    local_.data(), 0, nullptr, &event);
   // On a later launch, the same code tells of a stray access.
   if (!std::exchange(has_launched_, true) && code == CL_OUT_OF_RESOURCES) {
-    const auto most =
+    const auto maximum =
         query<std::size_t>(api().clGetKernelWorkGroupInfo, kernel_.get(), nullptr, CL_KERNEL_WORK_GROUP_SIZE);
-    if (const std::size_t threads = local_[0] * local_[1] * local_[2]; threads > most) {
+    if (const std::size_t threads = local_[0] * local_[1] * local_[2]; threads > maximum) {
       throw OverLimit(
           fmt::format("a block has {} threads, and the device has too few registers for them", threads));
     }

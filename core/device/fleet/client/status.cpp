@@ -46,11 +46,11 @@ Needs min_needs(const Presence& worker) {
 
 measure::DeviceInfo Pool::device() const {
   const Presence& usual = typical(workers);
-  const Needs least = min_needs(usual);
+  const Needs minimum = min_needs(usual);
   measure::DeviceInfo device = usual.device;
   device.name = std::string(measure::fleet_prefix) + key;
   for (const Presence& worker : workers) {
-    if (least.are_met_by(worker)) {
+    if (minimum.are_met_by(worker)) {
       device.cores = std::min(device.cores, worker.device.cores);
       device.memory_bytes = std::min(device.memory_bytes, worker.device.memory_bytes);
       device.has_energy = device.has_energy && worker.device.has_energy;
@@ -62,12 +62,12 @@ measure::DeviceInfo Pool::device() const {
 
 Needs Pool::needs() const {
   const Presence& usual = typical(workers);
-  const Needs least = min_needs(usual);
-  Needs needs = least;
+  const Needs minimum = min_needs(usual);
+  Needs needs = minimum;
   needs.extensions = usual.extensions;
   needs.builds = true;
   for (const Presence& worker : workers) {
-    if (least.are_met_by(worker)) {
+    if (minimum.are_met_by(worker)) {
       needs.builds = needs.builds && worker.builders > 0;
       std::erase_if(needs.extensions, [&](const std::string& name) {
         return std::ranges::count(worker.extensions, name) == 0;

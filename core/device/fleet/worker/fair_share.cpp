@@ -13,10 +13,10 @@ std::size_t FairShare::choose(const std::vector<Claim>& claims) {
     study = std::max(study, user.clock);
     used.emplace_back(user.used, study);
   }
-  const std::size_t least = std::ranges::min_element(used) - used.begin();
-  clock_ = used[least].first;
-  users_[claims[least].user].clock = used[least].second;
-  return least;
+  const std::size_t minimum = std::ranges::min_element(used) - used.begin();
+  clock_ = used[minimum].first;
+  users_[claims[minimum].user].clock = used[minimum].second;
+  return minimum;
 }
 
 void FairShare::charge(const Claim& claim, double time_s) {

@@ -84,7 +84,7 @@ std::string ObjectCache::read(const std::string& object) {
   return read_file(fetch(object));
 }
 
-fs::path ObjectCache::mirror(const std::vector<SentFile>& files) {
+fs::path ObjectCache::recreate_tree(const std::vector<SentFile>& files) {
   // The same files get the same folder, so that the build cache knows their kernels again.
   std::istringstream listing(measure::wire::encode(files));
   fs::path root = folder_ / ("files-" + object_name(listing).substr(0, 16));

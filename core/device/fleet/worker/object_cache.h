@@ -22,7 +22,7 @@ public:
   // Both throw MissingObject and LinkError.
   [[nodiscard]] std::string read(const std::string& object);
   // Gives a folder that stands for the client's root folder, with these files in it.
-  [[nodiscard]] std::filesystem::path mirror(const std::vector<SentFile>& files);
+  [[nodiscard]] std::filesystem::path recreate_tree(const std::vector<SentFile>& files);
 
 private:
   std::filesystem::path fetch(const std::string& object);

@@ -45,7 +45,7 @@ void Workbench::read_brief() {
     return;
   }
   auto brief = measure::wire::decode<Brief>(objects_.read(brief_object_));
-  root_ = objects_.mirror(brief.files);
+  root_ = objects_.recreate_tree(brief.files);
   move_paths(brief.setup, root_);
   brief.setup.device = device_.name;
   brief.setup.target.gpu = device_.target.gpu;

@@ -37,8 +37,8 @@ std::map<std::string, double> metrics_of(const Unit& unit, const gpu::Binary& bi
     raise("spill_bytes", used.spill_bytes);
     raise("shared_bytes", used.shared_bytes < 0 ? -1 : used.shared_bytes + launch.shared_bytes);
     if (used.registers > 0) {
-      double& least = metrics.try_emplace("occupancy", 1).first->second;
-      least = std::min(least, cuda::occupancy(gpu.architecture, launch, used));
+      double& minimum = metrics.try_emplace("occupancy", 1).first->second;
+      minimum = std::min(minimum, cuda::occupancy(gpu.architecture, launch, used));
     }
   }
   return metrics;

@@ -77,7 +77,7 @@ void read_result(const Json& result, LogEntry& entry) {
     entry.trial.status = status;
     entry.trial.log = fmt::format("recorded as TVM's error {}: {}", number, cause);
   }
-  const auto within = [](double value, double most) { return value > 0 && value < most ? value : 0; };
+  const auto within = [](double value, double maximum) { return value > 0 && value < maximum ? value : 0; };
   entry.trial.phases.measure_s = within(result.at(2).real, failure_s);
   entry.unix_s = within(result.at(3).real, latest_unix_s);
 }

@@ -15,10 +15,10 @@ using Sizes = std::vector<std::int64_t>;
 constexpr std::int64_t largest_size = (std::int64_t{1} << 31) - 1;
 
 // Of a list, or a number as a list of one. Empty unless all are whole and in range.
-Sizes sizes_of(const Json& json, std::int64_t least) {
+Sizes sizes_of(const Json& json, std::int64_t minimum) {
   Sizes sizes;
   for (const Json& item : json.is_number() ? std::vector{json} : json.items) {
-    if (item.kind != Json::Kind::integer || item.integer < least || item.integer > largest_size) {
+    if (item.kind != Json::Kind::integer || item.integer < minimum || item.integer > largest_size) {
       return {};
     }
     sizes.push_back(item.integer);

@@ -96,12 +96,12 @@ int tabulate(Builder& builder, const Shape& shape, const Encoding& encoding,
              const std::function<Number(std::int64_t)>& element) {
   std::string data = builder.allocate(shape, encoding.type);
   const int size = size_of(encoding.type);
-  const Number least = lowest_of(encoding.type);
+  const Number minimum = lowest_of(encoding.type);
   const Number greatest = highest_of(encoding.type);
   for (std::int64_t i = 0; i * size < std::ssize(data); ++i) {
     Number number = element(i);
     if (!is_real(encoding.type)) {
-      number = std::isnan(number) ? 0 : std::clamp(std::trunc(number), least, greatest);
+      number = std::isnan(number) ? 0 : std::clamp(std::trunc(number), minimum, greatest);
     }
     std::memcpy(data.data() + i * size, bytes_of(encoding.type, number).data(), size);
   }

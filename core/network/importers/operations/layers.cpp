@@ -38,9 +38,10 @@ std::vector<int> operands(const Builder& builder, int x, int w, std::optional<in
 
 void check_window(const Builder& builder, int x, const graph::Window& window) {
   builder.require(builder.rank(x) == 4, "its input of {} is not an image", described(builder.shape(x)));
-  const auto check = [&](const auto& numbers, std::int64_t least, const char* what) {
+  const auto check = [&](const auto& numbers, std::int64_t minimum, const char* what) {
     for (const std::int64_t number : numbers) {
-      builder.require(number >= least && number <= max_elements, "a {} of {} is out of range", what, number);
+      builder.require(number >= minimum && number <= max_elements, "a {} of {} is out of range", what,
+                      number);
     }
   };
   check(window.size, 1, "window size");

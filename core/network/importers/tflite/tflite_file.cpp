@@ -151,10 +151,10 @@ TfliteFile parse_tflite(std::string bytes) {
     std::string& name = file.tensors.emplace_back(tensor_of(tables, *table, buffers)).value.name;
     name = name.empty() ? fmt::format("tensor_{}", file.tensors.size() - 1) : name;
   }
-  const auto positions = [&](const flatbuffers::Vector<std::int32_t>* vector, int least) {
+  const auto positions = [&](const flatbuffers::Vector<std::int32_t>* vector, int minimum) {
     const std::vector<int> list = tables.numbers<int>(vector);
     for (const int position : list) {
-      if (position < least || position >= std::ssize(file.tensors)) {
+      if (position < minimum || position >= std::ssize(file.tensors)) {
         throw InputError(
             fmt::format("tensor number {} is used but missing; convert the model again", position));
       }

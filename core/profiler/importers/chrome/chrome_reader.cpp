@@ -39,9 +39,9 @@ public:
   }
   [[nodiscard]] bool has_ended() const { return ended_; }
 
-  // False at the file's end, or if the window holds `most` already.
-  bool extend(std::size_t most) {
-    if (ended_ || rest().size() >= most) {
+  // False at the file's end, or if the window holds `maximum` already.
+  bool extend(std::size_t maximum) {
+    if (ended_ || rest().size() >= maximum) {
       return false;
     }
     std::copy(rest().begin(), rest().end(), bytes_.begin());
@@ -123,9 +123,9 @@ public:
 private:
   void skip(std::size_t bytes) { window_.move_to(window_.rest().data() + bytes); }
 
-  bool extend(std::size_t most) {
+  bool extend(std::size_t maximum) {
     progress_(window_.share());
-    return window_.extend(most);
+    return window_.extend(maximum);
   }
 
   char peek() {

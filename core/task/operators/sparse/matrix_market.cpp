@@ -56,11 +56,11 @@ private:
     throw InputError(fmt::format("{}, line {}: {}", stream_.path().string(), line_, cause));
   }
 
-  [[nodiscard]] std::int64_t number(const std::string& word, const char* what, std::int64_t least,
-                                    std::int64_t most) const {
+  [[nodiscard]] std::int64_t number(const std::string& word, const char* what, std::int64_t minimum,
+                                    std::int64_t maximum) const {
     const std::optional<std::int64_t> value = parse_integer(word);
-    if (!value || *value < least || *value > most) {
-      fail(fmt::format("{} must be a whole number from {} to {}, not '{}'", what, least, most,
+    if (!value || *value < minimum || *value > maximum) {
+      fail(fmt::format("{} must be a whole number from {} to {}, not '{}'", what, minimum, maximum,
                        word.substr(0, 40)));
     }
     return *value;

@@ -141,9 +141,9 @@ std::vector<std::int64_t> read_problem_size(const T1File& file, const Json& give
 }
 
 // Python's int() of a formula, as both tuners take it.
-std::int64_t whole_size(const Formula& formula, const Config& config, std::int64_t least = 1) {
+std::int64_t whole_size(const Formula& formula, const Config& config, std::int64_t minimum = 1) {
   const long double size = std::trunc(number_in(formula.value(config), formula.place()));
-  return count_in({static_cast<double>(size)}, formula.place(), "a size", least);
+  return count_in({static_cast<double>(size)}, formula.place(), "a size", minimum);
 }
 
 // The blocks along it are ⌈total ÷ the product of the divisors⌉.

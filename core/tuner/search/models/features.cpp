@@ -30,8 +30,8 @@ std::vector<float> log_scale(const std::vector<double>& numbers) {
   const double shift = low > 0 ? 0 : 1 - low;
   const double range = std::log((high + shift) / (low + shift));
   std::vector<float> scale(numbers.size());
-  std::ranges::transform(numbers, scale.begin(), [&, least = low](double number) {
-    return range > 0 ? static_cast<float>(std::log((number + shift) / (least + shift)) / range) : 0.0F;
+  std::ranges::transform(numbers, scale.begin(), [&, minimum = low](double number) {
+    return range > 0 ? static_cast<float>(std::log((number + shift) / (minimum + shift)) / range) : 0.0F;
   });
   return scale;
 }

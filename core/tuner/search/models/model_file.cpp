@@ -38,9 +38,9 @@ std::vector<std::string> texts_of(const Json& list) {
 std::optional<Forest::Tree> read_tree(const Json& list, std::size_t columns) {
   Forest::Tree tree;
   const auto is_finite = [](const Json& json) { return json.is_number() && std::abs(json.real) < 1e38; };
-  const auto is_within = [](const Json& json, std::size_t least, std::size_t end) {
+  const auto is_within = [](const Json& json, std::size_t minimum, std::size_t end) {
     return json.is_number() && json.real == std::trunc(json.real) &&
-           json.real >= static_cast<double>(least) && json.real < static_cast<double>(end);
+           json.real >= static_cast<double>(minimum) && json.real < static_cast<double>(end);
   };
   for (const Json& node : list.items) {
     const std::vector<Json>& parts = node.items;

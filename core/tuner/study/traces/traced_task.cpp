@@ -22,11 +22,11 @@ std::vector<std::string_view> items_of(std::string_view list) {
 }
 
 // Empty unless all are whole numbers of a size that can be multiplied.
-Numbers numbers_of(std::string_view list, std::int64_t least) {
+Numbers numbers_of(std::string_view list, std::int64_t minimum) {
   Numbers numbers;
   for (const std::string_view item : items_of(list)) {
     numbers.push_back(parse_integer(item).value_or(-1));
-    if (numbers.back() < least || numbers.back() > INT32_MAX) {
+    if (numbers.back() < minimum || numbers.back() > INT32_MAX) {
       return {};
     }
   }

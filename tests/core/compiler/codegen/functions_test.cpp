@@ -51,14 +51,14 @@ struct Function {
   double (*exact)(double);
   double max_ulps;
   // An error is counted in units of the last place of the result, or of this if it is larger.
-  double (*least)(double x) = [](double) { return 0.0; };
+  double (*minimum)(double x) = [](double) { return 0.0; };
 };
 
-double ulps(float found, double exact, double least) {
+double ulps(float found, double exact, double minimum) {
   if (const auto nearest = static_cast<float>(exact); !std::isfinite(nearest)) {
     return found == nearest || (std::isnan(found) && std::isnan(nearest)) ? 0 : INFINITY;
   }
-  const double size = std::max({std::abs(exact), least, 0x1p-126});
+  const double size = std::max({std::abs(exact), minimum, 0x1p-126});
   return std::isnan(found) ? INFINITY : std::abs(found - exact) / std::ldexp(1, std::ilogb(size) - 23);
 }
 
@@ -81,8 +81,8 @@ TEST(Functions, StayWithinTheirDocumentedError) {
       const std::vector<float> outputs = mapped(fmt::format("{}(X[i])", function.name), "f32", isa, inputs);
       std::pair<double, float> worst;
       for (std::size_t i = 0; i < inputs.size(); ++i) {
-        worst = std::max(worst,
-                         {ulps(outputs[i], function.exact(inputs[i]), function.least(inputs[i])), inputs[i]});
+        worst = std::max(
+            worst, {ulps(outputs[i], function.exact(inputs[i]), function.minimum(inputs[i])), inputs[i]});
       }
       fmt::print("{} on {}: {:.2f} ulp at {}, the worst of {} values\n", function.name, isa, worst.first,
                  worst.second, inputs.size());

@@ -90,7 +90,7 @@ TEST(MatrixUnit, IsUsedByAFirstTrialAndOnlyWhereItIsOffered) {
       EXPECT_THAT(codegen::assemble(artefact.source),
                   AllOf(HasSubstr("tdpbf16ps"), HasSubstr("tilerelease")));
       const codegen::Reading reading = codegen::read_code(
-          {.elf = artefact.image, .functions = {"compute.Y"}, .isa = "avx512", .processor = "native"});
+          {.elf = artefact.image, .functions = {"compute.Y"}, .isa = "avx512", .cpu_name = "native"});
       EXPECT_THAT(reading.loops.at(0).lines,
                   Contains(Field(&codegen::LoopLine::text, HasSubstr("tdpbf16ps"))));
       EXPECT_EQ(codegen::build(scheduler.plan(start), {"avx512_bf16"}).isa, "avx512_bf16");

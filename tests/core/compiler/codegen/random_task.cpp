@@ -22,8 +22,10 @@ struct Dice {
   T pick(const std::vector<T>& choices) {
     return choices[random() % choices.size()];
   }
-  int size(int most) {
-    return one_in(8) ? 1 : one_in(3) ? std::min(most, pick<int>({16, 32, 48, 64, 128})) : between(2, most);
+  int size(int maximum) {
+    return one_in(8)   ? 1
+           : one_in(3) ? std::min(maximum, pick<int>({16, 32, 48, 64, 128}))
+                       : between(2, maximum);
   }
   std::string type() { return one_in(3) ? "f32" : pick<std::string>({"f64", "f16", "bf16", "i8", "u8"}); }
 };
@@ -236,9 +238,9 @@ private:
   }
   void choose(const std::string& key, const Words& values) { add(key, dice_.pick(values)); }
 
-  void sizes(const Words& keys, int most) {
+  void sizes(const Words& keys, int maximum) {
     for (const std::string& key : keys) {
-      add(key, dice_.size(most));
+      add(key, dice_.size(maximum));
     }
   }
 
@@ -316,7 +318,7 @@ private:
     const int groups = dice_.one_in(3) ? dice_.between(2, has_depth ? 5 : 20) : 1;
     const bool depthwise = groups > 1 && dice_.one_in(2);
     const int block = layout();
-    const auto channels = [&](int most) { return block * dice_.size(std::max(2, most / block)); };
+    const auto channels = [&](int maximum) { return block * dice_.size(std::max(2, maximum / block)); };
     if (depthwise && block > 1) {
       text_ += fmt::format(" groups={0} ic={0} oc={0}", channels(32));
     } else {
@@ -337,9 +339,9 @@ private:
 
   void einsum() {
     std::string letters = "abcdef";
-    const auto some_of = [&](std::string from, int least, int most) {
+    const auto some_of = [&](std::string from, int minimum, int maximum) {
       std::ranges::shuffle(from, dice_.random);
-      return from.substr(0, dice_.between(least, most));
+      return from.substr(0, dice_.between(minimum, maximum));
     };
     Words operands(dice_.between(1, type_ == "u8" ? 2 : type_ == "i8" ? 3 : 4));
     std::ranges::generate(operands, [&] { return some_of(letters, 1, 4); });

@@ -36,23 +36,23 @@ TEST(Answers, AnImpossibleFigureIsAFailure) {
   EXPECT_EQ(race_reply({.race = {.placings = {{2, 1}, {1, 0}, {0, 1}}}}, 2).placings.size(), 1);
 }
 
-Presence processor(const std::string& model, const std::string& isa, int cores,
-                   const std::vector<std::string>& extensions) {
+Presence cpu_worker(const std::string& model, const std::string& isa, int cores,
+                    const std::vector<std::string>& extensions) {
   return {.device = {.name = "cpu", .model = model, .cores = cores, .target = {.isa = isa, .threads = cores}},
           .extensions = extensions};
 }
 
 TEST(Pool, KernelsSuitEveryWorkerOfTheCommonestKind) {
   const Pool pool{.key = "boards",
-                  .workers = {processor("Xeon", "avx2", 1, {}), processor("A76", "neon", 8, {"neon_dot"}),
-                              processor("A76", "neon", 8, {"neon_dot"}), processor("A53", "neon", 4, {})}};
+                  .workers = {cpu_worker("Xeon", "avx2", 1, {}), cpu_worker("A76", "neon", 8, {"neon_dot"}),
+                              cpu_worker("A76", "neon", 8, {"neon_dot"}), cpu_worker("A53", "neon", 4, {})}};
   EXPECT_EQ(pool.device().model, "A76");
   EXPECT_EQ(pool.device().target.threads, 4);
   const Needs needs = pool.needs();
   EXPECT_THAT(needs.extensions, testing::IsEmpty());
   EXPECT_TRUE(needs.are_met_by(pool.workers[3]));
   EXPECT_FALSE(needs.are_met_by(pool.workers[0]));
-  EXPECT_FALSE(needs.are_met_by(processor("A76 (emulated)", "neon", 8, {})));
+  EXPECT_FALSE(needs.are_met_by(cpu_worker("A76 (emulated)", "neon", 8, {})));
   EXPECT_THAT(pool.warning(),
               testing::HasSubstr("different models: 1 × A53 (neon), 2 × A76 (neon), 1 × Xeon"));
 }

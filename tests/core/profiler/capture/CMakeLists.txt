@@ -1,4 +1,4 @@
-# Programs for tests/cli/profile_test.py to profile. They use NVIDIA's real headers.
+# Programs for tests/cli/profiler/profile_test.py to profile. They use NVIDIA's real headers.
 if(NOT CUDA_HEADERS)
   return()
 endif()

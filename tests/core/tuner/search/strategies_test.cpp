@@ -215,7 +215,7 @@ TEST_P(EveryStrategy, EachOptionChangesTheSearchAndItsDefaultIsAllowed) {
   OptionValues defaults;
   for (const OptionSpec& option : entry.options) {
     defaults[option.name] = option.fallback;
-    const std::string other = option.choices.empty() ? fmt::format("{}", option.least) : option.choices[1];
+    const std::string other = option.choices.empty() ? fmt::format("{}", option.minimum) : option.choices[1];
     EXPECT_NE(search({{option.name, other == option.fallback ? "3" : other}}), usual) << option.name;
   }
   EXPECT_EQ(search(defaults), usual);

@@ -154,8 +154,8 @@ private:
   Value plus(Value x, double addend) { return b_.CreateFAdd(x, number(addend)); }
   Value times(Value x, double factor) { return b_.CreateFMul(x, number(factor)); }
   // In this order, a NaN passes through.
-  Value at_most(Value x, double most) { return ir_.apply(Op::min, number(most), x); }
-  Value size_up_to(Value x, double most) { return at_most(ir_.apply(Op::abs, x), most); }
+  Value at_most(Value x, double maximum) { return ir_.apply(Op::min, number(maximum), x); }
+  Value size_up_to(Value x, double maximum) { return at_most(ir_.apply(Op::abs, x), maximum); }
   Value with_sign(Value size, Value sign) {
     return b_.CreateBinaryIntrinsic(llvm::Intrinsic::copysign, size, sign);
   }

@@ -36,9 +36,9 @@ std::pair<Code, double> peak_loop(const std::string& isa) {
   return {{{.bytes = "\x0f\x59\xc1"}, {.bytes = "\x0f\x58\xd1"}}, 8}; // mulps xmm0, xmm1; addps xmm2, xmm1
 }
 
-double peak_flops_per_cycle(const std::string& isa, const std::string& processor) {
+double peak_flops_per_cycle(const std::string& isa, const std::string& cpu_name) {
   const auto [code, flops] = peak_loop(isa);
-  const std::optional<Throughput> peak = simulate(code, processor);
+  const std::optional<Throughput> peak = simulate(code, cpu_name);
   return peak ? flops / peak->port_cycles : 0;
 }
 
@@ -55,18 +55,18 @@ void count_spills(InnerLoop& loop, const Code& body) {
   }
 }
 
-std::optional<InnerLoop> read_loop(const Code& body, const std::string& isa, const std::string& processor) {
-  const std::optional<Throughput> whole = simulate(body, processor);
+std::optional<InnerLoop> read_loop(const Code& body, const std::string& isa, const std::string& cpu_name) {
+  const std::optional<Throughput> whole = simulate(body, cpu_name);
   if (!whole) {
     return std::nullopt;
   }
   const std::vector<Job> jobs = jobs_of(body);
-  InnerLoop loop{.processor = processor,
+  InnerLoop loop{.cpu_name = cpu_name,
                  .ports = whole->ports,
                  .cycles = whole->cycles,
                  .port_cycles = whole->port_cycles,
                  .pass_bytes = static_cast<double>(pass_bytes_of(body)),
-                 .peak_flops_per_cycle = peak_flops_per_cycle(isa, processor),
+                 .peak_flops_per_cycle = peak_flops_per_cycle(isa, cpu_name),
                  .accumulators = count_accumulators(body, jobs)};
   Code arithmetic;
   Code unspilled;
@@ -94,14 +94,14 @@ std::optional<InnerLoop> read_loop(const Code& body, const std::string& isa, con
     }
   }
   loop.bytes = is_indirect ? 0 : loop.bytes;
-  loop.arithmetic_cycles = simulate(arithmetic, processor).value_or(*whole).port_cycles;
-  loop.memory_cycles = simulate(with_memory, processor).value_or(*whole).port_cycles;
+  loop.arithmetic_cycles = simulate(arithmetic, cpu_name).value_or(*whole).port_cycles;
+  loop.memory_cycles = simulate(with_memory, cpu_name).value_or(*whole).port_cycles;
   Code divisions;
   std::ranges::copy_if(body, std::back_inserter(divisions), divides);
-  loop.divide_cycles = simulate(divisions, processor).value_or(Throughput()).port_cycles;
+  loop.divide_cycles = simulate(divisions, cpu_name).value_or(Throughput()).port_cycles;
   loop.unspilled_cycles = unspilled.size() == body.size()
                               ? loop.cycles
-                              : simulate(unspilled, processor).value_or(*whole).port_cycles;
+                              : simulate(unspilled, cpu_name).value_or(*whole).port_cycles;
   count_spills(loop, body);
   return loop;
 }
@@ -121,7 +121,7 @@ std::string listing_of(const std::vector<Function>& functions) {
 InnerLoop model_loop(const Code& body, const ReadRequest& request) {
   std::vector<std::string> models{request.isa == "avx512" ? "skylake-avx512" : "skylake", "sapphirerapids",
                                   "x86-64"};
-  const std::string named = request.processor == "native" ? host_cpu() : request.processor;
+  const std::string named = request.cpu_name == "native" ? host_cpu() : request.cpu_name;
   // LLVM calls a CPU that is newer than itself by one of these names, whose model is from 2011.
   if (!named.empty() && named != "generic" && !named.starts_with("x86-64")) {
     models.insert(models.begin(), named);

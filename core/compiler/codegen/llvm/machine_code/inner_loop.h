@@ -34,9 +34,9 @@ inline auto fields(Port& x) {
 struct InnerLoop {
   std::string function; // The one of its request that it belongs to.
   std::uint64_t address = 0;
-  int depth = 0;         // The loops around it in its function.
-  int source_line = 0;   // 0 with no debug information.
-  std::string processor; // LLVM's name for the model.
+  int depth = 0;        // The loops around it in its function.
+  int source_line = 0;  // 0 with no debug information.
+  std::string cpu_name; // LLVM's name for the model.
   std::vector<LoopLine> lines;
   std::vector<Port> ports; // Those in use, the busiest first.
   double cycles = 0;
@@ -56,7 +56,7 @@ struct InnerLoop {
   int calls = 0;
 };
 inline auto fields(InnerLoop& x) {
-  return std::tie(x.function, x.address, x.depth, x.source_line, x.processor, x.lines, x.ports, x.cycles,
+  return std::tie(x.function, x.address, x.depth, x.source_line, x.cpu_name, x.lines, x.ports, x.cycles,
                   x.port_cycles, x.arithmetic_cycles, x.unspilled_cycles, x.memory_cycles, x.divide_cycles,
                   x.flops, x.pass_bytes, x.bytes, x.peak_flops_per_cycle, x.vector_bytes, x.accumulators,
                   x.spill_stores, x.spill_loads, x.calls);
@@ -66,11 +66,11 @@ struct ReadRequest {
   std::string elf;                    // An object or a shared library.
   std::vector<std::string> functions; // As the source names them. Those that it calls are read too.
   std::string isa;
-  std::string processor;   // LLVM's name, "native" for this machine's, or empty for one typical of `isa`.
+  std::string cpu_name;    // LLVM's name, "native" for this machine's, or empty for one typical of `isa`.
   bool every_loop = false; // Each distinct loop of a function, rather than only its busiest.
 };
 inline auto fields(ReadRequest& x) {
-  return std::tie(x.elf, x.functions, x.isa, x.processor, x.every_loop);
+  return std::tie(x.elf, x.functions, x.isa, x.cpu_name, x.every_loop);
 }
 
 struct Reading {

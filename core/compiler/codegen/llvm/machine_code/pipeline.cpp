@@ -63,7 +63,7 @@ std::optional<T> value_of(llvm::Expected<T> result) {
 }
 
 // The opcode to simulate in place of one that LLVM's models are known to cost wrongly.
-unsigned stand_in_for(unsigned opcode, const X86Tables& x86, const std::string& processor) {
+unsigned stand_in_for(unsigned opcode, const X86Tables& x86, const std::string& cpu_name) {
   static const std::map<std::string, unsigned> by_name = [&] {
     std::map<std::string, unsigned> all;
     for (unsigned each = 0; each < x86.opcodes->getNumOpcodes(); ++each) {
@@ -81,12 +81,12 @@ unsigned stand_in_for(unsigned opcode, const X86Tables& x86, const std::string& 
   }
   // On Zen these run as a multiply-add does, and the models have only a placeholder's figures for them.
   for (const std::string_view dot : {"VPDPBUSD", "VPDPWSSD", "VDPBF16PS"}) {
-    if (processor.starts_with("znver") && name.starts_with(dot)) {
+    if (cpu_name.starts_with("znver") && name.starts_with(dot)) {
       prefer("VFMADD231PS" + name.substr(dot.size()));
     }
   }
   // LLVM lends Zen 5 the model of Zen 4, which runs 512 bits as two halves. Zen 5 runs them whole.
-  if (const std::size_t at = name.rfind('Z'); processor == "znver5" && at != std::string::npos) {
+  if (const std::size_t at = name.rfind('Z'); cpu_name == "znver5" && at != std::string::npos) {
     prefer(std::string(name).insert(at + 1, "256"));
   }
   return by_name.at(name);
@@ -94,10 +94,10 @@ unsigned stand_in_for(unsigned opcode, const X86Tables& x86, const std::string& 
 
 } // namespace
 
-std::optional<Throughput> simulate(const Code& body, const std::string& processor) {
-  const X86Tables x86(processor);
+std::optional<Throughput> simulate(const Code& body, const std::string& cpu_name) {
+  const X86Tables x86(cpu_name);
   const llvm::MCSchedModel& model = x86.subtarget->getSchedModel();
-  if (!x86.subtarget->isCPUStringValid(processor) || !model.hasInstrSchedModel() || !model.isOutOfOrder()) {
+  if (!x86.subtarget->isCPUStringValid(cpu_name) || !model.hasInstrSchedModel() || !model.isOutOfOrder()) {
     return std::nullopt;
   }
   if (body.empty()) {
@@ -121,7 +121,7 @@ std::optional<Throughput> simulate(const Code& body, const std::string& processo
   double operations = 0;
   for (std::size_t i = 0; i < body.size(); ++i) {
     x86.decode(decoded[i], body[i].bytes, body[i].address);
-    decoded[i].setOpcode(stand_in_for(decoded[i].getOpcode(), x86, processor));
+    decoded[i].setOpcode(stand_in_for(decoded[i].getOpcode(), x86, cpu_name));
 #if LLVM_VERSION_MAJOR >= 16
     auto made = value_of(builder.createInstruction(decoded[i], {}));
 #else

@@ -13,7 +13,7 @@ struct Throughput {
 };
 
 // Empty if this LLVM has no model of that CPU, or the model lacks one of the instructions.
-[[nodiscard]] std::optional<Throughput> simulate(const Code& body, const std::string& processor);
+[[nodiscard]] std::optional<Throughput> simulate(const Code& body, const std::string& cpu_name);
 // LLVM's name for this machine's CPU.
 [[nodiscard]] std::string host_cpu();
 

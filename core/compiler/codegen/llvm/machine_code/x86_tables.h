@@ -19,8 +19,8 @@
 namespace ridgeline::codegen {
 
 struct X86Tables {
-  explicit X86Tables(const std::string& processor)
-      : subtarget(target.createMCSubtargetInfo(triple.str(), processor, "")) {}
+  explicit X86Tables(const std::string& cpu_name)
+      : subtarget(target.createMCSubtargetInfo(triple.str(), cpu_name, "")) {}
 
   // Gives the size of the instruction that `code` starts with, or 0 if it is none.
   std::uint64_t decode(llvm::MCInst& decoded, llvm::StringRef code, std::uint64_t address) const {

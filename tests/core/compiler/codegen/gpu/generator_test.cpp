@@ -50,7 +50,8 @@ TEST(GpuPrior, HasValidDistinctStartsAndFiniteNumbersForEveryTask) {
   for (int i = 0; i < 60; ++i) {
     const Task task = random_gpu_task(random);
     SCOPED_TRACE(task.text);
-    const GpuGenerator generator(task.program(), i % 3 == 0 ? cuda::target_of(80) : opencl_target(i % 3 == 1));
+    const GpuGenerator generator(task.program(),
+                                 i % 3 == 0 ? cuda::target_of(80) : opencl_target(i % 3 == 1));
     const Prior prior = generator.prior();
     const Space space = generator.space();
     EXPECT_EQ(std::set(prior.seed_configs.begin(), prior.seed_configs.end()).size(),

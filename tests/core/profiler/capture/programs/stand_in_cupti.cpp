@@ -89,7 +89,7 @@ extern "C" void stand_in_work() {
     return;
   }
   add<CUpti_ActivityDevice5>(CUPTI_ACTIVITY_KIND_DEVICE, [](auto& record) {
-    record.id = 1, record.name = "Stand-in card", record.numMultiprocessors = 132,
+    record.id = 1, record.name = "Stand-in GPU", record.numMultiprocessors = 132,
     record.computeCapabilityMajor = 9;
   });
   add<CUpti_ActivityContext3>(CUPTI_ACTIVITY_KIND_CONTEXT,
@@ -160,8 +160,8 @@ CUptiResult cuptiActivityFlushAll(uint32_t flag) {
   if (flag == CUPTI_ACTIVITY_FLAG_FLUSH_FORCED) {
     std::uint8_t* buffer = nullptr;
     std::size_t bytes = 0;
-    std::size_t most = 0;
-    state().request(&buffer, &bytes, &most);
+    std::size_t maximum = 0;
+    state().request(&buffer, &bytes, &maximum);
     state().complete(nullptr, 0, buffer, bytes, state().records.copy(reinterpret_cast<char*>(buffer), bytes));
   }
   return CUPTI_SUCCESS;

@@ -3,11 +3,10 @@
 import json
 import signal
 import unittest
-from pathlib import Path
 
 import numpy
 from fleet_harness import FleetTest
-from harness import MATMUL, wait_until
+from harness import MATMUL, ROOT, wait_until
 from network_studies_test import two_products
 
 KERNEL = """/* ridgeline
@@ -22,7 +21,7 @@ void scale(const float* x, float* y) {
   for (int i = 0; i < 300000; ++i) y[i] = FACTOR * x[i] + (WRONG == 1);
 }
 """
-EXAMPLES = Path(__file__).resolve().parents[2] / "resources/examples"
+EXAMPLES = ROOT / "resources/examples"
 CPU = ["--device", "fleet:box", "--threads", 1]
 
 

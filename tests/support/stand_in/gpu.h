@@ -10,7 +10,7 @@
 
 namespace stand_in {
 
-struct Card {
+struct Gpu {
   bool has_context = false;
   CUresult sticky = CUDA_SUCCESS;
   std::deque<std::function<void()>> queue;
@@ -24,7 +24,7 @@ struct Card {
   CUresult drain();
 };
 
-Card& card();
+Gpu& gpu();
 // An environment variable that says how the GPU behaves; empty if it is not set.
 std::string setting(const char* name);
 

@@ -9,10 +9,10 @@ import tempfile
 import unittest
 from pathlib import Path
 
-from harness import IS_SANITISED, PROGRAM, ProgramTest
+from harness import IS_SANITISED, PROGRAM, ROOT, ProgramTest
 from stand_in import FOLDER, use_stand_in
 
-GPU = Path(__file__).resolve().parents[1] / "gpu"
+GPU = ROOT / "tests/gpu"
 PYTHON = os.environ.get("RIDGELINE_TEST_PYTHON")
 SYSTEM = Path("/usr/lib/x86_64-linux-gnu")
 RUNTIMES = re.compile(r"(ld-linux.*|lib(c|m|mvec|dl|rt|util|pthread|gcc_s|stdc\+\+|ubsan))\.so")

@@ -1,4 +1,4 @@
-#include "tests/support/stand_in/card.h"
+#include "tests/support/stand_in/gpu.h"
 
 #include "core/base/clock.h"
 
@@ -40,8 +40,8 @@ bool survives(const std::function<void()>& command) {
 
 } // namespace
 
-Card& card() {
-  static Card one;
+Gpu& gpu() {
+  static Gpu one;
   return one;
 }
 
@@ -50,7 +50,7 @@ std::string setting(const char* name) {
   return value == nullptr ? "" : value;
 }
 
-CUresult Card::enqueue(CUstream stream, std::function<void()> command) {
+CUresult Gpu::enqueue(CUstream stream, std::function<void()> command) {
   if (!has_context || stream == nullptr) {
     return has_context ? CUDA_ERROR_INVALID_HANDLE : CUDA_ERROR_INVALID_CONTEXT;
   }
@@ -63,7 +63,7 @@ CUresult Card::enqueue(CUstream stream, std::function<void()> command) {
   return sticky;
 }
 
-CUresult Card::drain() {
+CUresult Gpu::drain() {
   if (is_gate_open && !is_gate_open()) {
     deadlock("the host waits for a stream that waits for the host");
   }

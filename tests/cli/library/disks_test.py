@@ -8,11 +8,10 @@ import sqlite3
 import subprocess
 import unittest
 from contextlib import closing
-from pathlib import Path
 
-from harness import MATMUL, ProgramTest, wait_until
+from harness import MATMUL, RELEASES, ProgramTest, wait_until
 
-RELEASED = Path(__file__).with_name("releases") / "0.1/library.db.gz"
+RELEASED = RELEASES / "0.1/library.db.gz"
 
 
 def heed_permissions():

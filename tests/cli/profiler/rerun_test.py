@@ -2,12 +2,11 @@
 
 import subprocess
 import unittest
-from pathlib import Path
 
-from harness import IS_SANITISED, MATMUL, PROGRAM, ProgramTest
+from harness import IS_SANITISED, MATMUL, PROGRAM, ROOT, ProgramTest
 from stand_in import FOLDER, use_stand_in
 
-TRANSPOSE = Path(__file__).resolve().parents[2] / "resources/examples/transpose.c"
+TRANSPOSE = ROOT / "resources/examples/transpose.c"
 SEVEN_CALLS = """#include "gemm.h"
 int main(void) {
   static float A[48 * 33], B[33 * 40], C[48 * 40];

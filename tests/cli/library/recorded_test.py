@@ -20,7 +20,7 @@ def time_ms(config):
     return 2.0 + sum(step * weight for step, weight in zip(steps, (1.0, 0.7, 0.4, 0.25), strict=True))
 
 
-def cache(clock=time_ms, device="Card"):
+def cache(clock=time_ms, device="Gpu"):
     configs = [dict(zip(VALUES, values, strict=True)) for values in itertools.product(*VALUES.values())]
     entries = {str(i): {**c, "time": clock(c)} for i, c in enumerate(configs) if c["x"] * c["y"] <= 32}
     header = {"device_name": device, "kernel_name": "k", "tune_params_keys": list(VALUES)}
@@ -116,7 +116,7 @@ class RecordedTest(ProgramTest):
             results.append({"configuration": entry, "invalidity": invalidity, "measurements": measurements})
         (self.folder / "t4.json").write_text(json.dumps({"results": results}))
         self.assertEqual(self.json("import", "t4.json", self.file)["duplicates"], 84)
-        self.assertEqual([study["device_model"] for study in self.json("studies")], ["Card"])
+        self.assertEqual([study["device_model"] for study in self.json("studies")], ["Gpu"])
 
     def test_a_replay_starts_from_the_same_kernel_on_another_device_but_never_from_its_own_file(self):
         tune = ["tune", self.file, "--trials", 8, "--seed", 3]
@@ -125,7 +125,7 @@ class RecordedTest(ProgramTest):
         self.json("import", self.file)
         self.assertEqual(self.configs(self.json(*tune)), cold)
         (self.folder / "other.json").write_text(
-            cache(lambda c: 3 * time_ms(c) if c["x"] > 1 else 99, "Slow card")
+            cache(lambda c: 3 * time_ms(c) if c["x"] > 1 else 99, "Slow GPU")
         )
         self.json("import", "other.json")
         taught = self.configs(self.json(*tune))
@@ -159,8 +159,8 @@ class RecordedTest(ProgramTest):
         def scaled(function):
             return lambda c: function(time_ms(c)) if c["x"] > 1 else "RuntimeFailedConfig"
 
-        (self.folder / "like.json").write_text(cache(scaled(lambda ms: 3 * ms), "Slow card"))
-        (self.folder / "unlike.json").write_text(cache(scaled(lambda ms: 1 / ms), "Odd card"))
+        (self.folder / "like.json").write_text(cache(scaled(lambda ms: 3 * ms), "Slow GPU"))
+        (self.folder / "unlike.json").write_text(cache(scaled(lambda ms: 1 / ms), "Odd GPU"))
         self.json("import", self.file, "like.json", "unlike.json")
         self.assertEqual(self.json("model", "train", 1, "-o", "k.model")["trials"], 84)
         like, unlike = self.json("model", "test", "k.model", 2, 3)

@@ -7,12 +7,11 @@ import shutil
 import subprocess
 import tarfile
 import unittest
-from pathlib import Path
 
 import numpy as np
-from harness import ProgramTest
+from harness import RELEASES, ProgramTest
 
-RELEASE = Path(__file__).with_name("releases") / "0.1"
+RELEASE = RELEASES / "0.1"
 MINE = b"/* My own work, which Ridgeline tuned. */\n"
 LOG = json.dumps(
     {

@@ -13,12 +13,10 @@ import shutil
 import sqlite3
 import unittest
 from contextlib import closing
-from pathlib import Path
 
 import numpy as np
-from harness import PROGRAM, ProgramTest
+from harness import PROGRAM, RELEASES, ProgramTest
 
-RELEASES = Path(__file__).with_name("releases")
 WRITTEN_IN = "/tmp/release"
 ON_X86 = unittest.skipUnless(platform.machine() == "x86_64", "its kernels are for x86-64")
 

@@ -3,13 +3,12 @@
 import re
 import shutil
 import unittest
-from pathlib import Path
 
-from harness import MATMUL, ProgramTest
+from harness import MATMUL, ROOT, ProgramTest
 from stand_in import FOLDER, use_stand_in
 
-STENCIL = Path(__file__).resolve().parents[2] / "resources/examples/stencil.cu"
-# The larger block does a quarter of the work, and the stand-in card draws a watt for each thread.
+STENCIL = ROOT / "resources/examples/stencil.cu"
+# The larger block does a quarter of the work, and the stand-in GPU draws a watt for each thread.
 THRIFT = """/* ridgeline
    kernel  spin
    knob    THREADS = 1, 256
@@ -25,7 +24,7 @@ __global__ void spin(float* y) {
 """
 
 
-class StandInCard(ProgramTest):
+class StandInGpu(ProgramTest):
     def setUp(self):
         super().setUp()
         use_stand_in(self)
@@ -35,15 +34,15 @@ class StandInCard(ProgramTest):
         self.assertEqual(study["ok"], study["trials"])
         return study, self.json("trials", study["study"])
 
-    def test_devices_gives_the_cards_limits_and_rating(self):
-        card = next(device for device in self.json("devices") if device["name"] == "cuda:0")
+    def test_devices_gives_the_gpus_limits_and_rating(self):
+        gpu = next(device for device in self.json("devices") if device["name"] == "cuda:0")
         self.assertEqual(
-            (card["model"], card["isa"], card["shared_bytes"]),
-            ("Stand-in card", "sm_90", 232448),
+            (gpu["model"], gpu["isa"], gpu["shared_bytes"]),
+            ("Stand-in GPU", "sm_90", 232448),
         )
-        self.assertEqual((card["rated_gib_s"], card["vendors"]), (1000, ["cuBLAS", "cuDNN"]))
+        self.assertEqual((gpu["rated_gib_s"], gpu["vendors"]), (1000, ["cuBLAS", "cuDNN"]))
 
-    def test_a_missing_card_comes_with_why_and_how(self):
+    def test_a_missing_gpu_comes_with_why_and_how(self):
         for setting, value, reason, remedy in (
             ("STAND_IN_INIT", "100", "finds no GPU", "CUDA_VISIBLE_DEVICES"),
             ("STAND_IN_INIT", "803", "different versions", "Restart"),
@@ -52,7 +51,7 @@ class StandInCard(ProgramTest):
             (
                 "STAND_IN_OLD_NVRTC",
                 "1",
-                "cannot build for the Stand-in card, which is sm_90",
+                "cannot build for the Stand-in GPU, which is sm_90",
                 "a newer CUDA",
             ),
         ):
@@ -253,7 +252,7 @@ class CompileOnly(ProgramTest):
         (self.folder / "math.h").write_text("#error the kernel's own\n")
         self.assertIn("the kernel's own", self.builds(path, status=1)[0]["log"])
 
-    def test_an_architecture_is_no_card(self):
+    def test_an_architecture_is_no_gpu(self):
         self.assertIn(
             "--compile-only",
             self.ridgeline("tune", *MATMUL, "--device", "cuda:sm_90", status=2)[1],

@@ -193,7 +193,7 @@ class Cupti(Profiling):
         (step,) = self.json("stats", "run.trace", "--report", "nvtx-gpu")["rows"]
         self.assertEqual((step["name"], step["gpu_ops"]), ("step", 2))
         (gpu,) = self.json("stats", "run.trace", "--report", "gpu")["rows"]
-        self.assertEqual((gpu["name"], gpu["busy_ns"]), ("GPU 1 (Stand-in card)", 700 + 100 + 60))
+        self.assertEqual((gpu["name"], gpu["busy_ns"]), ("GPU 1 (Stand-in GPU)", 700 + 100 + 60))
         found = {event["name"]: event.get("args") for event in self.events()}
         place = {"device": 1, "stream": 13}
         kernel = {"grid": [2, 3, 4], "block": [32, 5, 6], "registers per thread": 40, "shared memory": 128}
@@ -205,7 +205,7 @@ class Cupti(Profiling):
         self.assertEqual(found["[CUDA memcpy Peer-to-Peer]"]["correlation"], 7)
         self.assertEqual(found["[CUDA memset]"], {"bytes": 64, "value": 7, **place, "correlation": 8})
         self.assertEqual((found["Stream sync"], found["node"]["in a graph"]), (place, True))
-        self.assertEqual(found["Card 0 clock (MHz)"], {"value": 1500})
+        self.assertEqual(found["Gpu 0 clock (MHz)"], {"value": 1500})
 
     def test_work_that_was_launched_between_start_and_stop_is_kept(self):
         self.profile("--profiler-api", "--", NVTX, "gpu")

@@ -4,12 +4,10 @@ import os
 import shutil
 import subprocess
 import unittest
-from pathlib import Path
 
 from fleet_harness import FleetTest
-from harness import MATMUL
+from harness import MATMUL, ROOT
 
-ROOT = Path(__file__).resolve().parents[2]
 WORKER = ROOT / "build-aarch64/bin/ridgeline-worker"
 QEMU = ["qemu-aarch64", "-L", "/usr/aarch64-linux-gnu"]
 ARM = ["--device", "fleet:arm"]

@@ -64,7 +64,7 @@ class Processor(ProgramTest):
 
 @unittest.skipUnless((FOLDER / "libcupti.so.13").exists(), "CUPTI 13 is not installed")
 @unittest.skipIf(IS_SANITISED, "a sanitiser refuses the way that the stand-in loads CUPTI")
-class Card(ProgramTest):
+class Gpu(ProgramTest):
     def tune(self):
         use_stand_in(self)
         self.environment["STAND_IN_CHIP"] = "GH100"

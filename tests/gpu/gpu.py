@@ -1,4 +1,4 @@
-"""The card under test, and the running of programs within a part's time."""
+"""The GPU under test, and the running of programs within a part's time."""
 
 import contextlib
 import json
@@ -27,7 +27,7 @@ def require(holds, text):
     return text
 
 
-class Card:
+class Gpu:
     def __init__(self, options, scratch):
         self.options, self.scratch = options, scratch
         self.kind = options.device.split(":")[0]
@@ -78,7 +78,7 @@ class Card:
         return json.loads(self.run(PROGRAM, *words, "--json")[0])
 
     def tune(self, *words):
-        """Gives a study in which every config that fits the card was right, and its trials."""
+        """Gives a study in which every config that fits the GPU was right, and its trials."""
         study = self.ridgeline("tune", *words, "--device", self.options.device, "--seed", 1, "--no-transfer")
         trials = self.ridgeline("trials", study["study"])
         for trial in trials:
