@@ -40,6 +40,7 @@ def against_peer(run, model):
     study = tune(run, model.stem, model, run.network_s)
     order = {"model": model, "threads": run.cores, "exports": {"ours": study["library"]}}
     timed = run.saved(model.stem, lambda: in_turn(**order, time_s=3 * run.timing_s, has_peer=True))
+    untuned_s = study["alternatives_s"].get("untuned")
     row = {
         "Model": f"`{model.stem}`",
         "Ridgeline": f"{timed['times_s']['ours'] * 1e3:.2f} ms",
@@ -47,7 +48,7 @@ def against_peer(run, model):
         "Speed-up": f"{timed['gains']['ours']:.2f}×",
         "Error": f"{timed['errors']['ours']:.1g}",
         "Trials": study["layer_trials"],
-        "Gained by tuning": f"{study['alternatives_s']['untuned'] / study['best']['time_s']:.2f}×",
+        "Gained by tuning": f"{untuned_s / study['best']['time_s']:.2f}×" if untuned_s else "",
     }
     run.row("networks", row)
     run.target("1.0×", timed["gains"]["ours"] >= 1)
