@@ -49,6 +49,13 @@ class Docs(ProgramTest):
                     checked += 1
         self.assertGreater(checked, 50)
 
+    def test_every_operator_and_its_keys_are_documented(self):
+        text = (ROOT / "docs/tasks.md").read_text() + (ROOT / "docs/types.md").read_text()
+        words = {word for code in re.findall(r"`([^`\n]+)`", text) for word in re.findall(r"\w+", code)}
+        for operator in self.json("ops"):
+            names = {operator["name"], *(key["name"] for key in operator["keys"])}
+            self.assertEqual(names - words, set())
+
     def test_the_tutorial_runs_in_an_awkward_folder_with_decimal_commas(self):
         folder = self.folder / 'it\'s "here" é'
         folder.mkdir()

@@ -1,4 +1,6 @@
-// Reads the index-expression language; docs/tasks.md describes it.
+// Reads the index-expression language; docs/tasks.md describes it. This is the length of each row of X:
+//
+//   Squares[m] += X[m,n] * X[m,n]; Y[m] = sqrt(Squares[m])
 #pragma once
 
 #include "core/compiler/tensor/program.h"

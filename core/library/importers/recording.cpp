@@ -24,7 +24,8 @@ std::string title_of(fs::path path) {
   return path.string();
 }
 
-constexpr std::array<OpenJsonFormat*, 3> json_formats{open_kernel_tuner_cache, open_t4, open_study_json};
+// The first that opens a member reads the file. T4 takes any list called "results", so it stays last.
+constexpr std::array json_formats{open_kernel_tuner_cache, open_study_json, open_t4};
 
 class JsonWalk {
 public:

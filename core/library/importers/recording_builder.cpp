@@ -138,7 +138,8 @@ RecordingBuilder::settle_repeats(bool keeps_fastest, const Correction& correct) 
   return holders;
 }
 
-void RecordingBuilder::finish(bool keeps_fastest, const Correction& correct) {
+void RecordingBuilder::finish(Repeats repeats, const Correction& correct) {
+  const bool keeps_fastest = repeats == Repeats::keep_fastest;
   line_ = 0;
   std::vector<std::vector<std::uint32_t>> moved;
   moved.reserve(knobs());

@@ -21,6 +21,9 @@ public:
   // For what only the end of a file tells. It gets an entry's place among those added, from 0.
   using Correction = std::function<void(std::size_t, Trial&)>;
 
+  // Which entry is kept of a config that a file repeats.
+  enum class Repeats : std::uint8_t { keep_latest, keep_fastest };
+
   // `place` is where the entries wait for the end of the file.
   RecordingBuilder(Recording& recording, TrialSink sink, StagingFile::Place place);
 
@@ -30,7 +33,8 @@ public:
   // Only before the first entry. `values` may be empty, or lack some.
   void add_knob(const std::string& name, const std::vector<Json>& values);
 
-  // `settings` is an object with a member for each knob. Gives whether the entry was whole.
+  // `settings` is an object with a member for each knob that was added; others are ignored. Gives whether the
+  // entry was whole.
   bool add(const Json& settings, Trial trial);
   // Where the next entry starts, for `skip`.
   void set_line(std::int64_t line) { line_ = line; }
@@ -38,8 +42,7 @@ public:
   void skip(std::string cause);
 
   // Orders the values, drops repeated configs, numbers the trials and takes the fingerprint.
-  // Of a config that is repeated, the later entry holds, unless the fastest is asked for.
-  void finish(bool keeps_fastest, const Correction& correct = {});
+  void finish(Repeats repeats, const Correction& correct = {});
 
 private:
   std::uint32_t number(std::size_t knob, const Json& json);

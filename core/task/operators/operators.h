@@ -20,7 +20,7 @@ namespace ridgeline::operators {
 [[nodiscard]] Operator pool2d();
 [[nodiscard]] Operator blur();
 
-// In passes.cpp.
+// In one_input.cpp.
 [[nodiscard]] Operator map();
 [[nodiscard]] Operator softmax();
 [[nodiscard]] Operator transpose();

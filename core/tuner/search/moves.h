@@ -1,5 +1,6 @@
 // Small random steps through a space. The standard distributions differ between libraries, and a seed must
-// give the same study everywhere, so these use the generator's bits alone.
+// give the same study everywhere, so these use the generator's bits alone. `Space::neighbours` lists every
+// config that is one step away.
 #pragma once
 
 #include "core/space/space.h"

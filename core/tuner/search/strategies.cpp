@@ -13,6 +13,7 @@
 namespace ridgeline::search {
 namespace {
 
+// For a strategy that takes no options.
 template <auto make>
 std::unique_ptr<Strategy> plain(const Space& space, const Prior& prior, std::uint64_t seed,
                                 const Options& /*none*/) {
@@ -24,8 +25,14 @@ std::unique_ptr<Strategy> plain(const Space& space, const Prior& prior, std::uin
 const std::vector<StrategyEntry>& strategies() {
   static const std::vector<StrategyEntry> table{
       {"auto", "Starts from a model of the machine, then learns from each trial", plain<make_auto>},
-      {"random", "Draws configs at random", plain<make_random>, {}, false},
-      {"grid", "Walks every config in order", plain<make_grid>, {}, false},
+      {.name = "random",
+       .summary = "Draws configs at random",
+       .factory = plain<make_random>,
+       .learns = false},
+      {.name = "grid",
+       .summary = "Walks every config in order",
+       .factory = plain<make_grid>,
+       .learns = false},
       {"ga", "Breeds configs from the fastest ones so far", make_ga, ga_options()},
       {"anneal", "Walks from neighbour to neighbour, less and less often uphill", make_anneal,
        anneal_options()},

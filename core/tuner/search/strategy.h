@@ -1,5 +1,9 @@
 // A strategy picks the configs that a study measures next. It never builds or times one, so the same code
 // serves every kind of device.
+//
+// To write one, derive from `Stepwise`, as strategies/anneal.cpp does, and list it in strategies.cpp. The
+// tests `EveryStrategy` then hold it to the rules below, and check that each of its options changes the
+// search.
 #pragma once
 
 #include "core/space/space.h"

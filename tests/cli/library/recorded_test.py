@@ -56,7 +56,9 @@ class RecordedTest(ProgramTest):
         words = ["--strategies", ",".join(STRATEGIES), "--seeds", 1, "--seed", 7, "--trials", 30]
         report = self.json("compare", self.file, *words, "--csv", "curves.csv")
         self.assertFalse((self.folder / "library.db").exists())
-        self.assertEqual(len((self.folder / "curves.csv").read_text().splitlines()), 1 + 7 * 2 * 30)
+        self.assertEqual(
+            len((self.folder / "curves.csv").read_text().splitlines()), 1 + len(STRATEGIES) * 2 * 30
+        )
         for entry in report["strategies"]:
             words = ["--strategy", entry["name"], "--seed", 7, "--trials", 30, "--no-transfer"]
             trials = self.json("trials", self.json("tune", self.file, *words)["study"])
@@ -151,7 +153,7 @@ class RecordedTest(ProgramTest):
         self.assertIn("one of regression, rank", self.refused(*tune, "xgb", "--option", "loss=l2"))
         self.assertIn("no features named 'loops'", self.refused(*tune, "xgb", "--option", "features=loops"))
         self.assertIn("it has none", self.refused(*tune, "auto", "--option", "a=1"))
-        self.assertIn("ga, anneal, xgb", self.refused("compare", self.file, "--strategies", "nonesuch"))
+        self.assertIn(", ".join(STRATEGIES), self.refused("compare", self.file, "--strategies", "nonesuch"))
         self.assertIn("device replay", self.refused("tune", self.file, "--device", "cpu"))
         self.assertEqual(self.json("studies"), [])
 

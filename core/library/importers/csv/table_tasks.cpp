@@ -50,7 +50,7 @@ std::vector<Recording> TableTasks::finish() {
   std::vector<Recording> recordings;
   Recording whole = file_;
   for (Task& task : tasks_) {
-    task.builder.finish(true);
+    task.builder.finish(RecordingBuilder::Repeats::keep_fastest);
     Recording& recording = recordings.emplace_back(std::move(task.recording));
     recording.flops = task.work.flops();
     recording.doubt = file_.doubt;

@@ -99,7 +99,7 @@ public:
     for (const Json& entry : early_entries_) {
       read_cache_entry(entry, file_.builder);
     }
-    file_.builder.finish(false, nullptr);
+    file_.builder.finish(RecordingBuilder::Repeats::keep_latest);
   }
 
 private:

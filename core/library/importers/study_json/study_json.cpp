@@ -69,7 +69,7 @@ public:
   void read_entry() override { read_own_trial(file_.reader.value(), file_.builder); }
 
   void finish() override {
-    file_.builder.finish(true, nullptr);
+    file_.builder.finish(RecordingBuilder::Repeats::keep_fastest);
     describe_own_study(file_.header, file_.recording);
   }
 

@@ -168,7 +168,8 @@ public:
   void read_entry() override { results_.read(file_.reader, file_.header); }
 
   void finish() override {
-    file_.builder.finish(false, results_.unit_of(file_.header, file_.recording.path));
+    file_.builder.finish(RecordingBuilder::Repeats::keep_latest,
+                         results_.unit_of(file_.header, file_.recording.path));
     if (file_.recording.device.empty()) {
       file_.recording.device = file_.header["metadata"]["device"].text;
     }

@@ -1,4 +1,4 @@
-// The operators that pass over one tensor and keep its size.
+// The operators that take one tensor and no window.
 #include "core/task/operators/operators.h"
 
 #include <fmt/core.h>
