@@ -40,7 +40,7 @@ double miss_share(double bytes, std::int64_t capacity) {
 }
 
 double count_operations(const tensor::Expr& expr) {
-  double count = expr.op >= tensor::Op::sin      ? 200
+  double count = expr.op == tensor::Op::pow      ? 200
                  : expr.op >= tensor::Op::exp    ? 30
                  : expr.op == tensor::Op::divide ? 10
                  : expr.operands.empty()         ? 0

@@ -12,6 +12,7 @@
 
 #include <cmath>
 #include <cstring>
+#include <numbers>
 #include <numeric>
 
 namespace ridgeline {
@@ -43,6 +44,10 @@ std::vector<float> spread_of_floats() {
   for (std::uint64_t bits = 0; bits <= UINT32_MAX; bits += step) {
     values.push_back(std::bit_cast<float>(static_cast<std::uint32_t>(bits)));
   }
+  // Here a sine or a cosine is nearly 0, and the other nearly 1.
+  for (int quarter_turns = 1; quarter_turns < 6000; ++quarter_turns) {
+    values.push_back(static_cast<float>(quarter_turns * std::numbers::pi / 2));
+  }
   return values;
 }
 
@@ -69,6 +74,8 @@ TEST(Functions, StayWithinTheirDocumentedError) {
            {"log", [](double x) { return std::log(x); }, 1.5},
            {"expm1", [](double x) { return std::expm1(x); }, 4},
            {"log1p", [](double x) { return std::log1p(x); }, 4},
+           {"sin", [](double x) { return std::sin(x); }, 3},
+           {"cos", [](double x) { return std::cos(x); }, 3},
            {"floor", [](double x) { return std::floor(x); }, 0},
            {"round", [](double x) { return std::nearbyint(x); }, 0},
            {"tanh", [](double x) { return std::tanh(x); }, 4},
@@ -88,6 +95,16 @@ TEST(Functions, StayWithinTheirDocumentedError) {
                  worst.second, inputs.size());
       EXPECT_LE(worst.first, function.max_ulps) << function.name << " on " << isa;
     }
+  }
+}
+
+TEST(Functions, ASineNeverPassesOne) {
+  std::vector<float> inputs{1.56F};
+  while (inputs.back() < 1.58F) {
+    inputs.push_back(std::nextafter(inputs.back(), 2.0F));
+  }
+  for (const std::string& isa : cpu::supported_isas()) {
+    EXPECT_EQ(std::ranges::max(mapped("sin(X[i])", "f32", isa, inputs)), 1) << isa;
   }
 }
 

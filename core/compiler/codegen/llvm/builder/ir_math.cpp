@@ -1,6 +1,5 @@
-// The transcendental functions. In f32 all but sin, cos and pow are straight-line vector code, and all of
-// those but the logarithms rest on one polynomial for 2^r - 1. The rest call libm. docs/types.md gives the
-// errors.
+// The transcendental functions. In f32 all but pow are vector code, and all of those but the logarithms, sin
+// and cos rest on one polynomial for 2^r - 1. The rest call libm. docs/types.md gives the errors.
 //
 // Coefficients run from the lowest power up. Each list is a minimax fit, weighted by its effect on the final
 // result, in which the higher coefficients were fitted again after each lower one was rounded to f32.
@@ -30,6 +29,13 @@ constexpr std::array gelu_fit{-1.15110517,     -0.459208518,    -0.0524952449,  
 // (log(1 + f) - f) / f², for 1 + f between sqrt(1/2) and sqrt(2).
 constexpr std::array log_fit{-0.499999881, 0.333333254,  -0.250016093, 0.200020134,  -0.166084304,
                              0.141805962,  -0.132475004, 0.129147291,  -0.0762317032};
+
+// (sin(r) - r) / r³, as a polynomial in r², for |r| <= π/2.
+constexpr std::array sin_fit{-0.166666597, 0.00833306834, -0.000198096648, 2.6057769e-06};
+// They add up to π. All but the last have 11 bits, so that a product with the half-turns in an angle up to
+// sin_reach is exact, even with no FMA.
+constexpr std::array pi_parts{0x1.92p+1, 0x1.fb4p-11, 0x1.444p-23, 0x1.68c234p-38};
+constexpr double sin_reach = 8192;
 
 // So few bits that a product with any exponent is exact, even with no FMA.
 constexpr double ln2_high = 0x1.62e4p-1;
@@ -148,6 +154,37 @@ public:
     return b_.CreateSelect(b_.CreateFCmpOLT(x, number(0)), llvm::ConstantFP::getNaN(floats_), result);
   }
 
+  // Takes off whole half-turns, so that the sine of the rest is the result but for its sign.
+  Value sin_or_cos(Op op, Value x) {
+    const double shift = op == Op::cos ? 0.5 : 0;
+    Value size = ir_.apply(Op::abs, x);
+    Value rounded = op == Op::cos
+                        ? plus(ir_.multiply_add(size, number(std::numbers::inv_pi), number(shift)), rounder)
+                        : ir_.multiply_add(size, number(std::numbers::inv_pi), number(rounder));
+    Value half_turns = op == Op::cos ? plus(plus(rounded, -rounder), -shift) : plus(rounded, -rounder);
+    Value rest = size;
+    for (const double part : pi_parts) {
+      rest = ir_.multiply_add(half_turns, number(-part), rest);
+    }
+    Value square = b_.CreateFMul(rest, rest);
+    Value sine = ir_.multiply_add(b_.CreateFMul(rest, square), polynomial(sin_fit, square), rest);
+    // Rounding must not take it past 1, where sqrt(1 - sin²) would be a NaN.
+    sine = at_most(ir_.apply(Op::max, number(-1), sine), 1);
+    Value sign = b_.CreateShl(bits(rounded), 31);
+    sign = op == Op::cos ? sign : b_.CreateXor(sign, b_.CreateXor(bits(x), bits(size)));
+    Value near = b_.CreateBitCast(b_.CreateXor(bits(sine), sign), floats_);
+
+    Value is_far = b_.CreateFCmpOGT(size, number(sin_reach));
+    const auto with_far_lanes = [&] {
+      Value far = call_libm(ir_, to_string(op), {x});
+      // So that registers are saved only on this path.
+      llvm::cast<llvm::CallInst>(far)->addFnAttr(llvm::Attribute::Cold);
+      return Values{b_.CreateSelect(is_far, far, near)};
+    };
+    return ir_.branch(Int(&ir_, b_.CreateOrReduce(is_far)), with_far_lanes, [&] { return Values{near}; })
+        .front();
+  }
+
 private:
   Value number(double value) { return llvm::ConstantFP::get(floats_, value); }
   Value bits(Value value) { return b_.CreateBitCast(value, words_); }
@@ -209,6 +246,9 @@ Value apply_function(Ir& ir, Op op, Value x, Value y) {
     return functions.tanh(x);
   case Op::erf:
     return functions.erf(x);
+  case Op::sin:
+  case Op::cos:
+    return functions.sin_or_cos(op, x);
   default:
     return call_libm(ir, to_string(op), y == nullptr ? Values{x} : Values{x, y});
   }
