@@ -38,9 +38,9 @@ public:
       out_.line(fmt::format("acc[{}][{}] = {}", t_.tile_m, t_.tile_n, identity(nest_.reduction, nest_.type)),
                 "tile_m, tile_n");
     }
-    const std::size_t reduced = out_.reduced();
+    const std::size_t depth = out_.depth();
     write_steps();
-    out_.close_to(reduced);
+    out_.close_to(depth);
     if (t_.threads_k > 1) {
       out_.line("acc = reduce_threads(acc)", "in shared memory");
     }
@@ -114,7 +114,7 @@ private:
     const bool stages = t_.method != gpu::direct;
     out_.loop(geometry_.steps, fmt::format("{} in steps of {}", names(gpu::reduced), geometry_.step),
               stages ? "tile_k" : "");
-    const std::size_t reduced = out_.reduced();
+    const std::size_t depth = out_.depth();
     if (stages) {
       for (const gpu::SharedTile& each : traits_.shareable) {
         const gpu::SharedTile tile = gpu::sized(each, t_);
@@ -131,7 +131,7 @@ private:
               t_.method == gpu::tensor_cores ? "on tensor cores"
               : t_.vector > 1 ? fmt::format("{} lanes along {}", t_.vector, names(geometry_.lanes))
                               : "");
-    out_.close_to(reduced);
+    out_.close_to(depth);
     if (stages && t_.buffers == 1) {
       out_.line("barrier");
     }

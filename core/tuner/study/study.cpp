@@ -369,7 +369,7 @@ store::Study resume(store::Library& library, store::StudyId id, const store::Bud
   plan.counters = read_counters(library, before) && !measure::why_no_counters(info);
   const Objective objective(before.objective, plan.task, before.knobs, info);
   measure::check_fits(plan.task, info);
-  const measure::Problem problem = problem_on(plan, info.target);
+  const measure::Problem problem = measure::make_problem(plan.task, info.target);
   check_knobs(before, problem);
   const std::optional<Config> only = single(problem, config);
   if (only && has_measured(library, id, *only)) {

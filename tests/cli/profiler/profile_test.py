@@ -205,7 +205,7 @@ class Cupti(Profiling):
         self.assertEqual(found["[CUDA memcpy Peer-to-Peer]"]["correlation"], 7)
         self.assertEqual(found["[CUDA memset]"], {"bytes": 64, "value": 7, **place, "correlation": 8})
         self.assertEqual((found["Stream sync"], found["node"]["in a graph"]), (place, True))
-        self.assertEqual(found["Gpu 0 clock (MHz)"], {"value": 1500})
+        self.assertEqual(found["GPU 0 clock (MHz)"], {"value": 1500})
 
     def test_work_that_was_launched_between_start_and_stop_is_kept(self):
         self.profile("--profiler-api", "--", NVTX, "gpu")

@@ -51,7 +51,7 @@ std::function<std::map<std::string, double>()> gpu_counters() {
                                           {"memory_clock_mhz", "memory clock (MHz)"},
                                           {"power_w", "power (W)"}}) {
         if (metrics.contains(metric)) {
-          counters["Card " + std::to_string(i) + " " + title] = metrics.at(metric);
+          counters["GPU " + std::to_string(i) + " " + title] = metrics.at(metric);
         }
       }
     }
