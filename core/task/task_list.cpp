@@ -27,7 +27,7 @@ char separator_of(const ListedTask& task, const std::string& key) {
   if (task.words.front() == sweep_name || key == "matrix") {
     return 0;
   }
-  constexpr std::array with_commas{"stride", "pad", "dilation", "block", "const"};
+  constexpr std::array with_commas{"stride", "pad", "output_pad", "dilation", "block", "const"};
   return std::ranges::count(with_commas, key) > 0 ? '/' : ',';
 }
 

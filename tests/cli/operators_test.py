@@ -30,6 +30,27 @@ def in_blocks(x, block):
     return np.ascontiguousarray(x.reshape(n, c // block, block, h, w).transpose(0, 1, 3, 4, 2))
 
 
+def attention(q, k, v, scale, seen=True):
+    weights = np.exp(q.astype(float) @ k.swapaxes(-1, -2) * scale) * seen
+    return weights / weights.sum(-1, keepdims=True) @ v
+
+
+def conv_gradients(x, weights, dy, stride, dilation, pad):
+    """Each product of the forward convolution hands its share of dY to both of its factors."""
+    x = np.pad(x, [(0, 0), (0, 0), (pad, pad), (pad, pad)])
+    dx, dw = np.zeros(x.shape), np.zeros(weights.shape)
+    groups = x.shape[1] // weights.shape[1]
+    for oc, ic, kh, kw in np.ndindex(weights.shape):
+        channel = oc // (len(weights) // groups) * weights.shape[1] + ic
+        rows, columns = (
+            slice(tap * dilation, tap * dilation + stride * size, stride)
+            for tap, size in zip((kh, kw), dy.shape[2:], strict=True)
+        )
+        dx[:, channel, rows, columns] += dy[:, oc] * weights[oc, ic, kh, kw]
+        dw[oc, ic, kh, kw] = (dy[:, oc] * x[:, channel, rows, columns]).sum()
+    return dx[:, :, pad : x.shape[2] - pad, pad : x.shape[3] - pad], dw
+
+
 class Operators(ProgramTest):
     def export(self, task):
         study = self.json("tune", *task.split(), "--trials", 1, "--threads", 1)["study"]
@@ -73,6 +94,89 @@ class Operators(ProgramTest):
         self.check(
             "blur h=9 w=20 k=5 sigma=1.5", [image], windows(image, (5, 5), 2) @ bell @ bell / bell.sum() ** 2
         )
+
+    def test_attention(self):
+        q, k, v = uniform(2, 6, 5, 8), uniform(2, 2, 9, 8), uniform(2, 2, 9, 8)
+        grouped = "attention b=2 h=6 kv_heads=2 s=5 t=9 d=8"
+        self.check(grouped, [q, k, v], attention(q, k.repeat(3, 1), v.repeat(3, 1), 8**-0.5))
+        seen = np.tri(5, 9, 4, bool)
+        expected = attention(q, k.repeat(3, 1), v.repeat(3, 1), 2, seen)
+        self.check(f"{grouped} causal=1 scale=2", [q, k, v], expected)
+        expected = attention(k[:1], k[1:], v[:1], 8**-0.5, np.tri(9, dtype=bool))
+        self.check("attention h=2 s=9 d=8 causal=1", [k[:1], k[1:], v[:1]], expected)
+
+    def test_norms(self):
+        x, residual, gain, bias = uniform(5, 21), uniform(5, 21), uniform(21), uniform(21)
+
+        def rms(rows, eps):
+            return rows / np.sqrt((rows.astype(float) ** 2).mean(1, keepdims=True) + eps) * gain
+
+        def centred(rows):
+            return rows - rows.mean(1, keepdims=True, dtype=float)
+
+        self.check("rmsnorm m=5 n=21", [x / 1000, gain], rms(x / 1000, 1e-6))
+        self.check("rmsnorm m=5 n=21 residual=1 eps=1", [x, gain, residual], rms(x + residual, 1))
+        self.check("layernorm m=5 n=21", [x / 300, gain, bias], rms(centred(x / 300), 1e-5) + bias)
+        # With this offset, the mean of the squares less the square of the mean would have no digit left.
+        self.check("layernorm m=5 n=21", [x + 3000, gain, bias], rms(centred(x + 3000), 1e-5) + bias, 2e-3)
+        expected = rms(centred(x + residual), 0) + bias
+        self.check("layernorm m=5 n=21 residual=1 eps=0", [x, gain, bias, residual], expected)
+
+    def test_rotary_embedding(self):
+        x, turn = uniform(2, 3, 5, 12), np.exp(3j * uniform(5, 6)).astype(np.complex64)
+        inputs = [x, turn.real.copy(), turn.imag.copy()]
+        halves = (x[..., :6] + 1j * x[..., 6:]) * turn
+        self.check("rotary b=2 h=3 s=5 d=12", inputs, np.concatenate([halves.real, halves.imag], -1))
+        self.check(
+            "rotary b=2 h=3 s=5 d=12 interleaved=1", inputs, (x.view(np.complex64) * turn).view(np.float32)
+        )
+
+    def test_gated_mlp(self):
+        x, gate, up, down = inputs = uniform(5, 7), uniform(19, 7), uniform(19, 7), uniform(7, 19)
+        g, u = x @ gate.T, x @ up.T
+        self.check("gated_mlp m=5 n=19 k=7", inputs, (g / (1 + np.exp(-g)) * u) @ down.T)
+        self.check("gated_mlp m=5 n=19 k=7 act=relu", inputs, (np.maximum(g, 0) * u) @ down.T)
+
+    def test_gradients_and_transposed_convolution(self):
+        for (h, w), stride, dilation, pad, groups, layout in (
+            ((6, 7), 1, 2, 1, 2, "nchw"),
+            ((8, 6), 2, 1, 1, 1, "nchw"),
+            ((7, 9), 2, 1, 0, 2, "nhwc"),
+            ((9, 11), 3, 2, 4, 1, "nchw"),
+        ):
+            oh, ow = (
+                (side + 2 * pad - (taps - 1) * dilation - 1) // stride + 1 for side, taps in ((h, 3), (w, 2))
+            )
+            x, weights, dy = uniform(2, 4, h, w), uniform(6, 4 // groups, 3, 2), uniform(2, 6, oh, ow)
+            dx, dw = conv_gradients(x, weights, dy, stride, dilation, pad)
+            bias = uniform(4)
+            y = np.maximum(dx + bias[:, None, None], 0)
+            if layout == "nhwc":
+                x, dy, dx, y = (np.ascontiguousarray(each.transpose(0, 2, 3, 1)) for each in (x, dy, dx, y))
+            keys = (
+                f"n=2 kh=3 kw=2 stride={stride} dilation={dilation} pad={pad} groups={groups} layout={layout}"
+            )
+            self.check(f"conv2d ic=4 oc=6 h={h} w={w} {keys} grad=input", [dy, weights], dx)
+            self.check(f"conv2d ic=4 oc=6 h={h} w={w} {keys} grad=weight", [dy, x], dw)
+            extra = [(side + 2 * pad - (taps - 1) * dilation - 1) % stride for side, taps in ((h, 3), (w, 2))]
+            keys += " output_pad={},{} bias=1 act=relu".format(*extra)
+            self.check(f"conv_transpose2d ic=6 oc=4 h={oh} w={ow} {keys}", [dy, weights, bias], y)
+
+    def test_layers_refuse_keys_that_do_not_fit(self):
+        conv = "ic=4 oc=4 h=5 w=5 kh=3 kw=3"
+        for task, cause in {
+            "attention h=6 kv_heads=4 s=3 d=8": "kv_heads=4 must divide h=6",
+            "attention h=1 s=5 t=3 d=8 causal=1": "t must be at least s",
+            "attention h=1 s=5 d=8 scale=nan": "scale must be a number",
+            "layernorm m=2 n=8 eps=-1": "eps must be a number from 0",
+            "rmsnorm m=2 n=8 dtype=i8": "rmsnorm needs dtype=f32",
+            "rotary h=1 s=2 d=7": "d=7 must be even",
+            f"conv2d {conv} grad=weight bias=1": "takes no bias=1",
+            f"conv2d {conv} grad=input layout=nchw4c": "takes layout=nchw or layout=nhwc",
+            f"conv_transpose2d {conv} output_pad=1": "must be less than stride=1",
+            f"conv_transpose2d {conv} pad=4": "the output would have h=-1",
+        }.items():
+            self.assertIn(cause, self.ridgeline("space", *task.split(), status=2)[1])
 
     def test_blocked_channels(self):
         x, w, bias = uniform(2, 16, 5, 6), uniform(24, 8, 3, 3), uniform(24)

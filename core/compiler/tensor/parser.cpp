@@ -54,6 +54,9 @@ public:
   explicit Parser(const Source& source) : source_(source), lexer_(source.text) {}
 
   Program parse() {
+    for (const std::string& name : source_.input_order) {
+      add_input(name);
+    }
     do {
       if (lexer_.peek().text != ";" && (lexer_.peek().kind != Token::Kind::end || program_.stages.empty())) {
         stage();
@@ -161,6 +164,15 @@ private:
     }
   }
 
+  void add_input(const std::string& name) {
+    program_.tensors.push_back(
+        {.name = name,
+         .shape = source_.shapes.contains(name) ? source_.shapes.at(name) : std::vector<std::int64_t>(),
+         .type = source_.types.contains(name) ? source_.types.at(name) : source_.type,
+         .padding = source_.paddings.contains(name) ? source_.paddings.at(name) : 0,
+         .pattern = source_.patterns.contains(name) ? source_.patterns.at(name) : nullptr});
+  }
+
   Access access(const Token& name) {
     if (name.text == target_.text) {
       lexer_.fail(name,
@@ -172,13 +184,7 @@ private:
     // It comes before any tensor in its indices, since arguments are in order of first use.
     if (is_new) {
       access.tensor = static_cast<int>(program_.tensors.size());
-      program_.tensors.push_back(
-          {.name = name.text,
-           .shape = source_.shapes.contains(name.text) ? source_.shapes.at(name.text)
-                                                       : std::vector<std::int64_t>(),
-           .type = source_.types.contains(name.text) ? source_.types.at(name.text) : source_.type,
-           .padding = source_.paddings.contains(name.text) ? source_.paddings.at(name.text) : 0,
-           .pattern = source_.patterns.contains(name.text) ? source_.patterns.at(name.text) : nullptr});
+      add_input(name.text);
     }
     access.indices = indices(false);
     Tensor& tensor = program_.tensors[access.tensor];

@@ -24,6 +24,8 @@ struct Source {
   std::map<std::string, double> paddings;                         // Of the inputs where it is not zero.
   std::map<std::string, std::shared_ptr<const Pattern>> patterns; // Of the sparse inputs.
   bool declares_types = false; // The user gave `types`, so each must name an input.
+  // Inputs from `shapes` that come first among the arguments. The others follow in order of first use.
+  std::vector<std::string> input_order;
 };
 
 // Throws InputError, with the column where there is one.

@@ -7,6 +7,12 @@
 
 namespace ridgeline::operators {
 
+void require_reals(const Keys& keys, const std::string& what) {
+  if (!is_real(parse_type(keys.at("dtype")).value())) {
+    throw InputError(fmt::format("{} needs dtype=f32, f64, f16 or bf16, not {}", what, keys.at("dtype")));
+  }
+}
+
 Expansion plain_sizes(Keys& keys, const std::vector<std::string>& names) {
   Expansion result;
   std::vector<std::string> sizes;

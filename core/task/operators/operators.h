@@ -16,6 +16,7 @@ namespace ridgeline::operators {
 
 // In windows.cpp.
 [[nodiscard]] Operator conv2d();
+[[nodiscard]] Operator conv_transpose2d();
 [[nodiscard]] Operator conv3d();
 [[nodiscard]] Operator pool2d();
 [[nodiscard]] Operator blur();
@@ -24,6 +25,16 @@ namespace ridgeline::operators {
 [[nodiscard]] Operator map();
 [[nodiscard]] Operator softmax();
 [[nodiscard]] Operator transpose();
+
+// In transformer.cpp.
+[[nodiscard]] Operator attention();
+[[nodiscard]] Operator layernorm();
+[[nodiscard]] Operator rmsnorm();
+[[nodiscard]] Operator rotary();
+[[nodiscard]] Operator gated_mlp();
+
+// Throws InputError, naming `what`, unless `dtype` is a floating-point type.
+void require_reals(const Keys& keys, const std::string& what);
 
 // A key that must be given.
 [[nodiscard]] inline Key size_key(const char* name, const char* help, const char* example) {

@@ -3,7 +3,9 @@
 #include "core/base/text.h"
 #include "core/task/keys.h"
 #include "core/task/operators/fused_steps.h"
+#include "core/task/operators/images.h"
 #include "core/task/operators/operators.h"
+#include "core/task/operators/transposed_conv.h"
 
 #include <fmt/core.h>
 
@@ -16,136 +18,8 @@ namespace {
 constexpr double min_sigma = 0.1;
 constexpr double max_sigma = 1e6;
 
-// One spatial axis. The keys of the axis "h" are h and kh, and its indices oh and kh.
-struct Window {
-  std::string name;
-  std::int64_t size, taps, stride, dilation, before, after;
-
-  [[nodiscard]] std::int64_t outputs() const {
-    const std::int64_t padded = size + before + after;
-    const std::int64_t span = (taps - 1) * dilation + 1;
-    if (span > padded) {
-      throw InputError(
-          fmt::format("the window spans {} (k{}={}, dilation {}), but {}={} with its padding is only {}",
-                      span, name, taps, dilation, name, size, padded));
-    }
-    if (padded + before + stride + dilation > tensor::max_extent) {
-      throw InputError(fmt::format("{}={} with its padding, stride and dilation is past the limit of {}",
-                                   name, size, tensor::max_extent));
-    }
-    return (padded - span) / stride + 1;
-  }
-
-  [[nodiscard]] std::string index() const {
-    const auto times = [](std::int64_t factor) { return factor == 1 ? "" : fmt::format("{}*", factor); };
-    return times(stride) + "o" + name + "+" + times(dilation) + "k" + name +
-           (before == 0 ? "" : fmt::format("-{}", before));
-  }
-};
-
-// The indices of a channel: its block and its place there, or with no blocks just `outer`.
-struct Channel {
-  std::string outer;
-  std::string inner;
-  std::string whole; // Counted through all of the blocks.
-};
-
-// A batch of images with channels, and the windows on them.
-struct Images {
-  Images(Keys& keys, const std::vector<std::string>& axes)
-      : count(read_size(keys, "n")), channels_last(keys["layout"] == "nhwc"),
-        block(parse_integer(keys["layout"].substr(4, keys["layout"].size() - 5)).value_or(1)) {
-    const std::size_t rank = axes.size();
-    const std::string form = join(axes, ",");
-    const auto stride = read_list(keys, "stride", rank, 1, form);
-    const auto dilation = keys.contains("dilation") ? read_list(keys, "dilation", rank, 1, form)
-                                                    : std::vector<std::int64_t>(rank, 1);
-    const auto pad = read_list(keys, "pad", 2 * rank, 0,
-                               rank == 2 ? "top,left,bottom,right" : "front,top,left,back,bottom,right");
-    for (std::size_t i = 0; i < rank; ++i) {
-      windows.push_back({axes[i], read_size(keys, axes[i]), read_size(keys, "k" + axes[i]), stride[i],
-                         dilation[i], pad[i], pad[rank + i]});
-    }
-  }
-
-  template <typename Word>
-  [[nodiscard]] std::string each(Word word, const char* separator = ",") const {
-    std::vector<std::string> words;
-    for (const Window& window : windows) {
-      words.push_back(word(window));
-    }
-    return join(words, separator);
-  }
-
-  [[nodiscard]] std::string place(const Channel& channel, const std::string& space) const {
-    return "n," + (channels_last ? space + "," + channel.outer : channel.outer + "," + space) +
-           (block > 1 ? "," + channel.inner : "");
-  }
-  [[nodiscard]] std::string input(const Channel& channel) const {
-    return place(channel, each([](const Window& window) { return window.index(); }));
-  }
-  [[nodiscard]] std::string output(const Channel& channel) const {
-    return place(channel, each([](const Window& window) { return "o" + window.name; }));
-  }
-
-  // Gives `name`, and with blocks a second index, the extents that run over so many channels.
-  [[nodiscard]] Channel channel(tensor::Source& source, const std::string& name,
-                                std::int64_t channels) const {
-    source.extents[name] = channels / block;
-    if (block == 1) {
-      return {name, "", name};
-    }
-    source.extents[name + "i"] = block;
-    return {name, name + "i", fmt::format("{0}*{1}+{1}i", block, name)};
-  }
-
-  // Moves a channel within a group of so many into the group g.
-  [[nodiscard]] Channel in_group(const Channel& within, std::int64_t channels) const {
-    return {fmt::format("{}*g+{}", channels / block, within.outer), within.inner,
-            fmt::format("{}*g+{}", channels, within.whole)};
-  }
-
-  void check_block(const std::string& what, std::int64_t channels) const {
-    if (channels % block != 0) {
-      throw InputError(fmt::format("layout=nchw{}c needs {} to be a multiple of {}, but it is {}", block,
-                                   what, block, channels));
-    }
-  }
-
-  // With the shape of X, and the extents of all but the channels. `what` goes in the title.
-  [[nodiscard]] Expansion expansion(std::int64_t channels, const std::string& what) const {
-    Expansion result;
-    result.source.extents["n"] = count;
-    std::vector<std::int64_t>& shape = result.source.shapes["X"] = {count};
-    for (const Window& window : windows) {
-      result.source.extents["o" + window.name] = window.outputs();
-      result.source.extents["k" + window.name] = window.taps;
-      shape.push_back(window.size);
-    }
-    shape.insert(channels_last ? shape.end() : shape.begin() + 1, channels / block);
-    if (block > 1) {
-      shape.push_back(block);
-    }
-    result.sizes =
-        fmt::format("{}{} {} {}", count > 1 ? fmt::format("{} of ", count) : "",
-                    each([](const Window& window) { return std::to_string(window.size); }, "×"), what,
-                    each([](const Window& window) { return std::to_string(window.taps); }, "×"));
-    return result;
-  }
-
-  std::int64_t count;
-  bool channels_last;
-  std::int64_t block; // Of channels, which is innermost; 1 for none.
-  std::vector<Window> windows;
-};
-
 Expansion expand_convolution(Keys& keys, const std::vector<std::string>& axes) {
-  const std::int64_t ic = read_size(keys, "ic");
-  const std::int64_t oc = read_size(keys, "oc");
-  const std::int64_t groups = read_size(keys, "groups");
-  if (ic % groups != 0 || oc % groups != 0) {
-    throw InputError(fmt::format("groups={} must divide both ic={} and oc={}", groups, ic, oc));
-  }
+  const auto [ic, oc, groups] = ChannelCounts(keys);
   const Images images(keys, axes);
   Keys plain = keys;
   plain["layout"] = keys["x_layout"] == "layout" ? keys["layout"] : keys["x_layout"];
@@ -268,6 +142,16 @@ Key stride_key(const std::string& axes) {
   return {.name = "stride", .help = "One number, or " + axes, .fallback = "1"};
 }
 
+std::vector<Key> conv2d_sizes() {
+  return {images_key(),
+          size_key("ic", "Input channels", "64"),
+          size_key("h", "Input height", "56"),
+          size_key("w", "Input width", "56"),
+          size_key("oc", "Output channels", "64"),
+          size_key("kh", "Window height", "3"),
+          size_key("kw", "Window width", "3")};
+}
+
 // Adds those that follow the sizes.
 std::vector<Key> convolution_keys(std::vector<Key> keys, const std::string& axes, const std::string& sides) {
   keys.insert(keys.end(), {stride_key(axes),
@@ -285,13 +169,31 @@ std::vector<Key> convolution_keys(std::vector<Key> keys, const std::string& axes
 } // namespace
 
 Operator conv2d() {
-  return {"conv2d", "X[n,ic,h,w], W[oc,ic/groups,kh,kw] → Y[n,oc,oh,ow]",
-          convolution_keys({images_key(), size_key("ic", "Input channels", "64"),
-                            size_key("h", "Input height", "56"), size_key("w", "Input width", "56"),
-                            size_key("oc", "Output channels", "64"), size_key("kh", "Window height", "3"),
-                            size_key("kw", "Window width", "3")},
-                           "h,w", "top,left,bottom,right"),
-          [](Keys& keys) { return expand_convolution(keys, {"h", "w"}); }};
+  std::vector<Key> keys = convolution_keys(conv2d_sizes(), "h,w", "top,left,bottom,right");
+  keys.push_back({.name = "grad",
+                  .help = "A gradient instead: dY, W → dX for the input, or dY, X → dW for the weight",
+                  .fallback = no_value,
+                  .choices = {no_value, "input", "weight"}});
+  return {"conv2d", "X[n,ic,h,w], W[oc,ic/groups,kh,kw] → Y[n,oc,oh,ow]", keys, [](Keys& given) {
+            return given["grad"] == no_value ? expand_convolution(given, {"h", "w"})
+                                             : expand_conv_gradient(given);
+          }};
+}
+
+Operator conv_transpose2d() {
+  std::vector<Key> keys = conv2d_sizes();
+  Key layout = layout_key();
+  layout.choices = {"nchw", "nhwc"};
+  keys.insert(
+      keys.end(),
+      {stride_key("h,w"),
+       {.name = "pad", .help = "Cut from Y: one number, or top,left,bottom,right", .fallback = "0"},
+       {.name = "output_pad", .help = "Added at Y's bottom and right: one number, or h,w", .fallback = "0"},
+       {.name = "dilation", .help = "One number, or h,w", .fallback = "1"},
+       {.name = "groups", .help = "Divides both ic and oc", .fallback = "1"},
+       layout});
+  return {"conv_transpose2d", "X[n,ic,h,w], W[ic,oc/groups,kh,kw] → Y[n,oc,oh,ow]", with_fused_steps(keys),
+          expand_conv_transpose};
 }
 
 Operator conv3d() {

@@ -39,7 +39,7 @@ private:
 
 bool is_bare_product(const Task& task) {
   return (task.op == "matmul" || task.op == "dense" ||
-          (task.op == "conv2d" && task.keys.at("x_layout") == "layout")) &&
+          (task.op == "conv2d" && task.keys.at("x_layout") == "layout" && task.keys.at("grad") == "none")) &&
          task.program().stages.size() == 1;
 }
 

@@ -231,6 +231,42 @@ public:
     return text_ + " dtype=" + type_;
   }
 
+  // The operators that take only floating-point types.
+  std::string make_real_layer() {
+    const std::string op = text_ =
+        dice_.pick<std::string>({"attention", "attention", "layernorm", "rmsnorm", "rotary", "gated_mlp",
+                                 "conv_transpose2d", "conv2d", "conv2d"});
+    if (op == "attention") {
+      const int kv_heads = dice_.between(1, 3);
+      const int queries = dice_.size(40);
+      text_ += fmt::format(" kv_heads={} h={} s={} t={}", kv_heads, kv_heads * dice_.between(1, 3), queries,
+                           queries + dice_.size(30) - 1);
+      sizes({"d"}, 40);
+      sizes({"b"}, 2);
+      choose("causal", {"0", "1"});
+    } else if (op == "layernorm" || op == "rmsnorm") {
+      sizes({"m", "n"}, 100);
+      choose("residual", {"0", "1"});
+    } else if (op == "rotary") {
+      sizes({"b", "h", "s"}, 6);
+      add("d", 2 * dice_.size(40));
+      choose("interleaved", {"0", "1"});
+    } else if (op == "gated_mlp") {
+      sizes({"m", "n", "k"}, 70);
+      choose("act", {"silu", "gelu", "relu"});
+      choose("const", {"Gate,Up,Down", "Up"});
+    } else {
+      const int groups = dice_.between(1, 2);
+      text_ +=
+          fmt::format(" groups={} ic={} oc={}", groups, groups * dice_.size(18), groups * dice_.size(18));
+      windows({"h", "w"}, 1, 12, {"0", "1", "3,0,1,2"});
+      choose("dilation", {"1", "1", "2,1"});
+      choose("layout", {"nchw", "nhwc"});
+      op == "conv2d" ? choose("grad", {"input", "weight"}) : fused_steps({"W"});
+    }
+    return text_ + " dtype=" + (is_whole(type_) ? "f32" : type_);
+  }
+
 private:
   template <typename Setting>
   void add(const std::string& key, const Setting& value) {
@@ -360,7 +396,7 @@ private:
 } // namespace
 
 std::string random_operator(Random& random) {
-  return OperatorMaker(random).make();
+  return random() % 4 == 0 ? OperatorMaker(random).make_real_layer() : OperatorMaker(random).make();
 }
 
 std::string random_expression(Random& random) {
