@@ -51,7 +51,7 @@ def tune(run, name, title, words, time_s):
         "Peak memory": f"{row['max_bytes'] / 1e6:,.0f} MB",
     }
     run.row("budget", cells)
-    run.target("within 5% of `--time`", row["took_s"] <= 1.05 * time_s)
+    run.target("within 5% of `--time`", abs(row["took_s"] / time_s - 1) <= 0.05)
     return row, trials
 
 

@@ -71,7 +71,7 @@ def tuned(run, task, threads):
 
 
 def measure(run, task, threads):
-    """Adds the task's row to its group's table. Gives the speed-up, the share of the peak and the peers."""
+    """Adds the task's row. Gives the speed-up, whether it is at the peak, and the peers."""
     name, study = tuned(run, task, threads)
     timed = run.saved(
         name,
@@ -98,13 +98,14 @@ def measure(run, task, threads):
         "Speed-up": f"{ratios[peer]:.2f}×",
     }
     run.row(run.group, row)
-    return ratios[peer], share, timed["versions"]
+    does_less_work = row["Algorithm"].startswith(("winograd", "strassen"))
+    return ratios[peer], share >= AT_PEAK and not does_less_work, timed["versions"]
 
 
 def table(run, title, tasks, mean_target, floor, threads=1):
     rows = [measure(run, task, threads) for task in run.some(tasks)]
     ratios = [ratio for ratio, _, _ in rows]
-    with_room = [ratio for ratio, share, _ in rows if share < AT_PEAK] or ratios
+    with_room = [ratio for ratio, is_at_peak, _ in rows if not is_at_peak] or ratios
     mean, mean_with_room = statistics.geometric_mean(ratios), statistics.geometric_mean(with_room)
     title += "" if threads == 1 else f", {on_threads(threads)}"
     summary = {
@@ -112,7 +113,8 @@ def table(run, title, tasks, mean_target, floor, threads=1):
         "Group": f"`{run.group}`",
         "Count": len(ratios),
         "Mean": f"{mean:.2f}×",
-        f"Mean under {AT_PEAK:.0%} of the peak": f"{mean_with_room:.2f}×",
+        "At the peak": sum(is_at_peak for _, is_at_peak, _ in rows),
+        "Mean of the others": f"{mean_with_room:.2f}×",
         "Lowest": f"{min(ratios):.2f}×",
         "Losses": sum(ratio < 0.995 for ratio in ratios),
     }
