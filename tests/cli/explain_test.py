@@ -54,6 +54,11 @@ class Explain(ProgramTest):
         self.assertEqual(found["inner_loop"], found["hot_loops"][0])
         self.assertEqual(self.ridgeline("explain", 1)[0].count("\nInner loop of stage"), 2)
 
+    def test_a_call_for_rare_inputs_is_no_part_of_the_loop(self):
+        for study, (dtype, has_call) in enumerate((("f32", False), ("f64", True)), 1):
+            self.json("tune", "map", "n=4096", "fn=sin", f"dtype={dtype}", "--trials", 1)
+            self.assertEqual("call " in self.ridgeline("explain", study, "--code", "inner")[0], has_call)
+
     def test_ceilings_are_kept_until_they_are_asked_for_again_or_damaged(self):
         self.tune_two_tiles()
         dates = [

@@ -46,13 +46,13 @@ constexpr unsigned fraction_bits = 23;
 constexpr std::uint32_t one_bits = 0x3f800000;
 constexpr double infinity = std::numeric_limits<double>::infinity();
 
-// Calls libm for each lane, through one function for each name and width.
-Value call_libm(Ir& ir, const std::string& name, const Values& vectors) {
+// Calls libm for each lane, through one function for each name and width. `suffix` ends that function's name.
+Value call_libm(Ir& ir, const std::string& name, const Values& vectors, const char* suffix = "") {
   Ir::Impl& s = ir.impl();
   llvm::Type* type = vectors.front()->getType();
   llvm::Type* element = type->getScalarType();
   const std::string scalar_name = name + (element->isFloatTy() ? "f" : "");
-  const std::string helper_name = scalar_name + ".x" + std::to_string(lane_count(vectors.front()));
+  const std::string helper_name = scalar_name + ".x" + std::to_string(lane_count(vectors.front())) + suffix;
   llvm::Function* helper = s.module.getFunction(helper_name);
   if (helper == nullptr) {
     const llvm::IRBuilderBase::InsertPointGuard back(s.builder);
@@ -176,8 +176,8 @@ public:
 
     Value is_far = b_.CreateFCmpOGT(size, number(sin_reach));
     const auto with_far_lanes = [&] {
-      Value far = call_libm(ir_, to_string(op), {x});
-      // So that registers are saved only on this path.
+      Value far = call_libm(ir_, to_string(op), {x}, ".cold");
+      // The name tells `explain` that this path is rare, and the attribute tells the register allocator.
       llvm::cast<llvm::CallInst>(far)->addFnAttr(llvm::Attribute::Cold);
       return Values{b_.CreateSelect(is_far, far, near)};
     };

@@ -191,9 +191,15 @@ std::vector<Function> decode_functions(const std::string& elf, const std::string
   for (std::size_t i = 0; i < wanted.size(); ++i) {
     if (const auto found = all.find(wanted[i]); found != all.end() && seen.insert(found->first).second) {
       functions.push_back({found->second.first, decoder.decode(found->second.second, found->first)});
-      for (const Instruction& instruction : functions.back().code) {
+      for (Instruction& instruction : functions.back().code) {
         // A call that is yet to be linked points just past itself.
-        if (instruction.target && *instruction.target != instruction.address + instruction.bytes.size()) {
+        if (!instruction.target || *instruction.target == instruction.address + instruction.bytes.size()) {
+          continue;
+        }
+        const auto callee = all.find(*instruction.target);
+        instruction.calls_cold =
+            instruction.calls && callee != all.end() && callee->second.first.ends_with(".cold");
+        if (!instruction.calls_cold) {
           wanted.push_back(*instruction.target);
         }
       }

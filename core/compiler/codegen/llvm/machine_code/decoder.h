@@ -24,6 +24,7 @@ struct Instruction {
   bool on_stack = false; // Its memory operand is.
   bool branches = false;
   bool calls = false;
+  bool calls_cold = false; // It calls a function whose name ends in ".cold", which is for rare inputs.
   bool falls_through = true;
   std::optional<std::uint64_t> target; // Of a branch or a call.
   std::optional<std::int64_t> slot;    // The offset of its memory operand, if that is fixed on the stack.
@@ -37,7 +38,7 @@ struct Function {
   Code code;
 };
 
-// The functions of that name, and those that they call. Throws WorkError.
+// The functions of that name, and those that they call but for cold ones. Throws WorkError.
 [[nodiscard]] std::vector<Function> decode_functions(const std::string& elf, const std::string& name);
 
 } // namespace ridgeline::codegen

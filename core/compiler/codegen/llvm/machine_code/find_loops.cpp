@@ -76,18 +76,21 @@ Code longest_path(const Code& code, const Flow& flow, std::size_t head, const st
   struct Rest {
     std::size_t length = 0; // Of the way back to the head.
     std::size_t next = 0;
+    bool is_usual = true; // That way has no cold call.
   };
   std::map<std::size_t, Rest> rests;
   for (const std::size_t node : flow.order) {
     if (!members[node]) {
       continue;
     }
-    Rest best{1, head};
+    Rest best{1, head, std::ranges::count(flow.after[node], head) > 0};
     for (const std::size_t next : flow.after[node]) {
-      if (next != head && rests.contains(next) && rests[next].length >= best.length) {
-        best = {rests[next].length + 1, next};
+      if (next != head && rests.contains(next) &&
+          std::pair(rests[next].is_usual, rests[next].length) >= std::pair(best.is_usual, best.length)) {
+        best = {rests[next].length + 1, next, rests[next].is_usual};
       }
     }
+    best.is_usual = best.is_usual && !code[node].calls_cold;
     rests[node] = best;
   }
   Code path{code[head]};

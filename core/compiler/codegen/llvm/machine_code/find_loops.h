@@ -6,7 +6,7 @@
 namespace ridgeline::codegen {
 
 struct InnermostLoop {
-  Code body;     // In the order that it runs. Where it branches, this is its longest path.
+  Code body;     // In the order that it runs. Where it branches, this is its longest path with no cold call.
   int depth = 0; // The loops around it in its function.
 };
 
