@@ -52,7 +52,22 @@ static void from_json(const nlohmann::json& json, Operand& operand) {
              std::string(bytes.begin(), bytes.end())};
 }
 
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Launch, kernel, grid, block, shared_bytes, operands)
+static void each_launch_field(auto& launch, const auto& visit) {
+  visit("kernel", launch.kernel);
+  visit("grid", launch.grid);
+  visit("block", launch.block);
+  visit("shared_bytes", launch.shared_bytes);
+  visit("operands", launch.operands);
+}
+
+void to_json(nlohmann::json& json, const Launch& launch) {
+  each_launch_field(launch, [&](const char* key, const auto& member) { json[key] = member; });
+}
+
+void from_json(const nlohmann::json& json, Launch& launch) {
+  each_launch_field(launch, [&](const char* key, auto& member) { json.at(key).get_to(member); });
+}
+
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Table, buffer, values)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Unit, language, flags, scratch_bytes, launches)
 // NOLINTEND

@@ -3,6 +3,17 @@
 
 #include "core/space/trial/target.h"
 
+#include <nlohmann/json_fwd.hpp>
+
+namespace ridgeline {
+
+// A network's stored plan has launches too. A type can have only one JSON form in a program: of two, the
+// linker would silently keep one.
+void to_json(nlohmann::json& json, const Launch& launch);
+void from_json(const nlohmann::json& json, Launch& launch);
+
+} // namespace ridgeline
+
 namespace ridgeline::store {
 
 // Each `decode` gives nothing if the column is damaged.

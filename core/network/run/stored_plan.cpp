@@ -2,6 +2,7 @@
 
 #include "core/base/error.h"
 #include "core/base/hash.h"
+#include "core/library/store/unit_encoding.h"
 
 #include <fmt/format.h>
 #include <nlohmann/json.hpp>
@@ -15,9 +16,6 @@ static void to_json(nlohmann::json& json, Type type) {
 static void from_json(const nlohmann::json& json, Type& type) {
   type = parse_type(json.get<std::string>()).value();
 }
-// A generated kernel's operands are all buffers.
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Operand, buffer)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Launch, kernel, grid, block, shared_bytes, operands)
 
 namespace network {
 

@@ -47,6 +47,15 @@ class StoredSource(ProgramTest):
     def defines(self, *words):
         return self.ridgeline("export", 1, "--format", "defines", "-o", "-", *words)[0]
 
+    def test_the_stored_winner_keeps_its_scalar_arguments(self):
+        lines = "kernel fill", "knob STEP = 1", "output f32 y[7]", "scalar i32 n = 7"
+        description = "".join(f"// ridgeline: {line}\n" for line in lines)
+        self.kernel.write_text(description + "void fill(float* y, int n) { while (n--) y[n] = 1; }\n")
+        self.json("tune", self.kernel)
+        ((unit,),) = self.sql("SELECT unit FROM artefacts")
+        scalar = json.loads(unit)["launches"][0]["operands"][1]
+        self.assertEqual((scalar["kind"], scalar["type"], scalar["bytes"]), ("scalar", "i32", [7, 0, 0, 0]))
+
     def test_a_study_is_explained_and_exported_after_its_files_are_edited_or_deleted(self):
         self.json("tune", self.kernel, "FACTOR=5")
 
