@@ -69,9 +69,13 @@ private:
     open();
     Ending ending = search();
     // Whatever time the review leaves goes to more rounds.
-    if (ending.state == State::done && !hooks_.stop.stop_requested() && left_s(closing_entrants + 4) > 0) {
+    if (ending.state == State::done && !hooks_.stop.stop_requested()) {
       has_had_last_review_ = true;
-      review(last_runners_up, 2, closing_entrants);
+      if (left_s(closing_entrants + 4) > 0) {
+        review(last_runners_up, 2, closing_entrants);
+      } else if (has_news_) {
+        review(0, 1, 1);
+      }
       ending = search();
     }
     close(ending.state == State::stopped);
