@@ -98,8 +98,9 @@ def measure(run, task, threads):
         "Speed-up": f"{ratios[peer]:.2f}×",
     }
     run.row(run.group, row)
-    does_less_work = row["Algorithm"].startswith(("winograd", "strassen"))
-    return ratios[peer], share >= AT_PEAK and not does_less_work, timed["versions"]
+    # These are not bound by the f32 peak: they do less work, or work on bytes.
+    can_pass_peak = row["Algorithm"].startswith(("winograd", "strassen", "factored", "dots"))
+    return ratios[peer], share >= AT_PEAK and not can_pass_peak, timed["versions"]
 
 
 def table(run, title, tasks, mean_target, floor, threads=1):
@@ -114,7 +115,7 @@ def table(run, title, tasks, mean_target, floor, threads=1):
         "Count": len(ratios),
         "Mean": f"{mean:.2f}×",
         "At the peak": sum(is_at_peak for _, is_at_peak, _ in rows),
-        "Mean of the others": f"{mean_with_room:.2f}×",
+        "Mean of the others": "" if all(row[1] for row in rows) else f"{mean_with_room:.2f}×",
         "Lowest": f"{min(ratios):.2f}×",
         "Losses": sum(ratio < 0.995 for ratio in ratios),
     }
