@@ -9,6 +9,7 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <limits>
 
 namespace ridgeline::operators {
@@ -170,10 +171,12 @@ std::vector<Key> convolution_keys(std::vector<Key> keys, const std::string& axes
 
 Operator conv2d() {
   std::vector<Key> keys = convolution_keys(conv2d_sizes(), "h,w", "top,left,bottom,right");
-  keys.push_back({.name = "grad",
-                  .help = "A gradient instead: dY, W → dX for the input, or dY, X → dW for the weight",
-                  .fallback = no_value,
-                  .choices = {no_value, "input", "weight"}});
+  // Before the keys that a form shows only for bytes, so that it leaves no gap there.
+  keys.insert(std::ranges::find(keys, true, &Key::needs_bytes),
+              {.name = "grad",
+               .help = "A gradient instead: dY, W → dX for the input, or dY, X → dW for the weight",
+               .fallback = no_value,
+               .choices = {no_value, "input", "weight"}});
   return {"conv2d", "X[n,ic,h,w], W[oc,ic/groups,kh,kw] → Y[n,oc,oh,ow]", keys, [](Keys& given) {
             return given["grad"] == no_value ? expand_convolution(given, {"h", "w"})
                                              : expand_conv_gradient(given);
