@@ -118,7 +118,8 @@ class Operators(ProgramTest):
         self.check("rmsnorm m=5 n=21 residual=1 eps=1", [x, gain, residual], rms(x + residual, 1))
         self.check("layernorm m=5 n=21", [x / 300, gain, bias], rms(centred(x / 300), 1e-5) + bias)
         # With this offset, the mean of the squares less the square of the mean would have no digit left.
-        self.check("layernorm m=5 n=21", [x + 3000, gain, bias], rms(centred(x + 3000), 1e-5) + bias, 2e-3)
+        self.check("layernorm m=5 n=21", [x + 3000, gain, bias], rms(centred(x + 3000), 1e-5) + bias)
+        self.check("layernorm m=5 n=21", [np.full_like(x, 1000000.1), gain, bias], np.tile(bias, (5, 1)), 0)
         expected = rms(centred(x + residual), 0) + bias
         self.check("layernorm m=5 n=21 residual=1 eps=0", [x, gain, bias, residual], expected)
 

@@ -102,8 +102,11 @@ Expansion expand_norm(Keys& keys, bool is_centred) {
     x = "(X[m,n] + Residual[m,n])";
   }
   if (is_centred) {
-    source.text = fmt::format("Sum[m] += {}; Mean[m] = Sum[m] / {}; ", x, length);
-    x = fmt::format("({} - Mean[m])", x);
+    // The mean is taken of the differences from the row's first element. With a large offset, the rounding of
+    // a plain mean would pass for variance, and a constant row would not give zeros.
+    source.text = fmt::format("First[m] = {0}; Sum[m] += {1} - First[m]; Mean[m] = Sum[m] / {2}; ",
+                              keys["residual"] == "1" ? "X[m,0] + Residual[m,0]" : "X[m,0]", x, length);
+    x = fmt::format("({} - First[m] - Mean[m])", x);
   }
   source.text += fmt::format("Squares[m] += {0} * {0}; Scale[m] = 1 / sqrt(Squares[m] / {1} + {2}); Y[m,n] = "
                              "{0} * Scale[m] * Gain[n]{3}",
