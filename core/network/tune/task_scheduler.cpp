@@ -312,6 +312,7 @@ private:
                           .model = study_.model.empty() ? std::nullopt : std::optional(study_.model),
                           .parent = study_.id};
     plan.accuracy = study_.accuracy;
+    plan.target = device_.target;
     plan.timing.flush_cache = plan.timing.flush_cache || runs_cold(*work_item.option);
     return plan;
   }

@@ -84,7 +84,8 @@ StudyPlan successor_plan(store::Library& library, const store::Study& study) {
                  .transfer = study.transfer,
                  .model = study.model.empty() ? std::nullopt : std::optional(study.model),
                  .objective = study.objective,
-                 .accuracy = study.accuracy};
+                 .accuracy = study.accuracy,
+                 .target = study.target};
   if (study.strategy != single_config && study.strategy != remeasuring) {
     plan.strategy = study.strategy;
     plan.options = study.options;

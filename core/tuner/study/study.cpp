@@ -230,6 +230,7 @@ void check_budget(const store::Budget& budget) {
 measure::DeviceInfo device_of(const StudyPlan& plan) {
   if (!plan.task.recording()) {
     measure::DeviceInfo info = measure::find_device(plan.device, plan.threads);
+    info.target = plan.target.value_or(info.target);
     info.target.accuracy = accuracy_named(plan.accuracy);
     return info;
   }

@@ -34,6 +34,8 @@ struct StudyPlan {
   std::vector<std::string> first_configs;     // Measure these before any that the strategy proposes.
   std::optional<store::StudyId> parent;       // The network that it is a layer of.
   std::string accuracy = "default";           // As store::Study has it.
+  // Of the study that this one goes on from or is a layer of. It may have narrower vectors than the device.
+  std::optional<Target> target;
 };
 
 inline constexpr double default_time_s = 30;

@@ -73,6 +73,17 @@ class Release(ReleaseTest):
         self.assertEqual([len(self.json("trials", study)) for study in (1, 7)], [3, 2])
 
     @ON_X86
+    def test_its_network_resumes_with_its_own_instruction_set_and_one_new_study_for_each_layer(self):
+        del self.environment["RIDGELINE_ISA"]
+        self.sql("UPDATE studies SET device_model = ? WHERE id >= 4", self.model_here())
+        self.ridgeline("library", "locate", "net.onnx")
+        self.json("resume", 4, "--trials", 8)
+        added = self.sql("SELECT task, isa, trials FROM studies WHERE id > 6")
+        self.assertEqual(len({task for task, _, _ in added}), len(added))
+        self.assertEqual({isa for _, isa, _ in added}, {"sse2"})
+        self.assertEqual(sum(trials for _, _, trials in added), 8)
+
+    @ON_X86
     def test_each_of_its_trials_exports(self):
         a = np.arange(64, dtype=np.float32).reshape(8, 8)
         for trial in (1, 2, 3):
