@@ -143,13 +143,7 @@ def main():
     if not order["peers"]:
         sides = {name: sides[name] for name in order["kernels"]}
 
-    timed = take_turns(sides, threads, order["time_s"])
-    blas = ctypes.CDLL("libopenblas.so.0") if "OpenBLAS" in sides else None
-    versions = f"NumPy {np.__version__}, PyTorch {torch.__version__}"
-    if blas:
-        blas.openblas_get_config.restype = ctypes.c_char_p
-        versions += ", " + blas.openblas_get_config().decode()
-    print(json.dumps(timed | {"versions": versions}))
+    print(json.dumps(take_turns(sides, threads, order["time_s"])))
 
 
 if __name__ == "__main__":

@@ -2,6 +2,7 @@
 
 #include "core/base/error.h"
 #include "core/base/text.h"
+#include "core/task/operators/operators.h"
 
 #include <fmt/core.h>
 
@@ -87,14 +88,8 @@ Requantisation quantise(tensor::Source& source, Keys& keys, Product& product) {
 } // namespace
 
 std::vector<Key> with_fused_steps(std::vector<Key> keys) {
-  keys.push_back({.name = "bias",
-                  .help = "Add a bias to each output channel or column",
-                  .fallback = "0",
-                  .choices = {"0", "1"}});
-  keys.push_back({.name = "residual",
-                  .help = "Add a tensor of the output's shape",
-                  .fallback = "0",
-                  .choices = {"0", "1"}});
+  keys.push_back(switch_key("bias", "Add a bias to each output channel or column"));
+  keys.push_back(switch_key("residual", "Add a tensor of the output's shape"));
   keys.push_back({.name = "act",
                   .help = "The activation, applied last",
                   .fallback = "none",

@@ -41,6 +41,11 @@ void require_reals(const Keys& keys, const std::string& what);
   return {.name = name, .help = help, .example = example};
 }
 
+// A key that is 0 or 1, and 0 by default.
+[[nodiscard]] inline Key switch_key(const char* name, const char* help) {
+  return {.name = name, .help = help, .fallback = "0", .choices = {"0", "1"}};
+}
+
 // Each of these keys is the extent of the index of its name.
 [[nodiscard]] Expansion plain_sizes(Keys& keys, const std::vector<std::string>& names);
 // Reads `batch`. Gives what it adds to the front of each list of indices.

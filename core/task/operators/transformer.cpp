@@ -35,10 +35,6 @@ std::string read_real(Keys& keys, const std::string& key, double minimum) {
   return real_literal(std::abs(*value));
 }
 
-Key switch_key(const char* name, const char* help) {
-  return {.name = name, .help = help, .fallback = "0", .choices = {"0", "1"}};
-}
-
 Expansion expand_attention(Keys& keys) {
   require_reals(keys, "attention");
   const std::int64_t heads = read_size(keys, "h");

@@ -1,5 +1,6 @@
 #include "core/task/operators/transposed_conv.h"
 
+#include "core/base/integer.h"
 #include "core/task/operators/fused_steps.h"
 #include "core/task/operators/images.h"
 #include "core/task/operators/operators.h"
@@ -23,10 +24,6 @@ Channel channel_of(tensor::Source& source, const Images& images, const Side& sid
   }
   source.extents["g"] = groups;
   return images.in_group(within, side.channels / groups);
-}
-
-std::int64_t divide_up(std::int64_t a, std::int64_t b) {
-  return (a + b - 1) / b;
 }
 
 // Writes the transpose of the convolution that `images` describes. It reads that convolution's output,
@@ -89,15 +86,15 @@ private:
     std::vector<std::string> taps;
     std::vector<std::string> pixels;
     for (const Window& w : images_.windows) {
-      const std::int64_t lead = divide_up(w.before, w.stride);
+      const std::int64_t lead = ceil_div(w.before, w.stride);
       const std::int64_t first = w.before - lead * w.stride;
       source_.extents.insert({{"o" + w.name, w.outputs()},
-                              {"q" + w.name, divide_up(w.size, w.stride)},
+                              {"q" + w.name, ceil_div(w.size, w.stride)},
                               {"r" + w.name, w.stride},
-                              {"a" + w.name, divide_up(w.span() - first, w.stride)}});
+                              {"a" + w.name, ceil_div(w.span() - first, w.stride)}});
       // What is divided must not be negative, so a dilated place is counted from `early` taps before the
       // first.
-      const std::int64_t early = w.dilation == 1 ? 0 : divide_up(-first, w.dilation);
+      const std::int64_t early = w.dilation == 1 ? 0 : ceil_div(-first, w.dilation);
       const std::string place =
           fmt::format("{0}*a{1}+r{1}{2:+}", w.stride, w.name, first + early * w.dilation);
       taps.push_back(w.dilation == 1 ? place : fmt::format("({})/{}-{}", place, w.dilation, early));

@@ -143,6 +143,14 @@ Key stride_key(const std::string& axes) {
   return {.name = "stride", .help = "One number, or " + axes, .fallback = "1"};
 }
 
+Key dilation_key(const std::string& axes) {
+  return {.name = "dilation", .help = "One number, or " + axes, .fallback = "1"};
+}
+
+Key groups_key() {
+  return {.name = "groups", .help = "Divides both ic and oc", .fallback = "1"};
+}
+
 std::vector<Key> conv2d_sizes() {
   return {images_key(),
           size_key("ic", "Input channels", "64"),
@@ -157,8 +165,8 @@ std::vector<Key> conv2d_sizes() {
 std::vector<Key> convolution_keys(std::vector<Key> keys, const std::string& axes, const std::string& sides) {
   keys.insert(keys.end(), {stride_key(axes),
                            {.name = "pad", .help = "Zeros: one number, or " + sides, .fallback = "0"},
-                           {.name = "dilation", .help = "One number, or " + axes, .fallback = "1"},
-                           {.name = "groups", .help = "Divides both ic and oc", .fallback = "1"},
+                           dilation_key(axes),
+                           groups_key(),
                            layout_key(),
                            {.name = "x_layout",
                             .help = "Where those of X are, if that differs",
@@ -192,8 +200,8 @@ Operator conv_transpose2d() {
       {stride_key("h,w"),
        {.name = "pad", .help = "Cut from Y: one number, or top,left,bottom,right", .fallback = "0"},
        {.name = "output_pad", .help = "Added at Y's bottom and right: one number, or h,w", .fallback = "0"},
-       {.name = "dilation", .help = "One number, or h,w", .fallback = "1"},
-       {.name = "groups", .help = "Divides both ic and oc", .fallback = "1"},
+       dilation_key("h,w"),
+       groups_key(),
        layout});
   return {"conv_transpose2d", "X[n,ic,h,w], W[ic,oc/groups,kh,kw] → Y[n,oc,oh,ow]", with_fused_steps(keys),
           expand_conv_transpose};
