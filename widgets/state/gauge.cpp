@@ -6,12 +6,12 @@ namespace ridgeline::widgets {
 
 Gauge Gauge::of(const store::Study& study) {
   if (study.objective != "time") {
-    const bool maximum = study.objective.starts_with("max:");
-    const std::string name = study.objective.substr(maximum || study.objective.starts_with("min:") ? 4 : 0);
+    const bool maximises = study.objective.starts_with("max:");
+    const std::string name = study.objective.substr(maximises || study.objective.starts_with("min:") ? 4 : 0);
     return {name == "gib_s"    ? "GiB/s"
             : name == "energy" ? "joules"
                                : name,
-            "result", maximum ? 1.0 : 0.0, false};
+            "result", maximises ? 1.0 : 0.0, false};
   }
   if (study.flops > 0) {
     return {"GFLOPS", "gflops", *study.flops * 1e-9};

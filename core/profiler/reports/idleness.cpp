@@ -106,8 +106,9 @@ Cell doing_in(const Trace& trace, const Activity& activity, const Stretch& gap) 
         const Event& event = lane.events[i];
         const std::int64_t covered_ns =
             std::min(event.end_ns(), gap.second) - std::max(event.start_ns, gap.first);
-        const bool maximum = covered_ns > (gap.second - gap.first) / 2;
-        if (const std::pair rank(maximum, maximum ? -event.duration_ns : covered_ns); rank > best_rank) {
+        const bool covers_most = covered_ns > (gap.second - gap.first) / 2;
+        if (const std::pair rank(covers_most, covers_most ? -event.duration_ns : covered_ns);
+            rank > best_rank) {
           best = &event;
           best_rank = rank;
         }
