@@ -11,6 +11,7 @@ ridgeline_folders(
   runtime/network
   compiler/tensor
   compiler/rewrite
+  compiler/ir
   compiler/schedule
   compiler/codegen/llvm
   compiler/codegen/c

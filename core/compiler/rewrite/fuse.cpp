@@ -92,7 +92,7 @@ std::optional<FusedStage> fuse_into_producer(const tensor::Program& program, con
     const std::size_t count = fused.stage.axes.size();
     std::vector<int> numbers;
     for (const Access& other : consumer.reads) {
-      numbers.push_back(&other == &read ? result_read : static_cast<int>(fused.stage.reads.size()));
+      numbers.push_back(&other == &read ? tensor::result_read : static_cast<int>(fused.stage.reads.size()));
       if (&other != &read) {
         fused.stage.reads.push_back(substituted(other, *axes, count));
       }

@@ -6,9 +6,6 @@
 
 namespace ridgeline::schedule {
 
-// In a nest's `epilogue`, the read that stands for the result so far.
-inline constexpr int result_read = -1;
-
 // The members mean what those of a Nest do.
 struct FusedStage {
   tensor::Stage stage;

@@ -62,6 +62,9 @@ struct Expr {
   std::vector<Expr> operands;
 };
 
+// In an elementwise stage that has been fused into its producer, the read that stands for the result so far.
+inline constexpr int result_read = -1;
+
 // A function's name, or an operator's sign.
 [[nodiscard]] const char* to_string(Op op);
 // Whether it converts whole operands to a real type.

@@ -35,6 +35,8 @@ struct Tensor {
   bool constant = false;                  // An input that does not change between calls.
   double padding = 0;                     // What a read outside it gives.
   std::shared_ptr<const Pattern> pattern; // For a sparse input. A term that lies outside it is left out.
+  // Empty, or for each dimension what an Axis's `size` says. In a call, an argument is dense at those sizes.
+  std::vector<int> sizes;
   bool is_iota = false; // Its element i is i, and it takes no memory. So an index's value is a read.
 
   // Only rewrites set the rest. The last two are for a temporary that no stage writes.
@@ -87,7 +89,6 @@ struct Index {
 
   [[nodiscard]] bool is_affine() const { return quotients.empty() && lookups.empty(); }
   // Without the lookups.
-
   [[nodiscard]] std::int64_t at(const std::vector<std::int64_t>& point) const;
   [[nodiscard]] bool uses(std::size_t axis) const;
   bool operator==(const Index&) const = default;
@@ -126,6 +127,8 @@ struct Axis {
   std::string name;
   std::int64_t extent = 1;
   bool reduced = false;
+  // If not -1, the position in Program::sizes of its extent in a call. `extent` is then the largest.
+  int size = -1;
 };
 
 // write = the reduction of `value` over the reduced axes. It writes each element of its tensor exactly once.
@@ -167,9 +170,18 @@ struct Shifted {
 // The index that is just `axis`, in a stage of so many axes.
 [[nodiscard]] Index plain_index(std::size_t axis, std::size_t axes);
 
+// A size that is given with each call. A kernel finds these through one more argument, after its outputs,
+// which points to an int64_t for each.
+struct Size {
+  std::string name;
+  std::int64_t low = 1;
+  std::int64_t high = 1; // Included.
+};
+
 struct Program {
   std::vector<Tensor> tensors;
   std::vector<Stage> stages;
+  std::vector<Size> sizes;
 
   // The positions in `tensors` of a kernel's arguments: the inputs in order of first use, then the outputs.
   [[nodiscard]] std::vector<int> arguments() const;

@@ -1,8 +1,8 @@
 // It follows the loops of core/compiler/codegen/llvm/blocks.cpp and tile.cpp.
 #include "core/base/text.h"
 #include "core/base/units.h"
+#include "core/compiler/ir/pseudo_code.h"
 #include "core/explain/listing/nest_text.h"
-#include "core/explain/listing/pseudo_code.h"
 #include "core/explain/traffic/plan_steps.h"
 
 #include <fmt/core.h>
@@ -14,6 +14,7 @@ namespace ridgeline::analysis {
 namespace {
 
 using schedule::Pack;
+using namespace ir;
 
 // One side of the tile, with the names of its knobs.
 struct NamedSide {
@@ -62,7 +63,7 @@ public:
   void write_formula() {
     const std::string output = element(nest_.write);
     const auto plain = [&](int position) {
-      return position == schedule::result_read ? output : element(nest_.reads[position]);
+      return position == tensor::result_read ? output : element(nest_.reads[position]);
     };
     out_.line(fmt::format("{} {} {}", output, to_string(nest_.reduction), formula_text(nest_.value, plain)));
     for (const tensor::Expr& step : nest_.epilogue) {
@@ -91,7 +92,7 @@ private:
   }
 
   [[nodiscard]] std::string read(int position) const {
-    return position == schedule::result_read
+    return position == tensor::result_read
                ? "acc"
                : (compute_.packings[position] ? "packed_" : "") + element(nest_.reads[position]);
   }

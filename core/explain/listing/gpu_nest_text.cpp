@@ -1,8 +1,8 @@
 // It follows the kernels of core/compiler/codegen/c.
 #include "core/base/text.h"
 #include "core/base/units.h"
+#include "core/compiler/ir/pseudo_code.h"
 #include "core/explain/listing/nest_text.h"
-#include "core/explain/listing/pseudo_code.h"
 
 #include <fmt/core.h>
 
@@ -12,6 +12,8 @@
 
 namespace ridgeline::analysis {
 namespace {
+
+using namespace ir;
 
 namespace gpu = schedule::gpu;
 

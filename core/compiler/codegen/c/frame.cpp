@@ -71,9 +71,9 @@ void Frame::finish(const Register& result, const Point& at) const {
   for (const tensor::Expr& step : nest.epilogue) {
     out.across_lanes(result.width, [&](const std::string& lane) {
       const std::string value = Formula(out, result.type, result.width).text(step, [&](int read) {
-        return read == schedule::result_read ? result.name + lane
-               : width_of(read) > 1          ? name("r", read) + lane
-                                             : out.spread(name("r", read), type_of(read), result.width);
+        return read == tensor::result_read ? result.name + lane
+               : width_of(read) > 1        ? name("r", read) + lane
+                                           : out.spread(name("r", read), type_of(read), result.width);
       });
       out.line("{}{} = {};", result.name, lane, value);
     });

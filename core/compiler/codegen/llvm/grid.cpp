@@ -7,7 +7,7 @@ namespace ridgeline::codegen {
 bool Grid::varies(const tensor::Expr& expr, int axis) const {
   if (expr.op == tensor::Op::read) {
     // A read may stay put and still cross into its padding, so a loader decides what is shared.
-    return expr.read == schedule::result_read || loader_ || reads_[expr.read].strides[axis] != 0;
+    return expr.read == tensor::result_read || loader_ || reads_[expr.read].strides[axis] != 0;
   }
   return std::ranges::any_of(expr.operands,
                              [&](const tensor::Expr& operand) { return varies(operand, axis); });
@@ -32,7 +32,7 @@ Value Grid::evaluate(const tensor::Expr& expr, std::int64_t row, std::int64_t ve
     return ir_.splat(expr.number, shape_.lanes, expr.type);
   }
   if (expr.op == tensor::Op::read) {
-    return expr.read == schedule::result_read ? result : load(expr.read, row, vector);
+    return expr.read == tensor::result_read ? result : load(expr.read, row, vector);
   }
   row = varies(expr, shape_.row_axis) ? row : 0;
   vector = varies(expr, shape_.column_axis) ? vector : 0;

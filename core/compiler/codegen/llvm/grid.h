@@ -47,7 +47,7 @@ public:
   Grid(Ir& ir, GridShape shape, std::vector<View> reads, Loader loader = {})
       : ir_(ir), shape_(shape), reads_(std::move(reads)), loader_(std::move(loader)) {}
 
-  // `result` is the value of schedule::result_read, if the expression has one.
+  // `result` is the value of tensor::result_read, if the expression has one.
   Value evaluate(const tensor::Expr& expr, std::int64_t row, std::int64_t vector, Value result = nullptr);
   Value load(int read, std::int64_t row, std::int64_t vector);
   // Takes one term of the nest into `sum`.

@@ -1,4 +1,4 @@
-#include "core/explain/listing/pseudo_code.h"
+#include "core/compiler/ir/pseudo_code.h"
 
 #include "core/base/text.h"
 #include "core/base/units.h"
@@ -7,7 +7,7 @@
 
 #include <algorithm>
 
-namespace ridgeline::analysis {
+namespace ridgeline::ir {
 namespace {
 
 using tensor::Op;
@@ -148,4 +148,4 @@ std::string accumulation(tensor::Reduction reduction, const std::string& term) {
                                               : fmt::format("acc {}= {}", to_string(op), term);
 }
 
-} // namespace ridgeline::analysis
+} // namespace ridgeline::ir

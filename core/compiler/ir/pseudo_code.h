@@ -1,11 +1,11 @@
-// The parts that the loop nests of both generators are written with.
+// The parts that the text of the IR is made of.
 #pragma once
 
 #include "core/compiler/tensor/program.h"
 
 #include <functional>
 
-namespace ridgeline::analysis {
+namespace ridgeline::ir {
 
 // Indented lines, with their comments in one column.
 class PseudoCode {
@@ -41,4 +41,4 @@ void write_guard(PseudoCode& out, tensor::Flag flag, const std::vector<std::stri
 // "acc += TERM"
 [[nodiscard]] std::string accumulation(tensor::Reduction reduction, const std::string& term);
 
-} // namespace ridgeline::analysis
+} // namespace ridgeline::ir

@@ -1,0 +1,1 @@
+ridgeline_library(ir ridgeline_tensor ridgeline_space)

@@ -1,0 +1,45 @@
+#include "core/compiler/ir/nest.h"
+
+#include <numeric>
+
+namespace ridgeline::ir {
+
+double Nest::points() const {
+  return tensor::Stage{.axes = axes}.points();
+}
+
+std::int64_t Nest::terms() const {
+  std::int64_t count = 1;
+  for (const Axis& axis : axes) {
+    count *= axis.reduced ? axis.extent : 1;
+  }
+  return count;
+}
+
+int Nest::sliding_tap(int axis) const {
+  for (int tap = 0; tap < std::ssize(axes); ++tap) {
+    for (std::size_t read = 0; axes[tap].reduced && read < value_reads; ++read) {
+      const std::int64_t along = std::abs(reads[read].stride(axis));
+      const std::int64_t across = std::abs(reads[read].stride(tap));
+      // Dilation leaves a few steps between the taps.
+      if (along > 0 && across > 0 && across <= 4 * along &&
+          along / std::gcd(along, across) < axes[tap].extent) {
+        return tap;
+      }
+    }
+  }
+  return -1;
+}
+
+std::vector<int> Nest::reduction_loops(int k_axis, bool dot) const {
+  std::vector<int> loops;
+  for (int axis = 0; axis < std::ssize(axes); ++axis) {
+    if (axes[axis].reduced && axis != k_axis) {
+      loops.push_back(axis);
+    }
+  }
+  loops.insert(dot ? loops.end() : loops.begin(), k_axis);
+  return loops;
+}
+
+} // namespace ridgeline::ir
