@@ -13,6 +13,7 @@ ridgeline_folders(
   compiler/rewrite
   compiler/ir
   compiler/schedule
+  compiler/lower
   compiler/codegen/llvm
   compiler/codegen/c
   task

@@ -1,3 +1,3 @@
 find_package(nlohmann_json REQUIRED)
-ridgeline_library(explain ridgeline_analysis ridgeline_export ridgeline_study)
+ridgeline_library(explain ridgeline_analysis ridgeline_export ridgeline_study ridgeline_lower)
 target_link_libraries(ridgeline_explain PRIVATE nlohmann_json::nlohmann_json)

@@ -83,6 +83,9 @@ void read_generated(KernelCode& code, store::Library& library, const store::Stud
                     const StaticAnalysis& static_analysis, const Trial& trial) {
   if (static_analysis.is_current()) {
     code.listings.push_back({"loops", static_analysis.nest_text(trial.config)});
+    if (std::string passes = static_analysis.passes_text(trial.config); !passes.empty()) {
+      code.listings.push_back({"passes", std::move(passes)});
+    }
   } else {
     code.gaps.emplace_back(
         "another release's generator made this study, so its loops and bytes are not known");
@@ -127,7 +130,7 @@ void read_own(KernelCode& code, const store::Study& study, const StaticAnalysis&
 } // namespace
 
 std::vector<std::string> listing_kinds() {
-  return {"loops", "source", "ir", "asm", "inner", "ptx"};
+  return {"loops", "passes", "source", "ir", "asm", "inner", "ptx"};
 }
 
 const std::string* KernelCode::find(const std::string& kind) const {

@@ -9,7 +9,7 @@ class Library;
 
 namespace ridgeline::analysis {
 
-// Each kind of text that a kernel has: "loops", "source", "ir", "asm", "inner" or "ptx".
+// Each kind of text that a kernel has: "loops", "passes", "source", "ir", "asm", "inner" or "ptx".
 struct Listing {
   std::string kind;
   std::string text;

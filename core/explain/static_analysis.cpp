@@ -1,12 +1,12 @@
 #include "core/explain/static_analysis.h"
 
 #include "core/base/error.h"
+#include "core/compiler/lower/lower.h"
 #include "core/compiler/schedule/cpu/scheduler.h"
 #include "core/compiler/schedule/gpu/scheduler.h"
 #include "core/device/measure/devices.h"
 #include "core/device/measure/problem.h"
 #include "core/explain/listing/nest_text.h"
-#include "core/explain/traffic/plan_steps.h"
 #include "core/task/sweep/sweep.h"
 #include "core/task/user_kernel/kernel.h"
 #include "core/tuner/study/studied_task.h"
@@ -27,36 +27,34 @@ double density_of(const schedule::Nest& nest) {
   return nest.sparsity ? nest.sparsity->pattern->density() : 1;
 }
 
-StageWork stage_work(const schedule::Compute& compute, std::int64_t parts) {
+StageWork stage_work(const schedule::Compute& compute, const schedule::Step& step) {
   const schedule::Nest& nest = compute.nest;
   const schedule::Tiling& t = compute.tiling;
   // A vector with masked lanes takes as long as a full one.
   const std::int64_t columns = compute.roles.n.extent;
   const double filled =
       static_cast<double>(columns) / static_cast<double>(t.dot ? columns : round_up(columns, t.lanes));
-  const double points = nest.points() * density_of(nest) / filled;
+  const double points = step.repeats() * nest.points() * density_of(nest) / filled;
   const std::int64_t steps = nest.windowed ? nest.terms() : t.unroll;
   return {.name = nest.name,
           .function = "compute." + nest.name,
           .knob_prefix = nest.name + ".",
           .iterations = points / static_cast<double>(t.m.tile * t.vectors * t.lanes * steps),
           .flops = is_plain_product(nest) ? 2 * points : 0,
-          .parts = static_cast<double>(parts)};
+          .parts = static_cast<double>(step.parts)};
 }
 
 KernelWork work_of(const schedule::CpuPlan& plan) {
   KernelWork work{.is_f64 = plan.type == Type::f64};
   std::vector<double> points;
   for (const schedule::Step& step : plan.steps) {
-    const auto* compute = std::get_if<schedule::Compute>(&step.work);
-    if (compute == nullptr || is_guard(plan, step)) {
-      continue;
-    }
-
-    // The short step that adds up the pieces of a split reduction has its stage's name.
-    if (work.stages.empty() || work.stages.back().name != compute->nest.name) {
-      work.stages.push_back(stage_work(*compute, step.parts));
-      points.push_back(compute->nest.points());
+    for (const schedule::Compute& compute : step.stages()) {
+      // The short step that adds up the pieces of a split reduction has its stage's name.
+      if (!plan.is_setup(step) && !plan.buffers[step.written()].is_guard &&
+          (work.stages.empty() || work.stages.back().name != compute.nest.name)) {
+        work.stages.push_back(stage_work(compute, step));
+        points.push_back(step.repeats() * compute.nest.points());
+      }
     }
   }
   // The knobs of the stage with the most points have bare names.
@@ -126,9 +124,13 @@ bool StaticAnalysis::is_current() const {
 }
 
 std::string StaticAnalysis::nest_text(const Config& config) const {
-  return state_->cpu   ? analysis::nest_text(state_->cpu->plan(config), state_->task.program())
+  return state_->cpu   ? lower::loops_text(state_->cpu->plan(config))
          : state_->gpu ? analysis::nest_text(state_->gpu->plan(config))
                        : "";
+}
+
+std::string StaticAnalysis::passes_text(const Config& config) const {
+  return state_->cpu ? lower::passes_text(state_->cpu->plan(config)) : "";
 }
 
 Traffic StaticAnalysis::traffic(const Trial& trial) const {

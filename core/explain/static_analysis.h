@@ -43,6 +43,8 @@ public:
 
   // These are empty where the loops are not known.
   [[nodiscard]] std::string nest_text(const Config& config) const;
+  // The loop IR after each pass of the compiler.
+  [[nodiscard]] std::string passes_text(const Config& config) const;
   [[nodiscard]] Traffic traffic(const Trial& trial) const;
   [[nodiscard]] KernelWork work(const Config& config) const;
   // Null unless it is current.

@@ -8,7 +8,7 @@ namespace ridgeline::ir {
 
 Index Builder::let(const std::string& name, const Index& value, std::optional<tensor::Range> range) {
   const Atom* atom = value.atom();
-  if (value.known() || (atom != nullptr && atom->kind == Atom::Kind::variable)) {
+  if (!names_values_ || value.known() || (atom != nullptr && atom->kind == Atom::Kind::variable)) {
     return value;
   }
   Index result = variable(name, range.value_or(tensor::Range{value.low(), value.high()}));
@@ -19,7 +19,7 @@ Index Builder::let(const std::string& name, const Index& value, std::optional<te
 }
 
 Extent Builder::let(const std::string& name, const Extent& extent) {
-  return {let(name, extent.value, tensor::Range{extent.cases.front(), extent.cases.back()}), extent.cases};
+  return {let(name, extent.value, tensor::Range{extent.low(), extent.high()}), extent.cases, extent.is_range};
 }
 
 void Builder::loop(const std::string& name, const Index& count, const std::string& knob,

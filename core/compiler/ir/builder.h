@@ -2,11 +2,15 @@
 #pragma once
 
 #include "core/compiler/ir/ir.h"
+#include <utility>
 
 namespace ridgeline::ir {
 
 class Builder {
 public:
+  // Without `names_values`, a `let` adds nothing and gives its value.
+  explicit Builder(bool names_values = true) : names_values_(names_values) {}
+
   void add(Statement statement) { block_.push_back(std::move(statement)); }
   // Gives a variable with this value, or the value itself if it is a number or an atom with a name. `range`
   // is for a caller who knows better than the value's own bounds.
@@ -18,9 +22,10 @@ public:
 
   // What `write` adds, which does not go into the current block.
   [[nodiscard]] Block collect(const std::function<void()>& write);
-  [[nodiscard]] Block take() { return std::move(block_); }
+  [[nodiscard]] Block take() { return std::exchange(block_, {}); }
 
 private:
+  bool names_values_;
   Block block_;
 };
 

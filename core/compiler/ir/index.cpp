@@ -162,6 +162,15 @@ bool Index::contains(const std::function<bool(const Atom&)>& test) const {
   });
 }
 
+void Index::for_each_atom(const std::function<void(const Atom&)>& visit) const {
+  for (const Term& term : terms) {
+    visit(*term.atom);
+    for (const Index& operand : term.atom->operands) {
+      operand.for_each_atom(visit);
+    }
+  }
+}
+
 Index variable(std::string name, tensor::Range range) {
   return Index(Atom{.range = range, .name = std::move(name)});
 }
@@ -308,11 +317,33 @@ std::string to_string(const Index& index) {
   return text;
 }
 
-Extent::Extent(Index length, std::vector<std::int64_t> lengths)
+Extent::Extent(Index length, std::vector<std::int64_t> lengths, bool fills_range)
     : value(std::move(length)), cases(std::move(lengths)) {
   std::ranges::sort(cases);
   cases.erase(std::ranges::unique(cases).begin(), cases.end());
-  value = cases.size() == 1 ? cases.front() : value;
+  value = is_fixed() ? cases.front() : value;
+  is_range = fills_range && !is_fixed();
+}
+
+std::vector<std::int64_t> Extent::remainders(std::int64_t unit) const {
+  std::vector<std::int64_t> left = cases;
+  for (std::int64_t length = low(); is_range && length < std::min(high(), low() + unit); ++length) {
+    left.push_back(length);
+  }
+  for (std::int64_t& length : left) {
+    length %= unit;
+  }
+  return Extent(0, std::move(left)).cases;
+}
+
+Extent Extent::piece(const Index& number, std::int64_t size) const {
+  if (high() <= size) {
+    return *this;
+  }
+  std::vector<std::int64_t> lengths = is_range ? std::vector<std::int64_t>{1} : remainders(size);
+  std::erase(lengths, 0);
+  lengths.push_back(size);
+  return {min(value - number * size, size), std::move(lengths), is_range};
 }
 
 } // namespace ridgeline::ir

@@ -33,6 +33,7 @@ struct Index {
   [[nodiscard]] const Atom* atom() const;
   // Whether any atom in it, at any depth, passes the test.
   [[nodiscard]] bool contains(const std::function<bool(const Atom&)>& test) const;
+  void for_each_atom(const std::function<void(const Atom&)>& visit) const;
 
   std::vector<Term> terms; // The largest factor first.
   std::int64_t constant;
@@ -89,12 +90,20 @@ struct Atom {
 // is emitted for each case.
 struct Extent {
   Extent(std::int64_t length = 1) : value(length), cases{length} {} // NOLINT(*-explicit-*): as Index's.
-  Extent(Index length, std::vector<std::int64_t> lengths);
+  Extent(Index length, std::vector<std::int64_t> lengths, bool fills_range = false);
+
+  [[nodiscard]] bool is_fixed() const { return cases.size() == 1; }
+  [[nodiscard]] std::int64_t low() const { return cases.front(); }
+  [[nodiscard]] std::int64_t high() const { return cases.back(); }
+  // What it can leave over when divided by `unit`, in rising order.
+  [[nodiscard]] std::vector<std::int64_t> remainders(std::int64_t unit) const;
+  [[nodiscard]] bool is_multiple_of(std::int64_t unit) const { return remainders(unit).back() == 0; }
+  // The length of one of the pieces of `size` that it is cut into. The last may be shorter.
+  [[nodiscard]] Extent piece(const Index& number, std::int64_t size) const;
 
   Index value;
-  // The values that it takes, in rising order. A long range has only enough to give every remainder of a
-  // tile.
-  std::vector<std::int64_t> cases;
+  std::vector<std::int64_t> cases; // The values that it takes, in rising order.
+  bool is_range = false;           // It takes every value between them too.
 };
 
 } // namespace ridgeline::ir

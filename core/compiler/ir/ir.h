@@ -47,7 +47,7 @@ struct Stage {
   Block body;
 };
 
-struct Statement : std::variant<Loop, Let, If, Stage, Tile, Pack, CopyLines, Fence> {
+struct Statement : std::variant<Loop, Let, If, Stage, Tile, Pack, CopyLine, Fence> {
   using variant::variant;
 
   template <typename Kind>

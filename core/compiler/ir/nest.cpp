@@ -8,6 +8,15 @@ double Nest::points() const {
   return tensor::Stage{.axes = axes}.points();
 }
 
+bool Nest::is_fixed(int read) const {
+  for (int axis = 0; axis < std::ssize(axes); ++axis) {
+    if (reads[read].stride(axis) != 0 && !extents[axis].is_fixed()) {
+      return false;
+    }
+  }
+  return reads[read].view.offset.known().has_value();
+}
+
 std::int64_t Nest::terms() const {
   std::int64_t count = 1;
   for (const Axis& axis : axes) {

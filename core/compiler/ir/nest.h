@@ -65,13 +65,14 @@ struct Operand {
 // Fills `buffer`, dense over `axes`, from an access that may fall outside its tensor.
 struct Copy {
   int buffer = 0;
-  std::vector<Axis> axes; // At least one.
-  tensor::Access source;  // Its tensors are buffers, and a lookup has one index: the offset.
-  std::vector<Index> source_shape;
+  std::vector<Axis> axes;      // At least one.
+  std::vector<Extent> extents; // For each axis, in a call. The buffer's layout is that of the largest.
+  tensor::Access source;       // Its tensors are buffers.
+  // Of the source, and then of each lookup's tensor.
+  std::vector<std::vector<Index>> shapes;
   double padding = 0;
   // If set, the source is a matrix, and gives zeros outside it.
   std::shared_ptr<const tensor::Pattern> pattern;
-  Index lines; // Along the last axis: how many of them a call needs.
 };
 
 // A sum over one axis, of which only the stretches that a pattern lists are not zero. The pattern's rows are
@@ -105,6 +106,8 @@ struct Nest {
   bool may_stream = false;
 
   [[nodiscard]] double points() const;
+  // Whether a read touches the same elements in every call, and in every turn of the loops around the nest.
+  [[nodiscard]] bool is_fixed(int read) const;
   // For each element of the output.
   [[nodiscard]] std::int64_t terms() const;
   // In a windowed nest, the reduced axis whose terms read what other values of `axis` read, or -1.

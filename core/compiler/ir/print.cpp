@@ -18,8 +18,13 @@ public:
   explicit Printer(const Module& module) : module_(module) {}
 
   std::string full() {
-    for (const Buffer& buffer : module_.buffers) {
-      declare(buffer);
+    std::set<int> used;
+    for (const Function& function : module_.functions) {
+      used.merge(buffers_in(function.body, Use::read));
+      used.merge(buffers_in(function.body, Use::write));
+    }
+    for (const int buffer : used) {
+      declare(module_.buffers[buffer]);
     }
     for (const Function& function : module_.functions) {
       print(function);
@@ -98,8 +103,7 @@ private:
         out_.open("fallback");
       }
       const Nest* last = nullptr;
-      for_each<CopyLines>(function.body,
-                          [&](const CopyLines& lines) { print_copy(out_, module_, lines.copy); });
+      for_each<CopyLine>(function.body, [&](const CopyLine& line) { print(line); });
       for_each<Tile>(function.body, [&](const Tile& tile) {
         if (std::exchange(last, tile.nest.get()) != tile.nest.get()) {
           print_formula(out_, module_, *tile.nest);
@@ -111,7 +115,7 @@ private:
   void declare(const Buffer& buffer) {
     constexpr std::array memories{"argument", "table", "iota", "kept", "temporary", "scratch"};
     const bool is_placed = buffer.memory >= Memory::kept && module_.kept_bytes > 0;
-    if (buffer.memory != Memory::iota && buffer.elements > 0) {
+    if (buffer.memory != Memory::iota) {
       out_.line(fmt::format("{} {}: {}[{}]{}", memories.at(static_cast<std::size_t>(buffer.memory)),
                             buffer.name, to_string(buffer.type), buffer.elements,
                             is_placed ? fmt::format(" at {}", buffer.offset) : ""),
@@ -146,6 +150,8 @@ private:
       out_.open(fmt::format("{}for {} in range({})", kinds.at(static_cast<std::size_t>(loop.kind)),
                             variable->name, to_string(loop.count)),
                 loop.knob);
+    } else if (!loop.count.known()) {
+      out_.open("if " + to_string(less(0, loop.count)));
     }
     print(loop.body);
   }
@@ -172,7 +178,7 @@ private:
 
   void print(const Tile& tile) { print_tile(out_, module_, tile); }
   void print(const Pack& pack) { print_pack(out_, module_, pack); }
-  void print(const CopyLines& lines) { print_copy(out_, module_, lines.copy); }
+  void print(const CopyLine& line) { print_copy(out_, module_, line.copy); }
   void print(const Fence& /*fence*/) { out_.line("fence"); }
 
   const Module& module_;

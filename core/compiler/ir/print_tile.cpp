@@ -45,8 +45,8 @@ public:
           fetch.level == Cache::l2 ? "ahead" : "prefetch_out");
     }
     if (nest_.reduction != tensor::Reduction::none) {
-      const std::int64_t rows = tile_.rows.cases.back();
-      const std::int64_t vectors = ceil_div(tile_.columns.cases.back(), tile_.dot ? 1 : tile_.lanes);
+      const std::int64_t rows = tile_.rows.high();
+      const std::int64_t vectors = ceil_div(tile_.columns.high(), tile_.dot ? 1 : tile_.lanes);
       out_.line(fmt::format("acc[{}][{}] = {}", rows, vectors, identity(nest_.reduction, nest_.type)),
                 fmt::format("{} of {} registers", rows * vectors, module_.target.vector_registers()));
     }

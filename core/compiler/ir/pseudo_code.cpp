@@ -125,6 +125,10 @@ std::string index_text(const tensor::Affine& index, const std::vector<tensor::Ax
 }
 
 void write_guard(PseudoCode& out, tensor::Flag flag, const std::vector<std::string>& tested) {
+  if (flag == tensor::Flag::skips_nothing) {
+    out.line(fmt::format("has_huge_{0} = is_unsafe({0})", join(tested, ", ")), "if so, no column is skipped");
+    return;
+  }
   const bool falls_back = flag == tensor::Flag::falls_back;
   out.line(falls_back ? fmt::format("if is_unsafe({}): goto fallback", join(tested, ", "))
                       : fmt::format("if has_bad_index({}): fail", join(tested, ", ")),

@@ -41,7 +41,7 @@ struct Tile {
   std::int64_t lanes = 1;
   std::int64_t unroll = 1;
   Extent rows;
-  Extent columns;
+  Extent columns; // One that is not fixed, once edges are specialised, ends within the last vector.
   Extent steps;
   std::vector<Index> corner;
   Index is_first = 1; // Whether these are the first steps of the reduction, and the last.
@@ -62,7 +62,7 @@ struct Tile {
   [[nodiscard]] std::vector<int> loops() const { return nest->reduction_loops(k_axis, dot); }
   // The most turns that its loop along k takes.
   [[nodiscard]] std::int64_t k_turns() const {
-    return steps.cases.back() / (loops().back() == k_axis ? unroll * (dot ? lanes : 1) : 1);
+    return steps.high() / (loops().back() == k_axis ? unroll * (dot ? lanes : 1) : 1);
   }
 };
 
@@ -78,12 +78,22 @@ struct Pack {
   View source;
   View panel;
   bool is_timed = true;            // It runs in each call, and not when the kernel is created.
+  bool fills_vectors = false;      // The panel has room for whole vectors.
   std::int64_t prefetch_steps = 0; // How far ahead the source is fetched into L2.
+
+  // The reduced axes that the source moves along.
+  [[nodiscard]] std::vector<int> loops() const {
+    std::vector<int> axes = nest->reduction_loops(k_axis, false);
+    std::erase_if(axes, [&](int each) { return source.strides[each].known() == 0; });
+    return axes;
+  }
 };
 
-struct CopyLines {
+// One run of a copy along its last axis.
+struct CopyLine {
   Copy copy;
-  Span lines;
+  std::vector<Index> point; // Of the other axes.
+  std::optional<BlockRow> sparse;
 };
 
 // Makes streaming stores visible to other threads.

@@ -43,14 +43,14 @@ void visit_buffers(AnyStatement& leaf, const Visit& visit) {
     for (auto& fetch : tile->fetches) {
       visit(fetch.buffer, Use::read);
     }
-  } else if (auto* lines = leaf.template as<CopyLines>()) {
-    visit(lines->copy.source.tensor, Use::read);
-    for (auto& index : lines->copy.source.indices) {
+  } else if (auto* line = leaf.template as<CopyLine>()) {
+    visit(line->copy.source.tensor, Use::read);
+    for (auto& index : line->copy.source.indices) {
       for (auto& lookup : index.lookups) {
         visit(lookup.tensor, Use::read);
       }
     }
-    visit(lines->copy.buffer, Use::write);
+    visit(line->copy.buffer, Use::write);
   }
 }
 
@@ -91,6 +91,13 @@ std::set<int> buffers_in(const Block& block, Use use) {
         buffers.insert(buffer);
       }
     });
+    for (const Index& index : use == Use::read ? indices_of(statement) : std::vector<Index>()) {
+      index.for_each_atom([&](const Atom& atom) {
+        if (atom.kind == Atom::Kind::element) {
+          buffers.insert(atom.buffer);
+        }
+      });
+    }
   });
   return buffers;
 }
@@ -112,11 +119,16 @@ std::vector<Index> indices_of(const Statement& statement) {
     add({choice->condition});
   } else if (const auto* pack = statement.as<Pack>()) {
     add({pack->width.value, pack->steps.value});
-  } else if (const auto* lines = statement.as<CopyLines>()) {
-    add({lines->lines.first, lines->lines.count});
+    for (const int axis : pack->loops()) {
+      add({axis == pack->k_axis ? 0 : pack->nest->extents[axis].value});
+    }
+  } else if (const auto* line = statement.as<CopyLine>()) {
+    add(line->point);
+    add({line->copy.extents.back().value});
   } else if (const auto* tile = statement.as<Tile>()) {
     add({tile->rows.value, tile->columns.value, tile->steps.value, tile->is_first, tile->is_last});
     add(tile->corner);
+    std::ranges::transform(tile->nest->extents, std::back_inserter(indices), &Extent::value);
     for (const Fetch& fetch : tile->fetches) {
       add({fetch.offset});
     }

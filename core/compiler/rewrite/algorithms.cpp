@@ -56,22 +56,30 @@ std::vector<Algorithm> cpu_algorithms(const tensor::Program& plain, Accuracy acc
   if (shorter) {
     algorithms.push_back({"factored", *shorter});
   }
+  for (Algorithm& algorithm : algorithms) {
+    algorithm.may_fuse = true;
+  }
   const auto offer = [&](const std::string& name, std::optional<tensor::Program> rewritten) {
     if (rewritten) {
       algorithms.push_back({name, std::move(*rewritten)});
     }
   };
   const tensor::Program& base = shorter ? *shorter : program;
-  offer("im2col", im2col(base));
-  for (const int block : {8, 16}) {
-    offer("blocked" + std::to_string(block), blocked(base, block));
-  }
-  for (const int tile : {2, 4}) {
-    offer("winograd" + std::to_string(tile), winograd(base, tile, accuracy));
+  // Most rewrites cut or join axes, which needs their extents.
+  const bool has_fixed_sizes = program.sizes.empty();
+  if (has_fixed_sizes) {
+    offer("im2col", im2col(base));
+    for (const int block : {8, 16}) {
+      offer("blocked" + std::to_string(block), blocked(base, block));
+    }
+    for (const int tile : {2, 4}) {
+      offer("winograd" + std::to_string(tile), winograd(base, tile, accuracy));
+    }
   }
   offer("dots", dot_product_packing(base));
   for (const int levels : {1, 2}) {
-    if (auto rewritten = strassen(base, levels, min_strassen_side, accuracy)) {
+    if (auto rewritten =
+            has_fixed_sizes ? strassen(base, levels, min_strassen_side, accuracy) : std::nullopt) {
       algorithms.push_back({.name = "strassen" + std::to_string(levels),
                             .program = std::move(*rewritten),
                             .unrolls_windows = false});
@@ -106,6 +114,7 @@ std::vector<bool> constant_tensors(const tensor::Program& program) {
   for (const tensor::Stage& stage : program.stages) {
     constant[stage.write.tensor] =
         program.tensors[stage.write.tensor].role == tensor::Role::temporary &&
+        std::ranges::none_of(stage.axes, &tensor::Axis::is_ranged) &&
         std::ranges::all_of(stage.all_reads(),
                             [&](const tensor::Access& read) -> bool { return constant[read.tensor]; });
   }
@@ -138,7 +147,8 @@ bool is_short_window(const tensor::Stage& stage, std::size_t value_reads,
     }
   }
   // Anything but a product, or one less its zero points, would be too much code to unroll.
-  return slides && terms <= max_window_terms &&
+  return slides && std::ranges::none_of(stage.axes, &tensor::Axis::is_ranged_sum) &&
+         terms <= max_window_terms &&
          (terms == 1 || !stage.factors().empty() || !shifted_factors(stage).empty());
 }
 

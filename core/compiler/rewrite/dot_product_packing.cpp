@@ -120,8 +120,9 @@ private:
     Access element{.tensor = read.tensor};
     std::vector<std::size_t> dimensions;
     for (std::size_t dim = 0; dim < rank; ++dim) {
-      copy.axes.push_back(
-          {"d" + std::to_string(dim), ceil_div(source.shape[dim], dim == packed ? per_word_ : 1)});
+      copy.axes.push_back({"d" + std::to_string(dim),
+                           ceil_div(source.shape[dim], dim == packed ? per_word_ : 1), false,
+                           source.sizes.empty() ? -1 : source.sizes[dim]});
       element.indices.push_back(tensor::plain_index(dim, rank));
       dimensions.push_back(dim);
     }
@@ -225,7 +226,9 @@ std::optional<tensor::Program> dot_product_packing(const tensor::Program& progra
   }
   return rewrite_stages(program, [](const Stage& stage, std::vector<tensor::Tensor>& tensors) {
     std::vector<Shifted> factors = shifted_factors(stage);
-    return factors.empty() ? std::vector<Stage>() : Dotter(stage, tensors, std::move(factors)).rewrite();
+    return factors.empty() || std::ranges::any_of(stage.axes, &tensor::Axis::is_ranged_sum)
+               ? std::vector<Stage>()
+               : Dotter(stage, tensors, std::move(factors)).rewrite();
   });
 }
 

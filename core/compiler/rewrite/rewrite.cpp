@@ -9,7 +9,7 @@ using tensor::Op;
 using tensor::Stage;
 
 std::optional<tensor::Program> rewrite_stages(const tensor::Program& program, const StageRewrite& rewrite) {
-  tensor::Program result{.tensors = program.tensors};
+  tensor::Program result{.tensors = program.tensors, .sizes = program.sizes};
   for (const Stage& stage : program.stages) {
     std::vector<Stage> stages = rewrite(stage, result.tensors);
     if (stages.empty()) {
@@ -51,7 +51,9 @@ Access write_into(Stage& stage, std::vector<tensor::Tensor>& tensors,
   }
   std::vector<std::int64_t> shape;
   stage.write = {};
+  tensors.back().sizes.clear();
   for (const std::size_t axis : dimensions) {
+    tensors.back().sizes.push_back(stage.axes[axis].is_ranged() ? stage.axes[axis].size : -1);
     shape.push_back(stage.axes[axis].extent);
     stage.write.indices.push_back(tensor::plain_index(axis, stage.axes.size()));
   }

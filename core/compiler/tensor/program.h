@@ -22,8 +22,9 @@ enum class Role : std::uint8_t { input, temporary, output };
 // What it means when a scalar temporary, which a rewrite has added, comes out true.
 enum class Flag : std::uint8_t {
   none,
-  falls_back, // The rest of the stages give way to the plain formula.
-  bad_index,  // The call fails.
+  falls_back,    // The rest of the stages give way to the plain formula.
+  bad_index,     // The call fails.
+  skips_nothing, // The columns that a causal mask hides are computed too.
 };
 
 // Dense and row-major. A scalar has an empty shape.
@@ -129,6 +130,9 @@ struct Axis {
   bool reduced = false;
   // If not -1, the position in Program::sizes of its extent in a call. `extent` is then the largest.
   int size = -1;
+
+  [[nodiscard]] bool is_ranged() const { return size >= 0 && extent > 1; }
+  [[nodiscard]] bool is_ranged_sum() const { return is_ranged() && reduced; }
 };
 
 // write = the reduction of `value` over the reduced axes. It writes each element of its tensor exactly once.

@@ -2,7 +2,6 @@
 // the loop moves only the operand's footprint, and otherwise what a turn moves, once for each turn.
 #include "core/compiler/schedule/cpu/plan.h"
 #include "core/explain/traffic/footprint.h"
-#include "core/explain/traffic/plan_steps.h"
 #include "core/explain/traffic/traffic.h"
 
 #include <algorithm>
@@ -100,8 +99,15 @@ public:
     return missed;
   }
 
+  // All that it touches.
+  [[nodiscard]] double footprint_bytes() const {
+    return std::accumulate(streams_.begin(), streams_.end(), 0.0, [](double sum, const Stream& stream) {
+      return sum + stream.footprints[parts].bytes;
+    });
+  }
+
   [[nodiscard]] double bypassing_bytes() const {
-    return t_.stream ? nest_.points() / terms() * size_of(buffers_[nest_.write.buffer].type) : 0;
+    return t_.stream ? nest_.points() / terms() * size_of(buffers_[nest_.write.view.buffer].type) : 0;
   }
 
 private:
@@ -176,7 +182,7 @@ private:
     Stream stream;
     for (int depth = 0; depth < depths; ++depth) {
       stream.footprints[depth] =
-          footprint(operand.offset.factors, boxes_[depth], size_of(buffers_[operand.buffer].type));
+          footprint(operand.offset.factors, boxes_[depth], size_of(buffers_[operand.view.buffer].type));
     }
     return stream;
   }
@@ -232,40 +238,61 @@ private:
   double packed_bytes_ = 0;
 };
 
-double bytes_of(const schedule::Buffer& buffer) {
-  return buffer.is_iota ? 0 : real(buffer.elements) * size_of(buffer.type);
+// What a step touches, by buffer. An argument and its views share one entry, and each packed copy has its
+// own.
+void add_touched(std::map<const void*, double>& touched, const schedule::CpuPlan& plan,
+                 const schedule::Step& step) {
+  const auto touch = [&](int position, double max_bytes) {
+    const schedule::Buffer& buffer = plan.buffers[position];
+    const auto first = std::ranges::find(plan.buffers, buffer.argument, &schedule::Buffer::argument);
+    double& known = touched[buffer.argument >= 0 ? &*first : &buffer];
+    known = std::max(known, std::min(buffer.bytes(), max_bytes));
+  };
+  touch(step.written(), INFINITY);
+  for (const schedule::Compute& compute : step.stages()) {
+    for (std::size_t read = 0; read < compute.packings.size(); ++read) {
+      const std::optional<schedule::Packing>& packing = compute.packings[read];
+      if (packing) {
+        touched[&packing] = packing->elements() * size_of(plan.type);
+      }
+      if (!packing || !packing->is_once) {
+        touch(compute.nest.reads[read].view.buffer, INFINITY);
+      }
+    }
+  }
+  // Indices may pick a few rows of a large table.
+  if (const auto* copy = std::get_if<schedule::Copy>(&step.work)) {
+    for (const tensor::Access& read : tensor::Stage{.reads = {copy->source}}.all_reads()) {
+      touch(read.tensor, plan.buffers[copy->buffer].bytes());
+    }
+  }
 }
 
-// All that a call touches. What serves only the kernel's creation or its fallback takes no room in a cache.
-double working_set_bytes(const schedule::CpuPlan& plan) {
-  double bytes = real(plan.scratch_bytes);
-  std::map<int, double> touched; // By buffer. An argument and its views share one entry, below 0.
-  const auto touch = [&](int buffer, double max_bytes) {
-    const int argument = plan.buffers[buffer].argument;
-    double& known = touched[argument >= 0 ? -1 - argument : buffer];
-    known = std::max(known, std::min(bytes_of(plan.buffers[buffer]), max_bytes));
-  };
-  for (const schedule::Step& step : plan.steps) {
-    touch(step.written(), INFINITY);
-    if (const auto* compute = std::get_if<schedule::Compute>(&step.work)) {
-      for (int read = 0; read < std::ssize(compute->nest.reads); ++read) {
-        if (is_packed_once(*compute, read)) {
-          bytes += packed_bytes(plan, *compute, read);
-        } else {
-          touch(compute->nest.reads[read].buffer, INFINITY);
-        }
-      }
-      continue;
-    }
-    // Indices may pick a few rows of a large table.
-    for (const int buffer : buffers_read(step)) {
-      touch(buffer, bytes_of(plan.buffers[step.written()]));
-    }
+double total_of(const std::map<const void*, double>& touched) {
+  return std::accumulate(touched.begin(), touched.end(), 0.0,
+                         [](double sum, const auto& each) { return sum + each.second; });
+}
+
+// What misses a cache that is empty at first. Where a block of fused stages fits, each byte comes once.
+double missed_in(const schedule::CpuPlan& plan, const schedule::Step& step, double capacity, double threads,
+                 bool is_private) {
+  if (step.stages().empty()) {
+    return 3 * plan.buffers[step.written()].bytes();
   }
-  for (const auto& [buffer, own] : touched) {
-    bytes += own;
+  double missed = 0;
+  double block_bytes = 0;
+  for (const schedule::Compute& compute : step.stages()) {
+    const NestTraffic nest(plan, compute);
+    missed += step.repeats() * nest.missed_bytes(capacity, threads, is_private);
+    block_bytes = std::max(block_bytes, nest.footprint_bytes());
   }
-  return bytes;
+  if (step.stages().size() == 1) {
+    return missed;
+  }
+  std::map<const void*, double> touched;
+  add_touched(touched, plan, step);
+  const double once = std::min(missed, total_of(touched) + plan.buffers[step.written()].bytes());
+  return std::lerp(missed, once, kept_share(block_bytes, is_private ? capacity : capacity / threads));
 }
 
 } // namespace
@@ -275,26 +302,34 @@ Traffic estimate_traffic(const schedule::CpuPlan& plan, bool cold) {
   Traffic traffic{.levels = {{"L1"}, {"L2"}, {"L3"}, {"memory"}}};
   for (const schedule::Buffer& buffer : plan.buffers) {
     traffic.data_bytes +=
-        buffer.argument >= 0 && arguments.insert(buffer.argument).second ? bytes_of(buffer) : 0;
+        buffer.argument >= 0 && arguments.insert(buffer.argument).second ? buffer.bytes() : 0;
   }
-  const double held = working_set_bytes(plan);
+  // What serves only the kernel's creation or its fallback takes no room in a cache.
+  std::vector<const schedule::Step*> steps;
+  std::map<const void*, double> touched;
+  for (const schedule::Step& step : plan.steps) {
+    if (!plan.is_setup(step)) {
+      add_touched(touched, plan, *steps.emplace_back(&step));
+    }
+  }
   const std::array capacities{real(plan.target.l1_bytes), real(plan.target.l2_bytes),
                               real(plan.target.l3_bytes)};
-  for (const schedule::Step& step : plan.steps) {
-    const double threads = real(std::min<std::int64_t>(step.parts, plan.target.threads));
-    const auto* compute = std::get_if<schedule::Compute>(&step.work);
-    const auto* copy = std::get_if<schedule::Copy>(&step.work);
-    const double copied = copy != nullptr ? bytes_of(plan.buffers[copy->buffer]) : 0;
-    const auto nest = compute != nullptr ? std::optional(NestTraffic(plan, *compute)) : std::nullopt;
-    traffic.levels[0].bytes += nest ? nest->register_bytes() : 2 * copied;
+  for (const schedule::Step* step : steps) {
+    const double threads = real(std::min<std::int64_t>(step->parts, plan.target.threads));
+    traffic.levels[0].bytes += step->stages().empty() ? 2 * plan.buffers[step->written()].bytes() : 0;
+    for (const schedule::Compute& compute : step->stages()) {
+      const NestTraffic nest(plan, compute);
+      traffic.levels[0].bytes += step->repeats() * nest.register_bytes();
+      traffic.levels.back().bytes += step->repeats() * nest.bypassing_bytes();
+    }
     for (std::size_t cache = 0; cache < capacities.size(); ++cache) {
       const bool is_private = cache < 2;
       // Calls follow each other, so a cache that holds everything is never missed.
-      const double lost = cold ? 1 : 1 - kept_share(held, capacities[cache] * (is_private ? threads : 1));
+      const double lost =
+          cold ? 1 : 1 - kept_share(total_of(touched), capacities[cache] * (is_private ? threads : 1));
       traffic.levels[cache + 1].bytes +=
-          lost * (nest ? nest->missed_bytes(capacities[cache], threads, is_private) : 3 * copied);
+          lost * missed_in(plan, *step, capacities[cache], threads, is_private);
     }
-    traffic.levels.back().bytes += nest ? nest->bypassing_bytes() : 0;
   }
   return traffic;
 }

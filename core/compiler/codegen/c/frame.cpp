@@ -1,7 +1,6 @@
 #include "core/compiler/codegen/c/frame.h"
 
 #include "core/compiler/codegen/c/formula.h"
-#include "core/compiler/schedule/graph.h"
 
 namespace ridgeline::codegen::gpu {
 

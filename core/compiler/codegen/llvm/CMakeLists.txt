@@ -11,7 +11,7 @@ if(LLVM_VERSION_MAJOR LESS 15)
   message(FATAL_ERROR "Ridgeline needs LLVM 15 or later, but found ${LLVM_PACKAGE_VERSION}")
 endif()
 
-ridgeline_library(codegen_llvm ridgeline_schedule)
+ridgeline_library(codegen_llvm ridgeline_lower)
 target_include_directories(ridgeline_codegen_llvm SYSTEM PRIVATE ${LLVM_INCLUDE_DIRS})
 target_link_libraries(ridgeline_codegen_llvm PRIVATE LLVM)
 set(RIDGELINE_LLVM_VERSION ${LLVM_PACKAGE_VERSION} PARENT_SCOPE)

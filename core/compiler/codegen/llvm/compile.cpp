@@ -17,6 +17,7 @@
 #include <llvm/Support/TargetSelect.h>
 #include <llvm/Target/TargetMachine.h>
 
+#include "core/compiler/lower/lower.h"
 #include <array>
 #include <mutex>
 
@@ -115,7 +116,7 @@ std::string emit(llvm::Module& module, llvm::CodeGenFileType type) {
 
 Artefact build(const schedule::CpuPlan& plan, const std::vector<std::string>& extensions) {
   Ir ir(plan.target, extensions);
-  llvm::Module& module = emit_kernel(ir, plan);
+  llvm::Module& module = emit_kernel(ir, lower::lower(plan));
   mark_target(module, plan.target, find_isa(ir.isa()));
   std::string faults;
   if (llvm::raw_string_ostream stream(faults); llvm::verifyModule(module, &stream)) {

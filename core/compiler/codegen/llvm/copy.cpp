@@ -1,29 +1,10 @@
 #include "core/compiler/codegen/llvm/copy.h"
 
-#include "core/compiler/codegen/llvm/block_list.h"
-
-#include <numeric>
-
 namespace ridgeline::codegen {
 namespace {
 
-Int index_at(Ir& ir, const schedule::CpuPlan& plan, const tensor::Index& index, const Point& point) {
-  Int value = value_at(index.affine, point);
-  for (const tensor::Quotient& quotient : index.quotients) {
-    const Int of = value_at(quotient.of, point);
-    value = value + (quotient.remainder ? of % quotient.divisor : of / quotient.divisor) * quotient.factor;
-  }
-  for (const tensor::Lookup& lookup : index.lookups) {
-    const Int given = ir.load_whole(
-        ir.advance(buffer_start(ir, plan, lookup.tensor), value_at(lookup.indices.front(), point)));
-    const Int place = select(given < 0, given + lookup.size, given);
-    value = value + select(place < 0, lookup.size, min(place, lookup.size));
-  }
-  return value;
-}
-
 // Whether stepping along the copy's last axis steps along the source's last dimension, and no other.
-bool lines_are_contiguous(const schedule::Copy& copy) {
+bool lines_are_contiguous(const ir::Copy& copy) {
   const std::size_t axis = copy.axes.size() - 1;
   const std::vector<tensor::Index>& indices = copy.source.indices;
   return indices.back().is_affine() && indices.back().affine.factors[axis] == 1 &&
@@ -31,76 +12,122 @@ bool lines_are_contiguous(const schedule::Copy& copy) {
                       [&](const tensor::Index& index) { return index.uses(axis); });
 }
 
-} // namespace
-
-void emit_copy(Ir& ir, const schedule::CpuPlan& plan, const schedule::Copy& copy, const Int& part,
-               std::int64_t parts) {
-  Value source = buffer_start(ir, plan, copy.source.tensor);
-  Value target = buffer_start(ir, plan, copy.buffer);
-  const std::int64_t length = copy.axes.back().extent;
-  const std::int64_t lanes = lines_are_contiguous(copy) ? plan.target.vector_bytes() / size_of(plan.type) : 1;
-  std::vector<int> outer(copy.axes.size() - 1);
-  std::iota(outer.begin(), outer.end(), 0);
-
-  const auto copy_vector = [&](const Point& point, Value into, std::int64_t active) {
-    Int inside = 1;
-    Int offset = 0;
-    std::vector<Bound> bounds;
-    for (std::size_t dim = 0; dim < copy.source_shape.size(); ++dim) {
-      const tensor::Range range = range_of(copy.source.indices[dim], copy.axes);
-      const Int index = index_at(ir, plan, copy.source.indices[dim], point);
-      offset = offset * copy.source_shape[dim] + index;
-      if (range.low >= 0 && range.high < copy.source_shape[dim]) {
-        continue;
-      }
-      if (dim + 1 == copy.source_shape.size() && lanes > 1) {
-        bounds.push_back({index, 1, copy.source_shape[dim]});
-      } else {
-        const Int not_before = -1 < index;
-        inside = inside & not_before & (index < copy.source_shape[dim]);
-      }
+class LineCopier {
+public:
+  LineCopier(Ir& ir, Scope& scope, const ir::CopyLine& line)
+      : ir_(ir), scope_(scope), line_(line), copy_(line.copy),
+        lanes_(lines_are_contiguous(copy_)
+                   ? scope.module().target.vector_bytes() / size_of(scope.module().lane_type)
+                   : 1) {
+    ir::Index start;
+    for (std::size_t axis = 0; axis < line.point.size(); ++axis) {
+      start = (start + line.point[axis]) * copy_.axes[axis + 1].extent;
     }
-    const auto load = [&] {
-      return Values{ir.load_within(ir.advance(source, offset), {lanes, active}, bounds, copy.padding)};
-    };
-    ir.store(
-        into,
-        ir.branch(inside, load, [&] { return Values{ir.splat_as_loaded(source, copy.padding, lanes)}; })[0],
-        {lanes, active});
-  };
+    target_ = scope.pointer(copy_.buffer, start);
+    // The parts of the addresses that hold for the whole line are worked out here, once.
+    std::ranges::for_each(line.point, [&](const ir::Index& digit) { std::ignore = scope.number(digit); });
+  }
 
-  const Share lines(plan.buffers[copy.buffer].elements / length, parts == 1 ? Int(0) : part, parts);
-  ir.repeat(lines.count, [&](const Int& i) {
-    const Int line = lines.first + i;
-    Point point(copy.axes.size());
-    set_digits(point, copy.axes, outer, line);
-    Value into = ir.advance(target, line * length);
-    const auto for_vectors = [&](const Int& first, std::int64_t count, const auto& body) {
-      ir.repeat(count / lanes, [&](const Int& vector) { body(first + vector * lanes, lanes); });
-      if (count % lanes != 0) {
-        body(first + count / lanes * lanes, count % lanes);
-      }
-    };
-    const auto copy_at = [&](const Int& column, std::int64_t active) {
-      point.back() = column;
-      copy_vector(point, ir.advance(into, column), active);
-    };
-    if (!copy.pattern) {
-      for_vectors(0, length, copy_at);
+  void emit() {
+    const auto copy_at = [&](const Int& column, const Lanes& lanes) { copy_vector(column, lanes); };
+    if (!line_.sparse) {
+      for_vectors(0, copy_.extents.back(), copy_at);
       return;
     }
-    for_vectors(0, length, [&](const Int& column, std::int64_t active) {
-      ir.store(ir.advance(into, column), ir.splat_as_loaded(source, 0, lanes), {lanes, active});
+    for_vectors(0, copy_.extents.back(), [&](const Int& column, const Lanes& lanes) {
+      ir_.store(ir_.advance(target_, column), ir_.splat_as_loaded(target_, 0, lanes_), lanes);
     });
-    const BlockList blocks(ir, *copy.pattern);
-    const Share row = blocks.of_row(line / copy.pattern->block_rows);
-    ir.repeat(
-        row.count,
+    Value columns = scope_.pointer(line_.sparse->columns, line_.sparse->blocks.first);
+    ir_.repeat(
+        scope_.number(line_.sparse->blocks.count),
         [&](const Int& block) {
-          for_vectors(blocks.first_column(row.first + block), copy.pattern->block_columns, copy_at);
+          for_vectors(ir_.load_whole(ir_.advance(columns, block)), copy_.pattern->block_columns, copy_at);
         },
         true);
-  });
+  }
+
+private:
+  void for_vectors(const Int& first, const ir::Extent& extent,
+                   const std::function<void(const Int&, const Lanes&)>& body) {
+    const Int count = scope_.number(extent.value);
+    ir_.repeat(
+        count / lanes_, [&](const Int& vector) { body(first + vector * lanes_, {lanes_, lanes_}); }, true);
+    const Int rest = count % lanes_;
+    ir_.choose(0 < rest, [&] {
+      body(first + (count - rest),
+           {lanes_, rest.known.value_or(lanes_), 1, rest.known ? std::nullopt : std::optional(rest)});
+    });
+  }
+
+  [[nodiscard]] static ir::Index value_at(const tensor::Affine& affine, const std::vector<ir::Index>& point) {
+    return dot(point, {affine.factors.begin(), affine.factors.end()}) + affine.offset;
+  }
+
+  // `shape` moves on past those of the index's lookups.
+  [[nodiscard]] ir::Index index_at(const tensor::Index& index, const std::vector<ir::Index>& point,
+                                   std::size_t& shape) const {
+    ir::Index value = value_at(index.affine, point);
+    for (const tensor::Quotient& quotient : index.quotients) {
+      const ir::Index of = value_at(quotient.of, point);
+      value = value + (quotient.remainder ? of % quotient.divisor : of / quotient.divisor) * quotient.factor;
+    }
+    for (const tensor::Lookup& lookup : index.lookups) {
+      const std::vector<ir::Index>& sides = copy_.shapes[++shape];
+      ir::Index offset;
+      for (std::size_t dim = 0; dim < sides.size(); ++dim) {
+        offset = offset * sides[dim] + value_at(lookup.indices[dim], point);
+      }
+      constexpr std::int64_t any = std::int64_t{1} << 57;
+      const ir::Index given = ir::element("", lookup.tensor, offset, {-any, any});
+      const ir::Index place = select(less(given, 0), given + lookup.size, given);
+      value = value + select(less(place, 0), lookup.size, min(place, lookup.size));
+    }
+    return value;
+  }
+
+  void copy_vector(const Int& column, const Lanes& lanes) const {
+    Scope scope = scope_;
+    std::vector<ir::Index> point = line_.point;
+    scope.bind(point.emplace_back(ir::variable("column", {0, copy_.axes.back().extent - 1})), column);
+    const std::vector<ir::Index>& sides = copy_.shapes.front();
+    Int inside = 1;
+    ir::Index offset;
+    std::vector<Bound> bounds;
+    for (std::size_t dim = 0, shape = 0; dim < sides.size(); ++dim) {
+      const tensor::Range range = range_of(copy_.source.indices[dim], copy_.axes);
+      const ir::Index index = index_at(copy_.source.indices[dim], point, shape);
+      offset = offset * sides[dim] + index;
+      if (range.low >= 0 && range.high < sides[dim].high()) {
+        continue;
+      }
+      const Int at = scope.number(index);
+      const Int size = scope.number(sides[dim]);
+      if (dim + 1 == sides.size() && lanes_ > 1) {
+        bounds.push_back({at, 1, size});
+      } else {
+        const Int not_before = -1 < at;
+        inside = inside & not_before & (at < size);
+      }
+    }
+    Value source = scope.pointer(copy_.source.tensor, offset);
+    const auto load = [&] { return Values{ir_.load_within(source, lanes, bounds, copy_.padding)}; };
+    Value vector = ir_.branch(inside, load,
+                              [&] { return Values{ir_.splat_as_loaded(source, copy_.padding, lanes_)}; })[0];
+    ir_.store(ir_.advance(target_, column), vector, lanes);
+  }
+
+  Ir& ir_;
+  Scope& scope_;
+  const ir::CopyLine& line_;
+  const ir::Copy& copy_;
+  std::int64_t lanes_;
+  Value target_ = nullptr;
+};
+
+} // namespace
+
+void emit_copy(Ir& ir, Scope& scope, const ir::CopyLine& line) {
+  LineCopier(ir, scope, line).emit();
 }
 
 } // namespace ridgeline::codegen

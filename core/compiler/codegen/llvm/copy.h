@@ -1,11 +1,10 @@
-// Emits a step that copies a tensor into a padded or rearranged buffer.
+// Emits the copy of one line of a tensor into a padded or rearranged buffer.
 #pragma once
 
-#include "core/compiler/codegen/llvm/address.h"
+#include "core/compiler/codegen/llvm/scope.h"
 
 namespace ridgeline::codegen {
 
-void emit_copy(Ir& ir, const schedule::CpuPlan& plan, const schedule::Copy& copy, const Int& part,
-               std::int64_t parts);
+void emit_copy(Ir& ir, Scope& scope, const ir::CopyLine& line);
 
 } // namespace ridgeline::codegen

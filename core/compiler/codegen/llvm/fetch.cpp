@@ -1,5 +1,6 @@
 #include "core/compiler/codegen/llvm/fetch.h"
 
+#include "core/base/integer.h"
 #include <limits>
 
 namespace ridgeline::codegen {
@@ -15,24 +16,18 @@ constexpr std::int64_t lead_turns = 12;
 
 } // namespace
 
-Fetch fetch_rectangle(Value pointer, std::int64_t rows, std::int64_t pitch, std::int64_t length,
-                      std::int64_t line) {
-  Fetch fetch{pointer};
+Fetch::Fetch(Scope& scope, const ir::Fetch& fetch)
+    : pointer(scope.pointer(fetch.buffer, fetch.offset)), level(fetch.level) {
+  const std::int64_t line = 64 / size_of(scope.module().buffers[fetch.buffer].type);
   // Rows that do not start on a line reach into one more.
-  const std::int64_t reach = length + (pitch % line != 0 ? line - 1 : 0);
+  const std::int64_t reach = fetch.length + (fetch.pitch % line != 0 ? line - 1 : 0);
   for (std::int64_t row = 0;
-       row < rows && std::abs(row * pitch) + reach < std::numeric_limits<std::int32_t>::max(); ++row) {
-    for (std::int64_t column = 0; column < reach && std::ssize(fetch.offsets) < max_lines; column += line) {
-      fetch.offsets.push_back(static_cast<std::int32_t>(row * pitch + column));
+       row < fetch.rows && std::abs(row * fetch.pitch) + reach < std::numeric_limits<std::int32_t>::max();
+       ++row) {
+    for (std::int64_t column = 0; column < reach && std::ssize(offsets) < max_lines; column += line) {
+      offsets.push_back(static_cast<std::int32_t>(row * fetch.pitch + column));
     }
   }
-  return fetch;
-}
-
-std::int64_t k_turns(const schedule::Compute& compute, std::int64_t unroll) {
-  const schedule::Tiling& tiling = compute.tiling;
-  const bool innermost = reduction_loops(compute.nest, tiling.k_axis, tiling.dot).back() == tiling.k_axis;
-  return innermost ? tiling.k_block / (unroll * (tiling.dot ? tiling.lanes : 1)) : tiling.k_block;
 }
 
 Fetcher::Fetcher(Ir& ir, const std::vector<Fetch>& fetches, std::int64_t turns) : ir_(ir), turns_(turns) {
@@ -48,8 +43,8 @@ Fetcher::Fetcher(Ir& ir, const std::vector<Fetch>& fetches, std::int64_t turns) 
         const std::int64_t late = (turn - start) * per_turn + slot;
         const std::int64_t even =
             (turn * per_turn + slot) * std::min(lines, turns * per_turn) / (turns * per_turn);
-        entries.push_back(
-            fetch.offsets[std::clamp<std::int64_t>(fetch.level == Level::l2 ? even : late, 0, lines - 1)]);
+        entries.push_back(fetch.offsets[std::clamp<std::int64_t>(fetch.level == ir::Cache::l2 ? even : late,
+                                                                 0, lines - 1)]);
       }
     }
   }

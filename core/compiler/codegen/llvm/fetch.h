@@ -4,34 +4,18 @@
 // need.
 #pragma once
 
-#include "core/compiler/codegen/llvm/address.h"
+#include "core/compiler/codegen/llvm/scope.h"
 
 namespace ridgeline::codegen {
 
 struct Fetch {
+  // It lists as many of the lines as a tile could fetch.
+  Fetch(Scope& scope, const ir::Fetch& fetch);
+
   Value pointer = nullptr;
   std::vector<std::int32_t> offsets; // In elements; one for each cache line.
-  Level level = Level::l2;
+  ir::Cache level = ir::Cache::l2;
 };
-
-// Rows of `length` elements, `pitch` apart, or as many of their lines as a tile could fetch.
-[[nodiscard]] Fetch fetch_rectangle(Value pointer, std::int64_t rows, std::int64_t pitch, std::int64_t length,
-                                    std::int64_t line);
-
-// Memory that several tiles fetch between them, in equal shares `step` elements apart.
-struct SharedFetch {
-  Fetch first;
-  std::int64_t shares = 1;
-  std::int64_t step = 0;
-
-  // Past the last share, it gives that one again, which costs little.
-  [[nodiscard]] Fetch share(Ir& ir, const Int& index) const {
-    return {ir.advance(first.pointer, min(index, shares - 1) * step), first.offsets};
-  }
-};
-
-// The most turns that a tile's loop along k takes.
-[[nodiscard]] std::int64_t k_turns(const schedule::Compute& compute, std::int64_t unroll);
 
 class Fetcher {
 public:

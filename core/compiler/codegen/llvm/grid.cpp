@@ -7,7 +7,7 @@ namespace ridgeline::codegen {
 bool Grid::varies(const tensor::Expr& expr, int axis) const {
   if (expr.op == tensor::Op::read) {
     // A read may stay put and still cross into its padding, so a loader decides what is shared.
-    return expr.read == tensor::result_read || loader_ || reads_[expr.read].strides[axis] != 0;
+    return expr.read == tensor::result_read || loader_ || reads_[expr.read].moves_along(axis);
   }
   return std::ranges::any_of(expr.operands,
                              [&](const tensor::Expr& operand) { return varies(operand, axis); });
@@ -18,8 +18,8 @@ Value Grid::load(int read, std::int64_t row, std::int64_t vector) {
     return loader_(read, row, vector);
   }
   const View& view = reads_[read];
-  vector = view.strides[shape_.column_axis] == 0 ? 0 : vector;
-  Value& value = known_[{&view, view.strides[shape_.row_axis] == 0 ? 0 : row, vector}];
+  vector = view.moves_along(shape_.column_axis) ? vector : 0;
+  Value& value = known_[{&view, view.moves_along(shape_.row_axis) ? row : 0, vector}];
   if (value == nullptr) {
     value = ir_.load_here(ir_.advance(view.pointer, shape_.offset(view, row, vector)),
                           shape_.lanes_of(view, vector));
@@ -48,7 +48,7 @@ Value Grid::evaluate(const tensor::Expr& expr, std::int64_t row, std::int64_t ve
   return value;
 }
 
-Value Grid::accumulate(const schedule::Nest& nest, Value sum, std::int64_t row, std::int64_t vector) {
+Value Grid::accumulate(const ir::Nest& nest, Value sum, std::int64_t row, std::int64_t vector) {
   const tensor::Expr& value = nest.value;
   const bool is_dot = value.op == tensor::Op::dot_bytes || value.op == tensor::Op::dot_bf16;
   if (nest.reduction == tensor::Reduction::sum && (is_dot || value.op == tensor::Op::multiply)) {

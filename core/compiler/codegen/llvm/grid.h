@@ -2,7 +2,7 @@
 // is computed once and shared, which is where a register tile's savings come from.
 #pragma once
 
-#include "core/compiler/codegen/llvm/address.h"
+#include "core/compiler/codegen/llvm/scope.h"
 
 #include <limits>
 #include <map>
@@ -18,6 +18,7 @@ struct GridShape {
   std::int64_t vectors = 1; // Across.
   std::int64_t lanes = 1;
   std::int64_t elements = 1; // Along the lane axis.
+  std::optional<Int> limit;  // The last vector's active lanes, if they are known only as the kernel runs.
 
   [[nodiscard]] std::int64_t size() const { return rows * vectors; }
   [[nodiscard]] std::int64_t column(std::int64_t vector) const {
@@ -26,16 +27,20 @@ struct GridShape {
   [[nodiscard]] std::int64_t active(std::int64_t vector) const {
     return std::min(lanes, elements - (lane_axis == column_axis ? vector * lanes : 0));
   }
-  [[nodiscard]] std::int64_t offset(const View& view, std::int64_t row, std::int64_t vector) const {
-    return row * view.strides[row_axis] + column(vector) * view.strides[column_axis];
+  [[nodiscard]] Int offset(const View& view, std::int64_t row, std::int64_t vector) const {
+    return view.strides[row_axis] * row + view.strides[column_axis] * column(vector);
+  }
+  [[nodiscard]] bool is_limited(std::int64_t vector) const {
+    return limit && (lane_axis != column_axis || vector + 1 == vectors);
   }
   [[nodiscard]] Lanes lanes_of(const View& view, std::int64_t vector) const {
-    return {lanes, view.padded ? lanes : active(vector), view.strides[lane_axis]};
+    return {lanes, view.padded ? lanes : active(vector), view.strides[lane_axis],
+            !view.padded && is_limited(vector) ? limit : std::nullopt};
   }
 };
 
 // What a reduction starts from.
-[[nodiscard]] inline Value empty_sum(Ir& ir, const schedule::Nest& nest, std::int64_t lanes) {
+[[nodiscard]] inline Value empty_sum(Ir& ir, const ir::Nest& nest, std::int64_t lanes) {
   return ir.splat(identity(nest.reduction, nest.type), lanes, nest.type);
 }
 
@@ -51,7 +56,7 @@ public:
   Value evaluate(const tensor::Expr& expr, std::int64_t row, std::int64_t vector, Value result = nullptr);
   Value load(int read, std::int64_t row, std::int64_t vector);
   // Takes one term of the nest into `sum`.
-  Value accumulate(const schedule::Nest& nest, Value sum, std::int64_t row, std::int64_t vector);
+  Value accumulate(const ir::Nest& nest, Value sum, std::int64_t row, std::int64_t vector);
 
 private:
   [[nodiscard]] bool varies(const tensor::Expr& expr, int axis) const;

@@ -4,6 +4,7 @@
 
 #include <llvm/IR/ValueSymbolTable.h>
 
+#include "core/base/integer.h"
 #include <array>
 
 namespace ridgeline::codegen {
@@ -37,11 +38,11 @@ Value find_shapes(Ir::Impl& s) {
 // The unit's registers hold the sums, then the row operand's squares, then the column operand's.
 class MatrixEmitter {
 public:
-  MatrixEmitter(Ir& ir, const schedule::Compute& compute, const Tile& tile)
-      : ir_(ir), s_(ir.impl()), compute_(compute), tile_(tile), lanes_(compute.tiling.lanes),
-        down_(ceil_div(tile.rows, lanes_)), across_(ceil_div(tile.columns, lanes_)),
-        rows_(tile.reads[compute.roles.m.reads.front()]), columns_(tile.reads[compute.roles.n.reads.front()]),
-        loops_(reduction_loops(compute.nest, compute.tiling.k_axis, false)) {}
+  MatrixEmitter(Ir& ir, const Tile& tile)
+      : ir_(ir), s_(ir.impl()), tile_(tile), lanes_(tile.shape.lanes),
+        down_(ceil_div(tile.shape.rows, lanes_)), across_(tile.shape.vectors),
+        rows_(tile.reads[tile.plan.on_rows(0) ? 0 : 1]), columns_(tile.reads[tile.plan.on_rows(0) ? 1 : 0]),
+        loops_(tile.plan.loops()) {}
 
   Values emit(const Int& squares) {
     set_shapes();
@@ -57,10 +58,10 @@ private:
   [[nodiscard]] std::int64_t row_matrix(std::int64_t i) const { return down_ * across_ + i; }
   [[nodiscard]] std::int64_t column_matrix(std::int64_t j) const { return row_matrix(down_) + j; }
   [[nodiscard]] std::int64_t height(std::int64_t i) const {
-    return std::min(lanes_, tile_.rows - i * lanes_);
+    return std::min(lanes_, tile_.shape.rows - i * lanes_);
   }
   [[nodiscard]] std::int64_t width(std::int64_t j) const {
-    return std::min(lanes_, tile_.columns - j * lanes_);
+    return std::min(lanes_, tile_.shape.elements - j * lanes_);
   }
 
   [[nodiscard]] llvm::IRBuilder<> at_entry() const {
@@ -84,7 +85,7 @@ private:
       last = entry.CreateAlloca(entry.getInt64Ty(), nullptr, shapes_name);
       entry.CreateStore(entry.getInt64(0), last);
     }
-    const std::int64_t size = tile_.rows << 16 | tile_.columns;
+    const std::int64_t size = tile_.shape.rows << 16 | tile_.shape.elements;
     const auto set = [&] {
       llvm::Constant* bytes = llvm::ConstantDataArray::get(s_.context, shapes.bytes);
       call(s_, "ldtilecfg", {s_.add_constant("shapes", bytes, llvm::GlobalValue::PrivateLinkage)});
@@ -93,10 +94,10 @@ private:
     ir_.choose(equal({&ir_, s_.builder.CreateLoad(s_.builder.getInt64Ty(), last)}, size), {}, set);
   }
 
-  void move(const char* instruction, std::int64_t matrix, Value pointer, std::int64_t pitch) {
+  void move(const char* instruction, std::int64_t matrix, Value pointer, const Int& pitch) {
     call(s_, instruction,
          {s_.builder.getInt8(matrix), s_.builder.CreatePointerBitCastOrAddrSpaceCast(pointer, s_.pointer),
-          s_.builder.getInt64(pitch * word_bytes)});
+          s_.integer(pitch * word_bytes)});
   }
 
   // The operands move to `position` along one reduced axis. The axes after it are loops.
@@ -107,16 +108,16 @@ private:
       multiply(rows, columns);
       return;
     }
-    ir_.repeat(compute_.nest.axes[loops_[level + 1]].extent,
+    ir_.repeat(tile_.extents[loops_[level + 1]],
                [&](const Int& tap) { add_taps(level + 1, tap, rows, columns); });
   }
 
   void multiply(Value rows, Value columns) {
-    const tensor::Expr& value = compute_.nest.value;
-    const char* instruction = value.op == tensor::Op::dot_bf16                ? "tdpbf16ps"
-                              : compute_.on_rows(value.operands.front().read) ? "tdpbusd"
-                                                                              : "tdpbsud";
-    const std::int64_t pitch = rows_.strides[compute_.roles.m.axis];
+    const tensor::Expr& value = tile_.nest.value;
+    const char* instruction = value.op == tensor::Op::dot_bf16                  ? "tdpbf16ps"
+                              : tile_.plan.on_rows(value.operands.front().read) ? "tdpbusd"
+                                                                                : "tdpbsud";
+    const Int& pitch = rows_.strides[tile_.shape.row_axis];
     llvm::IRBuilder<>& b = s_.builder;
     for (std::int64_t i = 0; i < down_; ++i) {
       move("tileloadd64", row_matrix(i), ir_.advance(rows, i * lanes_ * pitch), pitch);
@@ -135,14 +136,15 @@ private:
   Values take_sums() {
     const std::int64_t pitch = across_ * lanes_;
     llvm::IRBuilder<> entry = at_entry();
-    llvm::AllocaInst* room = entry.CreateAlloca(llvm::ArrayType::get(entry.getInt32Ty(), tile_.rows * pitch));
+    llvm::AllocaInst* room =
+        entry.CreateAlloca(llvm::ArrayType::get(entry.getInt32Ty(), tile_.shape.rows * pitch));
     room->setAlignment(llvm::Align(64));
-    Value start = ir_.pointing_to(compute_.nest.type, room);
+    Value start = ir_.pointing_to(tile_.nest.type, room);
     for (std::int64_t sum = 0; sum < down_ * across_; ++sum) {
       move("tilestored64", sum, ir_.advance(start, (sum / across_ * pitch + sum % across_) * lanes_), pitch);
     }
     Values sums;
-    for (std::int64_t i = 0; i < tile_.rows * across_; ++i) {
+    for (std::int64_t i = 0; i < tile_.shape.rows * across_; ++i) {
       sums.push_back(ir_.load(ir_.advance(start, i * lanes_), {lanes_, width(i % across_)}));
     }
     return sums;
@@ -150,7 +152,6 @@ private:
 
   Ir& ir_;
   Ir::Impl& s_;
-  const schedule::Compute& compute_;
   const Tile& tile_;
   std::int64_t lanes_;
   std::int64_t down_; // Squares in the tile.
@@ -164,23 +165,28 @@ private:
 
 // Since its sums fit in the vector registers, such a tile is at most three squares, which leaves the unit
 // enough of its eight for the operands.
-bool suits_matrix_unit(Ir& ir, const schedule::Compute& compute, const Tile& tile) {
+bool suits_matrix_unit(Ir& ir, const Tile& tile) {
   const Ir::Impl& s = ir.impl();
-  const schedule::Nest& nest = compute.nest;
-  const schedule::Tiling& t = compute.tiling;
-  const schedule::Roles& roles = compute.roles;
-  const bool is_product = (nest.value.op == tensor::Op::dot_bytes || nest.value.op == tensor::Op::dot_bf16) &&
-                          nest.value_reads == 2 && roles.m.reads.size() == 1 && roles.n.reads.size() == 1;
-  return std::ranges::count(s.extensions, s.base_isa + "_amx") > 0 && is_product && !t.dot &&
-         !nest.sparsity && tile.fills.empty() &&
-         t.lanes * word_bytes == Target{.isa = s.base_isa}.vector_bytes() && 2 * t.m.tile >= t.lanes &&
-         t.k_block >= t.lanes && tile.reads[roles.m.reads.front()].strides[t.k_axis] == 1 &&
-         tile.reads[roles.n.reads.front()].strides[roles.n.axis] == 1;
+  const ir::Nest& nest = tile.nest;
+  const ir::Tile& t = tile.plan;
+  if ((nest.value.op != tensor::Op::dot_bytes && nest.value.op != tensor::Op::dot_bf16) ||
+      nest.value_reads != 2 ||
+      std::ranges::count(nest.value.operands, tensor::Op::read, &tensor::Expr::op) != 2) {
+    return false;
+  }
+  const View& rows = tile.reads[t.on_rows(0) ? 0 : 1];
+  const View& columns = tile.reads[t.on_rows(0) ? 1 : 0];
+  return std::ranges::count(s.extensions, s.base_isa + "_amx") > 0 && !t.dot && !nest.sparsity &&
+         tile.fills.empty() && t.columns.is_fixed() &&
+         t.lanes * word_bytes == Target{.isa = s.base_isa}.vector_bytes() && 2 * t.rows.high() >= t.lanes &&
+         t.steps.high() >= t.lanes && rows.moves_along(t.row_axis) && !rows.moves_along(t.column_axis) &&
+         rows.is_dense_along(t.k_axis) && !columns.moves_along(t.row_axis) &&
+         columns.is_dense_along(t.column_axis);
 }
 
-Values emit_matrix_sums(Ir& ir, const schedule::Compute& compute, const Tile& tile, const Int& squares) {
+Values emit_matrix_sums(Ir& ir, const Tile& tile, const Int& squares) {
   ir.impl().isa = ir.impl().base_isa + "_amx";
-  return MatrixEmitter(ir, compute, tile).emit(squares);
+  return MatrixEmitter(ir, tile).emit(squares);
 }
 
 void release_matrix_unit(Ir& ir) {

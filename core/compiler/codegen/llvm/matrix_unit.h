@@ -8,11 +8,10 @@
 namespace ridgeline::codegen {
 
 // Whether the unit is offered and suits the tile. One of few rows stays with vectors, so a search tries both.
-[[nodiscard]] bool suits_matrix_unit(Ir& ir, const schedule::Compute& compute, const Tile& tile);
+[[nodiscard]] bool suits_matrix_unit(Ir& ir, const Tile& tile);
 // The tile's sums, row by row, over so many squares along the k axis.
-[[nodiscard]] Values emit_matrix_sums(Ir& ir, const schedule::Compute& compute, const Tile& tile,
-                                      const Int& squares);
-// At the end of a step. It does nothing unless the step used the unit.
+[[nodiscard]] Values emit_matrix_sums(Ir& ir, const Tile& tile, const Int& squares);
+// At the end of a stage. It does nothing unless the stage used the unit.
 void release_matrix_unit(Ir& ir);
 
 } // namespace ridgeline::codegen

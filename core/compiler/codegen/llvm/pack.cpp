@@ -1,43 +1,39 @@
 #include "core/compiler/codegen/llvm/pack.h"
+#include "core/compiler/schedule/cpu/tiling.h"
 
 namespace ridgeline::codegen {
 namespace {
 
 struct Packer {
   Ir& ir;
-  const schedule::Compute& compute;
-  const schedule::Packing& packing;
-  const std::vector<std::int64_t>& from; // The source's strides.
-  int axis;
-  bool padded;
-  std::int64_t width;
-  std::int64_t lanes = compute.tiling.lanes;
-  int k = compute.tiling.k_axis;
+  const ir::Pack& pack;
+  const std::vector<Int>& from; // The source's strides, and the panel's.
+  const std::vector<Int>& to;
+  std::vector<Int> extents; // Of the loops, by axis.
+  std::optional<Int> limit; // Of the last vector, as Lanes::limit.
+  int axis = pack.axis;
+  std::int64_t width = pack.width.high();
+  std::int64_t lanes = pack.lanes;
+  int k = pack.k_axis;
   int transposed = -1; // The loop, if any, whose steps are read in vectors. It is the innermost.
 
   [[nodiscard]] std::int64_t active(std::int64_t first) const { return std::min(lanes, width - first); }
 
   void put(Value panel, std::int64_t first, Value vector) const {
-    ir.store(ir.advance(panel, first), vector, {lanes, padded ? lanes : active(first)});
+    ir.store(ir.advance(panel, first), vector, {lanes, pack.fills_vectors ? lanes : active(first)});
   }
 
-  void copy_rows(Value source, Value panel, const Int& steps) const {
+  void copy_rows(Value source, Value panel) const {
+    const Int& steps = extents[k];
     ir.repeat(width, [&](const Int& row) {
-      Value in = ir.advance(source, row * from[axis]);
-      Value out = ir.advance(panel, row * packing.strides[axis]);
-      ir.repeat(
-          steps / lanes,
-          [&](const Int& i) {
-            ir.store(ir.advance(out, i * lanes), ir.load(ir.advance(in, i * lanes), {lanes, lanes}),
-                     {lanes, lanes});
-          },
-          true);
-      if (compute.tiling.k_extent % lanes != 0 || compute.tiling.k_block % lanes != 0) {
+      const auto copy = [&](const Int& first, const Lanes& live) {
+        Value vector = ir.load(ir.advance(source, row * from[axis] + first), live);
+        ir.store(ir.advance(panel, row * to[axis] + first), vector, live);
+      };
+      ir.repeat(steps / lanes, [&](const Int& i) { copy(i * lanes, {lanes, lanes}); }, true);
+      if (!pack.steps.is_multiple_of(lanes)) {
         const Int rest = steps % lanes;
-        const Int done = steps - rest;
-        ir.store_range(ir.advance(out, done),
-                       ir.load_within(ir.advance(in, done), {lanes, lanes}, {{rest - 1, -1, lanes}}, 0),
-                       rest);
+        ir.choose(0 < rest, [&] { copy(steps - rest, {lanes, lanes, 1, rest}); });
       }
     });
   }
@@ -51,7 +47,7 @@ struct Packer {
       }
       const Values columns = ir.transpose(rows);
       for (std::int64_t step = 0; step < count; ++step) {
-        put(ir.advance(panel, step * packing.strides[loop]), first, columns[step]);
+        put(ir.advance(panel, step * to[loop]), first, columns[step]);
       }
     }
   }
@@ -60,7 +56,7 @@ struct Packer {
   [[nodiscard]] Int transpose_steps(int loop, const Int& count, Value source, Value panel) const {
     const auto square = [&](const Int& first, std::int64_t length) {
       Value in = ir.advance(source, first);
-      transpose_square(loop, length, in, ir.advance(panel, first * packing.strides[loop]));
+      transpose_square(loop, length, in, ir.advance(panel, first * to[loop]));
     };
     const Int squares = count / lanes;
     ir.repeat(squares, [&](const Int& i) { square(i * lanes, lanes); }, true);
@@ -71,25 +67,25 @@ struct Packer {
     return squares * lanes;
   }
 
-  void copy_steps(const std::vector<int>& loops, std::size_t level, Value source, Value panel,
-                  const Int& steps) const {
+  void copy_steps(const std::vector<int>& loops, std::size_t level, Value source, Value panel) const {
     if (level == loops.size()) {
       for (std::int64_t first = 0; first < width; first += lanes) {
         Value at = ir.advance(source, first * from[axis]);
-        if (from[axis] == 1 && from[k] != 0) {
-          ir.prefetch(ir.advance(at, pack_chunk * from[k]), Level::l2);
+        if (from[axis].known == 1 && from[k].known != 0) {
+          ir.prefetch(ir.advance(at, pack.prefetch_steps * from[k]), ir::Cache::l2);
         }
-        put(panel, first, ir.load(at, {lanes, active(first), from[axis]}));
+        put(panel, first,
+            ir.load(at, {lanes, active(first), from[axis], first + lanes >= width ? limit : std::nullopt}));
       }
       return;
     }
     const int loop = loops[level];
-    const Int count = loop == k ? steps : Int(compute.nest.axes[loop].extent);
+    const Int& count = extents[loop];
     const Int done = loop == transposed ? transpose_steps(loop, count, source, panel) : Int(0);
     const auto step = [&](const Int& i) {
       const Int at = done + i;
       Value in = ir.advance(source, at * from[loop]);
-      copy_steps(loops, level + 1, in, ir.advance(panel, at * packing.strides[loop]), steps);
+      copy_steps(loops, level + 1, in, ir.advance(panel, at * to[loop]));
     };
     ir.repeat(count - done, step, true);
   }
@@ -97,32 +93,30 @@ struct Packer {
 
 } // namespace
 
-void emit_pack(Ir& ir, const schedule::Compute& compute, int read, const View& source, Value panel,
-               std::int64_t width, const Int& steps) {
-  const bool on_rows = compute.on_rows(read);
-  Packer packer{ir,
-                compute,
-                *compute.packings[read],
-                source.strides,
-                on_rows ? compute.roles.m.axis : compute.roles.n.axis,
-                !on_rows,
-                width};
-  if (packer.packing.in_rows) {
-    packer.copy_rows(source.pointer, panel, steps);
+void emit_pack(Ir& ir, Scope& scope, const ir::Pack& pack) {
+  const View source = scope.view(pack.source);
+  const View panel = scope.view(pack.panel);
+  std::vector<int> loops = pack.loops();
+  Packer packer{ir, pack, source.strides, panel.strides, std::vector<Int>(source.strides.size())};
+  for (const int loop : loops) {
+    packer.extents[loop] = scope.number((loop == pack.k_axis ? pack.steps : pack.nest->extents[loop]).value);
+  }
+  if (!panel.is_dense_along(pack.axis)) {
+    packer.copy_rows(source.pointer, panel.pointer);
     return;
   }
-  std::vector<int> loops = reduction_loops(compute.nest, packer.k, false);
-  std::erase_if(loops, [&](int loop) { return source.strides[loop] == 0; });
+  if (!pack.width.is_fixed()) {
+    packer.limit = scope.number(pack.width.value - (pack.width.high() - 1) / pack.lanes * pack.lanes);
+  }
   // Packing once is not timed, so it does without the transposes, which take long to compile.
   const auto dense = std::ranges::find_if(loops, [&](int loop) {
-    return source.strides[loop] == 1 && compute.nest.axes[loop].extent >= schedule::min_transposed_rows;
+    return source.is_dense_along(loop) && pack.nest->axes[loop].extent >= schedule::min_transposed_rows;
   });
-  if (dense != loops.end() && source.strides[packer.axis] != 1 &&
-      compute.side_of(read).pack != schedule::Pack::once) {
+  if (dense != loops.end() && !source.is_dense_along(pack.axis) && pack.is_timed && !packer.limit) {
     packer.transposed = *dense;
     std::rotate(dense, dense + 1, loops.end());
   }
-  packer.copy_steps(loops, 0, source.pointer, panel, steps);
+  packer.copy_steps(loops, 0, source.pointer, panel.pointer);
 }
 
 } // namespace ridgeline::codegen

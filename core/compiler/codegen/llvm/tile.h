@@ -2,27 +2,36 @@
 // stores.
 #pragma once
 
-#include "core/compiler/codegen/llvm/block_list.h"
 #include "core/compiler/codegen/llvm/fetch.h"
+#include "core/compiler/codegen/llvm/grid.h"
 
 namespace ridgeline::codegen {
 
+// A tile of the loop IR, with the values of its indices.
 struct Tile {
-  std::int64_t rows = 1;
-  std::int64_t columns = 1;
-  Point corner;
-  Int steps; // Along the k axis, in this block.
-  Int first; // Whether this is the first block of the reduction, and the last.
+  Tile(Scope& scope, const ir::Tile& tile);
+
+  // A guard's index at the tile's corner, less its own offset.
+  [[nodiscard]] ir::Index start_of(const ir::Guard& guard) const;
+
+  const ir::Tile& plan;
+  const ir::Nest& nest;
+  GridShape shape;
+  std::int64_t line;        // Elements in a cache line.
+  std::vector<Int> extents; // Of each reduced axis, in this block.
+  Int first;                // Whether this is the first block of the reduction, and the last.
   Int last;
   std::vector<View> reads;
-  std::vector<std::pair<int, View>>
-      fills; // Reads whose values it also stores, and the panels that they go to.
+  std::vector<View> fills;
   View output;
   View partials;
   std::vector<Fetch> fetches;
-  const BlockList* blocks = nullptr; // In a sparse nest.
+  std::map<const ir::Guard*, Int> guard_starts;
+  // In a sparse nest: how many blocks the row has, and where their first columns are listed.
+  Int blocks;
+  Value block_columns = nullptr;
 };
 
-void emit_tile(Ir& ir, const schedule::Compute& compute, const Tile& tile, std::int64_t element_bytes);
+void emit_tile(Ir& ir, const Tile& tile);
 
 } // namespace ridgeline::codegen

@@ -1,4 +1,5 @@
 #include "core/compiler/codegen/llvm/tile_store.h"
+#include "core/compiler/schedule/cpu/tiling.h"
 
 namespace ridgeline::codegen {
 namespace {
@@ -12,8 +13,7 @@ void store_transposed(Ir& ir, const GridShape& shape, const View& view, const Va
       }
       const Values columns = ir.transpose(rows);
       for (std::int64_t lane = 0; lane < shape.active(vector); ++lane) {
-        const std::int64_t offset =
-            shape.offset(view, first, vector) + lane * view.strides[shape.column_axis];
+        const Int offset = shape.offset(view, first, vector) + view.strides[shape.column_axis] * lane;
         ir.store(ir.advance(view.pointer, offset), columns[lane], {shape.lanes, std::ssize(rows)});
       }
     }
@@ -21,15 +21,15 @@ void store_transposed(Ir& ir, const GridShape& shape, const View& view, const Va
 }
 
 void store(Ir& ir, const GridShape& shape, const View& view, const Values& values, bool streaming) {
-  if (shape.lanes > 1 && view.strides[shape.column_axis] != 1 && view.strides[shape.row_axis] == 1 &&
-      shape.rows >= schedule::min_transposed_rows) {
+  if (shape.lanes > 1 && !shape.limit && !view.is_dense_along(shape.column_axis) &&
+      view.is_dense_along(shape.row_axis) && shape.rows >= schedule::min_transposed_rows) {
     store_transposed(ir, shape, view, values);
     return;
   }
   for (std::int64_t i = 0; i < shape.size(); ++i) {
     const std::int64_t vector = i % shape.vectors;
     Value at = ir.advance(view.pointer, shape.offset(view, i / shape.vectors, vector));
-    if (streaming && shape.active(vector) == shape.lanes) {
+    if (streaming && shape.active(vector) == shape.lanes && !shape.is_limited(vector)) {
       ir.store_streaming(at, values[i]);
     } else {
       ir.store(at, values[i], shape.lanes_of(view, vector));
@@ -39,9 +39,8 @@ void store(Ir& ir, const GridShape& shape, const View& view, const Values& value
 
 } // namespace
 
-void emit_tile_store(Ir& ir, const schedule::Compute& compute, const Tile& tile, const GridShape& shape,
-                     Values sums) {
-  const schedule::Nest& nest = compute.nest;
+void emit_tile_store(Ir& ir, const Tile& tile, const GridShape& shape, Values sums) {
+  const ir::Nest& nest = tile.nest;
   const auto with_earlier = [&] {
     Grid earlier(ir, shape, {tile.partials});
     Values joined;
@@ -62,12 +61,12 @@ void emit_tile_store(Ir& ir, const schedule::Compute& compute, const Tile& tile,
       }
     }
     // The caller's pointer need only be aligned for an element.
-    const Int streaming = compute.tiling.stream ? ir.is_aligned(tile.output.pointer, shape.lanes) : Int(0);
+    const Int streaming = tile.plan.streams ? ir.is_aligned(tile.output.pointer, shape.lanes) : Int(0);
     ir.choose(
         streaming, [&] { store(ir, shape, tile.output, results, true); },
         [&] { store(ir, shape, tile.output, results, false); });
   };
-  const bool alike = nest.epilogue.empty() && !compute.tiling.scratch_partials;
+  const bool alike = nest.epilogue.empty() && !tile.plan.partials;
   ir.choose(alike ? Int(1) : tile.last, finish, [&] { store(ir, shape, tile.partials, sums, false); });
 }
 

@@ -8,7 +8,6 @@
 namespace ridgeline::codegen {
 
 // The lanes of `sums`, which are in row-major order, run along the columns.
-void emit_tile_store(Ir& ir, const schedule::Compute& compute, const Tile& tile, const GridShape& shape,
-                     Values sums);
+void emit_tile_store(Ir& ir, const Tile& tile, const GridShape& shape, Values sums);
 
 } // namespace ridgeline::codegen

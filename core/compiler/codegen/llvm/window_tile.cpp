@@ -36,15 +36,7 @@ bool is_zero_where(const tensor::Expr& expr, int read, double value) {
 
 class WindowEmitter {
 public:
-  WindowEmitter(Ir& ir, const schedule::Compute& compute, const Tile& tile)
-      : ir_(ir), compute_(compute), nest_(compute.nest), tile_(tile),
-        shape_{.row_axis = compute.roles.m.axis,
-               .column_axis = compute.roles.n.axis,
-               .lane_axis = compute.roles.n.axis,
-               .rows = tile.rows,
-               .vectors = ceil_div(tile.columns, compute.tiling.lanes),
-               .lanes = compute.tiling.lanes,
-               .elements = tile.columns} {}
+  WindowEmitter(Ir& ir, const Tile& tile) : ir_(ir), nest_(tile.nest), tile_(tile), shape_(tile.shape) {}
 
   // The tap that slides along the rows turns fastest, so that a shared load lives for only a few rows.
   void emit() {
@@ -65,7 +57,7 @@ public:
             all_pass(group.first), [&] { return accumulate(sums, group.second); }, [&] { return sums; });
       }
     }
-    emit_tile_store(ir_, compute_, tile_, shape_, sums);
+    emit_tile_store(ir_, tile_, shape_, sums);
   }
 
 private:
@@ -86,7 +78,7 @@ private:
   // A guard that is the same for all lanes, of a read whose padding adds nothing. A branch around such terms
   // costs far less than a choice of address for each load, which halved the speed of a depthwise convolution
   // in NHWC.
-  [[nodiscard]] bool is_branched_on(int read, const schedule::Guard& guard) const {
+  [[nodiscard]] bool is_branched_on(int read, const ir::Guard& guard) const {
     const double padding = nest_.reads[read].padding;
     const bool adds_nothing = nest_.reduction == tensor::Reduction::sum
                                   ? is_zero_where(nest_.value, read, padding)
@@ -99,7 +91,7 @@ private:
     std::vector<Check> checks;
     for (int read = 0; read < static_cast<int>(nest_.value_reads); ++read) {
       for (std::size_t i = 0; i < nest_.reads[read].guards.size(); ++i) {
-        const schedule::Guard& guard = nest_.reads[read].guards[i];
+        const ir::Guard& guard = nest_.reads[read].guards[i];
         if (is_branched_on(read, guard) && !always_holds(guard, step, 1)) {
           checks.push_back({read, i, guard.index.at(step)});
         }
@@ -111,8 +103,8 @@ private:
   [[nodiscard]] Int all_pass(const std::vector<Check>& checks) const {
     Int pass = 1;
     for (const Check& check : checks) {
-      const schedule::Guard& guard = nest_.reads[check.read].guards[check.guard];
-      const Int moved = value_at({guard.index.factors, 0}, tile_.corner);
+      const ir::Guard& guard = nest_.reads[check.read].guards[check.guard];
+      const Int moved = tile_.guard_starts.at(&guard);
       const tensor::Range range = reach(guard, check.index, 1);
       pass = range.low < 0 ? pass & (-1 - check.index < moved) : pass;
       pass = range.high >= guard.size ? pass & (moved < guard.size - check.index) : pass;
@@ -134,31 +126,37 @@ private:
   }
 
   // The values that a guard's index takes over all tiles and `active` lanes, if it is `first` at the origin.
-  [[nodiscard]] tensor::Range reach(const schedule::Guard& guard, std::int64_t first,
-                                    std::int64_t active) const {
+  [[nodiscard]] tensor::Range reach(const ir::Guard& guard, std::int64_t first, std::int64_t active) const {
     std::vector<tensor::Axis> room = nest_.axes;
     for (tensor::Axis& axis : room) {
       axis.extent = axis.reduced ? 1 : axis.extent;
     }
     room[shape_.row_axis].extent -= shape_.rows - 1;
-    room[shape_.column_axis].extent -= tile_.columns - active;
-    return range_of(tensor::Affine{guard.index.factors, first}, room);
+    room[shape_.column_axis].extent -= tile_.plan.columns.low() - active;
+    const tensor::Range range = range_of(tensor::Affine{guard.index.factors, first}, room);
+    return {range.low + guard.base.low(), range.high + guard.base.high()};
   }
 
-  [[nodiscard]] bool always_holds(const schedule::Guard& guard, const Step& step, std::int64_t active) const {
+  [[nodiscard]] bool always_holds(const ir::Guard& guard, const Step& step, std::int64_t active) const {
     const tensor::Range range = reach(guard, guard.index.at(step), active);
     return range.low >= 0 && range.high < guard.size;
   }
 
   Value load(int read, Step step, std::int64_t vector) {
     const View& view = tile_.reads[read];
-    const schedule::Operand& operand = nest_.reads[read];
+    const ir::Operand& operand = nest_.reads[read];
     step[shape_.column_axis] = shape_.column(vector);
-    const std::int64_t offset = tensor::Affine{view.strides}.at(step);
+    const std::vector<ir::Index>& strides = tile_.plan.reads[read].strides;
     const Lanes lanes = shape_.lanes_of(view, vector);
-    std::vector<std::int64_t> key{read, offset,
-                                  lanes.stride == 0 && operand.guards.empty() ? 0 : lanes.active};
-    for (const schedule::Guard& guard : operand.guards) {
+    // Strides that are known only as the kernel runs cannot be added up.
+    std::vector<std::int64_t> key{read, 0,
+                                  lanes.stride.known == 0 && operand.guards.empty() ? 0
+                                  : lanes.limit                                     ? -1
+                                                                                    : lanes.active};
+    for (std::size_t axis = 0; axis < step.size(); ++axis) {
+      (strides[axis].known() ? key[1] : key.emplace_back()) += step[axis] * strides[axis].known().value_or(1);
+    }
+    for (const ir::Guard& guard : operand.guards) {
       key.push_back(guard.index.at(step));
     }
     Value& value = loaded_[key];
@@ -166,11 +164,15 @@ private:
       return value;
     }
     std::vector<Bound> bounds;
-    for (const schedule::Guard& guard : operand.guards) {
+    for (const ir::Guard& guard : operand.guards) {
       if (!is_branched_on(read, guard) && !always_holds(guard, step, lanes.active)) {
-        const Int first = value_at({guard.index.factors, guard.index.at(step)}, tile_.corner);
+        const Int first = tile_.guard_starts.at(&guard) + guard.index.at(step);
         bounds.push_back({first, guard.index.factors[shape_.lane_axis], guard.size});
       }
+    }
+    Int offset = 0;
+    for (std::size_t axis = 0; axis < step.size(); ++axis) {
+      offset = offset + view.strides[axis] * step[axis];
     }
     Value at = ir_.advance(view.pointer, offset);
     return value = bounds.empty() ? ir_.load_here(at, lanes)
@@ -178,17 +180,16 @@ private:
   }
 
   Ir& ir_;
-  const schedule::Compute& compute_;
-  const schedule::Nest& nest_;
+  const ir::Nest& nest_;
   const Tile& tile_;
-  GridShape shape_;
+  const GridShape& shape_;
   std::map<std::vector<std::int64_t>, Value> loaded_;
 };
 
 } // namespace
 
-void emit_window_tile(Ir& ir, const schedule::Compute& compute, const Tile& tile) {
-  WindowEmitter(ir, compute, tile).emit();
+void emit_window_tile(Ir& ir, const Tile& tile) {
+  WindowEmitter(ir, tile).emit();
 }
 
 } // namespace ridgeline::codegen

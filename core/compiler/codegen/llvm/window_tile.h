@@ -7,6 +7,6 @@
 
 namespace ridgeline::codegen {
 
-void emit_window_tile(Ir& ir, const schedule::Compute& compute, const Tile& tile);
+void emit_window_tile(Ir& ir, const Tile& tile);
 
 } // namespace ridgeline::codegen

@@ -97,7 +97,7 @@ private:
   [[nodiscard]] int lane_axis() const { return t_.dot ? t_.k_axis : roles_.n.axis; }
 
   [[nodiscard]] bool is_packed(const Side& side, int read) const {
-    return side.pack == Pack::once ? space_.is_constant(read) : side.pack != Pack::none;
+    return schedule::is_packed(side, &side == &t_.m ? roles_.m : roles_.n, read);
   }
 
   // For each vector that is packed from an operand whose lanes are apart. What fills no square is gathered.

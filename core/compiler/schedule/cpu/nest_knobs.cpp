@@ -91,8 +91,8 @@ void NestSpace::list_values(const std::vector<int>& outputs) {
       m = std::max(m, roles.m.extent * roles.m.lines);
       n = std::max(n, roles.n.extent * roles.n.lines);
       batch = std::max(batch, roles.batch);
-      m_constant = m_constant || roles.m.has_constant;
-      n_constant = n_constant || roles.n.has_constant;
+      m_constant = m_constant || !roles.m.constants.empty();
+      n_constant = n_constant || !roles.n.constants.empty();
     }
   }
   const std::int64_t k = nest_.axes[longest_axis_].extent;

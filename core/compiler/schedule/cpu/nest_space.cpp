@@ -29,10 +29,9 @@ std::int64_t set_flag(bool& flag, bool value) {
 NestSpace::NestSpace(Nest nest, const std::vector<Buffer>& buffers, Type type, Target target)
     : nest_(std::move(nest)), target_(std::move(target)), element_bytes_(size_of(type)) {
   for (const Operand& read : nest_.reads) {
-    constant_.push_back(buffers[read.buffer].constant);
-    narrow_.push_back(size_of(buffers[read.buffer].type) < 4);
+    narrow_.push_back(size_of(buffers[read.view.buffer].type) < 4);
   }
-  writes_narrow_ = buffers[nest_.write.buffer].type != nest_.type;
+  writes_narrow_ = buffers[nest_.write.view.buffer].type != nest_.type;
   const int count = static_cast<int>(nest_.axes.size());
   const auto longer = [&](int axis, int other) {
     return other < 0 || nest_.axes[axis].extent > nest_.axes[other].extent;
@@ -50,7 +49,7 @@ NestSpace::NestSpace(Nest nest, const std::vector<Buffer>& buffers, Type type, T
         std::ranges::any_of(nest_.reads, [&](const Operand& read) { return read.stride(axis) == 1; });
     dense_axis_ = dense && nest_.axes[axis].extent >= 4 && longer(axis, dense_axis_) ? axis : dense_axis_;
   }
-  const int innermost = reduction_loops(nest_, longest_axis_, false).back();
+  const int innermost = nest_.reduction_loops(longest_axis_, false).back();
   last_tap_extent_ = innermost == longest_axis_ ? 0 : nest_.axes[innermost].extent;
 
   roles_.resize(nest_.axes.size() * nest_.axes.size());
@@ -118,7 +117,8 @@ std::optional<std::int64_t> NestSpace::apply_blocks(Tiling& t, TilingKnob tiling
     const std::int64_t extent = nest_.axes[t.k_axis].extent;
     t.k_pieces = value;
     t.k_extent = extent / value;
-    return value == 1 || (extent % value == 0 && t.k_extent > 1 && nest_.value_reads > 0)
+    return value == 1 || (nest_.extents[t.k_axis].is_fixed() && extent % value == 0 && t.k_extent > 1 &&
+                          nest_.value_reads > 0)
                ? std::optional(value)
                : std::nullopt;
   }
@@ -156,7 +156,7 @@ std::optional<std::int64_t> NestSpace::apply_memory(Tiling& t, TilingKnob tiling
         !nest_.sparsity ||
         (side.pack != Pack::fused &&
          (side.pack != Pack::copy || std::ranges::count(role.reads, nest_.sparsity->read) == 0));
-    const bool fits = suits_pattern && (side.pack != Pack::once || role.has_constant) &&
+    const bool fits = suits_pattern && (side.pack != Pack::once || !role.constants.empty()) &&
                       (side.pack != Pack::fused || (t.n_blocks_outer ? t.m.part_tiles() : t.m.block) > 1);
     return fits ? std::optional(static_cast<std::int64_t>(side.pack)) : std::nullopt;
   };
@@ -198,7 +198,7 @@ std::optional<std::int64_t> NestSpace::apply_memory(Tiling& t, TilingKnob tiling
   default:
     return set_flag(t.stream, value == 1 && nest_.may_stream && !t.dot && column_stride == 1 &&
                                   t.n.tile >= t.lanes && (t.k_blocks() == 1 || t.scratch_partials) &&
-                                  nest_.write.stride(t.roles->m.axis) % t.lanes == 0);
+                                  nest_.write.view.strides[t.roles->m.axis].is_multiple_of(t.lanes));
   }
 }
 

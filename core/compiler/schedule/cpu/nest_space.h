@@ -53,7 +53,6 @@ public:
   [[nodiscard]] const Nest& nest() const { return nest_; }
   [[nodiscard]] const Target& target() const { return target_; }
   [[nodiscard]] std::int64_t element_bytes() const { return element_bytes_; }
-  [[nodiscard]] bool is_constant(int read) const { return constant_[read]; }
   // Whether it is stored in under 32 bits, and converted as it is loaded.
   [[nodiscard]] bool is_narrow(int read) const { return narrow_[read]; }
 
@@ -90,7 +89,6 @@ private:
   Nest nest_;
   Target target_;
   std::int64_t element_bytes_;
-  std::vector<bool> constant_;
   std::vector<bool> narrow_;
   bool writes_narrow_ = false;
   std::vector<Roles> roles_; // For each pair of columns and rows.

@@ -6,12 +6,14 @@
 #include "core/compiler/schedule/cpu/variant.h"
 
 #include <algorithm>
+#include <set>
 
 namespace ridgeline::schedule {
 namespace {
 
 constexpr double nominal_cycles_per_s = 3e9;
 constexpr std::size_t max_seed_configs = 20;
+constexpr std::size_t max_explored_fusions = 2;
 
 // What a knob sets in one variant. Variants share the knobs of one name, and each takes only its own values.
 struct Binding {
@@ -67,10 +69,16 @@ std::vector<std::optional<Binding>> bind_knobs(const Variant& variant, const std
 
 struct Scheduler::State {
   std::deque<Variant> variants;
-  std::vector<Knob> knobs;                                   // With several variants, the first picks one.
+  std::vector<bool> is_fused; // For each variant.
+  std::vector<Knob> knobs;
+  std::vector<Config> keys; // For each variant, its values of the first few knobs, which pick it.
   std::vector<std::vector<std::optional<Binding>>> bindings; // For each variant and knob.
 
-  [[nodiscard]] std::size_t chosen(const Config& config) const { return variants.size() > 1 ? config[0] : 0; }
+  [[nodiscard]] std::size_t chosen(const Config& config) const {
+    const auto found = std::ranges::find_if(
+        keys, [&](const Config& key) { return std::equal(key.begin(), key.end(), config.begin()); });
+    return found == keys.end() ? 0 : found - keys.begin();
+  }
 
   // Reads only the first `count` knobs.
   [[nodiscard]] Setting setting(std::size_t nest, const Config& config, std::size_t count) const {
@@ -94,19 +102,34 @@ struct Scheduler::State {
   }
 
   [[nodiscard]] Config config(std::size_t variant, const Settings& settings) const {
-    Config result;
-    for (const std::optional<Binding>& binding : bindings[variant]) {
-      result.push_back(binding          ? binding->to_knob[settings[binding->nest][binding->tiling_knob]]
-                       : result.empty() ? variant
-                                        : 0);
+    Config result = keys[variant];
+    for (std::size_t knob = result.size(); knob < knobs.size(); ++knob) {
+      const std::optional<Binding>& binding = bindings[variant][knob];
+      result.push_back(binding ? binding->to_knob[settings[binding->nest][binding->tiling_knob]] : 0);
     }
     return result;
   }
 
+  // Where the knobs before it leave one choice, any value stands for that.
+  [[nodiscard]] std::optional<std::uint32_t> canonicalise_key(const Config& config, std::size_t knob) const {
+    std::set<std::uint32_t> choices;
+    for (const Config& key : keys) {
+      if (std::equal(key.begin(), key.begin() + static_cast<std::ptrdiff_t>(knob), config.begin())) {
+        choices.insert(key[knob]);
+      }
+    }
+    return choices.contains(config[knob]) ? std::optional(config[knob])
+           : choices.size() == 1          ? std::optional(*choices.begin())
+                                          : std::nullopt;
+  }
+
   [[nodiscard]] std::optional<std::uint32_t> canonicalise(const Config& config, std::size_t knob) const {
+    if (knob < keys.front().size()) {
+      return canonicalise_key(config, knob);
+    }
     const std::optional<Binding>& binding = bindings[chosen(config)][knob];
     if (!binding) {
-      return knob == 0 ? config[0] : 0;
+      return 0;
     }
     if (!binding->to_tiling_knob[config[knob]]) {
       return std::nullopt;
@@ -124,12 +147,27 @@ struct Scheduler::State {
       Config config;
     };
     std::vector<Ranked> ranked;
-    for (std::size_t variant = 0; variant < variants.size(); ++variant) {
-      const std::size_t first = ranked.size();
-      for (const Settings& start : variants[variant].seed_configs()) {
+    const auto add = [&](std::size_t variant, const std::vector<Settings>& starts) {
+      for (const Settings& start : starts) {
         ranked.push_back(
-            {ranked.size() > first, variants[variant].estimate_cycles(start), config(variant, start)});
+            {&start != starts.data(), variants[variant].estimate_cycles(start), config(variant, start)});
       }
+    };
+    // There are many ways to fuse, so only the most promising get more than one seed.
+    std::vector<std::tuple<double, std::size_t, Settings>> fused;
+    for (std::size_t variant = 0; variant < variants.size(); ++variant) {
+      if (is_fused[variant]) {
+        Settings start = variants[variant].quick_seed();
+        fused.emplace_back(variants[variant].estimate_cycles(start), variant, std::move(start));
+      } else {
+        add(variant, variants[variant].seed_configs());
+      }
+    }
+    std::ranges::sort(fused);
+    for (std::size_t rank = 0; rank < fused.size(); ++rank) {
+      const auto& [cycles, variant, start] = fused[rank];
+      add(variant,
+          rank < max_explored_fusions ? variants[variant].seed_configs() : std::vector<Settings>{start});
     }
     // The model errs most between algorithms, so each gets one of the first trials whatever it says.
     std::ranges::stable_sort(ranked, {},
@@ -147,15 +185,32 @@ Scheduler::Scheduler(const tensor::Program& program, const Target& target)
 
 Scheduler::Scheduler(const std::vector<Algorithm>& algorithms, const Target& target) {
   auto state = std::make_shared<State>();
-  state->knobs.push_back(
-      {.name = algorithm_knob, .help = "How the formula is rewritten before it is scheduled"});
-
+  std::vector<Knob>& knobs = state->knobs = {
+      {.name = algorithm_knob, .help = "How the formula is rewritten before it is scheduled"},
+      {.name = "fuse",
+       .help = "Most rows in a block that fused stages take turns on; with 0, each stage runs alone"},
+      {.name = "layout", .help = "Where the rows go in the temporaries of fused stages"}};
+  std::vector<std::array<Value, 3>> keys;
   for (const Algorithm& algorithm : algorithms) {
-    state->knobs.front().values.emplace_back(algorithm.name);
-    for_tiling_knobs(state->variants.emplace_back(algorithm, target),
-                     [&](std::size_t, std::size_t, const Knob& knob) { merge_into(state->knobs, knob); });
+    for (const Fusion& fusion : fusion_choices(algorithm, target)) {
+      keys.push_back({algorithm.name, fusion.rows, std::string(fusion.rows_inner ? "inner" : "outer")});
+      for (std::size_t knob = 0; knob < keys.back().size(); ++knob) {
+        merge_into(knobs, {.name = knobs[knob].name, .values = {keys.back().at(knob)}});
+      }
+      state->is_fused.push_back(fusion.rows > 0);
+      for_tiling_knobs(state->variants.emplace_back(algorithm, fusion, target),
+                       [&](std::size_t, std::size_t, const Knob& knob) { merge_into(knobs, knob); });
+    }
   }
-  std::erase_if(state->knobs, [](const Knob& knob) { return knob.values.size() < 2; });
+  for (const auto& key : keys) {
+    Config& positions = state->keys.emplace_back();
+    for (std::size_t knob = 0; knob < key.size(); ++knob) {
+      if (const std::vector<Value>& values = knobs[knob].values; values.size() > 1) {
+        positions.push_back(std::ranges::find(values, key.at(knob)) - values.begin());
+      }
+    }
+  }
+  std::erase_if(knobs, [](const Knob& knob) { return knob.values.size() < 2; });
   for (const Variant& variant : state->variants) {
     state->bindings.push_back(bind_knobs(variant, state->knobs));
   }

@@ -12,7 +12,9 @@ Roles assign_roles(const Nest& nest, const std::vector<Buffer>& buffers, int row
     if ((operand.stride(rows) == 0) != (operand.stride(columns) == 0)) {
       Roles::Side& side = operand.stride(rows) == 0 ? roles.n : roles.m;
       side.reads.push_back(read);
-      side.has_constant = side.has_constant || buffers[operand.buffer].constant;
+      if (buffers[operand.view.buffer].constant && nest.is_fixed(read)) {
+        side.constants.push_back(read);
+      }
     }
   }
   std::vector<int> others;
@@ -27,8 +29,8 @@ Roles assign_roles(const Nest& nest, const std::vector<Buffer>& buffers, int row
     std::int64_t minimum = nest.write.stride(axis);
     for (const Operand& read : nest.reads) {
       if (read.stride(axis) != 0 &&
-          2 * buffers[read.buffer].elements >= buffers[nest.write.buffer].elements &&
-          !buffers[read.buffer].constant) {
+          2 * buffers[read.view.buffer].elements >= buffers[nest.write.view.buffer].elements &&
+          !buffers[read.view.buffer].constant) {
         minimum = std::min(minimum, std::abs(read.stride(axis)));
       }
     }
@@ -47,18 +49,14 @@ Roles assign_roles(const Nest& nest, const std::vector<Buffer>& buffers, int row
       side.lines *= nest.axes[axis].extent;
     }
   }
-  return roles;
-}
-
-std::vector<int> reduction_loops(const Nest& nest, int k_axis, bool dot) {
-  std::vector<int> loops;
-  for (int axis = 0; axis < std::ssize(nest.axes); ++axis) {
-    if (nest.axes[axis].reduced && axis != k_axis) {
-      loops.push_back(axis);
+  // The panels are numbered by batch and line, so how many of those there are must be known.
+  const auto varies = [&](int axis) { return !nest.extents[axis].is_fixed(); };
+  for (Roles::Side* side : {&roles.m, &roles.n}) {
+    if (std::ranges::any_of(roles.batch_axes, varies) || std::ranges::any_of(side->outer_axes, varies)) {
+      side->constants.clear();
     }
   }
-  loops.insert(dot ? loops.end() : loops.begin(), k_axis);
-  return loops;
+  return roles;
 }
 
 } // namespace ridgeline::schedule

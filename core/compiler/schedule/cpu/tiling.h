@@ -6,6 +6,7 @@
 
 #include "core/base/integer.h"
 #include "core/compiler/schedule/graph.h"
+#include <algorithm>
 
 namespace ridgeline::schedule {
 
@@ -21,8 +22,8 @@ struct Roles {
     std::vector<int> outer_axes; // The other output axes of this side, outermost first.
     std::vector<int> reads;      // Reads of `value` that move along this side's axis and not the other's.
     std::int64_t extent = 1;
-    std::int64_t lines = 1; // The product of the outer axes' extents.
-    bool has_constant = false;
+    std::int64_t lines = 1;     // The product of the outer axes' extents.
+    std::vector<int> constants; // Those of them that can be packed when the kernel is created.
   };
   Side m;
   Side n;
@@ -49,6 +50,11 @@ struct Side {
   [[nodiscard]] std::int64_t part_tiles() const { return ceil_div(tiles, parts); }
   [[nodiscard]] std::int64_t blocks() const { return ceil_div(part_tiles(), block); }
 };
+
+[[nodiscard]] inline bool is_packed(const Side& side, const Roles::Side& role, int read) {
+  return side.pack != Pack::none &&
+         std::ranges::count(side.pack == Pack::once ? role.constants : role.reads, read) > 0;
+}
 
 struct Tiling {
   const Roles* roles = nullptr;
@@ -78,8 +84,5 @@ struct Tiling {
   [[nodiscard]] std::int64_t k_blocks() const { return ceil_div(k_extent, k_block); }
   [[nodiscard]] std::int64_t parts() const { return batch_parts * m.parts * n.parts; }
 };
-
-// The reduced axes in the order that a tile loops over them, outermost first.
-[[nodiscard]] std::vector<int> reduction_loops(const Nest& nest, int k_axis, bool dot);
 
 } // namespace ridgeline::schedule

@@ -1,4 +1,5 @@
-// One algorithm on one target: its nests, which of them are worth knobs, and the plan for their settings.
+// One algorithm, fused in one way, on one target: its nests, which of them are worth knobs, and the plan for
+// their settings.
 #pragma once
 
 #include "core/compiler/rewrite/algorithms.h"
@@ -15,7 +16,7 @@ using Settings = std::vector<Setting>;
 
 class Variant {
 public:
-  Variant(const Algorithm& algorithm, const Target& target);
+  Variant(const Algorithm& algorithm, const Fusion& fusion, const Target& target);
 
   [[nodiscard]] const NestSpace& nest(std::size_t position) const { return nests_[position]; }
   // The nests with knobs, the heaviest first. There is one at least.
@@ -25,13 +26,18 @@ public:
 
   // The most promising first.
   [[nodiscard]] std::vector<Settings> seed_configs() const;
+  // One good seed, which takes far less time to find.
+  [[nodiscard]] Settings quick_seed() const;
   [[nodiscard]] double estimate_cycles(const Settings& settings) const;
   [[nodiscard]] CpuPlan plan(const Settings& settings) const;
 
 private:
+  [[nodiscard]] double cycles_of(std::size_t nest, Setting setting) const;
+
   Graph graph_;
   Target target_;
   std::deque<NestSpace> nests_;
+  std::vector<double> repeats_; // For each nest, how often one thread runs it in a call.
   std::vector<std::size_t> tuned_;
   Settings usual_;
   double untuned_cycles_ = 0; // Of the copies and the other nests.

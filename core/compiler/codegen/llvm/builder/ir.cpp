@@ -58,12 +58,15 @@ Int operator*(const Int& a, const Int& b) {
   return a.known == 1 ? b : b.known == 1 ? a : binary(llvm::Instruction::Mul, a, b);
 }
 
-Int operator/(const Int& a, std::int64_t b) {
-  return a.known ? Int(*a.known / b) : b == 1 ? a : binary(llvm::Instruction::UDiv, a, b);
+Int operator/(const Int& a, const Int& b) {
+  return a.known && b.known ? Int(*a.known / *b.known)
+         : b.known == 1     ? a
+                            : binary(llvm::Instruction::UDiv, a, b);
 }
 
-Int operator%(const Int& a, std::int64_t b) {
-  return a.known || b == 1 ? Int(a.known.value_or(0) % b) : binary(llvm::Instruction::URem, a, b);
+Int operator%(const Int& a, const Int& b) {
+  return (a.known && b.known) || b.known == 1 ? Int(a.known.value_or(0) % *b.known)
+                                              : binary(llvm::Instruction::URem, a, b);
 }
 
 Int operator<(const Int& a, const Int& b) {
@@ -120,6 +123,31 @@ void Ir::add_step(const std::string& name, const std::function<void(Int)>& body)
   s.steps.push_back(step);
   body({this, step->getArg(0)});
   s.builder.CreateRetVoid();
+}
+
+void Ir::call_function(const std::string& name, const std::vector<Int>& values,
+                       const std::function<void(const std::vector<Int>&)>& body) {
+  Impl& s = *impl_;
+  Values arguments;
+  for (llvm::Argument& argument : s.function()->args()) {
+    arguments.push_back(&argument);
+  }
+  std::ranges::transform(values, std::back_inserter(arguments),
+                         [&](const Int& value) { return s.integer(value); });
+  std::vector<llvm::Type*> types(arguments.size());
+  std::ranges::transform(arguments, types.begin(), &llvm::Value::getType);
+  llvm::Function* callee = nullptr;
+  {
+    const llvm::IRBuilderBase::InsertPointGuard back(s.builder);
+    callee = s.add_function(name, s.builder.getVoidTy(), types);
+    std::vector<Int> given;
+    for (std::size_t i = arguments.size() - values.size(); i < arguments.size(); ++i) {
+      given.emplace_back(this, callee->getArg(i));
+    }
+    body(given);
+    s.builder.CreateRetVoid();
+  }
+  s.builder.CreateCall(callee, arguments);
 }
 
 llvm::Module& Ir::finish(const Launch& launch) {
@@ -191,10 +219,12 @@ Value Ir::table(const std::vector<std::int32_t>& entries) {
                              llvm::GlobalValue::PrivateLinkage);
 }
 
-Value Ir::real_table(const std::vector<double>& entries, Type type) {
-  const std::vector<float> narrow(entries.begin(), entries.end());
-  llvm::Constant* array = type == Type::f32 ? llvm::ConstantDataArray::get(impl_->context, narrow)
-                                            : llvm::ConstantDataArray::get(impl_->context, entries);
+Value Ir::number_table(const std::vector<double>& entries, Type type) {
+  const auto as = [&](auto element) {
+    const std::vector<decltype(element)> converted(entries.begin(), entries.end());
+    return llvm::ConstantDataArray::get(impl_->context, converted);
+  };
+  llvm::Constant* array = type == Type::f32 ? as(0.0F) : type == Type::f64 ? as(0.0) : as(std::int32_t{0});
   return pointing_to(type, impl_->add_constant("table", array, llvm::GlobalValue::PrivateLinkage));
 }
 

@@ -6,6 +6,7 @@
 #include "core/compiler/tensor/program.h"
 #include "core/space/trial/target.h"
 
+#include "core/compiler/ir/tile.h"
 #include <algorithm>
 #include <functional>
 #include <memory>
@@ -38,8 +39,8 @@ Int operator+(const Int& a, const Int& b);
 Int operator-(const Int& a, const Int& b);
 Int operator*(const Int& a, const Int& b);
 // For both, `a` must not be negative.
-Int operator/(const Int& a, std::int64_t b);
-Int operator%(const Int& a, std::int64_t b);
+Int operator/(const Int& a, const Int& b);
+Int operator%(const Int& a, const Int& b);
 Int operator<(const Int& a, const Int& b);
 Int operator&(const Int& a, const Int& b);
 Int equal(const Int& a, const Int& b);
@@ -51,17 +52,16 @@ Int max(const Int& a, const Int& b);
 struct Lanes {
   std::int64_t count = 1;
   std::int64_t active = 1;
-  std::int64_t stride = 1;
+  Int stride = 1;
+  std::optional<Int> limit; // If fewer are active as the kernel runs: how many, from 1 to `active`.
 };
 
 // Lane i exists only if 0 <= first + i * step < size.
 struct Bound {
   Int first;
   std::int64_t step = 0;
-  std::int64_t size = 0;
+  Int size;
 };
-
-enum class Level : std::uint8_t { l1, l2, l1_for_writing };
 
 // The values of rl_kernel; see core/runtime/runtime.h.
 struct Launch {
@@ -84,6 +84,9 @@ public:
 
   // A kernel is a function for each step, and then `epilogue`.
   void add_step(const std::string& name, const std::function<void(Int part)>& body);
+  // Emits a function that sees the same memory as the current one, and a call of it.
+  void call_function(const std::string& name, const std::vector<Int>& values,
+                     const std::function<void(const std::vector<Int>& given)>& body);
   llvm::Module& finish(const Launch& launch);
 
   Value argument(int position);
@@ -97,23 +100,21 @@ public:
   Value iota();
   Value advance(Value pointer, const Int& elements);
   Int is_aligned(Value pointer, std::int64_t elements);
-  void prefetch(Value pointer, Level level);
+  void prefetch(Value pointer, ir::Cache level);
   // A constant table in the kernel, and an entry of it. `skip` is added to the index at no cost.
   Value table(const std::vector<std::int32_t>& entries);
   Int look_up(Value table, const Int& index, std::int64_t skip);
-  // One to load real numbers from.
-  Value real_table(const std::vector<double>& entries, Type type);
+  // One of f32, f64 or i32 to load from.
+  Value number_table(const std::vector<double>& entries, Type type);
   // One element of a whole type.
   Int load_whole(Value pointer);
 
   // Inactive lanes read as zero, and their memory is not touched. A stride of 0 broadcasts.
-  Value load(Value pointer, Lanes lanes);
-  Value load_here(Value pointer, Lanes lanes); // The compiler may not move it before earlier loads.
+  Value load(Value pointer, const Lanes& lanes);
+  Value load_here(Value pointer, const Lanes& lanes); // The compiler may not move it before earlier loads.
   // Lanes that are out of bounds read as `padding`, and their memory is not touched.
-  Value load_within(Value pointer, Lanes lanes, const std::vector<Bound>& bounds, double padding);
-  void store(Value pointer, Value vector, Lanes lanes);
-  // Of the adjacent lanes before `last`, which is at most their count.
-  void store_range(Value pointer, Value vector, const Int& last);
+  Value load_within(Value pointer, const Lanes& lanes, const std::vector<Bound>& bounds, double padding);
+  void store(Value pointer, Value vector, const Lanes& lanes);
   // The pointer must be aligned for the vector, and a fence must follow before another thread reads it.
   void store_streaming(Value pointer, Value vector);
   void fence_stores();
@@ -128,8 +129,8 @@ public:
   Value multiply_add(Value a, Value b, Value addend);
   // By Op::dot_bytes or Op::dot_bf16.
   Value dot_add(tensor::Op op, Value a, Value b, Value addend);
-  // The first `active` lanes of `a`, and the rest of `b`.
-  Value blend(Value a, Value b, std::int64_t active);
+  // The active lanes of `a`, and the rest of `b`.
+  Value blend(Value a, Value b, const Lanes& lanes);
   // To a vector of one lane, by a reduction's operation.
   Value reduce(tensor::Op op, Value vector);
   // Up to as many rows as they have lanes, into a full square of columns.

@@ -21,14 +21,12 @@ llvm::Constant* constant_vector(std::int64_t count, Lane lane) {
   return llvm::ConstantVector::get(lanes);
 }
 
-Value first_lanes(Ir::Impl& s, std::int64_t count, std::int64_t active) {
-  return constant_vector(count, [&](std::int64_t i) { return s.builder.getInt1(i < active); });
-}
-
-Value lane_pointers(Ir::Impl& s, Value pointer, Lanes lanes) {
-  return s.builder.CreateGEP(s.stored(pointer), pointer, constant_vector(lanes.count, [&](std::int64_t i) {
-                               return s.builder.getInt64(i < lanes.active ? i * lanes.stride : 0);
-                             }));
+Value lane_pointers(Ir::Impl& s, Value pointer, const Lanes& lanes) {
+  Value numbers = constant_vector(
+      lanes.count, [&](std::int64_t i) { return s.builder.getInt64(i < lanes.active ? i : 0); });
+  return s.builder.CreateGEP(
+      s.stored(pointer), pointer,
+      s.builder.CreateMul(numbers, s.builder.CreateVectorSplat(lanes.count, s.integer(lanes.stride))));
 }
 
 // Where position i of a vector holds lane lane_at(i) of the bounds, or nothing if that is negative. Bounds
@@ -40,17 +38,31 @@ Value mask_within(Ir::Impl& s, std::int64_t count, const std::vector<Bound>& bou
   for (const Bound& bound : bounds) {
     Value inside = nullptr;
     if (bound.step == 0) {
-      inside = b.CreateVectorSplat(count, b.CreateICmpULT(s.integer(bound.first), b.getInt64(bound.size)));
+      inside = b.CreateVectorSplat(count, b.CreateICmpULT(s.integer(bound.first), s.integer(bound.size)));
     } else {
       Value first = b.CreateVectorSplat(count, b.CreateTrunc(s.integer(bound.first), b.getInt32Ty()));
       Value steps = constant_vector(count, [&](std::int64_t i) {
         return b.getInt32(std::max<std::int64_t>(lane_at(i), 0) * bound.step);
       });
-      inside = b.CreateICmpULT(b.CreateAdd(first, steps), b.CreateVectorSplat(count, b.getInt32(bound.size)));
+      inside =
+          b.CreateICmpULT(b.CreateAdd(first, steps),
+                          b.CreateVectorSplat(count, b.CreateTrunc(s.integer(bound.size), b.getInt32Ty())));
     }
     mask = b.CreateAnd(inside, mask);
   }
   return mask;
+}
+
+std::vector<Bound> with_limit(std::vector<Bound> bounds, const Lanes& lanes) {
+  if (lanes.limit) {
+    bounds.push_back({0, 1, *lanes.limit});
+  }
+  return bounds;
+}
+
+Value active_lanes(Ir::Impl& s, const Lanes& lanes, const std::vector<Bound>& bounds = {}) {
+  return mask_within(s, lanes.count, with_limit(bounds, lanes),
+                     [&](std::int64_t i) { return i < lanes.active ? i : -1; });
 }
 
 bool is_all(Value mask) {
@@ -82,7 +94,7 @@ Value divert(Ir::Impl& s, Value pointer, std::vector<Bound>& bounds) {
   Value inside = nullptr;
   for (const Bound& bound : bounds) {
     if (is_uniform(bound)) {
-      Value holds = b.CreateICmpULT(bound.first.value, b.getInt64(bound.size));
+      Value holds = b.CreateICmpULT(bound.first.value, s.integer(bound.size));
       inside = inside == nullptr ? holds : b.CreateAnd(inside, holds);
     }
   }
@@ -100,21 +112,22 @@ Value divert(Ir::Impl& s, Value pointer, std::vector<Bound>& bounds) {
 
 // Loads the whole stretch and shuffles the lanes out of it. Its last vector overlaps the one before, so that
 // it needs no mask to stay inside the stretch.
-Value load_spaced(Ir& ir, Value pointer, Lanes lanes, const std::vector<Bound>& bounds) {
+Value load_spaced(Ir& ir, Value pointer, const Lanes& lanes, const std::vector<Bound>& bounds) {
   Ir::Impl& s = ir.impl();
-  const std::int64_t span = (lanes.active - 1) * lanes.stride + 1;
+  const std::int64_t stride = *lanes.stride.known;
+  const std::int64_t span = (lanes.active - 1) * stride + 1;
   Value result = llvm::Constant::getNullValue(llvm::FixedVectorType::get(s.stored(pointer), lanes.count));
   for (std::int64_t done = 0; done < span; done += lanes.count) {
     const std::int64_t start = std::max<std::int64_t>(std::min(done, span - lanes.count), 0);
     // An element between two lanes is safe to read only if no bound can come between them.
     const auto lane_at = [&](std::int64_t i) {
-      const bool is_read = start + i < span && (bounds.empty() || (start + i) % lanes.stride == 0);
-      return is_read ? (start + i) / lanes.stride : -1;
+      const bool is_read = start + i < span && (bounds.empty() || (start + i) % stride == 0);
+      return is_read ? (start + i) / stride : -1;
     };
     Value part = load_adjacent(s, ir.advance(pointer, start), mask_within(s, lanes.count, bounds, lane_at));
     std::vector<int> picks;
     for (std::int64_t lane = 0; lane < lanes.count; ++lane) {
-      const std::int64_t at = lane * lanes.stride - start;
+      const std::int64_t at = lane * stride - start;
       picks.push_back(
           static_cast<int>(lane < lanes.active && at >= 0 && at < lanes.count ? lanes.count + at : lane));
     }
@@ -125,45 +138,45 @@ Value load_spaced(Ir& ir, Value pointer, Lanes lanes, const std::vector<Bound>& 
 
 } // namespace
 
-void Ir::prefetch(Value pointer, Level level) {
+void Ir::prefetch(Value pointer, ir::Cache level) {
   llvm::IRBuilder<>& b = impl_->builder;
   b.CreateIntrinsic(llvm::Intrinsic::prefetch, {pointer->getType()},
-                    {pointer, b.getInt32(level == Level::l1_for_writing ? 1 : 0),
-                     b.getInt32(level == Level::l2 ? 2 : 3), b.getInt32(1)});
+                    {pointer, b.getInt32(level == ir::Cache::l1_for_writing ? 1 : 0),
+                     b.getInt32(level == ir::Cache::l2 ? 2 : 3), b.getInt32(1)});
 }
 
-Value Ir::load(Value pointer, Lanes lanes) {
+Value Ir::load(Value pointer, const Lanes& lanes) {
   return load_within(pointer, lanes, {}, 0);
 }
 
-Value Ir::load_within(Value pointer, Lanes lanes, const std::vector<Bound>& bounds, double padding) {
+Value Ir::load_within(Value pointer, const Lanes& lanes, const std::vector<Bound>& bounds, double padding) {
   Impl& s = *impl_;
   llvm::IRBuilder<>& b = s.builder;
   if (Impl::is_iota(pointer)) {
     Value first = b.CreateVectorSplat(
         lanes.count, b.CreateTrunc(b.CreatePtrToInt(pointer, b.getInt64Ty()), b.getInt32Ty()));
-    return b.CreateAdd(first, constant_vector(lanes.count, [&](std::int64_t i) {
-                         return b.getInt32(i < lanes.active ? i * lanes.stride : 0);
-                       }));
+    Value numbers =
+        constant_vector(lanes.count, [&](std::int64_t i) { return b.getInt32(i < lanes.active ? i : 0); });
+    Value step = b.CreateVectorSplat(lanes.count, b.CreateTrunc(s.integer(lanes.stride), b.getInt32Ty()));
+    return b.CreateAdd(first, b.CreateMul(numbers, step));
   }
   const llvm::Align alignment = element_alignment(s, pointer);
-  const auto mask_of = [&](const std::vector<Bound>& some) {
-    return mask_within(s, lanes.count, some, [&](std::int64_t i) { return i < lanes.active ? i : -1; });
-  };
+  const auto mask_of = [&](const std::vector<Bound>& some) { return active_lanes(s, lanes, some); };
+  const std::int64_t stride = lanes.stride.known.value_or(-1);
   std::vector<Bound> left = bounds;
-  if (lanes.stride >= 0 && lanes.stride <= schedule::max_shuffled_stride) {
+  if (stride >= 0 && stride <= schedule::max_shuffled_stride) {
     pointer = divert(s, pointer, left);
   }
   Value loaded = nullptr;
-  if (left.empty() && (lanes.stride == 0 || lanes.count == 1)) {
+  if (left.empty() && (stride == 0 || lanes.count == 1)) {
     loaded = b.CreateVectorSplat(lanes.count, b.CreateAlignedLoad(s.stored(pointer), pointer, alignment));
-  } else if (lanes.stride == 1 || lanes.count == 1) {
+  } else if (stride == 1 || lanes.count == 1) {
     loaded = load_adjacent(s, pointer, mask_of(left));
-  } else if (lanes.stride == 0 && std::ranges::count(left, 0, &Bound::step) == std::ssize(left)) {
+  } else if (stride == 0 && std::ranges::count(left, 0, &Bound::step) == std::ssize(left)) {
     Value first = mask_within(s, lanes.count, left, [](std::int64_t i) { return i == 0 ? 0 : -1; });
     loaded = b.CreateShuffleVector(load_adjacent(s, pointer, first), std::vector<int>(lanes.count));
-  } else if (lanes.stride > 1 && lanes.stride <= schedule::max_shuffled_stride) {
-    loaded = load_spaced(*this, pointer, lanes, left);
+  } else if (stride > 1 && stride <= schedule::max_shuffled_stride) {
+    loaded = load_spaced(*this, pointer, lanes, with_limit(left, lanes));
   } else {
     llvm::Type* type = llvm::FixedVectorType::get(s.stored(pointer), lanes.count);
     loaded = b.CreateMaskedGather(type, lane_pointers(s, pointer, lanes), alignment, mask_of(left),
@@ -177,7 +190,7 @@ Value Ir::load_within(Value pointer, Lanes lanes, const std::vector<Bound>& boun
 
 // LLVM glues up to four plain loads from one pointer together, whatever the scheduler, and a tile that fills
 // the registers then spills.
-Value Ir::load_here(Value pointer, Lanes lanes) {
+Value Ir::load_here(Value pointer, const Lanes& lanes) {
   Value value = load(pointer, lanes);
   if (auto* whole = llvm::dyn_cast<llvm::LoadInst>(value)) {
     whole->setVolatile(true);
@@ -185,26 +198,18 @@ Value Ir::load_here(Value pointer, Lanes lanes) {
   return value;
 }
 
-void Ir::store(Value pointer, Value vector, Lanes lanes) {
+void Ir::store(Value pointer, Value vector, const Lanes& lanes) {
   Impl& s = *impl_;
   Value stored = to_stored(s, Impl::type_at(pointer), vector);
   const llvm::Align alignment = element_alignment(s, pointer);
-  if (lanes.count == 1 || (lanes.stride == 1 && lanes.active == lanes.count)) {
+  Value mask = active_lanes(s, lanes);
+  if (lanes.count == 1 || (lanes.stride.known == 1 && is_all(mask))) {
     s.builder.CreateAlignedStore(stored, pointer, alignment);
-  } else if (lanes.stride == 1) {
-    s.builder.CreateMaskedStore(stored, pointer, alignment, first_lanes(s, lanes.count, lanes.active));
+  } else if (lanes.stride.known == 1) {
+    s.builder.CreateMaskedStore(stored, pointer, alignment, mask);
   } else {
-    s.builder.CreateMaskedScatter(stored, lane_pointers(s, pointer, lanes), alignment,
-                                  first_lanes(s, lanes.count, lanes.active));
+    s.builder.CreateMaskedScatter(stored, lane_pointers(s, pointer, lanes), alignment, mask);
   }
-}
-
-void Ir::store_range(Value pointer, Value vector, const Int& last) {
-  Impl& s = *impl_;
-  const std::int64_t count = lane_count(vector);
-  Value mask = mask_within(s, count, {{last - 1, -1, count}}, std::identity());
-  s.builder.CreateMaskedStore(to_stored(s, Impl::type_at(pointer), vector), pointer,
-                              element_alignment(s, pointer), mask);
 }
 
 void Ir::store_streaming(Value pointer, Value vector) {
@@ -225,10 +230,9 @@ void Ir::fence_stores() {
                                  llvm::ArrayRef<Value>());
 }
 
-Value Ir::blend(Value a, Value b, std::int64_t active) {
-  return active == lane_count(a)
-             ? a
-             : impl_->builder.CreateSelect(first_lanes(*impl_, lane_count(a), active), a, b);
+Value Ir::blend(Value a, Value b, const Lanes& lanes) {
+  Value mask = active_lanes(*impl_, lanes);
+  return is_all(mask) ? a : impl_->builder.CreateSelect(mask, a, b);
 }
 
 } // namespace ridgeline::codegen

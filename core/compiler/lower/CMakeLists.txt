@@ -1,0 +1,1 @@
+ridgeline_library(lower ridgeline_schedule)
