@@ -1,6 +1,7 @@
 #include "app/cli/describe.h"
 
 #include "app/cli/output.h"
+#include "app/cli/results/range_text.h"
 #include "core/base/text.h"
 #include "core/base/units.h"
 #include "core/device/measure/devices.h"
@@ -107,7 +108,13 @@ std::string report(store::Library& library, const store::Study& study) {
       text += fmt::format("  {:<7} {}\n", label, printable(value));
     }
   };
-  if (study.best) {
+  const study::RangeReport range =
+      study.is_range() ? study::range_report_of(library, study.id) : study::RangeReport();
+  if (study.is_range()) {
+    for (const auto& [label, value] : range_lines(study, range)) {
+      line(label.c_str(), value);
+    }
+  } else if (study.best) {
     line("best", result(study, *study.best));
     line("config", to_string(study.knobs, study.best->config));
     for (const Trial& trial : library.trials(study.id, study.best->trial - 1, 1)) {
@@ -117,6 +124,8 @@ std::string report(store::Library& library, const store::Study& study) {
       line("metrics", study.recorded ? "" : metrics_of(study, trial));
     }
     line("work", study::work_of(study, study.best->config).note());
+  }
+  if (study.best) {
     line("check", study.check);
     line("error", study.best->relative_error || study.accuracy == "fast"
                       ? accuracy_text(study.target.accuracy, study.best->relative_error)
@@ -127,7 +136,10 @@ std::string report(store::Library& library, const store::Study& study) {
   line("tags", join(study.tags, " "));
   line("here", study.workload.empty() ? "" : "ridgeline tune " + study.workload);
   line("only", join(terms_of(study.knobs, study.narrowing), " "));
-  line("trials", fmt::format("{} ({} ok) in {}; {}", format_count(study.trials), format_count(study.ok),
+  line("trials", fmt::format("{} in {}; {}",
+                             study.is_range() ? format_count(range.size_trials) + " at the tuned sizes"
+                                              : fmt::format("{} ({} ok)", format_count(study.trials),
+                                                            format_count(study.ok)),
                              format_clock(study.wall_s),
                              study.state == store::State::done ? study.message : to_string(study.state)));
   return text;

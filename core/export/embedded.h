@@ -23,6 +23,8 @@ extern const std::string_view python_template;
 extern const std::string_view family_header_template;
 extern const std::string_view family_source_template;
 extern const std::string_view family_python_template;
+extern const std::string_view range_source_template;
+extern const std::string_view range_python_template;
 extern const std::string_view report_template;
 extern const std::string_view gpu_header_template;
 extern const std::string_view cuda_functions_template;

@@ -95,7 +95,7 @@ bool is_of_its_kind(const Writer& writer, const store::Study& study) {
   if (writer.needs == Needs::log) {
     return study.format == "autotvm" || study.format == "ansor";
   }
-  if (study.is_network()) {
+  if (study.has_parts()) {
     return writer.write_folder == write_lib || writer.text == json_text || writer.text == csv_table;
   }
   return writer.needs == Needs::nothing || writer.needs == Needs::best || writer.needs == kernel_of(study);
@@ -112,6 +112,7 @@ void check_kind(const Writer& wanted, const store::Study& study) {
     }
   }
   const std::string why = study.is_network()                   ? "is a network"
+                          : study.is_range()                   ? "has a range of sizes"
                           : wanted.needs == Needs::log         ? "is not from a log of AutoTVM or Ansor"
                           : study.recorded                     ? "has recorded times and no kernel"
                           : kernel_of(study) == Needs::nothing ? "has no generated kernel"

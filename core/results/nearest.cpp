@@ -49,8 +49,8 @@ std::optional<Offer> nearest_config(store::Library& library, const study::StudyP
   auto making = std::async(std::launch::async, [&] { return study::problem_of(plan); });
   std::optional<std::pair<double, store::StudyId>> nearest;
   for (const store::Study& study : study::best_studies(library.outlines())) {
-    if (study.recorded || study.device_model != device.model || study.target.isa != device.target.isa ||
-        study.objective != "time") {
+    if (study.recorded || study.is_range() || study.device_model != device.model ||
+        study.target.isa != device.target.isa || study.objective != "time") {
       continue;
     }
     if (const std::vector<std::string> other = shell_split(study.task); kind_of(other) == kind_of(own)) {

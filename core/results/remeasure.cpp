@@ -26,6 +26,8 @@ measure::DeviceInfo device_for(const store::Study& result) {
     throw InputError(fmt::format(
         "it is a whole network, whose layers have studies of their own; `ridgeline resume {}` times it again",
         result.id));
+  case store::Kind::range:
+    throw InputError(fmt::format("it has a range of sizes; `ridgeline resume {}` times it again", result.id));
   case store::Kind::generated:
   case store::Kind::user_kernel:
   case store::Kind::sweep:

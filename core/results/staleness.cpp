@@ -49,6 +49,7 @@ std::string Staleness::cause(const store::Study& study) {
   case store::Kind::network:
     return network_cause(study);
   case store::Kind::generated:
+  case store::Kind::range:
   case store::Kind::user_kernel:
   case store::Kind::sweep:
     break;
@@ -56,7 +57,7 @@ std::string Staleness::cause(const store::Study& study) {
   // Of a generated kernel's task, nothing matters here but that it has no source.
   static const std::optional<Task> generated = Task();
   const std::optional<Task>& task =
-      study.kind() == store::Kind::generated ? generated : kernel_task(study.task);
+      study.kind() == store::Kind::generated || study.is_range() ? generated : kernel_task(study.task);
   if (!task) {
     return "its kernel's file is gone or cannot be read";
   }

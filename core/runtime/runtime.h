@@ -15,6 +15,8 @@ enum { RL_ABI_VERSION = 1 };
 /* What a call gives if it has read an index from a tensor, and that was out of range. It is no GPU driver's
  * code. */
 enum { RL_BAD_INDEX = 1000 };
+/* What an export for a range of sizes gives for a size outside it. */
+enum { RL_BAD_SIZE = 1001 };
 
 /* A kernel's object code defines one of these, named `ridgeline_kernel`. Libraries store that code, so fields
  * are only ever added at the end, with a new version.

@@ -5,7 +5,9 @@
 #include "core/space/trial/recording.h"
 #include "core/task/keys.h"
 #include "core/task/operators/einsum.h"
+#include "core/task/size_ranges.h"
 #include "core/task/sweep/sweep.h"
+#include "core/task/task_text.h"
 #include "core/task/user_kernel/kernel.h"
 #include "core/task/user_kernel/kernel_file.h"
 
@@ -34,19 +36,6 @@ Keys read_words(std::span<const std::string> words) {
 std::string take(Keys& keys, const std::string& name, const std::string& fallback) {
   auto entry = keys.extract(name);
   return entry ? std::move(entry.mapped()) : fallback;
-}
-
-const Operator& find_operator(const std::string& name) {
-  std::vector<std::string> known;
-  for (const Operator& op : catalogue()) {
-    if (op.name == name) {
-      return op;
-    }
-    known.push_back(op.name);
-  }
-  throw InputError(name.empty() || name.find('=') != std::string::npos
-                       ? fmt::format("name an operator ({}), or give --expr", join(known, ", "))
-                       : unknown_name("operator", name, known));
 }
 
 void complete_keys(const Operator& op, Keys& keys) {
@@ -84,12 +73,7 @@ void expand_operator(Task& task) {
   expansion.source.type = task.type;
   task.expression = expansion.source.text;
   task.title = op.name + " " + expansion.sizes;
-  task.text = op.name;
-  for (const Key& key : op.keys) {
-    if (task.keys[key.name] != key.fallback) {
-      task.text += " " + shell_quote(key.name + "=" + task.keys[key.name]);
-    }
-  }
+  task.text = formula_text(task);
   try {
     task.body = tensor::parse_program(expansion.source);
   } catch (const InputError& error) {
@@ -132,10 +116,7 @@ void expand_expression(Task& task, const std::string& expression) {
   }
   task.body = tensor::parse_program(source);
   task.expression = task.title = tensor::tidy(expression);
-  task.text = "--expr " + shell_quote(task.expression);
-  for (const auto& [name, value] : task.keys) {
-    task.text += fmt::format(" {}={}", name, value);
-  }
+  task.text = formula_text(task);
 }
 
 // Gives their names in the order of the arguments.
@@ -170,6 +151,11 @@ double Task::flops() const {
                [](const Recording&) { return 0.0; });
 }
 
+std::vector<tensor::Size> Task::sizes() const {
+  const auto* generated = std::get_if<tensor::Program>(&body);
+  return generated != nullptr ? generated->sizes : std::vector<tensor::Size>();
+}
+
 std::string Task::fingerprint() const {
   return visit([](const tensor::Program&) { return std::string(); },
                [](const SourceKernel& source) { return source.fingerprint; },
@@ -188,6 +174,9 @@ Task parse_task(const std::vector<std::string>& words, const std::optional<std::
     task.op = find_operator(words.empty() ? "" : words.front()).name;
   }
   task.keys = read_words(std::span(words).subspan(expression ? 0 : 1));
+  if (std::ranges::any_of(task.keys, [](const auto& key) { return is_size_range(key.second); })) {
+    return parse_ranged_task(words, expression);
+  }
   const std::string type = take(task.keys, "dtype", "f32");
   const std::string constants = take(task.keys, "const", "");
   const std::vector<std::string> types = tensor::type_names();
@@ -203,7 +192,7 @@ Task parse_task(const std::vector<std::string>& words, const std::optional<std::
   }
   task.keys["dtype"] = type;
   task.keys["const"] = mark_constants(std::get<tensor::Program>(task.body), constants);
-  task.text += " dtype=" + type + (constants.empty() ? "" : " const=" + task.keys["const"]);
+  task.text += settings_text(task);
   task.title += " " + type;
   return task;
 }

@@ -50,7 +50,9 @@ struct Task {
   [[nodiscard]] std::shared_ptr<const SourceKernel> kernel() const { return held<SourceKernel>(); }
   [[nodiscard]] std::shared_ptr<const Recording> recording() const { return held<Recording>(); }
 
-  // Of one call; 0 if unknown.
+  // Its ranges, such as m=1..512; see size_ranges.h. Only an operator or an expression has any.
+  [[nodiscard]] std::vector<tensor::Size> sizes() const;
+  // Of one call, at the largest sizes; 0 if unknown.
   [[nodiscard]] double flops() const;
   // Of the file that it was read from; empty for an operator or an expression.
   [[nodiscard]] std::string fingerprint() const;

@@ -3,11 +3,13 @@
 #include "app/cli/network/network.h"
 #include "app/cli/output.h"
 #include "app/cli/results/explain_json.h"
+#include "app/cli/results/range_text.h"
 #include "core/base/error.h"
 #include "core/base/text.h"
 #include "core/base/units.h"
 #include "core/explain/listing/diff.h"
 #include "core/explain/words.h"
+#include "core/export/data/json.h"
 
 #include <fmt/core.h>
 
@@ -155,6 +157,19 @@ int run_explain(const Arguments& arguments) {
           "study {0} is a network; `ridgeline explain {0}` lists its layers' studies, which have code", id));
     }
     show_network(arguments, library, study);
+    return exit_done;
+  }
+  if (study.is_range()) {
+    if (number || against || kind) {
+      throw InputError(
+          fmt::format("study {0} has a range of sizes; `ridgeline explain {0}` lists the studies of its "
+                      "tuned sizes, which have code",
+                      id));
+    }
+    print(arguments.json() ? exporting::report_json(library, study) + "\n" : report(library, study) + "\n");
+    if (!arguments.json()) {
+      print_points(library, study);
+    }
     return exit_done;
   }
   const analysis::StaticAnalysis static_analysis(library, study);

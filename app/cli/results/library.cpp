@@ -12,6 +12,7 @@
 #include "core/network/lower/model_file.h"
 #include "core/network/tune/layer_report.h"
 #include "core/results/import.h"
+#include "core/tuner/study/range/range_report.h"
 #include "core/tuner/study/study.h"
 
 #include <fmt/format.h>
@@ -70,11 +71,13 @@ int run_verify(const Arguments& arguments) {
   refuse_words_from(arguments, 1);
   store::Library library = arguments.open_library();
   std::vector<std::string> faults = library.verify();
-  // The store knows a network's table only as bytes.
+  // The store knows a network's table and a range's pieces only as bytes.
   for (const store::Study& study : faults.empty() ? library.outlines() : std::vector<store::Study>()) {
     try {
       if (study.is_network()) {
         static_cast<void>(network::layer_report_of(library, study.id));
+      } else if (study.is_range()) {
+        static_cast<void>(study::range_report_of(library, study.id));
       }
     } catch (const InputError& error) {
       faults.emplace_back(error.what());

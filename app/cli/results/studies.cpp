@@ -35,7 +35,7 @@ void print_table(const std::vector<store::Study>& studies) {
     return row;
   };
   Table table(shown({">study", "state", "device", ">threads", "strategy", ">trials", ">time", ">GFLOPS",
-                     "vendor", ">layer of", "task"}));
+                     "vendor", ">part of", "task"}));
   for (const store::Study& study : studies) {
     table.add(
         shown({std::to_string(study.id), to_string(study.state), study.recorded ? "recorded" : study.device,
@@ -113,6 +113,9 @@ int run_trials(const Arguments& arguments) {
       tell(subject(study) + "\n");
     } else if (study.is_network()) {
       tell(fmt::format("Each is a time of the whole network; `ridgeline explain {}` lists its layers\n", id));
+    } else if (study.is_range()) {
+      tell(fmt::format(
+          "Each is a set of kernels for the whole range; `ridgeline explain {}` lists its sizes\n", id));
     }
     print_trials(library, study);
   }

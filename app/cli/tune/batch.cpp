@@ -78,12 +78,13 @@ void print_table(const std::vector<Row>& rows) {
 
     const auto gib_s = study.gib_s(time_s);
     const auto share = study::peak_share(study);
-    table.add(shown(
-        {std::to_string(study.id), name, study.kind() == store::Kind::generated ? study.task : study.title,
-         study.best ? format_time(time_s) : "",
-         study.best ? fmt::format("{:.1f}%", 100 * study.best->ci_s / time_s) : "", speed(study, time_s),
-         gib_s ? format_number(*gib_s) : "", share ? fmt::format("{:.0f}%", 100 * *share) : "",
-         against_vendor(study), format_count(study.trials), to_string(study.state)}));
+    table.add(shown({std::to_string(study.id), name,
+                     study.kind() == store::Kind::generated || study.is_range() ? study.task : study.title,
+                     study.best ? format_time(time_s) : "",
+                     study.best ? fmt::format("{:.1f}%", 100 * study.best->ci_s / time_s) : "",
+                     speed(study, time_s), gib_s ? format_number(*gib_s) : "",
+                     share ? fmt::format("{:.0f}%", 100 * *share) : "", against_vendor(study),
+                     format_count(study.trials), to_string(study.state)}));
   }
   table.print();
 }

@@ -39,7 +39,7 @@ int run_steer(const Arguments& arguments) {
   }
   if (!store::is_live(study.state)) {
     throw InputError(fmt::format("study {0} is not running; `ridgeline resume {0}` takes the same budgets{1}",
-                                 id, study.is_network() ? "" : ", --only and --config"));
+                                 id, study.has_parts() ? "" : ", --only and --config"));
   }
   std::vector<Config> configs;
   if (arguments.has("--config")) {

@@ -64,14 +64,14 @@ study::StudyPlan read_plan(const Arguments& arguments) {
 }
 
 void show(const Arguments& arguments, store::Library& library, const store::Study& study) {
-  print(arguments.json() ? exporting::summary_json(study) + "\n" : report(library, study));
+  print(arguments.json() ? exporting::report_json(library, study) + "\n" : report(library, study));
   flush_results();
 }
 
 std::string usual_export(const store::Study& study) {
-  return study.kind() != store::Kind::generated ? "defines -o best.h"
-         : study.target.gpu                     ? to_string(study.target.gpu->api) + std::string(" -o DIR")
-                                                : "lib -o DIR";
+  return study.kind() != store::Kind::generated && !study.is_range() ? "defines -o best.h"
+         : study.target.gpu ? to_string(study.target.gpu->api) + std::string(" -o DIR")
+                            : "lib -o DIR";
 }
 
 int follow(const Arguments& arguments, store::Library& library,
@@ -218,6 +218,7 @@ std::string tune_notes() {
       "Lists such as m=128,256 dtype=f32,f64, or a CSV with a task in each row, tune each task in "
       "turn with the\nwhole budget, and end with one table. A list of stride, pad, dilation or "
       "const has slashes: stride=1/2.\n"
+      "A range such as m=1..512 is one study, whose export serves every size in it.\n"
       "A study ends at the first budget that it reaches; with none, after {} seconds, or {} "
       "trials of a replay.\n\nStrategies and their options:\n",
       study::default_time_s, study::default_replay_trials);
@@ -282,6 +283,7 @@ Command tune_command() {
                    "tune --expr 'C[i,j] += A[i,k] * B[j,k]' i=256 j=256 k=512 --threads 1 --json",
                    "tune matmul m=4096 n=4096 k=4096 dtype=f16 --device cuda:sm_90 --compile-only",
                    "tune matmul m=128,256,512 n=512 k=512 --time 10",
+                   "tune dense m=1..512 n=768 k=768 const=W",
                    "tune --tasks layers.csv const=W --time 600 --skip-tuned", "tune resnet50.onnx --time 600",
                    "tune stencil.cu --objective energy",
                    "tune recorded.json.gz --strategy ga --option population=40 --trials 100"},

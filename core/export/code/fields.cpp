@@ -15,10 +15,14 @@ namespace {
 using tensor::Role;
 using tensor::Tensor;
 
-std::string extents(const Tensor& tensor, std::string_view before, std::string_view after) {
+// A ranged dimension has its name if `sizes` are given, and else its largest extent.
+std::string extents(const Tensor& tensor, std::string_view before, std::string_view after,
+                    const std::vector<tensor::Size>& sizes = {}) {
   std::string text;
-  for (const std::int64_t extent : tensor.shape) {
-    text += fmt::format("{}{}{}", before, extent, after);
+  for (std::size_t i = 0; i < tensor.shape.size(); ++i) {
+    const int size = sizes.empty() || tensor.sizes.empty() ? -1 : tensor.sizes[i];
+    text +=
+        fmt::format("{}{}{}", before, size < 0 ? std::to_string(tensor.shape[i]) : sizes[size].name, after);
   }
   return text;
 }
@@ -80,15 +84,15 @@ void add_pattern(Fields& fields, const Tensor& tensor) {
       pattern.block_rows, pattern.block_columns, listed(pattern.starts), listed(pattern.places));
 }
 
-void add_tensors(Fields& fields, const std::vector<Tensor>& tensors) {
+void add_tensors(Fields& fields, const std::vector<Tensor>& tensors, const std::vector<tensor::Size>& sizes) {
   fields["CONSTANTS"] = fields["INPUTS"] = fields["OUTPUTS"] = fields["C_PATTERNS"] =
       fields["PYTHON_PATTERNS"] = "";
   std::vector<std::string> lines;
   for (const Tensor& tensor : tensors) {
     const bool input = tensor.role == Role::input;
     const char* role = tensor.constant ? "constant" : input ? "input" : "output";
-    lines.push_back(
-        fmt::format(" *   {:<9} {} {}{}", role, c_type(tensor.type), tensor.name, extents(tensor, "[", "]")));
+    lines.push_back(fmt::format(" *   {:<9} {} {}{}", role, c_type(tensor.type), tensor.name,
+                                extents(tensor, "[", "]", sizes)));
     std::string& list = fields[tensor.constant ? "CONSTANTS" : input ? "INPUTS" : "OUTPUTS"];
     list += fmt::format("{}    (\"{}\", ({}), \"{}\"),\n", list.empty() ? "\n" : "", tensor.name,
                         trim(extents(tensor, "", ", ")), numpy_name(tensor.type));
@@ -143,7 +147,7 @@ Fields interface_fields(const ExportedKernel& kernel, const std::string& name) {
                 {"CONFIG", comment_text(to_string(kernel.study.knobs, kernel.config))},
                 {"ACCURACY", accuracy_text(kernel.study.target.accuracy, kernel.relative_error)}};
   const std::vector<Tensor> tensors = argument_tensors(kernel.study);
-  add_tensors(fields, tensors);
+  add_tensors(fields, tensors, parse_task_text(kernel.study.task).sizes());
   add_function(fields, "CREATE", tensors);
   add_function(fields, "RUN", tensors);
   return fields;

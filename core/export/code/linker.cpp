@@ -34,17 +34,23 @@ public:
     return {at("kernel.o"), compile("wrapper", part.wrapper)};
   }
 
+  // Gives each kernel its kernel_symbol.
+  Words numbered(const std::vector<std::string>& kernels) {
+    Words objects;
+    for (const std::string& object : kernels) {
+      const std::string symbol = kernel_symbol(objects.size());
+      write_file(objects.emplace_back(at(symbol + ".o")), object);
+      run({"objcopy", "--redefine-sym=ridgeline_kernel=" + symbol, objects.back()});
+    }
+    return objects;
+  }
+
   Words objects_of(const NetworkParts& parts) {
     for (const auto& [file, text] : embedded::network_runtime) {
       write_file(at(file), text);
     }
     std::filesystem::create_symlink(parts.weights_path, at("weights.bin"));
-    Words objects;
-    for (const std::string& object : parts.objects) {
-      const std::string symbol = fmt::format("rl_kernel_{}", objects.size());
-      write_file(objects.emplace_back(at(symbol + ".o")), object);
-      run({"objcopy", "--redefine-sym=ridgeline_kernel=" + symbol, objects.back()});
-    }
+    Words objects = numbered(parts.objects);
     for (const std::string& file : parts.sources) {
       objects.push_back(compile(file.substr(0, file.find('.')), embedded::network_runtime.at(file)));
     }
@@ -105,6 +111,18 @@ private:
 };
 
 } // namespace
+
+std::string kernel_symbol(std::size_t position) {
+  return fmt::format("rl_kernel_{}", position);
+}
+
+Binaries link_kernels(const std::vector<std::string>& kernels, const std::string& wrapper,
+                      const std::string& isa, const std::string& name) {
+  Linker linker(isa);
+  Words objects = linker.numbered(kernels);
+  objects.push_back(linker.compile("wrapper", wrapper));
+  return linker.finish(objects, name);
+}
 
 Binaries link_network(const NetworkParts& parts, const std::string& name) {
   Linker linker(parts.isa);

@@ -22,13 +22,18 @@ struct NetworkParts {
   std::string isa;                    // That it is built for.
   std::string weights_path;           // The wrapper takes it in as weights.bin.
   bool has_batches = false;           // `run_batch` is an entry point too.
-  std::vector<std::string> objects;   // The wrapper knows the kernel of each as rl_kernel_N.
+  std::vector<std::string> objects;   // The wrapper knows the kernel of each by its kernel_symbol.
   std::vector<std::string> sources;   // Of core/runtime/network, by name.
   std::vector<std::string> libraries; // As -l takes them.
   std::string wrapper;
 };
 
+// How a wrapper knows one of several kernels.
+[[nodiscard]] std::string kernel_symbol(std::size_t position);
+
 // All throw WorkError.
+[[nodiscard]] Binaries link_kernels(const std::vector<std::string>& kernels, const std::string& wrapper,
+                                    const std::string& isa, const std::string& name);
 [[nodiscard]] Binaries link_network(const NetworkParts& parts, const std::string& name);
 [[nodiscard]] Binaries link_kernel(const Part& part, const std::string& name);
 // `chooser` defines the entry points as a wrapper does, and calls those of part N as rl_memberN_create and so

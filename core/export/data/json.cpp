@@ -3,6 +3,7 @@
 #include "core/base/version.h"
 #include "core/device/measure/devices.h"
 #include "core/export/data/json_values.h"
+#include "core/tuner/study/range/range_report.h"
 
 #include <fmt/core.h>
 
@@ -62,6 +63,7 @@ Json summary_of(const store::Study& study) {
   json["workload"] = study.workload.empty() ? Json() : Json(study.workload);
   json["parent"] = study.parent ? Json(*study.parent) : Json();
   json["network"] = study.is_network();
+  json["range"] = study.is_range();
   json["vendor"] = nullptr;
   if (const auto time_s = study.baseline.vendor_time_s) {
     json["vendor"] = {{"name", study.baseline.vendor},
@@ -69,6 +71,50 @@ Json summary_of(const store::Study& study) {
                       {"ci_s", study.baseline.vendor_ci_s},
                       {"gflops", or_null(study.gflops(*time_s))}};
   }
+  return json;
+}
+
+Json range_summary_of(const store::Study& study, const study::RangeReport& report) {
+  const auto named = [&](const SizeValues& values) {
+    Json sizes;
+    for (std::size_t i = 0; i < report.sizes.size(); ++i) {
+      sizes[report.sizes[i].name] = values.at(i);
+    }
+    return sizes;
+  };
+  Json json = summary_of(study);
+  const study::SizePoint* worst = report.worst_untuned();
+  json["worst_loss"] = worst != nullptr ? or_null(worst->loss()) : Json();
+  json["worst_loss_sizes"] = worst != nullptr ? named(worst->sizes) : Json();
+  json["size_trials"] = report.size_trials;
+  for (const char* list : {"ranges", "tuned_sizes", "kernels", "pieces", "points"}) {
+    json[list] = Json::array();
+  }
+  for (const tensor::Size& size : report.sizes) {
+    json["ranges"].push_back({{"key", size.name}, {"low", size.low}, {"high", size.high}});
+  }
+  for (const SizeValues& sizes : report.tuned) {
+    json["tuned_sizes"].push_back(named(sizes));
+  }
+  for (const study::RangeKernel& kernel : report.kernels) {
+    json["kernels"].push_back({{"kernel", json["kernels"].size() + 1}, {"config", kernel.config}});
+  }
+  for (const study::Piece& piece : report.pieces) {
+    json["pieces"].push_back(
+        {{"low", named(piece.low)}, {"high", named(piece.high)}, {"kernel", piece.kernel + 1}});
+  }
+  for (const study::SizePoint& point : report.points) {
+    json["points"].push_back(
+        {{"sizes", named(point.sizes)},
+         {"tuned", point.is_tuned},
+         {"time_s", or_null(point.time_s)},
+         {"gflops", study.flops && point.time_s ? Json(point.speed(study, *point.time_s)) : Json()},
+         {"single_size_time_s", or_null(point.single_s)},
+         {"loss", or_null(point.loss())},
+         {"vendor", point.vendor_s ? Json(point.vendor) : Json()},
+         {"vendor_time_s", or_null(point.vendor_s)}});
+  }
+  json["rejected"] = report.rejected;
   return json;
 }
 
@@ -113,6 +159,12 @@ std::string network_json(const store::Study& study, const network::LayerReport& 
   json["alternatives_s"] = layer_report.alternatives_s;
   json["layers"] = Json::parse(network::rows_json(layer_report.rows));
   return dump(json);
+}
+
+std::string report_json(store::Library& library, const store::Study& study) {
+  return study.is_network() ? network_json(study, network::layer_report_of(library, study.id))
+         : study.is_range() ? dump(range_summary_of(study, study::range_report_of(library, study.id)))
+                            : summary_json(study);
 }
 
 std::string result_json(const store::Study& study, const std::string& stale_cause) {
@@ -190,9 +242,7 @@ std::string builds_json(const std::string& task, const study::Builds& builds) {
 }
 
 std::string study_json(store::Library& library, const store::Study& study) {
-  const std::string summary = study.is_network()
-                                  ? network_json(study, network::layer_report_of(library, study.id))
-                                  : summary_json(study);
+  const std::string summary = report_json(library, study);
   std::string text = fmt::format(R"({{"format":"ridgeline-study","format_version":{},"ridgeline":"{}",)"
                                  "\n\"study\":{},\n\"settings\":{},\n\"space\":{},\n\"trials\":[",
                                  format_version, version(), summary, dump(settings_of(study)),

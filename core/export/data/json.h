@@ -11,6 +11,8 @@ namespace ridgeline::exporting {
 [[nodiscard]] std::string summary_json(const store::Study& study);
 // The same, with a network's layers.
 [[nodiscard]] std::string network_json(const store::Study& study, const network::LayerReport& layer_report);
+// The same, with whatever its kind adds: a network's layers, or a range's pieces and points.
+[[nodiscard]] std::string report_json(store::Library& library, const store::Study& study);
 // The same, with why it is stale.
 [[nodiscard]] std::string result_json(const store::Study& study, const std::string& stale_cause);
 [[nodiscard]] std::string offer_json(const std::string& task, const results::Offer& offer);

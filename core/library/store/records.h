@@ -69,6 +69,8 @@ inline constexpr const char* busy_note = "the machine is too busy to measure wel
 // that the compiler names each place that a new kind must be added to.
 enum class Kind : std::uint8_t {
   generated,   // An operator or an expression, whose kernels Ridgeline generates.
+  range,       // The same with a range of sizes. Each trial is a set of kernels that covers it; see
+               // core/tuner/study/range.
   user_kernel, // A kernel in the user's own file.
   sweep,       // A bandwidth sweep.
   network,     // A whole model. Its trials are end-to-end times, and its `task` is no Task::text; see
@@ -135,6 +137,10 @@ struct Study {
   // It follows from the stored columns.
   [[nodiscard]] Kind kind() const;
   [[nodiscard]] bool is_network() const { return kind() == Kind::network; }
+  [[nodiscard]] bool is_range() const { return kind() == Kind::range; }
+  // Its work is done by other studies, which have it as their `parent`. Its own trials have no config to
+  // steer or run.
+  [[nodiscard]] bool has_parts() const { return is_network() || is_range(); }
   [[nodiscard]] std::optional<double> gflops(double time_s) const {
     return flops && time_s > 0 ? std::optional(*flops / time_s * 1e-9) : std::nullopt;
   }

@@ -1,6 +1,7 @@
 #include "core/library/store/records.h"
 
 #include "core/base/error.h"
+#include "core/task/size_ranges.h"
 #include "core/task/sweep/sweep.h"
 
 namespace ridgeline::store {
@@ -20,8 +21,10 @@ Kind Study::kind() const {
   }
   // A study that waits in the window's queue has only its task, which starts with the file's quoted or bare
   // path.
-  return !fingerprint.empty() || task.starts_with('/') || task.starts_with("'/") ? Kind::user_kernel
-                                                                                 : Kind::generated;
+  if (!fingerprint.empty() || task.starts_with('/') || task.starts_with("'/")) {
+    return Kind::user_kernel;
+  }
+  return has_size_range(task) ? Kind::range : Kind::generated;
 }
 
 bool has_kernels(Kind kind) {
@@ -30,6 +33,7 @@ bool has_kernels(Kind kind) {
   case Kind::user_kernel:
   case Kind::sweep:
     return true;
+  case Kind::range:
   case Kind::network:
   case Kind::recording:
   case Kind::log:

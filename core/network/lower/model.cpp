@@ -3,6 +3,7 @@
 #include "core/base/error.h"
 #include "core/base/text.h"
 #include "core/compiler/tensor/parser.h"
+#include "core/task/size_ranges.h"
 
 #include <fmt/format.h>
 
@@ -26,6 +27,12 @@ void add_shape(graph::Shapes& shapes, const std::string& text) {
     const std::int64_t size = parse_integer(part).value_or(0);
     if (part == "?" && !shape.empty()) {
       throw InputError(fmt::format("--shape {}: only the first size, the batch, may be '?'", text));
+    }
+    if (is_size_range(part)) {
+      throw InputError(
+          fmt::format("--shape {}: a range is for an operator or --expr, not for a network; for a dynamic "
+                      "batch, write '?' first and give --batches",
+                      text));
     }
     if (part != "?" && (size < 1 || size > tensor::max_extent)) {
       throw InputError(fmt::format("--shape {}: each size must be a whole number from 1 to {}, not '{}'",

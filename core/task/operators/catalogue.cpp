@@ -1,6 +1,10 @@
 #include "core/task/operators/catalogue.h"
 
+#include "core/base/error.h"
+#include "core/base/text.h"
 #include "core/task/operators/operators.h"
+
+#include <fmt/core.h>
 
 namespace ridgeline {
 
@@ -11,6 +15,19 @@ const std::vector<Operator>& catalogue() {
                                          softmax(), transpose(), conv_transpose2d(), attention(), layernorm(),
                                          rmsnorm(), rotary(),    gated_mlp()};
   return all;
+}
+
+const Operator& find_operator(const std::string& name) {
+  std::vector<std::string> known;
+  for (const Operator& op : catalogue()) {
+    if (op.name == name) {
+      return op;
+    }
+    known.push_back(op.name);
+  }
+  throw InputError(name.empty() || name.find('=') != std::string::npos
+                       ? fmt::format("name an operator ({}), or give --expr", join(known, ", "))
+                       : unknown_name("operator", name, known));
 }
 
 } // namespace ridgeline

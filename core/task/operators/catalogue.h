@@ -38,5 +38,7 @@ struct Operator {
 };
 
 [[nodiscard]] const std::vector<Operator>& catalogue();
+// Throws InputError.
+[[nodiscard]] const Operator& find_operator(const std::string& name);
 
 } // namespace ridgeline

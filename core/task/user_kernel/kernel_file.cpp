@@ -3,6 +3,7 @@
 #include "core/base/files/byte_stream.h"
 #include "core/base/text.h"
 #include "core/task/operators/catalogue.h"
+#include "core/task/size_ranges.h"
 #include "core/task/sweep/sweep.h"
 #include "core/task/user_kernel/comment_lines.h"
 #include "core/task/user_kernel/comment_reader.h"
@@ -57,6 +58,14 @@ Task read_kernel_task(const std::filesystem::path& path, const std::map<std::str
   }
   if (!is_kernel_file(whole)) {
     throw InputError(path.string() + " is neither a kernel's source nor a T1 problem");
+  }
+  for (const auto& [name, value] : keys) {
+    if (is_size_range(value)) {
+      throw InputError(
+          fmt::format("{0}={1}: a range is for an operator or --expr, not for your own kernel; give "
+                      "{0} one value, or a list for a study of each",
+                      name, value));
+    }
   }
   SourceKernel kernel = is_t1(whole) ? read_t1_kernel(whole, keys) : read_commented_kernel(whole, keys);
   Task task{.keys = keys, .text = shell_quote(whole.string()), .title = whole.filename().string()};

@@ -1,1 +1,3 @@
 ridgeline_library(study ridgeline_library_importers ridgeline_measure ridgeline_search ridgeline_store ridgeline_reports)
+find_package(nlohmann_json REQUIRED)
+target_link_libraries(ridgeline_study PRIVATE nlohmann_json::nlohmann_json)

@@ -37,6 +37,10 @@ std::optional<Trial> rerun(store::Library& library, const Rerun& order, const st
   case store::Kind::network:
     throw InputError(fmt::format(
         "study {0} is a whole network; `ridgeline run {0} --profile` times its layers", study.id));
+  case store::Kind::range:
+    throw InputError(fmt::format(
+        "study {0} has a range of sizes; `ridgeline explain {0}` lists the studies of its tuned sizes",
+        study.id));
   case store::Kind::generated:
   case store::Kind::user_kernel:
   case store::Kind::sweep:

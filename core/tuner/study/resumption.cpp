@@ -4,6 +4,7 @@
 #include "core/device/measure/problem.h"
 #include "core/space/narrowing.h"
 #include "core/task/user_kernel/kernel.h"
+#include "core/tuner/study/range/range_report.h"
 #include "core/tuner/study/transfer/fitted.h"
 
 #include <fmt/core.h>
@@ -69,13 +70,12 @@ std::vector<Config> top_configs(store::Library& library, const store::Study& stu
 }
 
 bool has_other_generator(const store::Study& study) {
-  return study.kind() == store::Kind::generated &&
+  return (study.kind() == store::Kind::generated || study.is_range()) &&
          study.generator != measure::generator_version(parse_task_text(study.task), study.target);
 }
 
-StudyPlan successor_plan(store::Library& library, const store::Study& study) {
-  constexpr std::size_t max_carried_configs = 8;
-  StudyPlan plan{.task = parse_task_text(study.task),
+StudyPlan plan_with_settings_of(const store::Study& study, Task task) {
+  StudyPlan plan{.task = std::move(task),
                  .device = same_device(study, "resumed").name,
                  .threads = study.target.gpu ? 0 : study.target.threads,
                  .jobs = study.jobs,
@@ -90,8 +90,20 @@ StudyPlan successor_plan(store::Library& library, const store::Study& study) {
     plan.strategy = study.strategy;
     plan.options = study.options;
   }
+  return plan;
+}
+
+StudyPlan successor_plan(store::Library& library, const store::Study& study) {
+  constexpr std::size_t max_carried_configs = 8;
+  StudyPlan plan = plan_with_settings_of(study, parse_task_text(study.task));
   const measure::Problem problem = problem_of(plan);
   const std::vector<Knob>& knobs = problem.space.knobs();
+  if (study.is_range()) {
+    for (const RangeKernel& kernel : range_report_of(library, study.id).kernels) {
+      plan.first_configs.push_back(to_string(knobs, fitted(kernel.config, problem)));
+    }
+    return plan;
+  }
   // A narrowing is kept where today's space still has its knob and values.
   for (const std::string& term : terms_of(study.knobs, study.narrowing)) {
     try {

@@ -22,6 +22,8 @@ namespace ridgeline::study {
 // Whether another version of the code generator made the study. Its times cannot be compared with those of
 // today's kernels, so it takes no more trials.
 [[nodiscard]] bool has_other_generator(const store::Study& study);
+// A plan for `task` with the study's device, strategy and settings, and no budget yet.
+[[nodiscard]] StudyPlan plan_with_settings_of(const store::Study& study, Task task);
 // The new study that goes on from such a one. It has the same settings, and measures the old study's best
 // configs first. It has no budget yet.
 [[nodiscard]] StudyPlan successor_plan(store::Library& library, const store::Study& study);

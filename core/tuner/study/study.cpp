@@ -12,6 +12,8 @@
 #include "core/task/user_kernel/kernel.h"
 #include "core/tuner/search/strategies.h"
 #include "core/tuner/study/loop/task_loop.h"
+#include "core/tuner/study/range/range_loop.h"
+#include "core/tuner/study/range/range_report.h"
 #include "core/tuner/study/recorded.h"
 #include "core/tuner/study/resumption.h"
 #include "core/tuner/study/transfer/transfer.h"
@@ -109,6 +111,11 @@ StudyPlan plan_of(const store::Study& study) {
   if (study.is_network()) {
     throw InputError(fmt::format("study {} is a whole network, and this takes the study of one task; "
                                  "`ridgeline studies` lists those of its layers",
+                                 study.id));
+  }
+  if (study.is_range()) {
+    throw InputError(fmt::format("study {0} has a range of sizes, and this takes the study of one size; "
+                                 "`ridgeline explain {0}` lists those",
                                  study.id));
   }
   return study.recorded ? replay_plan(recording_of(study))
@@ -219,6 +226,19 @@ measure::Problem informed(store::Library& library, const store::Study& study, me
   return problem;
 }
 
+store::Study resume_range(store::Library& library, const store::Study& before, const store::Budget& more,
+                          const Hooks& hooks, double began_s) {
+  const measure::DeviceInfo info = known_device(before, parse_task_text(before.task), "resumed");
+  store::Study budgeted = before;
+  budgeted.trials = range_report_of(library, before.id).size_trials;
+  library.claim(before.id);
+  store::Study study = library.study(before.id);
+  study.budget = extended(budgeted, more);
+  study.state = store::State::running;
+  study.message.clear();
+  return run_range_loop(library, {.study = study, .device = info, .began_s = began_s}, hooks);
+}
+
 } // namespace
 
 void check_budget(const store::Budget& budget) {
@@ -271,6 +291,7 @@ Config parse_config(const measure::Problem& problem, const std::string& text) {
 }
 
 void check_plan(const StudyPlan& plan) {
+  check_range_plan(plan);
   const measure::Problem problem = problem_of(plan);
   static_cast<void>(single(problem, plan.config));
   static_cast<void>(checked_narrowing(problem.space, plan.only, {}));
@@ -288,6 +309,7 @@ store::Study tune(store::Library& library, const StudyPlan& plan, const Hooks& h
   const double began_s = now_s();
   check_budget(plan.budget);
   check_timing(plan.timing);
+  check_range_plan(plan);
   require(plan.jobs >= 0, "the count of parallel builds cannot be negative");
   const search::StrategyEntry& entry = search::find_strategy(plan.strategy);
   entry.check(plan.options);
@@ -327,6 +349,18 @@ store::Study tune(store::Library& library, const StudyPlan& plan, const Hooks& h
   }
 
   Proposer proposer(informed(library, study, problem), study);
+  if (study.is_range()) {
+    describe_range(study, plan.task);
+    study.id = library.create(study);
+    return run_range_loop(
+        library,
+        {.study = study,
+         .device = info,
+         .began_s = began_s,
+         .configs = only ? std::vector{to_string(problem.space.knobs(), *only)} : plan.first_configs,
+         .tunes = !only},
+        hooks);
+  }
   const auto device = open_device(study, plan, info, objective, hooks);
   study.id =
       library.create(study, plan.task.kernel() ? plan.task.kernel()->sources : std::vector<SourceFile>());
@@ -344,6 +378,9 @@ store::Study resume(store::Library& library, store::StudyId id, const store::Bud
   const store::Study before = library.study(id);
   if (before.is_network()) {
     throw InputError(fmt::format("study {} is a network, which takes no --config", id));
+  }
+  if (before.is_range() && config) {
+    throw InputError(fmt::format("study {} has a range of sizes, so it takes no more single configs", id));
   }
   if (before.kind() == store::Kind::log) {
     throw InputError(fmt::format(
@@ -363,6 +400,9 @@ store::Study resume(store::Library& library, store::StudyId id, const store::Bud
       successor.first_configs.clear();
     }
     return tune(library, successor, hooks);
+  }
+  if (before.is_range()) {
+    return resume_range(library, before, more, hooks, began_s);
   }
   StudyPlan plan = plan_of(before);
   const measure::DeviceInfo info =

@@ -32,7 +32,7 @@ struct StudyPlan {
   bool counters = false;                      // Read them in each trial; see measure::why_no_counters.
   std::vector<std::string> entrants;          // Measure only these configs, which differ, and race them.
   std::vector<std::string> first_configs;     // Measure these before any that the strategy proposes.
-  std::optional<store::StudyId> parent;       // The network that it is a layer of.
+  std::optional<store::StudyId> parent;       // The network that it is a layer of, or its range of sizes.
   std::string accuracy = "default";           // As store::Study has it.
   // Of the study that this one goes on from or is a layer of. It may have narrower vectors than the device.
   std::optional<Target> target;

@@ -51,14 +51,16 @@ WorkingMemory::~WorkingMemory() {
 }
 
 LoadedKernel::LoadedKernel(const std::string& image, rl_pool& pool, const Arguments& arguments,
-                           std::int64_t max_bytes)
-    : pool_(pool), arguments_(arguments), file_(image),
+                           std::int64_t max_bytes, std::vector<std::int64_t> sizes)
+    : pool_(pool), arguments_(arguments), sizes_(std::move(sizes)),
+      call_(arguments.varying().begin(), arguments.varying().end()), file_(image),
       library_(dlopen(file_.path().c_str(), RTLD_NOW | RTLD_LOCAL), dlclose) {
   const auto* kernel =
       library_ ? static_cast<const rl_kernel*>(dlsym(library_.get(), "ridgeline_kernel")) : nullptr;
   if (kernel == nullptr) {
     throw WorkError(fmt::format("cannot load the kernel: {}", dlerror()));
   }
+  call_.push_back(sizes_.data());
   allow_matrix_unit();
   const double bytes = static_cast<double>(kernel->shared_bytes) +
                        static_cast<double>(kernel->scratch_bytes) * static_cast<double>(kernel->threads);

@@ -38,10 +38,12 @@ private:
 
 class LoadedKernel final : public Runnable {
 public:
-  // `image` is an Artefact::image. The pool and the arguments must outlive it. Throws OverLimit or WorkError.
-  LoadedKernel(const std::string& image, rl_pool& pool, const Arguments& arguments, std::int64_t max_bytes);
+  // `image` is an Artefact::image. The pool and the arguments must outlive it. `sizes` are those of every
+  // call, for a kernel that takes any. Throws OverLimit or WorkError.
+  LoadedKernel(const std::string& image, rl_pool& pool, const Arguments& arguments, std::int64_t max_bytes,
+               std::vector<std::int64_t> sizes = {});
 
-  void run() override { rl_run(instance_.get(), arguments_.varying().data()); }
+  void run() override { rl_run(instance_.get(), call_.data()); }
   void rest() override { rl_pool_rest(&pool_); }
   void reload_constants() override { rl_set_up(instance_.get(), arguments_.all().data()); }
   void flush_from_caches() override;
@@ -49,6 +51,8 @@ public:
 private:
   rl_pool& pool_;
   const Arguments& arguments_;
+  std::vector<std::int64_t> sizes_;
+  std::vector<void*> call_; // The varying arguments, and then the sizes.
   MemoryFile
       file_; // Stays open, since the loader would mistake a later file with the same path for this one.
   std::unique_ptr<void, int (*)(void*)> library_;

@@ -28,7 +28,7 @@ namespace ridgeline::fleet {
 
 // Raise it with any change to the messages here, or to those of core/device/measure/workers/messages.h that
 // they hold.
-inline constexpr char protocol_version = 2;
+inline constexpr char protocol_version = 3;
 
 inline constexpr std::size_t max_message_bytes = 1 << 20; // What a NATS server allows by default.
 inline constexpr std::size_t max_inline_bytes = max_message_bytes / 2;

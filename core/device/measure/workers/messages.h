@@ -139,6 +139,8 @@ struct RunnerSetup {
   std::string device = "cpu";
   bool measures_energy = false;
   bool reads_counters = false;
+  // For kernels that take sizes with each call: those at which `task` is the one that they compute.
+  std::vector<std::int64_t> sizes;
 
   // For a user's kernel, in place of `task`.
   std::optional<TestData> test_data;
@@ -149,7 +151,8 @@ struct RunnerSetup {
 };
 inline auto fields(RunnerSetup& x) {
   return std::tie(x.task, x.target, x.timing, x.seed, x.budget_s, x.device, x.measures_energy,
-                  x.reads_counters, x.test_data, x.reference_image, x.reference_name, x.peak_type, x.flops);
+                  x.reads_counters, x.sizes, x.test_data, x.reference_image, x.reference_name, x.peak_type,
+                  x.flops);
 }
 
 // Makes a kernel the best so far, if it gives the right answer.
@@ -189,9 +192,12 @@ inline auto fields(Measurement& x) {
 struct RaceRequest {
   std::vector<std::string> images;
   double end_s = 0;
+  // Otherwise the winner gets only the ordinary check, and the time for loading and checks is added to
+  // `end_s`.
+  bool is_final = true;
 };
 inline auto fields(RaceRequest& x) {
-  return std::tie(x.images, x.end_s);
+  return std::tie(x.images, x.end_s, x.is_final);
 }
 
 struct Placing {

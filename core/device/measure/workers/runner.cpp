@@ -181,10 +181,10 @@ std::optional<RaceReply> Runner::race(const RaceRequest& request, const std::sto
     return reply;
   }
   // Each runs alone, briefly, to show which of them it was.
-  RaceRequest again{.end_s = request.end_s};
+  RaceRequest again{.end_s = request.end_s, .is_final = request.is_final};
   std::vector<std::size_t> survivors;
   for (std::size_t i = 0; i < request.images.size(); ++i) {
-    if (race_once({{request.images[i]}, now_s()}, stop)) {
+    if (race_once({{request.images[i]}, now_s(), request.is_final}, stop)) {
       survivors.push_back(i);
       again.images.push_back(request.images[i]);
     }

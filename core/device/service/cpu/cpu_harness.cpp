@@ -34,7 +34,8 @@ public:
 
   // A race holds several kernels at once, so each may have only a share of the memory.
   std::unique_ptr<Runnable> load(const std::string& image) override {
-    return std::make_unique<cpu::LoadedKernel>(image, *pool_, workload_->arguments(), memory_bytes_ / 8);
+    return std::make_unique<cpu::LoadedKernel>(image, *pool_, workload_->arguments(), memory_bytes_ / 8,
+                                               setup_.sizes);
   }
 
   std::vector<std::unique_ptr<Vendor>> vendors() override {

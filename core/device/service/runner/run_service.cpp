@@ -143,6 +143,7 @@ public:
   }
 
   RaceReply race(const RaceRequest& request) {
+    const double start_s = now_s();
     std::vector<Contender> entrants;
     entrants.reserve(request.images.size());
     std::vector<std::size_t> images;
@@ -165,12 +166,15 @@ public:
       }
     }
     // Taking disturbed samples again may lengthen a race by half, or by 3% of the budget.
-    const double end_s = request.end_s - answers_.whole_check_s();
+    const double end_s = request.end_s + (request.is_final ? -answers_.whole_check_s() : now_s() - start_s);
     stopwatch_.set_deadline(end_s + std::min(std::max(end_s - now_s(), 0.0) / 2, 0.03 * setup_.budget_s));
     RaceReply reply;
     while (reply.placings.empty() && !entrants.empty()) {
       reply = run_race(stopwatch_, entrants, vendor_.runnable ? &vendor_ : nullptr, vendor_timing_,
                        best_time_s_, end_s);
+      if (!request.is_final) {
+        break;
+      }
       const std::size_t winner = reply.placings.front().image;
       std::optional<std::string> fault = leader_fault(entrants[winner], request.images[images[winner]]);
       if (fault || (fault = answers_.whole_fault(entrants[winner]))) {

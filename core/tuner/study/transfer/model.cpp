@@ -130,8 +130,8 @@ std::vector<CostModel::Input> model_inputs(store::Library& library, const Traini
 FeatureSet features_of(const store::Study& study, const std::vector<CostModel::Input>& inputs) {
   const bool knobs_only =
       std::ranges::all_of(inputs, [](const auto& input) { return input.set == knob_set; });
-  // A network has no prior, and is refused for that.
-  const Prior prior = knobs_only && !study.is_network() ? Prior() : prior_of(study);
+  // A network or a range has no prior, and is refused for that.
+  const Prior prior = knobs_only && !study.has_parts() ? Prior() : prior_of(study);
   try {
     return search::bind_features(inputs, study.knobs, prior);
   } catch (const InputError& error) {
