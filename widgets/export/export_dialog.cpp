@@ -129,11 +129,13 @@ void ExportDialog::open_for(std::optional<std::int64_t> trial) {
                          (trial                 ? "trial " + format_count(*trial)
                           : study_.recorded     ? "recorded times"
                           : study_.is_network() ? "the whole network"
+                          : study_.is_range()   ? "the kernels for the whole range"
                                                 : "the best kernel")));
     name_->setText(qs(exporting::default_name(study_)));
     accuracy_->setCurrentText(qs(study_.accuracy));
     // Only generated kernels for a CPU have guards.
-    accuracy_->parentWidget()->setHidden(study_.recorded || study_.target.gpu || !study_.kernel.empty());
+    accuracy_->parentWidget()->setHidden(study_.recorded || study_.target.gpu || study_.is_range() ||
+                                         !study_.kernel.empty());
     const std::vector<exporting::Format> suited = exporting::formats_for(study_);
     const bool keeps = std::exchange(shown_, study_.id) == study_.id &&
                        std::ranges::count(suited, format().name, &exporting::Format::name) > 0;

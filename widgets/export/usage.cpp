@@ -5,6 +5,8 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+
 namespace ridgeline::widgets {
 namespace {
 
@@ -48,6 +50,7 @@ std::string describe_usage(const exporting::Order& order, const store::Study& st
         .push_back(argument.name);
   }
   std::vector<std::string> run{"kernel"};
+  std::ranges::transform(program.sizes, std::back_inserter(run), &tensor::Size::name);
   run.insert(run.end(), inputs.begin(), inputs.end());
   run.insert(run.end(), outputs.begin(), outputs.end());
 

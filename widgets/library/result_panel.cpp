@@ -82,7 +82,7 @@ void ResultPanel::show_result(const ResultRow& row) {
     }
   }
   const store::Study whole = workspace_.whole(study_.id);
-  config_->setText(whole.best && !whole.is_network()
+  config_->setText(whole.best && !whole.has_parts()
                        ? qs(to_string(whole.knobs, whole.best->config)).replace(',', "  ")
                        : "");
   std::vector<std::string> facts{"#" + std::to_string(study_.id),

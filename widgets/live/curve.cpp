@@ -44,7 +44,7 @@ std::vector<QPointF> Curve::steps(double end) const {
 
 bool can_overlay(const store::Study& shown, const store::Study& other) {
   const Gauge gauge = Gauge::of(shown);
-  return other.id != shown.id && !other.is_network() && other.objective == shown.objective &&
+  return other.id != shown.id && !other.has_parts() && other.objective == shown.objective &&
          (gauge.is_time() || Gauge::of(other).name == gauge.name);
 }
 

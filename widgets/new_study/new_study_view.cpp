@@ -6,6 +6,7 @@
 #include "core/task/user_kernel/kernel.h"
 #include "core/task/user_kernel/kernel_file.h"
 #include "core/tuner/study/objective.h"
+#include "core/tuner/study/range/range_loop.h"
 #include "core/tuner/study/recorded.h"
 #include "widgets/new_study/kernel_form.h"
 #include "widgets/new_study/network_form.h"
@@ -32,16 +33,19 @@ std::string describe_tensors(const tensor::Program& program) {
     const tensor::Tensor& argument = program.tensors[position];
     std::vector<std::string> extents;
     for (const std::int64_t extent : argument.shape) {
-      extents.push_back(std::to_string(extent));
+      const int size = argument.sizes.empty() ? -1 : argument.sizes[extents.size()];
+      extents.push_back(size < 0 ? std::to_string(extent) : program.sizes[size].name);
     }
     const char* role = argument.role == tensor::Role::output ? "output"
                        : argument.constant                   ? "constant"
                                                              : "input";
-    lines.push_back(argument.name + (extents.empty() ? "" : " " + join(extents, "×")) + " · " + role + " · " +
+    lines.push_back(argument.name + (extents.empty() ? "" : " " + join(extents, "×")) + " · " + role +
+                    (argument.sizes.empty() ? " · " : " · up to ") +
                     format_bytes(static_cast<double>(argument.bytes())));
   }
   const double flops = program.flops();
-  lines.push_back((flops < 1e6   ? format_count(static_cast<std::int64_t>(flops)) + " FLOP"
+  lines.push_back((program.sizes.empty() ? "" : "Up to ") +
+                  (flops < 1e6   ? format_count(static_cast<std::int64_t>(flops)) + " FLOP"
                    : flops < 1e9 ? format_number(flops * 1e-6) + " MFLOP"
                                  : format_number(flops * 1e-9) + " GFLOP") +
                   " a call");
@@ -270,6 +274,7 @@ void NewStudyView::size_space() {
   }
   sizing_.run(
       [plan = *plan_] {
+        study::check_range_plan(plan);
         const measure::Problem problem = study::problem_of(plan);
         // It refuses a metric or an objective that the device cannot give.
         static_cast<void>(

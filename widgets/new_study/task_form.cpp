@@ -70,7 +70,7 @@ QString point_at(const Place& place) {
 
 TaskForm::TaskForm(std::function<void()> changed)
     : changed_(std::move(changed)), kernel_(new KernelForm(changed_)), network_(new NetworkForm(changed_)),
-      recorded_(new RecordedForm(changed_)), common_(new QWidget),
+      recorded_(new RecordedForm(changed_)), operator_row_(new QWidget), common_(new QWidget),
       expression_(make_code_box("Expression", false)),
       extents_(make_edit("Extents", "i=512 j=512 k=512", "one for each index, such as i=512 j=512")),
       type_(make_combo("dtype", to_list(tensor::type_names()))), constants_row_(make_row(nullptr, 0, 16)),
@@ -116,7 +116,12 @@ TaskForm::TaskForm(std::function<void()> changed)
   QVBoxLayout* column = make_column(this, 16, 12);
   column->addLayout(top);
   operators_->setFixedWidth(160);
-  column->addWidget(operators_);
+  QHBoxLayout* choice = make_row(operator_row_, 0, 12);
+  choice->addWidget(operators_);
+  QLabel* hint = make_elided(Text::caption, Tone::muted);
+  hint->setText("A size may be a range, such as 1..512: one export then serves all of it.");
+  choice->addWidget(hint, 1);
+  column->addWidget(operator_row_);
   for (const Page& page : pages_) {
     column->addWidget(page.widget);
   }
@@ -167,7 +172,9 @@ TaskForm::Page TaskForm::make_expression_page() {
       make_paragraph("With +=, indices that appear only on the right are summed over. "
                      "Put a semicolon between stages. An einsum such as ik,kj->ij serves too."));
   column->addWidget(expression_);
-  column->addWidget(make_field("Extents", extents_, "How many values each index takes."));
+  column->addWidget(make_field(
+      "Extents", extents_,
+      "How many values each index takes. A range, such as i=1..512, gives one export for every size in it."));
   connect(expression_, &QPlainTextEdit::textChanged, this, changed_);
   connect(extents_, &QLineEdit::textChanged, this, changed_);
   return page;
@@ -179,7 +186,7 @@ std::size_t TaskForm::current_page() const {
 }
 
 void TaskForm::show_page() {
-  operators_->setHidden(kinds_->current() != operator_kind);
+  operator_row_->setHidden(kinds_->current() != operator_kind);
   common_->setHidden(kinds_->current() > expression_kind);
   for (QWidget* field : byte_fields_) {
     field->setHidden(!is_byte(parse_type(type_->currentText().toStdString()).value()));

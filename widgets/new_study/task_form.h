@@ -67,6 +67,7 @@ private:
   KernelForm* kernel_;
   NetworkForm* network_;
   RecordedForm* recorded_;
+  QWidget* operator_row_;
   QWidget* common_; // What a file has no use for.
   QPlainTextEdit* expression_;
   QLineEdit* extents_;

@@ -33,6 +33,15 @@ namespace ridgeline::widgets {
   return study.flops.value_or(0) > 0;
 }
 
+// A network and a range each have a view that takes the whole page. This names it; empty for another study.
+[[nodiscard]] inline const char* whole_view_of(const store::Study& study) {
+  return study.is_network() ? "network" : study.is_range() ? "range" : "";
+}
+
+[[nodiscard]] inline bool is_whole_view(std::string_view name) {
+  return name == "network" || name == "range";
+}
+
 // "running", or "queued" for one that waits.
 [[nodiscard]] std::string state_word(const store::Study& study);
 // "#3 ga"

@@ -132,11 +132,11 @@ void Workspace::open_layer(store::StudyId id) {
   Q_EMIT study_wanted(id);
 }
 
-const store::Study* Workspace::home_network() const {
+const store::Study* Workspace::home_study() const {
   const store::Study& study = selection_.study();
   const store::StudyId id = opened_layer_.first == study.id ? opened_layer_.second : study.parent.value_or(0);
   const auto found = std::ranges::find(studies_, id, &store::Study::id);
-  return found != studies_.end() && found->is_network() ? &*found : nullptr;
+  return found != studies_.end() && found->has_parts() ? &*found : nullptr;
 }
 
 void Workspace::set_overlaid(std::vector<store::StudyId> ids) {

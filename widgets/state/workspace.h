@@ -56,8 +56,8 @@ public:
   void select_study(store::StudyId id);
   // Shows the study of a layer of the network on show, which may have been made for another network.
   void open_layer(store::StudyId id);
-  // The network that the study on show was opened from, or else was made for. Null if there is none.
-  [[nodiscard]] const store::Study* home_network() const;
+  // The network or range that the study on show was opened from, or else was made for. Null if there is none.
+  [[nodiscard]] const store::Study* home_study() const;
   // The pacer's turn in which the latest trials came, while it lasts. Work that they lead to holds on to it.
   [[nodiscard]] Turn turn() const { return turn_.lock(); }
 

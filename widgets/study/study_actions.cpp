@@ -72,7 +72,11 @@ StudyActions::StudyActions(Workspace& workspace, QWidget* window)
   });
   connect(tune_here, &QAction::triggered, this,
           [this, &selection] { workspace_.draft(selection.study().workload); });
-  connect(go_home, &QAction::triggered, this, [this] { Q_EMIT workspace_.view_wanted("network"); });
+  connect(go_home, &QAction::triggered, this, [this] {
+    if (const store::Study* home = workspace_.home_study()) {
+      Q_EMIT workspace_.view_wanted(whole_view_of(*home));
+    }
+  });
   connect(narrow, &QAction::triggered, this, [this, &selection] {
     workspace_.control().narrow(narrowed_to(selection.filter(), selection.study()));
   });
@@ -98,8 +102,8 @@ bool StudyActions::can_pause() const {
 
 void StudyActions::refresh() {
   const store::Study& study = workspace_.selection().study();
-  // A network's own trials are times of the whole, with no config to steer or to run.
-  const Trial* trial = on_show_ && !study.is_network() ? workspace_.selection().picked() : nullptr;
+  // A network's or a range's own trials are times of the whole, with no config to steer or to run.
+  const Trial* trial = on_show_ && !study.has_parts() ? workspace_.selection().picked() : nullptr;
   const bool stored = on_show_ && is_stored(study);
   const bool active = is_active(study);
   const bool stopping = active && workspace_.control().request() == store::Request::stop;
@@ -112,10 +116,12 @@ void StudyActions::refresh() {
   stop->setText(unstarted ? "&Remove" : "&Stop");
   stop->setVisible(active || queued || unstarted);
   stop->setEnabled(on_show_ && !stopping);
-  const bool searches = stored && !is_import(study) && !study.is_network();
+  const bool searches = stored && !is_import(study) && !study.has_parts();
   add_budget->setVisible(!is_import(study));
   add_budget->setEnabled(stored && !is_import(study));
-  go_home->setVisible(workspace_.home_network() != nullptr);
+  const store::Study* home = workspace_.home_study();
+  go_home->setText(home != nullptr && home->is_range() ? "Back t&o the range" : "Back to the netw&ork");
+  go_home->setVisible(home != nullptr);
   go_home->setEnabled(stored);
   replay->setVisible(is_stored(study) && study.recorded && !study.fingerprint.empty() &&
                      study.kind() != store::Kind::log && !active);
@@ -127,7 +133,7 @@ void StudyActions::refresh() {
   undo_narrowing->setEnabled(searches && workspace_.control().can_undo_narrowing());
   pin->menuAction()->setEnabled(searches);
   export_best->setEnabled(stored && study.trials > 0);
-  pick_best->setEnabled(stored && study.best && !study.is_network());
+  pick_best->setEnabled(stored && study.best && !study.has_parts());
   edit_trial->setText(is_import(study) ? "Edit and look &up…" : "Edit and &measure…");
   edit_trial->setEnabled(trial != nullptr && study.kind() != store::Kind::log);
   copy_config->setEnabled(trial != nullptr);

@@ -57,7 +57,7 @@ std::string describe_setup(const store::Study& study, int sequels) {
     parts.emplace_back("fast accuracy");
   }
   parts.push_back(study.strategy + " search");
-  if (is_stored(study) && !study.is_network()) {
+  if (is_stored(study) && !study.has_parts()) {
     parts.back() += " of " + describe_size(study.space_size) + " configs";
   }
   if (is_import(study)) {
@@ -163,10 +163,10 @@ void StudyPage::show_view(const QString& name, View* view) {
     views_->addWidget(view);
   }
   views_->setCurrentWidget(view);
-  if (shows_network_ != (name == "network")) {
-    shows_network_ = !shows_network_;
+  if (const QString whole = is_whole_view(name.toStdString()) ? name : ""; whole != whole_view_) {
+    whole_view_ = whole;
     for (QWidget* part : std::initializer_list<QWidget*>{headline_, tab_row_, table_, across_->widget(1)}) {
-      part->setHidden(shows_network_);
+      part->setHidden(!whole.isEmpty());
     }
     refresh();
   }
@@ -211,10 +211,10 @@ void StudyPage::save_layout(QSettings& settings) const {
 
 void StudyPage::refresh() {
   const store::Study& study = workspace_.selection().study();
-  // With no network in the library, that view says what to do.
-  empty_->setHidden(study.id != 0 || shows_network_);
+  // With no network or no range in the library, its view says what to do.
+  empty_->setHidden(study.id != 0 || !whole_view_.isEmpty());
   content_->setVisible(empty_->isHidden());
-  heading_->setHidden(shows_network_ && !study.is_network());
+  heading_->setHidden(!whole_view_.isEmpty() && whole_view_ != whole_view_of(study));
   title_->setText(qs(study.title));
   title_->setToolTip(plain_tip(qs(study.task)));
   const bool failed = study.state == store::State::failed;

@@ -1,5 +1,6 @@
 // The page of one study: its title, actions and figures, a tab for each view of it, and the trial table and
-// the picked trial, which all those views share. A network's view has the page to itself, under the title.
+// the picked trial, which all those views share. The view of a network or a range has the page to itself,
+// under the title.
 #pragma once
 
 #include <QWidget>
@@ -56,7 +57,7 @@ private:
   QSplitter* across_;
   QString split_key_ = "layout/share";
   int wanted_height_ = 0;
-  bool shows_network_ = false;
+  QString whole_view_; // The name of the view on show, if it has the page to itself.
 };
 
 } // namespace ridgeline::widgets

@@ -44,7 +44,7 @@ std::vector<std::filesystem::path> dragged_files(const QDropEvent& event) {
   return paths;
 }
 
-// A network stands for the studies of its layers.
+// A network stands for the studies of its layers, and a range for those of its sizes.
 store::StudyId newest_study(const std::vector<store::Study>& studies) {
   const auto newest = std::ranges::max_element(studies, {}, [](const store::Study& study) {
     return std::tuple(!study.parent, is_active(study), &study);
@@ -110,7 +110,8 @@ MainWindow::MainWindow(const Setup& setup)
   connect(&workspace_.selection(), &Selection::replaced, this, [this] {
     if (study_page_ != nullptr && pages_->currentWidget() == study_page_ &&
         workspace_.selection().study().id != 0 &&
-        workspace_.selection().study().is_network() != (view_name_ == "network")) {
+        whole_view_of(workspace_.selection().study()) !=
+            (is_whole_view(view_name_.toStdString()) ? view_name_ : "")) {
       show_view(view_for_study());
     }
   });
@@ -195,7 +196,7 @@ StudyPage& MainWindow::study_page() {
   if (study_page_ == nullptr) {
     study_page_ = new StudyPage(workspace_, *actions_);
     for (const ViewEntry& entry : views()) {
-      if (entry.of_study && entry.name != std::string_view("network")) {
+      if (entry.of_study && !is_whole_view(entry.name)) {
         study_page_->add_tab(entry.name, entry.tab != nullptr ? entry.tab : entry.title);
       }
     }
@@ -214,12 +215,14 @@ void MainWindow::show_view(const QString& name) {
       workspace_.select_study(newest->id);
     }
   }
-  if (name == "network") {
-    select_network();
-  } else if (entry.of_study && workspace_.selection().study().is_network()) {
-    show_view("network");
-    Q_EMIT workspace_.remark(
-        QString("Open a layer's study for its %1 view").arg(entry.tab != nullptr ? entry.tab : entry.title));
+  const bool is_whole = is_whole_view(entry.name);
+  if (is_whole) {
+    select_whole(name);
+  } else if (entry.of_study && workspace_.selection().study().has_parts()) {
+    show_view(view_for_study());
+    Q_EMIT workspace_.remark(QString("Open a %1's study for its %2 view")
+                                 .arg(view_name_ == "network" ? "layer" : "tuned size",
+                                      entry.tab != nullptr ? entry.tab : entry.title));
     return;
   }
   View*& view = views_[name];
@@ -232,14 +235,14 @@ void MainWindow::show_view(const QString& name) {
   }
   if (entry.of_study) {
     study_page().show_view(name, view);
-    study_view_name_ = name == "network" ? study_view_name_ : name;
+    study_view_name_ = is_whole ? study_view_name_ : name;
   }
   pages_->setCurrentWidget(entry.of_study ? static_cast<QWidget*>(study_page_) : view);
   // The list keeps the focus, so that the arrow keys walk through the studies.
-  const bool of_study = name == "network"
-                            ? workspace_.selection().study().is_network()
-                            : entry.of_study || (name == "bandwidth" &&
-                                                 workspace_.selection().study().kind() == store::Kind::sweep);
+  const bool of_study =
+      is_whole ? name == whole_view_of(workspace_.selection().study())
+               : entry.of_study ||
+                     (name == "bandwidth" && workspace_.selection().study().kind() == store::Kind::sweep);
   if (view != view_ && !(of_study && list_->isAncestorOf(focusWidget()))) {
     view->setFocus();
   }
@@ -250,12 +253,13 @@ void MainWindow::show_view(const QString& name) {
   list_->set_marking_trace(name == "timeline");
 }
 
-void MainWindow::select_network() {
+void MainWindow::select_whole(const QString& view) {
+  const auto fits = [&](const store::Study& study) { return view == whole_view_of(study); };
   const std::vector<store::Study>& all = workspace_.studies();
-  const auto newest = std::find_if(all.rbegin(), all.rend(), std::mem_fn(&store::Study::is_network));
-  if (!workspace_.selection().study().is_network() && newest != all.rend()) {
-    const store::Study* home = workspace_.home_network();
-    workspace_.select_study(home != nullptr ? home->id : newest->id);
+  const auto newest = std::find_if(all.rbegin(), all.rend(), fits);
+  if (!fits(workspace_.selection().study()) && newest != all.rend()) {
+    const store::Study* home = workspace_.home_study();
+    workspace_.select_study(home != nullptr && fits(*home) ? home->id : newest->id);
   }
 }
 
@@ -274,7 +278,8 @@ QString MainWindow::view_for_study() {
   const store::Study& study = workspace_.selection().study();
   switch (study.kind()) {
   case store::Kind::network:
-    return "network";
+  case store::Kind::range:
+    return whole_view_of(study);
   case store::Kind::sweep:
     return "bandwidth";
   case store::Kind::recording:

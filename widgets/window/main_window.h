@@ -66,7 +66,7 @@ private:
   void show_study(store::StudyId id);
   [[nodiscard]] QString view_for_study();
   void follow_study();
-  void select_network();
+  void select_whole(const QString& view);
   void choose_what_to_show();
   void apply_asked_filter();
   void name_library();

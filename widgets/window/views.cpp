@@ -11,6 +11,7 @@
 #include "widgets/network/network_view.h"
 #include "widgets/new_study/new_study_view.h"
 #include "widgets/profile/profile_view.h"
+#include "widgets/range/range_view.h"
 #include "widgets/side_by_side/side_view.h"
 #include "widgets/space/space_view.h"
 #include "widgets/start/start_view.h"
@@ -40,6 +41,7 @@ constexpr std::array view_table{
     ViewEntry{"studies", "Studies side by side", false, make_view<SideView>},
     ViewEntry{"library", "Library", false, make_view<LibraryView>},
     ViewEntry{"network", "Network", true, make_view<NetworkView>},
+    ViewEntry{"range", "Range of sizes", true, make_view<RangeView>},
 };
 
 } // namespace

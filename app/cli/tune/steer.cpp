@@ -37,6 +37,10 @@ int run_steer(const Arguments& arguments) {
     throw InputError(
         fmt::format("study {} is a network; --only and --config are for one of its tasks' studies", id));
   }
+  if (study.is_range() && (arguments.has("--only") || arguments.has("--config"))) {
+    throw InputError(
+        fmt::format("study {} has a range of sizes; --only and --config are for the study of one size", id));
+  }
   if (!store::is_live(study.state)) {
     throw InputError(fmt::format("study {0} is not running; `ridgeline resume {0}` takes the same budgets{1}",
                                  id, study.has_parts() ? "" : ", --only and --config"));

@@ -20,9 +20,9 @@ bool is_same_value(const Expr& a, const Expr& b) {
          std::ranges::equal(a.operands, b.operands, is_same_value);
 }
 
-bool is_same_stage(const Stage& a, const Stage& b) {
+bool has_same_loops(const Stage& a, const Stage& b) {
   return std::ranges::equal(a.axes, b.axes, {}, &Axis::extent, &Axis::extent) && a.write == b.write &&
-         a.reduction == b.reduction && a.reads == b.reads && is_same_value(a.value, b.value);
+         a.reduction == b.reduction && a.reads == b.reads;
 }
 
 bool is_same_tensor(const Tensor& a, const Tensor& b) {
@@ -151,8 +151,11 @@ Program with_sizes(const std::vector<Size>& sizes, const std::function<Program(c
                             (value != near || mark_size(program, static_cast<int>(i), other, value));
       const Program expected = at_sizes(program, values);
       if (!has_axis || !std::ranges::equal(expected.tensors, other.tensors, is_same_tensor) ||
-          !std::ranges::equal(expected.stages, other.stages, is_same_stage)) {
+          !std::ranges::equal(expected.stages, other.stages, has_same_loops)) {
         refuse_size(size, "it sets more than the length of a loop and of the dimensions that the loop spans");
+      }
+      if (!std::ranges::equal(expected.stages, other.stages, is_same_value, &Stage::value, &Stage::value)) {
+        refuse_size(size, "a number in the formula depends on it");
       }
     }
   }
