@@ -7,6 +7,7 @@
 #include <climits>
 #include <cmath>
 #include <set>
+#include <utility>
 
 namespace ridgeline::study {
 namespace {
