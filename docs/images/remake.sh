@@ -1,7 +1,7 @@
 #!/bin/sh
 # Remakes the screenshots in this folder from real studies. Run `./dev build` first.
 #
-#   remake.sh FOLDER [live|kernel|space|compare|bandwidth|timeline|library|network|devices]...
+#   remake.sh FOLDER [live|kernel|space|compare|bandwidth|timeline|library|network|range|devices]...
 #
 # FOLDER holds the recorded spaces (*.json.gz) that docs/window.md credits. Comparing them takes several minutes.
 # The network is the ONNX file that $MODEL names, which in the docs is SqueezeNet.
@@ -9,7 +9,7 @@ set -eu
 
 spaces=${1:?give the folder of recorded spaces}
 shift
-[ $# -gt 0 ] || set -- live kernel space compare bandwidth timeline library network devices
+[ $# -gt 0 ] || set -- live kernel space compare bandwidth timeline library network range devices
 
 images=$(cd "$(dirname "$0")" && pwd)
 bin=$images/../../build/bin
@@ -52,6 +52,10 @@ for picture; do
     network)
       "$bin/ridgeline" tune "${MODEL:?give the ONNX file of the network}" --time "${MODEL_SECONDS:-600}"
       shoot network-dark
+      ;;
+    range)
+      "$bin/ridgeline" tune dense m=1..512 n=768 k=768 const=W --threads 1 --time 60
+      shoot range-dark
       ;;
     devices)
       "$bin/ridgeline" fleet serve --dir "$scratch/fleet" --port 0 &

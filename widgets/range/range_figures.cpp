@@ -27,9 +27,8 @@ Figure loss_figure(const study::RangeReport& report) {
   if (worst == nullptr) {
     return {unknown_figure, "worst untuned loss", "No size that was not tuned has been measured."};
   }
-  return {fmt::format("{:.0f}%", 100 * std::max(0.0, worst->loss().value())),
-          "worst untuned loss, " + sizes_text(report.sizes, worst->sizes),
-          "Among the sizes that were measured and not tuned, against a kernel built for that size alone."};
+  return {fmt::format("{:.0f}%", 100 * std::max(0.0, worst->loss().value())), "worst untuned loss",
+          "At " + sizes_text(report.sizes, worst->sizes) + ", against a kernel built for that size alone."};
 }
 
 } // namespace

@@ -26,5 +26,6 @@ struct RangeReading {
 };
 
 [[nodiscard]] QStringList range_headings();
+inline constexpr int range_vendor_column = 5;
 
 } // namespace ridgeline::widgets

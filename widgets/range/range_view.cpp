@@ -126,6 +126,9 @@ void RangeView::show_reading(RangeReading reading) {
     const auto found = std::ranges::find(points, before, &study::SizePoint::sizes);
     pick(found == points.end() ? -1 : static_cast<int>(found - points.begin()));
   }
+  table_->setColumnHidden(
+      range_vendor_column,
+      std::ranges::none_of(points, [](const study::SizePoint& point) { return point.vendor_s.has_value(); }));
   fault_->set_text({});
   headline_->show_figures(reading_.figures());
   tally_->setText(points.empty() ? QString() : QString("%1 measured").arg(points.size()));

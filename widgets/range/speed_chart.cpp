@@ -132,7 +132,7 @@ void SpeedChart::paint_pieces(QPainter& painter, const Frame& frame) const {
         i + 1 == pieces.size() ? frame.plot.right() : std::round(frame.x_of(std::sqrt(high * (high + 1))));
     const QRectF band(left, frame.plot.top() - 22, right - left, frame.plot.height() + 22);
     if (i % 2 == 1) {
-      painter.fillRect(band, blend(colours().panel, colours().muted, 0.09F));
+      painter.fillRect(band, blend(colours().panel, colours().muted, 0.06F));
     }
     const QString number = QString::number(pieces[i].kernel + 1);
     for (const QString& label : {QString("kernel " + number + " · " + qs(reading_.report.text_of(pieces[i]))),

@@ -10,6 +10,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <map>
 #include <set>
 
 namespace ridgeline::study {
@@ -17,8 +18,12 @@ namespace {
 
 constexpr std::size_t max_timed_sizes = 33;
 constexpr std::size_t max_held_out_sizes = 12;
-// Of the survey's time: for choosing the kernels, and the least and the most for timing them at one size.
-constexpr double choosing_share = 0.65;
+// An untuned size's own kernels take their configs from so many tuned sizes.
+constexpr std::size_t neighbour_count = 2;
+// Of the survey's time: by when the kernels are chosen, by when the held-out sizes are done, and the least
+// and the most for timing one size.
+constexpr double choosing_share = 0.6;
+constexpr double held_out_share = 0.88;
 constexpr double min_size_share = 0.008;
 constexpr double max_size_share = 0.06;
 constexpr double calls_per_entrant = 8;
@@ -26,6 +31,10 @@ constexpr double calls_per_entrant = 8;
 constexpr double hopeless_slowdown = 1.5;
 // Where a single-size kernel is this much faster than every other, its config is built for the range too.
 constexpr double promising_gain = 1.04;
+// A size is timed again if it loses more than this, or has less than this share of both its neighbours'
+// speeds.
+constexpr double doubtful_loss = 0.05;
+constexpr double doubtful_dip = 0.85;
 
 // Unwinds the survey when a stop is asked for.
 struct SurveyStopped {};
@@ -46,6 +55,16 @@ bool lies_between(const SizeValues& a, const SizeValues& middle, const SizeValue
   return true;
 }
 
+// How far a point stands out; above 0 if that could be noise. `points` are in rising order.
+double doubt_at(const std::vector<SizePoint>& points, std::size_t i) {
+  const SizePoint& point = points[i];
+  const auto speed = [](const SizePoint& each) { return (each.flops + each.bytes) / each.time_s.value(); };
+  const double dip = point.sizes.size() == 1 && i > 0 && i + 1 < points.size()
+                         ? doubtful_dip - speed(point) / std::min(speed(points[i - 1]), speed(points[i + 1]))
+                         : 0;
+  return std::max(dip, point.is_tuned ? 0 : point.loss().value_or(0) - doubtful_loss);
+}
+
 class Survey {
 public:
   explicit Survey(const SurveyPlan& plan)
@@ -64,7 +83,7 @@ public:
       if (pieces.empty()) {
         throw WorkError("no config works for the whole range: " + result_.report.rejected.at(0));
       }
-    } while (!check_ends(pieces) || !check_held_out(pieces));
+    } while (!check_ends(pieces) || !check_held_out(pieces) || !time_outliers_again(pieces));
     describe(pieces);
     return result_;
   }
@@ -157,8 +176,7 @@ private:
 
   // What a study of these sizes alone would find, or try first: the model's choice, and the configs of the
   // nearest tuned sizes.
-  std::vector<std::pair<std::string, std::string>> single_size_images(const SizeValues& sizes,
-                                                                      std::size_t neighbours) const {
+  std::vector<std::pair<std::string, std::string>> single_size_images(const SizeValues& sizes) const {
     const Task task = task_at(plan_.task, sizes);
     const measure::Problem problem = measure::make_problem(task, plan_.device.target);
     std::set<Config> configs;
@@ -168,7 +186,7 @@ private:
       configs.insert(problem.prior.seed_configs.front());
       std::vector<TunedSize> near = plan_.tuned;
       std::ranges::sort(near, {}, [&](const TunedSize& each) { return octaves_between(each.sizes, sizes); });
-      near.resize(std::min(near.size(), neighbours));
+      near.resize(std::min(near.size(), neighbour_count));
       for (const TunedSize& each : near) {
         configs.insert(fitted(each.config, problem));
       }
@@ -185,11 +203,10 @@ private:
 
   // Times these kernels, single-size ones and the vendor library in turn. With `may_add`, a single-size
   // config that wins becomes a candidate.
-  Row time_at(const SizeValues& sizes, const std::vector<std::size_t>& kernels, std::size_t neighbours,
-              bool may_add) {
+  Row time_at(const SizeValues& sizes, const std::vector<std::size_t>& kernels, bool may_add) {
     Row row{{sizes, std::vector(candidates_.size(), HUGE_VAL)}, blank_point(plan_.task, sizes)};
     row.point.is_tuned = tuned_at(sizes) != nullptr;
-    const auto singles = single_size_images(sizes, neighbours);
+    const auto singles = single_size_images(sizes);
     std::vector<std::string> images;
     std::ranges::transform(kernels, std::back_inserter(images),
                            [&](std::size_t kernel) { return candidates_[kernel].artefact->image; });
@@ -245,7 +262,7 @@ private:
         }
       }
       if (!kernels.empty()) {
-        rows_.push_back(time_at(points[i], kernels, 0, plan_.may_add_configs));
+        rows_.push_back(time_at(points[i], kernels, plan_.may_add_configs));
       }
       last_size_s_ += (now_s() - began_s - last_size_s_) / 4;
     }
@@ -273,12 +290,11 @@ private:
   }
 
   bool check_held_out(const std::vector<Piece>& pieces) {
-    constexpr std::size_t neighbours = 2;
     std::vector<SizeValues> timed(rows_.size());
     std::ranges::transform(rows_, timed.begin(), [](const Row& row) { return row.times.sizes; });
     held_out_.clear();
     for (const SizeValues& sizes : scattered_sizes(sizes_, max_held_out_sizes, timed)) {
-      if (!has_time(1) && !held_out_.empty()) {
+      if (!has_time(held_out_share) && !held_out_.empty()) {
         break;
       }
       const double began_s = now_s();
@@ -286,7 +302,7 @@ private:
       if (!check_at(kernel, sizes)) {
         return false;
       }
-      held_out_.push_back(time_at(sizes, {kernel}, neighbours, false));
+      held_out_.push_back(time_at(sizes, {kernel}, false));
       if (!candidates_[kernel].artefact) {
         return false;
       }
@@ -295,17 +311,51 @@ private:
     return true;
   }
 
+  // In rising order, each with the latest time of its piece's kernel.
+  [[nodiscard]] std::vector<SizePoint> points_of(const std::vector<Piece>& pieces) const {
+    std::map<SizeValues, SizePoint> latest;
+    for (const std::vector<Row>* rows : {&rows_, &held_out_, &timed_again_}) {
+      for (const Row& row : *rows) {
+        if (const double time_s = row.times.time_s(piece_at(pieces, row.times.sizes).kernel);
+            std::isfinite(time_s)) {
+          (latest[row.times.sizes] = row.point).time_s = time_s;
+        }
+      }
+    }
+    std::vector<SizePoint> points(latest.size());
+    std::ranges::transform(latest, points.begin(), [](const auto& each) { return each.second; });
+    return points;
+  }
+
+  // The worst of many noisy ratios is too bad, and a moment in which the machine is slow makes a dip in the
+  // curve. So each size that stands out is timed once more, and the new times count, better or worse.
+  bool time_outliers_again(const std::vector<Piece>& pieces) {
+    timed_again_.clear();
+    while (has_time(1)) {
+      const std::vector<SizePoint> points = points_of(pieces);
+      std::pair<double, SizeValues> worst;
+      for (std::size_t i = 0; i < points.size(); ++i) {
+        if (std::ranges::none_of(timed_again_,
+                                 [&](const Row& row) { return row.times.sizes == points[i].sizes; })) {
+          worst = std::max(worst, {doubt_at(points, i), points[i].sizes});
+        }
+      }
+      if (worst.first <= 0) {
+        break;
+      }
+      const std::size_t kernel = piece_at(pieces, worst.second).kernel;
+      timed_again_.push_back(time_at(worst.second, {kernel}, false));
+      if (!candidates_[kernel].artefact) {
+        return false;
+      }
+    }
+    return true;
+  }
+
   // The report numbers the kernels in the order of their first pieces.
   void describe(const std::vector<Piece>& pieces) {
     RangeReport& report = result_.report;
-    std::ranges::copy(held_out_, std::back_inserter(rows_));
-    for (const Row& row : rows_) {
-      if (const double time_s = row.times.time_s(piece_at(pieces, row.times.sizes).kernel);
-          std::isfinite(time_s)) {
-        report.points.emplace_back(row.point).time_s = time_s;
-      }
-    }
-    std::ranges::sort(report.points, {}, &SizePoint::sizes);
+    report.points = points_of(pieces);
     std::map<std::size_t, std::size_t> numbers;
     for (const Piece& piece : pieces) {
       if (numbers.try_emplace(piece.kernel, numbers.size()).second) {
@@ -332,6 +382,7 @@ private:
   std::vector<RangeCandidate> candidates_;
   std::vector<Row> rows_; // These choose the kernels, and the held-out ones judge the choice.
   std::vector<Row> held_out_;
+  std::vector<Row> timed_again_;
   std::set<std::pair<std::size_t, SizeValues>> checked_;
   double last_size_s_ = 0; // About how long one more size would take.
   Surveyed result_;
