@@ -21,16 +21,12 @@ def main() -> None:
     else:
         x, (gain, bias) = aligned(m, n), aligned(2, n)
         constants, others = [], [x, gain, bias, y]
-        expected = (x - x.mean(1, keepdims=True)) / np.sqrt(
-            x.var(1, keepdims=True) + 1e-5
-        ) * gain + bias
+        expected = (x - x.mean(1, keepdims=True)) / np.sqrt(x.var(1, keepdims=True) + 1e-5) * gain + bias
     library = ctypes.CDLL(order["kernels"]["range"])
     library.kernel_create.restype = ctypes.c_void_p
     handle = ctypes.c_void_p(library.kernel_create(*map(address, constants)))
     sides = {
-        "range": partial(
-            library.kernel_run, handle, ctypes.c_int64(m), *map(address, others)
-        ),
+        "range": partial(library.kernel_run, handle, ctypes.c_int64(m), *map(address, others)),
         "single": exported(order["kernels"]["single"], constants, others),
     }
     for name, call in sides.items():

@@ -1,4 +1,4 @@
-"""The group that sets one export for a range of sizes against studies of single sizes that it did not tune."""
+"""The group that sets one export for a range of sizes against studies of sizes that it did not tune."""
 
 import statistics
 from functools import partial
@@ -25,22 +25,9 @@ def untuned_sizes(tuned: set[int]) -> list[int]:
 def share_of_single(run: Any, task: str, threads: int, library: str) -> float:
     """The speed of the range's export, over that of the export from a study of this task alone."""
     name = "range_at_" + name_of(task, threads)
-    kernels = {
-        "range": library,
-        "single": run.tune(name, task, threads, run.tuning_s / 4)["library"],
-    }
+    kernels = {"range": library, "single": run.tune(name, task, threads, run.tuning_s / 4)["library"]}
     timed = run.saved(
-        name,
-        partial(
-            in_turn,
-            run,
-            task,
-            threads,
-            kernels,
-            False,
-            run.timing_s / 6,
-            "range_in_turn.py",
-        ),
+        name, partial(in_turn, run, task, threads, kernels, False, run.timing_s / 6, "range_in_turn.py")
     )
     return float(speed_up(timed, "range", "single"))
 
@@ -49,20 +36,10 @@ def ranges(run: Any) -> None:
     for pattern in run.some(TASKS):
         for threads in run.thread_counts:
             task = pattern.format(f"{LOW}..{HIGH}")
-            study = run.tune(
-                "range_" + name_of(task, threads), task, threads, run.tuning_s
-            )
-            sizes = run.some(
-                untuned_sizes({sizes["m"] for sizes in study["tuned_sizes"]}), 2
-            )
-            shares = {
-                m: share_of_single(run, pattern.format(m), threads, study["library"])
-                for m in sizes
-            }
-            mean, worst = (
-                statistics.geometric_mean(shares.values()),
-                min(shares, key=shares.__getitem__),
-            )
+            study = run.tune("range_" + name_of(task, threads), task, threads, run.tuning_s)
+            sizes = run.some(untuned_sizes({sizes["m"] for sizes in study["tuned_sizes"]}), 2)
+            shares = {m: share_of_single(run, pattern.format(m), threads, study["library"]) for m in sizes}
+            mean, worst = (statistics.geometric_mean(shares.values()), min(shares, key=shares.__getitem__))
             row = {
                 "Task": f"`{task}`",
                 "Threads": threads,
@@ -73,8 +50,6 @@ def ranges(run: Any) -> None:
                 "The study's own lowest": f"{1 - study['worst_loss']:.2f}×",
             }
             run.row("ranges", row)
-            print(
-                "  " + ", ".join(f"m={m} {share:.2f}×" for m, share in shares.items())
-            )
+            print("  " + ", ".join(f"m={m} {share:.2f}×" for m, share in shares.items()))
             run.target("0.95× for the mean", mean >= 0.95)
             run.target("0.85× for the lowest", shares[worst] >= 0.85)

@@ -63,80 +63,49 @@ class RangeTest(ProgramTest):
 class Study(RangeTest):
     def test_it_prints_one_object_whose_pieces_cover_the_range(self):
         study = self.tune(*DENSE, trials=24)
-        self.assertEqual(
-            (study["study"], study["state"], study["size_trials"]), (1, "done", 24)
-        )
+        self.assertEqual((study["study"], study["state"], study["size_trials"]), (1, "done", 24))
         self.assertEqual(study["ranges"], [{"key": "m", "low": 1, "high": 40}])
         self.assertEqual(study["rejected"], [])
-        covered = [
-            m
-            for piece in study["pieces"]
-            for m in range(piece["low"]["m"], piece["high"]["m"] + 1)
-        ]
+        covered = [m for piece in study["pieces"] for m in range(piece["low"]["m"], piece["high"]["m"] + 1)]
         self.assertEqual(covered, list(range(1, 41)))
-        self.assertEqual(
-            {p["kernel"] for p in study["pieces"]},
-            {k["kernel"] for k in study["kernels"]},
-        )
+        self.assertEqual({p["kernel"] for p in study["pieces"]}, {k["kernel"] for k in study["kernels"]})
         self.assertEqual([sizes["m"] for sizes in study["tuned_sizes"]], [1, 6, 40])
-        untuned = [
-            point
-            for point in study["points"]
-            if point["sizes"] not in study["tuned_sizes"]
-        ]
-        losses = [
-            1 - point["single_size_time_s"] / point["time_s"] for point in untuned
-        ]
+        untuned = [point for point in study["points"] if point["sizes"] not in study["tuned_sizes"]]
+        losses = [1 - point["single_size_time_s"] / point["time_s"] for point in untuned]
         self.assertAlmostEqual(study["worst_loss"], max(losses))
 
         listed = self.json("studies")
         self.assertEqual(
-            [(each["range"], each["parent"]) for each in listed],
-            [(True, None)] + 3 * [(False, 1)],
+            [(each["range"], each["parent"]) for each in listed], [(True, None)] + 3 * [(False, 1)]
         )
         self.assertEqual(self.json("explain", 1), study)
-        self.assertIn(
-            "on the sizes that were not tuned", self.ridgeline("explain", 1)[0]
-        )
+        self.assertIn("on the sizes that were not tuned", self.ridgeline("explain", 1)[0])
         self.assertEqual(self.json("best", *DENSE)[0]["study"], 1)
         self.assertEqual(self.json("library", "verify")["faults"], [])
 
     def test_resume_tunes_more_sizes_in_the_same_study(self):
         before = self.tune(*DENSE)
         after = self.json("resume", 1, "--trials", 16)
-        self.assertEqual(
-            (after["study"], after["size_trials"], after["trials"]), (1, 20, 2)
-        )
+        self.assertEqual((after["study"], after["size_trials"], after["trials"]), (1, 20, 2))
         self.assertGreater(len(after["tuned_sizes"]), len(before["tuned_sizes"]))
 
     def test_an_interrupted_study_says_how_to_go_on_and_does(self):
         process = self.start("tune", *DENSE, "--time", 600)
-        wait_until(
-            lambda: any(each["parent"] and each["ok"] for each in self.json("studies")),
-            "a trial",
-        )
+        wait_until(lambda: any(each["parent"] and each["ok"] for each in self.json("studies")), "a trial")
         process.send_signal(signal.SIGINT)
         self.assertEqual(process.wait(), 130)
-        self.assertIn(
-            "ridgeline resume 1",
-            self.refusal("export", 1, "--format", "lib", "-o", "out"),
-        )
+        self.assertIn("ridgeline resume 1", self.refusal("export", 1, "--format", "lib", "-o", "out"))
         self.assertEqual(self.json("resume", 1, "--trials", 2)["state"], "done")
         x, w = uniform(11, 19), uniform(24, 19)
         self.assert_close(self.module().Kernel(w)(x), x @ w.T)
 
     def test_a_stop_request_ends_it_with_kernels_for_the_whole_range(self):
         process = self.start("tune", *DENSE, "--time", 600)
-        wait_until(
-            lambda: any(each["parent"] and each["ok"] for each in self.json("studies")),
-            "a trial",
-        )
+        wait_until(lambda: any(each["parent"] and each["ok"] for each in self.json("studies")), "a trial")
         self.ridgeline("steer", 1, "--stop")
         process.communicate()
         study = self.json("explain", 1)
-        self.assertEqual(
-            (study["state"], study["pieces"][-1]["high"]), ("stopped", {"m": 40})
-        )
+        self.assertEqual((study["state"], study["pieces"][-1]["high"]), ("stopped", {"m": 40}))
 
     def test_it_exports_from_another_library_without_the_studies_of_its_sizes(self):
         self.tune(*DENSE)
@@ -162,26 +131,16 @@ class Study(RangeTest):
         self.tune(*DENSE)
         self.sql("UPDATE artefacts SET object = x'00' WHERE study = 1")
         self.assertIn(
-            "pieces of study 1 are damaged",
-            self.refusal("export", 1, "--format", "lib", "-o", "out"),
+            "pieces of study 1 are damaged", self.refusal("export", 1, "--format", "lib", "-o", "out")
         )
 
     def test_bad_ranges_store_no_study(self):
         for words, message in (
-            (
-                ["matmul", "m=512..1", "n=4", "k=4"],
-                "the range is reversed, so it is empty; write m=1..512",
-            ),
+            (["matmul", "m=512..1", "n=4", "k=4"], "the range is reversed, so it is empty; write m=1..512"),
             (["matmul", "m=..", "n=4", "k=4"], "needs both of its ends"),
-            (
-                ["dense", "m=4", "n=1..8", "k=4", "const=W"],
-                "a dimension of the constant input W",
-            ),
+            (["dense", "m=4", "n=1..8", "k=4", "const=W"], "a dimension of the constant input W"),
             ([*DENSE, "--only", "mr=1"], "--only is for one size"),
-            (
-                [*DENSE, "--device", "cuda:sm_80", "--compile-only"],
-                "a range is tuned on this machine's CPU",
-            ),
+            ([*DENSE, "--device", "cuda:sm_80", "--compile-only"], "a range is tuned on this machine's CPU"),
         ):
             self.assertIn(message, self.refusal("tune", *words))
         self.assertEqual(self.json("studies"), [])
@@ -198,13 +157,9 @@ class Export(RangeTest):
             self.assert_close(kernel.bind(x, out=room[:m])(), x @ w.T)
             self.assertTrue((room[m] == 7).all())
         for m in (0, 41):
-            with self.assertRaisesRegex(
-                ValueError, rf"m is {m} in dimension 0 of X.* serves m=1\.\.40"
-            ):
+            with self.assertRaisesRegex(ValueError, rf"m is {m} in dimension 0 of X.* serves m=1\.\.40"):
                 kernel(uniform(m, 19))
-        with self.assertRaisesRegex(
-            ValueError, r"Y must have shape \(3, 24\), not \(4, 24\)"
-        ):
+        with self.assertRaisesRegex(ValueError, r"Y must have shape \(3, 24\), not \(4, 24\)"):
             kernel(uniform(3, 19), out=uniform(4, 24))
         with self.assertRaisesRegex(TypeError, "X must be a NumPy array"):
             kernel([[1.0]])
@@ -213,16 +168,7 @@ class Export(RangeTest):
         self.tune(*DENSE)
         self.module()
         (self.folder / "main.c").write_text(CALLER)
-        command = [
-            "cc",
-            "-Wall",
-            "-Werror",
-            "main.c",
-            "-Iexport1",
-            "export1/libk.a",
-            "-lm",
-            "-pthread",
-        ]
+        command = ["cc", "-Wall", "-Werror", "main.c", "-Iexport1", "export1/libk.a", "-lm", "-pthread"]
         subprocess.run(command, cwd=self.folder, check=True)
         printed = subprocess.check_output([self.folder / "a.out"], text=True)
         self.assertEqual(printed, "1001 1001 1001 1001 0 0 38 0")
@@ -234,18 +180,14 @@ class Export(RangeTest):
             for k in range(2, 36):
                 a, b = uniform(m, k), uniform(k, 20)
                 self.assert_close(run(a, b), a @ b)
-        with self.assertRaisesRegex(
-            ValueError, r"B must have shape \(5, 20\), not \(6, 20\)"
-        ):
+        with self.assertRaisesRegex(ValueError, r"B must have shape \(5, 20\), not \(6, 20\)"):
             run(uniform(2, 5), uniform(6, 20))
 
     def test_a_size_that_only_the_output_has(self):
         self.tune("--expr", "Y[i,j] = X[j] * i", "i=1..20", "j=5")
         run, x = self.module().run, uniform(5)
         self.assert_close(run(x, out=uniform(13, 5)), np.outer(np.arange(13), x))
-        with self.assertRaisesRegex(
-            TypeError, "no input has the size i; pass Y as `out`"
-        ):
+        with self.assertRaisesRegex(TypeError, "no input has the size i; pass Y as `out`"):
             run(x)
 
     def test_a_layer_norm(self):
@@ -253,9 +195,7 @@ class Export(RangeTest):
         run, gain, bias = self.module().run, uniform(37), uniform(1, 37)[0]
         for m in range(1, 31):
             x = uniform(m, 37)
-            expected = (x - x.mean(1, keepdims=True)) / np.sqrt(
-                x.var(1, keepdims=True) + 1e-5
-            ) * gain + bias
+            expected = (x - x.mean(1, keepdims=True)) / np.sqrt(x.var(1, keepdims=True) + 1e-5) * gain + bias
             self.assert_close(run(x, gain, bias), expected)
 
     def test_causal_attention_over_any_length(self):
