@@ -1,5 +1,5 @@
-// The vector functions and conversions, on every instruction set that can run here, against libm in f64 and
-// against scalar conversions. RIDGELINE_TEST_SEEDS=N tries N times as many floats.
+// The vector functions and conversions, on every instruction set that can run here, against libm in a wider
+// type and against scalar conversions. RIDGELINE_TEST_SEEDS=N tries N times as many values.
 #include "core/base/half.h"
 #include "core/compiler/codegen/llvm/compile.h"
 #include "core/compiler/schedule/cpu/scheduler.h"
@@ -14,18 +14,22 @@
 #include <cstring>
 #include <numbers>
 #include <numeric>
+#include <random>
 
 namespace ridgeline {
 namespace {
 
 template <typename T>
 std::vector<T> mapped(const std::string& formula, const char* type, const std::string& isa,
-                      const std::vector<T>& inputs) {
+                      const std::vector<T>& inputs, const std::vector<T>& others = {}) {
   const Task task =
       parse_task_text(fmt::format("--expr 'Y[i] = {}' i={} dtype={}", formula, inputs.size(), type));
   const std::size_t bytes = inputs.size() * sizeof(T);
   cpu::Arguments arguments;
   std::memcpy(arguments.add("X", bytes).data(), inputs.data(), bytes);
+  if (!others.empty()) {
+    std::memcpy(arguments.add("Z", bytes).data(), others.data(), bytes);
+  }
   const char* output = arguments.add("Y", bytes).data();
   const schedule::Scheduler scheduler(task.program(), {.isa = isa});
   const cpu::Pool pool = cpu::make_pool(1);
@@ -37,11 +41,30 @@ std::vector<T> mapped(const std::string& formula, const char* type, const std::s
   return outputs;
 }
 
-std::vector<float> spread_of_floats() {
+int density() {
   const char* more = std::getenv("RIDGELINE_TEST_SEEDS");
-  const std::uint64_t step = (8191 / (more != nullptr ? std::stoi(more) : 1)) | 1;
-  std::vector<float> values{-0.0F, 1, -1, INFINITY, -INFINITY, 88.7F, 88.8F, -103.9F};
-  for (std::uint64_t bits = 0; bits <= UINT32_MAX; bits += step) {
+  return more != nullptr ? std::stoi(more) : 1;
+}
+
+template <typename T>
+constexpr const char* dtype_of = sizeof(T) == 4 ? "f32" : "f64";
+
+template <typename T>
+std::vector<T> special_values() {
+  using Limits = std::numeric_limits<T>;
+  std::vector<T> values{Limits::quiet_NaN()};
+  for (const T size : {T(0), Limits::denorm_min(), Limits::min(), T(0.5), std::nextafter(T(1), T(0)), T(1),
+                       std::nextafter(T(1), T(2)), T(2), T(2.5), T(3), 1 / Limits::epsilon() - T(0.5),
+                       1 / Limits::epsilon() + 1, 2 / Limits::epsilon(), Limits::max(), Limits::infinity()}) {
+    values.insert(values.end(), {size, -size});
+  }
+  return values;
+}
+
+std::vector<float> spread_of_floats() {
+  std::vector<float> values = special_values<float>();
+  values.insert(values.end(), {88.7F, 88.8F, -103.9F});
+  for (std::uint64_t bits = 0; bits <= UINT32_MAX; bits += (8191 / density()) | 1) {
     values.push_back(std::bit_cast<float>(static_cast<std::uint32_t>(bits)));
   }
   // Here a sine or a cosine is nearly 0, and the other nearly 1.
@@ -51,49 +74,133 @@ std::vector<float> spread_of_floats() {
   return values;
 }
 
-struct Function {
-  const char* name;
-  double (*exact)(double);
-  double max_ulps;
-  // An error is counted in units of the last place of the result, or of this if it is larger.
-  double (*minimum)(double x) = [](double) { return 0.0; };
-};
-
-double ulps(float found, double exact, double minimum) {
-  if (const auto nearest = static_cast<float>(exact); !std::isfinite(nearest)) {
-    return found == nearest || (std::isnan(found) && std::isnan(nearest)) ? 0 : INFINITY;
+// Few bit patterns are of a moderate size, so most values are drawn where the functions bend.
+std::vector<double> spread_of_doubles() {
+  Random random(1);
+  std::uniform_real_distribution<double> unit(-1, 1);
+  std::vector<double> values = special_values<double>();
+  values.insert(values.end(), {709.78, 709.79, -745.13, -745.14});
+  for (int i = 0; i < 20'000 * density(); ++i) {
+    const auto quarter_turns = static_cast<long double>(random() % (i % 2 == 0 ? 1000 : 6'000'000));
+    values.insert(values.end(),
+                  {std::bit_cast<double>(random()), std::bit_cast<double>(random() >> 12), unit(random),
+                   9 * unit(random), 750 * unit(random), std::ldexp(unit(random), i % 90 - 60),
+                   std::copysign(1, unit(random)) + std::ldexp(unit(random), -(i % 53)),
+                   static_cast<double>(quarter_turns * std::numbers::pi_v<long double> / 2)});
   }
-  const double size = std::max({std::abs(exact), minimum, 0x1p-126});
-  return std::isnan(found) ? INFINITY : std::abs(found - exact) / std::ldexp(1, std::ilogb(size) - 23);
+  return values;
 }
 
-TEST(Functions, StayWithinTheirDocumentedError) {
-  const std::vector<float> inputs = spread_of_floats();
-  for (const Function& function : std::vector<Function>{
-           {"exp", [](double x) { return std::exp(x); }, 1.5},
-           {"log", [](double x) { return std::log(x); }, 1.5},
-           {"expm1", [](double x) { return std::expm1(x); }, 4},
-           {"log1p", [](double x) { return std::log1p(x); }, 4},
-           {"sin", [](double x) { return std::sin(x); }, 3},
-           {"cos", [](double x) { return std::cos(x); }, 3},
-           {"floor", [](double x) { return std::floor(x); }, 0},
-           {"round", [](double x) { return std::nearbyint(x); }, 0},
-           {"tanh", [](double x) { return std::tanh(x); }, 4},
-           {"erf", [](double x) { return std::erf(x); }, 4},
-           {"sigmoid", [](double x) { return 1 / (1 + std::exp(-x)); }, 3, [](double) { return 0x1p-102; }},
-           {"gelu", [](double x) { return x == -INFINITY ? 0 : x * std::erfc(-x / std::sqrt(2.0)) / 2; }, 2,
-            [](double x) { return std::isinf(x) ? 0 : std::abs(x); }},
+// In units of the last place of the result, or of `minimum` if that is larger.
+template <typename T>
+double ulps(T found, long double exact, long double minimum = 0) {
+  using Limits = std::numeric_limits<T>;
+  if (const auto nearest = static_cast<T>(exact); !std::isfinite(nearest)) {
+    return found == nearest || (std::isnan(found) && std::isnan(nearest)) ? 0 : INFINITY;
+  }
+  const long double size = std::max<long double>({std::abs(exact), minimum, Limits::min()});
+  return std::isnan(found) ? INFINITY
+                           : static_cast<double>(
+                                 std::ldexp(std::abs(found - exact), Limits::digits - 1 - std::ilogb(size)));
+}
+
+template <typename Wide>
+struct Function {
+  const char* name;
+  Wide (*exact)(Wide);
+  double max_ulps;
+  Wide (*minimum)(Wide x) = [](Wide) { return Wide(0); };
+};
+
+template <typename T, typename Wide>
+void expect_documented_errors(const std::vector<T>& inputs) {
+  for (const Function<Wide>& function : std::vector<Function<Wide>>{
+           {"exp", [](Wide x) { return std::exp(x); }, 1.5},
+           {"log", [](Wide x) { return std::log(x); }, 1.5},
+           {"expm1", [](Wide x) { return std::expm1(x); }, 4},
+           {"log1p", [](Wide x) { return std::log1p(x); }, 4},
+           {"sin", [](Wide x) { return std::sin(x); }, 3},
+           {"cos", [](Wide x) { return std::cos(x); }, 3},
+           {"floor", [](Wide x) { return std::floor(x); }, 0},
+           {"round", [](Wide x) { return std::nearbyint(x); }, 0},
+           {"tanh", [](Wide x) { return std::tanh(x); }, 4},
+           {"erf", [](Wide x) { return std::erf(x); }, 4},
+           {"sigmoid", [](Wide x) { return 1 / (1 + std::exp(-x)); }, 3,
+            [](Wide) { return Wide(sizeof(T) == 4 ? 0x1p-102 : 0); }},
+           {"gelu", [](Wide x) { return x == -INFINITY ? 0 : x * std::erfc(-x / std::sqrt(Wide(2))) / 2; }, 2,
+            [](Wide x) { return std::isinf(x) ? 0 : std::abs(x); }},
        }) {
+    std::vector<Wide> exact(inputs.size());
+    std::ranges::transform(inputs, exact.begin(), function.exact);
     for (const std::string& isa : cpu::supported_isas()) {
-      const std::vector<float> outputs = mapped(fmt::format("{}(X[i])", function.name), "f32", isa, inputs);
-      std::pair<double, float> worst;
+      const std::vector<T> outputs = mapped(fmt::format("{}(X[i])", function.name), dtype_of<T>, isa, inputs);
+      std::pair<double, T> worst;
       for (std::size_t i = 0; i < inputs.size(); ++i) {
-        worst = std::max(
-            worst, {ulps(outputs[i], function.exact(inputs[i]), function.minimum(inputs[i])), inputs[i]});
+        worst = std::max(worst, {ulps(outputs[i], exact[i], function.minimum(inputs[i])), inputs[i]});
       }
-      fmt::print("{} on {}: {:.2f} ulp at {}, the worst of {} values\n", function.name, isa, worst.first,
-                 worst.second, inputs.size());
+      fmt::print("{} in {} on {}: {:.2f} ulp at {}, the worst of {} values\n", function.name, dtype_of<T>,
+                 isa, worst.first, worst.second, inputs.size());
       EXPECT_LE(worst.first, function.max_ulps) << function.name << " on " << isa;
+    }
+  }
+}
+
+TEST(Functions, StayWithinTheirDocumentedErrorInF32) {
+  expect_documented_errors<float, double>(spread_of_floats());
+}
+
+TEST(Functions, StayWithinTheirDocumentedErrorInF64) {
+  expect_documented_errors<double, long double>(spread_of_doubles());
+}
+
+template <typename T>
+void expect_right_powers(double max_ulps) {
+  std::vector<T> bases;
+  std::vector<T> exponents;
+  for (const T base : special_values<T>()) {
+    for (const T exponent : special_values<T>()) {
+      bases.push_back(base);
+      exponents.push_back(exponent);
+    }
+  }
+  // The results span the whole range, since the error grows with the size of their logarithm.
+  Random random(2);
+  std::uniform_real_distribution<T> unit(-1, 1);
+  const T reach = -1.01F * std::log(std::numeric_limits<T>::denorm_min());
+  for (int i = 0; i < 100'000 * density(); ++i) {
+    const T size = i % 3 == 0 ? std::exp(reach * unit(random))
+                              : 1 + std::ldexp(unit(random), i % 3 == 1 ? 0 : -(i % 50));
+    const T exponent = reach * unit(random) / std::log(size);
+    bases.push_back(i % 4 == 0 ? -size : size);
+    exponents.push_back(i % 8 == 0 ? std::round(exponent) : exponent);
+  }
+  std::vector<long double> exact(bases.size());
+  std::ranges::transform(bases, exponents, exact.begin(),
+                         [](long double x, long double y) { return std::pow(x, y); });
+  for (const std::string& isa : cpu::supported_isas()) {
+    const std::vector<T> outputs = mapped("pow(X[i], Z[i])", dtype_of<T>, isa, bases, exponents);
+    std::tuple<double, T, T> worst;
+    for (std::size_t i = 0; i < bases.size(); ++i) {
+      const bool has_sign = std::isnan(exact[i]) || std::signbit(outputs[i]) == std::signbit(exact[i]);
+      worst = std::max(worst, {has_sign ? ulps(outputs[i], exact[i]) : INFINITY, bases[i], exponents[i]});
+    }
+    const auto [error, base, exponent] = worst;
+    fmt::print("pow in {} on {}: {:.2f} ulp at {} and {}\n", dtype_of<T>, isa, error, base, exponent);
+    EXPECT_LE(error, max_ulps) << isa;
+  }
+}
+
+TEST(Functions, PowIsAccurateAndHasTheSpecialCasesOfC) {
+  expect_right_powers<float>(0.51);
+  expect_right_powers<double>(2);
+}
+
+TEST(Functions, InF64KeepTheSignOfZero) {
+  for (const char* name : {"expm1", "log1p", "sin", "tanh", "erf"}) {
+    for (const std::string& isa : cpu::supported_isas()) {
+      EXPECT_THAT(mapped<double>(fmt::format("1 / {}(X[i])", name), "f64", isa, {0.0, -0.0}),
+                  ::testing::ElementsAre(INFINITY, -INFINITY))
+          << name << " on " << isa;
     }
   }
 }

@@ -1,0 +1,103 @@
+// The f32 functions. All but the logarithms rest on one polynomial for 2^r - 1.
+#include "core/compiler/codegen/llvm/builder/ir_math.h"
+
+#include <array>
+#include <numbers>
+
+namespace ridgeline::codegen {
+namespace {
+
+class F32Math : RealMath {
+public:
+  using RealMath::RealMath;
+
+  Value exp(Value x) {
+    x = at_most(at_least(x, -104), 89);
+    Value rounded = ir_.multiply_add(x, number(std::numbers::log2e), number(rounder_));
+    Value whole = plus(rounded, -rounder_);
+    Value rest = ir_.multiply_add(whole, number(-ln2_high), x);
+    rest = times(ir_.multiply_add(whole, number(-ln2_low), rest), std::numbers::log2e);
+    return times_two_to(ir_.multiply_add(rest, polynomial(power_fit, rest), number(1)), rounded);
+  }
+
+  Value expm1(Value x) {
+    Value near_zero = power_of_two(times(with_sign(size_up_to(x, 1), x), std::numbers::log2e), -1);
+    Value elsewhere = plus(exp(x), -1);
+    return b_.CreateSelect(is_below(magnitude(x), 1), near_zero, elsewhere);
+  }
+
+  Value sigmoid(Value x) { return b_.CreateFDiv(number(1), plus(exp(b_.CreateFNeg(x)), 1)); }
+
+  Value tanh(Value x) {
+    Value gap = power_of_two(times(size_up_to(x, 10), -2 * std::numbers::log2e), -1);
+    return with_sign(b_.CreateFDiv(gap, plus(gap, 2)), x);
+  }
+
+  Value erf(Value x) {
+    Value size = size_up_to(x, erf_reach);
+    return with_sign(power_of_two(b_.CreateFMul(size, polynomial(erf_fit, size)), -1), x);
+  }
+
+  // max(x, 0) - |x| * erfc(|x| / sqrt(2)) / 2, which does not cancel for a negative x.
+  Value gelu(Value x) {
+    Value size = size_up_to(x, gelu_reach);
+    Value tail = power_of_two(ir_.multiply_add(size, polynomial(gelu_fit, size), number(-1)), 0);
+    Value weight = b_.CreateSelect(is_below(size, gelu_reach), size, number(0));
+    return ir_.multiply_add(b_.CreateFNeg(weight), tail, at_least(x, 0));
+  }
+
+  Value log(Value x) {
+    Value is_tiny = is_below(x, std::numeric_limits<float>::min());
+    Value normal = b_.CreateSelect(is_tiny, times(x, 0x1p23), x);
+    Value exponent =
+        b_.CreateAShr(b_.CreateSub(bits(normal), bits(number(1 / std::numbers::sqrt2))), fraction_bits_);
+    Value f = plus(from_bits(b_.CreateSub(bits(normal), b_.CreateShl(exponent, fraction_bits_))), -1);
+    Value whole = b_.CreateSIToFP(exponent, reals_);
+    whole = b_.CreateSelect(is_tiny, plus(whole, -23), whole);
+    Value small = ir_.multiply_add(b_.CreateFMul(f, f), polynomial(log_fit, f), times(whole, ln2_low));
+    return with_log_limits(x, ir_.multiply_add(whole, number(ln2_high), b_.CreateFAdd(small, f)));
+  }
+
+  // The second term makes up for what the sum has rounded away.
+  Value log1p(Value x) {
+    Value sum = plus(x, 1);
+    Value lost = b_.CreateFDiv(b_.CreateFSub(x, plus(sum, -1)), sum);
+    return b_.CreateFAdd(log(sum), b_.CreateSelect(b_.CreateFCmpORD(lost, lost), lost, number(0)));
+  }
+
+private:
+  // (2^r - 1) / r, for |r| <= 1/2.
+  static constexpr std::array power_fit{0.693147182,  0.240226492,   0.0555036739,
+                                        0.0096183056, 0.00133874523, 0.000153846515};
+  // log2(erfc(a)) / a, up to where erf rounds to 1.
+  static constexpr double erf_reach = 4;
+  static constexpr std::array erf_fit{-1.62790704,     -0.918444693,   -0.148321569,   0.0278522093,
+                                      -0.000265111332, -0.00182816689, 0.000557353604, -5.97538019e-05};
+  // log2(erfc(a / sqrt(2))) / a.
+  static constexpr double gelu_reach = 6;
+  static constexpr std::array gelu_fit{-1.15110517,     -0.459208518,    -0.0524952449,  0.00706211198,
+                                       -0.000135956841, -0.000186579069, 3.94605304e-05, -2.84175303e-06};
+  // (log(1 + f) - f) / f², for 1 + f between sqrt(1/2) and sqrt(2).
+  static constexpr std::array log_fit{-0.499999881, 0.333333254,  -0.250016093, 0.200020134,  -0.166084304,
+                                      0.141805962,  -0.132475004, 0.129147291,  -0.0762317032};
+  // So few bits that a product with any exponent is exact.
+  static constexpr double ln2_high = 0x1.62e4p-1;
+  static constexpr double ln2_low = std::numbers::ln2 - ln2_high;
+
+  // 2^y + addend, for |y| under 126. With an addend of -1 it stays accurate as y nears zero.
+  Value power_of_two(Value y, double addend) {
+    Value rounded = plus(y, rounder_);
+    Value rest = b_.CreateFSub(y, plus(rounded, -rounder_));
+    Value scale = two_to(rounded);
+    Value scaled = b_.CreateFMul(rest, scale);
+    return ir_.multiply_add(scaled, polynomial(power_fit, rest), addend == 0 ? scale : plus(scale, addend));
+  }
+};
+
+} // namespace
+
+Value f32_function(Ir& ir, tensor::Op op, Value x) {
+  return apply_member(F32Math(ir, x), op, x);
+}
+
+} // namespace ridgeline::codegen
