@@ -1,12 +1,12 @@
 #include "core/explain/static_analysis.h"
 
 #include "core/base/error.h"
+#include "core/compiler/lower/gpu/lower.h"
 #include "core/compiler/lower/lower.h"
 #include "core/compiler/schedule/cpu/scheduler.h"
 #include "core/compiler/schedule/gpu/scheduler.h"
 #include "core/device/measure/devices.h"
 #include "core/device/measure/problem.h"
-#include "core/explain/listing/nest_text.h"
 #include "core/task/sweep/sweep.h"
 #include "core/task/user_kernel/kernel.h"
 #include "core/tuner/study/studied_task.h"
@@ -125,12 +125,14 @@ bool StaticAnalysis::is_current() const {
 
 std::string StaticAnalysis::nest_text(const Config& config) const {
   return state_->cpu   ? lower::loops_text(state_->cpu->plan(config))
-         : state_->gpu ? analysis::nest_text(state_->gpu->plan(config))
+         : state_->gpu ? lower::gpu::loops_text(state_->gpu->plan(config))
                        : "";
 }
 
 std::string StaticAnalysis::passes_text(const Config& config) const {
-  return state_->cpu ? lower::passes_text(state_->cpu->plan(config)) : "";
+  return state_->cpu   ? lower::passes_text(state_->cpu->plan(config))
+         : state_->gpu ? lower::gpu::passes_text(state_->gpu->plan(config))
+                       : "";
 }
 
 Traffic StaticAnalysis::traffic(const Trial& trial) const {

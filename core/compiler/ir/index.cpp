@@ -254,6 +254,14 @@ Index divide_up(const Index& a, const Index& b) {
   return (a + b - 1) / b;
 }
 
+Index kept_below(const Index& a, std::int64_t size) {
+  if (a.high() < size) {
+    return a;
+  }
+  const Parts parts = separate(a, size);
+  return min(parts.units, size / parts.unit - 1) * parts.unit + parts.rest;
+}
+
 Index min(const Index& a, const Index& b) {
   const Index gap = b - a;
   return gap.low() >= 0 ? a

@@ -74,6 +74,8 @@ struct Atom {
 [[nodiscard]] Index operator/(const Index& a, const Index& b);
 [[nodiscard]] Index operator%(const Index& a, const Index& b);
 [[nodiscard]] Index divide_up(const Index& a, const Index& b);
+// `a` where it is below `size`, and elsewhere some value that is. Unlike `min`, it keeps lanes adjacent.
+[[nodiscard]] Index kept_below(const Index& a, std::int64_t size);
 [[nodiscard]] Index min(const Index& a, const Index& b);
 [[nodiscard]] Index max(const Index& a, const Index& b);
 [[nodiscard]] Index less(const Index& a, const Index& b);

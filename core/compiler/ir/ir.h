@@ -2,6 +2,7 @@
 // a few dozen statements that a person can read. docs/compiler.md follows one task through it.
 #pragma once
 
+#include "core/compiler/ir/gpu.h"
 #include "core/compiler/ir/tile.h"
 #include "core/space/trial/target.h"
 
@@ -25,6 +26,7 @@ struct Loop {
   Index count;
   std::string knob; // That shapes it. Passes find a loop by this.
   Block body;
+  gpu::Stepping stepping;
 };
 
 // Defines a variable for the rest of its block.
@@ -47,7 +49,7 @@ struct Stage {
   Block body;
 };
 
-struct Statement : std::variant<Loop, Let, If, Stage, Tile, Pack, CopyLine, Fence> {
+struct Statement : std::variant<Loop, Let, If, Stage, Tile, Pack, CopyLine, Fence, gpu::Leaf> {
   using variant::variant;
 
   template <typename Kind>
@@ -71,6 +73,7 @@ struct Function {
   std::string name;
   Phase phase = Phase::call;
   Block body;
+  std::int64_t resident_blocks = 1; // On a GPU: how many must fit on a multiprocessor.
 };
 
 struct Module {

@@ -16,6 +16,7 @@ enum class Memory : std::uint8_t {
   kept,      // From the kernel's creation on.
   temporary, // Other steps, and other kernels, may use the same bytes while it holds nothing.
   scratch,   // The same, and each thread has its own.
+  shared,    // Of a GPU, where each block has its own.
 };
 
 struct Buffer {
@@ -24,7 +25,7 @@ struct Buffer {
   Type type = Type::f32; // As stored. Loads and stores convert a narrow type.
   std::int64_t elements = 0;
   bool constant = false; // Known when the kernel is created.
-  int argument = -1;     // Its position among the kernel's arguments.
+  int argument = -1;     // Its position among the kernel's arguments. On a GPU, scratch buffers follow those.
   std::vector<double> table;
   bool is_guard = false; // These two are the tensor's.
   tensor::Flag flag = tensor::Flag::none;

@@ -2,6 +2,7 @@
 
 #include "core/base/text.h"
 #include "core/base/units.h"
+#include "core/compiler/ir/gpu_print.h"
 #include "core/compiler/ir/print_tile.h"
 #include "core/compiler/ir/walk.h"
 
@@ -113,7 +114,7 @@ private:
   }
 
   void declare(const Buffer& buffer) {
-    constexpr std::array memories{"argument", "table", "iota", "kept", "temporary", "scratch"};
+    constexpr std::array memories{"argument", "table", "iota", "kept", "temporary", "scratch", "shared"};
     const bool is_placed = buffer.memory >= Memory::kept && module_.kept_bytes > 0;
     if (buffer.memory != Memory::iota) {
       out_.line(fmt::format("{} {}: {}[{}]{}", memories.at(static_cast<std::size_t>(buffer.memory)),
@@ -131,7 +132,8 @@ private:
                               : function.name.starts_with("pack") ? "Packing"
                                                                   : "A copy, so that addresses are linear";
     constexpr std::array phases{", when the kernel is created", "", ", in the fallback"};
-    out_.heading(title + phases.at(static_cast<std::size_t>(function.phase)));
+    out_.heading((module_.target.gpu ? "Kernel " + function.name : title) +
+                 phases.at(static_cast<std::size_t>(function.phase)));
     print(function.body);
   }
 
@@ -148,7 +150,7 @@ private:
     constexpr std::array kinds{"", "parallel ", "block ", "thread ", "unrolled "};
     if (const Atom* variable = loop.variable.atom()) {
       out_.open(fmt::format("{}for {} in range({})", kinds.at(static_cast<std::size_t>(loop.kind)),
-                            variable->name, to_string(loop.count)),
+                            variable->name, gpu::range_text(loop)),
                 loop.knob);
     } else if (!loop.count.known()) {
       out_.open("if " + to_string(less(0, loop.count)));
@@ -180,6 +182,7 @@ private:
   void print(const Pack& pack) { print_pack(out_, module_, pack); }
   void print(const CopyLine& line) { print_copy(out_, module_, line.copy); }
   void print(const Fence& /*fence*/) { out_.line("fence"); }
+  void print(const gpu::Leaf& leaf) { gpu::print_leaf(out_, module_, leaf); }
 
   const Module& module_;
   PseudoCode out_;

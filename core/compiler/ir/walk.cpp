@@ -51,6 +51,9 @@ void visit_buffers(AnyStatement& leaf, const Visit& visit) {
       }
     }
     visit(line->copy.buffer, Use::write);
+  } else if (auto* on_gpu = leaf.template as<gpu::Leaf>()) {
+    gpu::for_each_buffer(*on_gpu,
+                         [&](int buffer, bool writes) { visit(buffer, writes ? Use::write : Use::read); });
   }
 }
 
@@ -112,7 +115,9 @@ std::vector<Index> indices_of(const Statement& statement) {
     add(view.strides);
   });
   if (const auto* loop = statement.as<Loop>()) {
-    add({loop->count});
+    add({loop->count, loop->stepping.first});
+  } else if (const auto* on_gpu = statement.as<gpu::Leaf>()) {
+    add(gpu::indices_of(*on_gpu));
   } else if (const auto* let = statement.as<Let>()) {
     add({let->value});
   } else if (const auto* choice = statement.as<If>()) {

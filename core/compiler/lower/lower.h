@@ -15,5 +15,7 @@ using Observer = std::function<void(const std::string& pass, const ir::Module& m
 [[nodiscard]] std::string loops_text(const schedule::CpuPlan& plan);
 // The whole IR after each pass that changed it, under a heading.
 [[nodiscard]] std::string passes_text(const schedule::CpuPlan& plan);
+// The same for any list of passes.
+[[nodiscard]] std::string text_after_passes(const std::function<ir::Module(const Observer&)>& run);
 
 } // namespace ridgeline::lower

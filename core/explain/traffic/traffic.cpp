@@ -34,9 +34,8 @@ double block_bytes(const gpu::GpuPlan& plan, const gpu::GpuKernel& kernel) {
 Traffic estimate_traffic(const gpu::GpuPlan& plan, const Target& target, bool cold) {
   Traffic traffic{.levels = {{"cache"}, {"memory"}}};
   double scratch_bytes = 0;
-  for (std::size_t i = 0; i < plan.buffers.size(); ++i) {
-    (i < plan.arguments ? traffic.data_bytes : scratch_bytes) +=
-        static_cast<double>(plan.buffers[i].elements) * size_of(plan.buffers[i].type);
+  for (const ir::Buffer& buffer : plan.buffers) {
+    (buffer.memory == ir::Memory::argument ? traffic.data_bytes : scratch_bytes) += buffer.bytes();
   }
   for (const gpu::GpuKernel& kernel : plan.kernels) {
     traffic.levels[0].bytes += block_bytes(plan, kernel);

@@ -1,1 +1,1 @@
-ridgeline_library(codegen_c ridgeline_schedule)
+ridgeline_library(codegen_c ridgeline_lower)

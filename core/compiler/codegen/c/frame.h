@@ -1,43 +1,37 @@
-// What every part of a kernel's printer shares: the nest, its sizes, and where this block and thread are in
-// it.
+// What the printers of all leaves share: the nest, its buffers, and where this block and thread are in it.
 #pragma once
 
-#include "core/compiler/codegen/c/address.h"
-#include "core/compiler/schedule/gpu/plan.h"
-#include "core/space/trial/target.h"
+#include "core/compiler/codegen/c/memory.h"
+#include "core/compiler/ir/ir.h"
 
 namespace ridgeline::codegen::gpu {
 
-struct Frame {
-  Frame(Writer& writer, const schedule::gpu::GpuPlan& plan, const schedule::gpu::GpuKernel& kernel,
-        const Gpu& device);
+using ir::gpu::Access;
+using ir::gpu::Group;
+using ir::gpu::Nest;
+using ir::gpu::Point;
+using enum ir::gpu::Group;
 
-  [[nodiscard]] Array array(const schedule::gpu::Access& operand) const;
+struct Frame {
+  Frame(Writer& writer, const ir::Module& module, const ir::gpu::BlockTile& tile)
+      : out(writer), buffers(module.buffers), block(tile), nest(tile.nest) {}
+
+  [[nodiscard]] Array array(int buffer, double padding = 0) const;
+  [[nodiscard]] Array array(const Access& operand) const { return array(operand.buffer, operand.padding); }
+  // Of a register that holds the operand.
+  [[nodiscard]] Type type_of(const Access& operand) const {
+    return arithmetic_type(buffers[operand.buffer].type);
+  }
   // An identifier for something that belongs to a read.
   [[nodiscard]] std::string name(const char* what, std::size_t read) const;
-  // The point at a row and column of the block's tile.
-  [[nodiscard]] Point point(const Sum& row, const Sum& column, const Sum& term = 0) const;
-  // Declares an array in shared memory. Only the kernel's outermost scope may.
-  Array share(const std::string& name, Type type, std::int64_t elements);
-  // Declares `origin` and `piece` for the tile with this number.
-  void place_block(const Sum& tile);
   // Takes the reduced values in `result`, which lie along the columns from `at`, through the nest's
   // `epilogue` and into the output.
   void finish(const Register& result, const Point& at) const;
 
-  [[nodiscard]] bool has_dynamic_shared() const;
-
   Writer& out;
-  const std::vector<schedule::gpu::Buffer>& buffers;
-  const schedule::gpu::Nest& nest;
-  const schedule::gpu::Tiling& tiling;
-  const Gpu& gpu;
-  schedule::gpu::Traits traits;
-  schedule::gpu::Geometry geometry;
-  Sum thread;
-  Point origin; // Of the block's tile, and its piece of the reduction.
-  Sum piece;
-  std::int64_t shared_bytes = 0; // Declared so far.
+  const std::vector<ir::Buffer>& buffers;
+  const ir::gpu::BlockTile& block;
+  const Nest& nest;
 };
 
 } // namespace ridgeline::codegen::gpu

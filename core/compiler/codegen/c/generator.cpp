@@ -1,6 +1,9 @@
 #include "core/compiler/codegen/c/generator.h"
 
 #include "core/compiler/codegen/c/kernel.h"
+#include "core/compiler/lower/gpu/lower.h"
+
+#include <algorithm>
 
 namespace ridgeline::codegen {
 
@@ -8,22 +11,29 @@ GpuGenerator::GpuGenerator(const tensor::Program& program, const Target& target)
     : scheduler_(program, target), gpu_(target.gpu.value()) {}
 
 Unit GpuGenerator::unit(const Config& config) const {
-  const schedule::gpu::GpuPlan plan = scheduler_.plan(config);
+  const ir::Module module = lower::gpu::lower(scheduler_.plan(config));
   Unit result{.language = generated_language(gpu_.api)};
   gpu::Writer out(gpu_);
-  for (const schedule::gpu::GpuKernel& kernel : plan.kernels) {
+  for (const ir::Function& function : module.functions) {
     if (!result.launches.empty()) {
       out.line("");
     }
-    result.launches.push_back(gpu::write_kernel(out, plan, kernel, gpu_));
+    result.launches.push_back(gpu::write_kernel(out, module, function));
   }
-  for (std::size_t buffer = plan.arguments; buffer < plan.buffers.size(); ++buffer) {
-    result.scratch_bytes.push_back(plan.buffers[buffer].elements * size_of(plan.buffers[buffer].type));
-    if (const std::vector<double>& table = plan.buffers[buffer].table; !table.empty()) {
-      result.tables.push_back({static_cast<int>(buffer), {table.begin(), table.end()}});
+  const auto arguments = std::ranges::count(module.buffers, ir::Memory::argument, &ir::Buffer::memory);
+  for (const ir::Buffer& buffer : module.buffers) {
+    if (buffer.argument < arguments) {
+      continue;
     }
-    if (plan.buffers[buffer].flag == tensor::Flag::bad_index) {
-      result.status = static_cast<int>(buffer);
+    const auto scratch = static_cast<std::size_t>(buffer.argument - arguments);
+    result.scratch_bytes.resize(std::max(result.scratch_bytes.size(), scratch + 1));
+    result.scratch_bytes[scratch] =
+        std::max(result.scratch_bytes[scratch], buffer.elements * size_of(buffer.type));
+    if (!buffer.table.empty()) {
+      result.tables.push_back({buffer.argument, {buffer.table.begin(), buffer.table.end()}});
+    }
+    if (buffer.flag == tensor::Flag::bad_index) {
+      result.status = buffer.argument;
     }
   }
   result.source = out.text();

@@ -7,7 +7,7 @@
 namespace ridgeline::codegen {
 
 // Raise it whenever a space's knobs, or the code for a config, can change.
-inline constexpr int gpu_generator_version = 3;
+inline constexpr int gpu_generator_version = 4;
 
 // Copies share one immutable state.
 class GpuGenerator {

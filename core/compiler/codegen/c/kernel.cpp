@@ -1,170 +1,147 @@
 #include "core/compiler/codegen/c/kernel.h"
 
+#include "core/base/integer.h"
 #include "core/base/text.h"
-#include "core/compiler/codegen/c/register_tile.h"
-#include "core/compiler/codegen/c/tensor_cores.h"
+#include "core/compiler/codegen/c/statements.h"
+#include "core/compiler/ir/pseudo_code.h"
+#include "core/compiler/ir/walk.h"
 
 #include <algorithm>
-#include <set>
 
 namespace ridgeline::codegen::gpu {
 namespace {
 
-using namespace schedule::gpu;
+constexpr std::int64_t max_static_shared_bytes = 48 << 10;
 
-constexpr const char* place_function =
-    R"(// A negative index counts from the end. One that is out of range gives the size.
-{0} inline int place({1} index, int size) {{
-  index += index < 0 ? size : 0;
-  return index >= 0 && index < size ? (int)index : size;
-}})";
-
-std::string within_k(const Frame& frame, const Sum& term) {
-  return inside(frame.out, {{frame.origin[reduced] + term, frame.traits.extents[reduced]}});
-}
-
-void write_direct_body(Frame& frame) {
-  Writer& out = frame.out;
-  const Tiling& tiling = frame.tiling;
-  std::optional<Array> partials;
-  if (tiling.threads_k > 1) {
-    partials =
-        frame.share("partials", frame.traits.arithmetic, tiling.threads() * tiling.tile_m * tiling.tile_n);
-  }
-  const RegisterTile tile(frame);
-  const std::int64_t lanes = frame.geometry.lanes == reduced ? tiling.vector : 1;
-  out.loop("step", frame.geometry.steps, 1, [&](const Sum& step) {
-    out.unrolled("k", tiling.unroll, [&](const Sum& k) {
-      const Sum term = step * frame.geometry.step + (k * tiling.threads_k + tile.thread_k()) * lanes;
-      out.when(within_k(frame, term), [&] { tile.add_term(term); });
+class KernelWriter {
+public:
+  KernelWriter(Writer& out, const ir::Module& module, const ir::Function& function)
+      : out_(out), module_(module), function_(function), written_(buffers_in(function.body, ir::Use::write)) {
+    ir::for_each<ir::Loop>(function.body, [&](const ir::Loop& loop) {
+      blocks_ *= loop.kind == ir::Loop::Kind::block ? loop.count.high() : 1;
+      threads_ *= loop.kind == ir::Loop::Kind::thread ? loop.count.high() : 1;
     });
-  });
-  tile.finish(partials);
-}
-
-void write_staged_body(Frame& frame) {
-  Writer& out = frame.out;
-  const std::vector<StagedTile> tiles = declare_tiles(frame);
-  const RegisterTile tile(frame);
-  // The zeros past the end of the reduction then make each term there zero.
-  const bool adds_zeros = frame.nest.is_sum_of_products() && tiles.size() == frame.nest.value_reads;
-  staged_loop(frame, tiles, [&](const Sum& buffer, const Sum& first) {
-    out.loop("k", frame.tiling.tile_k, frame.tiling.unroll, [&](const Sum& k) {
-      out.when(adds_zeros ? "" : within_k(frame, first + k),
-               [&] { tile.add_term(first + k, tiles, buffer, k); });
-    });
-  });
-  tile.finish(std::nullopt);
-}
-
-void write_tile(Frame& frame, const Sum& tile) {
-  frame.place_block(tile);
-  const std::int64_t method = frame.tiling.method;
-  (method == direct   ? write_direct_body
-   : method == staged ? write_staged_body
-                      : write_tensor_core_body)(frame);
-}
-
-// Knowing that an index is not negative, the compiler divides it with fewer instructions.
-void assume_below(Writer& out, const char* index, std::int64_t count) {
-  if (out.is_cuda() && count > 1) {
-    out.line("__builtin_assume({0} >= 0 && {0} < {1});", index, count);
-  }
-}
-
-void write_comment(const Frame& frame) {
-  std::vector<std::string> parts;
-  for (const Group group : all_groups) {
-    std::vector<std::string> names;
-    for (const int axis : frame.nest.groups[group]) {
-      names.push_back(frame.nest.axes[axis].name);
-    }
-    constexpr std::array words{"batches", "rows", "columns", "terms"};
-    if (!names.empty()) {
-      parts.push_back(
-          fmt::format("{} {} ({})", frame.traits.extents[group], words.at(group), join(names, ", ")));
+    std::set<int> used = buffers_in(function.body, ir::Use::read);
+    used.insert(written_.begin(), written_.end());
+    for (const int position : used) {
+      if (const ir::Buffer& buffer = module.buffers[position]; buffer.memory == ir::Memory::shared) {
+        shared_.push_back(position);
+        shared_bytes_ =
+            std::max(shared_bytes_, buffer.offset + round_up(buffer.elements * size_of(buffer.type), 128));
+      } else if (buffer.memory != ir::Memory::iota) {
+        parameters_.push_back(position);
+      }
     }
   }
-  const Tiling& tiling = frame.tiling;
-  frame.out.line("// {}: {}.", frame.nest.name, parts.empty() ? "one element" : join(parts, ", "));
-  frame.out.line("// {} blocks of {} threads. A block's tile is {} x {}, and a thread's {} x {}.",
-                 frame.geometry.blocks, tiling.threads(), tiling.block(rows), tiling.block(columns),
-                 tiling.tile_m, tiling.tile_n);
-}
 
-std::string signature(const Frame& frame, const std::string& name, const std::set<int>& buffers) {
-  Writer& out = frame.out;
-  std::vector<std::string> parameters;
-  for (const int buffer : buffers) {
-    // Told that nothing else writes a staged input, NVIDIA's compiler moves its loads past the barrier and
-    // down to their use, which undoes the prefetch.
-    const bool is_staged = frame.tiling.method != direct &&
-                           std::ranges::any_of(frame.traits.shareable, [&](const SharedTile& tile) {
-                             return frame.nest.reads[tile.read].buffer == buffer;
-                           });
-    parameters.push_back(fmt::format("{}{}{}* {}{}", out.is_cuda() ? "" : "__global ",
-                                     buffer == frame.nest.write.buffer ? "" : "const ",
-                                     out.type(frame.buffers[buffer].type),
-                                     is_staged       ? ""
-                                     : out.is_cuda() ? "__restrict__ "
-                                                     : "restrict ",
-                                     frame.buffers[buffer].name));
+  Launch write() {
+    ir::for_each<ir::gpu::Leaf>(function_.body, [&](const ir::gpu::Leaf& leaf) {
+      if (const auto* start = std::get_if<ir::gpu::StartSums>(&leaf)) {
+        write_comment(*start->tile);
+      }
+    });
+    out_.block(signature(), [&] {
+      declare_shared();
+      write_block(out_, module_, function_.body);
+    });
+    Launch launch{.kernel = function_.name,
+                  .grid = {blocks_, 1, 1},
+                  .block = {threads_, 1, 1},
+                  .shared_bytes = has_dynamic_shared() ? shared_bytes_ : 0};
+    for (const int position : parameters_) {
+      launch.operands.push_back(
+          {.buffer = module_.buffers[position].argument, .type = module_.buffers[position].type});
+    }
+    return launch;
   }
-  const std::string head =
-      out.is_cuda() ? fmt::format("extern \"C\" __global__ void __launch_bounds__({}, {})\n",
-                                  frame.tiling.threads(), frame.tiling.resident)
-                    : fmt::format("__kernel __attribute__((reqd_work_group_size({}, 1, 1))) void\n",
-                                  frame.tiling.threads());
-  return fmt::format("{}{}({})", head, name, join(parameters, ",\n" + std::string(name.size() + 1, ' ')));
-}
+
+private:
+  [[nodiscard]] bool has_dynamic_shared() const {
+    return out_.is_cuda() && shared_bytes_ > max_static_shared_bytes;
+  }
+
+  void write_comment(const ir::gpu::RegisterTile& tile) {
+    const Nest& nest = tile.block->nest;
+    std::vector<std::string> parts;
+    for (const Group group : ir::gpu::all_groups) {
+      constexpr std::array words{"batches", "rows", "columns", "terms"};
+      if (!nest.groups[group].empty()) {
+        parts.push_back(fmt::format("{} {} ({})", nest.extent(group), words.at(group),
+                                    ir::axis_names(nest.groups[group], nest.axes)));
+      }
+    }
+    out_.line("// {}: {}.", nest.name, parts.empty() ? "one element" : join(parts, ", "));
+    out_.line("// {} blocks of {} threads. A block's tile is {} x {}, and a {}'s {} x {}.", blocks_, threads_,
+              tile.block->rows, tile.block->columns, tile.warp ? "warp" : "thread", tile.rows, tile.columns);
+  }
+
+  // Told that nothing else writes a staged input, NVIDIA's compiler moves its loads past the barrier and down
+  // to their use, which undoes the prefetch.
+  [[nodiscard]] std::set<int> staged_buffers() const {
+    std::set<int> staged;
+    ir::for_each<ir::gpu::Leaf>(function_.body, [&](const ir::gpu::Leaf& leaf) {
+      if (std::holds_alternative<ir::gpu::StageTiles>(leaf)) {
+        for_each_buffer(leaf, [&](int buffer, bool) { staged.insert(buffer); });
+      }
+    });
+    return staged;
+  }
+
+  [[nodiscard]] std::string signature() const {
+    const std::set<int> staged = staged_buffers();
+    std::vector<std::string> parameters;
+    for (const int buffer : parameters_) {
+      parameters.push_back(fmt::format("{}{}{}* {}{}", out_.is_cuda() ? "" : "__global ",
+                                       written_.contains(buffer) ? "" : "const ",
+                                       out_.type(module_.buffers[buffer].type),
+                                       staged.contains(buffer) ? ""
+                                       : out_.is_cuda()        ? "__restrict__ "
+                                                               : "restrict ",
+                                       module_.buffers[buffer].name));
+    }
+    const std::string head =
+        out_.is_cuda()
+            ? fmt::format("extern \"C\" __global__ void __launch_bounds__({}, {})\n", threads_,
+                          function_.resident_blocks)
+            : fmt::format("__kernel __attribute__((reqd_work_group_size({}, 1, 1))) void\n", threads_);
+    return fmt::format("{}{}({})", head, function_.name,
+                       join(parameters, ",\n" + std::string(function_.name.size() + 1, ' ')));
+  }
+
+  void declare_shared() {
+    if (has_dynamic_shared()) {
+      out_.line("extern __shared__ __align__(128) unsigned char shared[];");
+    }
+    for (const int position : shared_) {
+      const ir::Buffer& buffer = module_.buffers[position];
+      if (has_dynamic_shared()) {
+        out_.line("{0}* const {1} = ({0}*)(shared + {2});", out_.type(buffer.type), buffer.name,
+                  buffer.offset);
+      } else if (out_.is_cuda()) {
+        out_.line("__shared__ __align__(128) {} {}[{}];", out_.type(buffer.type), buffer.name,
+                  buffer.elements);
+      } else {
+        out_.line("__local {} {}[{}] __attribute__((aligned(128)));", out_.type(buffer.type), buffer.name,
+                  buffer.elements);
+      }
+    }
+  }
+
+  Writer& out_;
+  const ir::Module& module_;
+  const ir::Function& function_;
+  std::set<int> written_;
+  std::vector<int> parameters_;
+  std::vector<int> shared_;
+  std::int64_t shared_bytes_ = 0;
+  std::int64_t blocks_ = 1;
+  std::int64_t threads_ = 1;
+};
 
 } // namespace
 
-Launch write_kernel(Writer& out, const GpuPlan& plan, const GpuKernel& kernel, const Gpu& gpu) {
-  Frame frame(out, plan, kernel, gpu);
-  const Geometry& geometry = frame.geometry;
-  std::set<int> buffers{kernel.nest.write.buffer};
-  for (const schedule::gpu::Access& read : kernel.nest.reads) {
-    if (!plan.buffers[read.buffer].is_iota) {
-      buffers.insert(read.buffer);
-    }
-  }
-  for (const auto& [position, buffer] : kernel.nest.index_buffers) {
-    buffers.insert(position);
-    out.require(fmt::format(place_function, out.is_cuda() ? "__device__" : "static", out.type(Type::i64)));
-  }
-  write_comment(frame);
-  out.block(signature(frame, kernel.name, buffers), [&] {
-    const char* block = out.is_cuda() ? "blockIdx.x" : "get_group_id(0)";
-    const char* type = geometry.tiles + geometry.blocks > INT32_MAX ? "wide" : "int";
-    if (kernel.tiling.threads() > 1) {
-      out.line("const int thread = {};", out.is_cuda() ? "threadIdx.x" : "get_local_id(0)");
-      assume_below(out, "thread", kernel.tiling.threads());
-    }
-    const auto body = [&] {
-      assume_below(out, "tile", geometry.tiles);
-      write_tile(frame, variable("tile", geometry.tiles));
-    };
-    if (geometry.blocks < geometry.tiles) {
-      out.block(fmt::format("for ({} tile = {}; tile < {}; tile += {})", type, block, geometry.tiles,
-                            geometry.blocks),
-                body);
-      return;
-    }
-    if (geometry.tiles > 1) {
-      out.line("const {} tile = {};", geometry.tiles - 1 > INT32_MAX ? "wide" : "int", block);
-    }
-    body();
-  });
-
-  Launch launch{.kernel = kernel.name,
-                .grid = {geometry.blocks, 1, 1},
-                .block = {kernel.tiling.threads(), 1, 1},
-                .shared_bytes = frame.has_dynamic_shared() ? frame.shared_bytes : 0};
-  for (const int buffer : buffers) {
-    launch.operands.push_back({.buffer = buffer, .type = plan.buffers[buffer].type});
-  }
-  return launch;
+Launch write_kernel(Writer& out, const ir::Module& module, const ir::Function& function) {
+  return KernelWriter(out, module, function).write();
 }
 
 } // namespace ridgeline::codegen::gpu

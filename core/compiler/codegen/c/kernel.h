@@ -1,11 +1,10 @@
-// Prints one kernel of a plan, in the writer's language.
+// Prints one function of a module as a kernel, in the writer's language.
 #pragma once
 
 #include "core/compiler/codegen/c/frame.h"
 
 namespace ridgeline::codegen::gpu {
 
-[[nodiscard]] Launch write_kernel(Writer& out, const schedule::gpu::GpuPlan& plan,
-                                  const schedule::gpu::GpuKernel& kernel, const Gpu& gpu);
+[[nodiscard]] Launch write_kernel(Writer& out, const ir::Module& module, const ir::Function& function);
 
 } // namespace ridgeline::codegen::gpu

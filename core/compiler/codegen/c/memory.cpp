@@ -21,19 +21,21 @@ bool can_never_hold(const Bound& bound) {
 }
 
 std::optional<Adjacent> find_adjacent(const Locator& locate, std::int64_t width, bool clamp) {
-  const Sum lane = variable("lane", width, true);
+  const Index lane = counter("lane", width);
   const Location each = locate(lane, clamp);
-  Adjacent result{.first = {.offset = each.offset + lane * -1}, .is_all_or_none = true};
+  Adjacent result{.first = {.offset = each.offset - lane}, .is_all_or_none = true};
   result.is_aligned = result.first.offset.is_multiple_of(width);
-  bool is_simple = !result.first.offset.varies();
+  bool is_simple = !depends_on(result.first.offset, lane);
   for (const Bound& bound : each.bounds) {
-    const Sum first = bound.index.varies() ? bound.index + lane * -1 : bound.index;
+    const Index first = depends_on(bound.index, lane) ? bound.index - lane : bound.index;
     if (bound.index.low() >= 0 && bound.index.high() < bound.size) {
       continue;
     }
-    const bool straddles = bound.index.varies() && !(first.is_multiple_of(width) && bound.size % width == 0);
+    const bool straddles =
+        depends_on(bound.index, lane) && !(first.is_multiple_of(width) && bound.size % width == 0);
     result.first.bounds.push_back({first, straddles ? bound.size - width + 1 : bound.size});
-    is_simple = is_simple && !first.varies() && !(straddles && can_never_hold(result.first.bounds.back()));
+    is_simple =
+        is_simple && !depends_on(first, lane) && !(straddles && can_never_hold(result.first.bounds.back()));
     result.is_all_or_none = result.is_all_or_none && !straddles;
   }
   return is_simple ? std::optional(result) : std::nullopt;
@@ -71,7 +73,7 @@ void store_run(Writer& out, const Register& from, const Array& array, const Loca
 
 void gather(Writer& out, const Register& into, const Array& array, const Locator& locate) {
   const auto fill = [&](const std::string& lanes) {
-    out.lane_loop(into.width, [&](const Sum& lane) {
+    out.lane_loop(into.width, [&](const Index& lane) {
       load_run(out, {lanes + "[lane]", into.type}, array, locate(lane, true), true);
     });
   };
@@ -132,7 +134,7 @@ void store(Writer& out, const Register& from, const Array& array, const Locator&
     return;
   }
   const auto scatter = [&] {
-    each_lane(out, from, [&](const Sum& lane, const std::string& value) {
+    each_lane(out, from, [&](const Index& lane, const std::string& value) {
       store_run(out, {value, from.type}, array, locate(lane, false), true);
     });
   };
@@ -148,16 +150,16 @@ void store(Writer& out, const Register& from, const Array& array, const Locator&
 }
 
 void each_lane(Writer& out, const Register& vector,
-               const std::function<void(const Sum&, const std::string&)>& use) {
+               const std::function<void(const Index&, const std::string&)>& use) {
   if (vector.width == 1) {
     use(0, vector.name);
   } else if (out.is_cuda()) {
-    out.lane_loop(vector.width, [&](const Sum& lane) { use(lane, vector.name + ".s[lane]"); });
+    out.lane_loop(vector.width, [&](const Index& lane) { use(lane, vector.name + ".s[lane]"); });
   } else {
     out.block("", [&] {
       out.line("{} lanes[{}];", out.type(vector.type), vector.width);
       out.line("vstore{}({}, 0, lanes);", vector.width, vector.name);
-      out.lane_loop(vector.width, [&](const Sum& lane) { use(lane, "lanes[lane]"); });
+      out.lane_loop(vector.width, [&](const Index& lane) { use(lane, "lanes[lane]"); });
     });
   }
 }

@@ -16,17 +16,17 @@ struct Array {
 
 // The element exists only if 0 <= index < size. A load gives the padding in its place.
 struct Bound {
-  Sum index;
+  Index index;
   std::int64_t size = 0;
 };
 
 struct Location {
-  Sum offset;
+  Index offset;
   std::vector<Bound> bounds;
 };
 
 // Where a lane is. With `clamp`, a lane whose value will not be used may move to any element.
-using Locator = std::function<Location(const Sum& lane, bool clamp)>;
+using Locator = std::function<Location(const Index& lane, bool clamp)>;
 
 // A variable of the kernel.
 struct Register {
@@ -48,6 +48,6 @@ void store(Writer& out, const Register& from, const Array& array, const Locator&
 
 // Calls `use` with each lane's index and value.
 void each_lane(Writer& out, const Register& vector,
-               const std::function<void(const Sum& lane, const std::string& value)>& use);
+               const std::function<void(const Index& lane, const std::string& value)>& use);
 
 } // namespace ridgeline::codegen::gpu

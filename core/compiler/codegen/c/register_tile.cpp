@@ -1,135 +1,107 @@
 #include "core/compiler/codegen/c/register_tile.h"
 
+#include "core/compiler/codegen/c/address.h"
 #include "core/compiler/codegen/c/formula.h"
 
 #include <algorithm>
-#include <numeric>
 
 namespace ridgeline::codegen::gpu {
 
-using namespace schedule::gpu;
+using ir::gpu::SharedTile;
 
-RegisterTile::RegisterTile(const Frame& frame)
-    : frame_(frame), out_(frame.out), tiling_(frame.tiling),
-      column_lanes_(frame.geometry.lanes == columns ? tiling_.vector : 1),
-      vectors_(tiling_.tile_n / column_lanes_),
-      row_lanes_(tiling_.method == staged && !frame.gpu.is_cpu ? std::gcd(tiling_.tile_m, tiling_.vector)
-                                                               : tiling_.tile_m) {
-  // Neighbouring threads go the way that the lanes do.
-  const bool is_k_first = frame.geometry.lanes == reduced;
-  const std::int64_t plane = tiling_.threads_m * tiling_.threads_n;
-  const Sum in_plane = is_k_first ? frame.thread / tiling_.threads_k : frame.thread % plane;
-  Sum m = in_plane / tiling_.threads_n;
-  Sum n = in_plane % tiling_.threads_n;
-  if (tiling_.warp_n > 0) {
-    const std::int64_t warps_n = tiling_.threads_n / tiling_.warp_n;
-    m = in_plane / (warp_threads * warps_n) * (warp_threads / tiling_.warp_n) +
-        in_plane % warp_threads / tiling_.warp_n;
-    n = in_plane / warp_threads % warps_n * tiling_.warp_n + in_plane % tiling_.warp_n;
-  }
-  thread_m_ = out_.declare("thread_m", m);
-  thread_n_ = out_.declare("thread_n", n);
-  thread_k_ = out_.declare("thread_k", is_k_first ? frame.thread % tiling_.threads_k : frame.thread / plane);
+Register ThreadSums::sum(const Index& i, const Index& j) const {
+  return {fmt::format("acc[{}][{}]", index_text(i), index_text(j)), frame_.nest.type, width_};
+}
 
-  const Type type = frame.traits.arithmetic;
-  out_.line("{} acc[{}][{}];", out_.type(type, tiling_.vector), tiling_.tile_m, vectors_);
-  if (frame.nest.reduction != tensor::Reduction::none) {
-    const std::string start = Formula(out_, type, tiling_.vector).identity(frame.nest.reduction);
-    each_sum([&](const Sum& i, const Sum& j) {
-      out_.across_lanes(tiling_.vector, [&](const std::string& lane) {
-        out_.line("{}{} = {};", sum(i, j).name, lane, start);
-      });
+Register ThreadSums::operand(const ir::gpu::AddTerm& term, std::size_t read, const Index& i,
+                             const Index& j) const {
+  const Access& own = frame_.nest.reads[read];
+  const bool is_staged = std::ranges::count(term.staged, read, &SharedTile::read) > 0;
+  const std::string index = own.uses[columns] && !own.uses[rows] ? "[" + index_text(j) + "]"
+                            : is_staged                          ? "[" + index_text(i) + "]"
+                                                                 : "";
+  return {frame_.name("r", read) + index, frame_.type_of(own), own.uses[tile_.lanes] ? width_ : 1};
+}
+
+void ThreadSums::each_sum(const Visit& visit) const {
+  out_.unrolled("i", tile_.rows, [&](const Index& i) {
+    out_.unrolled("j", tile_.vectors(), [&](const Index& j) { visit(i, j); });
+  });
+}
+
+void ThreadSums::write(const ir::gpu::StartSums& /*start*/) const {
+  const Nest& nest = frame_.nest;
+  out_.line("{} acc[{}][{}];", out_.type(nest.type, width_), tile_.rows, tile_.vectors());
+  if (nest.reduction != tensor::Reduction::none) {
+    const std::string start = Formula(out_, nest.type, width_).identity(nest.reduction);
+    each_sum([&](const Index& i, const Index& j) {
+      out_.across_lanes(
+          width_, [&](const std::string& lane) { out_.line("{}{} = {};", sum(i, j).name, lane, start); });
     });
   }
 }
 
-Sum RegisterTile::row(const Sum& i) const {
-  return i / row_lanes_ * (row_lanes_ * tiling_.threads_m) + thread_m_ * row_lanes_ + i % row_lanes_;
-}
-
-// On a GPU, neighbouring threads take neighbouring vectors. A CPU's thread keeps to its own cache
-// lines.
-Sum RegisterTile::column(const Sum& j) const {
-  return (frame_.gpu.is_cpu ? thread_n_ * vectors_ + j : j * tiling_.threads_n + thread_n_) * column_lanes_;
-}
-
-Register RegisterTile::sum(const Sum& i, const Sum& j) const {
-  return {fmt::format("acc[{}][{}]", i.text(), j.text()), frame_.traits.arithmetic, tiling_.vector};
-}
-
-Register RegisterTile::operand(std::size_t read, const Sum& i, const Sum& j) const {
-  const std::array<bool, 4>& uses = frame_.nest.reads[read].uses;
-  const bool is_staged = tiling_.method == staged && frame_.nest.side_of(read);
-  const std::string index = uses[columns] && !uses[rows] ? "[" + j.text() + "]"
-                            : is_staged                  ? "[" + i.text() + "]"
-                                                         : "";
-  return {frame_.name("r", read) + index,
-          arithmetic_type(frame_.buffers[frame_.nest.reads[read].buffer].type),
-          uses[frame_.geometry.lanes] ? tiling_.vector : 1};
-}
-
-void RegisterTile::each_sum(const Visit& visit) const {
-  out_.unrolled("i", tiling_.tile_m,
-                [&](const Sum& i) { out_.unrolled("j", vectors_, [&](const Sum& j) { visit(i, j); }); });
-}
-
-void RegisterTile::load_staged(const StagedTile& tile, const Sum& buffer, const Sum& line) const {
-  const auto from = [&](const Sum& across) {
-    return [&, across](const Sum& lane, bool) { return Location{tile.offset(buffer, across + lane, line)}; };
+void ThreadSums::load_staged(const ir::gpu::AddTerm& term, const SharedTile& staged) const {
+  const Array array = frame_.array(staged.buffer);
+  const auto from = [&](const Index& across) {
+    return [&, across](const Index& lane, bool) {
+      return Location{staged.offset(across + lane, term.staged_term)};
+    };
   };
-  const Register whole = operand(tile.read, tiling_.tile_m, vectors_);
+  const Register whole = operand(term, staged.read, tile_.rows, tile_.vectors());
   out_.line("{} {};", out_.type(whole.type, whole.width), whole.name);
-  if (tile.side == columns) {
-    out_.unrolled("j", vectors_,
-                  [&](const Sum& j) { load(out_, operand(tile.read, 0, j), tile.array, from(column(j))); });
+  if (staged.side == columns) {
+    out_.unrolled("j", tile_.vectors(), [&](const Index& j) {
+      load(out_, operand(term, staged.read, 0, j), array, from(tile_.column(j)));
+    });
     return;
   }
-  const Register group{frame_.name("rows", tile.read), tile.type, frame_.gpu.is_cpu ? 1 : row_lanes_};
-  out_.unrolled("i", tiling_.tile_m / group.width, [&](const Sum& i) {
-    out_.line("{} {};", out_.type(group.type, group.width), group.name);
-    load(out_, group, tile.array, from(row(i * group.width)));
-    each_lane(out_, group, [&](const Sum& lane, const std::string& value) {
-      out_.line("{} = {};", operand(tile.read, i * group.width + lane, 0).name, value);
+  const Register run{frame_.name("rows", staged.read), staged.type, out_.is_cpu() ? 1 : tile_.row_run};
+  out_.unrolled("i", tile_.rows / run.width, [&](const Index& i) {
+    out_.line("{} {};", out_.type(run.type, run.width), run.name);
+    load(out_, run, array, from(tile_.row(i * run.width)));
+    each_lane(out_, run, [&](const Index& lane, const std::string& value) {
+      out_.line("{} = {};", operand(term, staged.read, i * run.width + lane, 0).name, value);
     });
   });
 }
 
-void RegisterTile::add_term(const Sum& term, const std::vector<StagedTile>& tiles, const Sum& buffer,
-                            const Sum& line) const {
+void ThreadSums::write(const ir::gpu::AddTerm& term) const {
   const Nest& nest = frame_.nest;
-  for (const StagedTile& tile : tiles) {
-    load_staged(tile, buffer, line);
+  for (const SharedTile& staged : term.staged) {
+    load_staged(term, staged);
   }
   // Each read is loaded in the outermost loop that knows its place.
-  const auto load_reads = [&](bool uses_rows, bool uses_columns, const Sum& i, const Sum& j) {
+  const auto load_reads = [&](bool uses_rows, bool uses_columns, const Index& i, const Index& j) {
     for (std::size_t read = 0; read < nest.value_reads; ++read) {
-      const schedule::gpu::Access& own = nest.reads[read];
+      const Access& own = nest.reads[read];
       if (own.uses[rows] != uses_rows || own.uses[columns] != uses_columns ||
-          std::ranges::count(tiles, read, &StagedTile::read) > 0) {
+          std::ranges::count(term.staged, read, &SharedTile::read) > 0) {
         continue;
       }
-      const Register whole = operand(read, 0, vectors_);
-      const auto load_one = [&](const Sum& vector) {
-        load(out_, operand(read, i, vector), frame_.array(own),
-             locator(nest, own, frame_.point(row(i), column(vector), term), frame_.geometry.lanes));
+      const Register whole = operand(term, read, 0, tile_.vectors());
+      const auto load_one = [&](const Index& vector) {
+        load(out_, operand(term, read, i, vector), frame_.array(own),
+             locator(frame_, own, frame_.block.point(tile_.row(i), tile_.column(vector), term.term),
+                     tile_.lanes));
       };
       out_.line("{} {};", out_.type(whole.type, whole.width), whole.name);
-      uses_columns && !uses_rows ? out_.unrolled("j", vectors_, load_one) : load_one(j);
+      uses_columns && !uses_rows ? out_.unrolled("j", tile_.vectors(), load_one) : load_one(j);
     }
   };
   load_reads(false, false, 0, 0);
   load_reads(false, true, 0, 0);
-  const Formula formula(out_, frame_.traits.arithmetic, tiling_.vector);
-  out_.unrolled("i", tiling_.tile_m, [&](const Sum& i) {
+  const Formula formula(out_, nest.type, width_);
+  out_.unrolled("i", tile_.rows, [&](const Index& i) {
     load_reads(true, false, i, 0);
-    out_.unrolled("j", vectors_, [&](const Sum& j) {
+    out_.unrolled("j", tile_.vectors(), [&](const Index& j) {
       load_reads(true, true, i, j);
-      out_.across_lanes(tiling_.vector, [&](const std::string& lane) {
+      out_.across_lanes(width_, [&](const std::string& lane) {
         const std::string value = formula.text(
             nest.value,
             [&](int read) {
-              const Register held = operand(read, i, j);
-              return held.width > 1 ? held.name + lane : out_.spread(held.name, held.type, tiling_.vector);
+              const Register held = operand(term, read, i, j);
+              return held.width > 1 ? held.name + lane : out_.spread(held.name, held.type, width_);
             },
             nest.reduction == tensor::Reduction::sum);
         out_.line("{}", formula.absorb(nest.reduction, sum(i, j).name + lane, value));
@@ -138,58 +110,56 @@ void RegisterTile::add_term(const Sum& term, const std::vector<StagedTile>& tile
   });
 }
 
-Register RegisterTile::fold(const Sum& i, const Sum& j) const {
-  if (column_lanes_ == tiling_.vector) {
+Register ThreadSums::fold(const Index& i, const Index& j) const {
+  if (tile_.column_lanes() == width_) {
     return sum(i, j);
   }
-  const Formula formula(out_, frame_.traits.arithmetic, 1);
-  out_.line("{} result = {};", out_.type(frame_.traits.arithmetic), formula.identity(frame_.nest.reduction));
-  each_lane(out_, sum(i, j), [&](const Sum&, const std::string& value) {
-    out_.line("{}", formula.absorb(frame_.nest.reduction, "result", value));
+  const Nest& nest = frame_.nest;
+  const Formula formula(out_, nest.type, 1);
+  out_.line("{} result = {};", out_.type(nest.type), formula.identity(nest.reduction));
+  each_lane(out_, sum(i, j), [&](const Index&, const std::string& value) {
+    out_.line("{}", formula.absorb(nest.reduction, "result", value));
   });
-  return {"result", frame_.traits.arithmetic};
+  return {"result", nest.type};
 }
 
-// A tree of fixed shape, so that every run adds in the same order.
-void RegisterTile::combine(const Array& partials) const {
-  const std::int64_t threads = tiling_.threads();
-  const std::int64_t stride = frame_.geometry.lanes == reduced ? 1 : threads / tiling_.threads_k;
+Locator ThreadSums::partial(const Index& i, const Index& j) const {
+  return [&block = frame_.block, first = i * tile_.columns + j * tile_.column_lanes()](
+             const Index& lane, bool) { return Location{(first + lane) * block.threads + block.thread}; };
+}
+
+// The tree has a fixed shape, so that every run adds in the same order.
+void ThreadSums::write(const ir::gpu::ReduceThreads& reduce) const {
+  const Array partials = frame_.array(reduce.partials);
+  each_sum([&](const Index& i, const Index& j) { store(out_, fold(i, j), partials, partial(i, j)); });
+  const std::int64_t threads = frame_.block.threads;
+  const Index distance = ir::variable("reach", {0, reduce.threads_k / 2}) *
+                         (tile_.lanes == reduced ? 1 : threads / reduce.threads_k);
+  const auto element = [&](const Index& offset) {
+    return fmt::format("{}[{}]", partials.name, index_text(offset));
+  };
   out_.line("#pragma unroll");
-  out_.block(fmt::format("for (int reach = {}; reach > 0; reach /= 2)", tiling_.threads_k / 2), [&] {
+  out_.block(fmt::format("for (int reach = {}; reach > 0; reach /= 2)", reduce.threads_k / 2), [&] {
     out_.barrier();
-    out_.when("thread_k < reach", [&] {
-      out_.unrolled("slot", tiling_.tile_m * tiling_.tile_n, [&](const Sum& slot) {
-        const Sum own = slot * threads + frame_.thread;
-        const auto element = [&](const Sum& offset) {
-          return fmt::format("{}[{}]", partials.name, offset.text());
-        };
+    out_.when(index_text(reduce.thread_k) + " < reach", [&] {
+      out_.unrolled("slot", tile_.rows * tile_.columns, [&](const Index& slot) {
+        const Index own = slot * threads + frame_.block.thread;
         out_.line("{}", Formula(out_, partials.type, 1)
-                            .absorb(frame_.nest.reduction, element(own),
-                                    element(own + variable("reach", 2) * stride)));
+                            .absorb(frame_.nest.reduction, element(own), element(own + distance)));
       });
     });
   });
 }
 
-void RegisterTile::finish(const std::optional<Array>& partials) const {
-  if (!partials) {
-    each_sum([&](const Sum& i, const Sum& j) { frame_.finish(fold(i, j), frame_.point(row(i), column(j))); });
-    return;
-  }
-  const auto slot = [&](const Sum& i, const Sum& j) {
-    return [&, first = i * tiling_.tile_n + j * column_lanes_](const Sum& lane, bool) {
-      return Location{(first + lane) * tiling_.threads() + frame_.thread};
-    };
-  };
-  each_sum([&](const Sum& i, const Sum& j) { store(out_, fold(i, j), *partials, slot(i, j)); });
-  combine(*partials);
-  out_.when("thread_k == 0", [&] {
-    each_sum([&](const Sum& i, const Sum& j) {
-      const Register total{"total", partials->type, column_lanes_};
+void ThreadSums::write(const ir::gpu::StoreSums& store) const {
+  each_sum([&](const Index& i, const Index& j) {
+    const Register total =
+        store.shared ? Register{"total", frame_.nest.type, tile_.column_lanes()} : fold(i, j);
+    if (store.shared) {
       out_.line("{} total;", out_.type(total.type, total.width));
-      load(out_, total, *partials, slot(i, j));
-      frame_.finish(total, frame_.point(row(i), column(j)));
-    });
+      load(out_, total, frame_.array(*store.shared), partial(i, j));
+    }
+    frame_.finish(total, frame_.block.point(tile_.row(i), tile_.column(j)));
   });
 }
 

@@ -1,47 +1,37 @@
-// A thread's tile of sums in registers: how it takes in one term, and how it reaches the output.
+// The leaves that work on a thread's tile of sums in registers.
 #pragma once
 
-#include "core/compiler/codegen/c/staging.h"
+#include "core/compiler/codegen/c/frame.h"
 
 namespace ridgeline::codegen::gpu {
 
-class RegisterTile {
+class ThreadSums {
 public:
-  // Declares the thread's place in its block, and the sums.
-  explicit RegisterTile(const Frame& frame);
+  ThreadSums(Writer& out, const ir::Module& module, const ir::gpu::RegisterTile& tile)
+      : frame_(out, module, *tile.block), out_(out), tile_(tile), width_(tile.block->vector) {}
 
-  // The thread's place among those that share a reduction.
-  [[nodiscard]] const Sum& thread_k() const { return thread_k_; }
-
-  // Reads that are among `tiles` come from line `line` of that `buffer`, and the rest from memory.
-  void add_term(const Sum& term, const std::vector<StagedTile>& tiles = {}, const Sum& buffer = 0,
-                const Sum& line = 0) const;
-  // Threads that share a reduction combine their sums in `partials`.
-  void finish(const std::optional<Array>& partials) const;
+  void write(const ir::gpu::StartSums& start) const;
+  void write(const ir::gpu::AddTerm& term) const;
+  void write(const ir::gpu::ReduceThreads& reduce) const;
+  void write(const ir::gpu::StoreSums& store) const;
 
 private:
-  using Visit = std::function<void(const Sum& i, const Sum& j)>;
+  using Visit = std::function<void(const Index& i, const Index& j)>;
 
-  // Within the block's tile.
-  [[nodiscard]] Sum row(const Sum& i) const;
-  [[nodiscard]] Sum column(const Sum& j) const;
-  [[nodiscard]] Register sum(const Sum& i, const Sum& j) const;
-  [[nodiscard]] Register operand(std::size_t read, const Sum& i, const Sum& j) const;
+  [[nodiscard]] Register sum(const Index& i, const Index& j) const;
+  [[nodiscard]] Register operand(const ir::gpu::AddTerm& term, std::size_t read, const Index& i,
+                                 const Index& j) const;
   void each_sum(const Visit& visit) const;
-  void load_staged(const StagedTile& tile, const Sum& buffer, const Sum& line) const;
+  void load_staged(const ir::gpu::AddTerm& term, const ir::gpu::SharedTile& staged) const;
   // The sum with any lanes along the reduction axis reduced to one.
-  [[nodiscard]] Register fold(const Sum& i, const Sum& j) const;
-  void combine(const Array& partials) const;
+  [[nodiscard]] Register fold(const Index& i, const Index& j) const;
+  // Of a sum among the partial sums of all the block's threads.
+  [[nodiscard]] Locator partial(const Index& i, const Index& j) const;
 
-  const Frame& frame_;
+  Frame frame_;
   Writer& out_;
-  const schedule::gpu::Tiling& tiling_;
-  std::int64_t column_lanes_;
-  std::int64_t vectors_;   // In a row of the tile.
-  std::int64_t row_lanes_; // Adjacent rows that come from shared memory together.
-  Sum thread_m_;
-  Sum thread_n_;
-  Sum thread_k_;
+  const ir::gpu::RegisterTile& tile_;
+  std::int64_t width_;
 };
 
 } // namespace ridgeline::codegen::gpu

@@ -11,10 +11,6 @@ struct alignas(sizeof(T) * N < 16 ? sizeof(T) * N : 16) Vec {
   T s[N];
 };)";
 
-const char* integer_type(std::int64_t maximum) {
-  return maximum > INT32_MAX ? "wide" : "int";
-}
-
 } // namespace
 
 std::string Writer::type(Type type, std::int64_t width) {
@@ -68,26 +64,22 @@ void Writer::when(const std::string& condition, const std::function<void()>& bod
   condition.empty() ? body() : block("if (" + condition + ")", body);
 }
 
-void Writer::loop(const std::string& name, std::int64_t count, std::int64_t unroll, const Body& body) {
-  if (count == 1) {
-    body(0);
-    return;
-  }
+void Writer::loop(const std::string& name, std::int64_t count, std::int64_t unroll,
+                  const std::function<void()>& body) {
   // With a 32-bit counter, LLVM computes a CPU's addresses in vector registers, at a third of the
   // speed.
-  const char* type = is_cpu_ && unroll == 1 ? "wide" : integer_type(count);
+  const char* type = is_cpu_ && unroll == 1 ? "wide" : integer_type({0, count});
   add(unroll >= count ? "#pragma unroll" : fmt::format("#pragma unroll {}", unroll));
-  block(fmt::format("for ({0} {1} = 0; {1} < {2}; ++{1})", type, name, count),
-        [&] { body(variable(name, count)); });
+  block(fmt::format("for ({0} {1} = 0; {1} < {2}; ++{1})", type, name, count), body);
 }
 
-void Writer::lane_loop(std::int64_t width, const Body& body) {
-  unrolled("lane", width, [&](const Sum&) { body(variable("lane", width, true)); });
+void Writer::unrolled(const std::string& name, std::int64_t count, const Body& body) {
+  count == 1 ? body(0) : loop(name, count, count, [&] { body(counter(name, count)); });
 }
 
 void Writer::across_lanes(std::int64_t width, const std::function<void(const std::string&)>& statement) {
   if (is_cuda() && width > 1) {
-    lane_loop(width, [&](const Sum&) { statement(".s[lane]"); });
+    lane_loop(width, [&](const Index&) { statement(".s[lane]"); });
   } else {
     statement("");
   }
@@ -101,30 +93,18 @@ void Writer::barrier() {
   add(is_cuda() ? "__syncthreads();" : "barrier(CLK_LOCAL_MEM_FENCE);");
 }
 
-Sum Writer::declare(const std::string& name, const Sum& value) {
-  if (value.terms.empty()) {
-    return value;
-  }
-  line("const {} {} = {};", integer_type(value.high()), name, value.text());
-  return variable(name, value.high() + 1, value.varies());
-}
-
-std::string Writer::spell(Sum sum) {
-  for (Term& term : sum.terms) {
-    if (!term.is_compound) {
-      continue;
+std::string Writer::spell(const Index& index) {
+  return index_text(index, [&](const ir::Atom& atom, const std::string& text) {
+    const auto scope = std::ranges::find_if(scopes_, [&](const auto& names) { return names.contains(text); });
+    if (scope != scopes_.end()) {
+      return scope->at(text);
     }
-    auto scope = std::ranges::find_if(scopes_, [&](const auto& names) { return names.contains(term.text); });
-    if (scope == scopes_.end()) {
-      const std::string name =
-          fmt::format("i{}{}{}", named_terms_++, term.axis.empty() ? "" : "_", term.axis);
-      line("const {} {} = {};", integer_type(term.maximum), name, term.text);
-      (--scope)->emplace(term.text, name);
-    }
-    term.text = scope->at(term.text);
-    term.is_compound = false;
-  }
-  return sum.text();
+    const bool has_name = !atom.name.empty() && atom.kind != ir::Atom::Kind::element;
+    std::string name = fmt::format("i{}{}", named_terms_++, has_name ? "_" + atom.name : "");
+    line("const {} {} = {};", integer_type(atom.range), name, text);
+    scopes_.back().emplace(text, name);
+    return name;
+  });
 }
 
 std::string Writer::text() const {

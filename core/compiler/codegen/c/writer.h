@@ -2,8 +2,7 @@
 // types, or in CUDA a small struct whose lanes a loop visits.
 #pragma once
 
-#include "core/compiler/codegen/c/sum.h"
-#include "core/compiler/tensor/program.h"
+#include "core/compiler/codegen/c/index_text.h"
 #include "core/space/trial/target.h"
 
 #include <fmt/core.h>
@@ -13,13 +12,19 @@
 
 namespace ridgeline::codegen::gpu {
 
+// A variable from 0 to count - 1.
+[[nodiscard]] inline Index counter(std::string name, std::int64_t count) {
+  return ir::variable(std::move(name), {0, count - 1});
+}
+
 class Writer {
 public:
-  using Body = std::function<void(const Sum& index)>;
+  using Body = std::function<void(const Index& index)>;
 
   explicit Writer(const Gpu& gpu) : language_(generated_language(gpu.api)), is_cpu_(gpu.is_cpu) {}
 
   [[nodiscard]] bool is_cuda() const { return language_ == Language::cuda; }
+  [[nodiscard]] bool is_cpu() const { return is_cpu_; }
   // In OpenCL a single f16 can only be pointed at.
   [[nodiscard]] std::string type(Type type, std::int64_t width = 1);
   // Puts a definition at the top of the file, once.
@@ -33,23 +38,19 @@ public:
   void block(const std::string& head, const std::function<void()>& body);
   // With no condition, just the body.
   void when(const std::string& condition, const std::function<void()>& body);
+  void loop(const std::string& name, std::int64_t count, std::int64_t unroll,
+            const std::function<void()>& body);
   // A single pass needs no loop.
-  void loop(const std::string& name, std::int64_t count, std::int64_t unroll, const Body& body);
-  void unrolled(const std::string& name, std::int64_t count, const Body& body) {
-    loop(name, count, count, body);
-  }
-  // The index is marked as a lane's.
-  void lane_loop(std::int64_t width, const Body& body);
+  void unrolled(const std::string& name, std::int64_t count, const Body& body);
+  void lane_loop(std::int64_t width, const Body& body) { unrolled("lane", width, body); }
   // Writes arithmetic on vectors. `statement` gets what must follow each vector's name.
   void across_lanes(std::int64_t width, const std::function<void(const std::string& suffix)>& statement);
   // A scalar that takes part in such arithmetic.
   [[nodiscard]] std::string spread(const std::string& scalar, Type type, std::int64_t width);
   void barrier();
 
-  // Declares a variable with this value, unless it is a constant.
-  [[nodiscard]] Sum declare(const std::string& name, const Sum& value);
-  // The sum's text, after declaring a variable for each compound term that has none in scope.
-  [[nodiscard]] std::string spell(Sum sum);
+  // The index's text, after declaring a variable for each compound term that has none in scope.
+  [[nodiscard]] std::string spell(const Index& index);
 
   // The required definitions, then the lines.
   [[nodiscard]] std::string text() const;

@@ -72,6 +72,10 @@ private:
     });
   }
 
+  static void emit(Scope& /*scope*/, const ir::gpu::Leaf& /*leaf*/) {
+    throw InternalError("a CPU's kernel has a statement for a GPU");
+  }
+
   void emit(Scope& scope, const ir::Tile& tile) {
     const Tile here(scope, tile);
     tile.nest->windowed ? emit_window_tile(ir_, here) : emit_tile(ir_, here);

@@ -13,17 +13,6 @@ bool uses(const Access& operand, int axis) {
          std::ranges::any_of(operand.guards, [&](const Guard& guard) { return guard.index.uses(axis); });
 }
 
-std::int64_t axis_stride(const Access& operand, int axis) {
-  std::int64_t stride = std::abs(operand.offset.affine.factors[axis]);
-  for (const tensor::Quotient& quotient : operand.offset.quotients) {
-    stride += quotient.of.factors[axis] != 0 ? std::abs(quotient.factor) : 0;
-  }
-  for (const tensor::Lookup& lookup : operand.offset.lookups) {
-    stride += lookup.indices.front().factors[axis] != 0 ? lookup.factor : 0;
-  }
-  return stride;
-}
-
 double footprint(const Nest& nest, const Access& operand) {
   double points = 1;
   for (int axis = 0; axis < std::ssize(nest.axes); ++axis) {
@@ -91,38 +80,6 @@ Access make_operand(const tensor::Access& access, const tensor::Tensor& tensor, 
 
 } // namespace
 
-std::int64_t Nest::extent(Group group) const {
-  std::int64_t count = 1;
-  for (const int axis : groups[group]) {
-    count *= axes[axis].extent;
-  }
-  return count;
-}
-
-std::int64_t Nest::stride(const Access& operand, Group group) const {
-  if (operand.panels) {
-    return group == operand.panels->across ? 1 : operand.panels->width;
-  }
-  return groups[group].empty() ? 0 : axis_stride(operand, groups[group].back());
-}
-
-bool Nest::lies_along_k(const Access& operand, Group side) const {
-  const std::int64_t across = stride(operand, side);
-  return operand.uses[reduced] && (!operand.uses[side] || (across > 2 && stride(operand, reduced) < across));
-}
-
-std::optional<Group> Nest::side_of(std::size_t read) const {
-  const std::array<bool, 4>& used = reads[read].uses;
-  if (!used[reduced] || used[rows] == used[columns] || reads[read].padding != 0) {
-    return std::nullopt;
-  }
-  return used[rows] ? rows : columns;
-}
-
-bool Nest::is_sum_of_products() const {
-  return reduction == tensor::Reduction::sum && !tensor::Stage{.value = value}.factors().empty();
-}
-
 void group_axes(Nest& nest) {
   nest.groups = {};
   std::vector<int> outputs;
@@ -165,11 +122,20 @@ Graph make_graph(const tensor::Program& program) {
     while (std::ranges::count(graph.buffers, name, &Buffer::name) > 0) {
       name += "_" + std::to_string(position);
     }
-    graph.buffers.push_back({name, tensor.type, tensor.is_iota ? 1 : tensor.elements(), tensor.is_iota,
-                             tensor.flag, tensor.table});
+    const bool is_argument = tensor.role != tensor::Role::temporary;
+    graph.buffers.push_back({.name = name,
+                             .memory = is_argument            ? ir::Memory::argument
+                                       : tensor.is_iota       ? ir::Memory::iota
+                                       : tensor.table.empty() ? ir::Memory::temporary
+                                                              : ir::Memory::table,
+                             .type = tensor.type,
+                             .elements = tensor.is_iota ? 1 : tensor.elements(),
+                             .argument = is_argument ? buffer_of[position] : -1,
+                             .table = tensor.table,
+                             .is_guard = tensor.is_guard,
+                             .flag = tensor.flag});
   };
   std::ranges::for_each(program.arguments(), add_buffer);
-  graph.arguments = graph.buffers.size();
   for (const FusedStage& fused : fuse_stages(program, Mixing::forbidden)) {
     const tensor::Stage& stage = fused.stage;
     std::vector<tensor::Access> used = stage.all_reads();
@@ -195,12 +161,7 @@ Graph make_graph(const tensor::Program& program) {
                                                .value_reads = fused.value_reads,
                                                .value = stage.value,
                                                .epilogue = fused.epilogue,
-                                               .type = arithmetic_type(stage.value.type),
-                                               .is_guard = program.tensors[stage.write.tensor].is_guard});
-    for (const tensor::Lookup& lookup : stage.lookups()) {
-      nest.index_buffers[buffer_of[lookup.tensor]] = graph.buffers[buffer_of[lookup.tensor]];
-      nest.index_buffers[buffer_of[lookup.tensor]].table.clear();
-    }
+                                               .type = arithmetic_type(stage.value.type)});
     std::ranges::transform(stage.reads, std::back_inserter(nest.reads), operand);
     group_axes(nest);
   }

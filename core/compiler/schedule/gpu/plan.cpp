@@ -16,7 +16,8 @@ void add(GpuPlan& plan, const char* verb, Nest nest, const Tiling& tiling) {
 }
 
 int add_buffer(GpuPlan& plan, const char* prefix, Type type, std::int64_t elements) {
-  plan.buffers.push_back({prefix + std::to_string(plan.buffers.size()), type, elements});
+  plan.buffers.push_back(
+      {.name = prefix + std::to_string(plan.buffers.size()), .type = type, .elements = elements});
   return static_cast<int>(plan.buffers.size()) - 1;
 }
 
@@ -31,8 +32,7 @@ void add_packing(GpuPlan& plan, const NestSpace& space, Nest& nest, const Shared
             .reads = {read},
             .value_reads = 1,
             .value = tensor::read_of(0, type),
-            .type = type,
-            .index_buffers = nest.index_buffers};
+            .type = type};
   copy.groups = {read.uses[batch] ? nest.groups[batch] : std::vector<int>(),
                  nest.groups[reduced],
                  nest.groups[tile.side],
@@ -58,6 +58,7 @@ Nest split_off_combining(GpuPlan& plan, Nest& nest, Type type, std::int64_t piec
   const std::int64_t elements = plan.buffers[nest.write.buffer].elements;
   Nest second = nest;
   nest.write.buffer = add_buffer(plan, "pieces", type, elements * pieces);
+  plan.buffers.back().is_guard = plan.buffers[second.write.buffer].is_guard;
   nest.reads.resize(nest.value_reads);
   nest.epilogue.clear();
 

@@ -1,4 +1,4 @@
-// The kernels that one config stands for, in the order that they run. It is all that the printer needs.
+// The kernels that one config stands for, in the order that they run. It is all that the lowering needs.
 #pragma once
 
 #include "core/compiler/schedule/gpu/nest_space.h"
@@ -13,8 +13,8 @@ struct GpuKernel {
 };
 
 struct GpuPlan {
+  Target target;
   std::vector<Buffer> buffers; // The arguments first.
-  std::size_t arguments = 0;
   std::vector<GpuKernel> kernels;
 };
 

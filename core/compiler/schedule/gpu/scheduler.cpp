@@ -82,7 +82,7 @@ Scheduler::Scheduler(const tensor::Program& program, const Target& target) {
   state->graph = make_graph(gpu_algorithm(program).program);
   check_device(state->graph, target.gpu.value());
   for (const Nest& nest : state->graph.nests) {
-    if (!nest.is_guard) {
+    if (!state->graph.buffers[nest.write.buffer].is_guard) {
       state->tuned.push_back(state->nests.size());
     }
     state->seed_configs.push_back(
@@ -155,7 +155,7 @@ GpuPlan Scheduler::plan(const Config& config) const {
   if (!space().valid(config)) {
     throw InternalError("a config that is not in the space was sent to be built");
   }
-  GpuPlan plan{.buffers = state_->graph.buffers, .arguments = state_->graph.arguments};
+  GpuPlan plan{.target = state_->nests.front().target(), .buffers = state_->graph.buffers};
   for (std::size_t nest = 0; nest < state_->nests.size(); ++nest) {
     add_kernels(plan, state_->nests[nest], state_->tiling(nest, config));
   }

@@ -15,7 +15,8 @@ Traits::Traits(const Nest& nest, const std::vector<Buffer>& buffers)
     const Type type = buffers[operand.buffer].type;
     storage = size_of(type) < size_of(storage) ? type : storage;
     if (const auto side = nest.side_of(read); side && extents[rows] > 1) {
-      shareable.push_back({read, *side, !nest.lies_along_k(operand, *side), type});
+      shareable.push_back(
+          {.read = read, .side = *side, .lines_are_k = !nest.lies_along_k(operand, *side), .type = type});
     }
     if (operand.uses[reduced] && !operand.panels && (operand.uses[columns] || extents[columns] == 1)) {
       votes += nest.lies_along_k(operand, columns) ? 1 : -1;

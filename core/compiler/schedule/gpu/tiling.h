@@ -1,5 +1,5 @@
 // How a nest is cut into blocks, threads and registers: the value of every knob, and the sizes that follow.
-// The space, the cost model and the printer all take those sizes from here, so they agree.
+// The space, the cost model and the lowering all take those sizes from here, so they agree.
 #pragma once
 
 #include "core/base/integer.h"
@@ -10,11 +10,9 @@ namespace ridgeline::schedule::gpu {
 // The values of Tiling::method.
 enum Method : std::uint8_t { direct, staged, tensor_cores };
 
-inline constexpr std::int64_t warp_threads = 32;
-// With tensor cores a warp counts as 4×8 threads, and multiplies squares of this size.
+// With tensor cores a warp counts as 4×8 threads.
 inline constexpr std::int64_t warp_rows = 4;
 inline constexpr std::int64_t warp_columns = 8;
-inline constexpr std::int64_t fragment = 16;
 
 // docs/gpu-kernels.md describes the knobs. `m` is rows, `n` columns and `k` the reduction axis.
 struct Tiling {
@@ -42,17 +40,6 @@ struct Tiling {
   }
   [[nodiscard]] bool packs(Group side) const { return (pack & (side == rows ? 2 : 1)) != 0; }
   bool operator==(const Tiling&) const = default;
-};
-
-// A block's copy of part of a read, in shared memory: `lines` of `length` elements, `pitch` apart.
-struct SharedTile {
-  std::size_t read = 0;
-  Group side = rows;
-  bool lines_are_k = true; // Each line holds one value of k; else it holds one row or column.
-  Type type = Type::f32;
-  std::int64_t lines = 0;
-  std::int64_t length = 0;
-  std::int64_t pitch = 0;
 };
 
 // What a nest's reads and types decide before any tiling.

@@ -1,0 +1,13 @@
+// Gives each temporary one of the unit's scratch buffers, as its `argument`, and each shared buffer its
+// offset. Temporaries that are never live together share a scratch buffer.
+//
+//   T = f(X); U = g(T); V = h(U); Y = k(V)      T and V are argument 2, and U is argument 3
+#pragma once
+
+#include "core/compiler/ir/ir.h"
+
+namespace ridgeline::lower::gpu {
+
+void allocate(ir::Module& module);
+
+} // namespace ridgeline::lower::gpu

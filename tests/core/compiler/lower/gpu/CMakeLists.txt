@@ -1,0 +1,1 @@
+ridgeline_test(lower_gpu ridgeline_lower ridgeline_task ridgeline_backend_cuda)
