@@ -17,6 +17,17 @@ bool Nest::is_fixed(int read) const {
   return reads[read].view.offset.known().has_value();
 }
 
+std::vector<const tensor::Expr*> Nest::addends() const {
+  std::vector<const tensor::Expr*> parts{&value};
+  while (reduction == tensor::Reduction::sum && parts.front()->op == tensor::Op::add &&
+         parts.front()->operands[1].op == tensor::Op::multiply) {
+    const std::vector<tensor::Expr>& operands = parts.front()->operands;
+    parts.front() = &operands[1];
+    parts.insert(parts.begin(), operands.data());
+  }
+  return parts;
+}
+
 std::int64_t Nest::terms() const {
   std::int64_t count = 1;
   for (const Axis& axis : axes) {

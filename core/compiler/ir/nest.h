@@ -109,6 +109,9 @@ struct Nest {
   [[nodiscard]] double points() const;
   // Whether a read touches the same elements in every call, and in every turn of the loops around the nest.
   [[nodiscard]] bool is_fixed(int read) const;
+  // Its value, as the parts that a tile takes into its sums one after another: several where it is a sum of
+  // products.
+  [[nodiscard]] std::vector<const tensor::Expr*> addends() const;
   // For each element of the output.
   [[nodiscard]] std::int64_t terms() const;
   // In a windowed nest, the reduced axis whose terms read what other values of `axis` read, or -1.

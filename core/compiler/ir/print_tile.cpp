@@ -9,6 +9,8 @@
 namespace ridgeline::ir {
 namespace {
 
+constexpr std::size_t max_shown_addends = 4;
+
 // `buffer` stands in for the operand's own, as its packed copy does.
 std::string element_of(const Module& module, const Nest& nest, const Operand& operand, int buffer) {
   return module.buffers[buffer].memory == Memory::iota
@@ -94,9 +96,16 @@ private:
     for (const int position : tile_.prefetched) {
       out_.line("prefetch " + read(position), fmt::format("{} steps ahead", tile_.prefetch_steps));
     }
-    out_.line(accumulation(nest_.reduction, formula(nest_.value)),
-              fmt::format("{} lanes along {}", tile_.lanes,
-                          nest_.axes[tile_.dot ? tile_.k_axis : tile_.column_axis].name));
+    const std::vector<const tensor::Expr*> addends = nest_.addends();
+    for (std::size_t i = 0; i < std::min(addends.size(), max_shown_addends); ++i) {
+      out_.line(accumulation(nest_.reduction, formula(*addends[i])),
+                i > 0 ? ""
+                      : fmt::format("{} lanes along {}", tile_.lanes,
+                                    nest_.axes[tile_.dot ? tile_.k_axis : tile_.column_axis].name));
+    }
+    if (addends.size() > max_shown_addends) {
+      out_.line("...", fmt::format("{} more like these", addends.size() - max_shown_addends));
+    }
   }
 
   void print_store() {

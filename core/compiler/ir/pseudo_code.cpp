@@ -15,12 +15,14 @@ using tensor::Op;
 // A longer line keeps its comment beside it, and does not push the others' out of sight.
 constexpr std::size_t widest_aligned = 46;
 
-constexpr int function_precedence = 4;
+constexpr int function_precedence = 6;
 
 int precedence(Op op) {
   return op >= Op::less && op <= Op::logical_or   ? 1
-         : op == Op::add || op == Op::subtract    ? 2
-         : op == Op::multiply || op == Op::divide ? 3
+         : op == Op::bit_and                      ? 2
+         : op == Op::shift_right                  ? 3
+         : op == Op::add || op == Op::subtract    ? 4
+         : op == Op::multiply || op == Op::divide ? 5
                                                   : function_precedence;
 }
 

@@ -14,18 +14,9 @@ constexpr double max_panel_elements = 1e16;
 // For one read of one stage.
 class ReadPacker {
 public:
-  ReadPacker(ir::Module& module, const NestLoops& loops, int read)
+  ReadPacker(const ir::Module& module, const NestLoops& loops, int read, int buffer)
       : module_(module), l_(loops), side_(loops.side_of(read)), t_(loops.compute->tiling),
-        operand_(loops.nest->reads[read]), packing_(*loops.compute->packings[read]) {
-    const ir::Buffer& source = module.buffers[operand_.view.buffer];
-    buffer_ = module.add_buffer(
-        {.name = source.name + "_packed",
-         .memory = packing_.is_once ? ir::Memory::kept : ir::Memory::scratch,
-         .type = arithmetic_type(source.type),
-         .elements = static_cast<std::int64_t>(std::min(packing_.elements(), max_panel_elements)),
-         .constant = packing_.is_once,
-         .is_guard = module.buffers[loops.nest->write.view.buffer].is_guard});
-  }
+        operand_(loops.nest->reads[read]), packing_(*loops.compute->packings[read]), buffer_(buffer) {}
 
   [[nodiscard]] ir::Function pack_once() const {
     ir::Builder out;
@@ -70,7 +61,7 @@ private:
   }
 
   [[nodiscard]] ir::View view_at(const Index& offset) const {
-    return {buffer_, offset, {packing_.strides.begin(), packing_.strides.end()}, true};
+    return {buffer_, offset + packing_.offset, {packing_.strides.begin(), packing_.strides.end()}, true};
   }
 
   void write_block(ir::Builder& out, const Point& corner, const Index& batch, const ir::Span& tiles,
@@ -122,8 +113,19 @@ private:
   const schedule::Tiling& t_;
   const ir::Operand& operand_;
   const schedule::Packing& packing_;
-  int buffer_ = 0;
+  int buffer_;
 };
+
+int add_panels(ir::Module& module, const ir::Nest& nest, const schedule::Packing& packing) {
+  const ir::Buffer& source = module.buffers[nest.reads[packing.first_read].view.buffer];
+  return module.add_buffer(
+      {.name = source.name + "_packed",
+       .memory = packing.is_once ? ir::Memory::kept : ir::Memory::scratch,
+       .type = packing.stays_narrow ? source.type : arithmetic_type(source.type),
+       .elements = static_cast<std::int64_t>(std::min(packing.elements(), max_panel_elements)),
+       .constant = packing.is_once,
+       .is_guard = module.buffers[nest.write.view.buffer].is_guard});
+}
 
 // The row of tiles that is the first to use a block of columns reads the sources, and fills the panels.
 ir::If fill_panels_first(const NestLoops& loops, ir::Tile tile) {
@@ -145,11 +147,15 @@ ir::If fill_panels_first(const NestLoops& loops, ir::Tile tile) {
 
 void pack(Lowering& lowering) {
   lowering.for_each_stage([&](ir::Stage& stage, const NestLoops& loops, std::vector<ir::Function>& before) {
-    for (int read = 0; read < std::ssize(loops.nest->reads); ++read) {
-      if (!loops.compute->packings[read]) {
+    std::vector<int> buffers(loops.nest->reads.size());
+    for (int read = 0; read < std::ssize(buffers); ++read) {
+      const std::optional<schedule::Packing>& packing = loops.compute->packings[read];
+      if (!packing) {
         continue;
       }
-      const ReadPacker packer(lowering.module, loops, read);
+      buffers[read] = packing->first_read == read ? add_panels(lowering.module, *loops.nest, *packing)
+                                                  : buffers[packing->first_read];
+      const ReadPacker packer(lowering.module, loops, read, buffers[read]);
       if (const schedule::Pack when = loops.compute->side_of(read).pack; when == schedule::Pack::once) {
         before.push_back(packer.pack_once());
       } else if (when == schedule::Pack::copy) {

@@ -26,6 +26,10 @@ void guard_zeros(tensor::Program& program, const tensor::Program& plain) {
   program.stages.insert(program.stages.begin(), tests.begin(), tests.end());
 }
 
+bool has_decoded_tensor(const tensor::Program& program) {
+  return std::ranges::any_of(program.tensors, &tensor::Tensor::is_decoded);
+}
+
 } // namespace
 
 Algorithm direct_algorithm(const tensor::Program& program) {
@@ -44,6 +48,18 @@ std::vector<Algorithm> cpu_algorithms(const tensor::Program& plain, Accuracy acc
       }
     }
   }
+  // Low-bit weights stay packed, whatever unpacking them in memory might gain.
+  if (std::optional<tensor::Program> exact = algorithms.empty() ? unpacked(program) : std::nullopt) {
+    algorithms.push_back({"unpacked", std::move(*exact)});
+    if (accuracy == Accuracy::fast) {
+      algorithms.push_back({"quantised", quantised(program).value()});
+    }
+    return algorithms;
+  }
+  const std::optional<tensor::Program> prologues = inlined(program);
+  if (prologues && has_decoded_tensor(program)) {
+    return {{"inlined", *prologues}};
+  }
   const std::optional<tensor::Program> shorter = factored(program);
   if (!shorter || program.flops() < hopeless_ratio * shorter->flops()) {
     algorithms.push_back(direct_algorithm(program));
@@ -55,6 +71,9 @@ std::vector<Algorithm> cpu_algorithms(const tensor::Program& plain, Accuracy acc
   }
   if (shorter) {
     algorithms.push_back({"factored", *shorter});
+  }
+  if (prologues) {
+    algorithms.push_back({"inlined", *prologues});
   }
   for (Algorithm& algorithm : algorithms) {
     algorithm.may_fuse = true;

@@ -1,5 +1,6 @@
 #include "core/compiler/rewrite/fuse.h"
 
+#include "core/compiler/rewrite/rewrite.h"
 #include <algorithm>
 #include <optional>
 
@@ -39,20 +40,6 @@ std::optional<std::vector<Affine>> match_axes(const Stage& producer, const std::
     }
   }
   return axes;
-}
-
-Access substituted(Access access, const std::vector<Affine>& axes, std::size_t count) {
-  const auto substitute = [&](Affine& affine) {
-    std::vector<std::int64_t> factors(count);
-    for (std::size_t axis = 0; axis < axes.size(); ++axis) {
-      for (std::size_t i = 0; i < count; ++i) {
-        factors[i] += affine.factors[axis] * axes[axis].factors[i];
-      }
-    }
-    affine.factors = std::move(factors);
-  };
-  for_each_affine(access, substitute);
-  return access;
 }
 
 void renumber(tensor::Expr& expr, const std::vector<int>& reads) {

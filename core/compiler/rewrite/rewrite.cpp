@@ -104,6 +104,54 @@ std::size_t add_axis(Stage& stage, tensor::Axis axis) {
   return stage.axes.size() - 1;
 }
 
+Access substituted(Access access, const std::vector<tensor::Affine>& axes, std::size_t count) {
+  for_each_affine(access, [&](tensor::Affine& affine) {
+    std::vector<std::int64_t> factors(count);
+    for (std::size_t axis = 0; axis < axes.size(); ++axis) {
+      affine.offset += affine.factors[axis] * axes[axis].offset;
+      for (std::size_t i = 0; i < axes[axis].factors.size(); ++i) {
+        factors[i] += affine.factors[axis] * axes[axis].factors[i];
+      }
+    }
+    affine.factors = std::move(factors);
+  });
+  return access;
+}
+
+tensor::Expr add_read(Stage& stage, const Access& access) {
+  const auto position = static_cast<int>(std::ranges::find(stage.reads, access) - stage.reads.begin());
+  if (position == std::ssize(stage.reads)) {
+    stage.reads.push_back(access);
+  }
+  return {.op = Op::read, .read = position};
+}
+
+tensor::Expr grafted(tensor::Expr expr, const Stage& from, const std::vector<tensor::Affine>& axes,
+                     Stage& into) {
+  if (expr.op == Op::read) {
+    expr.read = add_read(into, substituted(from.reads[expr.read], axes, into.axes.size())).read;
+  }
+  for (tensor::Expr& operand : expr.operands) {
+    operand = grafted(std::move(operand), from, axes, into);
+  }
+  return expr;
+}
+
+void drop_dead_stages(tensor::Program& program) {
+  std::vector<bool> is_read(program.tensors.size());
+  for (auto stage = program.stages.end(); stage != program.stages.begin();) {
+    --stage;
+    const tensor::Tensor& written = program.tensors[stage->write.tensor];
+    if (written.role == tensor::Role::temporary && !written.is_guard && !is_read[stage->write.tensor]) {
+      stage = program.stages.erase(stage);
+      continue;
+    }
+    for (const Access& read : stage->all_reads()) {
+      is_read[read.tensor] = true;
+    }
+  }
+}
+
 void flatten_lookups(Access& access, const std::vector<tensor::Tensor>& tensors, std::size_t axes) {
   for (tensor::Index& index : access.indices) {
     for (tensor::Lookup& lookup : index.lookups) {

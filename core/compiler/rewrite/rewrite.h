@@ -22,6 +22,16 @@ namespace ridgeline::schedule {
 // points move out of the sum.
 [[nodiscard]] std::optional<tensor::Program> dot_product_packing(const tensor::Program& program);
 
+// Computes a cheap elementwise stage inside the reductions that read it, as a prologue, so that its result
+// never goes to memory.
+[[nodiscard]] std::optional<tensor::Program> inlined(const tensor::Program& program);
+
+// For a product with constant weights of 4 or 8 bits, which have a scale for each block: both keep the
+// weights in words, in which a vector's lanes are different outputs. The first unpacks them to f32 in
+// registers. The second rounds the other factor to 8 bits by block, for the dot-product instructions.
+[[nodiscard]] std::optional<tensor::Program> unpacked(const tensor::Program& program);
+[[nodiscard]] std::optional<tensor::Program> quantised(const tensor::Program& program);
+
 // Copies a convolution's input so that each `block` of its channels is innermost, as in NCHWc.
 [[nodiscard]] std::optional<tensor::Program> blocked(const tensor::Program& program, std::int64_t block);
 
@@ -68,6 +78,18 @@ void set_factors(tensor::Stage& stage, std::vector<tensor::Access> factors);
 
 // Adds one that no index uses yet, and gives its position.
 std::size_t add_axis(tensor::Stage& stage, tensor::Axis axis);
+
+// Puts an index of a stage with `count` axes in place of each axis.
+[[nodiscard]] tensor::Access substituted(tensor::Access access, const std::vector<tensor::Affine>& axes,
+                                         std::size_t count);
+// Gives an expression of the stage `from` as one of `into`, which gets the reads that it lacks. `axes` has
+// each of the first one's axes as an index of the second.
+[[nodiscard]] tensor::Expr grafted(tensor::Expr expr, const tensor::Stage& from,
+                                   const std::vector<tensor::Affine>& axes, tensor::Stage& into);
+// The read of an access in a stage, which is added if it is new. The type is left to assign_types.
+[[nodiscard]] tensor::Expr add_read(tensor::Stage& stage, const tensor::Access& access);
+// Leaves out the stages whose temporaries nothing reads.
+void drop_dead_stages(tensor::Program& program);
 
 // Leaves each lookup one index, which is the offset in its tensor.
 void flatten_lookups(tensor::Access& access, const std::vector<tensor::Tensor>& tensors, std::size_t axes);

@@ -17,11 +17,49 @@ Type common_type(Type a, Type b) {
 } // namespace
 
 const char* to_string(Op op) {
-  constexpr std::array names{"number",  "read",   "+",    "-",     "*",     "/",     "min",  "max",
-                             "relu",    "-",      "abs",  "<",     "<=",    "==",    "!=",   "&&",
-                             "||",      "select", "cast", "floor", "round", "sqrt",  "join", "join",
-                             "dot4",    "dot2",   "exp",  "expm1", "log",   "log1p", "tanh", "erf",
-                             "sigmoid", "gelu",   "sin",  "cos",   "pow"};
+  constexpr std::array names{"number",
+                             "read",
+                             "+",
+                             "-",
+                             "*",
+                             "/",
+                             "min",
+                             "max",
+                             "relu",
+                             "-",
+                             "abs",
+                             "<",
+                             "<=",
+                             "==",
+                             "!=",
+                             "&&",
+                             "||",
+                             "select",
+                             "cast",
+                             "floor",
+                             "round",
+                             "sqrt",
+                             "&",
+                             ">>",
+                             "f16_from_bytes",
+                             "f32_from_bits",
+                             "dot4",
+                             "total",
+                             "join",
+                             "join",
+                             "dot4",
+                             "dot2",
+                             "exp",
+                             "expm1",
+                             "log",
+                             "log1p",
+                             "tanh",
+                             "erf",
+                             "sigmoid",
+                             "gelu",
+                             "sin",
+                             "cos",
+                             "pow"};
   static_assert(names.size() == static_cast<std::size_t>(Op::pow) + 1);
   return names.at(static_cast<std::size_t>(op));
 }
@@ -53,8 +91,15 @@ Expr cast(Expr expr, Type type) {
 }
 
 Expr applied(Op op, std::vector<Expr> operands) {
-  if (op >= Op::join_bytes && op <= Op::dot_bf16) {
-    return {.op = op, .type = op == Op::dot_bf16 ? Type::f32 : Type::i32, .operands = std::move(operands)};
+  if (op == Op::f16_from_bytes) {
+    return {.op = op,
+            .type = Type::f16,
+            .operands = {cast(std::move(operands[0]), Type::i32), cast(std::move(operands[1]), Type::i32)}};
+  }
+  if (op >= Op::f32_from_bits && op <= Op::dot_bf16) {
+    return {.op = op,
+            .type = op == Op::dot_bf16 || op == Op::f32_from_bits ? Type::f32 : Type::i32,
+            .operands = std::move(operands)};
   }
   if ((op == Op::floor || op == Op::round) && is_integer(operands.front().type)) {
     return std::move(operands.front());

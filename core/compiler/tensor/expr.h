@@ -35,8 +35,17 @@ enum class Op : std::uint8_t {
   floor,
   round, // Ties go to the even number.
   sqrt,
-  // Only rewrites use these four. They work on words, which are i32s that hold four bytes or two bf16s.
-  join_bytes, // The low byte of the first operand, below the rest of the second.
+  bit_and,
+  shift_right,    // It keeps the sign. The count is taken modulo the bits of the type.
+  f16_from_bytes, // The f16 whose low and high bytes are the low bytes of the two operands.
+  // Only rewrites use these, up to `exp`. They work on words, which are i32s that hold four bytes or two
+  // bf16s.
+  f32_from_bits,
+  // As dot_bytes, where each unsigned byte is under 16. It adds to the third operand, which is 0 or a chain
+  // of at most seven more. The sum has a form of the back end's choosing, which only the next can read.
+  dot_nibbles,
+  total_of_dots, // The second operand, plus the sum that the first holds.
+  join_bytes,    // The low byte of the first operand, below the rest of the second.
   join_bf16,
   dot_bytes, // Of the first word's unsigned bytes with the second's signed ones.
   dot_bf16,

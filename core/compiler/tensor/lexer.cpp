@@ -11,7 +11,7 @@
 namespace ridgeline::tensor {
 namespace {
 
-constexpr std::array<std::string_view, 8> pairs{"+=", "*=", "<=", ">=", "==", "!=", "&&", "||"};
+constexpr std::array<std::string_view, 9> pairs{"+=", "*=", "<=", ">=", "==", "!=", "&&", "||", ">>"};
 
 bool continues_character(char c) {
   return (static_cast<unsigned char>(c) & 0xc0) == 0x80;
@@ -52,7 +52,7 @@ Lexer::Lexer(std::string_view text) : text_(text) {
       }
     } else if (std::ranges::count(pairs, text.substr(start, 2)) > 0) {
       ++end;
-    } else if (std::string_view("[]()+-*/%,;=<>!").find(c) == std::string_view::npos) {
+    } else if (std::string_view("[]()+-*/%,;=<>!&").find(c) == std::string_view::npos) {
       skip(continues_character);
       const bool printable = static_cast<unsigned char>(c) >= ' ';
       fail(token, printable ? fmt::format("'{}' has no meaning in an index expression",

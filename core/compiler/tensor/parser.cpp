@@ -196,6 +196,7 @@ private:
                                     tensor.shape.size(), access.indices.size()));
     }
     tensor.role = tensor.role == Role::input ? Role::input : Role::temporary;
+    tensor.is_decoded = std::ranges::count(source_.decoded, tensor.name) > 0;
     tensor.type = tensor.role == Role::input ? tensor.type : computed_.at(name.text);
     grow_to_hold(tensor, access, name);
     return access;

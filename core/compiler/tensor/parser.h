@@ -26,6 +26,7 @@ struct Source {
   bool declares_types = false; // The user gave `types`, so each must name an input.
   // Inputs from `shapes` that come first among the arguments. The others follow in order of first use.
   std::vector<std::string> input_order;
+  std::vector<std::string> decoded; // The temporaries that are Tensor::is_decoded.
 };
 
 // Throws InputError, with the column where there is one.

@@ -38,6 +38,10 @@ double operations(const Expr& expr, bool is_factor = false) {
   if (expr.op == Op::dot_bytes || expr.op == Op::dot_bf16) {
     return expr.op == Op::dot_bytes ? 7 : 3;
   }
+  // A block's dot products take the place of as many multiply-adds, and the rest is shared between rows.
+  if (expr.op == Op::total_of_dots || expr.op == Op::f32_from_bits) {
+    return expr.op == Op::total_of_dots ? 16 : 0;
+  }
   const bool is_zero_point = (expr.op == Op::add || expr.op == Op::subtract) &&
                              expr.operands[0].op == Op::read && is_whole_number(expr.operands[1]) &&
                              is_factor;
@@ -261,7 +265,7 @@ double Program::min_bytes() const {
 double Program::flops() const {
   double total = 0;
   for (const Stage& stage : stages) {
-    double share = 1;
+    double share = tensors[stage.write.tensor].is_decoded ? 0 : 1;
     for (const Access& read : stage.reads) {
       share *= tensors[read.tensor].pattern ? tensors[read.tensor].pattern->density() : 1;
     }

@@ -40,6 +40,8 @@ struct Tensor {
   std::vector<int> sizes;
   bool is_iota = false; // Its element i is i, and it takes no memory. So an index's value is a read.
 
+  bool is_decoded = false; // It only spells out a packed input, so its stage counts no flops.
+
   // Only rewrites set the rest. The last two are for a temporary that no stage writes.
   bool is_guard = false; // It serves a test of the inputs, and no output.
   Flag flag = Flag::none;
@@ -142,6 +144,8 @@ struct Stage {
   Reduction reduction = Reduction::none;
   std::vector<Access> reads;
   Expr value;
+  // For the reference: a kernel may round one factor of this sum of products to 8 bits, block by block.
+  bool may_quantise = false;
 
   // How often `value` is evaluated.
   [[nodiscard]] double points() const;

@@ -22,7 +22,7 @@ const std::map<std::string, std::pair<Op, std::size_t>>& functions() {
                         Op::log1p, Op::relu, Op::round, Op::sigmoid, Op::sin, Op::sqrt, Op::tanh}) {
       table[to_string(op)] = {op, 1};
     }
-    for (const Op op : {Op::max, Op::min, Op::pow}) {
+    for (const Op op : {Op::f16_from_bytes, Op::max, Op::min, Op::pow}) {
       table[to_string(op)] = {op, 2};
     }
     table[whole_power] = {Op::pow, 2};
@@ -41,21 +41,22 @@ struct Infix {
   bool swaps = false;
 };
 constexpr int comparison_level = 2;
-constexpr int atom_level = 5;
+constexpr int atom_level = 7;
 const std::map<std::string, Infix> infixes{
-    {"||", {0, Op::logical_or}}, {"&&", {1, Op::logical_and}}, {"<", {2, Op::less}},
-    {"<=", {2, Op::less_equal}}, {">", {2, Op::less, true}},   {">=", {2, Op::less_equal, true}},
-    {"==", {2, Op::equal}},      {"!=", {2, Op::not_equal}},   {"+", {3, Op::add}},
-    {"-", {3, Op::subtract}},    {"*", {4, Op::multiply}},     {"/", {4, Op::divide}}};
+    {"||", {0, Op::logical_or}},  {"&&", {1, Op::logical_and}}, {"<", {2, Op::less}},
+    {"<=", {2, Op::less_equal}},  {">", {2, Op::less, true}},   {">=", {2, Op::less_equal, true}},
+    {"==", {2, Op::equal}},       {"!=", {2, Op::not_equal}},   {"&", {3, Op::bit_and}},
+    {">>", {4, Op::shift_right}}, {"+", {5, Op::add}},          {"-", {5, Op::subtract}},
+    {"*", {6, Op::multiply}},     {"/", {6, Op::divide}}};
 
 // Of an operation on whole values. One with a single operand has it twice.
 Magnitude magnitude_of(Op op, const Magnitude& a, const Magnitude& b) {
   Magnitude result{.has_index = a.has_index || b.has_index, .has_tensor = a.has_tensor || b.has_tensor};
   if (a.largest && b.largest) {
-    result.largest = op == Op::add || op == Op::subtract ? *a.largest + *b.largest
-                     : op == Op::multiply                ? *a.largest * *b.largest
-                     : op == Op::pow                     ? std::pow(std::max(*a.largest, 1.0L), *b.largest)
-                                                         : std::max(*a.largest, *b.largest);
+    result.largest = op == Op::add || op == Op::subtract || op == Op::bit_and ? *a.largest + *b.largest
+                     : op == Op::multiply                                     ? *a.largest * *b.largest
+                     : op == Op::pow ? std::pow(std::max(*a.largest, 1.0L), *b.largest)
+                                     : std::max(*a.largest, *b.largest);
   }
   return result;
 }
@@ -157,14 +158,20 @@ struct ValueParser {
     return {.expr = std::move(expr), .cast = cast, .magnitude = magnitude};
   }
 
-  [[nodiscard]] Value raised(const Token& name, std::vector<Value> arguments) const {
+  // For an operation that takes only whole numbers.
+  [[nodiscard]] Value on_wholes(Op op, const Token& name, std::vector<Value> arguments) const {
     for (Value& argument : arguments) {
       argument = argument.literal ? beside(argument, Type::i32, true) : argument;
       if (is_real(argument.expr.type)) {
-        lexer.fail(name, "ipow takes whole numbers; use pow, or cast them with i64()");
+        lexer.fail(name, fmt::format("{} takes whole numbers; {}cast them with i64()", name.text,
+                                     op == Op::pow ? "use pow, or " : ""));
       }
     }
-    return combined(Op::pow, std::move(arguments), true);
+    if (op == Op::f16_from_bytes) {
+      return typed(applied(op, {std::move(arguments[0].expr), std::move(arguments[1].expr)}));
+    }
+    return op == Op::pow ? combined(op, std::move(arguments), true)
+                         : whole_result(lexer, op, std::move(arguments));
   }
 
   Value call(const Token& name, int depth) {
@@ -187,8 +194,8 @@ struct ValueParser {
       lexer.fail(name, fmt::format("{} takes {}", name.text, words.at(count - 1)));
     }
     if (op != Op::cast) {
-      return name.text == whole_power ? raised(name, std::move(arguments))
-                                      : combined(op, std::move(arguments));
+      return name.text == whole_power || op == Op::f16_from_bytes ? on_wholes(op, name, std::move(arguments))
+                                                                  : combined(op, std::move(arguments));
     }
     const Type type = parse_type(name.text).value();
     return typed(cast((arguments[0].literal ? beside(arguments[0], type) : arguments[0]).expr, type), type);
@@ -243,7 +250,9 @@ struct ValueParser {
       }
       std::vector<Value> sides{std::move(left)};
       sides.insert(infixes.at(sign.text).swaps ? sides.begin() : sides.end(), binary(level + 1, depth));
-      left = combined(infixes.at(sign.text).op, std::move(sides));
+      const Op op = infixes.at(sign.text).op;
+      left = op == Op::bit_and || op == Op::shift_right ? on_wholes(op, sign, std::move(sides))
+                                                        : combined(op, std::move(sides));
     }
     return left;
   }

@@ -252,7 +252,7 @@ void add_touched(std::map<const void*, double>& touched, const schedule::CpuPlan
   for (const schedule::Compute& compute : step.stages()) {
     for (std::size_t read = 0; read < compute.packings.size(); ++read) {
       const std::optional<schedule::Packing>& packing = compute.packings[read];
-      if (packing) {
+      if (packing && packing->first_read == static_cast<int>(read)) {
         touched[&packing] = packing->elements() * size_of(plan.type);
       }
       if (!packing || !packing->is_once) {

@@ -2,6 +2,7 @@
 
 #include "core/device/backend/gpu/vendor_product.h"
 
+#include "core/task/operators/low_bit.h"
 #include <algorithm>
 #include <cstring>
 
@@ -9,7 +10,8 @@ namespace ridgeline::network {
 
 std::string vendor_for(const std::string& task, const measure::DeviceInfo& device) {
   const Task parsed = parse_task_text(task);
-  if (parsed.type != Type::f32 || (parsed.op != "conv2d" && parsed.op != "matmul" && parsed.op != "dense")) {
+  if (parsed.type != Type::f32 || operators::is_low_bit(parsed.keys) ||
+      (parsed.op != "conv2d" && parsed.op != "matmul" && parsed.op != "dense")) {
     return "";
   }
   if (parsed.op == "conv2d" && parsed.keys.at("x_layout") != "layout") {

@@ -4,6 +4,7 @@
 #include "core/base/text.h"
 #include "core/task/operators/operators.h"
 
+#include "core/task/operators/low_bit.h"
 #include <fmt/core.h>
 
 namespace ridgeline::operators {
@@ -120,7 +121,8 @@ void write_product(tensor::Source& source, Keys& keys, Product product) {
          {"Residual", requantisation.scale.empty() ? Type::i32 : byte_type(keys.at("dtype"))}});
   } else {
     for (const Key& key : quantisation_keys()) {
-      if (keys.contains(key.name) && keys.at(key.name) != key.fallback) {
+      if (keys.contains(key.name) && keys.at(key.name) != key.fallback &&
+          !(key.name == "wtype" && is_low_bit(keys))) {
         throw InputError(fmt::format("{}={} needs dtype=i8 or dtype=u8", key.name, keys.at(key.name)));
       }
     }

@@ -1,5 +1,6 @@
 // The operators that are products of tensors.
 #include "core/task/operators/fused_steps.h"
+#include "core/task/operators/low_bit.h"
 #include "core/task/operators/operators.h"
 
 namespace ridgeline::operators {
@@ -14,7 +15,10 @@ Expansion expand_matmul(Keys& keys) {
 
 Expansion expand_dense(Keys& keys) {
   Expansion result = plain_sizes(keys, {"m", "n", "k"});
-  write_product(result.source, keys, {"Y", "m,n", {"X[m,k]", "W[n,k]"}});
+  const std::string decoding = decode_weights(result.source, keys);
+  write_product(result.source, keys, {"Y", "m,n", {"X[m,k]", decoding.empty() ? "W[n,k]" : "Weight[n,k]"}});
+  result.source.text.insert(0, decoding);
+  result.sizes += decoding.empty() ? "" : " " + keys.at("wtype");
   return result;
 }
 
@@ -45,8 +49,9 @@ Operator matmul() {
 
 Operator dense() {
   return {"dense", "X[m,k], W[n,k] → Y[m,n]",
-          with_quantisation({size_key("m", "Rows of X and Y", "128"), size_key("n", "Output features", "768"),
-                             size_key("k", "Input features", "768")}),
+          with_low_bit_weights(with_quantisation({size_key("m", "Rows of X and Y", "128"),
+                                                  size_key("n", "Output features", "768"),
+                                                  size_key("k", "Input features", "768")})),
           expand_dense};
 }
 

@@ -156,6 +156,21 @@ std::string Formula::cast(const std::string& value, Type to) const {
   return to == wide ? result : Formula(out_, to, width_).converted(in(wide).converted(result, to), wide);
 }
 
+// A subnormal f16 is a product of normal f32s, since a GPU may flush its own subnormals.
+std::string Formula::f16_from_bytes(const std::string& low, const std::string& high) const {
+  const auto from_bits = [&](const std::string& bits) {
+    return fmt::format("{}({})", out_.is_cuda() ? "__int_as_float" : "as_" + type_name(Type::f32), bits);
+  };
+  const std::string lines = fmt::format("  const {} size = (x & 255) | (y & 127) << 8;\n"
+                                        "  const {} value = size < 1024 ? {} * {} : {};\n",
+                                        type_name(type_), type_name(Type::f32), converted("size", Type::f32),
+                                        in(Type::f32).number(0x1p-24),
+                                        from_bits(fmt::format("(size << 13) + (size < 31744 ? {} : {})",
+                                                              number(112 << 23), number(224 << 23))));
+  return fmt::format(
+      "{}({}, {})", helper("f16_from_bytes", Type::f32, "(128 & y) == 0 ? value : -value", lines), low, high);
+}
+
 std::string Formula::function(Op op, const std::string& a, const std::string& b) const {
   switch (op) {
   case Op::min:
@@ -169,6 +184,12 @@ std::string Formula::function(Op op, const std::string& a, const std::string& b)
                : fmt::format(
                      "{}({})",
                      helper("abs", type_, extreme(Op::max, "x", wrapping(Op::subtract, number(0), "x"))), a);
+  case Op::bit_and:
+    return fmt::format("(({}) & ({}))", a, b);
+  case Op::shift_right:
+    return fmt::format("(({}) >> (({}) & {}))", a, b, number(8 * size_of(type_) - 1));
+  case Op::f16_from_bytes:
+    return f16_from_bytes(a, b);
   case Op::round:
     return call("rint", a);
   case Op::sin:

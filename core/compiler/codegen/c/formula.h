@@ -39,6 +39,7 @@ private:
                                     const std::string& a, const std::string& b) const;
   [[nodiscard]] std::string rounded_product(const std::string& a, const std::string& b) const;
   [[nodiscard]] std::string whole_power(const std::string& a, const std::string& b) const;
+  [[nodiscard]] std::string f16_from_bytes(const std::string& low, const std::string& high) const;
   [[nodiscard]] std::string extreme(tensor::Op op, const std::string& a, const std::string& b) const;
   [[nodiscard]] std::string wrapping(tensor::Op op, const std::string& a, const std::string& b) const;
   [[nodiscard]] std::string converted(const std::string& value, Type to) const;

@@ -4,6 +4,14 @@
 
 namespace ridgeline::codegen {
 
+namespace {
+
+bool adds_dot(const tensor::Expr& expr) {
+  return expr.op == tensor::Op::add && expr.operands[1].op == tensor::Op::dot_bytes;
+}
+
+} // namespace
+
 bool Grid::varies(const tensor::Expr& expr, int axis) const {
   if (expr.op == tensor::Op::read) {
     // A read may stay put and still cross into its padding, so a loader decides what is shared.
@@ -37,7 +45,12 @@ Value Grid::evaluate(const tensor::Expr& expr, std::int64_t row, std::int64_t ve
   row = varies(expr, shape_.row_axis) ? row : 0;
   vector = varies(expr, shape_.column_axis) ? vector : 0;
   Value& value = known_[{&expr, row, vector}];
-  if (value == nullptr) {
+  if (value == nullptr && adds_dot(expr)) {
+    Value sum = evaluate(expr.operands[0], row, vector, result);
+    Value a = evaluate(expr.operands[1].operands[0], row, vector, result);
+    value = ir_.dot_add(tensor::Op::dot_bytes, a, evaluate(expr.operands[1].operands[1], row, vector, result),
+                        sum);
+  } else if (value == nullptr) {
     std::array<Value, 3> operands{};
     std::ranges::transform(expr.operands, operands.begin(), [&](const tensor::Expr& operand) {
       return evaluate(operand, row, vector, result);
@@ -48,8 +61,15 @@ Value Grid::evaluate(const tensor::Expr& expr, std::int64_t row, std::int64_t ve
   return value;
 }
 
-Value Grid::accumulate(const ir::Nest& nest, Value sum, std::int64_t row, std::int64_t vector) {
-  const tensor::Expr& value = nest.value;
+void Grid::evaluate_chains(const tensor::Expr& expr) {
+  std::ranges::for_each(expr.operands, [&](const tensor::Expr& operand) { evaluate_chains(operand); });
+  for (std::int64_t i = 0; (adds_dot(expr) || expr.op == tensor::Op::dot_nibbles) && i < shape_.size(); ++i) {
+    evaluate(expr, i / shape_.vectors, i % shape_.vectors);
+  }
+}
+
+Value Grid::accumulate(const ir::Nest& nest, const tensor::Expr& value, Value sum, std::int64_t row,
+                       std::int64_t vector) {
   const bool is_dot = value.op == tensor::Op::dot_bytes || value.op == tensor::Op::dot_bf16;
   if (nest.reduction == tensor::Reduction::sum && (is_dot || value.op == tensor::Op::multiply)) {
     Value a = evaluate(value.operands[0], row, vector);

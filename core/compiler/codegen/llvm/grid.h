@@ -55,8 +55,12 @@ public:
   // `result` is the value of tensor::result_read, if the expression has one.
   Value evaluate(const tensor::Expr& expr, std::int64_t row, std::int64_t vector, Value result = nullptr);
   Value load(int read, std::int64_t row, std::int64_t vector);
-  // Takes one term of the nest into `sum`.
-  Value accumulate(const ir::Nest& nest, Value sum, std::int64_t row, std::int64_t vector);
+  // Takes one of the nest's addends into `sum`.
+  Value accumulate(const ir::Nest& nest, const tensor::Expr& value, Value sum, std::int64_t row,
+                   std::int64_t vector);
+  // Evaluates each link of a chain of dot products for the whole tile before the next, so that few of their
+  // operands are live at once.
+  void evaluate_chains(const tensor::Expr& expr);
 
 private:
   [[nodiscard]] bool varies(const tensor::Expr& expr, int axis) const;

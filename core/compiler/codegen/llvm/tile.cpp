@@ -13,6 +13,11 @@ constexpr std::int64_t min_chains = 8;
 // A tile that packs as it goes reads rows that are far apart, which no hardware prefetcher follows.
 constexpr std::int64_t fill_prefetch_steps = 16;
 
+struct Follower {
+  std::size_t leader = 0;
+  std::int64_t distance = 0; // In elements.
+};
+
 struct Taps {
   Int first;
   Int count;
@@ -23,9 +28,14 @@ class TileEmitter {
 public:
   TileEmitter(Ir& ir, const Tile& tile)
       : ir_(ir), nest_(tile.nest), t_(tile.plan), tile_(tile), loops_(t_.loops()), shape_(tile.shape),
-        moving_(tile.reads.begin(), tile.reads.begin() + static_cast<std::ptrdiff_t>(nest_.value_reads)),
-        chains_(std::clamp<std::int64_t>(min_chains / shape_.size(), 1, t_.unroll)) {
-    moving_.insert(moving_.end(), tile.fills.begin(), tile.fills.end());
+        addends_(nest_.addends()),
+        chains_(std::clamp<std::int64_t>(min_chains / shape_.size(), 1, t_.unroll * std::ssize(addends_))) {
+    for (std::size_t read = 0; read < nest_.value_reads; ++read) {
+      follow(t_.reads[read], tile.reads[read]);
+    }
+    for (std::size_t fill = 0; fill < tile.fills.size(); ++fill) {
+      follow(t_.fills[fill].second, tile.fills[fill]);
+    }
   }
 
   void emit() {
@@ -54,6 +64,23 @@ public:
   }
 
 private:
+  // Views that stay a fixed distance apart share one pointer.
+  void follow(const ir::View& planned, const View& view) {
+    const auto is_beside = [&](const ir::View* other) {
+      return other->buffer == planned.buffer && other->strides == planned.strides &&
+             (planned.offset - other->offset).known();
+    };
+    const auto leader =
+        static_cast<std::size_t>(std::ranges::find_if(leaders_, is_beside) - leaders_.begin());
+    if (leader == leaders_.size() || nest_.sparsity) {
+      followers_.push_back({leaders_.size(), 0});
+      leaders_.push_back(&planned);
+      moving_.push_back(view);
+    } else {
+      followers_.push_back({leader, (planned.offset - leaders_[leader]->offset).constant});
+    }
+  }
+
   [[nodiscard]] Values moved(Values pointers, int axis, const Int& by) const {
     for (std::size_t i = 0; i < pointers.size(); ++i) {
       pointers[i] = ir_.advance(pointers[i], by * moving_[i].strides[axis]);
@@ -63,15 +90,17 @@ private:
 
   // Fetches what a read will need `distance` elements of the innermost axis later. A row that runs along that
   // axis gives many steps to a line, so the copies of an unrolled body share such rows out.
-  void prefetch_read(int read, Value pointer, std::int64_t distance, std::int64_t copy, ir::Cache level) {
-    const View& view = moving_[read];
+  void prefetch_read(int read, const View& view, std::int64_t distance, std::int64_t copy, ir::Cache level) {
+    if (followers_[read].distance % tile_.line != 0) {
+      return;
+    }
     const bool on_rows = t_.on_rows(read);
     const std::int64_t width = (on_rows ? t_.rows : t_.columns).high();
     const int axis = on_rows ? shape_.row_axis : shape_.column_axis;
     const bool shared_out = !view.is_dense_along(axis) && !t_.dot;
     const std::int64_t step = shared_out ? t_.unroll : view.is_dense_along(axis) ? tile_.line : 1;
     for (std::int64_t i = shared_out ? copy : 0; i < width && view.moves_along(loops_.back()); i += step) {
-      ir_.prefetch(ir_.advance(pointer, view.strides[axis] * i + view.strides[loops_.back()] * distance),
+      ir_.prefetch(ir_.advance(view.pointer, view.strides[axis] * i + view.strides[loops_.back()] * distance),
                    level);
     }
   }
@@ -132,9 +161,10 @@ private:
 
   // One step of the reduction, as the `copy`th of an unrolled body. Only the `live` lanes along k count.
   void step(Values& sums, const Values& pointers, std::int64_t copy, const Int& position, const Lanes& live) {
-    std::vector<View> views = moving_;
-    for (std::size_t i = 0; i < views.size(); ++i) {
-      views[i].pointer = pointers[i];
+    std::vector<View> views;
+    for (const Follower& follower : followers_) {
+      views.emplace_back(moving_[follower.leader]).pointer =
+          ir_.advance(pointers[follower.leader], follower.distance);
     }
     GridShape shape = shape_;
     if (t_.dot) {
@@ -144,23 +174,27 @@ private:
     Grid grid(ir_, shape, views);
     for (std::size_t i = 0; i < tile_.fills.size(); ++i) {
       const int read = t_.fills[i].first;
-      prefetch_read(read, pointers[read], fill_prefetch_steps, 0, ir::Cache::l2);
+      prefetch_read(read, views[read], fill_prefetch_steps, 0, ir::Cache::l2);
       for (std::int64_t vector = 0; vector < shape.vectors; ++vector) {
-        ir_.store(ir_.advance(pointers[nest_.value_reads + i], vector * shape.lanes),
+        ir_.store(ir_.advance(views[nest_.value_reads + i].pointer, vector * shape.lanes),
                   grid.load(read, 0, vector), {shape.lanes, shape.lanes});
       }
     }
     for (const int read : t_.prefetched) {
-      prefetch_read(read, pointers[read], t_.prefetch_steps * (t_.dot ? t_.lanes : 1), copy, ir::Cache::l1);
+      prefetch_read(read, views[read], t_.prefetch_steps * (t_.dot ? t_.lanes : 1), copy, ir::Cache::l1);
     }
     // The shorter dimension turns fastest, since its operands stay in registers for the whole step.
     const bool rows_outer = shape.rows >= shape.vectors;
-    for (std::int64_t i = 0; i < shape.size(); ++i) {
-      const std::int64_t row = rows_outer ? i / shape.vectors : i % shape.rows;
-      const std::int64_t vector = rows_outer ? i % shape.vectors : i / shape.rows;
-      if (!is_padding(row, position)) {
-        Value& sum = sums[copy % chains_ * shape.size() + row * shape.vectors + vector];
-        sum = ir_.blend(grid.accumulate(nest_, sum, row, vector), sum, live);
+    for (std::int64_t number = 0; number < std::ssize(addends_); ++number) {
+      const std::int64_t chain = (copy * std::ssize(addends_) + number) % chains_;
+      grid.evaluate_chains(*addends_[number]);
+      for (std::int64_t i = 0; i < shape.size(); ++i) {
+        const std::int64_t row = rows_outer ? i / shape.vectors : i % shape.rows;
+        const std::int64_t vector = rows_outer ? i % shape.vectors : i / shape.rows;
+        if (!is_padding(row, position)) {
+          Value& sum = sums[chain * shape.size() + row * shape.vectors + vector];
+          sum = ir_.blend(grid.accumulate(nest_, *addends_[number], sum, row, vector), sum, live);
+        }
       }
     }
   }
@@ -289,7 +323,10 @@ private:
   const Tile& tile_;
   std::vector<int> loops_;
   const GridShape& shape_;
-  std::vector<View> moving_; // The reads of `value`, then the panels being filled.
+  std::vector<const tensor::Expr*> addends_;
+  std::vector<Follower> followers_; // The reads of `value`, then the panels being filled.
+  std::vector<const ir::View*> leaders_;
+  std::vector<View> moving_; // For each leader.
   std::int64_t chains_;
   Lanes all_lanes_{t_.lanes, t_.lanes};
   Fetcher fetcher_{ir_, tile_.fetches, t_.k_turns()};

@@ -69,7 +69,7 @@ private:
         Grid grid(ir_, shape_, tile_.reads,
                   [&](int read, std::int64_t, std::int64_t) { return load(read, step, vector); });
         Value& sum = sums[row * shape_.vectors + vector];
-        sum = grid.accumulate(nest_, sum, row, vector);
+        sum = grid.accumulate(nest_, nest_.value, sum, row, vector);
       }
     }
     return sums;

@@ -39,17 +39,45 @@ double miss_share(double bytes, std::int64_t capacity) {
   return std::clamp((bytes / real(capacity) - 0.65) / 0.6, 0.0, 1.0);
 }
 
-double count_operations(const tensor::Expr& expr) {
-  double count = expr.op == tensor::Op::pow      ? 200
-                 : expr.op >= tensor::Op::exp    ? 30
-                 : expr.op == tensor::Op::divide ? 10
-                 : expr.operands.empty()         ? 0
-                                                 : 1;
-  for (const tensor::Expr& operand : expr.operands) {
-    count += count_operations(operand);
+// Those of one step, by whether they are done for each row of a tile (bit 0) and each column (bit 1).
+struct Operations {
+  Operations(const Nest& nest, const Roles& roles) {
+    const std::vector<const tensor::Expr*> addends = nest.addends();
+    for (const tensor::Expr* addend : addends) {
+      add(nest, roles, *addend);
+    }
+    steps = static_cast<double>(addends.size());
   }
-  return count;
-}
+
+  std::array<double, 4> counts{};
+  double steps = 1;          // Additions to each sum.
+  bool has_own_sums = false; // A step adds up dot products in registers of its own.
+
+private:
+  std::size_t add(const Nest& nest, const Roles& roles, const tensor::Expr& expr) {
+    using tensor::Op;
+    if (expr.op == Op::read) {
+      const Operand& read = nest.reads[expr.read];
+      return (read.stride(roles.m.axis) != 0 ? 1 : 0) | (read.stride(roles.n.axis) != 0 ? 2 : 0);
+    }
+    std::size_t kind = 0;
+    for (const tensor::Expr& operand : expr.operands) {
+      kind |= add(nest, roles, operand);
+    }
+    const bool adds_dot = expr.op == Op::add && expr.operands[1].op == Op::dot_bytes;
+    has_own_sums = has_own_sums || adds_dot || expr.op == Op::dot_nibbles;
+    counts.at(kind) += expr.op == Op::pow                                                  ? 200
+                       : expr.op >= Op::exp                                                ? 30
+                       : expr.op == Op::divide                                             ? 10
+                       : expr.operands.empty() || adds_dot || expr.op == Op::f32_from_bits ? 0
+                       // Twice as many ports run these.
+                       : expr.op == Op::bit_and || expr.op == Op::shift_right ||
+                               (expr.op == Op::add && is_integer(expr.type))
+                           ? 0.5
+                           : 1;
+    return kind;
+  }
+};
 
 // The operands of one side, for one tile and one block of the reduction.
 struct Panel {
@@ -148,7 +176,7 @@ private:
       result.l2_bytes += source * std::sqrt(crowding);
       // Each row is then on a new line at every step.
       if (!t_.dot && across >= line_bytes &&
-          real(std::abs(operand.stride(innermost_))) * size_ >= line_bytes) {
+          real(std::abs(operand.stride(innermost_))) * size_ >= line_bytes * real(std::ssize(role.reads))) {
         result.step_cycles += width;
       }
       if (across < down && taps_ == 1) {
@@ -173,12 +201,13 @@ private:
     return (rows_ + sliding_taps_ - 1) / (rows_ * sliding_taps_);
   }
 
-  // For each term of each register. Only AVX-512 is taken to have the dot-product instructions.
-  [[nodiscard]] double operations() const {
+  // For each step of each register. Only AVX-512 is taken to have the dot-product instructions.
+  [[nodiscard]] double operations(double vectors) const {
     if (nest_.value.op == tensor::Op::dot_bytes || nest_.value.op == tensor::Op::dot_bf16) {
       return target_.vector_bytes() == 64 ? 1 : 3;
     }
-    return std::max(1.0, count_operations(nest_.value)) +
+    return std::max(1.0,
+                    operations_.counts[3] + operations_.counts[2] / rows_ + operations_.counts[1] / vectors) +
            (is_integer(nest_.type) && nest_.value.op == tensor::Op::multiply ? 1 : 0);
   }
 
@@ -200,11 +229,13 @@ private:
       loads += count * (packed ? 1 : load_cost(stride));
       other_bytes += by_row && by_column ? count * real(t_.lanes) * size_ / std::sqrt(taps_) : 0;
     }
-    const double held =
-        real(t_.m.tile) * vectors + std::max(std::min(real(t_.m.tile), vectors), 2 * sliding_taps_ - 1) + 1;
+    const double held = real(t_.m.tile) * vectors * (operations_.has_own_sums ? 2 : 1) +
+                        std::max(std::min(real(t_.m.tile), vectors), 2 * sliding_taps_ - 1) + 1 +
+                        (operations_.counts[2] > 8 && !operations_.has_own_sums ? 3 * vectors + 6 : 0);
     const double spills = std::max(0.0, held - target_.vector_registers());
-    const double arithmetic = accumulators * operations() + conversions;
-    const double chains = accumulators < 8 ? std::min(real(t_.unroll), std::floor(8 / accumulators)) : 1;
+    const double arithmetic = accumulators * operations(vectors) + conversions;
+    const double chains =
+        accumulators < 8 ? std::min(real(t_.unroll) * operations_.steps, std::floor(8 / accumulators)) : 1;
 
     const Panel& resident = t_.n_tiles_outer ? n_ : m_;
     const Panel& streamed = t_.n_tiles_outer ? m_ : n_;
@@ -220,9 +251,12 @@ private:
     return soft_max(arithmetic / fma_ports,
                     0.8 * loads / (real(t_.lanes) * size_ == line_bytes ? wide_load_ports : load_ports),
                     0.8 * (arithmetic + loads + 4 / real(t_.unroll)) / issue_width,
-                    nest_.reduction == tensor::Reduction::none ? 0 : 0.8 * fma_latency / chains,
+                    nest_.reduction == tensor::Reduction::none
+                        ? 0
+                        : 0.8 * fma_latency * operations_.steps / chains,
                     (l2_bytes + other_bytes) / l2_bytes_per_cycle) +
-           4 * spills + m_.step_cycles + n_.step_cycles + (t_.prefetch > 0 ? 0.01 * vectors : 0);
+           4 * spills * operations_.steps + m_.step_cycles + n_.step_cycles +
+           (t_.prefetch > 0 ? 0.01 * vectors : 0);
   }
 
   // For each register. A whole square is shuffled and stored, however few of its rows exist.
@@ -375,6 +409,7 @@ private:
   double sliding_taps_ = 1;
   double steps_ = 1;
   int innermost_ = t_.k_axis; // Among the reduced axes.
+  Operations operations_{nest_, roles_};
   Panel m_;
   Panel n_;
 };

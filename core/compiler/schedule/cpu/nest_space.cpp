@@ -10,6 +10,10 @@ namespace {
 constexpr std::int64_t max_parts_per_thread = 8;
 // Multiply-adds in a windowed tile, whose code grows with them.
 constexpr std::int64_t max_unrolled_terms = 512;
+// Each gets a panel of its own.
+constexpr std::size_t max_copied_reads = 4;
+// A tile's step has code for each read of each register, so a step of many reads is not unrolled.
+constexpr std::int64_t max_unrolled_reads = 24;
 
 // Equal blocks of at most `maximum` elements, or one block if that covers the whole side.
 std::int64_t choose_block(Side& side, const Roles::Side& role, std::int64_t maximum) {
@@ -156,7 +160,9 @@ std::optional<std::int64_t> NestSpace::apply_memory(Tiling& t, TilingKnob tiling
         !nest_.sparsity ||
         (side.pack != Pack::fused &&
          (side.pack != Pack::copy || std::ranges::count(role.reads, nest_.sparsity->read) == 0));
-    const bool fits = suits_pattern && (side.pack != Pack::once || !role.constants.empty()) &&
+    const bool is_copied = side.pack == Pack::copy || side.pack == Pack::fused;
+    const bool fits = suits_pattern && (!is_copied || role.reads.size() <= max_copied_reads) &&
+                      (side.pack != Pack::once || !role.constants.empty()) &&
                       (side.pack != Pack::fused || (t.n_blocks_outer ? t.m.part_tiles() : t.m.block) > 1);
     return fits ? std::optional(static_cast<std::int64_t>(side.pack)) : std::nullopt;
   };
@@ -171,7 +177,9 @@ std::optional<std::int64_t> NestSpace::apply_memory(Tiling& t, TilingKnob tiling
                                : last_tap_extent_ > 0 ? last_tap_extent_
                                : nest_.sparsity       ? nest_.sparsity->pattern->block_columns
                                                       : t.k_block;
-    return t.unroll = std::clamp<std::int64_t>(steps, 1, value);
+    const std::int64_t room =
+        max_unrolled_reads / std::max<std::int64_t>(static_cast<std::int64_t>(nest_.value_reads), 3);
+    return t.unroll = std::clamp<std::int64_t>(std::min(steps, room), 1, value);
   }
   case TilingKnob::prefetch:
     return t.prefetch = value;

@@ -24,6 +24,8 @@ Packing packing_of(const Compute& compute, int read, Type lane_type) {
 
   Packing result{.strides = std::vector<std::int64_t>(nest.axes.size()),
                  .by_blocks = nest.sparsity && nest.sparsity->read == read,
+                 .first_read = read,
+                 .stays_narrow = side.pack == Pack::once && nest.value_reads > 2,
                  .is_once = side.pack == Pack::once};
   // Rows are broadcast one element at a time, so they need no transposing, only a pitch that spreads over the
   // sets.
@@ -34,7 +36,16 @@ Packing packing_of(const Compute& compute, int read, Type lane_type) {
     result.panel_elements = side.tile * result.strides[axis];
   } else {
     result.strides[axis] = 1;
-    result.panel_elements = on_rows ? side.tile : round_up(side.tile, tiling.lanes);
+    const std::int64_t width = on_rows ? side.tile : round_up(side.tile, tiling.lanes);
+    for (int other = static_cast<int>(nest.value_reads); other-- > 0;) {
+      if (other == read ||
+          (result.is_once && nest.reads[other].view.buffer == operand.view.buffer && nest.is_fixed(other) &&
+           nest.reads[other].offset.factors == operand.offset.factors)) {
+        result.panel_elements += width;
+        result.offset += other < read ? width : 0;
+        result.first_read = other;
+      }
+    }
     for (std::size_t i = loops.size(); i-- > 0;) {
       result.strides[loops[i]] = result.panel_elements;
       result.panel_elements *= result.by_blocks ? nest.sparsity->pattern->block_columns

@@ -16,6 +16,11 @@ struct Packing {
   // Of a sparse factor: only its blocks are kept, each as a panel of its own. A tile's panels follow each
   // other.
   bool by_blocks = false;
+  // Reads of one buffer that lie a fixed distance apart are interleaved in the panels of the first of them.
+  int first_read = 0;
+  std::int64_t offset = 0; // Within a panel.
+  // A narrow operand that a tile seldom loads is kept narrow. The others are converted as they are packed.
+  bool stays_narrow = false;
   bool is_once = false; // It is packed when the kernel is created, so a call reads only this form.
 
   [[nodiscard]] double elements() const {

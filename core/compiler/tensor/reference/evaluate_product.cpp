@@ -311,7 +311,9 @@ private:
           const double carried = are_exact ? 0
                                            : std::sqrt(a.squared_errors * b.squares) +
                                                  std::sqrt(b.squared_errors * (a.squares + a.squared_errors));
-          element = rounding.sum(sum, spread * spreads[j], carried, count, work_.drift);
+          const double quantised =
+              work_.stage.may_quantise ? (std::abs(sum) + spread * spreads[j]) / quantised_levels : 0;
+          element = rounding.sum(sum, spread * spreads[j], carried + quantised, count, work_.drift);
         } else if (!std::isfinite(sum) && !doubts_[i * pitch_ + j] &&
                    (are_exact || std::isnan(a.squares + b.squares))) {
           element.error = std::isfinite(a.squared_errors + b.squared_errors) ? 0 : unknown_error;

@@ -8,6 +8,7 @@
 #include <array>
 #include <cmath>
 #include <fmt/format.h>
+#include <functional>
 
 namespace ridgeline::tensor {
 namespace {
@@ -169,6 +170,34 @@ private:
   double step_ = 1;
 };
 
+// Random bytes would make one f16 in 32 a NaN or an infinity, and the rest of any size. So where a byte is
+// the high one of an f16, it gets an exponent that suits the scale of a block of weights.
+void moderate_halves(const Program& program, const Stage& stage, const Expr& expr, int position,
+                     std::uint8_t* data) {
+  for (const Expr& operand : expr.operands) {
+    moderate_halves(program, stage, operand, position, data);
+  }
+  if (expr.op != Op::f16_from_bytes || expr.operands[1].op != Op::read) {
+    return;
+  }
+  const Access& high = stage.reads[expr.operands[1].read];
+  const Tensor& tensor = program.tensors[position];
+  if (high.tensor != position || !high.is_affine() || is_padded(high, tensor, stage.axes)) {
+    return;
+  }
+  const Affine offset = offset_of(high, tensor, stage.axes.size());
+  const std::function<void(std::size_t, std::int64_t)> visit = [&](std::size_t axis, std::int64_t at) {
+    if (axis == stage.axes.size()) {
+      data[at] = static_cast<std::uint8_t>((data[at] & 0x8f) | 0x20);
+      return;
+    }
+    for (std::int64_t i = 0; i < (offset.factors[axis] == 0 ? 1 : stage.axes[axis].extent); ++i) {
+      visit(axis + 1, at + i * offset.factors[axis]);
+    }
+  };
+  visit(0, offset.offset);
+}
+
 } // namespace
 
 std::string Inputs::description() const {
@@ -226,8 +255,12 @@ void fill_inputs(const Program& program, std::span<void* const> arguments, std::
                  int threads) {
   for (std::size_t i = 0; const int position : program.arguments()) {
     if (const Tensor& tensor = program.tensors[position]; tensor.role == Role::input) {
-      with_elements(tensor.type, arguments[i++],
+      with_elements(tensor.type, arguments[i],
                     [&](auto* data) { Filler(program, position, seed, inputs).fill(data, threads); });
+      for (const Stage& stage : is_byte(tensor.type) ? std::span(program.stages) : std::span<const Stage>()) {
+        moderate_halves(program, stage, stage.value, position, static_cast<std::uint8_t*>(arguments[i]));
+      }
+      ++i;
     }
   }
 }

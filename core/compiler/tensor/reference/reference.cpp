@@ -68,6 +68,19 @@ void widen(std::optional<Box>& box, const Box& more) {
 
 } // namespace
 
+Program allowing_quantisation(Program program) {
+  std::vector<bool> is_from_bytes(program.tensors.size());
+  for (Stage& stage : program.stages) {
+    stage.may_quantise = std::ranges::any_of(
+        stage.factors(), [&](int read) -> bool { return is_from_bytes[stage.reads[read].tensor]; });
+    is_from_bytes[stage.write.tensor] = stage.reduction == Reduction::none && is_real(stage.value.type) &&
+                                        std::ranges::any_of(stage.reads, [&](const Access& read) {
+                                          return is_byte(program.tensors[read.tensor].type);
+                                        });
+  }
+  return program;
+}
+
 Reference::Reference(Program program, std::span<void* const> arguments, bool may_drift)
     : program_(std::move(program)), inputs_(program_.tensors.size()) {
   for (std::size_t i = 0; const int tensor : program_.arguments()) {

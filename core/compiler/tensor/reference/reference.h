@@ -10,6 +10,10 @@
 
 namespace ridgeline::tensor {
 
+// Under `--accuracy fast`: the same program, with Stage::may_quantise wherever one factor of a product is
+// worked out from bytes.
+[[nodiscard]] Program allowing_quantisation(Program program);
+
 class Reference {
 public:
   // It reads the inputs among `arguments` whenever it computes. `may_drift` allows for sums whose roundings

@@ -125,6 +125,17 @@ Bounded whole_result(Op op, Bounded a, Bounded b, Type type) {
                          type);
 }
 
+// Nothing is known of the bits of a number that is in doubt.
+Bounded bits_result(Op op, Bounded a, Bounded b, Type type) {
+  const std::int64_t count = b.whole & (8 * size_of(arithmetic_type(type)) - 1);
+  Bounded result =
+      op == Op::f16_from_bytes
+          ? Bounded{from_f16(static_cast<std::uint16_t>((a.whole & 0xff) | (b.whole & 0xff) << 8))}
+          : exactly(op == Op::bit_and ? a.whole & b.whole : a.whole >> count);
+  result.error = a.error + b.error == 0 ? 0 : unknown_error;
+  return result;
+}
+
 double real_value(Op op, double x, double y) {
   switch (op) {
   case Op::add:
@@ -274,6 +285,10 @@ void apply(const Expr& node, std::span<Bounded> a, const Bounded* b, const Bound
   case Op::relu:
   case Op::logical_or:
     return each([&](Bounded x, Bounded y) { return extreme(Op::max, x, y, are_whole); });
+  case Op::bit_and:
+  case Op::shift_right:
+  case Op::f16_from_bytes:
+    return each([&](Bounded x, Bounded y) { return bits_result(op, x, y, node.type); });
   case Op::floor:
     return each(
         [](Bounded x, Bounded) { return stepped(x, [](double value) { return std::floor(value); }); });

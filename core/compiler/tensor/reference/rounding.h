@@ -12,6 +12,9 @@ namespace ridgeline::tensor {
 // The error estimates are first-order, and for f64 the reference errs as much as the kernel. So a kernel may
 // be off by this many times the estimate.
 inline constexpr double margin = 4;
+// Rounding a factor to 8 bits moves each term by about 1/330 of its size, with a random sign. With the margin
+// this allows ten times the spread of the sum's error.
+inline constexpr double quantised_levels = 128;
 inline constexpr double unknown_error = std::numeric_limits<double>::infinity();
 
 // A NaN or an infinity with a finite error is certain: a right kernel gives the same.

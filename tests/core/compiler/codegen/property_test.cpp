@@ -1,71 +1,18 @@
 // Random tasks under random configs, for every instruction set that can run here, against the f64 reference,
 // on ordinary and hard inputs. RIDGELINE_TEST_SEEDS=N runs more seeds.
 #include "core/compiler/codegen/llvm/compile.h"
-#include "core/device/backend/cpu/loaded_kernel.h"
-#include "core/device/backend/cpu/machine.h"
-
 #include "core/compiler/schedule/cpu/scheduler.h"
 #include "core/task/task.h"
-#include "tests/core/compiler/codegen/on_any_inputs.h"
+#include "tests/core/compiler/codegen/random_configs.h"
 #include "tests/core/compiler/codegen/random_task.h"
 
 #include <gmock/gmock.h>
 
-#include <cstdio>
-
 namespace ridgeline {
 namespace {
 
-int seed_count() {
-  const char* wanted = std::getenv("RIDGELINE_TEST_SEEDS");
-  return wanted != nullptr ? std::stoi(wanted) : 4;
-}
-
-// With an `algorithm`, every config has it.
-void expect_right_answers(const std::string& text, Random& random, const std::string& algorithm = "",
-                          std::int64_t min_strassen_side = 512) {
-  const Task task = parse_task_text(text);
-  const std::vector<std::string> isas = cpu::supported_isas();
-  const Target target{.isa = isas[random() % 2 == 0 ? 0 : random() % isas.size()],
-                      .threads = static_cast<int>(1 + random() % 3),
-                      .l3_bytes = 1}; // So that any output may be streamed.
-  // Ending at the guard page catches a read of even one element too many; aligned buffers reach the streaming
-  // stores.
-  cpu::Arguments arguments(task.program(), random(), random() % 4 == 0 ? 64 : size_of(task.type));
-
-  const cpu::Pool pool = cpu::make_pool(target.threads);
-  const schedule::Scheduler scheduler(
-      schedule::cpu_algorithms(task.program(), Accuracy::standard, min_strassen_side), target);
-  const Space space = algorithm.empty() ? scheduler.space()
-                                        : scheduler.space().narrowed(parse_narrowing(
-                                              scheduler.space().knobs(), {"algorithm=" + algorithm}));
-  std::vector<Config> starts = scheduler.prior().seed_configs;
-  std::erase_if(starts, [&](const Config& config) { return !space.valid(config); });
-  ASSERT_FALSE(starts.empty());
-  const Config& start = starts.at(random() % std::min<std::size_t>(starts.size(), 6));
-  const std::vector<std::string> extensions =
-      random() % 3 > 0 ? cpu::dot_extensions() : std::vector<std::string>();
-
-  // Purely random configs have mostly small tiles, so one config mixes in knobs of a good one.
-  Config mixed = space.sample(random).value();
-  for (std::size_t knob = 0; knob < mixed.size(); ++knob) {
-    mixed[knob] = random() % 2 == 0 ? start[knob] : mixed[knob];
-  }
-  for (const Config& config : {start, space.repair(mixed).value(), space.sample(random).value()}) {
-    // Printed first, so that a crash names its case.
-    std::printf("RIDGELINE_ISA=%s ridgeline tune %s --threads %d --config %s\n", target.isa.c_str(),
-                task.text.c_str(), target.threads, to_string(space.knobs(), config).c_str());
-    std::fflush(stdout);
-    cpu::LoadedKernel kernel(codegen::build(scheduler.plan(config), extensions).image, *pool, arguments,
-                             std::int64_t{1} << 32);
-    ASSERT_EQ(testing::fault_on_any_inputs(task.program(), arguments, random(),
-                                           [&] {
-                                             kernel.reload_constants();
-                                             kernel.run();
-                                           }),
-              "");
-  }
-}
+using testing::expect_right_answers;
+using testing::seed_count;
 
 class RandomKernels : public ::testing::TestWithParam<int> {};
 
@@ -106,7 +53,7 @@ TEST_P(RandomKernels, OfEveryAlgorithmMatchTheReference) {
            {"bsr_dense m=70 n=40 k=64 block=8x8 density=0.3 bias=1", {"sparse"}},
        }) {
     for (const char* algorithm : algorithms) {
-      expect_right_answers(text, random, algorithm);
+      expect_right_answers(text, random, {.fixed = {std::string("algorithm=") + algorithm}});
     }
   }
 }
@@ -119,7 +66,8 @@ TEST_P(RandomKernels, OfStrassensProductMatchTheReference) {
                            "--einsum 'kab,cjk->jabc' a=3 b=20 c=2 j=28 k=32",
                            "--expr 'Y[i,j] += A[2*i+1,k+2] * B[31-k,j]' i=20 j=24 k=32"}) {
     for (const char* algorithm : {"strassen1", "strassen2"}) {
-      expect_right_answers(text, random, algorithm, 4);
+      expect_right_answers(text, random,
+                           {.fixed = {std::string("algorithm=") + algorithm}, .min_strassen_side = 4});
     }
   }
 }

@@ -79,6 +79,8 @@ struct Ir::Impl {
 // In ir_whole.cpp: the operation if it is arithmetic on whole numbers or words, else null.
 [[nodiscard]] Value apply_whole(Ir& ir, tensor::Op op, Value a, Value b);
 
+[[nodiscard]] Value add_nibble_dots(Ir& ir, Value a, Value b, Value partial);
+
 // In ir_convert.cpp: between a vector as memory of that type holds it, and its arithmetic type.
 [[nodiscard]] Value from_stored(Ir::Impl& s, Type type, Value vector);
 [[nodiscard]] Value to_stored(Ir::Impl& s, Type type, Value vector);

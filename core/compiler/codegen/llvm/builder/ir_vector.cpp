@@ -59,6 +59,9 @@ Value Ir::apply(Op op, Value a, Value b, Value c) {
   if (op == Op::dot_bytes || op == Op::dot_bf16) {
     return dot_add(op, a, b, splat(0, lane_count(a), op == Op::dot_bytes ? Type::i32 : Type::f32));
   }
+  if (op == Op::dot_nibbles) {
+    return add_nibble_dots(*this, a, b, c);
+  }
   if (op == Op::select) {
     return impl_->builder.CreateSelect(impl_->builder.CreateIsNotNull(a), b, c);
   }

@@ -20,6 +20,8 @@ constexpr Widths byte_dots{intrinsic::x86_avx512_vpdpbusd_128, intrinsic::x86_av
                            intrinsic::x86_avx512_vpdpbusd_512};
 constexpr Widths bf16_dots{intrinsic::x86_avx512bf16_dpbf16ps_128, intrinsic::x86_avx512bf16_dpbf16ps_256,
                            intrinsic::x86_avx512bf16_dpbf16ps_512};
+constexpr Widths pair_dots{intrinsic::x86_ssse3_pmadd_ub_sw_128, intrinsic::x86_avx2_pmadd_ub_sw,
+                           intrinsic::x86_avx512_pmaddubs_w_512};
 constexpr Widths short_dots{intrinsic::x86_sse2_pmadd_wd, intrinsic::x86_avx2_pmadd_wd,
                             intrinsic::x86_avx512_pmaddw_d_512};
 
@@ -132,6 +134,16 @@ Value Ir::dot_add(Op op, Value a, Value b, Value addend) {
   return builder.CreateAdd(addend, builder.CreateAdd(even, odd));
 }
 
+// Without VNNI, pairs of products are summed in 16 bits, where sixteen of them cannot overflow.
+Value add_nibble_dots(Ir& ir, Value a, Value b, Value partial) {
+  Ir::Impl& s = ir.impl();
+  if (!s.base_isa.starts_with("avx") || takes_extension(s, "_vnni")) {
+    return ir.dot_add(Op::dot_bytes, a, b, partial);
+  }
+  Value pairs = call(s, pair_dots, {a, b}, lane_count(a));
+  return s.builder.CreateAdd(s.builder.CreateBitCast(partial, pairs->getType()), pairs);
+}
+
 Value apply_whole(Ir& ir, Op op, Value a, Value b) {
   llvm::IRBuilder<>& builder = ir.impl().builder;
   if (op == Op::join_bf16) {
@@ -161,6 +173,22 @@ Value apply_whole(Ir& ir, Op op, Value a, Value b) {
     return builder.CreateBinaryIntrinsic(intrinsic::abs, a, builder.getFalse());
   case Op::relu:
     return builder.CreateBinaryIntrinsic(intrinsic::smax, a, llvm::Constant::getNullValue(a->getType()));
+  case Op::shift_right:
+    return builder.CreateAShr(a, builder.CreateAnd(b, a->getType()->getScalarSizeInBits() - 1));
+  case Op::f16_from_bytes: {
+    Value bits = ir.apply(Op::join_bytes, a, b);
+    return from_stored(ir.impl(), Type::f16,
+                       builder.CreateTrunc(bits, bits->getType()->getWithNewType(builder.getInt16Ty())));
+  }
+  case Op::f32_from_bits:
+    return builder.CreateBitCast(a, a->getType()->getWithNewType(builder.getFloatTy()));
+  case Op::total_of_dots:
+    return builder.CreateAdd(
+        a->getType() == b->getType()
+            ? a
+            : call(ir.impl(), short_dots, {a, llvm::ConstantInt::get(a->getType(), 1)}, lane_count(b)),
+        b);
+  case Op::bit_and:
   case Op::logical_and:
     return builder.CreateAnd(a, b);
   case Op::logical_or:

@@ -33,6 +33,7 @@ public:
     }
     if (setup.target.accuracy == Accuracy::fast) {
       std::erase_if(hard_, std::mem_fn(&tensor::Inputs::is_uneven));
+      program_ = setup.target.gpu ? program_ : allowing_quantisation(program_);
     }
     choose_ordinary_inputs();
   }
