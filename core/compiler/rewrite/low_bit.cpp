@@ -185,9 +185,17 @@ tensor::Expr LowBitProduct::scale() {
   return grafted(scale_, weights_, axes_, product);
 }
 
-std::optional<tensor::Program> LowBitProduct::rewrite_all(const tensor::Program& program,
+std::optional<tensor::Program> LowBitProduct::rewrite_all(const tensor::Program& plain,
                                                           const Rewrite& rewrite) {
-  const std::vector<bool> constant = constant_tensors(program);
+  const std::vector<bool> constant = constant_tensors(plain);
+  // Scales and zero points are kept in the narrowest type that holds them.
+  tensor::Program program = plain;
+  for (tensor::Stage& stage : program.stages) {
+    assign_types(stage, program.tensors);
+    if (constant[stage.write.tensor] && stage.reduction == tensor::Reduction::none) {
+      program.tensors[stage.write.tensor].type = stage.value.type;
+    }
+  }
   const auto rewrite_one = [&](const tensor::Stage& stage, std::vector<tensor::Tensor>& tensors) {
     const bool is_product = stage.reduction == tensor::Reduction::sum && stage.factors().size() == 2 &&
                             stage.reads.size() == 2 && stage.value.type == Type::f32 &&

@@ -120,7 +120,11 @@ void NestSpace::list_values(const std::vector<int>& outputs) {
   list(TilingKnob::nc) = up_to({16, 32, 64, 96, 128, 192, 256, 320, 384, 448, 512, 768, 1024, 2048, 4096}, n);
   list(TilingKnob::mc) = up_to({16, 32, 64, 128, 192, 256, 384, 512, 768, 1024, 2048, 4096}, m);
   list(TilingKnob::blocks) = list(TilingKnob::tiles) = when(m > 1, {0, 1});
-  list(TilingKnob::pack_n) = when(m > 1, n_constant ? List{0, 1, 2, 3} : List{0, 1, 2});
+  // A single row uses each column once, so only packing that costs a call nothing can pay.
+  list(TilingKnob::pack_n) = when(m > 1, {0, 1, 2});
+  if (n_constant && (m > 1 || loops)) {
+    list(TilingKnob::pack_n).push_back(static_cast<std::int64_t>(Pack::once));
+  }
   if (nest_.windowed) {
     std::erase(list(TilingKnob::pack_n), static_cast<std::int64_t>(Pack::fused));
   }

@@ -1,6 +1,7 @@
 #include "core/compiler/codegen/llvm/builder/ir_math.h"
 
 #include <cmath>
+#include <llvm/IR/IntrinsicsX86.h>
 
 namespace ridgeline::codegen {
 
@@ -40,6 +41,16 @@ Value RealMath::two_to(Value rounded) {
 
 // Half of the exponent at a time, so that the last product alone overflows or becomes subnormal.
 Value RealMath::times_two_to(Value x, Value rounded) {
+  if (const unsigned lanes = lane_count(x);
+      ir_.impl().base_isa == "avx512" && lanes * x->getType()->getScalarSizeInBits() == 512) {
+    constexpr int current_rounding = 4;
+    return b_.CreateIntrinsic(lanes == 16 ? llvm::Intrinsic::x86_avx512_mask_scalef_ps_512
+                                          : llvm::Intrinsic::x86_avx512_mask_scalef_pd_512,
+                              llvm::ArrayRef<llvm::Type*>(),
+                              {x, plus(rounded, -rounder_), x,
+                               llvm::ConstantInt::getAllOnesValue(b_.getIntNTy(lanes)),
+                               b_.getInt32(current_rounding)});
+  }
   Value half = b_.CreateLShr(bits(rounded), 1);
   Value partly = b_.CreateFMul(x, two_to(half));
   return b_.CreateFMul(partly, two_to(b_.CreateSub(bits(rounded), half)));

@@ -1,4 +1,4 @@
-// The f32 functions. All but the logarithms rest on one polynomial for 2^r - 1.
+// The f32 functions. All but the logarithms rest on a polynomial for e^r - 1 or 2^r - 1.
 #include "core/compiler/codegen/llvm/builder/ir_math.h"
 
 #include <array>
@@ -16,8 +16,8 @@ public:
     Value rounded = ir_.multiply_add(x, number(std::numbers::log2e), number(rounder_));
     Value whole = plus(rounded, -rounder_);
     Value rest = ir_.multiply_add(whole, number(-ln2_high), x);
-    rest = times(ir_.multiply_add(whole, number(-ln2_low), rest), std::numbers::log2e);
-    return times_two_to(ir_.multiply_add(rest, polynomial(power_fit, rest), number(1)), rounded);
+    rest = ir_.multiply_add(whole, number(-ln2_low), rest);
+    return times_two_to(ir_.multiply_add(rest, polynomial(exp_fit, rest), number(1)), rounded);
   }
 
   Value expm1(Value x) {
@@ -66,6 +66,9 @@ public:
   }
 
 private:
+  // (e^r - 1) / r, for |r| <= ln(2) / 2.
+  static constexpr std::array exp_fit{1.0,          0.49999994,    0.166665211,
+                                      0.0416682586, 0.00836866908, 0.00138213555};
   // (2^r - 1) / r, for |r| <= 1/2.
   static constexpr std::array power_fit{0.693147182,  0.240226492,   0.0555036739,
                                         0.0096183056, 0.00133874523, 0.000153846515};
