@@ -18,9 +18,14 @@ struct LeafUses {
   }
 
   void add(const Access& access, bool writes = false) {
-    buffers.emplace_back(access.buffer, writes);
-    indices.push_back(access.base);
-    add_place(access.offset);
+    for_each_access(access, [&](const Access& each) {
+      if (!each.prologue) {
+        buffers.emplace_back(each.buffer, writes);
+        indices.push_back(each.base);
+        indices.insert(indices.end(), each.origins.begin(), each.origins.end());
+        add_place(each.offset);
+      }
+    });
   }
 
   void add(const BlockTile& block) {

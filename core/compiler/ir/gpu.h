@@ -119,7 +119,9 @@ struct StageTiles {
   std::int64_t steps = 1;
 };
 
-struct Barrier {};
+struct Barrier {
+  bool orders_global = false; // It orders the block's accesses to global memory too.
+};
 
 struct Leaf : std::variant<StartSums, AddTerm, ReduceThreads, StoreSums, StageTiles, Barrier> {
   using variant::variant;

@@ -1,5 +1,7 @@
 #include "core/compiler/ir/gpu_nest.h"
 
+#include <algorithm>
+
 namespace ridgeline::ir::gpu {
 
 std::int64_t Nest::extent(Group group) const {
@@ -34,7 +36,18 @@ bool Nest::is_sum_of_products() const {
   return reduction == tensor::Reduction::sum && !tensor::Stage{.value = value}.factors().empty();
 }
 
+std::int64_t min_stride(const Access& operand, int axis) {
+  std::int64_t stride = axis_stride(operand, axis);
+  for (const tensor::Quotient& quotient : operand.offset.quotients) {
+    stride = quotient.of.factors[axis] != 0 ? std::min(stride, std::abs(quotient.factor)) : stride;
+  }
+  return stride;
+}
+
 std::int64_t axis_stride(const Access& operand, int axis) {
+  if (!operand.parts.empty() && operand.parts[operand.main_part].offset.uses(axis)) {
+    return min_stride(operand.parts[operand.main_part], axis);
+  }
   std::int64_t stride = std::abs(operand.offset.affine.factors[axis]);
   for (const tensor::Quotient& quotient : operand.offset.quotients) {
     stride += quotient.of.factors[axis] != 0 ? std::abs(quotient.factor) : 0;

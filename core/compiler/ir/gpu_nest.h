@@ -36,7 +36,22 @@ struct Access {
   std::array<bool, 4> uses{};   // For each group.
   double padding = 0;           // Its value where a guard fails.
   Index base;                   // What the loops around the nest add to the offset.
+  std::vector<Index> origins;   // Empty, or what they add to each axis.
+
+  // If set, `buffer` is never stored, and the element is this formula of `parts`. It has no guards then.
+  std::optional<tensor::Expr> prologue;
+  std::vector<Access> parts; // None of them has a prologue.
+  std::size_t main_part = 0; // Whose strides count as the operand's.
 };
+
+// The access, and then its parts.
+template <typename AnyAccess, typename Visit>
+void for_each_access(AnyAccess& access, const Visit& visit) {
+  visit(access);
+  for (auto& part : access.parts) {
+    visit(part);
+  }
+}
 
 // The members that an ir::Nest has too mean the same here.
 struct Nest {
@@ -66,5 +81,7 @@ struct Nest {
 
 // How far the operand moves, at most, for one step along an axis.
 [[nodiscard]] std::int64_t axis_stride(const Access& operand, int axis);
+// The smallest move that such a step can make, other than none.
+[[nodiscard]] std::int64_t min_stride(const Access& operand, int axis);
 
 } // namespace ridgeline::ir::gpu

@@ -32,6 +32,11 @@ public:
   void print(const AddTerm& term) {
     const RegisterTile& tile = *term.tile;
     const Nest& nest = tile.block->nest;
+    for (std::size_t read = 0; read < nest.value_reads; ++read) {
+      if (std::ranges::count(term.staged, read, &SharedTile::read) == 0) {
+        print_prologue(nest, nest.reads[read]);
+      }
+    }
     const std::string value = formula_text(nest.value, [&](int read) {
       const auto staged = std::ranges::find(term.staged, static_cast<std::size_t>(read), &SharedTile::read);
       return staged != term.staged.end()
@@ -57,6 +62,9 @@ public:
       const std::string& name = module_.buffers[*store.shared].name;
       out_.line(store.tile->warp ? fmt::format("acc = through({}, acc)", name) : "acc = " + name);
     }
+    for (std::size_t read = nest.value_reads; read < nest.reads.size(); ++read) {
+      print_prologue(nest, nest.reads[read]);
+    }
     for (const tensor::Expr& step : nest.epilogue) {
       out_.line("acc = " + formula_text(step, [&](int read) {
                   return read == tensor::result_read ? "acc" : element(nest, nest.reads[read]);
@@ -68,14 +76,28 @@ public:
   void print(const StageTiles& copy) {
     const Nest& nest = copy.block->nest;
     for (const SharedTile& tile : copy.tiles) {
+      const Access& read = nest.reads[tile.read];
+      std::vector<std::string> sources;
+      for_each_access(read, [&](const Access& each) {
+        if (!each.prologue && (&each == &read || module_.buffers[each.buffer].memory != Memory::iota)) {
+          sources.push_back(element(nest, each));
+        }
+      });
+      sources.push_back(to_string(copy.step));
       const std::string held = fmt::format("next{}", tile.read);
-      const std::string source =
-          fmt::format("fetch({}, {})", element(nest, nest.reads[tile.read]), to_string(copy.step));
-      if (copy.part == StageTiles::Part::fetch || copy.part == StageTiles::Part::first_fetch) {
-        out_.line(fmt::format("{} = {}", held, source));
-      } else {
-        out_.line(name_of(tile) + " = " + (copy.part == StageTiles::Part::put ? held : source),
-                  format_bytes(module_.buffers[tile.buffer].bytes()) + " shared");
+      const std::string fetch = fmt::format("fetch({})", join(sources, ", "));
+      const bool puts = copy.part == StageTiles::Part::put || copy.part == StageTiles::Part::whole;
+      const bool puts_at_once = copy.part == StageTiles::Part::whole && !read.prologue;
+      if (copy.part != StageTiles::Part::put && !puts_at_once) {
+        out_.line(fmt::format("{} = {}", held, fetch));
+      }
+      if (puts) {
+        out_.line(name_of(tile) + " = " +
+                      (read.prologue  ? prologue_text(nest, read)
+                       : puts_at_once ? fetch
+                                      : held),
+                  format_bytes(module_.buffers[tile.buffer].bytes()) + " shared" +
+                      (read.prologue ? ", inline from " + held : ""));
       }
     }
   }
@@ -83,6 +105,16 @@ public:
   void print(const Barrier& /*barrier*/) { out_.line("barrier"); }
 
 private:
+  [[nodiscard]] std::string prologue_text(const Nest& nest, const Access& read) const {
+    return formula_text(*read.prologue, [&](int part) { return element(nest, read.parts[part]); });
+  }
+
+  void print_prologue(const Nest& nest, const Access& read) {
+    if (read.prologue) {
+      out_.line(element(nest, read) + " = " + prologue_text(nest, read), "inline");
+    }
+  }
+
   [[nodiscard]] std::string name_of(const SharedTile& tile) const {
     return module_.buffers[tile.buffer].name + (tile.copy.known() ? "" : "[" + to_string(tile.copy) + "]");
   }
@@ -102,19 +134,24 @@ private:
     tensor::Affine offset = access.offset.affine;
     std::vector<Axis> axes = nest.axes;
     offset.factors.resize(axes.size());
+    for (std::size_t axis = 0; axis < access.origins.size(); ++axis) {
+      axes[axis].extent = std::max<std::int64_t>(axes[axis].extent, access.origins[axis].known() ? 1 : 2);
+    }
+    const std::vector<Axis> own = axes;
     for (const tensor::Quotient& quotient : access.offset.quotients) {
-      const std::int64_t count = quotient.remainder
-                                     ? quotient.divisor
-                                     : range_of(quotient.of, nest.axes).high / quotient.divisor + 1;
-      axes.push_back({fmt::format("{}{}{}", index_text(quotient.of, nest.axes),
-                                  quotient.remainder ? "%" : "/", quotient.divisor),
-                      count});
+      const std::int64_t count =
+          quotient.remainder ? quotient.divisor : range_of(quotient.of, own).high / quotient.divisor + 1;
+      axes.push_back(
+          {fmt::format(fmt::runtime(buffer.memory == Memory::iota && std::abs(quotient.factor) > 1
+                                        ? "({}{}{})"
+                                        : "{}{}{}"),
+                       index_text(quotient.of, own), quotient.remainder ? "%" : "/", quotient.divisor),
+           std::max<std::int64_t>(count, 2)});
       offset.factors.push_back(quotient.factor);
     }
     for (const tensor::Lookup& lookup : access.offset.lookups) {
-      axes.push_back(
-          {element_text(module_.buffers[lookup.tensor].name, lookup.indices.front().factors, nest.axes),
-           std::max<std::int64_t>(lookup.size, 2)});
+      axes.push_back({element_text(module_.buffers[lookup.tensor].name, lookup.indices.front().factors, own),
+                      std::max<std::int64_t>(lookup.size, 2)});
       offset.factors.push_back(lookup.factor);
     }
     return buffer.memory == Memory::iota ? index_text(offset, axes)

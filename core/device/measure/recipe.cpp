@@ -31,8 +31,8 @@ Recipe kernel_recipe(const std::shared_ptr<const SourceKernel>& kernel) {
 Recipe gpu_recipe(const tensor::Program& program, const Target& target) {
   const codegen::GpuGenerator generator(program, target);
   Recipe recipe{.unit = [generator](const Config& config) { return generator.unit(config); }};
-  for (const tensor::Tensor& tensor : program.tensors) {
-    recipe.largest_buffer_bytes = std::max(recipe.largest_buffer_bytes, tensor.bytes());
+  for (const int argument : program.arguments()) {
+    recipe.largest_buffer_bytes = std::max(recipe.largest_buffer_bytes, program.tensors[argument].bytes());
   }
   return recipe;
 }

@@ -16,7 +16,9 @@ double block_bytes(const gpu::GpuPlan& plan, const gpu::GpuKernel& kernel) {
   const auto bytes_of = [&](const gpu::Access& access) {
     const std::array<std::int64_t, 4> passes{traits.extents[gpu::batch], geometry.row_blocks,
                                              geometry.column_blocks, kernel.tiling.split};
-    double bytes = size_of(plan.buffers[access.buffer].type);
+    const ir::Buffer& buffer =
+        plan.buffers[access.parts.empty() ? access.buffer : access.parts[access.main_part].buffer];
+    double bytes = buffer.memory == ir::Memory::shared ? 0 : size_of(buffer.type);
     for (const gpu::Group group : gpu::all_groups) {
       bytes *= static_cast<double>(access.uses[group] ? traits.extents[group] : passes[group]);
     }
@@ -26,7 +28,7 @@ double block_bytes(const gpu::GpuPlan& plan, const gpu::GpuKernel& kernel) {
   for (const gpu::Access& read : kernel.nest.reads) {
     bytes += bytes_of(read);
   }
-  return bytes;
+  return bytes * static_cast<double>(kernel.membership.group ? kernel.membership.group->turns() : 1);
 }
 
 } // namespace
@@ -35,7 +37,8 @@ Traffic estimate_traffic(const gpu::GpuPlan& plan, const Target& target, bool co
   Traffic traffic{.levels = {{"cache"}, {"memory"}}};
   double scratch_bytes = 0;
   for (const ir::Buffer& buffer : plan.buffers) {
-    (buffer.memory == ir::Memory::argument ? traffic.data_bytes : scratch_bytes) += buffer.bytes();
+    (buffer.memory == ir::Memory::argument ? traffic.data_bytes : scratch_bytes) +=
+        buffer.memory == ir::Memory::shared ? 0 : buffer.bytes();
   }
   for (const gpu::GpuKernel& kernel : plan.kernels) {
     traffic.levels[0].bytes += block_bytes(plan, kernel);

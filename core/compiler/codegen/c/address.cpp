@@ -18,8 +18,11 @@ Index named(const Index& index, const std::string& axis) {
 }
 
 // Neighbouring axes that the index takes as one run are not taken apart.
-Index value_at(const Nest& nest, const tensor::Affine& affine, const Point& point) {
+Index value_at(const Nest& nest, const Access& operand, const tensor::Affine& affine, const Point& point) {
   Index value = affine.offset;
+  for (std::size_t axis = 0; axis < operand.origins.size(); ++axis) {
+    value = value + operand.origins[axis] * affine.factors[axis];
+  }
   for (const Group group : ir::gpu::all_groups) {
     const std::vector<int>& axes = nest.groups[group];
     std::int64_t below = 1;
@@ -38,18 +41,18 @@ Index value_at(const Nest& nest, const tensor::Affine& affine, const Point& poin
   return value;
 }
 
-Index value_at(const Frame& frame, const tensor::Index& index, const Point& point) {
+Index value_at(const Frame& frame, const Access& operand, const tensor::Index& index, const Point& point) {
   const Nest& nest = frame.nest;
-  Index value = value_at(nest, index.affine, point);
+  Index value = value_at(nest, operand, index.affine, point);
   for (const tensor::Quotient& quotient : index.quotients) {
-    const Index of = value_at(nest, quotient.of, point);
+    const Index of = value_at(nest, operand, quotient.of, point);
     value = value + (quotient.remainder ? of % quotient.divisor : of / quotient.divisor) * quotient.factor;
   }
   for (const tensor::Lookup& lookup : index.lookups) {
     const ir::Buffer& buffer = frame.buffers[lookup.tensor];
     frame.out.require(fmt::format(place_function, frame.out.is_cuda() ? "__device__" : "static",
                                   frame.out.type(Type::i64)));
-    const Index offset = value_at(nest, lookup.indices.front(), point);
+    const Index offset = value_at(nest, operand, lookup.indices.front(), point);
     value =
         value + looked_up(buffer.name, lookup.tensor, buffer.elements, offset, lookup.size) * lookup.factor;
   }
@@ -88,9 +91,9 @@ Locator locator(const Frame& frame, const Access& operand, Point point, Group la
       }
     }
     location.offset = operand.base + (operand.panels ? panel_offset(nest, operand, at)
-                                                     : value_at(frame, operand.offset, at));
+                                                     : value_at(frame, operand, operand.offset, at));
     for (const ir::gpu::Guard& guard : operand.guards) {
-      location.bounds.push_back({value_at(frame, guard.index, at), guard.size});
+      location.bounds.push_back({value_at(frame, operand, guard.index, at), guard.size});
     }
     return location;
   };

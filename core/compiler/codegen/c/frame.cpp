@@ -2,6 +2,7 @@
 
 #include "core/compiler/codegen/c/address.h"
 #include "core/compiler/codegen/c/formula.h"
+#include "core/compiler/codegen/c/operand.h"
 
 namespace ridgeline::codegen::gpu {
 
@@ -20,8 +21,8 @@ void Frame::finish(const Register& result, const Point& at) const {
   const auto width_of = [&](std::size_t read) { return nest.reads[read].uses[columns] ? result.width : 1; };
   for (std::size_t read = nest.value_reads; read < nest.reads.size(); ++read) {
     out.line("{} {};", out.type(type_of(nest.reads[read]), width_of(read)), name("r", read));
-    load(out, {name("r", read), type_of(nest.reads[read]), width_of(read)}, array(nest.reads[read]),
-         locator(*this, nest.reads[read], at, columns));
+    load_operand(*this, {name("r", read), type_of(nest.reads[read]), width_of(read)}, nest.reads[read], at,
+                 columns);
   }
   for (const tensor::Expr& step : nest.epilogue) {
     out.across_lanes(result.width, [&](const std::string& lane) {

@@ -26,8 +26,9 @@ public:
     for (const int position : used) {
       if (const ir::Buffer& buffer = module.buffers[position]; buffer.memory == ir::Memory::shared) {
         shared_.push_back(position);
-        shared_bytes_ =
-            std::max(shared_bytes_, buffer.offset + round_up(buffer.elements * size_of(buffer.type), 128));
+        const std::int64_t bytes = round_up(buffer.elements * size_of(buffer.type), 128);
+        shared_bytes_ = std::max(shared_bytes_, buffer.offset + bytes);
+        separate_bytes_ += bytes;
       } else if (buffer.memory != ir::Memory::iota) {
         parameters_.push_back(position);
       }
@@ -109,21 +110,29 @@ private:
   }
 
   void declare_shared() {
+    // Buffers whose bytes overlap are pointers into one array.
+    const bool is_pooled = has_dynamic_shared() || separate_bytes_ > shared_bytes_;
     if (has_dynamic_shared()) {
       out_.line("extern __shared__ __align__(128) unsigned char shared[];");
+    } else if (is_pooled) {
+      declare_array("shared", Type::u8, shared_bytes_);
     }
     for (const int position : shared_) {
       const ir::Buffer& buffer = module_.buffers[position];
-      if (has_dynamic_shared()) {
-        out_.line("{0}* const {1} = ({0}*)(shared + {2});", out_.type(buffer.type), buffer.name,
-                  buffer.offset);
-      } else if (out_.is_cuda()) {
-        out_.line("__shared__ __align__(128) {} {}[{}];", out_.type(buffer.type), buffer.name,
-                  buffer.elements);
+      if (is_pooled) {
+        out_.line("{0}{1}* const {2} = ({0}{1}*)(shared + {3});", out_.is_cuda() ? "" : "__local ",
+                  out_.type(buffer.type), buffer.name, buffer.offset);
       } else {
-        out_.line("__local {} {}[{}] __attribute__((aligned(128)));", out_.type(buffer.type), buffer.name,
-                  buffer.elements);
+        declare_array(buffer.name, buffer.type, buffer.elements);
       }
+    }
+  }
+
+  void declare_array(const std::string& name, Type type, std::int64_t elements) {
+    if (out_.is_cuda()) {
+      out_.line("__shared__ __align__(128) {} {}[{}];", out_.type(type), name, elements);
+    } else {
+      out_.line("__local {} {}[{}] __attribute__((aligned(128)));", out_.type(type), name, elements);
     }
   }
 
@@ -134,6 +143,7 @@ private:
   std::vector<int> parameters_;
   std::vector<int> shared_;
   std::int64_t shared_bytes_ = 0;
+  std::int64_t separate_bytes_ = 0; // What the shared buffers would take if none overlapped.
   std::int64_t blocks_ = 1;
   std::int64_t threads_ = 1;
 };

@@ -1,7 +1,7 @@
 #include "core/compiler/codegen/c/register_tile.h"
 
-#include "core/compiler/codegen/c/address.h"
 #include "core/compiler/codegen/c/formula.h"
+#include "core/compiler/codegen/c/operand.h"
 
 #include <algorithm>
 
@@ -81,9 +81,8 @@ void ThreadSums::write(const ir::gpu::AddTerm& term) const {
       }
       const Register whole = operand(term, read, 0, tile_.vectors());
       const auto load_one = [&](const Index& vector) {
-        load(out_, operand(term, read, i, vector), frame_.array(own),
-             locator(frame_, own, frame_.block.point(tile_.row(i), tile_.column(vector), term.term),
-                     tile_.lanes));
+        load_operand(frame_, operand(term, read, i, vector), own,
+                     frame_.block.point(tile_.row(i), tile_.column(vector), term.term), tile_.lanes);
       };
       out_.line("{} {};", out_.type(whole.type, whole.width), whole.name);
       uses_columns && !uses_rows ? out_.unrolled("j", tile_.vectors(), load_one) : load_one(j);

@@ -2,6 +2,7 @@
 
 #include "core/base/integer.h"
 #include "core/compiler/codegen/c/address.h"
+#include "core/compiler/codegen/c/operand.h"
 #include "core/compiler/codegen/c/transfer.h"
 
 namespace ridgeline::codegen::gpu {
@@ -15,25 +16,68 @@ public:
         lanes_(frame.nest.lies_along_k(read_, tile.side) ? reduced : tile.side),
         length_(lanes_ == reduced ? tile.terms() : tile.lines * tile.length / tile.terms()),
         width_(frame.block.vector) {
-    const Index any_step = counter("step", steps);
-    while (length_ % width_ != 0 || !loads_whole(source(any_step, counter("pass", passes())), width_)) {
+    const auto any_point = [&] { return point(counter("step", steps), counter("pass", passes())); };
+    // A vector that a prologue computes is wholly inside the reduction, or wholly past its end.
+    const auto moves_whole = [&] {
+      return read_.prologue ? lanes_ != reduced || frame.nest.extent(reduced) % width_ == 0
+                            : loads_whole(locator(frame, read_, any_point(), lanes_, true), width_);
+    };
+    while (length_ % width_ != 0 || !moves_whole()) {
       width_ /= 2;
     }
+    held_ = read_.prologue ? part_registers(frame, read_, any_point(), lanes_, width_,
+                                            frame.name("next", tile.read) + "_")
+                           : std::vector<Register>{{frame.name("next", tile.read), tile.type, width_,
+                                                    is_half(tile.type) && width_ > 1}};
   }
 
   void declare() const {
-    out_.line("{} {}[{}];", type_text(out_, held(0)), frame_.name("next", tile_.read), passes());
+    for (const Register& each : held_) {
+      out_.line("{} {}[{}];", type_text(out_, each), each.name, passes());
+    }
   }
 
   void fetch(const Index& step) const {
-    each_pass([&](const Index& pass) { load(out_, held(pass), frame_.array(read_), source(step, pass)); });
+    each_pass([&](const Index& pass) {
+      const std::vector<Register> into = held(pass);
+      for (std::size_t i = 0; i < into.size(); ++i) {
+        const Access& source = read_.prologue ? read_.parts[i] : read_;
+        // The lanes of a part all share the test of the reduction's end, so it is made for the first alone.
+        const Point first = point(step, pass);
+        const Locator plain = locator(frame_, source, first, lanes_, !read_.prologue);
+        load_part(
+            frame_, into[i], source,
+            [&](const Index& lane, bool clamp) {
+              Location location = plain(lane, clamp);
+              if (read_.prologue) {
+                location.bounds.push_back({first[reduced], frame_.nest.extent(reduced)});
+              }
+              return location;
+            },
+            width_);
+      }
+    });
   }
 
-  void put() const {
+  // A prologue runs only here, so that nothing waits for the fetch before then.
+  void put(const Index& step) const {
     each_pass([&](const Index& pass) {
-      store(out_, held(pass), frame_.array(tile_.buffer), [&](const Index& lane, bool) {
-        const auto [across, term] = position(pass, lane);
-        return Location{tile_.offset(across, term)};
+      const auto put_from = [&](const Register& from) {
+        store(out_, from, frame_.array(tile_.buffer), [&](const Index& lane, bool) {
+          const auto [across, term] = position(pass, lane);
+          return Location{tile_.offset(across, term)};
+        });
+      };
+      if (!read_.prologue) {
+        put_from(held(pass).front());
+        return;
+      }
+      out_.block("", [&] {
+        const Register value{"value", frame_.type_of(read_), width_};
+        out_.line("{} value = {};", type_text(out_, value), zero_text(out_, value));
+        out_.when(inside(out_, {{point(step, pass)[reduced], frame_.nest.extent(reduced)}}),
+                  [&] { apply_prologue(frame_, value, read_, held(pass)); });
+        put_from(value);
       });
     });
   }
@@ -45,9 +89,12 @@ private:
     return pass * frame_.block.threads + frame_.block.thread;
   }
 
-  [[nodiscard]] Register held(const Index& pass) const {
-    return {fmt::format("{}[{}]", frame_.name("next", tile_.read), index_text(pass)), tile_.type, width_,
-            is_half(tile_.type) && width_ > 1};
+  [[nodiscard]] std::vector<Register> held(const Index& pass) const {
+    std::vector<Register> registers = held_;
+    for (Register& each : registers) {
+      each.name += "[" + index_text(pass) + "]";
+    }
+    return registers;
   }
 
   // Across the block, and along the reduction axis.
@@ -58,10 +105,9 @@ private:
     return lanes_ == reduced ? std::pair(line, along) : std::pair(along, line);
   }
 
-  [[nodiscard]] Locator source(const Index& step, const Index& pass) const {
+  [[nodiscard]] Point point(const Index& step, const Index& pass) const {
     const auto [across, term] = position(pass, 0);
-    return locator(frame_, read_, frame_.block.point(across, across, step * tile_.terms() + term), lanes_,
-                   true);
+    return frame_.block.point(across, across, step * tile_.terms() + term);
   }
 
   void each_pass(const Writer::Body& body) const {
@@ -77,6 +123,7 @@ private:
   Group lanes_;
   std::int64_t length_;
   std::int64_t width_;
+  std::vector<Register> held_; // Arrays, with an element for each pass.
 };
 
 } // namespace
@@ -95,7 +142,7 @@ void write_staging(Writer& out, const ir::Module& module, const ir::gpu::StageTi
     std::ranges::for_each(copiers, [&](const Copier& copier) { copier.fetch(copy.step); });
   }
   if (copy.part == Part::whole || copy.part == Part::put) {
-    std::ranges::for_each(copiers, &Copier::put);
+    std::ranges::for_each(copiers, [&](const Copier& copier) { copier.put(copy.step); });
   }
 }
 

@@ -4,9 +4,17 @@
 #include "core/compiler/codegen/c/register_tile.h"
 #include "core/compiler/codegen/c/staging.h"
 #include "core/compiler/codegen/c/tensor_cores.h"
+#include "core/compiler/ir/walk.h"
 
 namespace ridgeline::codegen::gpu {
 namespace {
+
+// Such a loop counts tiles or turns, and its variable is taken apart as a block's number is.
+bool holds_stage(const ir::Loop& loop) {
+  bool found = false;
+  ir::for_each<ir::Stage>(loop.body, [&](const ir::Stage&) { found = true; });
+  return found;
+}
 
 class StatementWriter {
 public:
@@ -22,7 +30,7 @@ public:
       } else if (const auto* choice = statement.as<ir::If>()) {
         write(*choice);
       } else if (const auto* stage = statement.as<ir::Stage>()) {
-        write(stage->body);
+        write(*stage);
       } else {
         std::get<ir::gpu::Leaf>(statement).visit([&](const auto& leaf) { write_leaf(leaf); });
       }
@@ -49,7 +57,10 @@ private:
       out_.line("const {} {} = {};", integer_type({0, count - 1}), name,
                 loop.kind == Kind::block ? of_block : of_thread);
       bounded_body();
-    } else if (const ir::gpu::Stepping& stepping = loop.stepping; stepping.stride > 1) {
+    } else if (const ir::gpu::Stepping& stepping = loop.stepping; holds_stage(loop)) {
+      if (stepping.stride == 1) {
+        out_.line("#pragma unroll 1");
+      }
       out_.block(fmt::format("for ({0} {1} = {2}; {1} < {3}; {1} += {4})",
                              integer_type({0, count + stepping.stride}), name, index_text(stepping.first),
                              count, stepping.stride),
@@ -58,6 +69,15 @@ private:
       out_.loop(name, count, loop.kind == Kind::unrolled ? count : stepping.unroll,
                 [&] { write(loop.body); });
     }
+  }
+
+  void write(const ir::Stage& stage) {
+    if (!stage.is_fused) {
+      write(stage.body);
+      return;
+    }
+    out_.line("// Stage {}", stage.name);
+    out_.block("", [&] { write(stage.body); });
   }
 
   void write(const ir::If& choice) {
@@ -81,7 +101,7 @@ private:
     ThreadSums(out_, module_, *reduce.tile).write(reduce);
   }
   void write_leaf(const ir::gpu::StageTiles& copy) { write_staging(out_, module_, copy); }
-  void write_leaf(const ir::gpu::Barrier& /*barrier*/) { out_.barrier(); }
+  void write_leaf(const ir::gpu::Barrier& barrier) { out_.barrier(barrier.orders_global); }
 
   Writer& out_;
   const ir::Module& module_;

@@ -89,8 +89,10 @@ std::string Writer::spread(const std::string& scalar, Type element, std::int64_t
   return is_cuda() || width == 1 ? scalar : fmt::format("({})({})", type(element, width), scalar);
 }
 
-void Writer::barrier() {
-  add(is_cuda() ? "__syncthreads();" : "barrier(CLK_LOCAL_MEM_FENCE);");
+void Writer::barrier(bool orders_global) {
+  add(is_cuda()       ? "__syncthreads();"
+      : orders_global ? "barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);"
+                      : "barrier(CLK_LOCAL_MEM_FENCE);");
 }
 
 std::string Writer::spell(const Index& index) {

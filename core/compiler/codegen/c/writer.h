@@ -47,7 +47,7 @@ public:
   void across_lanes(std::int64_t width, const std::function<void(const std::string& suffix)>& statement);
   // A scalar that takes part in such arithmetic.
   [[nodiscard]] std::string spread(const std::string& scalar, Type type, std::int64_t width);
-  void barrier();
+  void barrier(bool orders_global = false);
 
   // The index's text, after declaring a variable for each compound term that has none in scope.
   [[nodiscard]] std::string spell(const Index& index);

@@ -62,18 +62,42 @@ void allocate_scratch(ir::Module& module) {
   }
 }
 
+// What passes between stages comes first. Past that, each stage's own buffers start at the same place.
+void allocate_shared(ir::Module& module, const ir::Function& function) {
+  std::vector<std::set<int>> used;
+  std::map<int, int> stages_using;
+  ir::for_each<ir::Stage>(function.body, [&](const ir::Stage& stage) {
+    for (const int buffer : used.emplace_back(buffers_used(stage.body))) {
+      ++stages_using[buffer];
+    }
+  });
+  const auto place = [&](int position, std::int64_t& end) {
+    if (ir::Buffer& buffer = module.buffers[position]; buffer.memory == ir::Memory::shared) {
+      buffer.offset = end;
+      end += round_up(buffer.elements * size_of(buffer.type), shared_alignment);
+    }
+  };
+  std::int64_t common = 0;
+  for (const auto& [buffer, count] : stages_using) {
+    if (count > 1) {
+      place(buffer, common);
+    }
+  }
+  for (const std::set<int>& own : used) {
+    for (std::int64_t end = common; const int buffer : own) {
+      if (stages_using[buffer] == 1) {
+        place(buffer, end);
+      }
+    }
+  }
+}
+
 } // namespace
 
 void allocate(ir::Module& module) {
   allocate_scratch(module);
   for (const ir::Function& function : module.functions) {
-    std::int64_t end = 0;
-    for (const int position : buffers_used(function.body)) {
-      if (ir::Buffer& buffer = module.buffers[position]; buffer.memory == ir::Memory::shared) {
-        buffer.offset = end;
-        end += round_up(buffer.elements * size_of(buffer.type), shared_alignment);
-      }
-    }
+    allocate_shared(module, function);
   }
 }
 

@@ -3,6 +3,7 @@
 #include "core/compiler/ir/builder.h"
 #include "core/compiler/lower/gpu/reduce_threads.h"
 
+#include <algorithm>
 #include <numeric>
 
 namespace ridgeline::lower::gpu {
@@ -13,15 +14,18 @@ using ir::Index;
 
 class StageBuilder {
 public:
-  StageBuilder(ir::Builder& out, const GpuPlan& plan, std::size_t kernel)
-      : out_(out), plan_(plan), number_(kernel), nest_(plan.kernels[kernel].nest),
-        t_(plan.kernels[kernel].tiling), traits_(nest_, plan.buffers), geometry_(traits_, t_) {}
+  StageBuilder(ir::Builder& out, const GpuPlan& plan, std::size_t kernel, Nest nest)
+      : out_(out), plan_(plan), number_(kernel), nest_(std::move(nest)), t_(plan.kernels[kernel].tiling),
+        traits_(nest_, plan.buffers), geometry_(traits_, t_) {}
 
   [[nodiscard]] const Geometry& geometry() const { return geometry_; }
 
   // Adds the statements for the tile with this number.
   void add(const Index& tile, const Index& thread) {
-    out_.add(ir::Stage{.name = nest_.name, .number = static_cast<int>(number_), .body = out_.collect([&] {
+    out_.add(ir::Stage{.name = nest_.name,
+                       .number = static_cast<int>(number_),
+                       .is_fused = plan_.kernels[number_].membership.group != nullptr,
+                       .body = out_.collect([&] {
                          const auto sums = place_thread(place_block(tile, thread));
                          const Index thread_k = out_.let("thread_k", share_of_reduction(*sums, t_));
                          out_.add(ir::gpu::StartSums{sums});
@@ -95,7 +99,7 @@ private:
   ir::Builder& out_;
   const GpuPlan& plan_;
   std::size_t number_;
-  const Nest& nest_;
+  Nest nest_;
   const Tiling& t_;
   Traits traits_;
   Geometry geometry_;
@@ -127,18 +131,85 @@ void add_grid(ir::Builder& out, const std::string& name, std::int64_t turns, std
   out.loop(blocks == turns ? name : "block", blocks, "", in_block, ir::Loop::Kind::block);
 }
 
+// The nest for the rows from `origins` on, in one block's slices.
+Nest placed_in_group(const GpuKernel& kernel, const std::vector<Index>& origins, const Index& block) {
+  const BlockGroup* group = kernel.membership.group.get();
+  Nest nest = kernel.nest;
+  const auto place = [&](Access& access) {
+    if (const auto slice = group->slices.find(access.buffer); slice != group->slices.end()) {
+      access.base = block * slice->second;
+      return;
+    }
+    access.origins.resize(nest.axes.size());
+    for (std::size_t shared = 0; shared < origins.size(); ++shared) {
+      const int axis = kernel.membership.axes[shared];
+      access.origins[axis] = origins[shared];
+      // The last turn's rows may pass the edge.
+      if (group->extents[shared] % group->sides[shared] != 0 && !access.prologue &&
+          access.offset.uses(axis)) {
+        access.guards.push_back({tensor::plain_index(axis, nest.axes.size()), group->extents[shared]});
+      }
+    }
+  };
+  place(nest.write);
+  for (Access& read : nest.reads) {
+    for_each_access(read, place);
+  }
+  return nest;
+}
+
+// One turn of the group whose kernels are those from `first` up to `last`.
+void add_turn(ir::Builder& out, const GpuPlan& plan, std::size_t first, std::size_t last, const Index& turn,
+              const Index& block, const Index& thread) {
+  const Membership& membership = plan.kernels[first].membership;
+  const BlockGroup& group = *membership.group;
+  std::vector<Index> counts;
+  std::ranges::transform(group.extents, group.sides, std::back_inserter(counts), ceil_div);
+  std::vector<Index> origins = ir::digits_of(turn, counts);
+  for (std::size_t shared = 0; shared < origins.size(); ++shared) {
+    origins[shared] =
+        out.let("at_" + plan.kernels[first].nest.axes[membership.axes[shared]].name, origins[shared]) *
+        group.sides[shared];
+  }
+  for (std::size_t kernel = first; kernel < last; ++kernel) {
+    StageBuilder stage(out, plan, kernel, placed_in_group(plan.kernels[kernel], origins, block));
+    const Tiling& tiling = plan.kernels[kernel].tiling;
+    out.loop("tile", stage.geometry().tiles, "", [&](const Index& tile) {
+      stage.add(tile, thread);
+      // The next tile writes the same shared memory.
+      if (stage.geometry().tiles > 1 && group.threads > 1 &&
+          (tiling.method != direct || tiling.threads_k > 1)) {
+        out.add(ir::gpu::Barrier{});
+      }
+    });
+    if (group.threads > 1 && (kernel + 1 < last || group.blocks < group.turns())) {
+      out.add(ir::gpu::Barrier{.orders_global = true});
+    }
+  }
+}
+
 } // namespace
 
 ir::Module build_loops(const GpuPlan& plan) {
   ir::Module module{.target = plan.target, .buffers = plan.buffers};
-  for (std::size_t kernel = 0; kernel < plan.kernels.size(); ++kernel) {
+  for (std::size_t first = 0, last = 1; first < plan.kernels.size(); first = last++) {
+    const GpuKernel& kernel = plan.kernels[first];
     ir::Builder out;
-    StageBuilder stage(out, plan, kernel);
-    const Tiling& tiling = plan.kernels[kernel].tiling;
-    add_grid(out, "tile", stage.geometry().tiles, stage.geometry().blocks, tiling.threads(),
-             [&](const Index& tile, const Index&, const Index& thread) { stage.add(tile, thread); });
+    if (const auto& group = kernel.membership.group) {
+      while (last < plan.kernels.size() && plan.kernels[last].membership.group == group) {
+        ++last;
+      }
+      add_grid(out, "turn", group->turns(), group->blocks, group->threads,
+               [&](const Index& turn, const Index& block, const Index& thread) {
+                 add_turn(out, plan, first, last, turn, block, thread);
+               });
+    } else {
+      StageBuilder stage(out, plan, first, kernel.nest);
+      add_grid(out, "tile", stage.geometry().tiles, stage.geometry().blocks, kernel.tiling.threads(),
+               [&](const Index& tile, const Index&, const Index& thread) { stage.add(tile, thread); });
+    }
     module.functions.push_back(
-        {.name = plan.kernels[kernel].name, .body = out.take(), .resident_blocks = tiling.resident});
+        {.name = plan.kernels[last - 1].name, .body = out.take(), .resident_blocks = kernel.tiling.resident});
   }
   return module;
 }

@@ -8,6 +8,9 @@
 //                                        for k in range(8):
 //                                          acc += in_A[m,k] * in_B[k,n]
 //                                      out_C[m,n] = acc
+//
+// The stages of a fusion group share a function. There a block takes some rows through all the tiles of each
+// stage in turn, with a barrier between stages.
 #pragma once
 
 #include "core/compiler/lower/gpu/lower.h"

@@ -16,8 +16,8 @@ void reduce_threads(ir::Module& module, ir::Stage& stage, const Tiling& tiling) 
   ir::Index thread_k = share_of_reduction(*tile, tiling);
   ir::for_each<ir::Let>(
       stage.body, [&](const ir::Let& let) { thread_k = let.value == thread_k ? let.variable : thread_k; });
-  const int partials =
-      add_shared(module, "partials", tile->block->nest.type, tiling.threads() * tile->rows * tile->columns);
+  const int partials = add_shared(module, stage, "partials", tile->block->nest.type,
+                                  tiling.threads() * tile->rows * tile->columns);
   stage.body.back() = ir::gpu::ReduceThreads{tile, partials, thread_k, tiling.threads_k};
   stage.body.emplace_back(ir::If{less(thread_k, 1), {ir::gpu::StoreSums{tile, partials}}});
 }

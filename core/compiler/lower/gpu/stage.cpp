@@ -21,9 +21,13 @@ std::shared_ptr<const ir::gpu::RegisterTile> register_tile(ir::Stage& stage) {
   return tile;
 }
 
-int add_shared(ir::Module& module, std::string name, Type type, std::int64_t elements) {
+int add_shared(ir::Module& module, const ir::Stage& stage, const std::string& name, Type type,
+               std::int64_t elements) {
   return module.add_buffer(
-      {.name = std::move(name), .memory = ir::Memory::shared, .type = type, .elements = elements});
+      {.name = stage.is_fused ? "stage" + std::to_string(stage.number) + "_" + name : name,
+       .memory = ir::Memory::shared,
+       .type = type,
+       .elements = elements});
 }
 
 } // namespace ridgeline::lower::gpu

@@ -32,7 +32,8 @@ void for_each_leaf(ir::Block& block, const Visit& visit) {
 [[nodiscard]] ir::Loop& step_loop(ir::Stage& stage);
 [[nodiscard]] std::shared_ptr<const ir::gpu::RegisterTile> register_tile(ir::Stage& stage);
 
-// Adds a buffer in shared memory.
-int add_shared(ir::Module& module, std::string name, Type type, std::int64_t elements);
+// Adds a buffer in shared memory that only this stage uses.
+int add_shared(ir::Module& module, const ir::Stage& stage, const std::string& name, Type type,
+               std::int64_t elements);
 
 } // namespace ridgeline::lower::gpu

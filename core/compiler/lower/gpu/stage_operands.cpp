@@ -12,8 +12,9 @@ void stage_operands(ir::Module& module, ir::Stage& stage, const Tiling& tiling) 
   for (ir::gpu::SharedTile& tile : tiles) {
     const std::string source = module.buffers[nest.reads[tile.read].buffer].name;
     tile = sized(tile, tiling);
-    tile.buffer = add_shared(module, "tile" + std::to_string(tile.read) + source.substr(source.find('_')),
-                             tile.type, tile.lines * tile.pitch);
+    tile.buffer =
+        add_shared(module, stage, "tile" + std::to_string(tile.read) + source.substr(source.find('_')),
+                   tile.type, tile.lines * tile.pitch);
   }
 
   ir::Loop& steps = step_loop(stage);

@@ -40,8 +40,9 @@ void use_tensor_cores(ir::Module& module, ir::Stage& stage, const Tiling& tiling
   term.staged_term = terms.variable * fragment;
 
   // Which thread holds which element of a fragment is not specified, so each passes through shared memory.
-  stage.body.back() = ir::gpu::StoreSums{
-      tile, add_shared(module, "patches", Type::f32, tiling.threads() / warp_threads * fragment * fragment)};
+  stage.body.back() =
+      ir::gpu::StoreSums{tile, add_shared(module, stage, "patches", Type::f32,
+                                          tiling.threads() / warp_threads * fragment * fragment)};
 }
 
 } // namespace ridgeline::lower::gpu

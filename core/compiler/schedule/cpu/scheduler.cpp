@@ -4,9 +4,9 @@
 #include "core/compiler/rewrite/algorithms.h"
 #include "core/compiler/schedule/cpu/features.h"
 #include "core/compiler/schedule/cpu/variant.h"
+#include "core/compiler/schedule/knob_binding.h"
 
 #include <algorithm>
-#include <set>
 
 namespace ridgeline::schedule {
 namespace {
@@ -15,54 +15,15 @@ constexpr double nominal_cycles_per_s = 3e9;
 constexpr std::size_t max_seed_configs = 20;
 constexpr std::size_t max_explored_fusions = 2;
 
-// What a knob sets in one variant. Variants share the knobs of one name, and each takes only its own values.
-struct Binding {
-  std::size_t nest = 0;
-  std::size_t tiling_knob = 0;
-  std::vector<std::optional<std::uint32_t>> to_tiling_knob; // For each position in the knob's values.
-  std::vector<std::uint32_t> to_knob;
-};
-
-// The knobs of the heaviest nest have bare names.
-template <typename Visit>
-void for_tiling_knobs(const Variant& variant, Visit visit) {
+std::vector<TunedNest> tuned_nests(const Variant& variant) {
+  std::vector<TunedNest> all;
   for (const std::size_t nest : variant.tuned()) {
+    all.push_back({nest, variant.nest(nest).nest().name});
     for (std::size_t tiling_knob = 0; tiling_knob < tiling_knob_count; ++tiling_knob) {
-      Knob knob = variant.nest(nest).knob(static_cast<TilingKnob>(tiling_knob));
-      knob.name.insert(0, nest == variant.tuned().front() ? "" : variant.nest(nest).nest().name + ".");
-      visit(nest, tiling_knob, knob);
+      all.back().knobs.push_back(variant.nest(nest).knob(static_cast<TilingKnob>(tiling_knob)));
     }
   }
-}
-
-void merge_into(std::vector<Knob>& knobs, const Knob& knob) {
-  const auto known = std::ranges::find(knobs, knob.name, &Knob::name);
-  Knob& merged =
-      known != knobs.end() ? *known : knobs.emplace_back(Knob{.name = knob.name, .help = knob.help});
-  for (const Value& value : knob.values) {
-    if (std::ranges::count(merged.values, value) == 0) {
-      merged.values.push_back(value);
-    }
-  }
-  std::ranges::stable_sort(merged.values, {}, number_of);
-}
-
-std::vector<std::optional<Binding>> bind_knobs(const Variant& variant, const std::vector<Knob>& knobs) {
-  std::vector<std::optional<Binding>> bindings(knobs.size());
-  for_tiling_knobs(variant, [&](std::size_t nest, std::size_t tiling_knob, const Knob& own) {
-    const auto shared = std::ranges::find(knobs, own.name, &Knob::name);
-    if (shared == knobs.end()) {
-      return;
-    }
-    Binding& binding = bindings[shared - knobs.begin()].emplace(Binding{nest, tiling_knob});
-    binding.to_tiling_knob.resize(shared->values.size());
-    for (const Value& value : own.values) {
-      const std::size_t position = std::ranges::find(shared->values, value) - shared->values.begin();
-      binding.to_tiling_knob[position] = binding.to_knob.size();
-      binding.to_knob.push_back(position);
-    }
-  });
-  return bindings;
+  return all;
 }
 
 } // namespace
@@ -70,25 +31,14 @@ std::vector<std::optional<Binding>> bind_knobs(const Variant& variant, const std
 struct Scheduler::State {
   std::deque<Variant> variants;
   std::vector<bool> is_fused; // For each variant.
-  std::vector<Knob> knobs;
-  std::vector<Config> keys; // For each variant, its values of the first few knobs, which pick it.
-  std::vector<std::vector<std::optional<Binding>>> bindings; // For each variant and knob.
+  KnobBinding binding;
 
-  [[nodiscard]] std::size_t chosen(const Config& config) const {
-    const auto found = std::ranges::find_if(
-        keys, [&](const Config& key) { return std::equal(key.begin(), key.end(), config.begin()); });
-    return found == keys.end() ? 0 : found - keys.begin();
-  }
+  [[nodiscard]] std::size_t chosen(const Config& config) const { return binding.variant(config); }
 
   // Reads only the first `count` knobs.
   [[nodiscard]] Setting setting(std::size_t nest, const Config& config, std::size_t count) const {
-    const std::size_t variant = chosen(config);
-    Setting result = variants[variant].usual()[nest];
-    for (std::size_t knob = 0; knob < count; ++knob) {
-      if (const std::optional<Binding>& binding = bindings[variant][knob]; binding && binding->nest == nest) {
-        result[binding->tiling_knob] = binding->to_tiling_knob[config[knob]].value_or(0);
-      }
-    }
+    Setting result = variants[chosen(config)].usual()[nest];
+    binding.read(config, count, nest, result);
     return result;
   }
 
@@ -96,48 +46,21 @@ struct Scheduler::State {
     const Variant& variant = variants[chosen(config)];
     Settings result = variant.usual();
     for (const std::size_t nest : variant.tuned()) {
-      result[nest] = setting(nest, config, knobs.size());
+      result[nest] = setting(nest, config, config.size());
     }
     return result;
   }
 
   [[nodiscard]] Config config(std::size_t variant, const Settings& settings) const {
-    Config result = keys[variant];
-    for (std::size_t knob = result.size(); knob < knobs.size(); ++knob) {
-      const std::optional<Binding>& binding = bindings[variant][knob];
-      result.push_back(binding ? binding->to_knob[settings[binding->nest][binding->tiling_knob]] : 0);
-    }
-    return result;
-  }
-
-  // Where the knobs before it leave one choice, any value stands for that.
-  [[nodiscard]] std::optional<std::uint32_t> canonicalise_key(const Config& config, std::size_t knob) const {
-    std::set<std::uint32_t> choices;
-    for (const Config& key : keys) {
-      if (std::equal(key.begin(), key.begin() + static_cast<std::ptrdiff_t>(knob), config.begin())) {
-        choices.insert(key[knob]);
-      }
-    }
-    return choices.contains(config[knob]) ? std::optional(config[knob])
-           : choices.size() == 1          ? std::optional(*choices.begin())
-                                          : std::nullopt;
+    return binding.config(
+        variant, [&](std::size_t nest, std::size_t tiling_knob) { return settings[nest][tiling_knob]; });
   }
 
   [[nodiscard]] std::optional<std::uint32_t> canonicalise(const Config& config, std::size_t knob) const {
-    if (knob < keys.front().size()) {
-      return canonicalise_key(config, knob);
-    }
-    const std::optional<Binding>& binding = bindings[chosen(config)][knob];
-    if (!binding) {
-      return 0;
-    }
-    if (!binding->to_tiling_knob[config[knob]]) {
-      return std::nullopt;
-    }
-    const NestSpace& nest = variants[chosen(config)].nest(binding->nest);
-    const auto position = nest.canonicalise(setting(binding->nest, config, knob + 1),
-                                            static_cast<TilingKnob>(binding->tiling_knob));
-    return position ? std::optional(binding->to_knob[*position]) : std::nullopt;
+    return binding.canonicalise(config, knob, [&](std::size_t nest, std::size_t tiling_knob) {
+      return variants[chosen(config)].nest(nest).canonicalise(setting(nest, config, knob + 1),
+                                                              static_cast<TilingKnob>(tiling_knob));
+    });
   }
 
   [[nodiscard]] std::vector<Config> seed_configs() const {
@@ -185,40 +108,25 @@ Scheduler::Scheduler(const tensor::Program& program, const Target& target)
 
 Scheduler::Scheduler(const std::vector<Algorithm>& algorithms, const Target& target) {
   auto state = std::make_shared<State>();
-  std::vector<Knob>& knobs = state->knobs = {
+  const std::vector<Knob> keys{
       {.name = algorithm_knob, .help = "How the formula is rewritten before it is scheduled"},
       {.name = "fuse",
        .help = "Most rows in a block that fused stages take turns on; with 0, each stage runs alone"},
       {.name = "layout", .help = "Where the rows go in the temporaries of fused stages"}};
-  std::vector<std::array<Value, 3>> keys;
+  std::vector<VariantKnobs> knobs;
   for (const Algorithm& algorithm : algorithms) {
     for (const Fusion& fusion : fusion_choices(algorithm, target)) {
-      keys.push_back({algorithm.name, fusion.rows, std::string(fusion.rows_inner ? "inner" : "outer")});
-      for (std::size_t knob = 0; knob < keys.back().size(); ++knob) {
-        merge_into(knobs, {.name = knobs[knob].name, .values = {keys.back().at(knob)}});
-      }
       state->is_fused.push_back(fusion.rows > 0);
-      for_tiling_knobs(state->variants.emplace_back(algorithm, fusion, target),
-                       [&](std::size_t, std::size_t, const Knob& knob) { merge_into(knobs, knob); });
+      knobs.push_back({{algorithm.name, fusion.rows, std::string(fusion.rows_inner ? "inner" : "outer")},
+                       tuned_nests(state->variants.emplace_back(algorithm, fusion, target))});
     }
   }
-  for (const auto& key : keys) {
-    Config& positions = state->keys.emplace_back();
-    for (std::size_t knob = 0; knob < key.size(); ++knob) {
-      if (const std::vector<Value>& values = knobs[knob].values; values.size() > 1) {
-        positions.push_back(std::ranges::find(values, key.at(knob)) - values.begin());
-      }
-    }
-  }
-  std::erase_if(knobs, [](const Knob& knob) { return knob.values.size() < 2; });
-  for (const Variant& variant : state->variants) {
-    state->bindings.push_back(bind_knobs(variant, state->knobs));
-  }
+  state->binding = KnobBinding(keys, knobs);
   state_ = std::move(state);
 }
 
 Space Scheduler::space() const {
-  return Space(state_->knobs, [state = state_](const Config& config, std::size_t knob) {
+  return Space(state_->binding.knobs(), [state = state_](const Config& config, std::size_t knob) {
     return state->canonicalise(config, knob);
   });
 }

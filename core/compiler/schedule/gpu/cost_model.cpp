@@ -23,10 +23,11 @@ struct Counts {
   Counts(const NestSpace& space, const Tiling& tiling)
       : nest(space.nest()), traits(space.traits()), t(tiling), geometry(traits, t),
         units(space.gpu().compute_units), element_bytes(size_of(traits.storage)),
-        outputs(real(traits.extents[batch] * traits.extents[rows] * traits.extents[columns])),
+        turns(traits.group ? real(traits.group->turns()) : 1), tiles(turns * real(geometry.tiles)),
+        outputs(turns * real(traits.extents[batch] * traits.extents[rows] * traits.extents[columns])),
         sums(real(t.tile_m * t.tile_n)), work(std::max(1.0, operations(nest.value))),
         terms(real(geometry.steps * (t.method == direct ? t.unroll : t.tile_k))),
-        rounds(std::ceil(real(geometry.blocks) / units) * real(geometry.tiles) / real(geometry.blocks)) {}
+        rounds(std::ceil(real(geometry.blocks) / units) * tiles / real(geometry.blocks)) {}
 
   // The elements of a read that a thread, or a block, needs for one term.
   [[nodiscard]] double in_thread(const Access& read) const {
@@ -41,28 +42,25 @@ struct Counts {
     const bool divides = axes.size() > 1 && t.unroll % nest.axes[axes.back()].extent != 0;
     return real(std::ssize(read.guards) + 3 * std::ssize(read.offset.quotients)) * (divides ? 3 : 1.5);
   }
+  // Instructions that compute an element of a read from its parts.
+  [[nodiscard]] static double unpacking(const Access& read) {
+    return read.prologue ? operations(*read.prologue) + real(std::ssize(read.parts)) / 2 : 0;
+  }
+  // The nests of a group share one launch.
+  [[nodiscard]] double launches() const { return traits.group ? 0.4 : 1; }
   [[nodiscard]] double cached_bytes() const {
     double elements = 0;
     for (std::size_t read = 0; read < nest.value_reads; ++read) {
       elements += in_block(nest.reads[read]) *
                   (nest.reads[read].uses[reduced] ? real(geometry.steps * geometry.step) : 1);
     }
-    return (elements * real(geometry.tiles) + outputs * real(2 * t.split - 1)) * element_bytes;
+    return (elements * tiles + outputs * real(2 * t.split - 1)) * element_bytes;
   }
   [[nodiscard]] double combined_bytes() const {
     return t.split > 1 ? outputs * real((t.split + 1) * size_of(traits.arithmetic)) : 0;
   }
   [[nodiscard]] double memory_bytes() const {
-    double elements = outputs * real(t.split);
-    for (const Access& read : nest.reads) {
-      double size = 1;
-      for (const Group group : all_groups) {
-        size *= read.uses[group] ? real(traits.extents[group]) : 1;
-      }
-      // A window reads the same elements again.
-      elements += read.guards.empty() ? size : size / 4;
-    }
-    return elements * element_bytes;
+    return (traits.memory_elements + outputs * real(t.split - 1)) * element_bytes;
   }
 
   const Nest& nest;
@@ -71,6 +69,8 @@ struct Counts {
   Geometry geometry;
   double units;
   double element_bytes;
+  double turns;
+  double tiles;
   double outputs;
   double sums;   // That a thread holds.
   double work;   // Operations for each term.
@@ -89,7 +89,7 @@ double direct_loads(const Counts& c, const Access& read) {
   const double stride_bytes = real(c.nest.stride(read, along) * t.vector) * c.element_bytes;
   const double lines =
       std::clamp(stride_bytes * neighbours / 128, 1.0, neighbours) * real(warp_threads) / neighbours;
-  return elements / width * (4 * lines + c.indexing(read));
+  return elements / width * (4 * lines + c.indexing(read)) + elements * Counts::unpacking(read);
 }
 
 double staged_loads(const Counts& c) {
@@ -111,7 +111,8 @@ double staged_loads(const Counts& c) {
                                    : std::max(4.0, real(t.tile_k) / (t.pad == 16 ? 2 : 1));
     const double run_bytes = real(tile.lines_are_k ? t.block(tile.side) : t.tile_k) * c.element_bytes;
     loads += c.in_block(read) / real(t.threads()) *
-             ((8 + c.indexing(read)) / width + c.element_bytes * std::max(1.0, 32 / run_bytes) + transposing);
+             ((8 + c.indexing(read)) / width + c.element_bytes * std::max(1.0, 32 / run_bytes) + transposing +
+              Counts::unpacking(read));
   }
   return loads;
 }
@@ -161,8 +162,8 @@ Cost gpu_cost(const Counts& c, const Gpu& gpu) {
   const std::array times_s{busy_cycles / cycles_per_s, waiting_cycles / cycles_per_s, cache_s,
                            c.memory_bytes() / bytes_per_s};
   const double longest_s = std::ranges::max(times_s);
-  cost.time_s = 0.85 * longest_s + 0.15 * (times_s[0] + times_s[1] + times_s[2] + times_s[3]) + launch_s +
-                (t.split > 1 ? launch_s + c.combined_bytes() / bytes_per_s : 0);
+  cost.time_s = 0.85 * longest_s + 0.15 * (times_s[0] + times_s[1] + times_s[2] + times_s[3]) +
+                c.launches() * launch_s + (t.split > 1 ? launch_s + c.combined_bytes() / bytes_per_s : 0);
   return cost;
 }
 
@@ -185,13 +186,15 @@ Cost cpu_cost(const Counts& c, const Gpu& gpu) {
     const bool is_dense = c.nest.stride(read, c.geometry.lanes) == 1;
     const double count = c.in_thread(read) / (has_lanes && c.geometry.lanes == columns ? lanes : 1);
     const double plain =
-        (has_lanes && !is_dense ? lanes : 1) * (1 + c.indexing(read)) * (c.element_bytes == 2 ? 3 : 1);
+        (has_lanes && !is_dense ? lanes : 1) * (1 + c.indexing(read)) * (c.element_bytes == 2 ? 3 : 1) +
+        Counts::unpacking(read);
     // A long stride defeats the prefetcher, and falls on few sets of the cache.
     const bool jumps = real(c.nest.stride(read, reduced)) * c.element_bytes >= 512;
     cost.loads += is_packed ? count : count * plain + (jumps ? 8 + 2 * count : 0);
     if (is_packed) {
       packing_cycles += real(c.traits.extents[*side] * c.traits.extents[reduced] * c.traits.extents[batch]) *
-                        (*side == columns && is_dense ? 0.7 : 2) * (1 + c.indexing(read) / 2);
+                        (*side == columns && is_dense ? 0.7 : 2) *
+                        (1 + c.indexing(read) / 2 + Counts::unpacking(read) / lanes);
     }
     column_bytes += side == columns ? c.in_block(read) * c.terms * c.element_bytes : 0;
   }
@@ -207,7 +210,8 @@ Cost cpu_cost(const Counts& c, const Gpu& gpu) {
   const double cycles =
       (c.rounds + 0.5) * block_cycles / cost.hiding + (packing_cycles + cost.cached_bytes / 48) / c.units;
   cost.time_s = cycles / cycles_per_s + (c.memory_bytes() + c.combined_bytes()) / 4e10 +
-                launch_s * (1 + (t.packs(rows) ? 1 : 0) + (t.packs(columns) ? 1 : 0) + (t.split > 1 ? 1 : 0));
+                launch_s * (c.launches() + (t.packs(rows) ? 1 : 0) + (t.packs(columns) ? 1 : 0) +
+                            (t.split > 1 ? 1 : 0));
   return cost;
 }
 

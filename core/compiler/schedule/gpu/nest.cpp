@@ -1,7 +1,6 @@
 #include "core/compiler/schedule/gpu/nest.h"
 
-#include "core/compiler/rewrite/fuse.h"
-#include "core/compiler/rewrite/rewrite.h"
+#include "core/base/integer.h"
 
 #include <algorithm>
 
@@ -56,28 +55,6 @@ void group_by_strides(Nest& nest, std::vector<int> outputs) {
   nest.groups[columns] = std::move(outputs);
 }
 
-Access make_operand(const tensor::Access& access, const tensor::Tensor& tensor, int buffer,
-                    const std::vector<tensor::Axis>& axes) {
-  Access operand{.buffer = buffer, .offset = {.affine = offset_of(access, tensor, axes.size())}};
-  const std::vector<std::int64_t> strides = tensor.strides();
-  for (std::size_t dim = 0; dim < strides.size(); ++dim) {
-    for (tensor::Quotient quotient : access.indices[dim].quotients) {
-      quotient.factor *= strides[dim];
-      operand.offset.quotients.push_back(std::move(quotient));
-    }
-    for (tensor::Lookup lookup : access.indices[dim].lookups) {
-      lookup.factor = strides[dim];
-      operand.offset.lookups.push_back(std::move(lookup));
-    }
-    const tensor::Range range = range_of(access.indices[dim], axes);
-    if (range.low < 0 || range.high >= tensor.shape[dim]) {
-      operand.guards.push_back({access.indices[dim], tensor.shape[dim]});
-      operand.padding = tensor.padding;
-    }
-  }
-  return operand;
-}
-
 } // namespace
 
 void group_axes(Nest& nest) {
@@ -106,66 +83,29 @@ void group_axes(Nest& nest) {
   for (const Group group : all_groups) {
     nest.write.uses[group] = group != reduced;
     for (Access& read : nest.reads) {
-      read.uses[group] = std::ranges::any_of(nest.groups[group], [&](int axis) { return uses(read, axis); });
+      for_each_access(read, [&](Access& each) {
+        each.uses[group] =
+            std::ranges::any_of(nest.groups[group], [&](int axis) { return uses(each, axis); });
+      });
     }
   }
 }
 
-Graph make_graph(const tensor::Program& program) {
-  Graph graph;
-  std::vector<int> buffer_of(program.tensors.size(), -1);
-  const auto add_buffer = [&](int position) {
-    const tensor::Tensor& tensor = program.tensors[position];
-    constexpr std::array prefixes{"in_", "tmp_", "out_"};
-    buffer_of[position] = static_cast<int>(graph.buffers.size());
-    std::string name = prefixes.at(static_cast<std::size_t>(tensor.role)) + tensor.name;
-    while (std::ranges::count(graph.buffers, name, &Buffer::name) > 0) {
-      name += "_" + std::to_string(position);
-    }
-    const bool is_argument = tensor.role != tensor::Role::temporary;
-    graph.buffers.push_back({.name = name,
-                             .memory = is_argument            ? ir::Memory::argument
-                                       : tensor.is_iota       ? ir::Memory::iota
-                                       : tensor.table.empty() ? ir::Memory::temporary
-                                                              : ir::Memory::table,
-                             .type = tensor.type,
-                             .elements = tensor.is_iota ? 1 : tensor.elements(),
-                             .argument = is_argument ? buffer_of[position] : -1,
-                             .table = tensor.table,
-                             .is_guard = tensor.is_guard,
-                             .flag = tensor.flag});
-  };
-  std::ranges::for_each(program.arguments(), add_buffer);
-  for (const FusedStage& fused : fuse_stages(program, Mixing::forbidden)) {
-    const tensor::Stage& stage = fused.stage;
-    std::vector<tensor::Access> used = stage.all_reads();
-    used.push_back(stage.write);
-    for (const tensor::Access& access : used) {
-      if (buffer_of[access.tensor] < 0) {
-        add_buffer(access.tensor);
-      }
-    }
-    const auto operand = [&](tensor::Access access) {
-      flatten_lookups(access, program.tensors, stage.axes.size());
-      for (tensor::Index& index : access.indices) {
-        for (tensor::Lookup& lookup : index.lookups) {
-          lookup.tensor = buffer_of[lookup.tensor];
-        }
-      }
-      return make_operand(access, program.tensors[access.tensor], buffer_of[access.tensor], stage.axes);
-    };
-    Nest& nest = graph.nests.emplace_back(Nest{.name = program.tensors[stage.write.tensor].name,
-                                               .axes = stage.axes,
-                                               .write = operand(stage.write),
-                                               .reduction = stage.reduction,
-                                               .value_reads = fused.value_reads,
-                                               .value = stage.value,
-                                               .epilogue = fused.epilogue,
-                                               .type = arithmetic_type(stage.value.type)});
-    std::ranges::transform(stage.reads, std::back_inserter(nest.reads), operand);
-    group_axes(nest);
+double points_in_a_call(const Nest& nest, const Membership& membership) {
+  double points = nest.points();
+  for (std::size_t shared = 0; shared < membership.axes.size(); ++shared) {
+    points = points / static_cast<double>(membership.group->sides[shared]) *
+             static_cast<double>(membership.group->extents[shared]);
   }
-  return graph;
+  return points;
+}
+
+std::int64_t BlockGroup::turns() const {
+  std::int64_t count = 1;
+  for (std::size_t shared = 0; shared < extents.size(); ++shared) {
+    count *= ceil_div(extents[shared], sides[shared]);
+  }
+  return count;
 }
 
 } // namespace ridgeline::schedule::gpu

@@ -1,8 +1,11 @@
-// Turns a program's stages into the nests of ir/gpu_nest.h, by sorting their axes into groups.
+// The nests of ir/gpu_nest.h as the scheduler sees them: how their axes are sorted into groups, and which of
+// them share a kernel.
 #pragma once
 
 #include "core/compiler/ir/gpu.h"
 #include "core/compiler/ir/nest.h"
+
+#include <map>
 
 namespace ridgeline::schedule::gpu {
 
@@ -18,13 +21,28 @@ using ir::gpu::SharedTile;
 using ir::gpu::warp_threads;
 using enum ir::gpu::Group;
 
-struct Graph {
-  // The arguments first. A name is an identifier, whose prefix keeps the user's name apart from every other.
-  std::vector<Buffer> buffers;
-  std::vector<Nest> nests;
+// A fusion group that runs as one kernel. A block takes some rows through each of its nests in turn, so a
+// nest's shared axes have the extents in `sides`.
+struct BlockGroup {
+  std::vector<std::int64_t> extents; // Of the shared axes.
+  std::vector<std::int64_t> sides;
+  std::int64_t threads = 1; // Every nest's tiling has exactly so many.
+  std::int64_t blocks = 1;
+  // The buffers that hold only a block's rows, each with the distance between two blocks' slices. That is 0
+  // in shared memory.
+  std::map<int, std::int64_t> slices;
+  std::int64_t shared_bytes = 0; // Of those.
+
+  // The sets of rows, which the blocks share out.
+  [[nodiscard]] std::int64_t turns() const;
 };
 
-[[nodiscard]] Graph make_graph(const tensor::Program& program);
+struct Membership {
+  std::shared_ptr<const BlockGroup> group; // Null for a nest with a kernel of its own.
+  std::vector<int> axes;                   // The nest's shared ones.
+};
+
+[[nodiscard]] double points_in_a_call(const Nest& nest, const Membership& membership);
 
 // Fills in the groups, and what each operand uses.
 void group_axes(Nest& nest);

@@ -28,16 +28,37 @@ Tiling minimum(std::int64_t method) {
 
 } // namespace
 
-NestSpace::NestSpace(Nest nest, const std::vector<Buffer>& buffers, const Target& target)
-    : nest_(std::move(nest)), traits_(nest_, buffers), target_(target) {
+NestSpace::NestSpace(Nest nest, const std::vector<Buffer>& buffers, const Target& target,
+                     std::shared_ptr<const BlockGroup> group)
+    : nest_(std::move(nest)), traits_(nest_, buffers, std::move(group)), target_(target) {
   for (const TilingKnob& tiling_knob : tiling_knobs()) {
-    values_.push_back(candidates(tiling_knob.member));
+    values_.push_back(candidates_in_group(tiling_knob.member).value_or(candidates(tiling_knob.member)));
+    last_choice_ = values_.back().size() > 1 ? values_.size() - 1 : last_choice_;
   }
+}
+
+std::uint32_t NestSpace::position(std::size_t tiling_knob, std::int64_t value) const {
+  return std::ranges::find(values_[tiling_knob], value) - values_[tiling_knob].begin();
+}
+
+Tiling NestSpace::tiling(const Setting& setting) const {
+  Tiling result;
+  for (std::size_t tiling_knob = 0; tiling_knob < setting.size(); ++tiling_knob) {
+    result.*tiling_knobs()[tiling_knob].member = values_[tiling_knob][setting[tiling_knob]];
+  }
+  return result;
+}
+
+NestSpace::Member NestSpace::last_thread_knob(const Tiling& tiling) const {
+  return tiling.method == direct && traits_.extents[reduced] > 1 ? &Tiling::threads_k : &Tiling::threads_m;
 }
 
 // The one value of a knob that has no effect, given those before it.
 std::optional<std::int64_t> NestSpace::forced(const Tiling& t, const Geometry& geometry,
                                               Member tiling_knob) const {
+  if (traits_.group && tiling_knob == last_thread_knob(t)) {
+    return traits_.group->threads / (t.threads() / t.*tiling_knob);
+  }
   const bool is_idle = t.method == direct
                            ? tiling_knob == &Tiling::tile_k || tiling_knob == &Tiling::buffers ||
                                  tiling_knob == &Tiling::pad || tiling_knob == &Tiling::warp_n ||
@@ -89,7 +110,8 @@ bool NestSpace::is_sensible(const Tiling& t, const Geometry& geometry, Member ti
     return is_needed(t.block(columns), n);
   }
   if (tiling_knob == &Tiling::threads_m) {
-    return is_needed(t.block(rows), m);
+    return is_needed(t.block(rows), m) ||
+           (traits_.group && t.threads_m * t.threads_n == traits_.group->threads);
   }
   if (tiling_knob == &Tiling::threads_k) {
     return is_needed(geometry.step, k);
@@ -121,11 +143,12 @@ bool NestSpace::is_sensible(const Tiling& t, const Geometry& geometry, Member ti
                           value * geometry.shared_bytes <= gpu().shared_bytes &&
                           value * t.threads() * max_registers > block_registers);
   }
-  return tiling_knob != &Tiling::blocks || geometry.blocks <= gpu().max_grid[0];
+  return true;
 }
 
 bool NestSpace::fits(const Tiling& t, const Geometry& geometry) const {
-  return t.threads() <= std::min(gpu().max_threads, gpu().max_block[0]) && t.threads() <= 1024 &&
+  return (!traits_.group || t.threads() == traits_.group->threads) &&
+         t.threads() <= std::min(gpu().max_threads, gpu().max_block[0]) && t.threads() <= 1024 &&
          geometry.shared_bytes <= gpu().shared_bytes &&
          (gpu().is_cpu ? geometry.registers <= 1024
                        : geometry.registers <= max_registers &&
@@ -140,12 +163,26 @@ std::optional<std::int64_t> NestSpace::canonicalise(Tiling tiling, std::size_t t
   }
   const Member member = all[tiling_knob].member;
   const Geometry geometry(traits_, tiling);
-  if (const auto value = forced(tiling, geometry, member)) {
-    return member != &Tiling::blocks || geometry.tiles <= gpu().max_grid[0] ? value : std::nullopt;
+  const std::optional<std::int64_t> only = forced(tiling, geometry, member);
+  // The last choice judges the size of the grid, even where `blocks` is no choice.
+  if (tiling_knob >= last_choice_) {
+    tiling.*member = only.value_or(tiling.*member);
+    if (Geometry(traits_, tiling).blocks > gpu().max_grid[0]) {
+      return std::nullopt;
+    }
   }
-  // With the later knobs at their least, so that what fits here leaves them a value.
-  return is_sensible(tiling, geometry, member) && fits(tiling, geometry) ? std::optional(tiling.*member)
-                                                                         : std::nullopt;
+  if (only || !is_sensible(tiling, geometry, member)) {
+    return only;
+  }
+  // With the later knobs at their least, so that what fits here leaves them a value. In a group, one of them
+  // takes up the threads that are left.
+  Tiling whole = tiling;
+  if (traits_.group && tiling.threads() < traits_.group->threads) {
+    whole.*(member == &Tiling::threads_m ? &Tiling::threads_k : &Tiling::threads_m) *=
+        traits_.group->threads / tiling.threads();
+  }
+  return fits(whole, whole == tiling ? geometry : Geometry(traits_, whole)) ? std::optional(tiling.*member)
+                                                                            : std::nullopt;
 }
 
 std::optional<Tiling> NestSpace::repair(Tiling tiling) const {

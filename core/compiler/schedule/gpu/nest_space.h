@@ -19,9 +19,13 @@ struct TilingKnob {
 
 [[nodiscard]] const std::vector<TilingKnob>& tiling_knobs();
 
+// For each of those, the position of its value.
+using Setting = std::array<std::uint32_t, sizeof(Tiling) / sizeof(std::int64_t)>;
+
 class NestSpace {
 public:
-  NestSpace(Nest nest, const std::vector<Buffer>& buffers, const Target& target);
+  NestSpace(Nest nest, const std::vector<Buffer>& buffers, const Target& target,
+            std::shared_ptr<const BlockGroup> group = nullptr);
 
   [[nodiscard]] const Nest& nest() const { return nest_; }
   [[nodiscard]] const Traits& traits() const { return traits_; }
@@ -32,6 +36,8 @@ public:
   [[nodiscard]] const std::vector<std::int64_t>& values(std::size_t tiling_knob) const {
     return values_[tiling_knob];
   }
+  [[nodiscard]] std::uint32_t position(std::size_t tiling_knob, std::int64_t value) const;
+  [[nodiscard]] Tiling tiling(const Setting& setting) const;
   [[nodiscard]] Knob knob(std::size_t tiling_knob) const;
   // The knob's own value if that is allowed, another if that one makes the same kernel, or nothing. It reads
   // no later knob.
@@ -44,6 +50,9 @@ private:
 
   [[nodiscard]] bool suits_tensor_cores() const;
   [[nodiscard]] std::vector<std::int64_t> candidates(Member tiling_knob) const;
+  [[nodiscard]] std::optional<std::vector<std::int64_t>> candidates_in_group(Member tiling_knob) const;
+  // In a group: the knob that takes up the threads which those before it leave.
+  [[nodiscard]] Member last_thread_knob(const Tiling& tiling) const;
   [[nodiscard]] std::optional<std::int64_t> forced(const Tiling& tiling, const Geometry& geometry,
                                                    Member tiling_knob) const;
   [[nodiscard]] bool is_sensible(const Tiling& tiling, const Geometry& geometry, Member tiling_knob) const;
@@ -53,6 +62,7 @@ private:
   Traits traits_;
   Target target_;
   std::vector<std::vector<std::int64_t>> values_;
+  std::size_t last_choice_ = 0; // The last knob with more than one value.
 };
 
 } // namespace ridgeline::schedule::gpu

@@ -1,5 +1,6 @@
 #include "core/compiler/schedule/gpu/plan.h"
 
+#include "core/compiler/schedule/gpu/prologues.h"
 #include "core/compiler/schedule/gpu/seed_configs.h"
 
 #include <algorithm>
@@ -37,7 +38,7 @@ void add_packing(GpuPlan& plan, const NestSpace& space, Nest& nest, const Shared
                  nest.groups[reduced],
                  nest.groups[tile.side],
                  {}};
-  copy.reads[0].uses = {read.uses[batch], true, true, false};
+  for_each_access(copy.reads[0], [&](Access& each) { each.uses = {read.uses[batch], true, true, false}; });
   const int buffer = add_buffer(
       plan, "panels", type, copy.extent(batch) * copy.extent(rows) * round_up(copy.extent(columns), width));
   copy.write = {.buffer = buffer, .panels = Panels{columns, rows, width}, .uses = copy.reads[0].uses};
@@ -72,15 +73,9 @@ Nest split_off_combining(GpuPlan& plan, Nest& nest, Type type, std::int64_t piec
   // The reads of `epilogue` follow the one of `value`.
   second.reads.erase(second.reads.begin(), second.reads.begin() + static_cast<int>(second.value_reads));
   second.reads.insert(second.reads.begin(), piece);
-  const auto renumber = [shift = static_cast<int>(second.value_reads) - 1](auto& self,
-                                                                           tensor::Expr& expr) -> void {
-    expr.read -= expr.op == tensor::Op::read && expr.read >= 0 ? shift : 0;
-    for (tensor::Expr& operand : expr.operands) {
-      self(self, operand);
-    }
-  };
+  const int shift = static_cast<int>(second.value_reads) - 1;
   for (tensor::Expr& expr : second.epilogue) {
-    renumber(renumber, expr);
+    for_each_read(expr, [&](tensor::Expr& read) { read.read -= read.read >= 0 ? shift : 0; });
   }
   second.value_reads = 1;
   second.value = tensor::read_of(0, type);

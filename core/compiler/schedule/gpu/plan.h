@@ -10,6 +10,7 @@ struct GpuKernel {
   Nest nest;
   // Where `split` is over 1, the nest writes one whole output for each piece, one after another.
   Tiling tiling;
+  Membership membership; // The members of a group become one kernel.
 };
 
 struct GpuPlan {

@@ -2,149 +2,185 @@
 
 #include "core/base/error.h"
 #include "core/compiler/rewrite/algorithms.h"
-#include "core/compiler/schedule/gpu/cost_model.h"
 #include "core/compiler/schedule/gpu/features.h"
-#include "core/compiler/schedule/gpu/seed_configs.h"
+#include "core/compiler/schedule/gpu/variant.h"
 
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <deque>
 
 namespace ridgeline::schedule::gpu {
 namespace {
 
-// The heaviest nest always has knobs. So do a few more, if they have this share of its work.
-constexpr std::size_t max_tuned_nests = 4;
-constexpr double min_tuned_share = 0.02;
 // Keeps every count of terms and blocks within 64 bits.
 constexpr double max_points = 1e18;
+// A variant is left out if its temporaries pass this, and another's take under half as much.
+constexpr double max_temporary_bytes = 1 << 30;
+constexpr std::size_t max_seed_configs = 14;
+// A variant's seed may be guessed this many times slower than the best.
+constexpr double max_variant_lag = 4;
 
-// A knob is a knob that has more than one value.
-struct Binding {
-  std::size_t nest = 0;
-  std::size_t tiling_knob = 0;
+struct Candidate {
+  std::int64_t inlines = 0; // The values of the knobs `inline` and `fuse`.
+  std::int64_t block_rows = 0;
+  Graph graph;
 };
 
-void check_device(const Graph& graph, const Gpu& gpu) {
+// All give different kernels.
+std::vector<Candidate> fusion_candidates(const tensor::Program& program, const Gpu& gpu) {
+  std::vector<Stages> forms{stages_of(program)};
+  if (Stages inlined = with_prologues(program, forms.front());
+      inlined.fused.size() < forms.front().fused.size()) {
+    forms.push_back(std::move(inlined));
+  }
+  // Low-bit weights stay packed, whatever unpacking them in memory might gain.
+  const bool must_inline =
+      forms.size() > 1 && std::ranges::any_of(program.tensors, &tensor::Tensor::is_decoded);
+  std::vector<Candidate> candidates;
+  for (std::int64_t form = must_inline ? 1 : 0; form < std::ssize(forms); ++form) {
+    const Stages& stages = forms[form];
+    candidates.push_back({form, 0, make_graph(program, stages, {}, 0, gpu)});
+    const std::vector<FusionGroup> groups =
+        group_threads(gpu) > 0 ? find_groups(program, stages.fused) : std::vector<FusionGroup>();
+    for (const std::int64_t block_rows : {1, 4, 16, 64}) {
+      if (std::ranges::any_of(groups, [&](const FusionGroup& group) {
+            return block_rows == 1 || group.block(block_rows) != group.block(block_rows / 4);
+          })) {
+        candidates.push_back({form, block_rows, make_graph(program, stages, groups, block_rows, gpu)});
+      }
+    }
+  }
+  return candidates;
+}
+
+// Why the device cannot run it, or else an empty text.
+std::string device_fault(const Graph& graph, const Gpu& gpu) {
   for (const Buffer& buffer : graph.buffers) {
     const std::int64_t bytes = buffer.elements * size_of(buffer.type);
     if (buffer.type == Type::f64 && !gpu.has_f64) {
-      throw InputError("this device has no f64 arithmetic; use dtype=f32 or another device");
+      return "this device has no f64 arithmetic; use dtype=f32 or another device";
     }
-    if (gpu.max_buffer_bytes > 0 && bytes > gpu.max_buffer_bytes) {
-      throw InputError(
-          fmt::format("{} takes {} bytes, but the device's largest buffer has {}; use smaller sizes",
-                      buffer.name.substr(buffer.name.find('_') + 1), bytes, gpu.max_buffer_bytes));
-    }
-  }
-  for (const Nest& nest : graph.nests) {
-    if (nest.points() > max_points) {
-      throw InputError(fmt::format("{} has {:.3g} terms, past the limit of {:g}; use smaller sizes",
-                                   nest.name, nest.points(), max_points));
+    if (gpu.max_buffer_bytes > 0 && bytes > gpu.max_buffer_bytes && buffer.memory != ir::Memory::shared) {
+      return fmt::format("{} takes {} bytes, but the device's largest buffer has {}; use smaller sizes",
+                         buffer.name.substr(buffer.name.find('_') + 1), bytes, gpu.max_buffer_bytes);
     }
   }
+  for (std::size_t nest = 0; nest < graph.nests.size(); ++nest) {
+    if (const double points = points_in_a_call(graph.nests[nest], graph.memberships[nest]);
+        points > max_points) {
+      return fmt::format("{} has {:.3g} terms, past the limit of {:g}; use smaller sizes",
+                         graph.nests[nest].name, points, max_points);
+    }
+  }
+  return "";
+}
+
+std::vector<Candidate> runnable(std::vector<Candidate> candidates, const Gpu& gpu) {
+  const std::string fault = device_fault(candidates.front().graph, gpu);
+  std::erase_if(candidates, [&](const Candidate& each) { return !device_fault(each.graph, gpu).empty(); });
+  if (candidates.empty()) {
+    throw InputError(fault);
+  }
+  const auto bytes = [](const Candidate& each) { return each.graph.temporary_bytes(); };
+  const double limit =
+      std::max(max_temporary_bytes, 2 * bytes(*std::ranges::min_element(candidates, {}, bytes)));
+  std::erase_if(candidates, [&](const Candidate& each) { return bytes(each) > limit; });
+  return candidates;
 }
 
 } // namespace
 
 struct Scheduler::State {
-  Graph graph;
-  std::vector<NestSpace> nests;
-  std::vector<std::size_t> tuned; // The heaviest first.
-  std::vector<std::vector<Tiling>>
-      seed_configs; // For each nest. The first sets the knobs that are not knobs.
-  std::vector<Binding> bindings;
-  std::vector<Knob> knobs;
+  std::deque<Variant> variants;
+  KnobBinding binding;
+
+  [[nodiscard]] const Variant& chosen(const Config& config) const {
+    return variants[binding.variant(config)];
+  }
 
   // Reads only the first `count` knobs.
   [[nodiscard]] Tiling tiling(std::size_t nest, const Config& config, std::size_t count) const {
-    Tiling result = seed_configs[nest].front();
-    for (std::size_t knob = 0; knob < count; ++knob) {
-      if (const std::size_t tiling_knob = bindings[knob].tiling_knob; bindings[knob].nest == nest) {
-        result.*tiling_knobs()[tiling_knob].member = nests[nest].values(tiling_knob)[config[knob]];
-      }
+    Setting setting{};
+    binding.read(config, count, nest, setting);
+    return chosen(config).nest(nest).tiling(setting);
+  }
+
+  [[nodiscard]] Tilings tilings(const Config& config) const {
+    Tilings result = chosen(config).seed_configs().front();
+    for (const std::size_t nest : chosen(config).tuned()) {
+      result[nest] = tiling(nest, config, config.size());
     }
     return result;
   }
 
-  [[nodiscard]] Tiling tiling(std::size_t nest, const Config& config) const {
-    return tiling(nest, config, bindings.size());
-  }
-
-  [[nodiscard]] std::uint32_t position(const Binding& binding, std::int64_t value) const {
-    const std::vector<std::int64_t>& values = nests[binding.nest].values(binding.tiling_knob);
-    return static_cast<std::uint32_t>(std::ranges::find(values, value) - values.begin());
+  [[nodiscard]] std::vector<Config> seed_configs() const {
+    // The model errs most between variants, so each that is not hopeless gets one of the first trials.
+    std::vector<std::tuple<bool, double, Config>> ranked;
+    for (std::size_t position = 0; position < variants.size(); ++position) {
+      const Variant& variant = variants[position];
+      for (const Tilings& start : variant.seed_configs()) {
+        ranked.emplace_back(&start != variant.seed_configs().data(), variant.estimate_s(start),
+                            binding.config(position, [&](std::size_t nest, std::size_t tiling_knob) {
+                              return variant.nest(nest).position(
+                                  tiling_knob, start[nest].*tiling_knobs()[tiling_knob].member);
+                            }));
+      }
+    }
+    std::ranges::stable_sort(
+        ranked, {}, [](const auto& each) { return std::pair(std::get<0>(each), std::get<1>(each)); });
+    std::vector<Config> configs;
+    for (const auto& [is_runner_up, time_s, config] : ranked) {
+      if (configs.size() < max_seed_configs && time_s <= max_variant_lag * std::get<1>(ranked.front())) {
+        configs.push_back(config);
+      }
+    }
+    return configs;
   }
 };
 
 Scheduler::Scheduler(const tensor::Program& program, const Target& target) {
   auto state = std::make_shared<State>();
-  state->graph = make_graph(gpu_algorithm(program).program);
-  check_device(state->graph, target.gpu.value());
-  for (const Nest& nest : state->graph.nests) {
-    if (!state->graph.buffers[nest.write.buffer].is_guard) {
-      state->tuned.push_back(state->nests.size());
-    }
-    state->seed_configs.push_back(
-        starting_tilings(state->nests.emplace_back(nest, state->graph.buffers, target)));
+  const Gpu& gpu = target.gpu.value();
+  std::vector<VariantKnobs> knobs;
+  for (Candidate& candidate : runnable(fusion_candidates(gpu_algorithm(program).program, gpu), gpu)) {
+    knobs.push_back({{candidate.inlines, candidate.block_rows},
+                     state->variants.emplace_back(std::move(candidate.graph), target).knobs()});
   }
-  const auto points = [&](std::size_t nest) { return state->nests[nest].nest().points(); };
-  std::ranges::stable_sort(state->tuned, std::greater(), points);
-  while (state->tuned.size() > max_tuned_nests ||
-         points(state->tuned.back()) < min_tuned_share * points(state->tuned.front())) {
-    state->tuned.pop_back();
-  }
-  for (const std::size_t nest : state->tuned) {
-    for (std::size_t tiling_knob = 0; tiling_knob < tiling_knobs().size(); ++tiling_knob) {
-      if (Knob knob = state->nests[nest].knob(tiling_knob); knob.values.size() > 1) {
-        knob.name.insert(0, nest == state->tuned.front() ? "" : state->nests[nest].nest().name + ".");
-        state->knobs.push_back(std::move(knob));
-        state->bindings.push_back({nest, tiling_knob});
-      }
-    }
-  }
+  // It throws if no kernel fits the device.
+  std::ignore = state->variants.front().seed_configs();
+  state->binding =
+      KnobBinding({{.name = "inline",
+                    .help = "With 1, elementwise stages are computed where they are read, and not stored"},
+                   {.name = "fuse",
+                    .help = "Most rows that a block takes through all the stages of one kernel; with 0, each "
+                            "stage has its own"}},
+                  knobs);
   state_ = std::move(state);
 }
 
 Space Scheduler::space() const {
-  return Space(state_->knobs, [state = state_](const Config& config, std::size_t knob) {
-    const Binding& binding = state->bindings[knob];
-    const NestSpace& nest = state->nests[binding.nest];
-    const Tiling tiling = state->tiling(binding.nest, config, knob + 1);
-    const std::optional<std::int64_t> value = nest.canonicalise(tiling, binding.tiling_knob);
-    // The last knob judges the size of the grid, even where it is no knob.
-    const bool is_last = knob + 1 == state->bindings.size() || state->bindings[knob + 1].nest != binding.nest;
-    const bool fits = value && (!is_last || nest.canonicalise(tiling, tiling_knobs().size() - 1));
-    return fits ? std::optional(state->position(binding, *value)) : std::nullopt;
+  return Space(state_->binding.knobs(), [state = state_](const Config& config, std::size_t knob) {
+    return state->binding.canonicalise(config, knob, [&](std::size_t nest, std::size_t tiling_knob) {
+      const NestSpace& space = state->chosen(config).nest(nest);
+      const std::optional<std::int64_t> value =
+          space.canonicalise(state->tiling(nest, config, knob + 1), tiling_knob);
+      return value ? std::optional(space.position(tiling_knob, *value)) : std::nullopt;
+    });
   });
 }
 
 Prior Scheduler::prior() const {
-  std::size_t count = 0;
-  for (const std::size_t nest : state_->tuned) {
-    count = std::max(count, state_->seed_configs[nest].size());
-  }
-  Prior prior;
-  for (std::size_t i = 0; i < count; ++i) {
-    Config& config = prior.seed_configs.emplace_back();
-    for (const Binding& binding : state_->bindings) {
-      const std::vector<Tiling>& own = state_->seed_configs[binding.nest];
-      config.push_back(
-          state_->position(binding, own[i % own.size()].*tiling_knobs()[binding.tiling_knob].member));
-    }
-  }
+  Prior prior{.seed_configs = state_->seed_configs()};
   prior.estimate_s = [state = state_](const Config& config) {
-    double time_s = 0;
-    for (const std::size_t nest : state->tuned) {
-      time_s += estimate_s(state->nests[nest], state->tiling(nest, config));
-    }
-    return time_s;
+    return state->chosen(config).estimate_s(state->tilings(config));
   };
   // They describe the heaviest nest alone.
   for (const auto& [name, describe] :
        {std::pair("loops", &describe_loops), std::pair("bytes", &describe_bytes)}) {
     const auto description = [state = state_, describe = describe](const Config& config) {
-      return describe(state->nests[state->tuned.front()], state->tiling(state->tuned.front(), config));
+      const std::size_t heaviest = state->chosen(config).tuned().front();
+      return describe(state->chosen(config).nest(heaviest), state->tiling(heaviest, config, config.size()));
     };
     prior.features.push_back(feature_set(name, prior.seed_configs.front(), description));
   }
@@ -155,11 +191,7 @@ GpuPlan Scheduler::plan(const Config& config) const {
   if (!space().valid(config)) {
     throw InternalError("a config that is not in the space was sent to be built");
   }
-  GpuPlan plan{.target = state_->nests.front().target(), .buffers = state_->graph.buffers};
-  for (std::size_t nest = 0; nest < state_->nests.size(); ++nest) {
-    add_kernels(plan, state_->nests[nest], state_->tiling(nest, config));
-  }
-  return plan;
+  return state_->chosen(config).plan(state_->tilings(config));
 }
 
 } // namespace ridgeline::schedule::gpu

@@ -3,17 +3,42 @@
 #include <algorithm>
 
 namespace ridgeline::schedule::gpu {
+namespace {
 
-Traits::Traits(const Nest& nest, const std::vector<Buffer>& buffers)
-    : arithmetic(nest.type), storage(buffers[nest.write.buffer].type) {
+double elements_moved(const Traits& traits, const Access& operand, const std::vector<Buffer>& buffers) {
+  const Access& stored = operand.parts.empty() ? operand : operand.parts[operand.main_part];
+  double count = traits.group ? static_cast<double>(traits.group->turns()) : 1;
   for (const Group group : all_groups) {
-    extents[group] = nest.extent(group);
+    count *= operand.uses[group] ? static_cast<double>(traits.extents[group]) : 1;
+  }
+  if (traits.group && traits.group->slices.contains(stored.buffer)) {
+    // A block's slice is often still in the cache.
+    return buffers[stored.buffer].memory == ir::Memory::shared ? 0 : count / 2;
+  }
+  if (traits.group || operand.prologue) {
+    return std::min(count, static_cast<double>(buffers[stored.buffer].elements));
+  }
+  // A window reads the same elements again.
+  return operand.guards.empty() ? count : count / 4;
+}
+
+} // namespace
+
+Traits::Traits(const Nest& nest, const std::vector<Buffer>& buffers, std::shared_ptr<const BlockGroup> fused)
+    : arithmetic(nest.type), storage(buffers[nest.write.buffer].type), group(std::move(fused)) {
+  for (const Group each : all_groups) {
+    extents[each] = nest.extent(each);
+  }
+  memory_elements = elements_moved(*this, nest.write, buffers);
+  for (const Access& read : nest.reads) {
+    memory_elements += elements_moved(*this, read, buffers);
   }
   int votes = 0;
   for (std::size_t read = 0; read < nest.value_reads; ++read) {
     const Access& operand = nest.reads[read];
     const Type type = buffers[operand.buffer].type;
-    storage = size_of(type) < size_of(storage) ? type : storage;
+    const Type stored = operand.parts.empty() ? type : buffers[operand.parts[operand.main_part].buffer].type;
+    storage = size_of(stored) < size_of(storage) ? stored : storage;
     if (const auto side = nest.side_of(read); side && extents[rows] > 1) {
       shareable.push_back(
           {.read = read, .side = *side, .lines_are_k = !nest.lies_along_k(operand, *side), .type = type});
@@ -46,7 +71,7 @@ Geometry::Geometry(const Traits& traits, const Tiling& tiling) {
   row_blocks = ceil_div(traits.extents[rows], tiling.block(rows));
   column_blocks = ceil_div(traits.extents[columns], tiling.block(columns));
   tiles = row_blocks * column_blocks * traits.extents[batch] * tiling.split;
-  blocks = tiling.blocks > 0 ? std::min(tiles, tiling.blocks) : tiles;
+  blocks = traits.group ? traits.group->blocks : tiling.blocks > 0 ? std::min(tiles, tiling.blocks) : tiles;
 
   const std::int64_t element_bytes = size_of(traits.arithmetic);
   const std::int64_t sums = tiling.tile_m * tiling.tile_n;
@@ -62,6 +87,7 @@ Geometry::Geometry(const Traits& traits, const Tiling& tiling) {
   if (tiling.method == tensor_cores) {
     shared_bytes += ceil_div(tiling.threads(), warp_threads) * fragment * fragment * element_bytes;
   }
+  shared_bytes += traits.group ? traits.group->shared_bytes : 0;
   registers = 24 + register_bytes / 4;
 }
 

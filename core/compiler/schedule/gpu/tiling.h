@@ -44,13 +44,16 @@ struct Tiling {
 
 // What a nest's reads and types decide before any tiling.
 struct Traits {
-  Traits(const Nest& nest, const std::vector<Buffer>& buffers);
+  Traits(const Nest& nest, const std::vector<Buffer>& buffers,
+         std::shared_ptr<const BlockGroup> fused = nullptr);
 
   std::array<std::int64_t, 4> extents{};
   Type arithmetic = Type::f32;
   Type storage = Type::f32;          // The narrowest among the operands.
   std::vector<SharedTile> shareable; // With no sizes, and the lines as the read lies in memory.
   bool along_k = false;              // The reads that feed the columns are dense along the reduction axis.
+  std::shared_ptr<const BlockGroup> group; // If set, the extents are those of one of its turns.
+  double memory_elements = 0; // A guess at how many come from memory, and not a cache, in a call.
 };
 
 struct Geometry {
@@ -61,7 +64,7 @@ struct Geometry {
   std::int64_t steps = 1; // Its passes in each piece of the reduction.
   std::int64_t row_blocks = 1;
   std::int64_t column_blocks = 1;
-  std::int64_t tiles = 1;  // Over the whole output and all pieces.
+  std::int64_t tiles = 1;  // Over the whole output and all pieces, or in one turn of a group.
   std::int64_t blocks = 1; // Fewer, if each takes several tiles.
   std::int64_t shared_bytes = 0;
   std::int64_t registers = 0; // A guess at a GPU thread's.

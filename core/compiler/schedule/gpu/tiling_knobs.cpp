@@ -68,10 +68,26 @@ const std::vector<TilingKnob>& tiling_knobs() {
 
 bool NestSpace::suits_tensor_cores() const {
   const std::vector<SharedTile>& tiles = traits_.shareable;
-  return gpu().api == GpuApi::cuda && nest_.is_sum_of_products() && nest_.value_reads == 2 &&
+  return gpu().api == GpuApi::cuda && (!traits_.group || traits_.group->threads >= warp_threads) &&
+         nest_.is_sum_of_products() && nest_.value_reads == 2 &&
          tensor::Stage{.value = nest_.value}.factors().size() == 2 && tiles.size() == 2 &&
          tiles[0].side != tiles[1].side && tiles[0].type == tiles[1].type && is_half(tiles[0].type) &&
          gpu().architecture >= (tiles[0].type == Type::f16 ? 70 : 80);
+}
+
+// A block of a group has a fixed number of threads, and no other kernel to help it.
+std::optional<std::vector<std::int64_t>> NestSpace::candidates_in_group(Member tiling_knob) const {
+  if (!traits_.group) {
+    return std::nullopt;
+  }
+  if (tiling_knob == &Tiling::threads_m ||
+      (tiling_knob == &Tiling::threads_k && traits_.extents[reduced] > 1)) {
+    return powers(traits_.group->threads);
+  }
+  const bool is_fixed = tiling_knob == &Tiling::pack || tiling_knob == &Tiling::split ||
+                        tiling_knob == &Tiling::swizzle || tiling_knob == &Tiling::resident ||
+                        tiling_knob == &Tiling::blocks;
+  return is_fixed ? std::optional(Values{Tiling().*tiling_knob}) : std::nullopt;
 }
 
 std::vector<std::int64_t> NestSpace::candidates(Member tiling_knob) const {
@@ -79,7 +95,9 @@ std::vector<std::int64_t> NestSpace::candidates(Member tiling_knob) const {
   const bool on_cores = gpu().is_cpu;
   const bool stages = !traits_.shareable.empty();
   const bool tensor = suits_tensor_cores();
-  const std::int64_t max_threads = std::min({gpu().max_threads, gpu().max_block[0], std::int64_t{1024}});
+  const std::int64_t max_threads =
+      traits_.group ? traits_.group->threads
+                    : std::min({gpu().max_threads, gpu().max_block[0], std::int64_t{1024}});
   if (tiling_knob == &Tiling::method) {
     return tensor ? Values{direct, staged, tensor_cores} : stages ? Values{direct, staged} : Values{direct};
   }

@@ -393,10 +393,71 @@ private:
   std::string text_;
 };
 
+// A chain of stages on T0[b,i,j], of the kinds that a transformer has.
+class PipelineMaker {
+public:
+  PipelineMaker(Random& random, bool has_ranges) : random_(random), has_ranges_(has_ranges) {}
+
+  std::string make() {
+    for (int count = 2 + pick(3); count > 0; --count) {
+      add_stage();
+    }
+    std::string keys;
+    for (const char axis : std::string("bijk")) {
+      if (axis == 'k' && text_.find('k') == std::string::npos) {
+        continue;
+      }
+      const int high = axis == 'b' ? 1 + pick(3) : 2 + pick(pick(2) == 0 ? 20 : 70);
+      const bool is_ranged =
+          has_ranges_ && high > 1 && pick(3) == 0 && (constants_.empty() || axis == 'b' || axis == 'i');
+      keys += is_ranged ? fmt::format(" {}={}..{}", axis, 1 + pick(high - 1), high)
+                        : fmt::format(" {}={}", axis, high);
+    }
+    return fmt::format("--expr '{}'{}{}", text_, keys,
+                       constants_.empty() ? "" : " const=" + constants_.substr(1));
+  }
+
+private:
+  int pick(int count) { return static_cast<int>(random_() % count); }
+
+  void add_stage() {
+    const std::vector<const char*> patterns{
+        "{1} = {0} + A{2}[b,i,{3}]",
+        "{1} = {0} * {0} - tanh({0})",
+        "S{2}[b,i] += {0} * {0}; {1} = {0} / sqrt(S{2}[b,i] + 1) * A{2}[{3}]",
+        "S{2}[b,i] max= {0}; R{2}[b,i] min= {0}; {1} = {0} * (S{2}[b,i] - R{2}[b,i])",
+        "S{2}[b,{3}] += {0}; {1} = {0} - S{2}[b,{3}] * 0.01",
+        "M{2}[b,i,{3}] = select({3} <= i + {5}, {0}, -inf); S{2}[b,i] max= M{2}[b,i,{3}]; "
+        "E{2}[b,i,{3}] = exp(M{2}[b,i,{3}] - S{2}[b,i]); R{2}[b,i] += E{2}[b,i,{3}]; "
+        "P{2}[b,i,{3}] = E{2}[b,i,{3}] / R{2}[b,i]; T{2}[b,i,{4}] += P{2}[b,i,{3}] * A{2}[b,{3},{4}]",
+        "T{2}[b,i,{4}] += {0} * W{2}[{3},{4}]",
+        "U{2}[{4},{3}] = relu(A{2}[{4},{3}]) * 0.5; T{2}[b,i,{4}] += {0} * U{2}[{4},{3}]"};
+    const int kind = pick(static_cast<int>(patterns.size()));
+    const char other = last_ == 'j' ? 'k' : 'j';
+    const std::string before = fmt::format("T{}[b,i,{}]", number_++, last_);
+    text_ += (text_.empty() ? "" : "; ") + fmt::format(fmt::runtime(patterns[kind]), before,
+                                                       fmt::format("T{}[b,i,{}]", number_, last_), number_,
+                                                       last_, other, pick(4));
+    constants_ += kind == 6 && pick(2) == 0 ? fmt::format(",W{}", number_) : "";
+    last_ = kind >= 5 ? other : last_;
+  }
+
+  Random& random_;
+  bool has_ranges_;
+  std::string text_;
+  std::string constants_;
+  int number_ = 0;
+  char last_ = 'j'; // The last axis of the last result.
+};
+
 } // namespace
 
 std::string random_operator(Random& random) {
   return random() % 4 == 0 ? OperatorMaker(random).make_real_layer() : OperatorMaker(random).make();
+}
+
+std::string random_pipeline(Random& random, bool has_ranges) {
+  return PipelineMaker(random, has_ranges).make();
 }
 
 std::string random_expression(Random& random) {

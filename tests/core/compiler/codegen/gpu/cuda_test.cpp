@@ -33,6 +33,13 @@ Case random_tensor_core_case(const Target& target, Random& random) {
   }
 }
 
+// Then a group keeps its temporaries in scratch buffers, and each block takes several turns.
+Target with_little_shared_memory(Target target) {
+  target.gpu->shared_bytes = 4 << 10;
+  target.gpu->compute_units = 1;
+  return target;
+}
+
 class CudaKernels : public ::testing::TestWithParam<int> {
 protected:
   static void expect_right_answer(const Case& generated) {
@@ -52,6 +59,12 @@ TEST_P(CudaKernels, OfRandomTasksMatchTheReferenceOnTheHost) {
 TEST_P(CudaKernels, OfAwkwardTasksMatchTheReferenceOnTheHost) {
   for (const std::string& text : awkward_gpu_tasks()) {
     expect_right_answer(random_case(parse_task_text(text), target, random));
+  }
+}
+
+TEST_P(CudaKernels, OfFusedStagesMatchTheReferenceOnTheHost) {
+  for (int i = 0; i < 40 && !HasFailure(); ++i) {
+    expect_right_answer(random_fusion_case(i % 2 == 0 ? target : with_little_shared_memory(target), random));
   }
 }
 
@@ -120,8 +133,9 @@ TEST_P(Nvrtc, CompilesRandomKernelsWithinTheDevicesLimits) {
     }
     const Target target = cuda::target_of(architecture);
     for (int i = 0; i < 12 && !HasFailure(); ++i) {
-      const Unit unit = (i < 2 ? random_tensor_core_case(target, random)
-                               : random_case(random_gpu_task(random), target, random))
+      const Unit unit = (i < 2   ? random_tensor_core_case(target, random)
+                         : i < 4 ? random_fusion_case(target, random)
+                                 : random_case(random_gpu_task(random), target, random))
                             .unit;
       EXPECT_EQ(gpu::limit_fault(unit, *target.gpu, cuda::compile(unit, architecture).resources),
                 std::nullopt);

@@ -43,6 +43,13 @@ TEST_P(OpenclKernels, OfAwkwardTasksMatchTheReference) {
   }
 }
 
+TEST_P(OpenclKernels, OfFusedStagesMatchTheReference) {
+  for (int i = 0; i < 12 && !HasFailure(); ++i) {
+    const Case generated = random_fusion_case(opencl_target(i % 3 != 0), random);
+    EXPECT_EQ(fault_on_device(*context, generated), "") << generated.unit.source;
+  }
+}
+
 INSTANTIATE_TEST_SUITE_P(Seeds, OpenclKernels, ::testing::Range(0, gpu_seed_count()));
 
 class Oclgrind : public ::testing::TestWithParam<int> {
@@ -75,6 +82,16 @@ TEST_P(Oclgrind, FindsNothingInRandomKernels) {
   for (int i = 0; i < 24 && !HasFailure(); ++i) {
     const bool is_cpu = i % 3 == 0;
     const Case generated = random_case(random_gpu_task(random, 6e4), opencl_target(is_cpu), random);
+    EXPECT_EQ(report({generated.task.text, is_cpu ? "processor" : "gpu", generated.config}), clean)
+        << generated.unit.source;
+  }
+}
+
+TEST_P(Oclgrind, FindsNothingInFusedKernels) {
+  Random random(GetParam() + 4000);
+  for (int i = 0; i < 12 && !HasFailure(); ++i) {
+    const bool is_cpu = i % 4 == 0;
+    const Case generated = random_fusion_case(opencl_target(is_cpu), random, 4e4);
     EXPECT_EQ(report({generated.task.text, is_cpu ? "processor" : "gpu", generated.config}), clean)
         << generated.unit.source;
   }

@@ -2,6 +2,8 @@
 
 #include "tests/core/compiler/codegen/random_task.h"
 
+#include <fmt/core.h>
+
 #include <cstdio>
 
 namespace ridgeline::testing {
@@ -14,6 +16,51 @@ Case announce(const Task& task, const Target& target, const codegen::GpuGenerato
               task.text.c_str(), text.c_str());
   std::fflush(stdout);
   return {task, text, generator.unit(config)};
+}
+
+std::string pick(Random& random, const std::vector<std::string>& choices) {
+  return choices[random() % choices.size()];
+}
+
+// An elementwise stage, or two, with awkward indices, and one that reads the result.
+std::string random_prologue(Random& random) {
+  const auto size = [&](int maximum) { return 1 + random() % maximum; };
+  // With the keys that they need.
+  const std::vector<std::pair<std::string, std::string>> producers{
+      {"T[n,k] = A[k,n] * S[n,k/3] - 1", ""},
+      {"T[n,k] = exp(A[n,k-1]) + A[n,k%5] + n", ""},
+      {"T[n,k] = f16(A[n,k] * S[k])", ""},
+      {"T[n,k] = A[n,k] > S[n]", ""},
+      {"T[n,k] = E[I[n],k] * 2", "E=9x99 I=i32"},
+      {"Z[n,2*p+h] = S[p,n] * h; T[n,k] = Z[n,k/2] + Z[n,k/4] * A[n,k]", "p=25 h=2"},
+      {"T[n,12*g+4*h+q] = A[n,g,q] * S[h] + h", "g=9 h=3 q=4"},
+      {"U[k] = 1 / (abs(S[k]) + 1); T[n,k] = U[k] * A[n,k]", ""}};
+  const auto& [producer, keys] = producers[random() % producers.size()];
+  const std::string consumer =
+      pick(random, {"Y[m,n] += X[m,k] * T[n,k]", "Y[m,n] += X[m,k] * T[n,k]", "Y[n,m] += T[n,k] * X[k,m]",
+                    "Y[m,n] max= X[m,k] - T[n,k/2]", "R[m,n] += X[m,k] * T[n,k]; Y[m,n] = R[m,n] * T[n,0]",
+                    "R[n] += T[n,k]; Y[m,n,k] = T[n,k] * R[n] + X[m]"});
+  return fmt::format("--expr '{}; {}' {} m={} n={} k={} dtype={}", producer, consumer, keys, size(40),
+                     size(70), random() % 2 == 0 ? 16 * size(5) : size(90),
+                     pick(random, {"f32", "f32", "f16", "f64"}));
+}
+
+std::string random_layer(Random& random) {
+  const auto size = [&](int maximum) { return 1 + random() % maximum; };
+  const std::string type = pick(random, {"f32", "f32", "f16", "bf16"});
+  switch (random() % 4) {
+  case 0:
+    return fmt::format("dense m={} n={} k={} bias={} wtype={} dtype={}", size(random() % 2 == 0 ? 2 : 20),
+                       size(70), 64 * size(3), random() % 2,
+                       pick(random, {"q4_0", "q8_0", "i4", "i4 group=16"}), type);
+  case 1:
+    return fmt::format("{} m={} n={} dtype={}", pick(random, {"softmax", "layernorm", "rmsnorm residual=1"}),
+                       size(70), size(300), type);
+  default:
+    const std::uint64_t queries = size(70);
+    return fmt::format("attention h={} kv_heads={} s={} t={} d={} causal={} dtype={}", 2 * size(2), size(2),
+                       queries, queries + size(90) - 1, size(20), random() % 2, type);
+  }
 }
 
 } // namespace
@@ -102,6 +149,29 @@ Case make_case(const Task& task, const Target& target, const std::string& config
 Case random_case(const Task& task, const Target& target, Random& random) {
   const codegen::GpuGenerator generator(task.program(), target);
   return announce(task, target, generator, random_config(generator, random));
+}
+
+Case random_fusion_case(const Target& target, Random& random, double max_flops) {
+  const std::uint64_t kind = random() % 3;
+  while (true) {
+    const Task task = parse_task_text(kind == 0   ? random_prologue(random)
+                                      : kind == 1 ? random_layer(random)
+                                                  : random_pipeline(random, false));
+    if (task.program().flops() > max_flops) {
+      continue;
+    }
+    const codegen::GpuGenerator generator(task.program(), target);
+    const Config config = random_config(generator, random);
+    const std::vector<Knob> knobs = generator.space().knobs();
+    const auto is_off = [&](const char* name) {
+      const auto knob = std::ranges::find(knobs, name, &Knob::name);
+      return knob == knobs.end() || number_of(knob->values[config[knob - knobs.begin()]]) == 0;
+    };
+    // Low-bit weights are inlined with no knob.
+    if (!is_off("inline") || !is_off("fuse") || task.text.starts_with("dense")) {
+      return announce(task, target, generator, config);
+    }
+  }
 }
 
 } // namespace ridgeline::testing

@@ -30,5 +30,7 @@ struct Case {
 // start.
 [[nodiscard]] Case make_case(const Task& task, const Target& target, const std::string& config);
 [[nodiscard]] Case random_case(const Task& task, const Target& target, Random& random);
+// A task of several stages, under a config that inlines or fuses some of them.
+[[nodiscard]] Case random_fusion_case(const Target& target, Random& random, double max_flops = 1e7);
 
 } // namespace ridgeline::testing

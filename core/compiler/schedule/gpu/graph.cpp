@@ -1,0 +1,220 @@
+#include "core/compiler/schedule/gpu/graph.h"
+
+#include "core/base/integer.h"
+#include "core/compiler/rewrite/rewrite.h"
+
+#include <algorithm>
+#include <bit>
+#include <numeric>
+
+namespace ridgeline::schedule::gpu {
+namespace {
+
+constexpr std::int64_t max_group_threads = 128;
+// More than this leaves room for too few blocks on a multiprocessor.
+constexpr std::int64_t max_shared_local_bytes = 48 << 10;
+// Where each block needs a slice of a scratch buffer.
+constexpr std::int64_t group_blocks_per_unit = 4;
+constexpr std::int64_t local_alignment = 128;
+
+Access make_operand(const tensor::Access& access, const tensor::Tensor& tensor, int buffer,
+                    const std::vector<tensor::Axis>& axes) {
+  Access operand{.buffer = buffer, .offset = {.affine = offset_of(access, tensor, axes.size())}};
+  const std::vector<std::int64_t> strides = tensor.strides();
+  for (std::size_t dim = 0; dim < strides.size(); ++dim) {
+    for (tensor::Quotient quotient : access.indices[dim].quotients) {
+      quotient.factor *= strides[dim];
+      operand.offset.quotients.push_back(std::move(quotient));
+    }
+    for (tensor::Lookup lookup : access.indices[dim].lookups) {
+      lookup.factor = strides[dim];
+      operand.offset.lookups.push_back(std::move(lookup));
+    }
+    const tensor::Range range = range_of(access.indices[dim], axes);
+    if (range.low < 0 || range.high >= tensor.shape[dim]) {
+      operand.guards.push_back({access.indices[dim], tensor.shape[dim]});
+      operand.padding = tensor.padding;
+    }
+  }
+  return operand;
+}
+
+class GraphMaker {
+public:
+  GraphMaker(const tensor::Program& program, const Stages& stages)
+      : tensors_(program.tensors), stages_(stages), buffer_of_(tensors_.size(), -1) {
+    std::ranges::for_each(program.arguments(), [&](int tensor) { add_buffer(tensor); });
+    for (const FusedStage& fused : stages.fused) {
+      std::ranges::for_each(fused.stage.all_reads(),
+                            [&](const tensor::Access& read) { add_buffer(read.tensor); });
+      add_buffer(fused.stage.write.tensor);
+    }
+  }
+
+  void add_stage(std::size_t position, const Membership& membership = {}) {
+    const FusedStage& fused = stages_.fused[position];
+    const Prologues& prologues = stages_.prologues[position];
+    const tensor::Stage& stage = fused.stage;
+    Nest nest{.name = tensors_[stage.write.tensor].name,
+              .axes = stage.axes,
+              .reduction = stage.reduction,
+              .value_reads = fused.value_reads,
+              .value = stage.value,
+              .epilogue = fused.epilogue,
+              .type = arithmetic_type(stage.value.type)};
+    for (std::size_t shared = 0; shared < membership.axes.size(); ++shared) {
+      nest.axes[membership.axes[shared]].extent = membership.group->sides[shared];
+    }
+    const auto operand = [&](const tensor::Access& access) {
+      const bool is_local = membership.group && membership.group->slices.contains(buffer_of_[access.tensor]);
+      return operand_of(access, is_local ? nest.axes : stage.axes);
+    };
+    nest.write = operand(stage.write);
+    for (int read = 0; read < static_cast<int>(prologues.own_reads); ++read) {
+      Access& own = nest.reads.emplace_back(operand(stage.reads[read]));
+      if (const auto prologue = prologues.of_read.find(read); prologue != prologues.of_read.end()) {
+        set_prologue(own, prologue->second, [&](int part) {
+          Access access = operand(stage.reads[part]);
+          access.guards.resize(prologues.inside.contains(part) ? 0 : access.guards.size());
+          return access;
+        });
+      }
+    }
+    group_axes(nest);
+    graph_.nests.push_back(std::move(nest));
+    graph_.memberships.push_back(membership);
+  }
+
+  void add_group(const FusionGroup& found, std::int64_t block_rows, const Gpu& gpu) {
+    BlockGroup group{
+        .extents = found.extents, .sides = found.block(block_rows), .threads = group_threads(gpu)};
+    std::vector<int> locals;
+    for (const auto& [tensor, dimensions] : found.locals) {
+      for (std::size_t shared = 0; shared < dimensions.size(); ++shared) {
+        tensors_[tensor].shape[dimensions[shared]] = group.sides[shared];
+      }
+      locals.push_back(tensor);
+    }
+    std::ranges::stable_sort(locals, {}, [&](int tensor) { return tensors_[tensor].bytes(); });
+    group.blocks = std::min(group.turns(), gpu.max_grid[0]);
+    for (const int tensor : locals) {
+      Buffer& buffer = graph_.buffers[buffer_of_[tensor]];
+      const std::int64_t bytes = round_up(tensors_[tensor].bytes(), local_alignment);
+      const bool is_shared =
+          group.shared_bytes + bytes <= std::min(gpu.shared_bytes / 2, max_shared_local_bytes);
+      group.shared_bytes += is_shared ? bytes : 0;
+      group.blocks =
+          is_shared ? group.blocks : std::min(group.blocks, group_blocks_per_unit * gpu.compute_units);
+      group.slices[buffer_of_[tensor]] = is_shared ? 0 : bytes / size_of(buffer.type);
+      buffer.memory = is_shared ? ir::Memory::shared : ir::Memory::temporary;
+      buffer.elements = is_shared ? tensors_[tensor].elements() : bytes / size_of(buffer.type) * group.blocks;
+    }
+    const auto shared = std::make_shared<const BlockGroup>(std::move(group));
+    for (std::size_t member = 0; member < found.stages.size(); ++member) {
+      add_stage(found.stages[member], {shared, found.axes[member]});
+    }
+  }
+
+  [[nodiscard]] Graph take() { return std::move(graph_); }
+
+private:
+  void add_buffer(int position) {
+    if (buffer_of_[position] >= 0) {
+      return;
+    }
+    const tensor::Tensor& tensor = tensors_[position];
+    constexpr std::array prefixes{"in_", "tmp_", "out_"};
+    buffer_of_[position] = static_cast<int>(graph_.buffers.size());
+    std::string name = prefixes.at(static_cast<std::size_t>(tensor.role)) + tensor.name;
+    while (std::ranges::count(graph_.buffers, name, &Buffer::name) > 0) {
+      name += "_" + std::to_string(position);
+    }
+    const bool is_argument = tensor.role != tensor::Role::temporary;
+    graph_.buffers.push_back({.name = name,
+                              .memory = is_argument            ? ir::Memory::argument
+                                        : tensor.is_iota       ? ir::Memory::iota
+                                        : tensor.table.empty() ? ir::Memory::temporary
+                                                               : ir::Memory::table,
+                              .type = tensor.type,
+                              .elements = tensor.is_iota ? 1 : tensor.elements(),
+                              .argument = is_argument ? buffer_of_[position] : -1,
+                              .table = tensor.table,
+                              .is_guard = tensor.is_guard,
+                              .flag = tensor.flag});
+  }
+
+  [[nodiscard]] Access operand_of(tensor::Access access, const std::vector<tensor::Axis>& axes) const {
+    flatten_lookups(access, tensors_, axes.size());
+    for (tensor::Index& index : access.indices) {
+      for (tensor::Lookup& lookup : index.lookups) {
+        lookup.tensor = buffer_of_[lookup.tensor];
+      }
+    }
+    return make_operand(access, tensors_[access.tensor], buffer_of_[access.tensor], axes);
+  }
+
+  void set_prologue(Access& read, tensor::Expr formula, const std::function<Access(int)>& operand) {
+    std::vector<int> positions;
+    for_each_read(formula, [&](tensor::Expr& node) {
+      const auto known = std::ranges::find(positions, node.read);
+      const auto part = static_cast<int>(known - positions.begin());
+      if (known == positions.end()) {
+        read.parts.push_back(operand(positions.emplace_back(node.read)));
+      }
+      node.read = part;
+    });
+    // Neighbouring threads follow the part that moves the most bytes: the densest read of the largest buffer.
+    const auto weight = [&](const Access& part) {
+      std::int64_t strides = 0;
+      for (int axis = 0; axis < std::ssize(part.offset.affine.factors); ++axis) {
+        strides += min_stride(part, axis);
+      }
+      return std::pair(graph_.buffers[part.buffer].bytes(), -strides);
+    };
+    read.main_part = std::ranges::max_element(read.parts, {}, weight) - read.parts.begin();
+    // A value that has been rounded to 16 bits can go to tensor cores.
+    Buffer& buffer = graph_.buffers[read.buffer];
+    buffer.type = is_half(formula.type) && formula.op == tensor::Op::cast ? formula.type : buffer.type;
+    buffer.elements = 0;
+    read.prologue = std::move(formula);
+  }
+
+  std::vector<tensor::Tensor> tensors_; // A group's locals have the shape of one block's.
+  const Stages& stages_;
+  std::vector<int> buffer_of_;
+  Graph graph_;
+};
+
+} // namespace
+
+double Graph::temporary_bytes() const {
+  return std::accumulate(buffers.begin(), buffers.end(), 0.0, [](double sum, const Buffer& buffer) {
+    return sum + (buffer.memory == ir::Memory::temporary ? buffer.bytes() : 0);
+  });
+}
+
+// A core runs a block's threads one after another, so more than one would only add barriers.
+std::int64_t group_threads(const Gpu& gpu) {
+  const auto most =
+      static_cast<std::uint64_t>(std::min({gpu.max_threads, gpu.max_block[0], max_group_threads}));
+  const auto threads = static_cast<std::int64_t>(gpu.is_cpu ? 1 : std::bit_floor(most));
+  return gpu.shared_bytes / 2 >= threads * size_of(Type::f64) ? threads : 0;
+}
+
+Graph make_graph(const tensor::Program& program, const Stages& stages, const std::vector<FusionGroup>& groups,
+                 std::int64_t block_rows, const Gpu& gpu) {
+  GraphMaker maker(program, stages);
+  for (std::size_t position = 0; position < stages.fused.size(); ++position) {
+    const auto group = std::ranges::find_if(
+        groups, [&](const FusionGroup& each) { return std::ranges::count(each.stages, position) > 0; });
+    // Other stages may stand between those of a group, but never read their results.
+    if (group == groups.end()) {
+      maker.add_stage(position);
+    } else if (position == group->stages.back()) {
+      maker.add_group(*group, block_rows, gpu);
+    }
+  }
+  return maker.take();
+}
+
+} // namespace ridgeline::schedule::gpu

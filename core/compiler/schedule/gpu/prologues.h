@@ -1,0 +1,44 @@
+// Inlines elementwise stages into the stages that read them. Such a read is then computed from its own reads
+// as it is loaded or staged, so packed weights stay packed in memory.
+//
+//   W[n,k] = Q[n,k] * S[n,k/32]           Y[m,n] += X[m,k] * (Q[n,k] * S[n,k/32])
+//   Y[m,n] += X[m,k] * W[n,k]
+#pragma once
+
+#include "core/compiler/rewrite/fuse.h"
+
+#include <map>
+#include <set>
+
+namespace ridgeline::schedule::gpu {
+
+// The reads of a stage's prologues follow its own.
+struct Prologues {
+  std::size_t own_reads = 0;
+  std::map<int, tensor::Expr> of_read;
+  std::set<int>
+      inside; // Reads that never leave their tensors, though the ranges of their indices may not show it.
+};
+
+struct Stages {
+  std::vector<FusedStage> fused;
+  std::vector<Prologues> prologues; // For each of those.
+};
+
+// `visit` may replace the node.
+template <typename Visit>
+void for_each_read(tensor::Expr& expr, const Visit& visit) {
+  for (tensor::Expr& operand : expr.operands) {
+    for_each_read(operand, visit);
+  }
+  if (expr.op == tensor::Op::read) {
+    visit(expr);
+  }
+}
+
+// With their epilogues, and no prologue.
+[[nodiscard]] Stages stages_of(const tensor::Program& program);
+// Takes out every stage that all of its readers can compute for themselves.
+[[nodiscard]] Stages with_prologues(const tensor::Program& program, Stages stages);
+
+} // namespace ridgeline::schedule::gpu
