@@ -14,8 +14,8 @@ namespace {
 
 constexpr double max_mean_slowdown = 1.02;
 constexpr double max_slowdown = 1.07;
-// A new piece begins only where another kernel gains this much.
-constexpr double min_switch_gain = 1.03;
+// A new piece begins only where another kernel gains this much, at its sizes together.
+constexpr double min_switch_gain = 1.04;
 
 using KernelSet = unsigned; // A bit for each.
 
@@ -48,18 +48,27 @@ KernelSet fewest_kernels(const std::vector<SizeTimes>& timed) {
   return std::get<KernelSet>(best);
 }
 
-// The kernel for each row. The largest sizes choose first, since their kernel suits the most sizes.
+// The kernel for each row, by dynamic programming: the least product of slowdowns, where each change of
+// kernel counts as one too.
 std::vector<std::size_t> assign_kernels(const std::vector<SizeTimes>& timed, KernelSet kernels) {
-  std::vector<std::size_t> chosen(timed.size());
-  for (std::size_t i = timed.size(); i-- > 0;) {
-    const SizeTimes& row = timed[i];
-    chosen[i] = fastest_among(kernels, row);
-    if (i + 1 < timed.size() && row.time_s(chosen[i + 1]) <= std::min(min_switch_gain * row.time_s(chosen[i]),
-                                                                      max_slowdown * row.fastest_s())) {
-      chosen[i] = chosen[i + 1];
+  using Path = std::pair<double, std::vector<std::size_t>>; // The logarithm of that product, and the kernels.
+  std::vector<Path> paths(1);
+  for (const SizeTimes& row : timed) {
+    const std::vector<Path> before = std::exchange(paths, {});
+    for (std::size_t kernel = 0; kernel < row.times_s.size(); ++kernel) {
+      if (const double slowdown = row.time_s(kernel) / row.fastest_s();
+          (kernels >> kernel & 1) != 0 && slowdown <= max_slowdown) {
+        const auto cost = [&](const Path& path) {
+          return path.first +
+                 std::log(slowdown *
+                          (path.second.empty() || path.second.back() == kernel ? 1 : min_switch_gain));
+        };
+        const Path& best = *std::ranges::min_element(before, {}, cost);
+        paths.emplace_back(cost(best), best.second).second.push_back(kernel);
+      }
     }
   }
-  return chosen;
+  return std::ranges::min(paths).second;
 }
 
 // Cuts each size's range at the geometric mean of every two neighbouring values that were timed. Gives each

@@ -156,17 +156,24 @@ private:
             }));
   }
 
+  // Among those at which a kernel works. Null if there is none.
+  [[nodiscard]] const Row* nearest_row(const SizeValues& sizes) const {
+    const auto distance = [&](const Row& row) {
+      return std::isinf(row.times.fastest_s()) ? HUGE_VAL : octaves_between(row.point.sizes, sizes);
+    };
+    const auto nearest = std::ranges::min_element(rows_, {}, distance);
+    return nearest == rows_.end() || std::isinf(distance(*nearest)) ? nullptr : &*nearest;
+  }
+
   // Roughly, from the nearest sizes that have a time; 0 if none has.
   [[nodiscard]] double call_s(const SizePoint& point) const {
     if (const TunedSize* tuned = tuned_at(point.sizes)) {
       return tuned->time_s;
     }
-    const auto nearest = std::ranges::min_element(
-        rows_, {}, [&](const Row& row) { return octaves_between(row.point.sizes, point.sizes); });
-    return nearest == rows_.end() || std::isinf(nearest->times.fastest_s())
-               ? 0
-               : nearest->times.fastest_s() * (point.flops + point.bytes) /
-                     (nearest->point.flops + nearest->point.bytes);
+    const Row* nearest = nearest_row(point.sizes);
+    return nearest == nullptr ? 0
+                              : nearest->times.fastest_s() * (point.flops + point.bytes) /
+                                    (nearest->point.flops + nearest->point.bytes);
   }
 
   [[nodiscard]] double race_s(const SizePoint& point, std::size_t entrants) const {
@@ -174,8 +181,8 @@ private:
                       min_size_share * plan_.time_s, max_size_share * plan_.time_s);
   }
 
-  // What a study of these sizes alone would find, or try first: the model's choice, and the configs of the
-  // nearest tuned sizes.
+  // What a study of these sizes alone would find, or try first: the model's choice, the configs of the
+  // nearest tuned sizes, and that of the fastest kernel nearby.
   std::vector<std::pair<std::string, std::string>> single_size_images(const SizeValues& sizes) const {
     const Task task = task_at(plan_.task, sizes);
     const measure::Problem problem = measure::make_problem(task, plan_.device.target);
@@ -189,6 +196,11 @@ private:
       near.resize(std::min(near.size(), neighbour_count));
       for (const TunedSize& each : near) {
         configs.insert(fitted(each.config, problem));
+      }
+      if (const Row* row = nearest_row(sizes)) {
+        const std::vector<double>& times_s = row->times.times_s;
+        const Config& fastest = candidates_[std::ranges::min_element(times_s) - times_s.begin()].config;
+        configs.insert(fitted(problem_.space.knobs(), fastest, problem));
       }
     }
     std::vector<std::pair<std::string, std::string>> images; // Each after its config.

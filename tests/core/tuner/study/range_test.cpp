@@ -40,6 +40,11 @@ TEST(Cover, PiecesMeetBetweenTheSizesThatPreferDifferentKernels) {
       ElementsAre(Piece{{1}, {8}, 0}, Piece{{9}, {512}, 2}));
 }
 
+TEST(Cover, ASmallGainAtOneSizeDoesNotSplitAPiece) {
+  EXPECT_THAT(cover_range(rows_to_512(), {{{1}, {1, 2}}, {{2}, {1.05, 1}}, {{4}, {1, 1.2}}, {{16}, {2, 1}}}),
+              ElementsAre(Piece{{1}, {8}, 0}, Piece{{9}, {512}, 1}));
+}
+
 TEST(Cover, AKernelIsNotChosenWhereItFailedOrWasNotTimed) {
   EXPECT_THAT(cover_range(rows_to_512(), {{{1}, {5}}, {{400}, {HUGE_VAL, 1}}}),
               ElementsAre(Piece{{1}, {20}, 0}, Piece{{21}, {512}, 1}));
