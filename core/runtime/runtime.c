@@ -320,6 +320,13 @@ rl_instance* rl_create(const rl_kernel* kernel, rl_pool* pool, void* const* argu
     return NULL;
   }
   instance->own = own;
+  if (kernel->version >= 2 && kernel->call_bytes > 0) {
+    const size_t first = round_up((size_t)kernel->call_bytes, HUGE_PAGE_BYTES);
+    const size_t end = shared_bytes / HUGE_PAGE_BYTES * HUGE_PAGE_BYTES;
+    if (first < end) {
+      madvise(own.start + first, end - first, MADV_DONTNEED);
+    }
+  }
   return instance;
 }
 

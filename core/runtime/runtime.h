@@ -11,7 +11,7 @@
 extern "C" {
 #endif
 
-enum { RL_ABI_VERSION = 1 };
+enum { RL_ABI_VERSION = 2 };
 /* What a call gives if it has read an index from a tensor, and that was out of range. It is no GPU driver's
  * code. */
 enum { RL_BAD_INDEX = 1000 };
@@ -36,6 +36,8 @@ typedef struct rl_kernel {
   void (*run_part)(int64_t step, int64_t part, void* const* arguments, void* shared, void* scratch);
   /* From version 1: a byte of `shared` that is 1 after a call with an index out of range, or -1 for none. */
   int64_t status_offset;
+  /* From version 2: if not 0, only the setup steps touch `shared` past so many bytes. */
+  int64_t call_bytes;
 } rl_kernel;
 
 /* A generated kernel whose `shared_bytes` are this much over a multiple of 64 keeps only the first

@@ -85,6 +85,7 @@ struct Module {
   // core/runtime/runtime.h.
   std::int64_t kept_bytes = 0;
   std::int64_t temporary_bytes = 0;
+  std::int64_t call_temporary_bytes = 0; // Those past these serve only the kernel's creation.
   std::int64_t scratch_bytes = 0;
 
   int add_buffer(Buffer buffer) {

@@ -10,12 +10,18 @@ namespace ridgeline::ir {
 namespace {
 
 constexpr std::size_t max_shown_addends = 4;
+constexpr std::size_t max_formula_length = 300;
 
 // `buffer` stands in for the operand's own, as its packed copy does.
 std::string element_of(const Module& module, const Nest& nest, const Operand& operand, int buffer) {
-  return module.buffers[buffer].memory == Memory::iota
-             ? index_text(operand.offset, nest.axes)
-             : element_text(module.buffers[buffer].name, operand.offset.factors, nest.axes);
+  if (module.buffers[buffer].memory == Memory::iota) {
+    return index_text(operand.offset, nest.axes);
+  }
+  // Reads of one tensor that are a few elements apart would otherwise look alike.
+  const std::int64_t offset = operand.guards.empty() ? operand.offset.offset : 0;
+  const std::string text = element_text(module.buffers[buffer].name, operand.offset.factors, nest.axes);
+  return offset > 0 && text.ends_with(']') ? fmt::format("{}+{}]", text.substr(0, text.size() - 1), offset)
+                                           : text;
 }
 
 // "m:6, n:16", without the placeholder axes.
@@ -66,7 +72,8 @@ private:
   }
 
   [[nodiscard]] std::string formula(const tensor::Expr& expr) const {
-    return formula_text(expr, [&](int position) { return read(position); });
+    const std::string text = formula_text(expr, [&](int position) { return read(position); });
+    return text.size() > max_formula_length ? text.substr(0, max_formula_length) + " ..." : text;
   }
 
   void print_steps() {

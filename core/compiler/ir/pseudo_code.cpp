@@ -18,12 +18,12 @@ constexpr std::size_t widest_aligned = 46;
 constexpr int function_precedence = 6;
 
 int precedence(Op op) {
-  return op >= Op::less && op <= Op::logical_or   ? 1
-         : op == Op::bit_and                      ? 2
-         : op == Op::shift_right                  ? 3
-         : op == Op::add || op == Op::subtract    ? 4
-         : op == Op::multiply || op == Op::divide ? 5
-                                                  : function_precedence;
+  return op >= Op::less && op <= Op::logical_or                          ? 1
+         : op == Op::bit_and                                             ? 2
+         : op == Op::shift_right                                         ? 3
+         : op == Op::add || op == Op::subtract || op == Op::multiply_add ? 4
+         : op == Op::multiply || op == Op::divide                        ? 5
+                                                                         : function_precedence;
 }
 
 } // namespace
@@ -68,6 +68,13 @@ std::string formula_text(const tensor::Expr& expr, const std::function<std::stri
     return expr.op == Op::read  ? read(expr.read)
            : is_real(expr.type) ? fmt::format("{:g}", expr.number)
                                 : fmt::format("{:.0f}", expr.number);
+  }
+  // A chain of these reads better as the sum that it is.
+  if (expr.op == Op::multiply_add || expr.op == Op::dot_nibbles) {
+    const tensor::Expr product{.op = expr.op == Op::multiply_add ? Op::multiply : Op::dot_bytes,
+                               .operands = {expr.operands[0], expr.operands[1]}};
+    const bool is_first = expr.operands[2].op == Op::number && expr.operands[2].number == 0;
+    return (is_first ? "" : formula_text(expr.operands[2], read) + " + ") + formula_text(product, read);
   }
   const int own = precedence(expr.op);
   std::vector<std::string> parts;

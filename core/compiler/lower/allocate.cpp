@@ -33,6 +33,8 @@ public:
     }
   }
 
+  [[nodiscard]] bool is_used(int buffer) const { return lifetimes_.contains(buffer); }
+
   // Gives the bytes that it takes.
   std::int64_t lay_out(ir::Memory memory) {
     std::vector<int> order;
@@ -143,6 +145,12 @@ void allocate(ir::Module& module) {
   // The runtime has the last few of the kept bytes.
   module.kept_bytes = allocator.lay_out(ir::Memory::kept) + buffer_alignment;
   module.temporary_bytes = allocator.lay_out(ir::Memory::temporary);
+  for (const ir::Buffer& buffer : module.buffers) {
+    if (buffer.memory == ir::Memory::temporary && !buffer.constant &&
+        allocator.is_used(static_cast<int>(&buffer - module.buffers.data()))) {
+      module.call_temporary_bytes = std::max(module.call_temporary_bytes, end_of(buffer));
+    }
+  }
   module.scratch_bytes = allocator.lay_out(ir::Memory::scratch);
 }
 

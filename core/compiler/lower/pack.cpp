@@ -11,7 +11,7 @@ constexpr std::int64_t chunk_steps = 16;
 // Sizes saturate here, far past any memory, so that the runner can refuse them.
 constexpr double max_panel_elements = 1e16;
 
-// For one read of one stage.
+// For one read of one stage, and the others that share its panels.
 class ReadPacker {
 public:
   ReadPacker(const ir::Module& module, const NestLoops& loops, int read, int buffer)
@@ -85,9 +85,14 @@ private:
         if (packing_.by_blocks) {
           write_sparse(out, pack, point, tiles.first + i);
         } else {
-          pack.source = moved(operand_.view, point);
-          pack.panel = panel(batch, tiles.first + i, tiles.first, chunk * chunk_steps);
-          out.add(pack);
+          for (const int read : side_.role->reads) {
+            if (const auto& own = l_.compute->packings[read]; own && own->first_read == packing_.first_read) {
+              pack.source = moved(l_.nest->reads[read].view, point);
+              pack.panel = panel(batch, tiles.first + i, tiles.first, chunk * chunk_steps);
+              pack.panel.offset = pack.panel.offset + own->offset;
+              out.add(pack);
+            }
+          }
         }
       });
     });
@@ -120,7 +125,7 @@ int add_panels(ir::Module& module, const ir::Nest& nest, const schedule::Packing
   const ir::Buffer& source = module.buffers[nest.reads[packing.first_read].view.buffer];
   return module.add_buffer(
       {.name = source.name + "_packed",
-       .memory = packing.is_once ? ir::Memory::kept : ir::Memory::scratch,
+       .memory = packing.is_once ? ir::Memory::temporary : ir::Memory::scratch,
        .type = packing.stays_narrow ? source.type : arithmetic_type(source.type),
        .elements = static_cast<std::int64_t>(std::min(packing.elements(), max_panel_elements)),
        .constant = packing.is_once,
@@ -156,7 +161,8 @@ void pack(Lowering& lowering) {
       buffers[read] = packing->first_read == read ? add_panels(lowering.module, *loops.nest, *packing)
                                                   : buffers[packing->first_read];
       const ReadPacker packer(lowering.module, loops, read, buffers[read]);
-      if (const schedule::Pack when = loops.compute->side_of(read).pack; when == schedule::Pack::once) {
+      if (const schedule::Pack when = loops.compute->side_of(read).pack;
+          when == schedule::Pack::once && packing->first_read == read) {
         before.push_back(packer.pack_once());
       } else if (when == schedule::Pack::copy) {
         packer.pack_before_tiles(stage);

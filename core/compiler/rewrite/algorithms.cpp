@@ -56,6 +56,13 @@ std::vector<Algorithm> cpu_algorithms(const tensor::Program& plain, Accuracy acc
     }
     return algorithms;
   }
+  if (std::optional<tensor::Program> running = algorithms.empty() ? scanned(program) : std::nullopt) {
+    algorithms.push_back(
+        {.name = "scan", .program = std::move(*running), .unrolls_windows = false, .may_fuse = true});
+    if (program.flops() > hopeless_ratio * algorithms.back().program.flops()) {
+      return algorithms;
+    }
+  }
   const std::optional<tensor::Program> prologues = inlined(program);
   if (prologues && has_decoded_tensor(program)) {
     return {{"inlined", *prologues}};
@@ -96,6 +103,9 @@ std::vector<Algorithm> cpu_algorithms(const tensor::Program& plain, Accuracy acc
     }
   }
   offer("dots", dot_product_packing(base));
+  if (std::optional<tensor::Program> widened = dot_product_packing(base, true)) {
+    algorithms.push_back({.name = "pairs", .program = std::move(*widened), .isas = {"sse2", "avx2"}});
+  }
   for (const int levels : {1, 2}) {
     if (auto rewritten =
             has_fixed_sizes ? strassen(base, levels, min_strassen_side, accuracy) : std::nullopt) {
@@ -119,6 +129,10 @@ Algorithm gpu_algorithm(const tensor::Program& plain) {
   const tensor::Program program = with_index_check(plain);
   if (std::optional<tensor::Program> sparse = listed(program)) {
     return {"sparse", std::move(*sparse)};
+  }
+  if (const auto running = scanned(program);
+      running && program.flops() >= clear_gain_ratio * running->flops()) {
+    return {"scan", *running};
   }
   const std::optional<tensor::Program> shorter = factored(program);
   return shorter && program.flops() >= clear_gain_ratio * shorter->flops() ? Algorithm{"factored", *shorter}

@@ -15,7 +15,8 @@ struct Algorithm {
   bool skips_zeros = false;    // See Sparsity.
   // What runs instead once a stage has raised Flag::falls_back. It has the same tensors, and skips zeros.
   std::vector<tensor::Stage> fallback;
-  bool may_fuse = false; // See schedule/groups.h.
+  bool may_fuse = false;         // See schedule/groups.h.
+  std::vector<std::string> isas; // If not empty, it is only for these instruction sets.
 
   [[nodiscard]] bool is_direct() const { return name == "direct"; }
 };

@@ -36,14 +36,22 @@ Expr applied(Op op, Expr a, Expr b) {
 
 class Dotter {
 public:
-  Dotter(Stage stage, std::vector<tensor::Tensor>& tensors, std::vector<Shifted> factors)
+  Dotter(Stage stage, std::vector<tensor::Tensor>& tensors, std::vector<Shifted> factors, bool widens)
       : stage_(std::move(stage)), tensors_(tensors), factors_(std::move(factors)),
-        is_bf16_(type_of(0) == Type::bf16), per_word_(is_bf16_ ? 2 : 4) {}
+        is_bf16_(type_of(0) == Type::bf16), widens_(widens), per_word_(is_bf16_ || widens ? 2 : 4) {}
 
   std::vector<Stage> rewrite() {
     const std::optional<std::size_t> axis = packed_axis();
-    if (!axis) {
+    if (!axis || (widens_ && is_bf16_)) {
       return {};
+    }
+    if (widens_) {
+      stage_.reads = {pack(factors_[0].read, *axis, -factors_[0].zero),
+                      pack(factors_[1].read, *axis, -factors_[1].zero)};
+      stage_.axes[*axis].extent = ceil_div(stage_.axes[*axis].extent, per_word_);
+      stage_.value = applied(Op::dot_shorts, read_of(0), read_of(1));
+      stages_.push_back(stage_);
+      return std::move(stages_);
     }
     // The instruction wants unsigned bytes and then signed ones. Where both have one sign, the second changes
     // it unless only the first is constant.
@@ -97,8 +105,10 @@ private:
   }
 
   [[nodiscard]] std::optional<std::size_t> packed_axis() const {
-    const bool are_packable =
-        is_bf16_ ? type_of(1) == Type::bf16 : is_byte(type_of(0)) && is_byte(type_of(1));
+    const auto fits_short = [](const Shifted& factor) { return std::abs(factor.zero) < 1 << 14; };
+    const bool are_packable = is_bf16_ ? type_of(1) == Type::bf16
+                                       : is_byte(type_of(0)) && is_byte(type_of(1)) &&
+                                             (!widens_ || std::ranges::all_of(factors_, fits_short));
     std::optional<std::size_t> best;
     for (std::size_t axis = 0; are_packable && axis < stage_.axes.size(); ++axis) {
       if (stage_.axes[axis].reduced && stage_.axes[axis].extent > (best ? stage_.axes[*best].extent : 1) &&
@@ -131,12 +141,16 @@ private:
       element.indices[packed].affine.offset = per_word_ - 1 - i;
       copy.reads.push_back(element);
       Expr value = shift == 0 ? read_of(i) : applied(Op::add, read_of(i), whole(shift));
-      copy.value = i == 0 ? value : applied(is_bf16_ ? Op::join_bf16 : Op::join_bytes, value, copy.value);
+      copy.value = i == 0    ? value
+                   : widens_ ? applied(Op::add, applied(Op::bit_and, value, whole(0xffff)),
+                                       applied(Op::multiply, copy.value, whole(0x10000)))
+                             : applied(is_bf16_ ? Op::join_bf16 : Op::join_bytes, value, copy.value);
     }
     const int words = write_temporary(copy, tensors_, stage_.write.tensor, dimensions).tensor;
+    const std::int64_t padding = static_cast<std::int64_t>(source.padding) + shift;
     tensors_[words].padding =
-        static_cast<std::int32_t>(((static_cast<std::int64_t>(source.padding) + shift) & 0xff) * ones);
-    if (source.role == tensor::Role::input && !source.constant && !source.pattern && shift == 0 &&
+        static_cast<std::int32_t>(widens_ ? (padding & 0xffff) * 0x10001 : (padding & 0xff) * ones);
+    if (!widens_ && source.role == tensor::Role::input && !source.constant && !source.pattern && shift == 0 &&
         source.strides()[packed] == 1 && source.shape[packed] % per_word_ == 0) {
       tensors_[words].view_of = read.tensor;
     } else {
@@ -213,22 +227,23 @@ private:
   std::vector<tensor::Tensor>& tensors_;
   std::vector<Shifted> factors_;
   bool is_bf16_;
+  bool widens_; // Bytes, less their zero points, become 16-bit numbers.
   std::int64_t per_word_;
   std::vector<Stage> stages_;
 };
 
 } // namespace
 
-std::optional<tensor::Program> dot_product_packing(const tensor::Program& program) {
+std::optional<tensor::Program> dot_product_packing(const tensor::Program& program, bool widens) {
   // The instructions take no fewer than four lanes.
   if (size_of(program.lane_type()) > 4) {
     return std::nullopt;
   }
-  return rewrite_stages(program, [](const Stage& stage, std::vector<tensor::Tensor>& tensors) {
+  return rewrite_stages(program, [&](const Stage& stage, std::vector<tensor::Tensor>& tensors) {
     std::vector<Shifted> factors = shifted_factors(stage);
     return factors.empty() || std::ranges::any_of(stage.axes, &tensor::Axis::is_ranged_sum)
                ? std::vector<Stage>()
-               : Dotter(stage, tensors, std::move(factors)).rewrite();
+               : Dotter(stage, tensors, std::move(factors), widens).rewrite();
   });
 }
 

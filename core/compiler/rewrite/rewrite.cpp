@@ -1,6 +1,7 @@
 #include "core/compiler/rewrite/rewrite.h"
 
 #include <algorithm>
+#include <cmath>
 
 namespace ridgeline::schedule {
 
@@ -135,6 +136,33 @@ tensor::Expr grafted(tensor::Expr expr, const Stage& from, const std::vector<ten
     operand = grafted(std::move(operand), from, axes, into);
   }
   return expr;
+}
+
+std::optional<tensor::Affine> slack_of(const tensor::Expr& test, const Stage& stage,
+                                       const std::vector<tensor::Tensor>& tensors) {
+  tensor::Affine slack{std::vector<std::int64_t>(stage.axes.size()), test.op == Op::less ? -1 : 0};
+  const std::function<bool(const tensor::Expr&, std::int64_t)> add = [&](const tensor::Expr& expr,
+                                                                         std::int64_t sign) {
+    if (expr.op == Op::add || expr.op == Op::subtract) {
+      return add(expr.operands[0], sign) && add(expr.operands[1], expr.op == Op::add ? sign : -sign);
+    }
+    if (expr.op == Op::number && is_integer(expr.type) && std::abs(expr.number) < 0x1p30) {
+      slack.offset += sign * static_cast<std::int64_t>(expr.number);
+      return true;
+    }
+    if (expr.op != Op::read || expr.read < 0 || !tensors[stage.reads[expr.read].tensor].is_iota ||
+        !stage.reads[expr.read].is_affine()) {
+      return false;
+    }
+    const tensor::Affine& index = stage.reads[expr.read].indices.front().affine;
+    slack.offset += sign * index.offset;
+    std::ranges::transform(slack.factors, index.factors, slack.factors.begin(),
+                           [&](std::int64_t a, std::int64_t b) { return a + sign * b; });
+    return true;
+  };
+  const bool is_linear = (test.op == Op::less || test.op == Op::less_equal) && add(test.operands[1], 1) &&
+                         add(test.operands[0], -1);
+  return is_linear ? std::optional(slack) : std::nullopt;
 }
 
 void drop_dead_stages(tensor::Program& program) {

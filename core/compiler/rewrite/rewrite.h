@@ -19,8 +19,13 @@ namespace ridgeline::schedule {
 [[nodiscard]] std::optional<tensor::Program> im2col(const tensor::Program& program);
 
 // Packs the two factors of a sum of 8-bit or bf16 products into words, for the dot-product instructions. Zero
-// points move out of the sum.
-[[nodiscard]] std::optional<tensor::Program> dot_product_packing(const tensor::Program& program);
+// points move out of the sum. With `widens`, a word holds two bytes as 16-bit numbers, which x86 multiplies
+// exactly even without VNNI.
+[[nodiscard]] std::optional<tensor::Program> dot_product_packing(const tensor::Program& program,
+                                                                 bool widens = false);
+
+// Turns a reduction over `j <= i`, such as a cumulative sum, into scans of short blocks and of their totals.
+[[nodiscard]] std::optional<tensor::Program> scanned(const tensor::Program& program);
 
 // Computes a cheap elementwise stage inside the reductions that read it, as a prologue, so that its result
 // never goes to memory.
@@ -88,6 +93,9 @@ std::size_t add_axis(tensor::Stage& stage, tensor::Axis axis);
                                    const std::vector<tensor::Affine>& axes, tensor::Stage& into);
 // The read of an access in a stage, which is added if it is new. The type is left to assign_types.
 [[nodiscard]] tensor::Expr add_read(tensor::Stage& stage, const tensor::Access& access);
+// For a comparison of sums of indices: an index that is at least 0 just where the comparison holds.
+[[nodiscard]] std::optional<tensor::Affine> slack_of(const tensor::Expr& test, const tensor::Stage& stage,
+                                                     const std::vector<tensor::Tensor>& tensors);
 // Leaves out the stages whose temporaries nothing reads.
 void drop_dead_stages(tensor::Program& program);
 

@@ -3,6 +3,7 @@
 // too, and the sums are NaN either way.
 #include "core/compiler/schedule/causal_mask.h"
 
+#include "core/compiler/rewrite/rewrite.h"
 #include <algorithm>
 #include <array>
 #include <cmath>
@@ -121,35 +122,17 @@ private:
     return true;
   }
 
-  // Adds `sign` times a sum of indices and whole numbers.
-  [[nodiscard]] bool add_linear(tensor::Affine& sum, const tensor::Expr& expr, std::int64_t sign) const {
-    using tensor::Op;
-    if (expr.op == Op::add || expr.op == Op::subtract) {
-      return add_linear(sum, expr.operands[0], sign) &&
-             add_linear(sum, expr.operands[1], expr.op == Op::add ? sign : -sign);
-    }
-    if (expr.op == Op::number && is_integer(expr.type) && std::abs(expr.number) < 0x1p30) {
-      sum.offset += sign * static_cast<std::int64_t>(expr.number);
-      return true;
-    }
-    const bool is_index =
-        expr.op == Op::read && expr.read >= 0 && tensors_[stage_->reads[expr.read].tensor].is_iota;
-    const int axis = is_index ? plain_axis(stage_->reads[expr.read].indices.front()) : -1;
-    if (axis >= 0) {
-      sum.factors[axis] += sign;
-    }
-    return axis >= 0;
-  }
-
   // Whether the comparison holds just where a row sees a column, or, if not `is_seen`, where it does not.
   bool is_mask(const tensor::Expr& test, bool is_seen) {
-    tensor::Affine room{std::vector<std::int64_t>(stage_->axes.size())}; // At least 0 where it is seen.
-    const std::int64_t sign = is_seen ? 1 : -1;
-    if (has_mask_ || (test.op != tensor::Op::less && test.op != tensor::Op::less_equal) ||
-        !add_linear(room, test.operands[1], sign) || !add_linear(room, test.operands[0], -sign)) {
+    const std::optional<tensor::Affine> slack = has_mask_ ? std::nullopt : slack_of(test, *stage_, tensors_);
+    if (!slack) {
       return false;
     }
-    room.offset -= (test.op == tensor::Op::less) == is_seen ? 1 : 0;
+    tensor::Affine room = *slack; // At least 0 where it is seen.
+    if (!is_seen) {
+      std::ranges::transform(room.factors, room.factors.begin(), std::negate());
+      room.offset = -room.offset - 1;
+    }
     const std::vector<int>& shared = group_.axes[member_];
     const auto row = std::ranges::find(shared, std::ranges::find(room.factors, 1) - room.factors.begin());
     const auto column = static_cast<int>(std::ranges::find(room.factors, -1) - room.factors.begin());

@@ -45,12 +45,19 @@ public:
 
   bool take(std::size_t position) {
     const tensor::Stage& producer = stage(position);
+    // A sibling feeds none of the group, but reads what the group reads, and so shares its pass over that.
+    const auto sibling_read = std::ranges::find_if(producer.reads, [&](const tensor::Access& read) {
+      return is_read(read.tensor) && !tensors_[read.tensor].is_iota &&
+             2 * static_cast<double>(tensors_[read.tensor].elements()) > producer.points();
+    });
+    const bool is_sibling = !is_read(producer.write.tensor) && sibling_read != producer.reads.end();
+    const tensor::Access& link = is_sibling ? *sibling_read : producer.write;
     FusionGroup grown = group_;
     std::vector<int> own;
     std::vector<int> dimensions;
     for (std::size_t shared = group_.extents.size(); shared-- > 0;) {
-      const std::optional<int> dimension = dimension_read(producer.write.tensor, shared);
-      const std::optional<int> axis = dimension ? axis_written(producer, *dimension, shared) : std::nullopt;
+      const std::optional<int> dimension = dimension_read(link.tensor, shared);
+      const std::optional<int> axis = dimension ? axis_at(producer, link, *dimension, shared) : std::nullopt;
       if (axis) {
         own.insert(own.begin(), *axis);
         dimensions.insert(dimensions.begin(), *dimension);
@@ -66,7 +73,7 @@ public:
     }
     grown.stages.insert(grown.stages.begin(), position);
     grown.axes.insert(grown.axes.begin(), std::move(own));
-    if (is_local(producer.write.tensor)) {
+    if (!is_sibling && is_local(producer.write.tensor)) {
       grown.locals[producer.write.tensor] = std::move(dimensions);
     }
     group_ = std::move(grown);
@@ -107,16 +114,22 @@ private:
     return found.size() == 1 ? *found.begin() : std::nullopt;
   }
 
-  [[nodiscard]] std::optional<int> axis_written(const tensor::Stage& producer, int dimension,
-                                                std::size_t shared) const {
+  [[nodiscard]] std::optional<int> axis_at(const tensor::Stage& producer, const tensor::Access& link,
+                                           int dimension, std::size_t shared) const {
     const tensor::Axis& wanted = stage(group_.stages.back()).axes[group_.axes.back()[shared]];
     for (int axis = 0; axis < std::ssize(producer.axes); ++axis) {
-      if (plain_dimension(producer.write, axis, producer.axes.size()) == dimension &&
+      if (plain_dimension(link, axis, producer.axes.size()) == dimension && !producer.axes[axis].reduced &&
           producer.axes[axis].extent == wanted.extent && producer.axes[axis].size == wanted.size) {
         return axis;
       }
     }
     return std::nullopt;
+  }
+
+  [[nodiscard]] bool is_read(int tensor) const {
+    return std::ranges::any_of(group_.stages, [&](std::size_t member) {
+      return std::ranges::count(stage(member).all_reads(), tensor, &tensor::Access::tensor) > 0;
+    });
   }
 
   [[nodiscard]] bool is_local(int tensor) const {

@@ -43,11 +43,13 @@ const char* to_string(Op op) {
                              ">>",
                              "f16_from_bytes",
                              "f32_from_bits",
+                             "fma",
                              "dot4",
                              "total",
                              "join",
                              "join",
                              "dot4",
+                             "dot2",
                              "dot2",
                              "exp",
                              "expm1",
@@ -95,6 +97,10 @@ Expr applied(Op op, std::vector<Expr> operands) {
     return {.op = op,
             .type = Type::f16,
             .operands = {cast(std::move(operands[0]), Type::i32), cast(std::move(operands[1]), Type::i32)}};
+  }
+  if (op == Op::multiply_add) {
+    std::ranges::for_each(operands, [](Expr& operand) { operand = cast(std::move(operand), Type::f32); });
+    return {.op = op, .operands = std::move(operands)};
   }
   if (op >= Op::f32_from_bits && op <= Op::dot_bf16) {
     return {.op = op,

@@ -41,13 +41,15 @@ enum class Op : std::uint8_t {
   // Only rewrites use these, up to `exp`. They work on words, which are i32s that hold four bytes or two
   // bf16s.
   f32_from_bits,
+  multiply_add, // Of f32s: the product of the first two, plus the third, with one rounding or two.
   // As dot_bytes, where each unsigned byte is under 16. It adds to the third operand, which is 0 or a chain
   // of at most seven more. The sum has a form of the back end's choosing, which only the next can read.
   dot_nibbles,
   total_of_dots, // The second operand, plus the sum that the first holds.
   join_bytes,    // The low byte of the first operand, below the rest of the second.
   join_bf16,
-  dot_bytes, // Of the first word's unsigned bytes with the second's signed ones.
+  dot_bytes,  // Of the first word's unsigned bytes with the second's signed ones.
+  dot_shorts, // Of two words that each hold two i16s.
   dot_bf16,
   exp,
   expm1,

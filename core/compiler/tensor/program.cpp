@@ -35,12 +35,14 @@ Expr typed(Expr expr, const Stage& stage, const std::vector<Tensor>& tensors) {
 }
 
 double operations(const Expr& expr, bool is_factor = false) {
-  if (expr.op == Op::dot_bytes || expr.op == Op::dot_bf16) {
-    return expr.op == Op::dot_bytes ? 7 : 3;
+  // Within a block of low-bit weights, each product or dot product takes the place of one multiply-add. The
+  // unpacking is shared between rows.
+  const bool adds_dot = expr.op == Op::add && expr.operands[1].op == Op::dot_bytes;
+  if (expr.op == Op::multiply_add || expr.op == Op::dot_nibbles || adds_dot) {
+    return 2 + operations(expr.operands[adds_dot ? 0 : 2]);
   }
-  // A block's dot products take the place of as many multiply-adds, and the rest is shared between rows.
-  if (expr.op == Op::total_of_dots || expr.op == Op::f32_from_bits) {
-    return expr.op == Op::total_of_dots ? 16 : 0;
+  if (expr.op >= Op::dot_bytes && expr.op <= Op::dot_bf16) {
+    return expr.op == Op::dot_bytes ? 7 : 3;
   }
   const bool is_zero_point = (expr.op == Op::add || expr.op == Op::subtract) &&
                              expr.operands[0].op == Op::read && is_whole_number(expr.operands[1]) &&

@@ -63,14 +63,17 @@ Value Grid::evaluate(const tensor::Expr& expr, std::int64_t row, std::int64_t ve
 
 void Grid::evaluate_chains(const tensor::Expr& expr) {
   std::ranges::for_each(expr.operands, [&](const tensor::Expr& operand) { evaluate_chains(operand); });
-  for (std::int64_t i = 0; (adds_dot(expr) || expr.op == tensor::Op::dot_nibbles) && i < shape_.size(); ++i) {
+  for (std::int64_t i = 0;
+       (adds_dot(expr) || expr.op == tensor::Op::dot_nibbles || expr.op == tensor::Op::multiply_add) &&
+       i < shape_.size();
+       ++i) {
     evaluate(expr, i / shape_.vectors, i % shape_.vectors);
   }
 }
 
 Value Grid::accumulate(const ir::Nest& nest, const tensor::Expr& value, Value sum, std::int64_t row,
                        std::int64_t vector) {
-  const bool is_dot = value.op == tensor::Op::dot_bytes || value.op == tensor::Op::dot_bf16;
+  const bool is_dot = value.op >= tensor::Op::dot_bytes && value.op <= tensor::Op::dot_bf16;
   if (nest.reduction == tensor::Reduction::sum && (is_dot || value.op == tensor::Op::multiply)) {
     Value a = evaluate(value.operands[0], row, vector);
     Value b = evaluate(value.operands[1], row, vector);

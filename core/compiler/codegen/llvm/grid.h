@@ -58,8 +58,8 @@ public:
   // Takes one of the nest's addends into `sum`.
   Value accumulate(const ir::Nest& nest, const tensor::Expr& value, Value sum, std::int64_t row,
                    std::int64_t vector);
-  // Evaluates each link of a chain of dot products for the whole tile before the next, so that few of their
-  // operands are live at once.
+  // Evaluates each link of a chain of multiply-adds or dot products for the whole tile before the next, so
+  // that few of their operands are live at once.
   void evaluate_chains(const tensor::Expr& expr);
 
 private:

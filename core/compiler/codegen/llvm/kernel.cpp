@@ -102,6 +102,7 @@ llvm::Module& emit_kernel(Ir& ir, const ir::Module& module) {
                 .shared_bytes = module.kept_bytes + module.temporary_bytes + RL_MOVABLE,
                 .scratch_bytes = module.scratch_bytes,
                 .setup_steps = std::ranges::count(module.functions, ir::Phase::setup, &ir::Function::phase)};
+  launch.call_bytes = module.kept_bytes + module.call_temporary_bytes;
   for (const ir::Function& function : module.functions) {
     launch.threads =
         launch.parts.emplace_back(parts_of(function)) > 1 ? module.target.threads : launch.threads;

@@ -46,11 +46,13 @@ struct Operations {
     for (const tensor::Expr* addend : addends) {
       add(nest, roles, *addend);
     }
-    steps = static_cast<double>(addends.size());
+    steps = std::max(steps, static_cast<double>(addends.size()));
+    chains = static_cast<double>(addends.size());
   }
 
   std::array<double, 4> counts{};
-  double steps = 1;          // Additions to each sum.
+  double steps = 1;          // Additions to a sum that follow each other.
+  double chains = 1;         // That those may be shared between.
   bool has_own_sums = false; // A step adds up dot products in registers of its own.
 
 private:
@@ -65,7 +67,8 @@ private:
       kind |= add(nest, roles, operand);
     }
     const bool adds_dot = expr.op == Op::add && expr.operands[1].op == Op::dot_bytes;
-    has_own_sums = has_own_sums || adds_dot || expr.op == Op::dot_nibbles;
+    has_own_sums = has_own_sums || adds_dot || expr.op == Op::dot_nibbles || expr.op == Op::multiply_add;
+    steps += kind == 3 && expr.op == Op::multiply_add ? 1 : 0;
     counts.at(kind) += expr.op == Op::pow                                                  ? 200
                        : expr.op >= Op::exp                                                ? 30
                        : expr.op == Op::divide                                             ? 10
@@ -203,6 +206,9 @@ private:
 
   // For each step of each register. Only AVX-512 is taken to have the dot-product instructions.
   [[nodiscard]] double operations(double vectors) const {
+    if (nest_.value.op == tensor::Op::dot_shorts) {
+      return 1.2;
+    }
     if (nest_.value.op == tensor::Op::dot_bytes || nest_.value.op == tensor::Op::dot_bf16) {
       return target_.vector_bytes() == 64 ? 1 : 3;
     }
@@ -231,11 +237,11 @@ private:
     }
     const double held = real(t_.m.tile) * vectors * (operations_.has_own_sums ? 2 : 1) +
                         std::max(std::min(real(t_.m.tile), vectors), 2 * sliding_taps_ - 1) + 1 +
-                        (operations_.counts[2] > 8 && !operations_.has_own_sums ? 3 * vectors + 6 : 0);
+                        (operations_.steps > 8 ? vectors + 6 : 0);
     const double spills = std::max(0.0, held - target_.vector_registers());
     const double arithmetic = accumulators * operations(vectors) + conversions;
     const double chains =
-        accumulators < 8 ? std::min(real(t_.unroll) * operations_.steps, std::floor(8 / accumulators)) : 1;
+        accumulators < 8 ? std::min(real(t_.unroll) * operations_.chains, std::floor(8 / accumulators)) : 1;
 
     const Panel& resident = t_.n_tiles_outer ? n_ : m_;
     const Panel& streamed = t_.n_tiles_outer ? m_ : n_;

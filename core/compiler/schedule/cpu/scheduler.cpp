@@ -115,6 +115,9 @@ Scheduler::Scheduler(const std::vector<Algorithm>& algorithms, const Target& tar
       {.name = "layout", .help = "Where the rows go in the temporaries of fused stages"}};
   std::vector<VariantKnobs> knobs;
   for (const Algorithm& algorithm : algorithms) {
+    if (!algorithm.isas.empty() && std::ranges::count(algorithm.isas, target.isa) == 0) {
+      continue;
+    }
     for (const Fusion& fusion : fusion_choices(algorithm, target)) {
       state->is_fused.push_back(fusion.rows > 0);
       knobs.push_back({{algorithm.name, fusion.rows, std::string(fusion.rows_inner ? "inner" : "outer")},

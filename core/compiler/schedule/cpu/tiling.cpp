@@ -12,7 +12,9 @@ Roles assign_roles(const Nest& nest, const std::vector<Buffer>& buffers, int row
     if ((operand.stride(rows) == 0) != (operand.stride(columns) == 0)) {
       Roles::Side& side = operand.stride(rows) == 0 ? roles.n : roles.m;
       side.reads.push_back(read);
-      if (buffers[operand.view.buffer].constant && nest.is_fixed(read)) {
+      // A stage that runs once and reads each element once gains nothing from a copy.
+      if (buffers[operand.view.buffer].constant && nest.is_fixed(read) &&
+          (nest.terms() > 1 || !buffers[nest.write.view.buffer].constant)) {
         side.constants.push_back(read);
       }
     }

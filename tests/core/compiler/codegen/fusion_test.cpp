@@ -34,6 +34,21 @@ TEST_P(RandomFusions, OfLayersMatchTheReference) {
   }
 }
 
+TEST_P(RandomFusions, OfScansAndSiblingsMatchTheReference) {
+  Random random(GetParam());
+  for (const char* text : {
+           "--expr 'Y[m,i] += select(j <= i, X[m,j], 0)' m=5 i=800 j=800",
+           "--expr 'Y[i,m] += select(j < i, X[j,m] * X[j,m], 0)' m=1..20 i=131 j=131",
+           "--expr 'Y[i] max= select(i >= j, X[j], -inf)' i=1001 j=1001 dtype=f16",
+           "--expr 'Y[i] += select(j <= i, X[j], 0)' i=333 j=333 dtype=i64",
+           "--expr 'Y[i] += select(j <= i, 2, 0)' i=320 j=320",
+           "--expr 'Low[m] min= X[m,n]; High[m] max= X[m,n]' m=37 n=70",
+           "--expr 'Top[m] max= X[m,n]; At[m] min= select(X[m,n] == Top[m], n, 70)' m=37 n=70",
+       }) {
+    expect_right_answers(text, random);
+  }
+}
+
 TEST_P(RandomFusions, OfRangesMatchTheReferenceAtAnySize) {
   Random random(GetParam());
   for (const char* text : {

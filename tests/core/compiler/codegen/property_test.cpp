@@ -6,6 +6,7 @@
 #include "tests/core/compiler/codegen/random_configs.h"
 #include "tests/core/compiler/codegen/random_task.h"
 
+#include "core/device/backend/cpu/machine.h"
 #include <gmock/gmock.h>
 
 namespace ridgeline {
@@ -54,6 +55,20 @@ TEST_P(RandomKernels, OfEveryAlgorithmMatchTheReference) {
        }) {
     for (const char* algorithm : algorithms) {
       expect_right_answers(text, random, {.fixed = {std::string("algorithm=") + algorithm}});
+    }
+  }
+}
+
+TEST_P(RandomKernels, OfWidenedBytesMatchTheReference) {
+  Random random(GetParam());
+  const std::vector<std::string> isas = cpu::supported_isas();
+  for (const char* isa : {"sse2", "avx2"}) {
+    for (const char* text :
+         {"conv2d ic=5 h=6 w=9 oc=20 kh=3 kw=3 pad=1 x_zero=9 w_zero=99 bias=1 dtype=u8 const=W",
+          "dense m=1..13 n=50 k=71 wtype=u8 w_zero=255 x_zero=-128 dtype=i8"}) {
+      if (std::ranges::count(isas, isa) > 0) {
+        expect_right_answers(text, random, {.fixed = {"algorithm=pairs"}, .isa = isa});
+      }
     }
   }
 }

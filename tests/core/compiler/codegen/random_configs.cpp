@@ -58,6 +58,7 @@ void expect_right_answers(const std::string& text, Random& random, const ConfigC
                 .threads = static_cast<int>(1 + random() % 3),
                 .l3_bytes = 1}; // So that any output may be streamed.
   target.accuracy = choice.accuracy;
+  target.isa = choice.isa.empty() ? target.isa : choice.isa;
   const schedule::Scheduler scheduler(
       schedule::cpu_algorithms(task.program(), choice.accuracy, choice.min_strassen_side), target);
   const Space space = scheduler.space().narrowed(parse_narrowing(scheduler.space().knobs(), choice.fixed));

@@ -14,6 +14,7 @@ struct ConfigChoice {
   std::vector<std::string> fixed; // Such as "algorithm=dots"; every config has them.
   Accuracy accuracy = Accuracy::standard;
   std::int64_t min_strassen_side = 512;
+  std::string isa; // If empty, a random one.
 };
 
 // A task with ranges runs at its smallest sizes, at its largest and at two random ones.

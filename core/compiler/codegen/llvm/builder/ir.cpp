@@ -164,12 +164,13 @@ llvm::Module& Ir::finish(const Launch& launch) {
 
   llvm::Constant* parts = s.add_constant("parts", llvm::ConstantDataArray::get(s.context, launch.parts),
                                          llvm::GlobalValue::InternalLinkage);
-  s.add_constant("ridgeline_kernel",
-                 llvm::ConstantStruct::getAnon(
-                     {b.getInt32(launch.threads), b.getInt32(RL_ABI_VERSION), b.getInt64(launch.shared_bytes),
-                      b.getInt64(launch.scratch_bytes), b.getInt64(launch.setup_steps),
-                      b.getInt64(s.steps.size()), parts, run, b.getInt64(launch.status_offset)}),
-                 llvm::GlobalValue::ExternalLinkage);
+  s.add_constant(
+      "ridgeline_kernel",
+      llvm::ConstantStruct::getAnon({b.getInt32(launch.threads), b.getInt32(RL_ABI_VERSION),
+                                     b.getInt64(launch.shared_bytes), b.getInt64(launch.scratch_bytes),
+                                     b.getInt64(launch.setup_steps), b.getInt64(s.steps.size()), parts, run,
+                                     b.getInt64(launch.status_offset), b.getInt64(launch.call_bytes)}),
+      llvm::GlobalValue::ExternalLinkage);
   return s.module;
 }
 

@@ -71,6 +71,7 @@ struct Launch {
   std::int64_t setup_steps = 0;
   std::vector<std::int64_t> parts;
   std::int64_t status_offset = -1;
+  std::int64_t call_bytes = 0;
 };
 
 class Ir {
@@ -127,7 +128,7 @@ public:
   // As Op::cast.
   Value cast(Value vector, Type type);
   Value multiply_add(Value a, Value b, Value addend);
-  // By Op::dot_bytes or Op::dot_bf16.
+  // By Op::dot_bytes, Op::dot_shorts or Op::dot_bf16.
   Value dot_add(tensor::Op op, Value a, Value b, Value addend);
   // The active lanes of `a`, and the rest of `b`.
   Value blend(Value a, Value b, const Lanes& lanes);

@@ -56,8 +56,11 @@ Value Ir::splat(long double number, std::int64_t count, Type type) {
 }
 
 Value Ir::apply(Op op, Value a, Value b, Value c) {
-  if (op == Op::dot_bytes || op == Op::dot_bf16) {
-    return dot_add(op, a, b, splat(0, lane_count(a), op == Op::dot_bytes ? Type::i32 : Type::f32));
+  if (op >= Op::dot_bytes && op <= Op::dot_bf16) {
+    return dot_add(op, a, b, splat(0, lane_count(a), op == Op::dot_bf16 ? Type::f32 : Type::i32));
+  }
+  if (op == Op::multiply_add) {
+    return multiply_add(a, b, c);
   }
   if (op == Op::dot_nibbles) {
     return add_nibble_dots(*this, a, b, c);

@@ -108,6 +108,9 @@ Value Ir::dot_add(Op op, Value a, Value b, Value addend) {
   Impl& s = *impl_;
   llvm::IRBuilder<>& builder = s.builder;
   const unsigned words = lane_count(a);
+  if (op == Op::dot_shorts) {
+    return builder.CreateAdd(addend, call(s, short_dots, {a, b}, words));
+  }
   if (op == Op::dot_bytes && s.base_isa == "neon") {
     return neon_dot_bytes(s, a, b, addend);
   }
