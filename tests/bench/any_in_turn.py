@@ -23,7 +23,7 @@ TOLERANCES = {
     torch.bfloat16: 2e-2,
 }
 FAST_TOLERANCE = 2e-2
-# A peer this much slower than another in a first sample is not timed again.
+# A peer this much slower than another in its first samples is not timed again.
 HOPELESS = 3
 
 

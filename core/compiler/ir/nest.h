@@ -84,6 +84,13 @@ struct Sparsity {
   std::shared_ptr<const tensor::Pattern> pattern;
 };
 
+// Adjacent elements of a buffer.
+struct Stretch {
+  int buffer = 0;
+  Index offset;
+  std::int64_t elements = 0;
+};
+
 struct Nest {
   std::string name;
   // Those of extent 1 are placeholders, added so that there are two output axes and one reduced axis at
@@ -105,6 +112,8 @@ struct Nest {
   // Whether the output is too large to stay in L3. A trial's few calls do not show what a smaller one gains
   // there: the 16 MiB of an outer product were streamed, and then took twice as long in use.
   bool may_stream = false;
+  // In a fusion group: what later stages and turns will touch, which this one may prefetch.
+  std::vector<Stretch> upcoming;
 
   [[nodiscard]] double points() const;
   // Whether a read touches the same elements in every call, and in every turn of the loops around the nest.

@@ -47,6 +47,13 @@ public:
       if (block) {
         tile.fetches.push_back(block->share(max(block->shares - 1 - tiles_left(), 0)));
       }
+      for (const ir::Stretch& stretch :
+           t_.fetches_upcoming ? std::span(nest_.upcoming) : std::span<const ir::Stretch>()) {
+        const std::int64_t length =
+            round_up(ceil_div(stretch.elements, l_.compute->roles.batch * t_.m.tiles * t_.n.tiles), line_);
+        const Index number = (l_.batch * outer_.side->tiles + outer_.tile) * inner_.side->tiles + inner_.tile;
+        tile.fetches.push_back({stretch.buffer, stretch.offset + number * length, 1, 0, length});
+      }
       const ir::View& sums = tile.partials ? *tile.partials : tile.output;
       if (const auto pitch = sums.strides[tile.row_axis].known(); pitch && t_.prefetch_output) {
         tile.fetches.push_back(

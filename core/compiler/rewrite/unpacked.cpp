@@ -16,10 +16,11 @@ tensor::Expr real_level(LowBitProduct& found, std::int64_t term) {
   const std::int64_t bit = LowBitProduct::first_bit(term % found.per_word());
   tensor::Expr word = found.word(term / found.per_word());
   word = bit < 16 ? word : node(Op::shift_right, {word, i32(16)});
+  // With ones above the half, a single mask picks both a level and its exponent.
+  const tensor::Expr half = node(Op::add, {node(Op::bit_and, {word, i32(0xffff)}), i32(0x7fff0000)});
   const float power = std::ldexp(1.0F, static_cast<int>(23 - bit % 16));
-  const tensor::Expr field = node(Op::bit_and, {word, i32(((1 << found.bits) - 1) << bit % 16)});
-  const tensor::Expr raised =
-      node(Op::f32_from_bits, {node(Op::add, {field, i32(std::bit_cast<std::int32_t>(power))})});
+  const std::int64_t mask = std::bit_cast<std::int32_t>(power) | ((1 << found.bits) - 1) << bit % 16;
+  const tensor::Expr raised = node(Op::f32_from_bits, {node(Op::bit_and, {half, i32(mask)})});
   return node(Op::subtract, {raised, node(Op::add, {found.zero(), tensor::number(power, Type::f32)})});
 }
 

@@ -3,10 +3,12 @@
 // too, and the sums are NaN either way.
 #include "core/compiler/schedule/causal_mask.h"
 
+#include "core/base/integer.h"
 #include "core/compiler/rewrite/rewrite.h"
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <numeric>
 #include <set>
 
 namespace ridgeline::schedule {
@@ -218,6 +220,38 @@ private:
 };
 
 } // namespace
+
+std::vector<std::int64_t> CausalMask::seen(std::int64_t blocks, std::int64_t block_rows,
+                                           std::int64_t count) const {
+  std::vector<std::int64_t> counts;
+  for (std::int64_t block = 1; block <= blocks; ++block) {
+    counts.push_back(std::min(block * block_rows + shift, count));
+  }
+  return counts;
+}
+
+double CausalMask::seen_share(std::int64_t blocks, std::int64_t block_rows, std::int64_t count) const {
+  const std::vector<std::int64_t> counts = seen(blocks, block_rows, count);
+  return std::accumulate(counts.begin(), counts.end(), 0.0) / static_cast<double>(blocks * count);
+}
+
+double hidden_flops(const tensor::Program& program, std::int64_t rows) {
+  const std::vector<FusedStage> stages = fuse_stages(program);
+  double flops = 0;
+  for (const FusionGroup& group : rows > 0 ? find_groups(program, stages) : std::vector<FusionGroup>()) {
+    const std::optional<CausalMask> mask = find_causal_mask(program.tensors, stages, group);
+    for (std::size_t member = 0; mask && member < group.stages.size(); ++member) {
+      const tensor::Stage& stage = stages[group.stages[member]].stage;
+      const std::int64_t block_rows = group.block(rows)[mask->rows];
+      if (const std::int64_t blocks = ceil_div(group.extents[mask->rows], block_rows);
+          blocks > 1 && mask->columns[member] >= 0) {
+        flops += tensor::Program{.tensors = program.tensors, .stages = {stage}}.flops() *
+                 (1 - mask->seen_share(blocks, block_rows, stage.axes[mask->columns[member]].extent));
+      }
+    }
+  }
+  return flops;
+}
 
 std::optional<CausalMask> find_causal_mask(const std::vector<tensor::Tensor>& tensors,
                                            const std::vector<FusedStage>& stages, const FusionGroup& group) {

@@ -16,10 +16,19 @@ struct CausalMask {
   // The hidden columns are multiplied by these reads, of these stages of the group. So they add nothing only
   // if the reads are finite.
   std::vector<std::pair<std::size_t, tensor::Access>> factors;
+
+  // How many of so many columns each block of rows sees.
+  [[nodiscard]] std::vector<std::int64_t> seen(std::int64_t blocks, std::int64_t block_rows,
+                                               std::int64_t count) const;
+  // The mean of those, as a share of the columns.
+  [[nodiscard]] double seen_share(std::int64_t blocks, std::int64_t block_rows, std::int64_t count) const;
 };
 
 [[nodiscard]] std::optional<CausalMask> find_causal_mask(const std::vector<tensor::Tensor>& tensors,
                                                          const std::vector<FusedStage>& stages,
                                                          const FusionGroup& group);
+
+// What a kernel that fuses blocks of so many rows leaves out of Program::flops.
+[[nodiscard]] double hidden_flops(const tensor::Program& program, std::int64_t rows);
 
 } // namespace ridgeline::schedule

@@ -12,6 +12,8 @@
 namespace ridgeline::schedule {
 namespace {
 
+constexpr double min_host_points = 256;
+
 class GraphMaker {
 public:
   GraphMaker(const Algorithm& algorithm, const Target& target)
@@ -85,7 +87,37 @@ private:
       }
     }
     std::ranges::for_each(fused.stages, normalise_axes);
+    offer_fetches(fused.stages);
     steps_.emplace_back(std::move(fused));
+  }
+
+  // Elementwise stages wait on little, so they can fetch what the others would wait for: the group's next
+  // rows of each large input, and its rows of each output that is still to be written.
+  void offer_fetches(std::vector<Nest>& nests) const {
+    const auto add = [&](Nest& host, const Nest& nest, const Operand& operand, bool is_next) {
+      const Buffer& buffer = operands_.buffers()[operand.view.buffer];
+      const tensor::Range range = range_of(Affine{operand.offset.factors}, nest.axes);
+      double elements = 1;
+      for (int axis = 0; axis < std::ssize(nest.axes); ++axis) {
+        elements *= operand.stride(axis) != 0 ? static_cast<double>(nest.axes[axis].extent) : 1;
+      }
+      const bool is_dense = range.low == 0 && elements == static_cast<double>(range.high + 1);
+      if (is_dense && buffer.memory == ir::Memory::argument && !buffer.constant &&
+          !operand.view.offset.known() && buffer.bytes() > static_cast<double>(target_.l1_bytes) &&
+          elements > 1 && elements <= 2 * host.points() &&
+          std::ranges::count(host.upcoming, operand.view.buffer, &ir::Stretch::buffer) == 0) {
+        host.upcoming.push_back(
+            {operand.view.buffer, operand.view.offset + (is_next ? range.high + 1 : 0), range.high + 1});
+      }
+    };
+    const auto host = std::ranges::find_if(
+        nests, [&](const Nest& nest) { return nest.terms() == 1 && nest.points() >= min_host_points; });
+    for (auto nest = nests.begin(); host != nests.end() && nest != nests.end(); ++nest) {
+      std::ranges::for_each(nest->reads, [&](const Operand& read) { add(*host, *nest, read, nest <= host); });
+      if (nest > host && !nest->may_stream) {
+        add(*host, *nest, nest->write, false);
+      }
+    }
   }
 
   // Adds the guards that find out.
@@ -113,12 +145,9 @@ private:
         continue;
       }
       ir::Extent& columns = fused.stages[member].extents[mask.columns[member]];
-      std::vector<std::int64_t> cases = columns.cases;
-      double seen = 0;
-      for (std::int64_t turn = 1; turn <= digit.count.high(); ++turn) {
-        seen += static_cast<double>(cases.emplace_back(std::min(turn * rows + mask.shift, columns.high())));
-      }
-      fused.loop.fill = seen / static_cast<double>(digit.count.high() * columns.high());
+      std::vector<std::int64_t> cases = mask.seen(digit.count.high(), rows, columns.high());
+      cases.insert(cases.end(), columns.cases.begin(), columns.cases.end());
+      fused.loop.fill = mask.seen_share(digit.count.high(), rows, columns.high());
       columns = {
           select(skips_nothing, columns.value, min((digit.variable + 1) * rows + mask.shift, columns.value)),
           std::move(cases), columns.is_range};

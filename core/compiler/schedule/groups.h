@@ -25,6 +25,8 @@ struct FusionGroup {
 [[nodiscard]] std::vector<FusionGroup> find_groups(const tensor::Program& program,
                                                    const std::vector<FusedStage>& stages);
 
+inline constexpr const char* fuse_knob = "fuse";
+
 // The values of the knobs `fuse` and `layout`.
 struct Fusion {
   std::int64_t rows = 0;   // The most in a block; 0 leaves each stage on its own.

@@ -7,6 +7,7 @@
 
 #include <fmt/core.h>
 
+#include "core/compiler/schedule/causal_mask.h"
 #include <algorithm>
 
 namespace ridgeline::study {
@@ -26,6 +27,13 @@ schedule::Algorithm algorithm_of(const store::Study& study, const Config& config
                                                 : algorithms.front().name,
                                        &schedule::Algorithm::name);
   return found != algorithms.end() ? *found : schedule::direct_algorithm(task.program());
+}
+
+std::int64_t fused_rows(const store::Study& study, const Config& config) {
+  const auto knob = std::ranges::find(study.knobs, schedule::fuse_knob, &Knob::name);
+  return knob == study.knobs.end()
+             ? 0
+             : std::get<std::int64_t>(knob->values.at(config.at(knob - study.knobs.begin())));
 }
 
 // Of the points of a read's axes, those at which this index is inside its dimension.
@@ -77,8 +85,10 @@ Work work_of(const store::Study& study, const Config& config) {
   try {
     const Task task = parse_task_text(study.task);
     const schedule::Algorithm algorithm = algorithm_of(study, config, task);
-    const double flops =
-        study.target.gpu ? algorithm.program.flops() : schedule::flops_in_a_call(algorithm.program);
+    const double flops = study.target.gpu
+                             ? algorithm.program.flops()
+                             : schedule::flops_in_a_call(algorithm.program) -
+                                   schedule::hidden_flops(algorithm.program, fused_rows(study, config));
     return {
         algorithm.name,
         std::min(1.0, (flops - (study.target.gpu ? 0 : flops_on_padding(algorithm.program))) / *study.flops)};

@@ -8,6 +8,7 @@ namespace {
 
 constexpr std::int64_t max_lines = 4096;
 constexpr std::int64_t max_per_turn = 12;
+constexpr std::int64_t max_per_tile = 32; // In one with no loop.
 // Longer loops go without, rather than carry a table that would itself crowd the cache.
 constexpr std::int64_t max_turns = 4096;
 // A tile's own output is fetched late, so that it is still in L1 when needed, and this many turns before the
@@ -35,7 +36,9 @@ Fetcher::Fetcher(Ir& ir, const std::vector<Fetch>& fetches, std::int64_t turns) 
   for (const Fetch& fetch : fetches) {
     const std::int64_t lines = std::ssize(fetch.offsets);
     const std::int64_t per_turn =
-        turns == 0 || turns > max_turns ? 0 : std::min(ceil_div(lines, turns), max_per_turn);
+        turns == 0 || turns > max_turns
+            ? 0
+            : std::min(ceil_div(lines, turns), turns == 1 ? max_per_tile : max_per_turn);
     for (std::int64_t slot = 0; slot < per_turn; ++slot) {
       slots_.push_back(&fetch);
       const std::int64_t start = std::max<std::int64_t>(turns - lead_turns - ceil_div(lines, per_turn), 0);
@@ -48,12 +51,15 @@ Fetcher::Fetcher(Ir& ir, const std::vector<Fetch>& fetches, std::int64_t turns) 
       }
     }
   }
-  table_ = entries.empty() ? nullptr : ir.table(entries);
+  table_ = entries.empty() || turns == 1 ? nullptr : ir.table(entries);
+  entries_ = std::move(entries);
 }
 
 void Fetcher::emit(const Int& turn) {
   for (std::int64_t slot = 0; slot < std::ssize(slots_); ++slot) {
-    ir_.prefetch(ir_.advance(slots_[slot]->pointer, ir_.look_up(table_, turn, slot * turns_)),
+    ir_.prefetch(ir_.advance(slots_[slot]->pointer, table_ == nullptr
+                                                        ? Int(entries_[slot])
+                                                        : ir_.look_up(table_, turn, slot * turns_)),
                  slots_[slot]->level);
   }
 }

@@ -26,7 +26,8 @@ private:
   Ir& ir_;
   std::vector<const Fetch*> slots_; // One for each prefetch of a turn.
   std::int64_t turns_;
-  Value table_ = nullptr;
+  std::vector<std::int32_t> entries_;
+  Value table_ = nullptr; // Of those, unless there is only one turn.
 };
 
 } // namespace ridgeline::codegen

@@ -61,6 +61,25 @@ Value Grid::evaluate(const tensor::Expr& expr, std::int64_t row, std::int64_t ve
   return value;
 }
 
+void Grid::evaluate_functions(const tensor::Expr& expr, std::span<const Cell> cells) {
+  std::ranges::for_each(expr.operands,
+                        [&](const tensor::Expr& operand) { evaluate_functions(operand, cells); });
+  const bool is_shared = (shape_.rows > 1 && !varies(expr, shape_.row_axis)) ||
+                         (shape_.vectors > 1 && !varies(expr, shape_.column_axis));
+  if (expr.op < tensor::Op::exp || expr.operands.size() != 1 || is_shared) {
+    return;
+  }
+  Values operands;
+  for (const auto& [row, vector] : cells) {
+    operands.push_back(evaluate(expr.operands[0], row, vector));
+  }
+  const Values results =
+      ir_.interleave(std::ssize(cells), [&](std::int64_t i) { return ir_.apply(expr.op, operands[i]); });
+  for (std::size_t i = 0; i < cells.size(); ++i) {
+    known_[{&expr, cells[i].first, cells[i].second}] = results[i];
+  }
+}
+
 void Grid::evaluate_chains(const tensor::Expr& expr) {
   std::ranges::for_each(expr.operands, [&](const tensor::Expr& operand) { evaluate_chains(operand); });
   for (std::int64_t i = 0;

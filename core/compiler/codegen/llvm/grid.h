@@ -6,6 +6,7 @@
 
 #include <limits>
 #include <map>
+#include <span>
 
 namespace ridgeline::codegen {
 
@@ -61,6 +62,10 @@ public:
   // Evaluates each link of a chain of multiply-adds or dot products for the whole tile before the next, so
   // that few of their operands are live at once.
   void evaluate_chains(const tensor::Expr& expr);
+  // Evaluates the expression's transcendental functions for several registers at once, each a row and a
+  // vector.
+  using Cell = std::pair<std::int64_t, std::int64_t>;
+  void evaluate_functions(const tensor::Expr& expr, std::span<const Cell> cells);
 
 private:
   [[nodiscard]] bool varies(const tensor::Expr& expr, int axis) const;

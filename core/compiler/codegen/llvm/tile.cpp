@@ -184,14 +184,20 @@ private:
       prefetch_read(read, views[read], t_.prefetch_steps * (t_.dot ? t_.lanes : 1), copy, ir::Cache::l1);
     }
     // The shorter dimension turns fastest, since its operands stay in registers for the whole step.
-    const bool rows_outer = shape.rows >= shape.vectors;
+    std::vector<Grid::Cell> cells;
+    for (std::int64_t i = 0; i < shape.size(); ++i) {
+      cells.push_back(shape.rows >= shape.vectors ? Grid::Cell(i / shape.vectors, i % shape.vectors)
+                                                  : Grid::Cell(i % shape.rows, i / shape.rows));
+    }
     for (std::int64_t number = 0; number < std::ssize(addends_); ++number) {
       const std::int64_t chain = (copy * std::ssize(addends_) + number) % chains_;
       grid.evaluate_chains(*addends_[number]);
-      for (std::int64_t i = 0; i < shape.size(); ++i) {
-        const std::int64_t row = rows_outer ? i / shape.vectors : i % shape.rows;
-        const std::int64_t vector = rows_outer ? i % shape.vectors : i / shape.rows;
-        if (!is_padding(row, position)) {
+      for (std::size_t i = 0; i < cells.size(); ++i) {
+        if (i % tile_.interleaved == 0) {
+          grid.evaluate_functions(*addends_[number],
+                                  std::span(cells).subspan(i, std::min(tile_.interleaved, cells.size() - i)));
+        }
+        if (const auto [row, vector] = cells[i]; !is_padding(row, position)) {
           Value& sum = sums[chain * shape.size() + row * shape.vectors + vector];
           sum = ir_.blend(grid.accumulate(nest_, *addends_[number], sum, row, vector), sum, live);
         }
@@ -343,8 +349,8 @@ Tile::Tile(Scope& scope, const ir::Tile& tile)
                                           .vectors = ceil_div(tile.columns.high(), tile.dot ? 1 : tile.lanes),
                                           .lanes = tile.lanes,
                                           .elements = tile.dot ? tile.lanes : tile.columns.high()},
-      line(64 / size_of(scope.module().lane_type)), first(scope.truth(tile.is_first)),
-      last(scope.truth(tile.is_last)), output(scope.view(tile.output)),
+      line(64 / size_of(scope.module().lane_type)), interleaved(scope.module().target.vector_registers() / 8),
+      first(scope.truth(tile.is_first)), last(scope.truth(tile.is_last)), output(scope.view(tile.output)),
       partials(tile.partials ? scope.view(*tile.partials) : output) {
   if (!tile.columns.is_fixed()) {
     shape.limit = scope.number(tile.columns.value - (shape.vectors - 1) * tile.lanes);

@@ -18,6 +18,7 @@ struct Tile {
   const ir::Nest& nest;
   GridShape shape;
   std::int64_t line;        // Elements in a cache line.
+  std::size_t interleaved;  // Functions that there are registers to evaluate at once.
   std::vector<Int> extents; // Of each reduced axis, in this block.
   Int first;                // Whether this is the first block of the reduction, and the last.
   Int last;

@@ -392,7 +392,7 @@ private:
                         (full_share < 1 ? (1 - full_share) * tile_cycles(t_.n.edge) : 0);
     const double extras =
         1 + 0.002 * ((t_.fetches_panel ? 1 : 0) + (t_.fetches_block ? 1 : 0) + (t_.prefetch_output ? 1 : 0) +
-                     (t_.scratch_partials ? 1 : 0) + (t_.stream ? 10 : 0) +
+                     (t_.scratch_partials ? 1 : 0) + (t_.stream ? 10 : 0) - (t_.fetches_upcoming ? 10 : 0) +
                      (t_.unroll > 4 && t_.m.tile * t_.vectors > 12 ? 10 : 0));
     const double packing = m_.pack_cycles * m_tiles * (t_.n_blocks_outer ? real(t_.n.blocks()) : 1) +
                            n_.pack_cycles * n_tiles * (t_.n_blocks_outer ? 1 : real(t_.m.blocks()));

@@ -49,7 +49,7 @@ void add_choices(Description& description, const Tiling& t) {
                                          {"unrolling", size(t.unroll)},
                                          {"prefetch_steps", size(t.prefetch)},
                                          {"fetches_panel", plain(t.fetches_panel)},
-                                         {"fetches_block", plain(t.fetches_block)},
+                                         {"fetches_block", plain(t.fetches_block || t.fetches_upcoming)},
                                          {"fetches_output", plain(t.prefetch_output)},
                                          {"scratch_partials", plain(t.scratch_partials)},
                                          {"streams", plain(t.stream)}});

@@ -33,7 +33,8 @@ const std::array<Label, tiling_knob_count> labels{{
     {"unroll", "Copies of the innermost loop's body"},
     {"prefetch", "Steps ahead that the streamed operand is fetched into L1"},
     {"ahead",
-     "What is fetched into L2 early: the next outer tile's operand, or the next block to pack as well",
+     "What is fetched into L2 early: the next outer tile's operand, or the next block to pack or to fuse as "
+     "well",
      {"none", "tile", "block"}},
     {"prefetch_out", "Fetch a tile's output while it is computed"},
     {"partials", "Where sums wait between blocks of the reduction", {"output", "scratch"}},
@@ -131,7 +132,7 @@ void NestSpace::list_values(const std::vector<int>& outputs) {
   list(TilingKnob::pack_m) = when(m > 1, m_constant ? List{0, 1, 3} : List{0, 1});
   list(TilingKnob::unroll) = when(loops || nest_.sparsity, {1, 2, 4, 8});
   list(TilingKnob::prefetch) = when(loops, {0, 4, 8, 16, 32});
-  list(TilingKnob::ahead) = when(loops, {0, 1, 2});
+  list(TilingKnob::ahead) = nest_.upcoming.empty() ? when(loops, {0, 1, 2}) : List{0, 2};
   list(TilingKnob::prefetch_out) = list(TilingKnob::partials) = when(loops, {0, 1});
   list(TilingKnob::stream) = {0, 1};
 }

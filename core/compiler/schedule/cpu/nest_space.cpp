@@ -184,6 +184,9 @@ std::optional<std::int64_t> NestSpace::apply_memory(Tiling& t, TilingKnob tiling
   case TilingKnob::prefetch:
     return t.prefetch = value;
   case TilingKnob::ahead: {
+    if (!nest_.upcoming.empty()) {
+      return set_flag(t.fetches_upcoming, value == 2);
+    }
     const Side& side = t.n_tiles_outer ? t.n : t.m;
     const std::vector<int>& reads = (t.n_tiles_outer ? t.roles->n : t.roles->m).reads;
     const bool in_rows = side.pack == Pack::none && std::ranges::any_of(reads, [&](int read) {

@@ -110,7 +110,7 @@ Scheduler::Scheduler(const std::vector<Algorithm>& algorithms, const Target& tar
   auto state = std::make_shared<State>();
   const std::vector<Knob> keys{
       {.name = algorithm_knob, .help = "How the formula is rewritten before it is scheduled"},
-      {.name = "fuse",
+      {.name = fuse_knob,
        .help = "Most rows in a block that fused stages take turns on; with 0, each stage runs alone"},
       {.name = "layout", .help = "Where the rows go in the temporaries of fused stages"}};
   std::vector<VariantKnobs> knobs;

@@ -74,9 +74,10 @@ struct Tiling {
   bool n_blocks_outer = true;
   bool n_tiles_outer = false;
   std::int64_t unroll = 1;
-  std::int64_t prefetch = 0;  // Steps ahead, into L1, on the operand that streams past the resident one.
-  bool fetches_panel = false; // Fetch the next outer tile's operand into L2 meanwhile.
-  bool fetches_block = false; // Likewise the source of the next block of columns to be packed.
+  std::int64_t prefetch = 0;     // Steps ahead, into L1, on the operand that streams past the resident one.
+  bool fetches_panel = false;    // Fetch the next outer tile's operand into L2 meanwhile.
+  bool fetches_block = false;    // Likewise the source of the next block of columns to be packed.
+  bool fetches_upcoming = false; // Likewise Nest::upcoming.
   bool prefetch_output = false;
   bool scratch_partials = false; // Between k blocks, keep sums in scratch memory rather than in the output.
   bool stream = false;           // Store past the caches.

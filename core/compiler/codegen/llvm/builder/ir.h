@@ -132,6 +132,9 @@ public:
   Value dot_add(tensor::Op op, Value a, Value b, Value addend);
   // The active lanes of `a`, and the rest of `b`.
   Value blend(Value a, Value b, const Lanes& lanes);
+  // Emits `count` computations that do not depend on each other, with their instructions taking turns. One
+  // long chain after another would fill the CPU's schedulers before it reached the next.
+  Values interleave(std::int64_t count, const std::function<Value(std::int64_t)>& compute);
   // To a vector of one lane, by a reduction's operation.
   Value reduce(tensor::Op op, Value vector);
   // Up to as many rows as they have lanes, into a full square of columns.

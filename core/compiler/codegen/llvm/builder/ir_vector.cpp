@@ -111,6 +111,31 @@ Value Ir::multiply_add(Value a, Value b, Value addend) {
   return impl_->builder.CreateIntrinsic(llvm::Intrinsic::fmuladd, {addend->getType()}, {a, b, addend});
 }
 
+Values Ir::interleave(std::int64_t count, const std::function<Value(std::int64_t)>& compute) {
+  llvm::BasicBlock* block = impl_->builder.GetInsertBlock();
+  Values results;
+  std::vector<std::pair<std::size_t, llvm::Instruction*>>
+      order; // Each with its place in its own computation.
+  for (std::int64_t i = 0; i < count; ++i) {
+    llvm::Instruction* before = block->empty() ? nullptr : &block->back();
+    results.push_back(compute(i));
+    std::size_t place = 0;
+    for (auto next = before == nullptr ? block->begin() : std::next(before->getIterator());
+         next != block->end(); ++next) {
+      order.emplace_back(place++, &*next);
+    }
+  }
+  // One that branches stays as it is.
+  if (impl_->builder.GetInsertBlock() == block) {
+    std::ranges::stable_sort(order, {}, &decltype(order)::value_type::first);
+    for (const auto& [place, instruction] : order) {
+      instruction->removeFromParent();
+      impl_->builder.Insert(instruction);
+    }
+  }
+  return results;
+}
+
 Value Ir::reduce(Op op, Value vector) {
   for (unsigned half = lane_count(vector) / 2; half > 0; half /= 2) {
     const auto lanes_from = [&](unsigned first) {
