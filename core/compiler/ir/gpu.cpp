@@ -31,6 +31,7 @@ struct LeafUses {
   void add(const BlockTile& block) {
     indices.insert(indices.end(), block.origin.begin(), block.origin.end());
     indices.push_back(block.thread);
+    indices.insert(indices.end(), block.sizes.begin(), block.sizes.end());
   }
 
   void add(const RegisterTile& tile) {

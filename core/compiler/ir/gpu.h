@@ -26,7 +26,8 @@ struct BlockTile {
   std::int64_t columns = 1;
   Index thread;
   std::int64_t threads = 1;
-  std::int64_t vector = 1; // The most elements in one load or store.
+  std::int64_t vector = 1;  // The most elements in one load or store.
+  std::vector<Index> sizes; // The value of each of Program::sizes.
 
   // From a place within the tile.
   [[nodiscard]] Point point(const Index& row, const Index& column, const Index& term = 0) const {

@@ -12,6 +12,10 @@ std::int64_t Nest::extent(Group group) const {
   return count;
 }
 
+bool Nest::is_ranged(Group group) const {
+  return std::ranges::any_of(groups[group], [&](int axis) { return axes[axis].is_ranged(); });
+}
+
 std::int64_t Nest::stride(const Access& operand, Group group) const {
   if (operand.panels) {
     return group == operand.panels->across ? 1 : operand.panels->width;

@@ -18,7 +18,13 @@ using Point = std::array<Index, 4>; // For each group.
 // The operand is padding unless 0 <= index < size.
 struct Guard {
   tensor::Index index;
-  std::int64_t size = 0;
+  Index size;
+};
+
+// `offset` times the product of some of the sizes that a call is given.
+struct SizedOffset {
+  tensor::Index offset;
+  std::vector<int> sizes; // Positions in Program::sizes.
 };
 
 // The layout [batch][across / width][along][across % width], in which the last panel is whole.
@@ -31,6 +37,9 @@ struct Panels {
 struct Access {
   int buffer = 0;
   tensor::Index offset; // In elements. A lookup's tensor is a buffer, and its one index an offset.
+  // For an argument whose strides depend on a call's sizes, these add up to the offset. `offset` is then that
+  // at the largest sizes, by which schedules are chosen.
+  std::vector<SizedOffset> sized_offsets;
   std::vector<Guard> guards;
   std::optional<Panels> panels; // In place of `offset`.
   std::array<bool, 4> uses{};   // For each group.
@@ -38,7 +47,8 @@ struct Access {
   Index base;                   // What the loops around the nest add to the offset.
   std::vector<Index> origins;   // Empty, or what they add to each axis.
 
-  // If set, `buffer` is never stored, and the element is this formula of `parts`. It has no guards then.
+  // If set, `buffer` is never stored, and the element is this formula of `parts`. A guard then makes it zero,
+  // and must hold for all of a vector or for none.
   std::optional<tensor::Expr> prologue;
   std::vector<Access> parts; // None of them has a prologue.
   std::size_t main_part = 0; // Whose strides count as the operand's.
@@ -68,6 +78,8 @@ struct Nest {
 
   [[nodiscard]] std::int64_t extent(Group group) const;
   [[nodiscard]] double points() const { return tensor::Stage{.axes = axes}.points(); }
+  // Whether the extent of any of the group's axes is given with each call.
+  [[nodiscard]] bool is_ranged(Group group) const;
   // In elements, along the group's innermost axis.
   [[nodiscard]] std::int64_t stride(const Access& operand, Group group) const;
   // Whether neighbouring threads should read the operand along the reduction axis, not along `side`.

@@ -59,6 +59,21 @@ Index value_at(const Frame& frame, const Access& operand, const tensor::Index& i
   return value;
 }
 
+Index offset_at(const Frame& frame, const Access& operand, const Point& point) {
+  if (operand.sized_offsets.empty()) {
+    return value_at(frame, operand, operand.offset, point);
+  }
+  Index offset;
+  for (const ir::gpu::SizedOffset& part : operand.sized_offsets) {
+    Index stride = 1;
+    for (const int size : part.sizes) {
+      stride = stride * frame.block.sizes[size];
+    }
+    offset = offset + value_at(frame, operand, part.offset, point) * stride;
+  }
+  return offset;
+}
+
 std::int64_t stored_extent(const Nest& nest, const Access& operand, Group group) {
   const bool is_padded = operand.panels && operand.panels->across == group;
   return round_up(nest.extent(group), is_padded ? operand.panels->width : 1);
@@ -90,8 +105,8 @@ Locator locator(const Frame& frame, const Access& operand, Point point, Group la
         location.bounds.push_back({at[group], extent});
       }
     }
-    location.offset = operand.base + (operand.panels ? panel_offset(nest, operand, at)
-                                                     : value_at(frame, operand, operand.offset, at));
+    location.offset =
+        operand.base + (operand.panels ? panel_offset(nest, operand, at) : offset_at(frame, operand, at));
     for (const ir::gpu::Guard& guard : operand.guards) {
       location.bounds.push_back({value_at(frame, operand, guard.index, at), guard.size});
     }

@@ -17,7 +17,8 @@ public:
 
   [[nodiscard]] Space space() const { return scheduler_.space(); }
   [[nodiscard]] Prior prior() const { return scheduler_.prior(); }
-  // Its buffers are Program::arguments(), then its scratch buffers. Each must be aligned to 128 bytes.
+  // Its buffers are Program::arguments(), then one with Program::sizes if there are any, then its scratch
+  // buffers. Each must be aligned to 128 bytes.
   [[nodiscard]] Unit unit(const Config& config) const;
 
 private:

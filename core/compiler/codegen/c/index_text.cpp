@@ -46,7 +46,13 @@ std::string atom_text(const Atom& atom) {
   case Atom::Kind::variable:
     return atom.name;
   case Atom::Kind::element:
-    return lookup_text(atom);
+    // Any other element is one of a call's sizes.
+    return of.size() > 1 ? lookup_text(atom)
+                         : fmt::format("({})sizes[{}]", integer_type(atom.range), index_text(of[0]));
+  case Atom::Kind::product:
+    text = fmt::format("{}({}) * ({})", is_wide(Index(atom)) ? "(wide)" : "", index_text(of[0]),
+                       index_text(of[1]));
+    break;
   case Atom::Kind::quotient:
   case Atom::Kind::remainder:
     text = fmt::format("{} {} {}", operand_text(of[0]), atom.kind == Atom::Kind::quotient ? '/' : '%',

@@ -17,7 +17,7 @@ struct Adjacent {
 };
 
 bool can_never_hold(const Bound& bound) {
-  return bound.index.high() < 0 || std::max<std::int64_t>(bound.index.low(), 0) >= bound.size;
+  return bound.index.high() < 0 || std::max<std::int64_t>(bound.index.low(), 0) >= bound.size.high();
 }
 
 std::optional<Adjacent> find_adjacent(const Locator& locate, std::int64_t width, bool clamp) {
@@ -28,11 +28,11 @@ std::optional<Adjacent> find_adjacent(const Locator& locate, std::int64_t width,
   bool is_simple = !depends_on(result.first.offset, lane);
   for (const Bound& bound : each.bounds) {
     const Index first = depends_on(bound.index, lane) ? bound.index - lane : bound.index;
-    if (bound.index.low() >= 0 && bound.index.high() < bound.size) {
+    if (bound.index.low() >= 0 && bound.index.high() < bound.size.low()) {
       continue;
     }
     const bool straddles =
-        depends_on(bound.index, lane) && !(first.is_multiple_of(width) && bound.size % width == 0);
+        depends_on(bound.index, lane) && !(first.is_multiple_of(width) && bound.size.is_multiple_of(width));
     result.first.bounds.push_back({first, straddles ? bound.size - width + 1 : bound.size});
     is_simple =
         is_simple && !depends_on(first, lane) && !(straddles && can_never_hold(result.first.bounds.back()));
@@ -99,8 +99,8 @@ std::string inside(Writer& out, const std::vector<Bound>& bounds) {
     if (bound.index.low() < 0) {
       tests.push_back(out.spell(bound.index) + " >= 0");
     }
-    if (bound.index.high() >= bound.size) {
-      tests.push_back(fmt::format("{} < {}", out.spell(bound.index), bound.size));
+    if (bound.index.high() >= bound.size.low()) {
+      tests.push_back(fmt::format("{} < {}", out.spell(bound.index), index_text(bound.size)));
     }
   }
   return join(tests, " && ");

@@ -17,7 +17,7 @@ struct Array {
 // The element exists only if 0 <= index < size. A load gives the padding in its place.
 struct Bound {
   Index index;
-  std::int64_t size = 0;
+  Index size;
 };
 
 struct Location {

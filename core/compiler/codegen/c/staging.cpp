@@ -19,7 +19,8 @@ public:
     const auto any_point = [&] { return point(counter("step", steps), counter("pass", passes())); };
     // A vector that a prologue computes is wholly inside the reduction, or wholly past its end.
     const auto moves_whole = [&] {
-      return read_.prologue ? lanes_ != reduced || frame.nest.extent(reduced) % width_ == 0
+      return read_.prologue ? lanes_ != reduced || width_ == 1 ||
+                                  (frame.nest.extent(reduced) % width_ == 0 && read_.guards.empty())
                             : loads_whole(locator(frame, read_, any_point(), lanes_, true), width_);
     };
     while (length_ % width_ != 0 || !moves_whole()) {
@@ -75,7 +76,7 @@ public:
       out_.block("", [&] {
         const Register value{"value", frame_.type_of(read_), width_};
         out_.line("{} value = {};", type_text(out_, value), zero_text(out_, value));
-        out_.when(inside(out_, {{point(step, pass)[reduced], frame_.nest.extent(reduced)}}),
+        out_.when(inside(out_, locator(frame_, read_, point(step, pass), lanes_, true)(0, true).bounds),
                   [&] { apply_prologue(frame_, value, read_, held(pass)); });
         put_from(value);
       });

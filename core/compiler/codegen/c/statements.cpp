@@ -66,7 +66,7 @@ private:
                              count, stepping.stride),
                  bounded_body);
     } else {
-      out_.loop(name, count, loop.kind == Kind::unrolled ? count : stepping.unroll,
+      out_.loop(name, loop.count, loop.kind == Kind::unrolled ? count : stepping.unroll,
                 [&] { write(loop.body); });
     }
   }

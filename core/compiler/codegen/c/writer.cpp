@@ -64,13 +64,13 @@ void Writer::when(const std::string& condition, const std::function<void()>& bod
   condition.empty() ? body() : block("if (" + condition + ")", body);
 }
 
-void Writer::loop(const std::string& name, std::int64_t count, std::int64_t unroll,
+void Writer::loop(const std::string& name, const Index& count, std::int64_t unroll,
                   const std::function<void()>& body) {
   // With a 32-bit counter, LLVM computes a CPU's addresses in vector registers, at a third of the
   // speed.
-  const char* type = is_cpu_ && unroll == 1 ? "wide" : integer_type({0, count});
-  add(unroll >= count ? "#pragma unroll" : fmt::format("#pragma unroll {}", unroll));
-  block(fmt::format("for ({0} {1} = 0; {1} < {2}; ++{1})", type, name, count), body);
+  const char* type = is_cpu_ && unroll == 1 ? "wide" : integer_type({0, count.high()});
+  add(unroll >= count.high() ? "#pragma unroll" : fmt::format("#pragma unroll {}", unroll));
+  block(fmt::format("for ({0} {1} = 0; {1} < {2}; ++{1})", type, name, index_text(count)), body);
 }
 
 void Writer::unrolled(const std::string& name, std::int64_t count, const Body& body) {

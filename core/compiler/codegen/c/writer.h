@@ -38,7 +38,7 @@ public:
   void block(const std::string& head, const std::function<void()>& body);
   // With no condition, just the body.
   void when(const std::string& condition, const std::function<void()>& body);
-  void loop(const std::string& name, std::int64_t count, std::int64_t unroll,
+  void loop(const std::string& name, const Index& count, std::int64_t unroll,
             const std::function<void()>& body);
   // A single pass needs no loop.
   void unrolled(const std::string& name, std::int64_t count, const Body& body);

@@ -1,6 +1,7 @@
 #include "core/compiler/lower/gpu/build_loops.h"
 
 #include "core/compiler/ir/builder.h"
+#include "core/compiler/lower/gpu/place_nest.h"
 #include "core/compiler/lower/gpu/reduce_threads.h"
 
 #include <algorithm>
@@ -12,43 +13,92 @@ namespace {
 using namespace schedule::gpu;
 using ir::Index;
 
+// The statements, to run only if `a` is less than `b`.
+ir::Block if_less(const Index& a, const Index& b, ir::Block body) {
+  const Index condition = less(a, b);
+  return condition.known() == 1 ? body : ir::Block{ir::If{condition, std::move(body)}};
+}
+
+// PoCL can give wrong results where a call's sizes decide whether a barrier is reached, although the whole
+// block goes one way. So such OpenCL code runs in any case, and its guards leave it without effect.
+bool may_branch(const GpuPlan& plan, bool around_barriers) {
+  return !around_barriers || plan.target.gpu->api == GpuApi::cuda;
+}
+
+void add_all(ir::Builder& out, ir::Block block) {
+  for (ir::Statement& statement : block) {
+    out.add(std::move(statement));
+  }
+}
+
 class StageBuilder {
 public:
-  StageBuilder(ir::Builder& out, const GpuPlan& plan, std::size_t kernel, Nest nest)
-      : out_(out), plan_(plan), number_(kernel), nest_(std::move(nest)), t_(plan.kernels[kernel].tiling),
-        traits_(nest_, plan.buffers), geometry_(traits_, t_) {}
+  StageBuilder(ir::Builder& out, const GpuPlan& plan, std::size_t kernel, Nest nest,
+               const std::vector<Index>& sizes)
+      : out_(out), plan_(plan), number_(kernel), sizes_(sizes), nest_(within_sizes(std::move(nest), sizes)),
+        t_(plan.kernels[kernel].tiling), traits_(nest_, plan.buffers), geometry_(traits_, t_) {}
 
   [[nodiscard]] const Geometry& geometry() const { return geometry_; }
 
-  // Adds the statements for the tile with this number.
+  // Adds the statements for the tile with this number. One that lies wholly past a call's sizes is skipped.
   void add(const Index& tile, const Index& thread) {
-    out_.add(ir::Stage{.name = nest_.name,
-                       .number = static_cast<int>(number_),
-                       .is_fused = plan_.kernels[number_].membership.group != nullptr,
-                       .body = out_.collect([&] {
-                         const auto sums = place_thread(place_block(tile, thread));
-                         const Index thread_k = out_.let("thread_k", share_of_reduction(*sums, t_));
-                         out_.add(ir::gpu::StartSums{sums});
-                         add_terms(sums, thread_k);
-                         out_.add(ir::gpu::StoreSums{sums});
-                       })});
+    ir::Stage stage{.name = nest_.name,
+                    .number = static_cast<int>(number_),
+                    .is_fused = plan_.kernels[number_].membership.group != nullptr};
+    stage.body = out_.collect([&] {
+      const auto sums = place_thread(place_block(tile, thread));
+      const Index thread_k = out_.let("thread_k", share_of_reduction(*sums, t_));
+      out_.add(ir::gpu::StartSums{sums});
+      add_terms(sums, thread_k);
+      out_.add(ir::gpu::StoreSums{sums});
+    });
+    ir::Block body{std::move(stage)};
+    const bool has_barriers = t_.threads() > 1 && (t_.method != direct || t_.threads_k > 1);
+    for (const Group group : {columns, rows, batch}) {
+      if (!reach(group).known() && may_branch(plan_, has_barriers)) {
+        body = if_less(place_of(tile)[group] * (group == batch ? 1 : t_.block(group)), reach(group),
+                       std::move(body));
+      }
+    }
+    // The next tile of a group's stage writes the same shared memory.
+    if (has_barriers && plan_.kernels[number_].membership.group && geometry_.tiles > 1) {
+      body.emplace_back(ir::gpu::Barrier{});
+    }
+    add_all(out_, std::move(body));
   }
 
 private:
+  // How far the group's flat index goes in a call. Only a ranged outermost axis shortens it.
+  [[nodiscard]] Index reach(Group group) const {
+    const std::vector<int>& axes = nest_.groups[group];
+    if (axes.empty() || !nest_.axes[axes.front()].is_ranged()) {
+      return traits_.extents[group];
+    }
+    const tensor::Axis& outer = nest_.axes[axes.front()];
+    return sizes_[outer.size] * (traits_.extents[group] / outer.extent);
+  }
+
+  // The tile's batch, its row and column among the blocks, and its piece of the reduction.
+  [[nodiscard]] ir::gpu::Point place_of(const Index& tile) const {
+    const std::int64_t band = t_.swizzle * geometry_.column_blocks;
+    const std::int64_t plane = geometry_.row_blocks * geometry_.column_blocks;
+    return {tile / plane % traits_.extents[batch], tile % plane / band * t_.swizzle + tile % t_.swizzle,
+            tile / t_.swizzle % geometry_.column_blocks, tile / (plane * traits_.extents[batch])};
+  }
+
   std::shared_ptr<const ir::gpu::BlockTile> place_block(const Index& tile, const Index& thread) {
     ir::gpu::BlockTile block{.nest = nest_,
                              .rows = t_.block(rows),
                              .columns = t_.block(columns),
                              .thread = thread,
                              .threads = t_.threads(),
-                             .vector = t_.vector};
-    const std::int64_t band = t_.swizzle * geometry_.column_blocks;
-    const std::int64_t plane = geometry_.row_blocks * geometry_.column_blocks;
-    block.origin[rows] =
-        out_.let("block_m", tile % plane / band * t_.swizzle + tile % t_.swizzle) * block.rows;
-    block.origin[columns] = out_.let("block_n", tile / t_.swizzle % geometry_.column_blocks) * block.columns;
-    block.origin[batch] = out_.let("batch", tile / plane % traits_.extents[batch]);
-    const Index piece = out_.let("piece", tile / (plane * traits_.extents[batch]));
+                             .vector = t_.vector,
+                             .sizes = sizes_};
+    const ir::gpu::Point place = place_of(tile);
+    block.origin[rows] = out_.let("block_m", place[rows]) * block.rows;
+    block.origin[columns] = out_.let("block_n", place[columns]) * block.columns;
+    block.origin[batch] = out_.let("batch", place[batch]);
+    const Index piece = out_.let("piece", place[reduced]);
     block.origin[reduced] = piece * (geometry_.steps * geometry_.step);
     block.nest.write.base =
         block.nest.write.base + piece * (plan_.buffers[nest_.write.buffer].elements / t_.split);
@@ -83,14 +133,25 @@ private:
   void add_terms(const std::shared_ptr<const ir::gpu::RegisterTile>& sums, const Index& thread_k) {
     const std::int64_t lanes = geometry_.lanes == reduced ? t_.vector : 1;
     const std::int64_t turns = geometry_.step / (t_.threads_k * lanes);
-    out_.loop("step", geometry_.steps, step_knob, [&](const Index& step) {
+    const Index& first = sums->block->origin[reduced];
+    const Index steps =
+        reach(reduced).known() || geometry_.steps == 1 || !may_branch(plan_, t_.method != direct)
+            ? geometry_.steps
+            : out_.let("steps",
+                       min(divide_up(max(reach(reduced) - first, 1), geometry_.step), geometry_.steps),
+                       tensor::Range{1, geometry_.steps});
+    out_.loop("step", steps, step_knob, [&](const Index& step) {
       const Index k = ir::variable("k", {0, turns - 1});
       const Index term = step * geometry_.step + (k * t_.threads_k + thread_k) * lanes;
-      const Index exists = less(sums->block->origin[reduced] + term, traits_.extents[reduced]);
       ir::Block body{ir::gpu::AddTerm{.tile = sums, .term = term}};
-      if (!exists.known()) {
-        body = {ir::If{exists, body}};
+      const std::vector<int>& axes = nest_.groups[reduced];
+      std::int64_t below = 1;
+      for (std::size_t position = axes.size(); position-- > 1; below *= nest_.axes[axes[position]].extent) {
+        if (const tensor::Axis& axis = nest_.axes[axes[position]]; axis.is_ranged()) {
+          body = if_less((first + term) / below % axis.extent, sizes_[axis.size], std::move(body));
+        }
       }
+      body = if_less(first + term, reach(reduced), std::move(body));
       const auto kind = t_.unroll >= turns ? ir::Loop::Kind::unrolled : ir::Loop::Kind::serial;
       out_.add(ir::Loop{kind, k, turns, term_knob, std::move(body), {.unroll = t_.unroll}});
     });
@@ -99,6 +160,7 @@ private:
   ir::Builder& out_;
   const GpuPlan& plan_;
   std::size_t number_;
+  const std::vector<Index>& sizes_;
   Nest nest_;
   const Tiling& t_;
   Traits traits_;
@@ -131,36 +193,9 @@ void add_grid(ir::Builder& out, const std::string& name, std::int64_t turns, std
   out.loop(blocks == turns ? name : "block", blocks, "", in_block, ir::Loop::Kind::block);
 }
 
-// The nest for the rows from `origins` on, in one block's slices.
-Nest placed_in_group(const GpuKernel& kernel, const std::vector<Index>& origins, const Index& block) {
-  const BlockGroup* group = kernel.membership.group.get();
-  Nest nest = kernel.nest;
-  const auto place = [&](Access& access) {
-    if (const auto slice = group->slices.find(access.buffer); slice != group->slices.end()) {
-      access.base = block * slice->second;
-      return;
-    }
-    access.origins.resize(nest.axes.size());
-    for (std::size_t shared = 0; shared < origins.size(); ++shared) {
-      const int axis = kernel.membership.axes[shared];
-      access.origins[axis] = origins[shared];
-      // The last turn's rows may pass the edge.
-      if (group->extents[shared] % group->sides[shared] != 0 && !access.prologue &&
-          access.offset.uses(axis)) {
-        access.guards.push_back({tensor::plain_index(axis, nest.axes.size()), group->extents[shared]});
-      }
-    }
-  };
-  place(nest.write);
-  for (Access& read : nest.reads) {
-    for_each_access(read, place);
-  }
-  return nest;
-}
-
 // One turn of the group whose kernels are those from `first` up to `last`.
 void add_turn(ir::Builder& out, const GpuPlan& plan, std::size_t first, std::size_t last, const Index& turn,
-              const Index& block, const Index& thread) {
+              const Index& block, const Index& thread, const std::vector<Index>& sizes) {
   const Membership& membership = plan.kernels[first].membership;
   const BlockGroup& group = *membership.group;
   std::vector<Index> counts;
@@ -171,21 +206,34 @@ void add_turn(ir::Builder& out, const GpuPlan& plan, std::size_t first, std::siz
         out.let("at_" + plan.kernels[first].nest.axes[membership.axes[shared]].name, origins[shared]) *
         group.sides[shared];
   }
-  for (std::size_t kernel = first; kernel < last; ++kernel) {
-    StageBuilder stage(out, plan, kernel, placed_in_group(plan.kernels[kernel], origins, block));
-    const Tiling& tiling = plan.kernels[kernel].tiling;
-    out.loop("tile", stage.geometry().tiles, "", [&](const Index& tile) {
-      stage.add(tile, thread);
-      // The next tile writes the same shared memory.
-      if (stage.geometry().tiles > 1 && group.threads > 1 &&
-          (tiling.method != direct || tiling.threads_k > 1)) {
-        out.add(ir::gpu::Barrier{});
+  ir::Block body = out.collect([&] {
+    for (std::size_t kernel = first; kernel < last; ++kernel) {
+      StageBuilder stage(out, plan, kernel, placed_in_group(plan.kernels[kernel], origins, block, sizes),
+                         sizes);
+      out.loop("tile", stage.geometry().tiles, "", [&](const Index& tile) { stage.add(tile, thread); });
+      if (group.threads > 1 && (kernel + 1 < last || group.blocks < group.turns())) {
+        out.add(ir::gpu::Barrier{.orders_global = true});
       }
-    });
-    if (group.threads > 1 && (kernel + 1 < last || group.blocks < group.turns())) {
-      out.add(ir::gpu::Barrier{.orders_global = true});
+    }
+  });
+  for (std::size_t shared = 0; shared < origins.size(); ++shared) {
+    if (const int size = plan.kernels[first].nest.axes[membership.axes[shared]].size;
+        size >= 0 && may_branch(plan, group.threads > 1)) {
+      body = if_less(origins[shared], sizes[size], std::move(body));
     }
   }
+  add_all(out, std::move(body));
+}
+
+std::vector<Index> load_sizes(ir::Builder& out, const GpuPlan& plan) {
+  const auto buffer =
+      static_cast<int>(std::ranges::count(plan.buffers, ir::Memory::argument, &Buffer::memory)) - 1;
+  std::vector<Index> values;
+  for (const tensor::Size& size : plan.sizes) {
+    values.push_back(out.let("size_" + size.name,
+                             ir::element(size.name, buffer, std::ssize(values), {size.low, size.high})));
+  }
+  return values;
 }
 
 } // namespace
@@ -195,16 +243,17 @@ ir::Module build_loops(const GpuPlan& plan) {
   for (std::size_t first = 0, last = 1; first < plan.kernels.size(); first = last++) {
     const GpuKernel& kernel = plan.kernels[first];
     ir::Builder out;
+    const std::vector<Index> sizes = load_sizes(out, plan);
     if (const auto& group = kernel.membership.group) {
       while (last < plan.kernels.size() && plan.kernels[last].membership.group == group) {
         ++last;
       }
       add_grid(out, "turn", group->turns(), group->blocks, group->threads,
                [&](const Index& turn, const Index& block, const Index& thread) {
-                 add_turn(out, plan, first, last, turn, block, thread);
+                 add_turn(out, plan, first, last, turn, block, thread, sizes);
                });
     } else {
-      StageBuilder stage(out, plan, first, kernel.nest);
+      StageBuilder stage(out, plan, first, kernel.nest, sizes);
       add_grid(out, "tile", stage.geometry().tiles, stage.geometry().blocks, kernel.tiling.threads(),
                [&](const Index& tile, const Index&, const Index& thread) { stage.add(tile, thread); });
     }

@@ -23,9 +23,9 @@ void stage_operands(ir::Module& module, ir::Stage& stage, const Tiling& tiling) 
     term.staged = tiles;
     term.staged_term = terms.variable;
   });
-  if (const auto* test = terms.body.front().as<ir::If>();
-      test != nullptr && nest.is_sum_of_products() && tiles.size() == nest.value_reads) {
-    terms.body = ir::Block(test->then);
+  while (terms.body.front().as<ir::If>() != nullptr && nest.is_sum_of_products() &&
+         tiles.size() == nest.value_reads) {
+    terms.body = ir::Block(terms.body.front().as<ir::If>()->then);
   }
   const ir::gpu::StageTiles copy{
       .block = block, .tiles = tiles, .step = steps.variable, .steps = steps.count.high()};

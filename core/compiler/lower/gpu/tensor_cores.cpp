@@ -28,7 +28,8 @@ void use_tensor_cores(ir::Module& module, ir::Stage& stage, const Tiling& tiling
            let->value.contains([&](const ir::Atom& atom) { return &atom == tile->block->thread.atom(); });
   });
   const ir::Block start = out.take();
-  stage.body.insert(stage.body.erase(find_loop(stage.body, step_knob) - 1), start.begin(), start.end());
+  const auto old_start = std::ranges::find_if(stage.body, leaf_as<ir::gpu::StartSums>);
+  stage.body.insert(stage.body.erase(old_start), start.begin(), start.end());
 
   auto& terms = std::get<ir::Loop>(*find_loop(step_loop(stage).body, term_knob));
   ir::gpu::AddTerm& term = *leaf_as<ir::gpu::AddTerm>(terms.body.front());

@@ -1,7 +1,10 @@
 #include "core/compiler/schedule/gpu/graph.h"
 
+#include "core/base/error.h"
 #include "core/base/integer.h"
 #include "core/compiler/rewrite/rewrite.h"
+
+#include <fmt/core.h>
 
 #include <algorithm>
 #include <bit>
@@ -39,11 +42,39 @@ Access make_operand(const tensor::Access& access, const tensor::Tensor& tensor, 
   return operand;
 }
 
+// One for each run of dimensions that has the same ranged dimensions inside it. None if every stride is
+// fixed.
+std::vector<ir::gpu::SizedOffset> sized_offsets(const tensor::Access& access, tensor::Tensor tensor,
+                                                const std::vector<tensor::Axis>& axes) {
+  std::vector<ir::gpu::SizedOffset> offsets;
+  std::vector<int> sizes;
+  const tensor::Index zero{{std::vector<std::int64_t>(axes.size())}};
+  tensor::Access run{.indices = std::vector(access.indices.size(), zero)};
+  for (std::size_t dim = tensor.sizes.size(); dim-- > 0;) {
+    run.indices[dim] = access.indices[dim];
+    if (tensor.sizes[dim] >= 0 || dim == 0) {
+      offsets.push_back({make_operand(run, tensor, 0, axes).offset, sizes});
+      sizes.push_back(tensor.sizes[dim]);
+      tensor.shape[dim] = 1;
+      std::ranges::fill(run.indices, zero);
+    }
+  }
+  return offsets.size() > 1 ? offsets : std::vector<ir::gpu::SizedOffset>();
+}
+
 class GraphMaker {
 public:
-  GraphMaker(const tensor::Program& program, const Stages& stages)
+  GraphMaker(const tensor::Program& program, const StageList& stages)
       : tensors_(program.tensors), stages_(stages), buffer_of_(tensors_.size(), -1) {
     std::ranges::for_each(program.arguments(), [&](int tensor) { add_buffer(tensor); });
+    graph_.sizes = program.sizes;
+    if (!program.sizes.empty()) {
+      graph_.buffers.push_back({.name = "sizes",
+                                .memory = ir::Memory::argument,
+                                .type = Type::i64,
+                                .elements = std::ssize(program.sizes),
+                                .argument = static_cast<int>(graph_.buffers.size())});
+    }
     for (const FusedStage& fused : stages.fused) {
       std::ranges::for_each(fused.stage.all_reads(),
                             [&](const tensor::Access& read) { add_buffer(read.tensor); });
@@ -147,10 +178,22 @@ private:
     flatten_lookups(access, tensors_, axes.size());
     for (tensor::Index& index : access.indices) {
       for (tensor::Lookup& lookup : index.lookups) {
+        if (const tensor::Tensor& indices = tensors_[lookup.tensor];
+            !indices.sizes.empty() && indices.role != tensor::Role::temporary) {
+          throw InputError(fmt::format(
+              "{} holds indices, so on a GPU its shape cannot be a range; give each of its sizes one value",
+              indices.name));
+        }
         lookup.tensor = buffer_of_[lookup.tensor];
       }
     }
-    return make_operand(access, tensors_[access.tensor], buffer_of_[access.tensor], axes);
+    const tensor::Tensor& tensor = tensors_[access.tensor];
+    Access operand = make_operand(access, tensor, buffer_of_[access.tensor], axes);
+    // A temporary keeps the layout of the largest sizes.
+    if (tensor.role != tensor::Role::temporary) {
+      operand.sized_offsets = sized_offsets(access, tensor, axes);
+    }
+    return operand;
   }
 
   void set_prologue(Access& read, tensor::Expr formula, const std::function<Access(int)>& operand) {
@@ -180,7 +223,7 @@ private:
   }
 
   std::vector<tensor::Tensor> tensors_; // A group's locals have the shape of one block's.
-  const Stages& stages_;
+  const StageList& stages_;
   std::vector<int> buffer_of_;
   Graph graph_;
 };
@@ -201,8 +244,8 @@ std::int64_t group_threads(const Gpu& gpu) {
   return gpu.shared_bytes / 2 >= threads * size_of(Type::f64) ? threads : 0;
 }
 
-Graph make_graph(const tensor::Program& program, const Stages& stages, const std::vector<FusionGroup>& groups,
-                 std::int64_t block_rows, const Gpu& gpu) {
+Graph make_graph(const tensor::Program& program, const StageList& stages,
+                 const std::vector<FusionGroup>& groups, std::int64_t block_rows, const Gpu& gpu) {
   GraphMaker maker(program, stages);
   for (std::size_t position = 0; position < stages.fused.size(); ++position) {
     const auto group = std::ranges::find_if(

@@ -13,12 +13,13 @@ struct Graph {
   std::vector<Buffer> buffers;
   std::vector<Nest> nests;
   std::vector<Membership> memberships; // For each nest. Those of one group are adjacent.
+  std::vector<tensor::Size> sizes;     // If there are any, the last argument has their values.
 
   [[nodiscard]] double temporary_bytes() const;
 };
 
 // Each of `groups` becomes one kernel, whose blocks take at most `block_rows` of its rows at a time.
-[[nodiscard]] Graph make_graph(const tensor::Program& program, const Stages& stages,
+[[nodiscard]] Graph make_graph(const tensor::Program& program, const StageList& stages,
                                const std::vector<FusionGroup>& groups, std::int64_t block_rows,
                                const Gpu& gpu);
 

@@ -93,12 +93,14 @@ bool NestSpace::is_sensible(const Tiling& t, const Geometry& geometry, Member ti
   if (tiling_knob == &Tiling::pack) {
     return std::ranges::all_of(std::array{rows, columns}, [&](Group side) {
       return !t.packs(side) ||
-             (std::ranges::count(traits_.shareable, side, &SharedTile::side) > 0 &&
+             (std::ranges::count(traits_.shareable, side, &SharedTile::side) > 0 && !nest_.is_ranged(batch) &&
+              !nest_.is_ranged(side) && !nest_.is_ranged(reduced) &&
               is_small(static_cast<double>(batches * (traits_.extents[side] + 64)) * static_cast<double>(k)));
     });
   }
   if (tiling_knob == &Tiling::vector) {
-    return geometry.lanes == reduced ? k % value == 0 : t.method == tensor_cores || is_needed(value, n);
+    return geometry.lanes == reduced ? (nest_.is_ranged(reduced) ? value == 1 : k % value == 0)
+                                     : t.method == tensor_cores || is_needed(value, n);
   }
   if (tiling_knob == &Tiling::tile_n) {
     return value % column_lanes == 0 && is_needed(value * t.threads_n, n) && value / column_lanes <= 16;

@@ -60,6 +60,7 @@ Nest split_off_combining(GpuPlan& plan, Nest& nest, Type type, std::int64_t piec
   Nest second = nest;
   nest.write.buffer = add_buffer(plan, "pieces", type, elements * pieces);
   plan.buffers.back().is_guard = plan.buffers[second.write.buffer].is_guard;
+  nest.write.sized_offsets.clear();
   nest.reads.resize(nest.value_reads);
   nest.epilogue.clear();
 

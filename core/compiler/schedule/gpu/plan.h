@@ -15,7 +15,8 @@ struct GpuKernel {
 
 struct GpuPlan {
   Target target;
-  std::vector<Buffer> buffers; // The arguments first.
+  std::vector<Buffer> buffers;     // The arguments first.
+  std::vector<tensor::Size> sizes; // If there are any, the last argument has their values.
   std::vector<GpuKernel> kernels;
 };
 

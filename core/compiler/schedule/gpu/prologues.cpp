@@ -185,8 +185,8 @@ bool add_prologue(const tensor::Program& program, const tensor::Stage& producer,
 }
 
 // Stages are inlined from first to last, so no prologue reads this one's result yet.
-std::optional<Stages> without_stage(const tensor::Program& program, const Stages& stages,
-                                    std::size_t position) {
+std::optional<StageList> without_stage(const tensor::Program& program, const StageList& stages,
+                                       std::size_t position) {
   const tensor::Stage& producer = stages.fused[position].stage;
   const tensor::Tensor& result = program.tensors[producer.write.tensor];
   if (producer.reduction != tensor::Reduction::none || result.role != tensor::Role::temporary ||
@@ -198,7 +198,7 @@ std::optional<Stages> without_stage(const tensor::Program& program, const Stages
       !holds_all(result.type, formula->type)) {
     return std::nullopt;
   }
-  Stages rest = stages;
+  StageList rest = stages;
   for (std::size_t later = position + 1; later < rest.fused.size(); ++later) {
     tensor::Stage& consumer = rest.fused[later].stage;
     if (std::ranges::count(consumer.lookups(), producer.write.tensor, &tensor::Lookup::tensor) > 0) {
@@ -219,17 +219,17 @@ std::optional<Stages> without_stage(const tensor::Program& program, const Stages
 
 } // namespace
 
-Stages stages_of(const tensor::Program& program) {
-  Stages stages{fuse_stages(program, Mixing::forbidden)};
+StageList stages_of(const tensor::Program& program) {
+  StageList stages{fuse_stages(program, Mixing::forbidden)};
   for (const FusedStage& fused : stages.fused) {
     stages.prologues.push_back({fused.stage.reads.size()});
   }
   return stages;
 }
 
-Stages with_prologues(const tensor::Program& program, Stages stages) {
+StageList with_prologues(const tensor::Program& program, StageList stages) {
   for (std::size_t position = 0; position < stages.fused.size();) {
-    if (std::optional<Stages> fewer = without_stage(program, stages, position)) {
+    if (std::optional<StageList> fewer = without_stage(program, stages, position)) {
       stages = std::move(*fewer);
     } else {
       ++position;

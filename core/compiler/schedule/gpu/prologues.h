@@ -20,7 +20,7 @@ struct Prologues {
       inside; // Reads that never leave their tensors, though the ranges of their indices may not show it.
 };
 
-struct Stages {
+struct StageList {
   std::vector<FusedStage> fused;
   std::vector<Prologues> prologues; // For each of those.
 };
@@ -37,8 +37,8 @@ void for_each_read(tensor::Expr& expr, const Visit& visit) {
 }
 
 // With their epilogues, and no prologue.
-[[nodiscard]] Stages stages_of(const tensor::Program& program);
+[[nodiscard]] StageList stages_of(const tensor::Program& program);
 // Takes out every stage that all of its readers can compute for themselves.
-[[nodiscard]] Stages with_prologues(const tensor::Program& program, Stages stages);
+[[nodiscard]] StageList with_prologues(const tensor::Program& program, StageList stages);
 
 } // namespace ridgeline::schedule::gpu

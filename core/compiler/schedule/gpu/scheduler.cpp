@@ -29,8 +29,8 @@ struct Candidate {
 
 // All give different kernels.
 std::vector<Candidate> fusion_candidates(const tensor::Program& program, const Gpu& gpu) {
-  std::vector<Stages> forms{stages_of(program)};
-  if (Stages inlined = with_prologues(program, forms.front());
+  std::vector<StageList> forms{stages_of(program)};
+  if (StageList inlined = with_prologues(program, forms.front());
       inlined.fused.size() < forms.front().fused.size()) {
     forms.push_back(std::move(inlined));
   }
@@ -39,7 +39,7 @@ std::vector<Candidate> fusion_candidates(const tensor::Program& program, const G
       forms.size() > 1 && std::ranges::any_of(program.tensors, &tensor::Tensor::is_decoded);
   std::vector<Candidate> candidates;
   for (std::int64_t form = must_inline ? 1 : 0; form < std::ssize(forms); ++form) {
-    const Stages& stages = forms[form];
+    const StageList& stages = forms[form];
     candidates.push_back({form, 0, make_graph(program, stages, {}, 0, gpu)});
     const std::vector<FusionGroup> groups =
         group_threads(gpu) > 0 ? find_groups(program, stages.fused) : std::vector<FusionGroup>();

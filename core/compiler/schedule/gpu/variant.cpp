@@ -69,7 +69,7 @@ double Variant::estimate_s(const Tilings& tilings) const {
 }
 
 GpuPlan Variant::plan(const Tilings& tilings) const {
-  GpuPlan plan{.target = nests_.front().target(), .buffers = graph_.buffers};
+  GpuPlan plan{.target = nests_.front().target(), .buffers = graph_.buffers, .sizes = graph_.sizes};
   for (std::size_t nest = 0; nest < nests_.size(); ++nest) {
     add_kernels(plan, nests_[nest], tilings[nest]);
     plan.kernels.back().membership = graph_.memberships[nest];

@@ -33,13 +33,6 @@ Case random_tensor_core_case(const Target& target, Random& random) {
   }
 }
 
-// Then a group keeps its temporaries in scratch buffers, and each block takes several turns.
-Target with_little_shared_memory(Target target) {
-  target.gpu->shared_bytes = 4 << 10;
-  target.gpu->compute_units = 1;
-  return target;
-}
-
 class CudaKernels : public ::testing::TestWithParam<int> {
 protected:
   static void expect_right_answer(const Case& generated) {
@@ -65,6 +58,15 @@ TEST_P(CudaKernels, OfAwkwardTasksMatchTheReferenceOnTheHost) {
 TEST_P(CudaKernels, OfFusedStagesMatchTheReferenceOnTheHost) {
   for (int i = 0; i < 40 && !HasFailure(); ++i) {
     expect_right_answer(random_fusion_case(i % 2 == 0 ? target : with_little_shared_memory(target), random));
+  }
+}
+
+TEST_P(CudaKernels, OfRangesMatchTheReferenceAtAnySize) {
+  for (int i = 0; i < 30 && !HasFailure(); ++i) {
+    const Case generated =
+        random_ranged_case(i % 2 == 0 ? target : with_little_shared_memory(target), random);
+    SCOPED_TRACE(::testing::PrintToString(generated.sizes));
+    expect_right_answer(generated);
   }
 }
 
@@ -135,6 +137,7 @@ TEST_P(Nvrtc, CompilesRandomKernelsWithinTheDevicesLimits) {
     for (int i = 0; i < 12 && !HasFailure(); ++i) {
       const Unit unit = (i < 2   ? random_tensor_core_case(target, random)
                          : i < 4 ? random_fusion_case(target, random)
+                         : i < 6 ? random_ranged_case(target, random)
                                  : random_case(random_gpu_task(random), target, random))
                             .unit;
       EXPECT_EQ(gpu::limit_fault(unit, *target.gpu, cuda::compile(unit, architecture).resources),

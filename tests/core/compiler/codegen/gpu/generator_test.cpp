@@ -90,6 +90,7 @@ TEST(GpuGenerator, RefusesWhatADeviceCannotDo) {
   };
   EXPECT_THAT(refusal("matmul m=2 n=2 k=2 dtype=f64"), HasSubstr("has no f64"));
   EXPECT_THAT(refusal("matmul m=2 n=20 k=20"), HasSubstr("B takes 1600 bytes"));
+  EXPECT_THAT(refusal("--expr 'Y[i] = T[I[i]]' i=1..9 T=30 I=i32"), HasSubstr("I holds indices"));
 }
 
 } // namespace

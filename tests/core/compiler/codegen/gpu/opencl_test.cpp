@@ -50,6 +50,14 @@ TEST_P(OpenclKernels, OfFusedStagesMatchTheReference) {
   }
 }
 
+TEST_P(OpenclKernels, OfRangesMatchTheReferenceAtAnySize) {
+  for (int i = 0; i < 6 && !HasFailure(); ++i) {
+    const Case generated = random_ranged_case(opencl_target(i % 2 == 0), random);
+    EXPECT_EQ(fault_on_device(*context, generated), "")
+        << ::testing::PrintToString(generated.sizes) << generated.unit.source;
+  }
+}
+
 INSTANTIATE_TEST_SUITE_P(Seeds, OpenclKernels, ::testing::Range(0, gpu_seed_count()));
 
 class Oclgrind : public ::testing::TestWithParam<int> {
@@ -90,14 +98,30 @@ TEST_P(Oclgrind, FindsNothingInRandomKernels) {
 TEST_P(Oclgrind, FindsNothingInFusedKernels) {
   Random random(GetParam() + 4000);
   for (int i = 0; i < 12 && !HasFailure(); ++i) {
-    const bool is_cpu = i % 4 == 0;
-    const Case generated = random_fusion_case(opencl_target(is_cpu), random, 4e4);
-    EXPECT_EQ(report({generated.task.text, is_cpu ? "processor" : "gpu", generated.config}), clean)
-        << generated.unit.source;
+    const std::string device = i % 4 == 0 ? "processor" : i % 4 == 1 ? "gpu" : "small";
+    const Target target = opencl_target(device == "processor");
+    const Case generated =
+        random_fusion_case(device == "small" ? with_little_shared_memory(target) : target, random, 4e4);
+    EXPECT_EQ(report({generated.task.text, device, generated.config}), clean) << generated.unit.source;
+  }
+}
+
+TEST_P(Oclgrind, FindsNothingInKernelsOfRanges) {
+  Random random(GetParam() + 5000);
+  for (int i = 0; i < 6 && !HasFailure(); ++i) {
+    const Case generated = random_ranged_case(opencl_target(false), random, 6e4);
+    EXPECT_EQ(report({generated.task.text, "gpu", generated.config}), clean) << generated.unit.source;
   }
 }
 
 INSTANTIATE_TEST_SUITE_P(Seeds, Oclgrind, ::testing::Range(0, gpu_seed_count()));
+
+TEST_F(Oclgrind, FindsThatFusedStagesNeedTheirBarriersToOrderGlobalMemory) {
+  const std::string task = "attention h=2 s=10 t=70 d=4";
+  EXPECT_EQ(report({task, "small", "inline=0,fuse=4"}), clean);
+  EXPECT_THAT(report({task, "small", "inline=0,fuse=4", " | CLK_GLOBAL_MEM_FENCE", ""}),
+              HasSubstr("data race"));
+}
 
 TEST_F(Oclgrind, FindsAMissingBarrierAndAMissingBound) {
   const std::string task = "matmul m=13 n=16 k=24";

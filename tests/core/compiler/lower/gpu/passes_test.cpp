@@ -42,6 +42,17 @@ block for block in range(132):
 )"));
 }
 
+TEST(BuildLoops, SkipsTheTilesAndStepsThatLiePastACallsSizes) {
+  const std::string text = after("build_loops", "matmul m=1..64 n=64 k=1..60", staged);
+  EXPECT_THAT(text, HasSubstr("if 32*(tile/2) < size_m:"));
+  EXPECT_THAT(text, HasSubstr(R"(
+      steps = (size_k + 7)/8
+      for step in range(steps):
+        for k in range(8):
+          if 8*step + k < size_k:
+)"));
+}
+
 TEST(ReduceThreads, LeavesTheStoreToOneThreadOfEachSum) {
   EXPECT_THAT(after("reduce_threads", "--expr 'Y[i] += X[i,j]' i=8 j=4096",
                     "tile_n=1,threads_n=2,threads_k=32,split=1"),

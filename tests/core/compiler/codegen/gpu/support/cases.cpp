@@ -15,7 +15,11 @@ Case announce(const Task& task, const Target& target, const codegen::GpuGenerato
   std::printf("%s%s: %s --config %s\n", target.isa.c_str(), target.gpu->is_cpu ? " on a CPU" : "",
               task.text.c_str(), text.c_str());
   std::fflush(stdout);
-  return {task, text, generator.unit(config)};
+  Case generated{task, text, generator.unit(config)};
+  for (const tensor::Size& size : task.program().sizes) {
+    generated.sizes.push_back((size.low + size.high) / 2);
+  }
+  return generated;
 }
 
 std::string pick(Random& random, const std::vector<std::string>& choices) {
@@ -128,6 +132,12 @@ Target opencl_target(bool is_cpu) {
                      .shared_bytes = 32 << 10}};
 }
 
+Target with_little_shared_memory(Target target) {
+  target.gpu->shared_bytes = 2 << 10;
+  target.gpu->compute_units = 1;
+  return target;
+}
+
 Config random_config(const codegen::GpuGenerator& generator, Random& random) {
   const Space space = generator.space();
   const std::vector<Config> starts = generator.prior().seed_configs;
@@ -149,6 +159,31 @@ Case make_case(const Task& task, const Target& target, const std::string& config
 Case random_case(const Task& task, const Target& target, Random& random) {
   const codegen::GpuGenerator generator(task.program(), target);
   return announce(task, target, generator, random_config(generator, random));
+}
+
+Case random_ranged_case(const Target& target, Random& random, double max_flops) {
+  while (true) {
+    const Task task = parse_task_text(
+        random() % 3 == 0
+            ? random_pipeline(random, true)
+            : pick(random,
+                   {"dense m=1..40 n=20 k=24 bias=1", "dense m=1..9 n=12 k=64 wtype=q4_0",
+                    "matmul m=3..20 n=1..40 k=1..30", "matmul m=1..70 n=64 k=1..150 dtype=f16",
+                    "matmul m=9 n=20 k=12 batch=1..5 dtype=u8",
+                    "conv2d n=1..3 ic=3 h=7 w=9 oc=4 kh=3 kw=3 pad=1", "attention h=2 s=1..20 t=1..30 d=8",
+                    "softmax m=1..30 n=1..200", "--expr 'Y[j,i] = X[i,j]' i=1..40 j=1..40",
+                    "--expr 'Y[i] max= X[i,p,q] - S[p]' i=7 p=1..40 q=2..30",
+                    "--expr 'T[n,p,q] = exp(A[n,p,q]); Y[m,n] += X[m,p] * T[n,p,q]' m=9 n=1..20 p=5 "
+                    "q=1..12"}));
+    if (!task.program().sizes.empty() && task.program().flops() <= max_flops) {
+      Case generated = random_case(task, target, random);
+      std::ranges::transform(task.program().sizes, generated.sizes.begin(), [&](const tensor::Size& size) {
+        return random() % 4 == 0 ? size.high
+                                 : size.low + static_cast<std::int64_t>(random() % (size.high - size.low));
+      });
+      return generated;
+    }
+  }
 }
 
 Case random_fusion_case(const Target& target, Random& random, double max_flops) {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "core/compiler/codegen/c/generator.h"
+#include "core/compiler/tensor/sizes.h"
 #include "core/task/task.h"
 
 namespace ridgeline::testing {
@@ -16,6 +17,8 @@ namespace ridgeline::testing {
 
 // Both kinds of kernel run on any OpenCL device that has these limits.
 [[nodiscard]] Target opencl_target(bool is_cpu);
+// On it a fusion group keeps its temporaries in scratch buffers, and each block takes several turns.
+[[nodiscard]] Target with_little_shared_memory(Target target);
 
 // A start, a random config, or a blend of the two. Purely random ones have mostly small tiles.
 [[nodiscard]] Config random_config(const codegen::GpuGenerator& generator, Random& random);
@@ -24,12 +27,17 @@ struct Case {
   Task task;
   std::string config;
   Unit unit;
+  tensor::SizeValues sizes; // Of the call, if the task has ranges. They start as the middle of each.
+
+  [[nodiscard]] tensor::Program program() const { return at_sizes(task.program(), sizes); }
 };
 
 // These print the case first, so that a crash names it. Knobs that `config` leaves out follow the first
 // start.
 [[nodiscard]] Case make_case(const Task& task, const Target& target, const std::string& config);
 [[nodiscard]] Case random_case(const Task& task, const Target& target, Random& random);
+// A task with ranges, at random sizes.
+[[nodiscard]] Case random_ranged_case(const Target& target, Random& random, double max_flops = 1e7);
 // A task of several stages, under a config that inlines or fuses some of them.
 [[nodiscard]] Case random_fusion_case(const Target& target, Random& random, double max_flops = 1e7);
 

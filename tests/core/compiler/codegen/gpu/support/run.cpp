@@ -19,6 +19,9 @@ constexpr char unwritten = -1;
 // Those after the task's own, as they are before the first call.
 std::vector<std::string> scratch_buffers(const Case& generated) {
   std::vector<std::string> buffers;
+  if (!generated.sizes.empty()) {
+    buffers.emplace_back(reinterpret_cast<const char*>(generated.sizes.data()), 8 * generated.sizes.size());
+  }
   for (const std::int64_t size : generated.unit.scratch_bytes) {
     buffers.emplace_back(size, unwritten);
   }
@@ -30,14 +33,14 @@ std::vector<std::string> scratch_buffers(const Case& generated) {
 }
 
 std::string fault_of(const Case& generated, cpu::Arguments& arguments, const std::function<void()>& run) {
-  return fault_on_any_inputs(generated.task.program(), arguments,
+  return fault_on_any_inputs(generated.program(), arguments,
                              hash_of(generated.task.text + generated.config) % 1000, run);
 }
 
 } // namespace
 
 std::string fault_on_device(gpu::Context& context, const Case& generated) {
-  const tensor::Program& program = generated.task.program();
+  const tensor::Program program = generated.program();
   cpu::Arguments arguments(program, 1, alignment);
   const std::vector<int> tensors = program.arguments();
   std::vector<std::string> scratch = scratch_buffers(generated);
@@ -67,7 +70,7 @@ std::string fault_on_device(gpu::Context& context, const Case& generated) {
 
 std::string fault_on_host(const Case& generated) {
   const Unit& unit = generated.unit;
-  cpu::Arguments arguments(generated.task.program(), 1, alignment);
+  cpu::Arguments arguments(generated.program(), 1, alignment);
   std::vector<void*> buffers(arguments.all().begin(), arguments.all().end());
   std::vector<cpu::GuardedPages> scratch;
   for (const std::string& content : scratch_buffers(generated)) {
