@@ -13,11 +13,7 @@ def field(number, value):
     """One field of a protobuf message."""
 
     def varint(whole):
-        return (
-            bytes([whole])
-            if whole < 128
-            else bytes([whole & 127 | 128]) + varint(whole >> 7)
-        )
+        return bytes([whole]) if whole < 128 else bytes([whole & 127 | 128]) + varint(whole >> 7)
 
     if isinstance(value, int):
         return varint(number << 3) + varint(value)
@@ -29,33 +25,17 @@ def two_products():
     """An ONNX model: x[8,32] times w[32,24], times v[24,16]."""
 
     def node(a, b, result):
-        return field(
-            1, field(1, a) + field(1, b) + field(2, result) + field(4, "MatMul")
-        )
+        return field(1, field(1, a) + field(1, b) + field(2, result) + field(4, "MatMul"))
 
     def weights(name, rows, columns):
-        data = struct.pack(
-            f"<{rows * columns}f", *(i % 7 - 3 for i in range(rows * columns))
-        )
-        return field(
-            5,
-            field(1, rows)
-            + field(1, columns)
-            + field(2, 1)
-            + field(8, name)
-            + field(9, data),
-        )
+        data = struct.pack(f"<{rows * columns}f", *(i % 7 - 3 for i in range(rows * columns)))
+        return field(5, field(1, rows) + field(1, columns) + field(2, 1) + field(8, name) + field(9, data))
 
     def tensor(name, *shape):
         sizes = b"".join(field(1, field(1, size)) for size in shape)
         return field(1, name) + field(2, field(1, field(1, 1) + field(2, sizes)))
 
-    graph = (
-        node("x", "w", "h")
-        + node("h", "v", "y")
-        + weights("w", 32, 24)
-        + weights("v", 24, 16)
-    )
+    graph = node("x", "w", "h") + node("h", "v", "y") + weights("w", 32, 24) + weights("v", 24, 16)
     graph += field(11, tensor("x", 8, 32)) + field(12, tensor("y", 8, 16))
     return field(1, 8) + field(7, graph) + field(8, field(2, 17))
 
@@ -65,9 +45,7 @@ class NetworkStudies(ProgramTest):
         super().setUp()
         self.model = self.folder / "my net.onnx"
         self.model.write_bytes(two_products())
-        self.layers = self.json("tune", self.model, "--trials", 4, "--threads", 1)[
-            "layers"
-        ]
+        self.layers = self.json("tune", self.model, "--trials", 4, "--threads", 1)["layers"]
         self.ids = sorted({layer["study"] for layer in self.layers} - {None})
         self.assertTrue(self.ids)
 
@@ -78,18 +56,12 @@ class NetworkStudies(ProgramTest):
         self.assertIn("explain 1", self.ridgeline("trials", 1)[1])
         self.assertIn("my net", self.ridgeline("studies", 1, 2)[0])
 
-        for words in (
-            [self.model.name],
-            [self.model, "--history"],
-            ["--op", "network"],
-        ):
+        for words in ([self.model.name], [self.model, "--history"], ["--op", "network"]):
             (result,) = self.json("best", *words)
             self.assertEqual((result["study"], result.get("stale")), (1, None))
         self.assertEqual(self.json("best", self.model, "--threads", 7, status=1), [])
         self.model.unlink()
-        self.assertEqual(
-            self.json("best", "--op", "network")[0]["stale"], "its model's file is gone"
-        )
+        self.assertEqual(self.json("best", "--op", "network")[0]["stale"], "its model's file is gone")
 
     def test_what_needs_one_task_says_so(self):
         self.ridgeline("export", 1, "--format", "json", "-o", "net.json")
@@ -114,14 +86,9 @@ class NetworkStudies(ProgramTest):
         out = self.ridgeline("check", "--time", 0.02, "--tolerance", 1e6)[0]
         self.assertNotIn("study 1:", out)
         self.assertIn(f"{len(self.ids)} ok", out)
-        self.assertRegex(
-            self.ridgeline("check", 1, status=1)[0],
-            r"skipped study 1.*\n.*a whole network",
-        )
+        self.assertRegex(self.ridgeline("check", 1, status=1)[0], r"skipped study 1.*\n.*a whole network")
         tasks = {layer["task"] for layer in self.layers if layer["study"]}
-        self.assertEqual(
-            {each["task"] for each in self.json("best", "--remeasure")}, tasks
-        )
+        self.assertEqual({each["task"] for each in self.json("best", "--remeasure")}, tasks)
 
     def test_a_merge_renumbers_its_layers(self):
         other = ["--db", self.folder / "other.db"]
@@ -130,12 +97,8 @@ class NetworkStudies(ProgramTest):
             self.ridgeline("library", "merge", self.folder / "library.db", *other)
         studies = {each["study"]: each for each in self.json("studies", *other)}
         self.assertEqual(len(studies), 2 + len(self.ids))
-        for before, after in zip(
-            self.layers, self.json("explain", 2, *other)["layers"], strict=True
-        ):
-            self.assertEqual(
-                after, {**before, "study": before["study"] and before["study"] + 1}
-            )
+        for before, after in zip(self.layers, self.json("explain", 2, *other)["layers"], strict=True):
+            self.assertEqual(after, {**before, "study": before["study"] and before["study"] + 1})
             if after["study"]:
                 own = studies[after["study"]]
                 self.assertEqual((own["task"], own["parent"]), (after["task"], 2))
@@ -155,9 +118,7 @@ class NetworkStudies(ProgramTest):
     def test_verify_reads_its_table(self):
         with closing(sqlite3.connect(self.folder / "library.db")) as database, database:
             database.execute("UPDATE artefacts SET source = '{}' WHERE study = 1")
-        self.assertIn(
-            "network 1 is damaged", self.ridgeline("library", "verify", status=1)[0]
-        )
+        self.assertIn("network 1 is damaged", self.ridgeline("library", "verify", status=1)[0])
 
 
 if __name__ == "__main__":
