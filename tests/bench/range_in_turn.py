@@ -27,7 +27,8 @@ def main() -> None:
     handle = ctypes.c_void_p(library.kernel_create(*map(address, constants)))
     sides = {
         "range": partial(library.kernel_run, handle, ctypes.c_int64(m), *map(address, others)),
-        "single": exported(order["kernels"]["single"], constants, others),
+        # It ignores the last argument. ctypes takes 50 ns for each, so both sides must have as many.
+        "single": partial(exported(order["kernels"]["single"], constants, others), ctypes.c_int64(m)),
     }
     for name, call in sides.items():
         check(name, call, y, expected)

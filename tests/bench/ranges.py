@@ -7,7 +7,7 @@ from typing import Any
 from kernels import in_turn, name_of, speed_up
 
 LOW, HIGH = 1, 512
-TASKS = ["dense m={} n=768 k=768 const=W", "layernorm m={} n=768"]
+TASKS = ["dense m={} n=768 k=768 const=W", "layernorm m={} n=4096"]
 SIZE_COUNT = 20
 
 
