@@ -54,7 +54,7 @@ for picture; do
       shoot network-dark
       ;;
     range)
-      "$bin/ridgeline" tune dense m=1..512 n=768 k=768 const=W --threads 1 --time 60
+      "$bin/ridgeline" tune dense m=1..512 n=768 k=768 const=W --threads 1 --time 30
       shoot range-dark
       ;;
     devices)

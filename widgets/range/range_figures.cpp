@@ -54,7 +54,9 @@ std::vector<Figure> RangeReading::figures() const {
                            "The geometric mean over the sizes that were measured."}};
   if (study.vendor_ratio()) {
     all.push_back(
-        {study.vendor_ratio_text(), "the speed of " + study.baseline.vendor,
+        {study.vendor_ratio_text(),
+         study.baseline.vendor.find('/') == std::string::npos ? "the speed of " + study.baseline.vendor
+                                                              : "the best vendor's speed",
          "In the geometric mean. At each size the fastest vendor library is timed in turn with the kernel."});
   }
   all.push_back(loss_figure(report));
