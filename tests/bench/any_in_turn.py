@@ -126,7 +126,7 @@ def main():
             raise SystemExit(f"{name} gave a wrong answer")
 
     first_s = {
-        name: sample(call)
+        name: min(sample(call), sample(call))
         for name, call in sides.items()
         if name not in order["kernels"]
     }

@@ -18,14 +18,15 @@
 
 #include <QTabBar>
 
+#include "core/compiler/lower/passes_text.h"
 #include <algorithm>
 
 namespace ridgeline::widgets {
 namespace {
 
 const std::map<std::string, QString> kind_titles{
-    {"log", "Log"},      {"loops", "Loops"}, {"source", "Source"},   {"ir", "IR"},
-    {"asm", "Assembly"}, {"ptx", "PTX"},     {"inner", "Inner loop"}};
+    {"log", "Log"}, {"loops", "Loops"},  {"passes", "Passes"}, {"source", "Source"},
+    {"ir", "IR"},   {"asm", "Assembly"}, {"ptx", "PTX"},       {"inner", "Inner loop"}};
 
 // "scale<4> with TILE=8 PAD=1"
 std::string describe_build(const SourceKernel& kernel, const Config& config) {
@@ -60,7 +61,7 @@ std::string describe_changes(const std::vector<Knob>& knobs, const Config& befor
 CodePanel::CodePanel(const Selection& selection, KernelState& state)
     : selection_(selection), state_(state), tabs_(new QTabBar),
       against_(make_edit("Diff with trial", {}, "Diff with #")), hot_loop_(new InlineChoice("Hot loop")),
-      remark_(make_paragraph({}, Text::caption)), loop_(new LoopChart),
+      pass_(new InlineChoice("Pass")), remark_(make_paragraph({}, Text::caption)), loop_(new LoopChart),
       source_(new SourceBox("Kernel source")), listing_(new ListingBox("Kernel code")) {
   setProperty("role", "panel");
   tabs_->setAccessibleName("Kinds of code");
@@ -70,6 +71,7 @@ CodePanel::CodePanel(const Selection& selection, KernelState& state)
   against_->setFixedWidth(88);
   against_->setToolTip("Another trial's number, or “best”, to see how this trial's code differs from it");
   hot_loop_->setToolTip("The hot loops, each with its estimated share of the trial's time");
+  pass_->setToolTip("The compiler's passes, in the order that they run");
   remark_->setAccessibleName("About the source");
   QHBoxLayout* top = make_row(nullptr, 0, 4);
   top->setContentsMargins(4, 0, 0, 0);
@@ -81,6 +83,7 @@ CodePanel::CodePanel(const Selection& selection, KernelState& state)
   QHBoxLayout* choice = make_row(nullptr, 0, 0);
   choice->setContentsMargins(4, 0, 0, 0);
   choice->addWidget(hot_loop_);
+  choice->addWidget(pass_);
   choice->addStretch();
   column->addLayout(choice);
   column->addWidget(remark_);
@@ -93,6 +96,7 @@ CodePanel::CodePanel(const Selection& selection, KernelState& state)
     refresh();
   });
   connect(hot_loop_, &QComboBox::currentIndexChanged, this, &CodePanel::refresh);
+  connect(pass_, &QComboBox::currentIndexChanged, this, &CodePanel::refresh);
   connect(against_, &QLineEdit::textChanged, this, &CodePanel::refresh);
   connect(&selection, &Selection::replaced, against_, &QLineEdit::clear);
 }
@@ -144,16 +148,18 @@ void CodePanel::refresh() {
   if (!diffs) {
     state_.compare(0, {});
   }
-  const Remark remark = is_own            ? show_own_source()
-                        : diffs           ? show_diff(kind)
-                        : kind == "inner" ? show_hot_loop()
-                                          : show_listing(kind);
+  const Remark remark = is_own             ? show_own_source()
+                        : diffs            ? show_diff(kind)
+                        : kind == "inner"  ? show_hot_loop()
+                        : kind == "passes" ? show_pass()
+                                           : show_listing(kind);
   against_->setVisible(can_diff);
   set_tone(against_, diffs && remark.is_bad ? Tone::bad : Tone::plain);
   source_->setVisible(is_own);
   listing_->setVisible(!is_own);
   loop_->setVisible(kind == "inner" && !diffs);
   hot_loop_->setVisible(kind == "inner" && !diffs && state_.explanation()->code.loops.size() > 1);
+  pass_->setVisible(kind == "passes" && !diffs);
   show_text(remark_, qs(remark.text));
   set_tone(remark_, remark.is_bad ? Tone::bad : Tone::muted);
 }
@@ -223,6 +229,24 @@ CodePanel::Remark CodePanel::show_hot_loop() {
                   "Accumulators: {}. Spills: {}.",
                   format_number(loop.cycles), format_number(loop.arithmetic_cycles), loop.cpu_name,
                   loop.accumulators, analysis::describe_spills(loop))};
+}
+
+CodePanel::Remark CodePanel::show_pass() {
+  const std::vector<lower::PassText> passes = lower::split_passes(*state_.explanation()->code.find("passes"));
+  const QSignalBlocker quiet(pass_);
+  QStringList titles;
+  for (const lower::PassText& pass : passes) {
+    titles << qs("After " + pass.name);
+  }
+  if (std::exchange(pass_titles_, titles) != titles) {
+    pass_->clear();
+    pass_->addItems(titles);
+  }
+  pass_->updateGeometry();
+  const lower::PassText& pass = passes.at(pass_->currentIndex());
+  listing_->show_listing(pass.text, ListingBox::Style::code);
+  return {fmt::format("Pass {} of {}.{}", pass_->currentIndex() + 1, passes.size(),
+                      pass.has_changed ? "" : " It changed nothing in this kernel.")};
 }
 
 CodePanel::Remark CodePanel::show_listing(const std::string& kind) {

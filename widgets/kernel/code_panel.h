@@ -34,6 +34,7 @@ private:
   [[nodiscard]] Remark show_own_source();
   [[nodiscard]] Remark show_diff(const std::string& kind);
   [[nodiscard]] Remark show_hot_loop();
+  [[nodiscard]] Remark show_pass();
   [[nodiscard]] Remark show_listing(const std::string& kind);
 
   const Selection& selection_;
@@ -41,12 +42,14 @@ private:
   QTabBar* tabs_;
   QLineEdit* against_;
   QComboBox* hot_loop_;
+  QComboBox* pass_;
   QLabel* remark_;
   LoopChart* loop_;
   SourceBox* source_;
   ListingBox* listing_;
   std::vector<std::string> kinds_; // Those that have a tab.
   QStringList hot_loop_titles_;
+  QStringList pass_titles_;
   std::string wanted_; // The kind that was last clicked.
 };
 

@@ -20,6 +20,7 @@ namespace ridgeline::cli {
 namespace {
 
 constexpr std::size_t shown_ports = 6;
+constexpr std::size_t max_shown_instructions = 200;
 
 // Source text keeps its lines and tabs, and loses whatever else a terminal would obey.
 void print_text(const std::string& text) {
@@ -72,7 +73,8 @@ void print_loop(const analysis::KernelLoop& hot, const Trial& trial) {
     parts.push_back(fmt::format("{} {:.0f}%", analysis::job_name(job), 100 * analysis::share_of(loop, job)));
   }
   print_fact("instructions", join(parts, ", "));
-  print_text("\n" + analysis::marked_text(loop));
+  print_text("\n" + (loop.lines.size() <= max_shown_instructions ? analysis::marked_text(loop)
+                                                                 : "--code inner lists its instructions.\n"));
 }
 
 void print_explanation(const Arguments& arguments, const store::Study& study,

@@ -10,8 +10,6 @@
 #include "core/compiler/lower/specialise.h"
 #include "core/compiler/lower/tile.h"
 
-#include <fmt/core.h>
-
 namespace ridgeline::lower {
 
 ir::Module lower(const schedule::CpuPlan& plan, const Observer& observe) {
@@ -45,18 +43,6 @@ std::string loops_text(const schedule::CpuPlan& plan) {
 
 std::string passes_text(const schedule::CpuPlan& plan) {
   return text_after_passes([&](const Observer& observe) { return lower(plan, observe); });
-}
-
-std::string text_after_passes(const std::function<ir::Module(const Observer&)>& run) {
-  std::string text;
-  std::string last;
-  std::ignore = run([&](const std::string& pass, const ir::Module& module) {
-    const std::string now = to_string(module);
-    text += fmt::format("{}// ---- After {}{}\n", text.empty() ? "" : "\n", pass,
-                        now == last ? ": no change" : "\n\n" + now);
-    last = now;
-  });
-  return text;
 }
 
 } // namespace ridgeline::lower

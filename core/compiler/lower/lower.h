@@ -2,12 +2,10 @@
 #pragma once
 
 #include "core/compiler/ir/ir.h"
+#include "core/compiler/lower/passes_text.h"
 #include "core/compiler/schedule/cpu/plan.h"
 
 namespace ridgeline::lower {
-
-// Called with each pass's name and its result.
-using Observer = std::function<void(const std::string& pass, const ir::Module& module)>;
 
 [[nodiscard]] ir::Module lower(const schedule::CpuPlan& plan, const Observer& observe = {});
 
@@ -15,7 +13,5 @@ using Observer = std::function<void(const std::string& pass, const ir::Module& m
 [[nodiscard]] std::string loops_text(const schedule::CpuPlan& plan);
 // The whole IR after each pass that changed it, under a heading.
 [[nodiscard]] std::string passes_text(const schedule::CpuPlan& plan);
-// The same for any list of passes.
-[[nodiscard]] std::string text_after_passes(const std::function<ir::Module(const Observer&)>& run);
 
 } // namespace ridgeline::lower

@@ -1,5 +1,6 @@
 #include "core/network/graph/fuse.h"
 
+#include "core/network/graph/map_form.h"
 #include <algorithm>
 #include <cmath>
 #include <cstring>
@@ -11,12 +12,6 @@ namespace {
 // A formula names an input by one digit, and an expression has a limit on its terms.
 constexpr std::size_t max_map_inputs = 10;
 constexpr std::size_t max_formula_bytes = 200;
-
-const std::map<std::string, std::string> activations{{"relu($0)", "relu"},
-                                                     {"min(max($0, 0.0), 6.0)", "relu6"},
-                                                     {"gelu($0)", "gelu"},
-                                                     {"sigmoid($0)", "sigmoid"},
-                                                     {"tanh($0)", "tanh"}};
 
 template <typename Text>
 std::string substituted(const std::string& formula, Text text_of) {
@@ -139,23 +134,26 @@ private:
   }
 
   bool finish(Layer& product, const Node& next, std::size_t position) {
-    const std::string& formula = std::get<Map>(next.operation).formula;
+    const std::optional<MapForm> form = form_of(next, position);
     const Value& result = graph_.values[next.output];
-    if (const auto found = activations.find(formula); found != activations.end()) {
-      const bool fits = fuses_ && (!result.quantisation || found->second == "relu");
-      product.activation = fits ? found->second : "none";
+    if (form && !form->activation.empty()) {
+      const bool fits = fuses_ && (!result.quantisation || form->activation == "relu");
+      product.activation = fits ? form->activation : "none";
       return fits;
     }
-    if (product.has_residual || result.quantisation) {
+    if (!form || product.has_residual || result.quantisation) {
       return false;
     }
-    if (formula == "$0 + $1" && !graph_.values[next.inputs[1 - position]].data) {
-      product.has_residual = fuses_ && graph_.values[next.inputs[1 - position]].shape == result.shape;
-      product.node.inputs.push_back(next.inputs[1 - position]);
+    if (!form->scale && !graph_.values[next.inputs[*form->shift]].data) {
+      product.has_residual = fuses_ && graph_.values[next.inputs[*form->shift]].shape == result.shape;
+      product.node.inputs.push_back(next.inputs[*form->shift]);
       return product.has_residual;
     }
-    const std::optional<Affine> affine = affine_of(product.node, next, position);
-    return affine && fold(product, *affine);
+    const Affine affine{
+        form->scale ? per_channel(product.node, next.inputs[*form->scale]) : std::vector<float>(),
+        form->shift ? per_channel(product.node, next.inputs[*form->shift]) : std::vector<float>()};
+    return affine.scales.empty() != form->scale.has_value() &&
+           affine.shifts.empty() != form->shift.has_value() && fold(product, affine);
   }
 
   static bool chain(Node& first, const Node& next, std::size_t position) {
@@ -191,23 +189,6 @@ private:
     std::vector<float> floats = floats_of(value);
     floats.resize(channels, floats.front());
     return floats;
-  }
-
-  [[nodiscard]] std::optional<Affine> affine_of(const Node& product, const Node& next,
-                                                std::size_t position) const {
-    const std::string& formula = std::get<Map>(next.operation).formula;
-    if (formula == "$0 * $1 + $2" && position == 0) {
-      Affine both{per_channel(product, next.inputs[1]), per_channel(product, next.inputs[2])};
-      return both.scales.empty() || both.shifts.empty() ? std::nullopt : std::optional(std::move(both));
-    }
-    if (formula != "$0 + $1" && formula != "$0 * $1") {
-      return std::nullopt;
-    }
-    const std::vector<float> other = per_channel(product, next.inputs[1 - position]);
-    if (other.empty()) {
-      return std::nullopt;
-    }
-    return formula == "$0 + $1" ? Affine{.shifts = other} : Affine{.scales = other};
   }
 
   // In place of `old` if nothing else reads that.

@@ -1,0 +1,1 @@
+ridgeline_test(lower ridgeline_lower ridgeline_task)
