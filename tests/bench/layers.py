@@ -53,7 +53,7 @@ FUNCTIONS = [
 
 def tables(run, title, tasks, mean_target, floor):
     for threads in run.thread_counts:
-        table(run, title, tasks, mean_target, floor, threads)
+        table(run, title, tasks, mean_target, floor, threads, listed_in="layers")
 
 
 def attention(run):

@@ -128,7 +128,7 @@ def measure(run, task, threads):
     return ratios[peer], share >= AT_PEAK and not can_pass_peak, timed["versions"]
 
 
-def table(run, title, tasks, mean_target, floor, threads=1):
+def table(run, title, tasks, mean_target, floor, threads=1, listed_in="kernels"):
     rows = [measure(run, task, threads) for task in run.some(tasks)]
     ratios = [ratio for ratio, _, _ in rows]
     with_room = [ratio for ratio, is_at_peak, _ in rows if not is_at_peak] or ratios
@@ -149,8 +149,9 @@ def table(run, title, tasks, mean_target, floor, threads=1):
         "Lowest": f"{min(ratios):.2f}×",
         "Losses": sum(ratio < 0.995 for ratio in ratios),
     }
-    run.row("kernels", summary)
-    run.mean_speed_ups[title] = mean
+    run.row(listed_in, summary)
+    if listed_in == "kernels":
+        run.mean_speed_ups[title] = mean
     run.tables["peers"] = [{"The peers' versions": rows[0][2]}]
     run.target(f"{mean_target}× for the mean", max(mean, mean_with_room) >= mean_target)
     run.target(f"{floor}× for the lowest", min(ratios) >= floor)

@@ -16,6 +16,13 @@ extern "C" void vendor_run(cpu::Vendor* vendor) {
   vendor->run();
 }
 
+// Calls an export's `run` or `vendor_run` so many times. Each takes up to four pointers, in registers.
+extern "C" void repeat_calls(int (*run)(void*, void*, void*, void*), void* const* arguments, int count) {
+  for (int call = 0; call < count; ++call) {
+    run(arguments[0], arguments[1], arguments[2], arguments[3]);
+  }
+}
+
 extern "C" void vendor_destroy(cpu::Vendor* vendor) {
   delete vendor;
 }

@@ -30,6 +30,17 @@ bool has_decoded_tensor(const tensor::Program& program) {
   return std::ranges::any_of(program.tensors, &tensor::Tensor::is_decoded);
 }
 
+std::vector<Algorithm> low_bit_algorithms(const tensor::Program& program, Accuracy accuracy) {
+  std::vector<Algorithm> algorithms;
+  if (std::optional<tensor::Program> exact = unpacked(program)) {
+    algorithms.push_back({"unpacked", std::move(*exact)});
+    if (accuracy == Accuracy::fast) {
+      algorithms.push_back({"quantised", quantised(program).value()});
+    }
+  }
+  return algorithms;
+}
+
 } // namespace
 
 Algorithm direct_algorithm(const tensor::Program& program) {
@@ -48,27 +59,16 @@ std::vector<Algorithm> cpu_algorithms(const tensor::Program& plain, Accuracy acc
       }
     }
   }
-  // Low-bit weights stay packed, whatever unpacking them in memory might gain.
-  if (std::optional<tensor::Program> exact = algorithms.empty() ? unpacked(program) : std::nullopt) {
-    algorithms.push_back({"unpacked", std::move(*exact)});
-    if (accuracy == Accuracy::fast) {
-      algorithms.push_back({"quantised", quantised(program).value()});
-    }
-    return algorithms;
+  // An operator's low-bit weights stay packed, whatever unpacking them in memory might gain.
+  if (has_decoded_tensor(program)) {
+    algorithms = low_bit_algorithms(program, accuracy);
+    return algorithms.empty() ? std::vector<Algorithm>{{"inlined", inlined(program).value_or(program)}}
+                              : algorithms;
   }
-  if (std::optional<tensor::Program> running = algorithms.empty() ? scanned(program) : std::nullopt) {
-    algorithms.push_back(
-        {.name = "scan", .program = std::move(*running), .unrolls_windows = false, .may_fuse = true});
-    if (program.flops() > hopeless_ratio * algorithms.back().program.flops()) {
-      return algorithms;
-    }
-  }
-  const std::optional<tensor::Program> prologues = inlined(program);
-  if (prologues && has_decoded_tensor(program)) {
-    return {{"inlined", *prologues}};
-  }
-  const std::optional<tensor::Program> shorter = factored(program);
-  if (!shorter || program.flops() < hopeless_ratio * shorter->flops()) {
+  const std::optional<tensor::Program> running = algorithms.empty() ? scanned(program) : std::nullopt;
+  const std::optional<tensor::Program> shorter = running ? running : factored(program);
+  const bool is_hopeless = shorter && program.flops() >= hopeless_ratio * shorter->flops();
+  if (!is_hopeless) {
     algorithms.push_back(direct_algorithm(program));
     if (std::ranges::any_of(program.stages, [&](const tensor::Stage& stage) {
           return is_short_window(stage, stage.reads.size(), program.tensors);
@@ -77,14 +77,15 @@ std::vector<Algorithm> cpu_algorithms(const tensor::Program& plain, Accuracy acc
     }
   }
   if (shorter) {
-    algorithms.push_back({"factored", *shorter});
+    algorithms.push_back({running ? "scan" : "factored", *shorter});
   }
-  if (prologues) {
+  if (const std::optional<tensor::Program> prologues = is_hopeless ? std::nullopt : inlined(program)) {
     algorithms.push_back({"inlined", *prologues});
   }
-  for (Algorithm& algorithm : algorithms) {
-    algorithm.may_fuse = true;
-  }
+  // A fallback needs the temporaries whole.
+  const bool may_fuse = std::ranges::none_of(algorithms, &Algorithm::skips_zeros);
+  std::ranges::for_each(algorithms, [&](Algorithm& algorithm) { algorithm.may_fuse = may_fuse; });
+  std::ranges::move(low_bit_algorithms(program, accuracy), std::back_inserter(algorithms));
   const auto offer = [&](const std::string& name, std::optional<tensor::Program> rewritten) {
     if (rewritten) {
       algorithms.push_back({name, std::move(*rewritten)});

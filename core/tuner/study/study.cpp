@@ -20,6 +20,7 @@
 
 #include <fmt/core.h>
 
+#include "core/compiler/schedule/groups.h"
 #include <algorithm>
 #include <cmath>
 
@@ -137,24 +138,28 @@ void check_knobs(const store::Study& study, const measure::Problem& problem) {
   }
 }
 
-// Where the knobs that `text` leaves out come from: the first start with its algorithm, or with the first
-// one.
+// Where the knobs that `text` leaves out come from: the first start with its algorithm and its fusion. Where
+// it names neither, it means their first values.
 Config start_for(const measure::Problem& problem, const std::string& text) {
   const std::vector<Knob>& knobs = problem.space.knobs();
-  const std::vector<Config>& seed_configs = problem.prior.seed_configs;
-  if (knobs.empty() || knobs.front().name != schedule::algorithm_knob || !problem.prior.estimate_s) {
-    return seed_configs.front();
-  }
-  std::uint32_t algorithm = 0;
-  for (const std::string& setting : split(text, ',')) {
-    if (const std::vector<std::string> sides = split(setting, '=');
-        sides.size() == 2 && trim(sides[0]) == knobs.front().name) {
-      algorithm = find_value(knobs.front(), trim(sides[1])).value_or(0);
+  std::vector<Config> starts = problem.prior.seed_configs;
+  for (std::size_t knob = 0; problem.prior.estimate_s && knob < knobs.size(); ++knob) {
+    if (knobs[knob].name != schedule::algorithm_knob && knobs[knob].name != schedule::fuse_knob) {
+      break;
+    }
+    std::uint32_t wanted = 0;
+    for (const std::string& setting : split(text, ',')) {
+      if (const std::vector<std::string> sides = split(setting, '=');
+          sides.size() == 2 && trim(sides[0]) == knobs[knob].name) {
+        wanted = find_value(knobs[knob], trim(sides[1])).value_or(0);
+      }
+    }
+    const auto differs = [&](const Config& start) { return start[knob] != wanted; };
+    if (!std::ranges::all_of(starts, differs)) {
+      std::erase_if(starts, differs);
     }
   }
-  const auto found =
-      std::ranges::find(seed_configs, algorithm, [](const Config& start) { return start.front(); });
-  return found == seed_configs.end() ? seed_configs.front() : *found;
+  return starts.front();
 }
 
 // Empty unless every config moves the same, as far as the default's neighbours and some draws can tell.

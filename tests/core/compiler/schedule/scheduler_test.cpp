@@ -10,13 +10,13 @@ namespace ridgeline::schedule {
 namespace {
 
 Graph graph_of(const char* text) {
-  return make_graph(direct_algorithm(parse_task_text(text).program()), {.isa = "avx2"});
+  return make_graph(direct_algorithm(parse_task_text(text).program()), {}, {.isa = "avx2"});
 }
 
 TEST(Graph, FusesBiasAndActivationIntoTheProduct) {
   const Graph graph = graph_of("dense m=8 n=8 k=8 bias=1 residual=1 act=relu");
   ASSERT_EQ(graph.steps.size(), 1U);
-  EXPECT_EQ(std::get<Nest>(graph.steps[0]).epilogue.size(), 1U);
+  EXPECT_EQ(std::get<Stages<Nest>>(graph.steps[0]).stages.at(0).epilogue.size(), 1U);
 }
 
 TEST(Graph, KeepsAResultThatIsReadTwice) {
@@ -26,7 +26,7 @@ TEST(Graph, KeepsAResultThatIsReadTwice) {
 TEST(Graph, SeesAPointwiseConvolutionAsAMatmul) {
   const Graph graph = graph_of("conv2d ic=8 h=5 w=6 oc=16 kh=1 kw=1");
   std::vector<std::int64_t> extents;
-  for (const Axis& axis : std::get<Nest>(graph.steps.at(0)).axes) {
+  for (const Axis& axis : std::get<Stages<Nest>>(graph.steps.at(0)).stages.at(0).axes) {
     extents.push_back(axis.extent);
   }
   EXPECT_THAT(extents, ::testing::UnorderedElementsAre(16, 30, 8));
@@ -40,7 +40,7 @@ TEST(Scheduler, StartsAreValidAndFillTheRegistersWithoutSpilling) {
     for (const Config& start : prior.seed_configs) {
       EXPECT_TRUE(scheduler.space().valid(start));
     }
-    const Tiling tiling = std::get<Compute>(scheduler.plan(prior.seed_configs.at(0)).steps.at(0).work).tiling;
+    const Tiling tiling = scheduler.plan(prior.seed_configs.at(0)).steps.back().stages().front().tiling;
     EXPECT_GE(tiling.m.tile * tiling.vectors, registers / 2);
     EXPECT_LT(tiling.m.tile * tiling.vectors + tiling.vectors, registers);
     EXPECT_EQ(tiling.parts() % 6, 0);
@@ -74,7 +74,7 @@ TEST(Scheduler, DistinctConfigsAreDistinctTilings) {
     std::vector<Config> configs = space.neighbours(space.sample(random).value());
     std::set<std::vector<std::int64_t>> tilings;
     for (const Config& config : configs) {
-      const Compute compute = std::get<Compute>(scheduler.plan(config).steps.at(0).work);
+      const Compute compute = scheduler.plan(config).steps.back().stages().front();
       const Tiling& t = compute.tiling;
       tilings.insert({compute.roles.m.axis,
                       compute.roles.n.axis,
