@@ -35,6 +35,21 @@ Value RealMath::polynomial(std::span<const double> coefficients, Value x) {
   return ir_.multiply_add(ir_.multiply_add(high, x, number(coefficients[1])), x, number(coefficients[0]));
 }
 
+Value RealMath::shallow_polynomial(std::span<const double> coefficients, Value x) {
+  Values terms;
+  for (const double coefficient : coefficients) {
+    terms.push_back(number(coefficient));
+  }
+  for (Value power = x; terms.size() > 1; power = terms.size() > 1 ? b_.CreateFMul(power, power) : power) {
+    Values pairs;
+    for (std::size_t i = 0; i < terms.size(); i += 2) {
+      pairs.push_back(i + 1 < terms.size() ? ir_.multiply_add(terms[i + 1], power, terms[i]) : terms[i]);
+    }
+    terms = std::move(pairs);
+  }
+  return terms.front();
+}
+
 Value RealMath::two_to(Value rounded) {
   return from_bits(b_.CreateAdd(b_.CreateShl(bits(rounded), fraction_bits_), bits(number(1))));
 }

@@ -35,6 +35,8 @@ protected:
   Value is_equal(Value x, double other) { return b_.CreateFCmpOEQ(x, number(other)); }
   Value with_sign(Value size, Value sign);
   Value polynomial(std::span<const double> coefficients, Value x);
+  // By Estrin's scheme, which has a far shorter chain of dependent operations, and a larger relative error.
+  Value shallow_polynomial(std::span<const double> coefficients, Value x);
 
   // These take the whole number n that adding `rounder_` has left in the low bits of `rounded`.
   Value two_to(Value rounded);

@@ -21,7 +21,7 @@ public:
   }
 
   Value expm1(Value x) {
-    Value near_zero = power_of_two(times(with_sign(size_up_to(x, 1), x), std::numbers::log2e), -1);
+    Value near_zero = power_of_two_minus_one(times(with_sign(size_up_to(x, 1), x), std::numbers::log2e));
     Value elsewhere = plus(exp(x), -1);
     return b_.CreateSelect(is_below(magnitude(x), 1), near_zero, elsewhere);
   }
@@ -29,20 +29,24 @@ public:
   Value sigmoid(Value x) { return b_.CreateFDiv(number(1), plus(exp(b_.CreateFNeg(x)), 1)); }
 
   Value tanh(Value x) {
-    Value gap = power_of_two(times(size_up_to(x, 10), -2 * std::numbers::log2e), -1);
+    Value gap = power_of_two_minus_one(times(size_up_to(x, 10), -2 * std::numbers::log2e));
     return with_sign(b_.CreateFDiv(gap, plus(gap, 2)), x);
   }
 
   Value erf(Value x) {
     Value size = size_up_to(x, erf_reach);
-    return with_sign(power_of_two(b_.CreateFMul(size, polynomial(erf_fit, size)), -1), x);
+    return with_sign(power_of_two_minus_one(b_.CreateFMul(size, polynomial(erf_fit, size))), x);
   }
 
   // max(x, 0) - |x| * erfc(|x| / sqrt(2)) / 2, which does not cancel for a negative x.
   Value gelu(Value x) {
     Value size = size_up_to(x, gelu_reach);
-    Value tail = power_of_two(ir_.multiply_add(size, polynomial(gelu_fit, size), number(-1)), 0);
-    Value weight = b_.CreateSelect(is_below(size, gelu_reach), size, number(0));
+    Value exponent = ir_.multiply_add(size, shallow_polynomial(gelu_fit, size), number(-1));
+    Value rounded = plus(exponent, rounder_);
+    Value rest = b_.CreateFSub(exponent, plus(rounded, -rounder_));
+    Value tail = ir_.multiply_add(rest, shallow_polynomial(power_fit, rest), number(1));
+    Value weight =
+        b_.CreateSelect(is_below(size, gelu_reach), b_.CreateFMul(size, two_to(rounded)), number(0));
     return ir_.multiply_add(b_.CreateFNeg(weight), tail, at_least(x, 0));
   }
 
@@ -87,13 +91,13 @@ private:
   static constexpr double ln2_high = 0x1.62e4p-1;
   static constexpr double ln2_low = std::numbers::ln2 - ln2_high;
 
-  // 2^y + addend, for |y| under 126. With an addend of -1 it stays accurate as y nears zero.
-  Value power_of_two(Value y, double addend) {
+  // 2^y - 1, for |y| under 126. It stays accurate as y nears zero.
+  Value power_of_two_minus_one(Value y) {
     Value rounded = plus(y, rounder_);
     Value rest = b_.CreateFSub(y, plus(rounded, -rounder_));
     Value scale = two_to(rounded);
     Value scaled = b_.CreateFMul(rest, scale);
-    return ir_.multiply_add(scaled, polynomial(power_fit, rest), addend == 0 ? scale : plus(scale, addend));
+    return ir_.multiply_add(scaled, polynomial(power_fit, rest), plus(scale, -1));
   }
 };
 
