@@ -55,9 +55,10 @@ class Explain(ProgramTest):
         self.assertEqual(self.ridgeline("explain", 1)[0].count("\nInner loop of stage"), 2)
 
     def test_a_call_for_rare_inputs_is_no_part_of_the_loop(self):
-        for study, (dtype, has_call) in enumerate((("f32", False), ("f64", True)), 1):
+        for study, dtype in enumerate(("f32", "f64"), 1):
             self.json("tune", "map", "n=4096", "fn=sin", f"dtype={dtype}", "--trials", 1)
-            self.assertEqual("call " in self.ridgeline("explain", study, "--code", "inner")[0], has_call)
+            self.assertIn(".cold", self.ridgeline("explain", study, "--code", "asm")[0])
+            self.assertNotIn("call ", self.ridgeline("explain", study, "--code", "inner")[0])
 
     def test_ceilings_are_kept_until_they_are_asked_for_again_or_damaged(self):
         self.tune_two_tiles()
@@ -85,7 +86,7 @@ class Explain(ProgramTest):
             self.skipTest("there is no OpenCL device")
         self.json("tune", *MATMUL, "--device", "opencl:0", "--trials", 1)
         found = self.json("explain", 1)
-        self.assertEqual((set(found["code"]), found["notes"]), ({"loops", "source"}, []))
+        self.assertEqual((set(found["code"]), found["notes"]), ({"loops", "passes", "source"}, []))
         self.assertEqual([level["level"] for level in found["traffic"]], ["cache", "memory"])
 
     def test_what_cannot_be_explained_is_refused(self):

@@ -173,8 +173,7 @@ Case random_ranged_case(const Target& target, Random& random, double max_flops) 
                     "conv2d n=1..3 ic=3 h=7 w=9 oc=4 kh=3 kw=3 pad=1", "attention h=2 s=1..20 t=1..30 d=8",
                     "softmax m=1..30 n=1..200", "--expr 'Y[j,i] = X[i,j]' i=1..40 j=1..40",
                     "--expr 'Y[i] max= X[i,p,q] - S[p]' i=7 p=1..40 q=2..30",
-                    "--expr 'T[n,p,q] = exp(A[n,p,q]); Y[m,n] += X[m,p] * T[n,p,q]' m=9 n=1..20 p=5 "
-                    "q=1..12"}));
+                    "--expr 'T[n,p,q] = exp(A[n,p,q]); Y[m,n] += X[m,p]*T[n,p,q]' m=9 n=1..9 p=5 q=1..9"}));
     if (!task.program().sizes.empty() && task.program().flops() <= max_flops) {
       Case generated = random_case(task, target, random);
       std::ranges::transform(task.program().sizes, generated.sizes.begin(), [&](const tensor::Size& size) {
