@@ -78,35 +78,20 @@ GROUPS = {
 def main():
     parser = argparse.ArgumentParser(prog="./dev bench", description=__doc__)
     parser.add_argument(
-        "groups",
-        nargs="*",
-        metavar="GROUP",
-        help=f"any of {', '.join(GROUPS)}; all by default",
+        "groups", nargs="*", metavar="GROUP", help=f"any of {', '.join(GROUPS)}; all by default"
     )
     parser.add_argument(
-        "--quick",
-        action="store_true",
-        help="take a few tasks of each group, and tune each for 2 s",
+        "--quick", action="store_true", help="take a few tasks of each group, and tune each for 2 s"
+    )
+    parser.add_argument("--resume", action="store_true", help="keep the rows that the last run finished")
+    parser.add_argument(
+        "--tuning-time", type=float, metavar="SECONDS", help="for each large kernel (default: 60)"
     )
     parser.add_argument(
-        "--resume", action="store_true", help="keep the rows that the last run finished"
+        "--publish", action="store_true", help="write the results into the docs' benchmark pages"
     )
     parser.add_argument(
-        "--tuning-time",
-        type=float,
-        metavar="SECONDS",
-        help="for each large kernel (default: 60)",
-    )
-    parser.add_argument(
-        "--publish",
-        action="store_true",
-        help="write the results into the docs' benchmark pages",
-    )
-    parser.add_argument(
-        "--network-time",
-        type=float,
-        metavar="SECONDS",
-        help="for each network (default: 600)",
+        "--network-time", type=float, metavar="SECONDS", help="for each network (default: 600)"
     )
     options = parser.parse_args()
     for name in options.groups:

@@ -14,11 +14,7 @@ LIBRARY = ctypes.CDLL(str(PACKAGE.locate_file("llama_cpp/lib/libggml-cpu.so")))
 
 
 class Settings(ctypes.Structure):
-    _fields_ = (
-        ("bytes", c_size_t),
-        ("memory", c_void_p),
-        ("allocates_nothing", c_bool),
-    )
+    _fields_ = (("bytes", c_size_t), ("memory", c_void_p), ("allocates_nothing", c_bool))
 
 
 def ggml(name, *arguments, gives=c_void_p):
@@ -29,19 +25,11 @@ def ggml(name, *arguments, gives=c_void_p):
 
 
 def add_tensor(context, type_name, columns, rows):
-    return ggml(
-        "new_tensor_2d", context, TYPES[type_name], c_int64(columns), c_int64(rows)
-    )
+    return ggml("new_tensor_2d", context, TYPES[type_name], c_int64(columns), c_int64(rows))
 
 
 def fill(tensor, data):
-    ggml(
-        "backend_tensor_set",
-        tensor,
-        c_void_p(data.data_ptr()),
-        c_size_t(0),
-        c_size_t(data.nbytes),
-    )
+    ggml("backend_tensor_set", tensor, c_void_p(data.data_ptr()), c_size_t(0), c_size_t(data.nbytes))
 
 
 def product(type_name, packed, x):
@@ -49,9 +37,7 @@ def product(type_name, packed, x):
     ggml("backend_cpu_set_n_threads", backend, torch.get_num_threads())
     device = ggml("backend_get_device", backend)
     lister = ggml(
-        "backend_reg_get_proc_address",
-        ggml("backend_cpu_reg"),
-        c_char_p(b"ggml_backend_dev_get_extra_bufts"),
+        "backend_reg_get_proc_address", ggml("backend_cpu_reg"), c_char_p(b"ggml_backend_dev_get_extra_bufts")
     )
     extras = ctypes.CFUNCTYPE(ctypes.POINTER(c_void_p), c_void_p)(lister.value)(device)
     kinds = []
@@ -60,9 +46,7 @@ def product(type_name, packed, x):
 
     # The first kind of buffer in which this CPU can multiply such weights, as llama.cpp chooses it.
     for kind in [*kinds, ggml("backend_cpu_buffer_type")]:
-        of_weights, context = (
-            ggml("init", Settings(1 << 22, None, True)) for _ in range(2)
-        )
+        of_weights, context = (ggml("init", Settings(1 << 22, None, True)) for _ in range(2))
         weights = add_tensor(of_weights, type_name, x.shape[1], len(packed))
         activations = add_tensor(context, "f32", x.shape[1], len(x))
         result = ggml("mul_mat", context, weights, activations)
@@ -75,8 +59,7 @@ def product(type_name, packed, x):
     graph = ggml("new_graph", context)
     ggml("build_forward_expand", graph, result)
     out = np.ctypeslib.as_array(
-        ggml("get_data", result, gives=ctypes.POINTER(ctypes.c_float)),
-        (len(x), len(packed)),
+        ggml("get_data", result, gives=ctypes.POINTER(ctypes.c_float)), (len(x), len(packed))
     )
 
     def call():

@@ -66,32 +66,22 @@ def matmul_sides(task, keys, kernels):
     sides = {name: exported(path, [], arrays) for name, path in kernels.items()}
     sides |= vendor("OpenBLAS", task, arrays) | vendor("oneDNN", task, arrays)
     sides["NumPy"] = partial(np.matmul, a, b, out=c)
-    sides["PyTorch"] = partial(
-        torch.mm, torch.from_numpy(a), torch.from_numpy(b), out=torch.from_numpy(c)
-    )
+    sides["PyTorch"] = partial(torch.mm, torch.from_numpy(a), torch.from_numpy(b), out=torch.from_numpy(c))
     return sides, c, a.astype(np.float64) @ b.astype(np.float64)
 
 
 def conv_sides(task, keys, kernels):
-    ic, h, w, oc, kh, kw, pad = (
-        int(keys[name]) for name in ("ic", "h", "w", "oc", "kh", "kw", "pad")
-    )
+    ic, h, w, oc, kh, kw, pad = (int(keys[name]) for name in ("ic", "h", "w", "oc", "kh", "kw", "pad"))
     x, weights = aligned(1, ic, h, w), aligned(oc, ic, kh, kw)
     tensors = torch.from_numpy(x), torch.from_numpy(weights)
-    expected = torch.nn.functional.conv2d(
-        *(t.double() for t in tensors), padding=pad
-    ).numpy()
+    expected = torch.nn.functional.conv2d(*(t.double() for t in tensors), padding=pad).numpy()
     y = aligned(*expected.shape)
     sides = {name: exported(path, [weights], [x, y]) for name, path in kernels.items()}
     sides |= vendor("oneDNN", task, [x, weights, y])
     # PyTorch carries a newer oneDNN. It gets reordered weights, and its own layouts in and out.
     steps = [pad, pad], [1, 1], [1, 1], 1
-    packed = torch._C._nn.mkldnn_reorder_conv2d_weight(
-        tensors[1].to_mkldnn(), *steps, list(x.shape)
-    )
-    sides["PyTorch"] = partial(
-        torch.mkldnn_convolution, tensors[0].to_mkldnn(), packed, None, *steps
-    )
+    packed = torch._C._nn.mkldnn_reorder_conv2d_weight(tensors[1].to_mkldnn(), *steps, list(x.shape))
+    sides["PyTorch"] = partial(torch.mkldnn_convolution, tensors[0].to_mkldnn(), packed, None, *steps)
     return sides, y, expected
 
 
@@ -126,8 +116,7 @@ def sample(call):
     if first_s > 4 * WARM_UP_S:
         return first_s
     return statistics.median(
-        time_calls(call, SAMPLE_S / 4)
-        for _ in range(4 if first_s < SAMPLE_S / 2 else 1)
+        time_calls(call, SAMPLE_S / 4) for _ in range(4 if first_s < SAMPLE_S / 2 else 1)
     )
 
 
@@ -158,18 +147,13 @@ def main():
     torch.set_grad_enabled(False)
     operator, *words = task.split()
     make = {"matmul": matmul_sides, "conv2d": conv_sides}[operator]
-    sides, output, expected = make(
-        task, dict(word.split("=") for word in words), order["kernels"]
-    )
+    sides, output, expected = make(task, dict(word.split("=") for word in words), order["kernels"])
     for name, call in sides.items():
         check(name, call, output, expected)
     if not order["peers"]:
         sides = {name: sides[name] for name in order["kernels"]}
     elif order["peers"] is not True:
-        sides = {
-            name: without_python(sides[name])
-            for name in [*order["kernels"], order["peers"]]
-        }
+        sides = {name: without_python(sides[name]) for name in [*order["kernels"], order["peers"]]}
 
     print(json.dumps(take_turns(sides, threads, order["time_s"])))
 

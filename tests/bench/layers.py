@@ -4,11 +4,7 @@ from operators import table
 
 NORM_SHAPES = [(197, 768), (8192, 768), (512, 4096)]
 WEIGHT_SHAPES = ["n=4096 k=4096", "n=14336 k=4096"]
-FORMATS = {
-    "q4_0": "wtype=q4_0 const=W",
-    "q8_0": "wtype=q8_0 const=W",
-    "i4": "wtype=i4 const=W,Scales,Zeros",
-}
+FORMATS = {"q4_0": "wtype=q4_0 const=W", "q8_0": "wtype=q8_0 const=W", "i4": "wtype=i4 const=W,Scales,Zeros"}
 # MobileNetV2's distinct blocks: expanded channels, input side, the depthwise stride, and output channels.
 MOBILENET_V2 = [
     (32, 112, 1, 16),
@@ -26,11 +22,7 @@ MOBILENET_V2 = [
 RESNET_18 = [(3, 224, 64, 7, 2), (64, 56, 64, 3, 1)] + [
     layer
     for c, side in ((64, 56), (128, 28), (256, 14))
-    for layer in (
-        (c, side, 2 * c, 3, 2),
-        (c, side, 2 * c, 1, 2),
-        (2 * c, side // 2, 2 * c, 3, 1),
-    )
+    for layer in ((c, side, 2 * c, 3, 2), (c, side, 2 * c, 1, 2), (2 * c, side // 2, 2 * c, 3, 1))
 ]
 FUNCTIONS = [
     "abs",
@@ -97,16 +89,8 @@ def low_bit(run):
 
 def low_bit_fast(run):
     fast = " --accuracy=fast"
-    tables(
-        run,
-        "4-bit weights, fast",
-        low_bit_tasks(("q4_0", "i4"), (16, 128, 512), fast),
-        2,
-        1.5,
-    )
-    tasks = low_bit_tasks(("q4_0", "i4"), (1,), fast) + low_bit_tasks(
-        ("q8_0",), (1, 16, 128, 512), fast
-    )
+    tables(run, "4-bit weights, fast", low_bit_tasks(("q4_0", "i4"), (16, 128, 512), fast), 2, 1.5)
+    tasks = low_bit_tasks(("q4_0", "i4"), (1,), fast) + low_bit_tasks(("q8_0",), (1, 16, 128, 512), fast)
     tables(run, "4-bit weights at m=1, and q8_0, fast", tasks, 1.3, 1.05)
 
 

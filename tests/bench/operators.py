@@ -50,9 +50,7 @@ MOBILENET = [
 
 
 def conv(ic, side, oc, taps, stride=1, more=""):
-    window = f"kh={taps} kw={taps} stride={stride}" + (
-        "" if "pad=" in more else f" pad={taps // 2}"
-    )
+    window = f"kh={taps} kw={taps} stride={stride}" + ("" if "pad=" in more else f" pad={taps // 2}")
     return f"conv2d ic={ic} h={side} w={side} oc={oc} {window} const=W {more}".strip()
 
 
@@ -62,18 +60,14 @@ def budget_s(run, name, task):
         return run.tuning_s
     best = run.saved(
         f"{name}.work",
-        lambda: ridgeline(
-            "tune", *task.split(), "--trials", 1, "--db", run.empty_library("work")
-        )["best"],
+        lambda: ridgeline("tune", *task.split(), "--trials", 1, "--db", run.empty_library("work"))["best"],
     )
     return run.tuning_s if best["gflops"] * best["time_s"] >= 1 else run.tuning_s / 4
 
 
 def tuned(run, task, threads):
     """The name of the task's rows, and its study."""
-    name = "any_" + name_of(re.sub(r"--expr \S+", "expr", task), threads).replace(
-        "->", "_to_"
-    )
+    name = "any_" + name_of(re.sub(r"--expr \S+", "expr", task), threads).replace("->", "_to_")
     return name, run.tune(name, task, threads, budget_s(run, name, task))
 
 
@@ -83,29 +77,16 @@ def measure(run, task, threads):
     timed = run.saved(
         name,
         partial(
-            in_turn,
-            run,
-            task,
-            threads,
-            {"ours": study["library"]},
-            True,
-            run.timing_s / 3,
-            "any_in_turn.py",
+            in_turn, run, task, threads, {"ours": study["library"]}, True, run.timing_s / 3, "any_in_turn.py"
         ),
     )
-    ratios = {
-        peer: speed_up(timed, "ours", peer)
-        for peer in timed["times_s"]
-        if peer != "ours"
-    }
+    ratios = {peer: speed_up(timed, "ours", peer) for peer in timed["times_s"] if peer != "ours"}
     peer = min(ratios, key=ratios.get)
     time_s = statistics.median(timed["times_s"]["ours"])
     gflops = study["best"]["gflops"] * study["best"]["time_s"] / time_s
     share = statistics.median(
         gflops * time_s / each_s / peak
-        for each_s, peak in zip(
-            timed["times_s"]["ours"], timed["peak_gflops"], strict=True
-        )
+        for each_s, peak in zip(timed["times_s"]["ours"], timed["peak_gflops"], strict=True)
     )
     row = {
         "Task": "`" + re.sub(r"--expr \S+", "--expr …", task) + "`",
@@ -120,9 +101,7 @@ def measure(run, task, threads):
     run.row(run.group, row)
     # These are not bound by the f32 peak: they do less work, or work on bytes.
     can_pass_peak = (
-        row["Algorithm"].startswith(
-            ("winograd", "strassen", "factored", "dots", "quantised")
-        )
+        row["Algorithm"].startswith(("winograd", "strassen", "factored", "dots", "quantised"))
         or "causal=1" in task
     )
     return ratios[peer], share >= AT_PEAK and not can_pass_peak, timed["versions"]
@@ -132,10 +111,7 @@ def table(run, title, tasks, mean_target, floor, threads=1, listed_in="kernels")
     rows = [measure(run, task, threads) for task in run.some(tasks)]
     ratios = [ratio for ratio, _, _ in rows]
     with_room = [ratio for ratio, is_at_peak, _ in rows if not is_at_peak] or ratios
-    mean, mean_with_room = (
-        statistics.geometric_mean(ratios),
-        statistics.geometric_mean(with_room),
-    )
+    mean, mean_with_room = statistics.geometric_mean(ratios), statistics.geometric_mean(with_room)
     title += "" if threads == 1 else f", {on_threads(threads)}"
     summary = {
         "Tasks": title,
@@ -143,9 +119,7 @@ def table(run, title, tasks, mean_target, floor, threads=1, listed_in="kernels")
         "Count": len(ratios),
         "Mean": f"{mean:.2f}×",
         "At the peak": sum(is_at_peak for _, is_at_peak, _ in rows),
-        "Mean of the others": ""
-        if all(row[1] for row in rows)
-        else f"{mean_with_room:.2f}×",
+        "Mean of the others": "" if all(row[1] for row in rows) else f"{mean_with_room:.2f}×",
         "Lowest": f"{min(ratios):.2f}×",
         "Losses": sum(ratio < 0.995 for ratio in ratios),
     }
@@ -160,9 +134,7 @@ def table(run, title, tasks, mean_target, floor, threads=1, listed_in="kernels")
 def matmul(run):
     """A part of `products`."""
     for threads in run.thread_counts:
-        table(
-            run, "Matmul", [matmul_task(*shape) for shape in SHAPES], 1.1, 0.95, threads
-        )
+        table(run, "Matmul", [matmul_task(*shape) for shape in SHAPES], 1.1, 0.95, threads)
 
 
 def one_conv(run):
@@ -174,82 +146,40 @@ def one_conv(run):
 def products(run):
     tasks = [matmul_task(*shape) for shape in [*SHAPES, (4096, 4096, 4096)]]
     for threads in run.thread_counts:
-        table(
-            run,
-            "Matmul",
-            [*tasks, matmul_task(128, 128, 64) + " batch=12"],
-            1.15,
-            0.97,
-            threads,
-        )
+        table(run, "Matmul", [*tasks, matmul_task(128, 128, 64) + " batch=12"], 1.15, 0.97, threads)
 
 
 def resnet(run):
-    others = [
-        conv(256, 28, 256, 3, more="pad=2 dilation=2"),
-        conv(256, 28, 256, 3, more="groups=32"),
-    ]
+    others = [conv(256, 28, 256, 3, more="pad=2 dilation=2"), conv(256, 28, 256, 3, more="groups=32")]
     for threads in run.thread_counts:
-        table(
-            run,
-            "Conv2d of ResNet-50",
-            [conv(*layer) for layer in RESNET_50] + others,
-            1.2,
-            0.9,
-            threads,
-        )
+        table(run, "Conv2d of ResNet-50", [conv(*layer) for layer in RESNET_50] + others, 1.2, 0.9, threads)
 
 
 def depthwise(run):
-    layers = [
-        conv(c, side, c, 3, stride, f"groups={c}") for c, side, stride, _ in MOBILENET
-    ]
-    large = [
-        conv(64, 1024, 64, 3, 3, f"n=16 groups=64 pad=0 dtype={dtype}")
-        for dtype in ("f16", "bf16")
-    ]
+    layers = [conv(c, side, c, 3, stride, f"groups={c}") for c, side, stride, _ in MOBILENET]
+    large = [conv(64, 1024, 64, 3, 3, f"n=16 groups=64 pad=0 dtype={dtype}") for dtype in ("f16", "bf16")]
     table(run, "Depthwise conv, NCHW", layers + ([] if run.quick else large), 1.3, 1.0)
-    table(
-        run,
-        "Depthwise conv, NHWC",
-        [f"{layer} layout=nhwc" for layer in layers],
-        1.3,
-        1.0,
-    )
+    table(run, "Depthwise conv, NHWC", [f"{layer} layout=nhwc" for layer in layers], 1.3, 1.0)
 
 
 def conv3d(run):
     shapes = [(14, 1024, 512), (28, 512, 256), (56, 192, 128)]
-    tasks = [
-        f"conv3d ic={ic} d={s} h={s} w={s} oc={oc} kd=1 kh=1 kw=1 const=W"
-        for s, ic, oc in shapes
-    ]
+    tasks = [f"conv3d ic={ic} d={s} h={s} w={s} oc={oc} kd=1 kh=1 kw=1 const=W" for s, ic, oc in shapes]
     table(run, "Conv3d, 1×1×1", tasks, 1.1, 0.95)
 
 
 def mttkrp(run):
     shapes = [(1024, 1024, 8, 8), (32, 32, 32, 32), (256, 256, 16, 32)]
-    table(
-        run,
-        "MTTKRP",
-        ["mttkrp m={} n={} k={} l={}".format(*shape) for shape in shapes],
-        1.5,
-        1.0,
-    )
+    table(run, "MTTKRP", ["mttkrp m={} n={} k={} l={}".format(*shape) for shape in shapes], 1.5, 1.0)
 
 
 def contractions(run):
     if not CONTRACTIONS.exists():
         print(f"Skipped: there is no {CONTRACTIONS}")
         return
-    rows = [
-        line.split("\t")
-        for line in CONTRACTIONS.read_text().splitlines()
-        if "->" in line
-    ]
+    rows = [line.split("\t") for line in CONTRACTIONS.read_text().splitlines() if "->" in line]
     tasks = [
-        f"--einsum {pattern} "
-        + " ".join(f"{index}={extent}" for index in sorted(set(pattern) - set(",->")))
+        f"--einsum {pattern} " + " ".join(f"{index}={extent}" for index in sorted(set(pattern) - set(",->")))
         for pattern, extent, _ in rows
     ]
     table(run, "Tensor contractions", tasks, 1.4, 0.9)
@@ -267,37 +197,22 @@ def sparse(run):
 def quantised(run):
     keys = "dtype=u8 wtype=i8 x_zero=100 y_zero=128 scale=0.0005"
     layers = [(ic, side // stride, oc) for ic, side, stride, oc in MOBILENET]
-    tasks = [
-        conv(ic, side, oc, 1, more=f"layout=nhwc {keys}") for ic, side, oc in layers
-    ]
-    tasks += [
-        f"dense m={side * side} n={oc} k={ic} const=W {keys}" for ic, side, oc in layers
-    ]
+    tasks = [conv(ic, side, oc, 1, more=f"layout=nhwc {keys}") for ic, side, oc in layers]
+    tasks += [f"dense m={side * side} n={oc} k={ic} const=W {keys}" for ic, side, oc in layers]
     table(run, "Pointwise layers in u8", tasks, 1.0, 0.85)
 
 
 def streaming(run):
     tasks = [f"outer m={side} n={side}" for side in (512, 1024, 2048)]
     tasks += [f"blur h=1024 w=1024 k={k}" for k in (3, 7)]
-    table(
-        run, "Outer product, blur and erf", [*tasks, "map n=1048576 fn=erf"], 1.2, 0.95
-    )
+    table(run, "Outer product, blur and erf", [*tasks, "map n=1048576 fn=erf"], 1.2, 0.95)
 
 
 def tune_in_tvm(run, name, task, time_s):
     library = str(run.folder / f"{name}_tvm.so")
-    command = [
-        sys.executable,
-        Path(__file__).with_name("tvm_peer.py"),
-        task,
-        str(time_s),
-        library,
-    ]
+    command = [sys.executable, Path(__file__).with_name("tvm_peer.py"), task, str(time_s), library]
     done = subprocess.run(
-        command,
-        env=os.environ | {"TVM_NUM_THREADS": "1"},
-        stdout=subprocess.PIPE,
-        check=True,
+        command, env=os.environ | {"TVM_NUM_THREADS": "1"}, stdout=subprocess.PIPE, check=True
     )
     # Its log comes first.
     return json.loads(done.stdout.splitlines()[-1]) | {"library": library}
@@ -312,19 +227,14 @@ def tvm(run):
     ]
     for task in tasks[: 1 if run.quick else None]:
         name, ours = tuned(run, task, 1)
-        theirs = run.saved(
-            f"{name}.tvm", partial(tune_in_tvm, run, name, task, 10 * ours["wall_s"])
-        )
+        theirs = run.saved(f"{name}.tvm", partial(tune_in_tvm, run, name, task, 10 * ours["wall_s"]))
         kernels = {"ours": ours["library"], "TVM": theirs["library"]}
         timed = run.saved(
-            f"{name}.against_tvm",
-            partial(in_turn, run, task, 1, kernels, True, script="any_in_turn.py"),
+            f"{name}.against_tvm", partial(in_turn, run, task, 1, kernels, True, script="any_in_turn.py")
         )
         ratio = speed_up(timed, "ours", "TVM")
         row = {"Task": f"`{task}`"}
         for tuner, side in (("Ridgeline", ours), (f"TVM {theirs['version']}", theirs)):
-            row[f"Tuning in {tuner}"] = (
-                f"{side['wall_s']:.0f} s, {side['trials']} trials"
-            )
+            row[f"Tuning in {tuner}"] = f"{side['wall_s']:.0f} s, {side['trials']} trials"
         run.row("tvm", row | {"Speed-up": f"{ratio:.2f}×"})
         run.target("1×", ratio >= 1)

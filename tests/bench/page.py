@@ -21,14 +21,9 @@ def filled(page, results):
         source, rows = results.tables if kind == "table" else results.figures, []
         for name in names.split():
             if not source[name]:
-                raise SystemExit(
-                    f"The page needs the {kind} '{name}', which this run has not measured"
-                )
+                raise SystemExit(f"The page needs the {kind} '{name}', which this run has not measured")
             rows += source[name]
-        lines = [
-            markdown_header(rows[0]),
-            *(markdown_row(row.values()) for row in rows),
-        ]
+        lines = [markdown_header(rows[0]), *(markdown_row(row.values()) for row in rows)]
         return opening + "\n" + "\n".join(lines) + "\n\n" + closing
 
     return BLOCK.sub(block, page)
@@ -42,6 +37,4 @@ def publish(results):
     for name in pages:
         (DOCS / name).write_text(filled((DOCS / name).read_text(), results))
     if "benchmarks.md" in pages:
-        (DOCS / "images/speedups.svg").write_text(
-            speed_up_chart(results.mean_speed_ups)
-        )
+        (DOCS / "images/speedups.svg").write_text(speed_up_chart(results.mean_speed_ups))

@@ -32,8 +32,7 @@ def convolution(keys, tensors, out):
     rank, last = x.dim() - 2, keys.get("layout") == "nhwc"
     x = x.movedim(-1, 1) if last else x
     pad, stride, dilation = (
-        steps(keys, name, rank, usual)
-        for name, usual in (("pad", 0), ("stride", 1), ("dilation", 1))
+        steps(keys, name, rank, usual) for name, usual in (("pad", 0), ("stride", 1), ("dilation", 1))
     )
     groups = int(keys.get("groups", 1))
 
@@ -42,13 +41,9 @@ def convolution(keys, tensors, out):
 
     plain = functional.conv2d if rank == 2 else functional.conv3d
     own = w.contiguous(memory_format=torch.channels_last) if last else w
-    sides = {
-        "PyTorch": laid_out(partial(plain, x, own, None, stride, pad, dilation, groups))
-    }
+    sides = {"PyTorch": laid_out(partial(plain, x, own, None, stride, pad, dilation, groups))}
     if x.dtype != torch.float16 or torch.ops.mkldnn._is_mkldnn_fp16_supported():
-        packed = torch.ops.mkldnn._reorder_convolution_weight(
-            w, pad, stride, dilation, groups, list(x.shape)
-        )
+        packed = torch.ops.mkldnn._reorder_convolution_weight(w, pad, stride, dilation, groups, list(x.shape))
         run = torch.ops.mkldnn._convolution_pointwise
         sides["PyTorch, packed"] = laid_out(
             partial(run, x, packed, None, pad, stride, dilation, groups, "none", [], "")
@@ -56,40 +51,26 @@ def convolution(keys, tensors, out):
     if w[0, 0].numel() == 1 and groups == 1 and stride[0] == 1 and not last:
         flat = w.flatten(1), x[0].flatten(1), out[0].flatten(1)
         sides["PyTorch's matmul"] = partial(torch.mm, *flat[:2], out=flat[2])
-        sides["NumPy"] = partial(
-            np.matmul, flat[0].numpy(), flat[1].numpy(), out=flat[2].numpy()
-        )
+        sides["NumPy"] = partial(np.matmul, flat[0].numpy(), flat[1].numpy(), out=flat[2].numpy())
     return sides
 
 
 def quantised(keys, tensors, out):
     """A pointwise layer in NHWC is a dense one, so the peers may run either as both."""
     x, w = tensors["X"], tensors["W"].flatten(1)
-    scale, x_zero, y_zero = (
-        float(keys["scale"]),
-        int(keys["x_zero"]),
-        int(keys["y_zero"]),
-    )
+    scale, x_zero, y_zero = float(keys["scale"]), int(keys["x_zero"]), int(keys["y_zero"])
     rows = torch._make_per_tensor_quantized_tensor(x.flatten(0, -2), scale, x_zero)
-    image = torch._make_per_tensor_quantized_tensor(
-        x.reshape(1, -1, 1, x.shape[-1]), scale, x_zero
-    )
+    image = torch._make_per_tensor_quantized_tensor(x.reshape(1, -1, 1, x.shape[-1]), scale, x_zero)
     weights = torch._make_per_tensor_quantized_tensor(w, 1.0, 0)
     sides = {}
     operators = torch.ops.quantized
     for engine in ("onednn", "fbgemm"):
         torch.backends.quantized.engine = engine
         packed = operators.linear_prepack(weights, None)
-        sides[f"PyTorch, {engine} linear"] = partial(
-            operators.linear, rows, packed, 1.0, y_zero
-        )
-        packed = operators.conv2d_prepack(
-            weights[:, :, None, None], None, [1, 1], [0, 0], [1, 1], 1
-        )
-        sides[f"PyTorch, {engine} conv"] = (
-            lambda packed=packed, image=image.permute(0, 3, 1, 2): (  # noqa: B008
-                operators.conv2d(image, packed, 1.0, y_zero).permute(0, 2, 3, 1)
-            )
+        sides[f"PyTorch, {engine} linear"] = partial(operators.linear, rows, packed, 1.0, y_zero)
+        packed = operators.conv2d_prepack(weights[:, :, None, None], None, [1, 1], [0, 0], [1, 1], 1)
+        sides[f"PyTorch, {engine} conv"] = lambda packed=packed, image=image.permute(0, 3, 1, 2): (  # noqa: B008
+            operators.conv2d(image, packed, 1.0, y_zero).permute(0, 2, 3, 1)
         )
     return sides
 
@@ -111,12 +92,7 @@ def contraction(keys, tensors, out):
 
 def mttkrp(keys, tensors, out):
     a, b, c = tensors.values()
-    sides = einsum(
-        "mkl,kn,ln->mn",
-        [a, b, c],
-        out,
-        [[first, (0, 1)] for first in ((0, 1), (0, 2), (1, 2))],
-    )
+    sides = einsum("mkl,kn,ln->mn", [a, b, c], out, [[first, (0, 1)] for first in ((0, 1), (0, 2), (1, 2))])
     # PyTorch goes from left to right, so this is its way to the Khatri-Rao product.
     sides["PyTorch, (1, 2) first"] = partial(torch.einsum, "kn,ln,mkl->mn", b, c, a)
     return sides
@@ -131,16 +107,10 @@ def bsr_dense(keys, tensors, out):
         "CSR": scipy.sparse.csr_array(w.numpy()),
     }
     for name, matrix in forms.items():
-        sides[f"SciPy, {name}"] = lambda matrix=matrix: np.ascontiguousarray(
-            (matrix @ x.numpy().T).T
-        )
-    forms = {"CSR": w.to_sparse_csr()} | (
-        {"BSR": w.to_sparse_bsr(block)} if block[0] == block[1] else {}
-    )
+        sides[f"SciPy, {name}"] = lambda matrix=matrix: np.ascontiguousarray((matrix @ x.numpy().T).T)
+    forms = {"CSR": w.to_sparse_csr()} | ({"BSR": w.to_sparse_bsr(block)} if block[0] == block[1] else {})
     for name, matrix in forms.items():
-        sides[f"PyTorch, {name}"] = lambda matrix=matrix: (
-            matrix @ x.T.contiguous()
-        ).T.contiguous()
+        sides[f"PyTorch, {name}"] = lambda matrix=matrix: (matrix @ x.T.contiguous()).T.contiguous()
     return sides
 
 
@@ -158,9 +128,7 @@ def blur(keys, tensors, out):
     return {
         "PyTorch, pooling": partial(functional.avg_pool2d, image, k, 1, k // 2),
         "PyTorch, conv": partial(functional.conv2d, image, mean, padding=k // 2),
-        "SciPy": partial(
-            scipy.ndimage.uniform_filter, x.numpy(), k, out.numpy(), mode="constant"
-        ),
+        "SciPy": partial(scipy.ndimage.uniform_filter, x.numpy(), k, out.numpy(), mode="constant"),
     }
 
 
@@ -201,6 +169,4 @@ def peers_of(operator, keys, tensors, out):
         return quantised(keys, tensors, out)
     if "grad" in keys:
         return layer_peers.conv_gradient(keys, tensors, out)
-    return (layer_peers.low_bit if "wtype" in keys else PEERS[operator])(
-        keys, tensors, out
-    )
+    return (layer_peers.low_bit if "wtype" in keys else PEERS[operator])(keys, tensors, out)

@@ -20,13 +20,8 @@ class Layer(torch.nn.Module):
 
 def in_pytorch(function, *inputs):
     """Eager and compiled. What `function` closes over is constant, so the compiler may pack it."""
-    compiled = torch.compile(
-        Layer(function).eval(), dynamic=False, options={"freezing": True}
-    )
-    return {
-        "PyTorch": lambda: function(*inputs),
-        "torch.compile": lambda: compiled(*inputs),
-    }
+    compiled = torch.compile(Layer(function).eval(), dynamic=False, options={"freezing": True})
+    return {"PyTorch": lambda: function(*inputs), "torch.compile": lambda: compiled(*inputs)}
 
 
 def in_openvino(model, *inputs, quantises=False):
@@ -36,9 +31,7 @@ def in_openvino(model, *inputs, quantises=False):
         model = core.read_model(model.SerializeToString())
     else:
         model = openvino.convert_model(torch.export.export(Layer(model).eval(), inputs))
-        model.reshape(
-            {position: list(tensor.shape) for position, tensor in enumerate(inputs)}
-        )
+        model.reshape({position: list(tensor.shape) for position, tensor in enumerate(inputs)})
     settings = {
         "INFERENCE_PRECISION_HINT": "f32",
         "INFERENCE_NUM_THREADS": torch.get_num_threads(),
@@ -47,9 +40,7 @@ def in_openvino(model, *inputs, quantises=False):
     }
     request = core.compile_model(model, "CPU", settings).create_infer_request()
     for position, tensor in enumerate(inputs):
-        request.set_input_tensor(
-            position, openvino.Tensor(tensor.numpy(), shared_memory=True)
-        )
+        request.set_input_tensor(position, openvino.Tensor(tensor.numpy(), shared_memory=True))
     result = request.get_output_tensor().data
     # The wrapper's own `infer` spends tens of microseconds on its arguments.
     infer = super(openvino.InferRequest, request).infer
@@ -72,10 +63,7 @@ def onnx_model(nodes, inputs, constants, out):
         "layer",
         [declared(name, tensor) for name, tensor in inputs.items()],
         [declared("Y", out)],
-        [
-            numpy_helper.from_array(tensor.numpy(), name)
-            for name, tensor in constants.items()
-        ],
+        [numpy_helper.from_array(tensor.numpy(), name) for name, tensor in constants.items()],
     )
     return helper.make_model(graph, opset_imports=OPSETS, ir_version=10)
 
@@ -89,12 +77,8 @@ def in_onnx_runtime(model, inputs, out, name="ONNX Runtime"):
     session = onnxruntime.InferenceSession(model.SerializeToString(), options)
     binding = session.io_binding()
     for key, tensor in inputs.items():
-        binding.bind_ortvalue_input(
-            key, onnxruntime.OrtValue.ortvalue_from_numpy(tensor.numpy())
-        )
-    binding.bind_ortvalue_output(
-        "Y", onnxruntime.OrtValue.ortvalue_from_numpy(out.numpy())
-    )
+        binding.bind_ortvalue_input(key, onnxruntime.OrtValue.ortvalue_from_numpy(tensor.numpy()))
+    binding.bind_ortvalue_output("Y", onnxruntime.OrtValue.ortvalue_from_numpy(out.numpy()))
     return {name: lambda: session.run_with_iobinding(binding)}
 
 

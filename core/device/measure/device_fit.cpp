@@ -7,6 +7,7 @@
 #include "core/task/user_kernel/kernel.h"
 
 #include <fmt/core.h>
+#include "core/compiler/schedule/groups.h"
 
 namespace ridgeline::measure {
 namespace {
@@ -19,6 +20,25 @@ void check_language(const Task& task, const DeviceInfo& device) {
                                  to_string(language), device.name, default_device(task),
                                  device.is_remote() ? ", or a key whose workers offer such a device" : ""));
   }
+}
+
+// Those that no config can keep in registers, or hold only a block of.
+std::vector<const tensor::Tensor*> whole_tensors(const tensor::Program& program) {
+  const std::vector<schedule::FusedStage> stages = schedule::fuse_stages(program);
+  const std::vector<schedule::FusionGroup> groups = schedule::find_groups(program, stages);
+  std::vector<const tensor::Tensor*> whole;
+  for (const int argument : program.arguments()) {
+    whole.push_back(&program.tensors[argument]);
+  }
+  for (const schedule::FusedStage& fused : stages) {
+    const int position = fused.stage.write.tensor;
+    const tensor::Tensor& written = program.tensors[position];
+    if (written.role == tensor::Role::temporary && !written.is_decoded &&
+        std::ranges::none_of(groups, [&](const schedule::FusionGroup& group) { return group.locals.contains(position); })) {
+      whole.push_back(&written);
+    }
+  }
+  return whole;
 }
 
 } // namespace
@@ -35,8 +55,8 @@ void check_fits(const Task& task, const DeviceInfo& device) {
               "for a study of each",
               range_text(program.sizes.front()), device.name, program.sizes.front().name));
         }
-        for (const tensor::Tensor& tensor : program.tensors) {
-          buffers.emplace_back(tensor.name, tensor.bytes());
+        for (const tensor::Tensor* tensor : whole_tensors(program)) {
+          buffers.emplace_back(tensor->name, tensor->bytes());
         }
       },
       [&](const SourceKernel& kernel) {
