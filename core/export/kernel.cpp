@@ -107,6 +107,13 @@ ExportedKernel find_kernel(store::Library& library, const Order& order) {
   kernel.relative_error = trials.empty() ? std::nullopt : trials.front().relative_error();
   const Accuracy tuned =
       std::exchange(kernel.study.target.accuracy, order.accuracy.value_or(kernel.study.target.accuracy));
+  if (kernel.study.target.accuracy != Accuracy::fast &&
+      to_string(kernel.study.knobs, kernel.config).starts_with("algorithm=quantised")) {
+    throw InputError(fmt::format(
+        "study {}'s kernel rounds its activations to 8 bits, so it has no form of default accuracy; "
+        "tune the task without --accuracy fast",
+        kernel.study.id));
+  }
   if (isa != nullptr && kernel.artefact.isa != isa->name) {
     kernel.study.target.isa = isa->base;
     kernel.study.device_model = "not measured; adapted from " + kernel.study.device_model;

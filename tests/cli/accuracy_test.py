@@ -92,6 +92,22 @@ class Guards(AccuracyTest):
             x[0, 5, 13, 13] = np.nan
             self.assertEqual(np.isnan(run(x, w)).sum(), 576)
 
+    def test_q4_0_matches_its_blocks_and_8_bit_activations_are_never_called_exact(self):
+        task = ["dense", "m=5", "n=19", "k=96", "wtype=q4_0", "const=W"]
+        scales = (normal(19, 3, 1) / 10).astype(np.float16)
+        packed = RANDOM.integers(0, 256, (19, 3, 16), dtype=np.uint8)
+        levels = np.concatenate([packed & 15, packed >> 4], -1) - 8.0
+        blocks = np.concatenate([scales.view(np.uint8), packed], -1).reshape(19, -1)
+        x = normal(5, 96)
+        expected = x @ (levels * scales).reshape(19, 96).T
+        exact = self.export(self.tune(*task))[0]["Kernel"](blocks)
+        self.assertLess(row_error(exact(x), expected), 2e-6)
+        self.assertLess(row_error(exact(x * 2.0**122).astype(float) / 2.0**122, expected), 2e-6)
+        fast = self.tune(*task, "--accuracy", "fast", "--only", "algorithm=quantised")
+        self.assertTrue(1e-4 < row_error(self.export(fast)[0]["Kernel"](blocks)(x), expected) < 0.02)
+        words = fast["study"], "--format", "lib", "-o", self.folder / "exact", "--accuracy", "default"
+        self.assertIn("rounds its activations", self.ridgeline("export", *words, status=2)[1])
+
     def test_fast_results_and_default_ones_are_kept_apart(self):
         fast = self.tune(*CONV, "--only", "algorithm=winograd4", "--accuracy", "fast")
         self.assertEqual(fast["accuracy"], "fast")

@@ -19,7 +19,7 @@ class Explain(ProgramTest):
         self.tune_two_tiles()
         found = self.json("explain", 1, "--trial", 1)
         self.assertIn(found["sentence"], self.ridgeline("explain", 1, "--trial", 1)[0])
-        self.assertEqual(set(found["code"]), {"loops", "ir", "asm", "inner"})
+        self.assertEqual(set(found["code"]), {"loops", "passes", "ir", "asm", "inner"})
         self.assertEqual(found["inner_loop"]["accumulators"], 1)
         self.assertEqual([trial["number"] for trial in found["roofline"]["trials"]], [1, 2])
         levels = [ceiling["level"] for ceiling in found["roofline"]["ceilings"]]
@@ -73,8 +73,8 @@ class Explain(ProgramTest):
     def test_a_diff_shows_what_a_knob_changed(self):
         self.tune_two_tiles()
         lines = self.ridgeline("explain", 1, "--trial", 2, "--against", 1)[0].splitlines()
-        sums = [(line[0], line[1:].split()[0]) for line in lines if "] = 0" in line]
-        self.assertEqual(sums, [("-", "acc[1][1]"), ("+", "acc[4][1]")])
+        sums = {(line[0], line[1:].split()[0]) for line in lines if "] = 0" in line}
+        self.assertEqual(sums, {("-", "acc[1][1]"), ("+", "acc[4][1]")})
         self.assertEqual(self.json("explain", 1, "--trial", 1, "--against", 1, "--code", "asm")["text"], "")
 
     def test_a_users_kernel_has_its_machine_code(self):
@@ -101,7 +101,7 @@ class Explain(ProgramTest):
         self.json("import", "cache.json")
         for words, message in (
             ([1, "--trial", 3], "no trial 3; it has 2"),
-            ([1, "--code", "ptx"], "--code takes loops, ir, asm, inner here"),
+            ([1, "--code", "ptx"], "--code takes loops, passes, ir, asm, inner here"),
             ([1, "--code", "loop"], "did you mean 'loops'"),
             ([2], "recorded times"),
         ):

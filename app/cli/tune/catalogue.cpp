@@ -58,7 +58,8 @@ int run_space(const Arguments& arguments) {
     print_space(arguments, read_t1_space(*file), *file, "valid");
     return exit_done;
   }
-  const study::StudyPlan plan = arguments.plan();
+  study::StudyPlan plan = arguments.plan();
+  plan.accuracy = arguments.accuracy().value_or(plan.accuracy);
   if (plan.task.kernel()) {
     print_space(arguments, plan.task.kernel()->space, plan.task.title, "valid");
     return exit_done;
@@ -81,7 +82,8 @@ Command space_command() {
   return {.name = "space",
           .summary = "Show a task's knobs, and how many configs they make",
           .words = "TASK",
-          .options = {expr_option(), einsum_option(), device_option(), target_option(), threads_option()},
+          .options = {expr_option(), einsum_option(), device_option(), target_option(), threads_option(),
+                      accuracy_option()},
           .examples = {"space matmul m=512 n=512 k=512", "space recorded.json.gz", "space t1_problem.json",
                        "space --expr 'Y[i] += A[i,k] * X[k]' i=4096 k=4096 --json"},
           .run = run_space};

@@ -138,13 +138,16 @@ tensor::Expr grafted(tensor::Expr expr, const Stage& from, const std::vector<ten
   return expr;
 }
 
-std::optional<tensor::Affine> slack_of(const tensor::Expr& test, const Stage& stage,
+std::optional<tensor::Affine> slack_of(const tensor::Expr& test, bool holds, const Stage& stage,
                                        const std::vector<tensor::Tensor>& tensors) {
-  tensor::Affine slack{std::vector<std::int64_t>(stage.axes.size()), test.op == Op::less ? -1 : 0};
+  tensor::Affine slack{std::vector<std::int64_t>(stage.axes.size()), (test.op == Op::less) == holds ? -1 : 0};
   const std::function<bool(const tensor::Expr&, std::int64_t)> add = [&](const tensor::Expr& expr,
                                                                          std::int64_t sign) {
     if (expr.op == Op::add || expr.op == Op::subtract) {
       return add(expr.operands[0], sign) && add(expr.operands[1], expr.op == Op::add ? sign : -sign);
+    }
+    if (expr.op == Op::cast && expr.type == Type::i64) {
+      return is_integer(expr.operands[0].type) && add(expr.operands[0], sign);
     }
     if (expr.op == Op::number && is_integer(expr.type) && std::abs(expr.number) < 0x1p30) {
       slack.offset += sign * static_cast<std::int64_t>(expr.number);
@@ -160,8 +163,8 @@ std::optional<tensor::Affine> slack_of(const tensor::Expr& test, const Stage& st
                            [&](std::int64_t a, std::int64_t b) { return a + sign * b; });
     return true;
   };
-  const bool is_linear = (test.op == Op::less || test.op == Op::less_equal) && add(test.operands[1], 1) &&
-                         add(test.operands[0], -1);
+  const bool is_linear = (test.op == Op::less || test.op == Op::less_equal) &&
+                         add(test.operands[1], holds ? 1 : -1) && add(test.operands[0], holds ? -1 : 1);
   return is_linear ? std::optional(slack) : std::nullopt;
 }
 

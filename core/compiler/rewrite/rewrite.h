@@ -93,8 +93,10 @@ std::size_t add_axis(tensor::Stage& stage, tensor::Axis axis);
                                    const std::vector<tensor::Affine>& axes, tensor::Stage& into);
 // The read of an access in a stage, which is added if it is new. The type is left to assign_types.
 [[nodiscard]] tensor::Expr add_read(tensor::Stage& stage, const tensor::Access& access);
-// For a comparison of sums of indices: an index that is at least 0 just where the comparison holds.
-[[nodiscard]] std::optional<tensor::Affine> slack_of(const tensor::Expr& test, const tensor::Stage& stage,
+// For a comparison of sums of indices: an index that is at least 0 just where the comparison `holds`, or does
+// not.
+[[nodiscard]] std::optional<tensor::Affine> slack_of(const tensor::Expr& test, bool holds,
+                                                     const tensor::Stage& stage,
                                                      const std::vector<tensor::Tensor>& tensors);
 // Leaves out the stages whose temporaries nothing reads.
 void drop_dead_stages(tensor::Program& program);

@@ -59,12 +59,18 @@ public:
 private:
   bool match() {
     const tensor::Expr& value = stage_.value;
-    const auto slack =
-        value.op == tensor::Op::select ? slack_of(value.operands[0], stage_, tensors_) : std::nullopt;
-    if (!slack || stage_.reduction == tensor::Reduction::none ||
-        std::ranges::count(stage_.axes, true, &tensor::Axis::reduced) != 1 ||
-        value.operands[2].op != tensor::Op::number ||
-        value.operands[2].number != identity(stage_.reduction, arithmetic_type(value.type)) ||
+    if (value.op != tensor::Op::select || stage_.reduction == tensor::Reduction::none ||
+        std::ranges::count(stage_.axes, true, &tensor::Axis::reduced) != 1) {
+      return false;
+    }
+    nothing_ =
+        tensor::number(identity(stage_.reduction, arithmetic_type(value.type)), arithmetic_type(value.type));
+    const auto is_nothing = [&](const tensor::Expr& expr) {
+      return expr.op == tensor::Op::number && expr.number == nothing_.number;
+    };
+    const std::size_t taken = is_nothing(value.operands[2]) ? 1 : 2;
+    const auto slack = slack_of(value.operands[0], taken == 1, stage_, tensors_);
+    if (!slack || !is_nothing(value.operands[3 - taken]) ||
         std::ranges::count(slack->factors, 0) + 2 != std::ssize(slack->factors)) {
       return false;
     }
@@ -79,7 +85,7 @@ private:
     for (std::size_t axis = 0; axis < stage_.axes.size(); ++axis) {
       same.push_back(tensor::plain_index(axis, stage_.axes.size()).affine);
     }
-    terms_.value = grafted(value.operands[1], stage_, same, terms_);
+    terms_.value = grafted(value.operands[taken], stage_, same, terms_);
     return stage_.axes[i_].extent == stage_.axes[j_].extent && stage_.axes[i_].extent >= min_scan_length &&
            !stage_.axes[i_].is_ranged() && !stage_.axes[j_].is_ranged() &&
            std::ranges::none_of(terms_.reads, [&](const tensor::Access& read) {
@@ -122,7 +128,7 @@ private:
     tensor::Stage stage = terms_;
     stage.axes[i_].extent = 1;
     const tensor::Access stored = finish(std::move(stage), {j_});
-    tensors_.back().padding = static_cast<double>(stage_.value.operands[2].number);
+    tensors_.back().padding = static_cast<double>(nothing_.number);
     terms_.reads = {stored};
     terms_.value = {.op = tensor::Op::read};
   }
@@ -146,7 +152,7 @@ private:
     const tensor::Expr test{
         .op = shift == 0 ? tensor::Op::less_equal : tensor::Op::less,
         .operands = {add_read(stage, {iota_, {plain(j_)}}), add_read(stage, {iota_, {plain(axis)}})}};
-    return {.op = tensor::Op::select, .operands = {test, std::move(value), stage_.value.operands[2]}};
+    return {.op = tensor::Op::select, .operands = {test, std::move(value), nothing_}};
   }
 
   void write_output(tensor::Stage joined, std::int64_t length) {
@@ -175,7 +181,8 @@ private:
   const tensor::Stage stage_;
   std::vector<tensor::Tensor>& tensors_;
   std::vector<tensor::Stage> stages_;
-  tensor::Stage terms_; // What is reduced, without its mask.
+  tensor::Stage terms_;  // What is reduced, without its mask.
+  tensor::Expr nothing_; // The term that leaves the reduction as it is.
   std::size_t i_ = 0;
   std::size_t j_ = 0;
   std::size_t u_ = 0;

@@ -1,7 +1,7 @@
 // Each step sums its activations times its levels, and the scale multiplies that sum.
 //
 // A level becomes an f32 with no conversion. Its bits are put in the fraction of a power of two so large that
-// the lowest of them is worth 1, and that power and the zero point are subtracted, which is exact.
+// the lowest of them is worth one level, and that power and the zero point are subtracted, which is exact.
 #include "core/compiler/rewrite/low_bit.h"
 
 #include <bit>
@@ -9,6 +9,10 @@
 
 namespace ridgeline::schedule {
 namespace {
+
+// Levels are made this many powers of two smaller, and the product larger again. A step's sum then cannot
+// overflow before its scale has been applied.
+constexpr int level_shift = 13;
 
 tensor::Expr real_level(LowBitProduct& found, std::int64_t term) {
   using tensor::Op;
@@ -18,10 +22,12 @@ tensor::Expr real_level(LowBitProduct& found, std::int64_t term) {
   word = bit < 16 ? word : node(Op::shift_right, {word, i32(16)});
   // With ones above the half, a single mask picks both a level and its exponent.
   const tensor::Expr half = node(Op::add, {node(Op::bit_and, {word, i32(0xffff)}), i32(0x7fff0000)});
-  const float power = std::ldexp(1.0F, static_cast<int>(23 - bit % 16));
+  const float power = std::ldexp(1.0F, static_cast<int>(23 - level_shift - bit % 16));
   const std::int64_t mask = std::bit_cast<std::int32_t>(power) | ((1 << found.bits) - 1) << bit % 16;
   const tensor::Expr raised = node(Op::f32_from_bits, {node(Op::bit_and, {half, i32(mask)})});
-  return node(Op::subtract, {raised, node(Op::add, {found.zero(), tensor::number(power, Type::f32)})});
+  const tensor::Expr unit = tensor::number(std::ldexp(1.0, -level_shift), Type::f32);
+  return node(Op::subtract,
+              {raised, node(Op::multiply_add, {found.zero(), unit, tensor::number(power, Type::f32)})});
 }
 
 } // namespace
@@ -43,8 +49,9 @@ std::optional<tensor::Program> unpacked(const tensor::Program& program) {
       }
     }
     // An infinite scale makes the formula's terms infinities of both signs, whose sum is a NaN.
-    found.product.value =
-        node(Op::multiply, {std::move(sum), node(Op::multiply_add, {found.scale(), zero, found.scale()})});
+    const tensor::Expr scale = node(Op::multiply_add, {found.scale(), zero, found.scale()});
+    found.product.value = node(Op::multiply, {node(Op::multiply, {std::move(sum), scale}),
+                                              tensor::number(1 << level_shift, Type::f32)});
   });
 }
 

@@ -126,15 +126,12 @@ private:
 
   // Whether the comparison holds just where a row sees a column, or, if not `is_seen`, where it does not.
   bool is_mask(const tensor::Expr& test, bool is_seen) {
-    const std::optional<tensor::Affine> slack = has_mask_ ? std::nullopt : slack_of(test, *stage_, tensors_);
+    const std::optional<tensor::Affine> slack =
+        has_mask_ ? std::nullopt : slack_of(test, is_seen, *stage_, tensors_);
     if (!slack) {
       return false;
     }
-    tensor::Affine room = *slack; // At least 0 where it is seen.
-    if (!is_seen) {
-      std::ranges::transform(room.factors, room.factors.begin(), std::negate());
-      room.offset = -room.offset - 1;
-    }
+    const tensor::Affine& room = *slack; // At least 0 where it is seen.
     const std::vector<int>& shared = group_.axes[member_];
     const auto row = std::ranges::find(shared, std::ranges::find(room.factors, 1) - room.factors.begin());
     const auto column = static_cast<int>(std::ranges::find(room.factors, -1) - room.factors.begin());

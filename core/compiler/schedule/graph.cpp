@@ -87,13 +87,18 @@ private:
       }
     }
     std::ranges::for_each(fused.stages, normalise_axes);
-    offer_fetches(fused.stages);
+    offer_fetches(fused);
     steps_.emplace_back(std::move(fused));
   }
 
   // Elementwise stages wait on little, so they can fetch what the others would wait for: the group's next
   // rows of each large input, and its rows of each output that is still to be written.
-  void offer_fetches(std::vector<Nest>& nests) const {
+  void offer_fetches(Stages<Nest>& fused) const {
+    std::vector<Nest>& nests = fused.stages;
+    const ir::Atom* fastest = nullptr;
+    for (const GroupLoop::Digit& digit : fused.loop.digits) {
+      fastest = digit.variable.known() ? fastest : digit.variable.atom();
+    }
     const auto add = [&](Nest& host, const Nest& nest, const Operand& operand, bool is_next) {
       const Buffer& buffer = operands_.buffers()[operand.view.buffer];
       const tensor::Range range = range_of(Affine{operand.offset.factors}, nest.axes);
@@ -103,8 +108,9 @@ private:
       }
       const bool is_dense = range.low == 0 && elements == static_cast<double>(range.high + 1);
       if (is_dense && buffer.memory == ir::Memory::argument && !buffer.constant &&
-          !operand.view.offset.known() && buffer.bytes() > static_cast<double>(target_.l1_bytes) &&
-          elements > 1 && elements <= 2 * host.points() &&
+          operand.view.offset.contains([&](const ir::Atom& atom) { return &atom == fastest; }) &&
+          buffer.bytes() > static_cast<double>(target_.l1_bytes) && elements > 1 &&
+          elements <= 2 * host.points() &&
           std::ranges::count(host.upcoming, operand.view.buffer, &ir::Stretch::buffer) == 0) {
         host.upcoming.push_back(
             {operand.view.buffer, operand.view.offset + (is_next ? range.high + 1 : 0), range.high + 1});

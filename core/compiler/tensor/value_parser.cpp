@@ -242,6 +242,10 @@ struct ValueParser {
       return atom(depth);
     }
     Value left = binary(level + 1, depth);
+    if (lexer.peek().text == "%") {
+      lexer.fail(lexer.peek(),
+                 "% works only inside an index's brackets; for a power of two, write x & 7 for x % 8");
+    }
     for (int count = 0; infixes.contains(lexer.peek().text) && infixes.at(lexer.peek().text).level == level;
          ++count) {
       const Token& sign = lexer.take();

@@ -6,8 +6,8 @@
 #include "core/task/size_ranges.h"
 #include "core/task/user_kernel/kernel.h"
 
-#include <fmt/core.h>
 #include "core/compiler/schedule/groups.h"
+#include <fmt/core.h>
 
 namespace ridgeline::measure {
 namespace {
@@ -34,7 +34,8 @@ std::vector<const tensor::Tensor*> whole_tensors(const tensor::Program& program)
     const int position = fused.stage.write.tensor;
     const tensor::Tensor& written = program.tensors[position];
     if (written.role == tensor::Role::temporary && !written.is_decoded &&
-        std::ranges::none_of(groups, [&](const schedule::FusionGroup& group) { return group.locals.contains(position); })) {
+        std::ranges::none_of(
+            groups, [&](const schedule::FusionGroup& group) { return group.locals.contains(position); })) {
       whole.push_back(&written);
     }
   }
@@ -86,9 +87,9 @@ void check_fits(const Task& task, const DeviceInfo& device) {
   }
   if (const auto memory = static_cast<double>(gpu ? cpu::memory_bytes() : device.memory_bytes);
       own + reference > memory && !(gpu && device.is_remote())) {
-    throw InputError(fmt::format("the tensors need {} and their reference {}, but {} has {} of memory",
-                                 format_bytes(own), format_bytes(reference), gpu ? "the host" : device.name,
-                                 format_bytes(memory)));
+    throw InputError(fmt::format("the tensors need {}{}, but {} has {} of memory", format_bytes(own),
+                                 reference > 0 ? " and their reference " + format_bytes(reference) : "",
+                                 gpu ? "the host" : device.name, format_bytes(memory)));
   }
 }
 

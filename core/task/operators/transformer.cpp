@@ -64,7 +64,8 @@ Expansion expand_attention(Keys& keys) {
   std::string score = "Dot[b,g,r,s,t] * " + (keys["scale"] == no_value
                                                  ? real_literal(1 / std::sqrt(static_cast<double>(width)))
                                                  : read_real(keys, "scale", 1e-30));
-  if (is_causal) {
+  // A single query sees every key.
+  if (is_causal && queries > 1) {
     score = fmt::format("select(t <= s + {}, {}, -inf)", key_count - queries, score);
   }
   result.source.text = fmt::format(

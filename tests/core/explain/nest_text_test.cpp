@@ -33,8 +33,9 @@ TEST_F(NestText, WhatIsPackedOnlyForTheFallbackIsLeftOut) {
   const std::string text =
       text_of("conv2d ic=32 oc=32 h=16 w=16 kh=3 kw=3 pad=1 const=W", "algorithm=winograd4");
   EXPECT_THAT(text, HasSubstr("// Guard, when the kernel is created\nif is_unsafe(W)"));
-  // The weights are transformed from their last packed copy.
-  EXPECT_THAT(text.substr(text.rfind("* packed_W")), Not(HasSubstr("pack(W)")));
+  // Only the transform reads W, and the fallback's own copy would be a second.
+  EXPECT_EQ(text.find("pack(W,"), text.rfind("pack(W,"));
+  EXPECT_THAT(text.substr(text.find("// Stage Y1\n")), Not(HasSubstr("pack(W,")));
 }
 
 TEST_F(NestText, IndicesThatAreReadOrComparedAreShown) {

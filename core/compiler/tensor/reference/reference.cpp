@@ -69,14 +69,15 @@ void widen(std::optional<Box>& box, const Box& more) {
 } // namespace
 
 Program allowing_quantisation(Program program) {
-  std::vector<bool> is_from_bytes(program.tensors.size());
+  std::vector<bool> is_from_levels(program.tensors.size());
   for (Stage& stage : program.stages) {
     stage.may_quantise = std::ranges::any_of(
-        stage.factors(), [&](int read) -> bool { return is_from_bytes[stage.reads[read].tensor]; });
-    is_from_bytes[stage.write.tensor] = stage.reduction == Reduction::none && is_real(stage.value.type) &&
-                                        std::ranges::any_of(stage.reads, [&](const Access& read) {
-                                          return is_byte(program.tensors[read.tensor].type);
-                                        });
+        stage.factors(), [&](int read) -> bool { return is_from_levels[stage.reads[read].tensor]; });
+    is_from_levels[stage.write.tensor] =
+        stage.reduction == Reduction::none && stage.value.op == Op::multiply &&
+        std::ranges::any_of(stage.value.operands, [](const Expr& factor) {
+          return factor.op == Op::cast && is_real(factor.type) && is_integer(factor.operands[0].type);
+        });
   }
   return program;
 }

@@ -11,7 +11,7 @@
 namespace ridgeline::tensor {
 
 // Under `--accuracy fast`: the same program, with Stage::may_quantise wherever one factor of a product is
-// worked out from bytes.
+// worked out from whole numbers, times a scale.
 [[nodiscard]] Program allowing_quantisation(Program program);
 
 class Reference {

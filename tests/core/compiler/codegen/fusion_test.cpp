@@ -40,7 +40,7 @@ TEST_P(RandomFusions, OfScansAndSiblingsMatchTheReference) {
            "--expr 'Y[m,i] += select(j <= i, X[m,j], 0)' m=5 i=800 j=800",
            "--expr 'Y[i,m] += select(j < i, X[j,m] * X[j,m], 0)' m=1..20 i=131 j=131",
            "--expr 'Y[i] max= select(i >= j, X[j], -inf)' i=1001 j=1001 dtype=f16",
-           "--expr 'Y[i] += select(j <= i, X[j], 0)' i=333 j=333 dtype=i64",
+           "--expr 'Y[i] += select(j > i, 0, X[j])' i=333 j=333 dtype=i64",
            "--expr 'Y[i] += select(j <= i, 2, 0)' i=320 j=320",
            "--expr 'Low[m] min= X[m,n]; High[m] max= X[m,n]' m=37 n=70",
            "--expr 'Top[m] max= X[m,n]; At[m] min= select(X[m,n] == Top[m], n, 70)' m=37 n=70",
@@ -78,6 +78,13 @@ TEST_P(RandomFusions, OfLowBitWeightsMatchTheReference) {
     expect_right_answers(text + " const=" + constants, random,
                          {.fixed = {"algorithm=quantised"}, .accuracy = Accuracy::fast});
   }
+}
+
+TEST(LowBitExpressions, MayKeepTheirLevelsInAnyWholeType) {
+  Random random(1);
+  expect_right_answers(
+      "--expr 'V[n,k] = ((W[n,k] & 15) - 8) * S[n]; Y[m,n] += X[m,k] * V[n,k]' n=9 m=3 k=64 W=i32 const=W,S",
+      random, {.fixed = {"algorithm=quantised"}, .accuracy = Accuracy::fast});
 }
 
 INSTANTIATE_TEST_SUITE_P(Seeds, RandomFusions, ::testing::Range(0, testing::seed_count()));

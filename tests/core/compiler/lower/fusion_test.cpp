@@ -51,7 +51,7 @@ TEST(Fusion, SiblingReductionsShareABlock) {
 
 TEST(Fusion, ACausalSoftmaxStopsAtTheLastColumnThatItsRowsSee) {
   EXPECT_THAT(lower::loops_text(planned("attention h=1 s=128 t=160 d=16 causal=1", "fuse=32")),
-              HasSubstr("t_extent = select(0 < has_huge_V, 160, min(32*s_block + 64, 160))"));
+              HasSubstr("t_extent = select(0 < has_huge_V, 160, 32*s_block + 64)"));
   // Four blocks see 1, 2, 3 and 4 quarters of the columns.
   for (const char* score : {"select(j <= i, D[i,j], -inf)", "select(j > i, -inf, D[i,j]) * 0.25"}) {
     EXPECT_NEAR(hidden_share(spelt_out(score)), 3.0 / 8, 0.02) << score;
@@ -73,11 +73,12 @@ TEST(Fusion, LowBitWeightsStayPacked) {
 }
 
 TEST(Fusion, AScanDoesWorkInProportionToItsLength) {
-  const auto algorithms = schedule::cpu_algorithms(
-      parse_task_text("--expr 'Y[i] += select(j <= i, X[j], 0)' i=100000 j=100000").program(),
-      Accuracy::standard);
-  ASSERT_EQ(algorithms.size(), 1);
-  EXPECT_LT(algorithms.front().program.flops(), 60 * 100000);
+  for (const char* rest : {"select(j <= i, X[j], 0)'", "select(j > i, 0, X[j])' dtype=i64"}) {
+    const Task task = parse_task_text(fmt::format("--expr 'Y[i] += {} i=100000 j=100000", rest));
+    const auto algorithms = schedule::cpu_algorithms(task.program(), Accuracy::standard);
+    ASSERT_EQ(algorithms.size(), 1);
+    EXPECT_LT(algorithms.front().program.flops(), 60 * 100000) << rest;
+  }
 }
 
 } // namespace

@@ -11,6 +11,7 @@ using ::testing::Not;
 
 const std::string product = "matmul m=48 n=128 k=128";
 const std::string tiles = "cols=n,rows=m,lanes=8,nv=2,mr=6,kc=64,nc=64,mc=64";
+const std::string one_block = "cols=n,rows=m,lanes=8,nv=2,mr=6,kc=64,nc=52,mc=48";
 
 TEST(TilePass, WritesTheLoopsOverPartsBlocksAndTiles) {
   EXPECT_THAT(after("tile", planned(product, tiles)), HasSubstr(R"(
@@ -91,13 +92,13 @@ TEST(BranchOnGuardsPass, RunsEitherTheAlgorithmOrItsFallback) {
 }
 
 TEST(SpecialisePass, GivesEachEdgeItsOwnTile) {
-  EXPECT_THAT(after("specialise", planned("matmul m=48 n=52 k=64", tiles)),
+  EXPECT_THAT(after("specialise", planned("matmul m=48 n=52 k=64", one_block)),
               AllOf(HasSubstr("if n_length == 16:\n      tile(m:6, n:16, k:64)"),
                     HasSubstr("else:\n      tile(m:6, n:4, k:64)")));
 }
 
 TEST(SpecialisePass, MasksRangedColumnsAsTheKernelRuns) {
-  EXPECT_THAT(after("specialise", planned("matmul m=48 n=1..52 k=64", tiles)),
+  EXPECT_THAT(after("specialise", planned("matmul m=48 n=1..52 k=64", one_block)),
               AllOf(HasSubstr("if 8 < n_length:"), HasSubstr("acc[6][1] = 0"), Not(HasSubstr("n:4,"))));
 }
 

@@ -74,7 +74,7 @@ TEST(Scheduler, DistinctConfigsAreDistinctTilings) {
     std::vector<Config> configs = space.neighbours(space.sample(random).value());
     std::set<std::vector<std::int64_t>> tilings;
     for (const Config& config : configs) {
-      const Compute compute = scheduler.plan(config).steps.back().stages().front();
+      const Compute compute = scheduler.plan(config).steps.front().stages().front();
       const Tiling& t = compute.tiling;
       tilings.insert({compute.roles.m.axis,
                       compute.roles.n.axis,
@@ -108,7 +108,8 @@ TEST(Scheduler, AConstantStageIsNotComputedInEachCall) {
   const Task task = parse_task_text(
       "--expr 'T[i,j] += A[i,k] * B[k,j]; D[i,l] += T[i,j] * C[j,l]' i=8 j=8 k=8 l=8 const=A,B");
   const Scheduler scheduler(task.program(), {.isa = "avx2"});
-  EXPECT_EQ(scheduler.plan(scheduler.prior().seed_configs.at(0)).steps.size(), 1U);
+  const CpuPlan plan = scheduler.plan(scheduler.prior().seed_configs.at(0));
+  EXPECT_EQ(std::ranges::count_if(plan.steps, [&](const Step& step) { return !plan.is_setup(step); }), 1);
 }
 
 TEST(Scheduler, EachHeavyStageHasKnobsOfItsOwn) {
