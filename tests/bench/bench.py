@@ -93,6 +93,7 @@ def main():
     parser.add_argument(
         "--network-time", type=float, metavar="SECONDS", help="for each network (default: 600)"
     )
+    parser.add_argument("--threads", type=int, metavar="N", help="only so many (default: one, and all)")
     options = parser.parse_args()
     for name in options.groups:
         if name not in GROUPS:
@@ -101,6 +102,7 @@ def main():
         parser.error("a quick run is too rough to publish")
     sys.stdout.reconfigure(line_buffering=True)
     run = Run(options.quick, options.resume, options.tuning_time, options.network_time)
+    run.thread_counts = [options.threads] if options.threads else run.thread_counts
     for name in options.groups or GROUPS:
         print(f"\n## {name}")
         start = time.monotonic()

@@ -333,7 +333,8 @@ private:
       const double again = outer ? evicted * (passes - 1)
                                  : cold * real(other.blocks() - 1) +
                                        (streamed ? evicted * (passes - real(other.blocks())) : 0);
-      const bool hidden = (!streamed && t_.fetches_panel) || (outer && t_.fetches_block && evicted < 0.1);
+      const bool hidden =
+          (!streamed && t_.fetches_panel && other.block > 1) || (outer && t_.fetches_block && evicted < 0.1);
       return (cold + again) * bytes * (hidden ? 0.15 : 0.6);
     };
     const double sweep_bytes =

@@ -11,7 +11,7 @@ using ::testing::Not;
 
 const std::string product = "matmul m=48 n=128 k=128";
 const std::string tiles = "cols=n,rows=m,lanes=8,nv=2,mr=6,kc=64,nc=64,mc=64";
-const std::string one_block = "cols=n,rows=m,lanes=8,nv=2,mr=6,kc=64,nc=52,mc=48";
+const std::string one_block = "cols=n,rows=m,lanes=8,nv=2,mr=6,kc=64,nc=52,mc=52";
 
 TEST(TilePass, WritesTheLoopsOverPartsBlocksAndTiles) {
   EXPECT_THAT(after("tile", planned(product, tiles)), HasSubstr(R"(
