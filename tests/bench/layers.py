@@ -96,8 +96,13 @@ def low_bit_fast(run):
 
 def separable(c, side, stride, oc):
     """Its formula has no spaces, so that it stays one word."""
-    formula = f"D[c,y,x]+=X[c,{stride}*y+r-1,{stride}*x+s-1]*K[c,r,s];A[c,y,x]=min(relu(D[c,y,x]),6);Y[o,y,x]+=A[c,y,x]*W[o,c]"
-    return f"--expr {formula} X={c}x{side}x{side} c={c} y={side // stride} x={side // stride} r=3 s=3 o={oc} const=K,W"
+    stages = [
+        f"D[c,y,x]+=X[c,{stride}*y+r-1,{stride}*x+s-1]*K[c,r,s]",
+        "A[c,y,x]=min(relu(D[c,y,x]),6)",
+        "Y[o,y,x]+=A[c,y,x]*W[o,c]",
+    ]
+    extents = f"c={c} y={side // stride} x={side // stride} r=3 s=3 o={oc}"
+    return f"--expr {';'.join(stages)} X={c}x{side}x{side} {extents} const=K,W"
 
 
 def blocks(run):
@@ -108,7 +113,8 @@ def blocks(run):
 
 def gradients(run):
     tasks = [
-        f"conv2d n=8 ic={ic} h={side} w={side} oc={oc} kh={taps} kw={taps} stride={stride} pad={taps // 2} grad={of}"
+        f"conv2d n=8 ic={ic} h={side} w={side} oc={oc} kh={taps} kw={taps} "
+        f"stride={stride} pad={taps // 2} grad={of}"
         for ic, side, oc, taps, stride in RESNET_18
         for of in ("input", "weight")
     ]
