@@ -39,16 +39,20 @@ def other_work(seed):
 
 
 def compare(run, task, threads, seed):
-    """A disturbed study against a quiet one: the error of its time, and how much slower its winner is."""
+    """Against a quiet study: the error of a disturbed one's time, how much slower its winner is, and as a
+    control, the error of a second quiet study's time."""
     name = f"{name_of(task, threads)}_{seed}"
     studies = {}
-    for side, machine in (("quiet", nullcontext()), ("bursts", other_work(seed))):
+    for side, machine in (("control", nullcontext()), ("quiet", nullcontext()), ("bursts", other_work(seed))):
         with machine:
             studies[side] = run.tune(f"{side}_{name}", task, threads, 2 if run.quick else 15, seed)
-    kernels = {side: study["library"] for side, study in studies.items()}
+    kernels = {side: studies[side]["library"] for side in ("quiet", "bursts")}
     timed = run.saved(f"bursts_{name}", lambda: in_turn(run, task, threads, kernels, peers=False, time_s=2))
-    error = studies["bursts"]["best"]["time_s"] / studies["quiet"]["best"]["time_s"] - 1
-    return error, speed_up(timed, "quiet", "bursts") - 1
+    errors = {
+        side: study["best"]["time_s"] / studies["quiet"]["best"]["time_s"] - 1
+        for side, study in studies.items()
+    }
+    return errors["bursts"], speed_up(timed, "quiet", "bursts") - 1, errors["control"]
 
 
 def bursts(run):
@@ -56,18 +60,21 @@ def bursts(run):
     for task in run.some([matmul_task(256, 256, 256), CONV, matmul_task(1024, 1024, 1024)]):
         for threads in run.thread_counts:
             rows = [compare(run, task, threads, seed) for seed in run.some([1, 2, 3])]
-            times, winners = (", ".join(f"{x:+.1%}" for x in column) for column in zip(*rows, strict=True))
+            times, winners, controls = (
+                ", ".join(f"{x:+.1%}" for x in column) for column in zip(*rows, strict=True)
+            )
             run.row(
                 "bursts",
                 {
                     "Task": f"`{task}`",
                     "Threads": threads,
                     "Reported time, against the quiet study's": times,
+                    "A second quiet study's": controls,
                     "The winner is slower by": winners,
                 },
             )
-            errors += [abs(error) for error, _ in rows]
-            losses += [loss for _, loss in rows]
+            errors += [abs(error) for error, _, _ in rows]
+            losses += [loss for _, loss, _ in rows]
     for what, values, target in (("Time", errors, 0.1), ("Winner", losses, 0.03)):
         measured = f"median {statistics.median(values):.1%}, largest {max(values):.1%}"
         run.figure(what, measured, f"{target:.0%}", max(values) <= target)

@@ -132,6 +132,20 @@ TEST_F(KernelViewTest, EachHotLoopCanBeChosen) {
   }
 }
 
+TEST_F(KernelViewTest, EachPassOfTheCompilerCanBeChosen) {
+  study::tune(library,
+              {.task = parse_task_text("matmul m=48 n=64 k=256"), .threads = 1, .config = "pack_n=copy"});
+  open({.view = "kernel"});
+  ASSERT_TRUE(settles());
+  show_code("Passes");
+  auto& passes = driver::find<QComboBox>(*window, "Pass");
+  ASSERT_EQ(passes.count(), 7);
+  passes.setCurrentIndex(0);
+  EXPECT_THAT(text("Kernel code"), testing::Not(testing::HasSubstr("B_packed")));
+  passes.setCurrentIndex(1);
+  EXPECT_THAT(text("Kernel code"), testing::HasSubstr("B_packed"));
+}
+
 TEST_F(WindowTest, TickedStudiesStandSideBySideAndTheirTextStaysText) {
   for (const char* title : {"first", "=second", "<b>third</b>", "fourth"}) {
     samples::store_small_study(library, title);
