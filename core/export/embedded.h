@@ -27,6 +27,7 @@ extern const std::string_view range_source_template;
 extern const std::string_view range_python_template;
 extern const std::string_view report_template;
 extern const std::string_view gpu_header_template;
+extern const std::string_view gpu_pieces_template;
 extern const std::string_view cuda_functions_template;
 extern const std::string_view opencl_functions_template;
 extern const std::string_view cuda_launcher_template;

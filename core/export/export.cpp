@@ -8,6 +8,7 @@
 #include "core/export/code/defines.h"
 #include "core/export/code/gpu.h"
 #include "core/export/code/lib.h"
+#include "core/export/code/range.h"
 #include "core/export/data/csv.h"
 #include "core/export/data/html.h"
 #include "core/export/data/json.h"
@@ -83,7 +84,7 @@ const std::vector<Writer>& writers() {
 
 // The kernel that Ridgeline generated for it, if any.
 Needs kernel_of(const store::Study& study) {
-  if (study.kind() != store::Kind::generated) {
+  if (study.kind() != store::Kind::generated && !study.is_range()) {
     return Needs::nothing;
   }
   return !study.target.gpu                       ? Needs::cpu_kernel
@@ -96,7 +97,9 @@ bool is_of_its_kind(const Writer& writer, const store::Study& study) {
     return study.format == "autotvm" || study.format == "ansor";
   }
   if (study.has_parts()) {
-    return writer.write_folder == write_lib || writer.text == json_text || writer.text == csv_table;
+    const Needs kernel = study.is_network() ? Needs::cpu_kernel : kernel_of(study);
+    return (writer.write_folder != nullptr && writer.needs == kernel) || writer.text == json_text ||
+           writer.text == csv_table;
   }
   return writer.needs == Needs::nothing || writer.needs == Needs::best || writer.needs == kernel_of(study);
 }
@@ -196,7 +199,9 @@ std::vector<fs::path> export_study(Library& library, const Order& order) {
       check_export_name(order.name);
     }
     check_order(writer, library, order);
-    return writer.write_folder(library, order);
+    const bool has_range =
+        std::ranges::any_of(order.studies(), [&](store::StudyId id) { return library.study(id).is_range(); });
+    return (has_range ? write_range : writer.write_folder)(library, order);
   }
   write_output(
       order.path, export_text(library, order),

@@ -140,7 +140,7 @@ class Study(RangeTest):
             (["matmul", "m=..", "n=4", "k=4"], "needs both of its ends"),
             (["dense", "m=4", "n=1..8", "k=4", "const=W"], "a dimension of the constant input W"),
             ([*DENSE, "--only", "mr=1"], "--only is for one size"),
-            ([*DENSE, "--device", "cuda:sm_80", "--compile-only"], "a range is tuned on this machine's CPU"),
+            ([*DENSE, "--device", "cuda:sm_80"], "is no machine, so m=1..40 cannot be timed on it"),
         ):
             self.assertIn(message, self.refusal("tune", *words))
         self.assertEqual(self.json("studies"), [])

@@ -2,11 +2,11 @@
 
 #include "core/base/error.h"
 #include "core/base/units.h"
+#include "core/compiler/schedule/groups.h"
 #include "core/device/backend/cpu/machine.h"
 #include "core/task/size_ranges.h"
 #include "core/task/user_kernel/kernel.h"
 
-#include "core/compiler/schedule/groups.h"
 #include <fmt/core.h>
 
 namespace ridgeline::measure {
@@ -50,11 +50,11 @@ void check_fits(const Task& task, const DeviceInfo& device) {
   double reference = 0;
   task.visit(
       [&](const tensor::Program& program) {
-        if (!program.sizes.empty() && (device.target.gpu || device.is_remote())) {
-          throw InputError(fmt::format(
-              "{}: a range is tuned on this machine's CPU, not on {}; give {} one value, or a list "
-              "for a study of each",
-              range_text(program.sizes.front()), device.name, program.sizes.front().name));
+        if (!program.sizes.empty() && device.is_remote()) {
+          throw InputError(
+              fmt::format("{}: a range is tuned on this machine, not on {}; give {} one value, or a list "
+                          "for a study of each",
+                          range_text(program.sizes.front()), device.name, program.sizes.front().name));
         }
         for (const tensor::Tensor* tensor : whole_tensors(program)) {
           buffers.emplace_back(tensor->name, tensor->bytes());

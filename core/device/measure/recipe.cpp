@@ -30,7 +30,9 @@ Recipe kernel_recipe(const std::shared_ptr<const SourceKernel>& kernel) {
 
 Recipe gpu_recipe(const tensor::Program& program, const Target& target) {
   const codegen::GpuGenerator generator(program, target);
-  Recipe recipe{.unit = [generator](const Config& config) { return generator.unit(config); }};
+  // A rehearsal's buffers hold anything, which would be sizes outside their ranges.
+  Recipe recipe{.unit = [generator](const Config& config) { return generator.unit(config); },
+                .may_launch = program.sizes.empty()};
   for (const int argument : program.arguments()) {
     recipe.largest_buffer_bytes = std::max(recipe.largest_buffer_bytes, program.tensors[argument].bytes());
   }

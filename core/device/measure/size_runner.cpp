@@ -1,6 +1,7 @@
 #include "core/device/measure/size_runner.h"
 
 #include "core/base/clock.h"
+#include "core/compiler/codegen/c/generator.h"
 #include "core/device/measure/workers/steps.h"
 
 #include <algorithm>
@@ -28,7 +29,18 @@ Builder builder_for(const Task& task, const DeviceInfo& device, const DeviceOpti
   return Builder({.task = task.text,
                   .target = device.target,
                   .timeout_s = options.timing.build_timeout_s,
-                  .takes_turns = true});
+                  .takes_turns = true,
+                  .device = device.name},
+                 recipe_of(task, device.target));
+}
+
+std::string image_at(const Artefact& ranged, const SizeValues& sizes) {
+  if (!ranged.unit) {
+    return ranged.image;
+  }
+  auto image = wire::decode<GpuImage>(ranged.image);
+  codegen::set_sizes(image.unit, sizes);
+  return wire::encode(image);
 }
 
 SizeRunner::SizeRunner(const Task& ranged, const SizeValues& sizes, const DeviceInfo& device,

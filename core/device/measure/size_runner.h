@@ -1,6 +1,6 @@
-// Runs kernels that were built for a range of sizes at one point of it, on this machine's CPU. The buffers,
-// the reference and the vendor library are those of the ordinary task at these sizes, so its own kernels can
-// run beside them.
+// Runs kernels that were built for a range of sizes at one point of it, on a device of this machine. The
+// buffers, the reference and the vendor library are those of the ordinary task at these sizes, so its own
+// kernels can run beside them.
 #pragma once
 
 #include "core/device/measure/devices.h"
@@ -10,8 +10,11 @@
 
 namespace ridgeline::measure {
 
-// For the CPU generator's kernels, of a ranged task or an ordinary one.
+// For the generated kernels of a ranged task or an ordinary one.
 [[nodiscard]] Builder builder_for(const Task& task, const DeviceInfo& device, const DeviceOptions& options);
+
+// What a runner at these sizes loads, for a kernel of a ranged task.
+[[nodiscard]] std::string image_at(const Artefact& ranged, const SizeValues& sizes);
 
 struct SizeRace {
   std::vector<double> times_s;   // For each image; infinite if it failed.
@@ -27,7 +30,7 @@ public:
              const DeviceOptions& options, double call_s);
 
   // Both are empty if they were stopped, and throw WorkError if the runner cannot start.
-  // Checks each Artefact::image on ordinary inputs, and times them in turn for about `time_s`.
+  // Checks each image on ordinary inputs, and times them in turn for about `time_s`.
   [[nodiscard]] std::optional<SizeRace> race(const std::vector<std::string>& images, double time_s,
                                              const std::stop_token& stop);
   // As a study's first trial, on ordinary and hard inputs.

@@ -3,7 +3,6 @@
 #include "core/export/code/family.h"
 #include "core/export/code/linker.h"
 #include "core/export/code/network.h"
-#include "core/export/code/range.h"
 #include "core/export/code/sources.h"
 #include "core/export/folder.h"
 
@@ -15,9 +14,6 @@ std::vector<std::filesystem::path> write_lib(store::Library& library, const Orde
   if (std::ranges::any_of(order.studies(),
                           [&](store::StudyId id) { return library.study(id).is_network(); })) {
     return write_network(library, order);
-  }
-  if (std::ranges::any_of(order.studies(), [&](store::StudyId id) { return library.study(id).is_range(); })) {
-    return write_range(library, order);
   }
   if (!order.others.empty()) {
     return write_family(library, order);

@@ -2,6 +2,7 @@
 
 #include "core/base/error.h"
 #include "core/base/text.h"
+#include "core/export/code/gpu.h"
 #include "core/export/code/linker.h"
 #include "core/export/code/sources.h"
 #include "core/export/embedded.h"
@@ -33,7 +34,7 @@ void check_range_order(const store::Study& study, const Order& order) {
 
 void add_size_fields(Fields& fields, const store::Study& study, const std::vector<tensor::Size>& sizes) {
   const std::vector<tensor::Tensor> tensors = argument_tensors(study);
-  std::set<std::string> taken{fields.at("NAME")};
+  std::set<std::string> taken{fields.at("NAME"), "cl_mem", "cl_command_queue"};
   for (const tensor::Tensor& tensor : tensors) {
     taken.insert(parameter_name(tensor.name));
     std::vector<std::string> sized;
@@ -59,14 +60,23 @@ void add_size_fields(Fields& fields, const store::Study& study, const std::vecto
     ranges.push_back(range_text(size));
   }
   fields["RUN_PARAMETERS"].insert(0, parameters);
+  fields["RUN_BUFFER_PARAMETERS"].insert(0, parameters);
   fields["RUN_NOTE"] = fmt::format("\n * Gives {}, and touches nothing, if a size is outside {}.",
                                    static_cast<int>(RL_BAD_SIZE), join(ranges, " "));
   fields["SIZE_COUNT"] = std::to_string(sizes.size());
   fields["SIZE_NAMES"] = join(names, ", ");
 }
 
+std::string pieces_text(const study::RangeReport& report) {
+  std::vector<std::string> pieces;
+  for (const study::Piece& piece : report.pieces) {
+    pieces.push_back(fmt::format("{} for {}", piece.kernel + 1, report.text_of(piece)));
+  }
+  return comment_text("kernel " + join(pieces, ", "));
+}
+
 void add_piece_fields(Fields& fields, const store::Study& study, const study::RangeReport& report) {
-  std::vector<std::string> names, lacks, pieces;
+  std::vector<std::string> names, lacks;
   for (const study::RangeKernel& kernel : report.kernels) {
     check_isa(study, kernel.isa);
     names.push_back(kernel_symbol(names.size()));
@@ -75,9 +85,8 @@ void add_piece_fields(Fields& fields, const store::Study& study, const study::Ra
   for (const study::Piece& piece : report.pieces) {
     fields["PIECES"] += fmt::format("    {{{{{}}}, {{{}}}, {}}},\n", fmt::join(piece.low, ", "),
                                     fmt::join(piece.high, ", "), piece.kernel);
-    pieces.push_back(fmt::format("{} for {}", piece.kernel + 1, report.text_of(piece)));
   }
-  fields["CONFIG"] = comment_text("kernel " + join(pieces, ", "));
+  fields["CONFIG"] = pieces_text(report);
   fields["KERNEL_COUNT"] = std::to_string(names.size());
   fields["KERNEL_NAMES"] = join(names, ", ");
   fields["KERNEL_ADDRESSES"] = "&" + join(names, ", &");
@@ -95,6 +104,16 @@ std::vector<std::filesystem::path> write_range(store::Library& library, const Or
   const study::RangeReport report = study::range_report_of(library, study.id);
   if (report.pieces.empty()) {
     throw InputError(fmt::format("the library has lost the kernels of study {}", study.id));
+  }
+  if (study.target.gpu) {
+    Fields fields = interface_fields({study, study.best->config, {}, study.best->relative_error}, name);
+    fields["CONFIG"] = pieces_text(report);
+    add_size_fields(fields, study, report.sizes);
+    std::vector<Unit> units;
+    for (const study::RangeKernel& kernel : report.kernels) {
+      units.push_back(kernel.unit.value());
+    }
+    return write_gpu_kernels(order, study, std::move(fields), units, report.pieces);
   }
   // That of a kernel which needs more than the study's, such as dot-product instructions, if there is one.
   const std::string isa = std::ranges::max(report.kernels, {}, [&](const study::RangeKernel& kernel) {

@@ -1,5 +1,5 @@
-// The `lib` format for the study of a range of sizes: one library whose `run` takes the sizes, and calls the
-// kernel of the piece that holds them.
+// The `lib`, `cuda` and `opencl` formats for the study of a range of sizes: one export whose `run` takes the
+// sizes, and calls the kernel of the piece that holds them.
 #pragma once
 
 #include "core/export/export.h"

@@ -2,12 +2,12 @@
 
 #include "core/base/error.h"
 #include "core/compiler/rewrite/algorithms.h"
+#include "core/compiler/schedule/causal_mask.h"
 #include "core/device/measure/devices.h"
 #include "core/tuner/study/sweep.h"
 
 #include <fmt/core.h>
 
-#include "core/compiler/schedule/causal_mask.h"
 #include <algorithm>
 
 namespace ridgeline::study {
@@ -85,13 +85,11 @@ Work work_of(const store::Study& study, const Config& config) {
   try {
     const Task task = parse_task_text(study.task);
     const schedule::Algorithm algorithm = algorithm_of(study, config, task);
-    const double flops = study.target.gpu
-                             ? algorithm.program.flops()
-                             : schedule::flops_in_a_call(algorithm.program) -
-                                   schedule::hidden_flops(algorithm.program, fused_rows(study, config));
-    return {
-        algorithm.name,
-        std::min(1.0, (flops - (study.target.gpu ? 0 : flops_on_padding(algorithm.program))) / *study.flops)};
+    const tensor::Program& program = algorithm.program;
+    const double flops =
+        study.target.gpu ? program.flops() : schedule::flops_in_a_call(program) - flops_on_padding(program);
+    const double hidden = schedule::hidden_flops(program, fused_rows(study, config));
+    return {algorithm.name, std::min(1.0, (flops - hidden) / *study.flops)};
   } catch (const InputError&) {
     return {};
   }

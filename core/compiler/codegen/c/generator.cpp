@@ -4,11 +4,14 @@
 #include "core/compiler/lower/gpu/lower.h"
 
 #include <algorithm>
+#include <cstring>
 
 namespace ridgeline::codegen {
 
 GpuGenerator::GpuGenerator(const tensor::Program& program, const Target& target)
-    : scheduler_(program, target), gpu_(target.gpu.value()) {}
+    : scheduler_(program, target), gpu_(target.gpu.value()) {
+  std::ranges::transform(program.sizes, std::back_inserter(largest_sizes_), &tensor::Size::high);
+}
 
 Unit GpuGenerator::unit(const Config& config) const {
   const ir::Module module = lower::gpu::lower(scheduler_.plan(config));
@@ -36,8 +39,20 @@ Unit GpuGenerator::unit(const Config& config) const {
       result.status = buffer.argument;
     }
   }
+  if (!largest_sizes_.empty()) {
+    result.scratch_bytes.insert(result.scratch_bytes.begin(),
+                                std::ssize(largest_sizes_) * size_of(Type::i64));
+    result.tables.insert(result.tables.begin(), {.buffer = static_cast<int>(arguments) - 1});
+    set_sizes(result, largest_sizes_);
+  }
   result.source = out.text();
   return result;
+}
+
+void set_sizes(Unit& unit, const std::vector<std::int64_t>& sizes) {
+  std::vector<std::int32_t>& words = unit.tables.at(0).values;
+  words.resize(2 * sizes.size());
+  std::memcpy(words.data(), sizes.data(), sizes.size() * sizeof sizes[0]);
 }
 
 } // namespace ridgeline::codegen

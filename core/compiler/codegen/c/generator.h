@@ -17,13 +17,18 @@ public:
 
   [[nodiscard]] Space space() const { return scheduler_.space(); }
   [[nodiscard]] Prior prior() const { return scheduler_.prior(); }
-  // Its buffers are Program::arguments(), then one with Program::sizes if there are any, then its scratch
-  // buffers. Each must be aligned to 128 bytes.
+  // Its buffers are Program::arguments(), then its scratch buffers. Each must be aligned to 128 bytes. If the
+  // program has ranges, the first scratch buffer holds a call's sizes as int64_t, and starts with the
+  // largest.
   [[nodiscard]] Unit unit(const Config& config) const;
 
 private:
   schedule::gpu::Scheduler scheduler_;
   Gpu gpu_;
+  std::vector<std::int64_t> largest_sizes_;
 };
+
+// Makes the unit of a program with ranges start with these sizes.
+void set_sizes(Unit& unit, const std::vector<std::int64_t>& sizes);
 
 } // namespace ridgeline::codegen

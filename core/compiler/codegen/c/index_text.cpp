@@ -46,9 +46,8 @@ std::string atom_text(const Atom& atom) {
   case Atom::Kind::variable:
     return atom.name;
   case Atom::Kind::element:
-    // Any other element is one of a call's sizes.
-    return of.size() > 1 ? lookup_text(atom)
-                         : fmt::format("({})sizes[{}]", integer_type(atom.range), index_text(of[0]));
+    // Any other element is a call's size or a guard's flag, and its name is its text.
+    return of.size() > 1 ? lookup_text(atom) : fmt::format("({}){}", integer_type(atom.range), atom.name);
   case Atom::Kind::product:
     text = fmt::format("{}({}) * ({})", is_wide(Index(atom)) ? "(wide)" : "", index_text(of[0]),
                        index_text(of[1]));

@@ -193,6 +193,20 @@ void add_grid(ir::Builder& out, const std::string& name, std::int64_t turns, std
   out.loop(blocks == turns ? name : "block", blocks, "", in_block, ir::Loop::Kind::block);
 }
 
+// How many of so many columns the rows from `origin` on see. It is rounded up to whole vectors.
+Index seen_columns(ir::Builder& out, const GpuPlan& plan, const BlockGroup& group, const Index& origin,
+                   const Index& count) {
+  constexpr std::int64_t max_lanes = 16;
+  const HiddenColumns& hidden = group.hidden;
+  Index raised;
+  for (const int flag : hidden.flags) {
+    raised = raised + ir::element(plan.buffers[flag].name + "[0]", flag, 0, {0, 1});
+  }
+  const Index all = divide_up(count, max_lanes);
+  const Index seen = divide_up(origin + group.sides[hidden.rows] + hidden.shift, max_lanes);
+  return min(out.let("seen_vectors", min(seen + raised * all.high(), all)) * max_lanes, count);
+}
+
 // One turn of the group whose kernels are those from `first` up to `last`.
 void add_turn(ir::Builder& out, const GpuPlan& plan, std::size_t first, std::size_t last, const Index& turn,
               const Index& block, const Index& thread, const std::vector<Index>& sizes) {
@@ -207,9 +221,19 @@ void add_turn(ir::Builder& out, const GpuPlan& plan, std::size_t first, std::siz
         group.sides[shared];
   }
   ir::Block body = out.collect([&] {
+    // The columns that this turn sees count as one more of the call's sizes.
+    std::vector<Index> lengths = sizes;
     for (std::size_t kernel = first; kernel < last; ++kernel) {
-      StageBuilder stage(out, plan, kernel, placed_in_group(plan.kernels[kernel], origins, block, sizes),
-                         sizes);
+      Nest nest = placed_in_group(plan.kernels[kernel], origins, block, sizes);
+      if (const int masked = plan.kernels[kernel].membership.masked_axis; masked >= 0) {
+        tensor::Axis& axis = nest.axes[masked];
+        if (lengths.size() == sizes.size()) {
+          lengths.push_back(seen_columns(out, plan, group, origins[group.hidden.rows],
+                                         axis.size >= 0 ? sizes[axis.size] : axis.extent));
+        }
+        axis.size = static_cast<int>(sizes.size());
+      }
+      StageBuilder stage(out, plan, kernel, std::move(nest), lengths);
       out.loop("tile", stage.geometry().tiles, "", [&](const Index& tile) { stage.add(tile, thread); });
       if (group.threads > 1 && (kernel + 1 < last || group.blocks < group.turns())) {
         out.add(ir::gpu::Barrier{.orders_global = true});
@@ -230,8 +254,9 @@ std::vector<Index> load_sizes(ir::Builder& out, const GpuPlan& plan) {
       static_cast<int>(std::ranges::count(plan.buffers, ir::Memory::argument, &Buffer::memory)) - 1;
   std::vector<Index> values;
   for (const tensor::Size& size : plan.sizes) {
-    values.push_back(out.let("size_" + size.name,
-                             ir::element(size.name, buffer, std::ssize(values), {size.low, size.high})));
+    const std::string text = "sizes[" + std::to_string(values.size()) + "]";
+    values.push_back(
+        out.let("size_" + size.name, ir::element(text, buffer, std::ssize(values), {size.low, size.high})));
   }
   return values;
 }

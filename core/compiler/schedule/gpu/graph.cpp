@@ -2,7 +2,9 @@
 
 #include "core/base/error.h"
 #include "core/base/integer.h"
+#include "core/compiler/rewrite/guards.h"
 #include "core/compiler/rewrite/rewrite.h"
+#include "core/compiler/schedule/causal_mask.h"
 
 #include <fmt/core.h>
 
@@ -82,9 +84,7 @@ public:
     }
   }
 
-  void add_stage(std::size_t position, const Membership& membership = {}) {
-    const FusedStage& fused = stages_.fused[position];
-    const Prologues& prologues = stages_.prologues[position];
+  void add_stage(const FusedStage& fused, const Prologues& prologues, const Membership& membership = {}) {
     const tensor::Stage& stage = fused.stage;
     Nest nest{.name = tensors_[stage.write.tensor].name,
               .axes = stage.axes,
@@ -119,6 +119,10 @@ public:
   void add_group(const FusionGroup& found, std::int64_t block_rows, const Gpu& gpu) {
     BlockGroup group{
         .extents = found.extents, .sides = found.block(block_rows), .threads = group_threads(gpu)};
+    const std::optional<CausalMask> mask = skipping_mask(found, group);
+    if (mask) {
+      group.hidden = {mask->rows, mask->shift, add_guards(found, *mask)};
+    }
     std::vector<int> locals;
     for (const auto& [tensor, dimensions] : found.locals) {
       for (std::size_t shared = 0; shared < dimensions.size(); ++shared) {
@@ -142,13 +146,52 @@ public:
     }
     const auto shared = std::make_shared<const BlockGroup>(std::move(group));
     for (std::size_t member = 0; member < found.stages.size(); ++member) {
-      add_stage(found.stages[member], {shared, found.axes[member]});
+      const std::size_t position = found.stages[member];
+      Membership membership{shared, found.axes[member], mask ? mask->columns[member] : -1};
+      if (membership.masked_axis >= 0) {
+        const std::int64_t side = shared->sides[mask->rows];
+        membership.seen_share =
+            mask->seen_share(ceil_div(found.extents[mask->rows], side), side,
+                             stages_.fused[position].stage.axes[membership.masked_axis].extent);
+      }
+      add_stage(stages_.fused[position], stages_.prologues[position], membership);
     }
   }
 
   [[nodiscard]] Graph take() { return std::move(graph_); }
 
 private:
+  // A reduction can stop early only if the columns are its one axis, since its axes become one flat index.
+  [[nodiscard]] std::optional<CausalMask> skipping_mask(const FusionGroup& found,
+                                                        const BlockGroup& group) const {
+    std::vector<FusedStage> stages;
+    std::ranges::transform(stages_.fused, stages_.prologues, std::back_inserter(stages), expanded);
+    std::optional<CausalMask> mask = find_causal_mask(tensors_, stages, found);
+    for (std::size_t member = 0; mask && member < found.stages.size(); ++member) {
+      const std::vector<tensor::Axis>& axes = stages[found.stages[member]].stage.axes;
+      if (mask->columns[member] >= 0 && axes[mask->columns[member]].reduced &&
+          std::ranges::count(axes, true, &tensor::Axis::reduced) > 1) {
+        mask.reset();
+      }
+    }
+    return mask && group.sides[mask->rows] < group.extents[mask->rows] ? mask : std::nullopt;
+  }
+
+  // That whatever multiplies the hidden columns is finite. Gives their flags.
+  std::vector<int> add_guards(const FusionGroup& found, const CausalMask& mask) {
+    std::vector<int> flags;
+    for (const auto& [member, read] : mask.factors) {
+      std::vector<tensor::Stage> test;
+      Guards{test, tensors_}.require_moderate(stages_.fused[found.stages[member]].stage.axes, read);
+      tensors_.back().flag = tensor::Flag::skips_nothing;
+      buffer_of_.push_back(-1);
+      add_buffer(test.front().write.tensor);
+      flags.push_back(buffer_of_.back());
+      add_stage({.stage = test.front(), .value_reads = 1}, {.own_reads = 1});
+    }
+    return flags;
+  }
+
   void add_buffer(int position) {
     if (buffer_of_[position] >= 0) {
       return;
@@ -252,7 +295,7 @@ Graph make_graph(const tensor::Program& program, const StageList& stages,
         groups, [&](const FusionGroup& each) { return std::ranges::count(each.stages, position) > 0; });
     // Other stages may stand between those of a group, but never read their results.
     if (group == groups.end()) {
-      maker.add_stage(position);
+      maker.add_stage(stages.fused[position], stages.prologues[position]);
     } else if (position == group->stages.back()) {
       maker.add_group(*group, block_rows, gpu);
     }

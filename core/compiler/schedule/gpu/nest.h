@@ -21,6 +21,13 @@ using ir::gpu::SharedTile;
 using ir::gpu::warp_threads;
 using enum ir::gpu::Group;
 
+// Under a causal mask, a row sees the columns up to `shift` past its own number, and a turn stops there.
+struct HiddenColumns {
+  std::size_t rows = 0; // Which of the shared axes.
+  std::int64_t shift = 0;
+  std::vector<int> flags; // Buffers. If a guard has raised one, no column is skipped.
+};
+
 // A fusion group that runs as one kernel. A block takes some rows through each of its nests in turn, so a
 // nest's shared axes have the extents in `sides`.
 struct BlockGroup {
@@ -32,6 +39,7 @@ struct BlockGroup {
   // in shared memory.
   std::map<int, std::int64_t> slices;
   std::int64_t shared_bytes = 0; // Of those.
+  HiddenColumns hidden;
 
   // The sets of rows, which the blocks share out.
   [[nodiscard]] std::int64_t turns() const;
@@ -40,6 +48,8 @@ struct BlockGroup {
 struct Membership {
   std::shared_ptr<const BlockGroup> group; // Null for a nest with a kernel of its own.
   std::vector<int> axes;                   // The nest's shared ones.
+  int masked_axis = -1;                    // The one that runs along the hidden columns, if any,
+  double seen_share = 1;                   // and how much of it a turn takes on average.
 };
 
 [[nodiscard]] double points_in_a_call(const Nest& nest, const Membership& membership);

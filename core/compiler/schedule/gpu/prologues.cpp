@@ -22,13 +22,14 @@ std::size_t count_nodes(const Expr& expr) {
 
 // An elementwise stage as one formula of tensors in memory.
 std::optional<Expr> whole_formula(const FusedStage& fused, const Prologues& prologues) {
-  std::vector<Expr> steps{fused.stage.value};
-  steps.insert(steps.end(), fused.epilogue.begin(), fused.epilogue.end());
+  const FusedStage whole = expanded(fused, prologues);
+  std::vector<Expr> steps{whole.stage.value};
+  steps.insert(steps.end(), whole.epilogue.begin(), whole.epilogue.end());
   Expr result;
   for (Expr& step : steps) {
     for_each_read(step, [&](Expr& read) {
-      if (read.read == tensor::result_read || prologues.of_read.contains(read.read)) {
-        read = read.read == tensor::result_read ? result : prologues.of_read.at(read.read);
+      if (read.read == tensor::result_read) {
+        read = result;
       }
     });
     result = std::move(step);
@@ -218,6 +219,19 @@ std::optional<StageList> without_stage(const tensor::Program& program, const Sta
 }
 
 } // namespace
+
+FusedStage expanded(FusedStage fused, const Prologues& prologues) {
+  const auto expand = [&](Expr& formula) {
+    for_each_read(formula, [&](Expr& read) {
+      if (const auto prologue = prologues.of_read.find(read.read); prologue != prologues.of_read.end()) {
+        read = prologue->second;
+      }
+    });
+  };
+  expand(fused.stage.value);
+  std::ranges::for_each(fused.epilogue, expand);
+  return fused;
+}
 
 StageList stages_of(const tensor::Program& program) {
   StageList stages{fuse_stages(program, Mixing::forbidden)};

@@ -36,6 +36,8 @@ void for_each_read(tensor::Expr& expr, const Visit& visit) {
   }
 }
 
+// With each prologue written out in the formulas that read it.
+[[nodiscard]] FusedStage expanded(FusedStage fused, const Prologues& prologues);
 // With their epilogues, and no prologue.
 [[nodiscard]] StageList stages_of(const tensor::Program& program);
 // Takes out every stage that all of its readers can compute for themselves.

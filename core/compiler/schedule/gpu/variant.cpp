@@ -63,7 +63,7 @@ const std::vector<Tilings>& Variant::seed_configs() const {
 double Variant::estimate_s(const Tilings& tilings) const {
   double time_s = 0;
   for (std::size_t nest = 0; nest < nests_.size(); ++nest) {
-    time_s += gpu::estimate_s(nests_[nest], tilings[nest]);
+    time_s += gpu::estimate_s(nests_[nest], tilings[nest]) * graph_.memberships[nest].seen_share;
   }
   return time_s;
 }

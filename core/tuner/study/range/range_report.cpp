@@ -2,6 +2,7 @@
 
 #include "core/base/error.h"
 #include "core/base/text.h"
+#include "core/library/store/unit_encoding.h"
 
 #include <fmt/core.h>
 #include <nlohmann/json.hpp>
@@ -23,6 +24,16 @@ std::optional<double> read_time(const Json& json) {
   return json.is_null() ? std::nullopt : std::optional(json.get<double>());
 }
 
+// `code` is an object file, or the source of a unit.
+RangeKernel read_kernel(const Json& json, std::string code) {
+  RangeKernel kernel{json.at("config"), json.at("isa")};
+  if (json.contains("unit") && !(kernel.unit = store::decode_unit(json["unit"]))) {
+    throw std::out_of_range("the launches of a kernel cannot be read");
+  }
+  (kernel.unit ? kernel.unit->source : kernel.object) = std::move(code);
+  return kernel;
+}
+
 RangeReport read_report(const Json& json, std::string_view objects) {
   RangeReport report{
       .tuned = json.at("tuned"), .size_trials = json.at("size_trials"), .rejected = json.at("rejected")};
@@ -34,7 +45,7 @@ RangeReport read_report(const Json& json, std::string_view objects) {
     if (bytes > objects.size()) {
       throw std::out_of_range("the code of a kernel is cut short");
     }
-    report.kernels.push_back({kernel.at("config"), kernel.at("isa"), std::string(objects.substr(0, bytes))});
+    report.kernels.push_back(read_kernel(kernel, std::string(objects.substr(0, bytes))));
     objects.remove_prefix(bytes);
   }
   const auto values = [&](const Json& list) {
@@ -111,9 +122,12 @@ Artefact to_artefact(const RangeReport& report) {
     json["sizes"].push_back({{"name", size.name}, {"low", size.low}, {"high", size.high}});
   }
   for (const RangeKernel& kernel : report.kernels) {
-    json["kernels"].push_back(
-        {{"config", kernel.config}, {"isa", kernel.isa}, {"bytes", kernel.object.size()}});
-    artefact.object += kernel.object;
+    const std::string& code = kernel.unit ? kernel.unit->source : kernel.object;
+    json["kernels"].push_back({{"config", kernel.config}, {"isa", kernel.isa}, {"bytes", code.size()}});
+    if (kernel.unit) {
+      json["kernels"].back()["unit"] = store::encode_unit(*kernel.unit);
+    }
+    artefact.object += code;
   }
   for (const Piece& piece : report.pieces) {
     json["pieces"].push_back({{"low", piece.low}, {"high", piece.high}, {"kernel", piece.kernel}});

@@ -1,5 +1,5 @@
 // What the study of a range of sizes has found: its kernels, the piece of the range that each serves, and
-// their speed at some sizes. It is stored as the study's artefact with the kernels' object code, so the study
+// their speed at some sizes. It is stored as the study's artefact with the kernels' code, so the study
 // exports without the studies of its tuned sizes.
 #pragma once
 
@@ -11,8 +11,9 @@ namespace ridgeline::study {
 // It is built for the whole range, so any number of pieces can share it and its copy of the constants.
 struct RangeKernel {
   std::string config; // As `--config` takes it.
-  std::string isa;    // These two are its Artefact's.
+  std::string isa;    // These three are its Artefact's.
   std::string object;
+  std::optional<Unit> unit;
 };
 
 // Every combination of sizes from `low` to `high`, both included.

@@ -108,6 +108,10 @@ private:
     return found == plan_.tuned.end() ? nullptr : &*found;
   }
 
+  [[nodiscard]] std::string image_at(std::size_t kernel, const SizeValues& sizes) const {
+    return measure::image_at(*candidates_[kernel].artefact, sizes);
+  }
+
   void reject(std::size_t kernel, const std::string& how, const std::string& log) {
     candidates_[kernel].artefact.reset();
     result_.report.rejected.push_back(
@@ -221,7 +225,7 @@ private:
     const auto singles = single_size_images(sizes);
     std::vector<std::string> images;
     std::ranges::transform(kernels, std::back_inserter(images),
-                           [&](std::size_t kernel) { return candidates_[kernel].artefact->image; });
+                           [&](std::size_t kernel) { return image_at(kernel, sizes); });
     std::ranges::transform(singles, std::back_inserter(images), [](const auto& each) { return each.second; });
     measure::SizeRunner runner(plan_.task, sizes, plan_.device, plan_.options, call_s(row.point));
     const measure::SizeRace race =
@@ -241,7 +245,7 @@ private:
         may_add && row.times.fastest_s() > promising_gain * *single &&
         add_candidate(fitted(config, problem_), sizes)) {
       const measure::SizeRace pair = unless_stopped(
-          runner.race({candidates_.back().artefact->image, image}, race_s(row.point, 2), plan_.stop));
+          runner.race({image_at(candidates_.size() - 1, sizes), image}, race_s(row.point, 2), plan_.stop));
       row.times.times_s.push_back(HUGE_VAL);
       if (std::isfinite(pair.times_s[1])) {
         take_time(row, candidates_.size() - 1, *single * pair.times_s[0] / pair.times_s[1], pair.logs[0]);
@@ -286,7 +290,7 @@ private:
       return true;
     }
     const Trial trial = unless_stopped(measure::SizeRunner(plan_.task, sizes, plan_.device, plan_.options, 0)
-                                           .check(candidates_[kernel].artefact->image, plan_.stop));
+                                           .check(image_at(kernel, sizes), plan_.stop));
     if (trial.status != Status::ok) {
       reject(kernel, "fails at " + sizes_text(sizes_, sizes), trial.log);
       return false;
@@ -372,8 +376,8 @@ private:
     for (const Piece& piece : pieces) {
       if (numbers.try_emplace(piece.kernel, numbers.size()).second) {
         const RangeCandidate& used = candidates_[piece.kernel];
-        report.kernels.push_back(
-            {to_string(problem_.space.knobs(), used.config), used.artefact->isa, used.artefact->object});
+        report.kernels.push_back({to_string(problem_.space.knobs(), used.config), used.artefact->isa,
+                                  used.artefact->object, used.artefact->unit});
       }
       report.pieces.emplace_back(piece).kernel = numbers.at(piece.kernel);
     }

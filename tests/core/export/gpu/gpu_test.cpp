@@ -4,9 +4,11 @@
 #include "core/device/backend/cpu/arguments.h"
 #include "core/device/backend/cuda/architecture.h"
 #include "core/export/export.h"
+#include "core/tuner/study/range/range_report.h"
 #include "tests/core/compiler/codegen/gpu/support/cases.h"
 #include "tests/support/cuda_host/cuda_host.h"
 
+#include <fmt/core.h>
 #include <gmock/gmock.h>
 
 namespace ridgeline::exporting {
@@ -17,6 +19,7 @@ using ::testing::HasSubstr;
 using ::testing::ThrowsMessage;
 
 const std::string dense = "dense m=37 n=24 k=160 bias=1 const=W";
+const std::string all_sizes_right = "37 right; outside 1001 1001\n";
 
 class GpuExport : public ::testing::Test {
 protected:
@@ -38,6 +41,52 @@ protected:
     return study.id;
   }
 
+  // One kernel serves the smallest and the largest sizes, and another those between. Both need scratch.
+  store::StudyId add_range(const Target& target) {
+    const Task task = parse_task_text("dense m=1..37 n=24 k=160 const=W");
+    const codegen::GpuGenerator generator(task.program(), target);
+    study::RangeReport report{.sizes = task.sizes(),
+                              .pieces = {{{1}, {4}, 0}, {{5}, {20}, 1}, {{21}, {37}, 0}}};
+    for (const char* words : {"method=direct,threads_k=1,split=2", "method=staged,tile_k=8,split=4"}) {
+      const Config config = generator.space().parse(words, generator.prior().seed_configs.at(0));
+      report.kernels.push_back({.config = words, .isa = target.isa, .unit = generator.unit(config)});
+      add_kernel_names(*report.kernels.back().unit, report.kernels.size());
+    }
+    store::Study study{.task = task.text, .target = target, .best = store::Best{.trial = 1, .time_s = 1}};
+    study.id = library.create(study);
+    const Artefact artefact = study::to_artefact(report);
+    library.update(study, &artefact);
+    return study.id;
+  }
+
+  void add_kernel_names(const Unit& kernel, std::size_t number) {
+    for (const Launch& launch : kernel.launches) {
+      kernel_names.push_back(fmt::format("kernel{}::{}", number, launch.kernel));
+    }
+  }
+
+  // Loads exported CUDA text, whose launches then run on the host.
+  testing::HostModule& load_on_host(const std::string& text) {
+    std::string table = "extern \"C\" { const void* kernel_addresses[] = {";
+    for (const std::string& name : kernel_names) {
+      table += fmt::format("(const void*){}, ", name);
+    }
+    static std::optional<testing::HostModule> running;
+    running.emplace(testing::compile_for_host(read_file(FOLDER "/host_runtime.inc") + text + table + "}; }",
+                                              kernel_names, {}));
+    launches = 0;
+    *static_cast<void (**)(const void*, unsigned, unsigned, int, void**)>(running->symbol("on_launch")) =
+        [](const void* kernel, unsigned blocks, unsigned threads, int shared_bytes, void** parameters) {
+          const std::vector<std::string> names = running->kernels();
+          const std::span addresses(static_cast<const void**>(running->symbol("kernel_addresses")),
+                                    names.size());
+          running->launch(names.at(std::ranges::find(addresses, kernel) - addresses.begin()), {blocks, 1, 1},
+                          {threads, 1, 1}, shared_bytes, parameters);
+          ++launches;
+        };
+    return *running;
+  }
+
   void write(store::StudyId study, const char* format, const char* name) {
     // The second must know the first's files for its own.
     for (int round = 0; round < 2; ++round) {
@@ -45,9 +94,9 @@ protected:
     }
   }
   [[nodiscard]] std::string at(const char* file) const { return folder.path() / file; }
-  void compile_caller() const {
+  void compile_caller(const std::string& file = "caller.c.in") const {
     run_tool({"cc", "-std=c99", "-Wall", "-Wextra", "-Werror", "-I", folder.path(), "-x", "c", "-c",
-              std::string(FOLDER) + "/caller.c.in", "-o", at("caller.o")});
+              std::string(FOLDER) + "/" + file, "-o", at("caller.o")});
   }
   static std::vector<std::string> format_names(const store::Study& study) {
     std::vector<std::string> names;
@@ -58,6 +107,8 @@ protected:
   TemporaryFolder folder;
   store::Library library{folder.path() / "library.db"};
   Unit unit;
+  std::vector<std::string> kernel_names;
+  static inline int launches = 0;
 };
 
 TEST_F(GpuExport, OpenclRunsOnTheHostsArraysAndOnTheCallersBuffers) {
@@ -95,18 +146,8 @@ TEST_F(GpuExport, CudaLauncherGivesTheRightAnswerOnTheHost) {
         "cuda", "net");
   ASSERT_EQ(unit.launches.size(), 2);
   ASSERT_GT(unit.launches[0].shared_bytes, 48 << 10);
-  testing::HostModule module(
-      testing::compile_for_host(read_file(FOLDER "/host_runtime.inc") + read_file(at("net.cu")),
-                                {unit.launches[0].kernel, unit.launches[1].kernel}, {}));
-  static testing::HostModule* running;
-  static int launches;
-  running = &module;
-  launches = 0;
-  *static_cast<void (**)(unsigned, unsigned, int, void**)>(module.symbol("on_launch")) =
-      [](unsigned blocks, unsigned threads, int shared_bytes, void** parameters) {
-        running->launch(running->kernels().at(launches++ % 2), {blocks, 1, 1}, {threads, 1, 1}, shared_bytes,
-                        parameters);
-      };
+  add_kernel_names(unit, 1);
+  testing::HostModule& module = load_on_host(read_file(at("net.cu")));
   const auto create = reinterpret_cast<void* (*)(void*)>(module.symbol("net_create"));
   const auto run = reinterpret_cast<int (*)(void*, void*, void*, void*)>(module.symbol("net_run"));
   const auto run_device =
@@ -127,6 +168,44 @@ TEST_F(GpuExport, CudaLauncherGivesTheRightAnswerOnTheHost) {
   EXPECT_EQ(launches, 4);
   reinterpret_cast<void (*)(void*)>(module.symbol("net_destroy"))(handle);
   EXPECT_EQ(*static_cast<int*>(module.symbol("live_buffers")), 0);
+}
+
+TEST_F(GpuExport, OpenclServesEachPieceOfARange) {
+  write(add_range(testing::opencl_target(false)), "opencl", "ranged");
+  EXPECT_THAT(read_file(at("ranged.2.cl")), HasSubstr("barrier("));
+  compile_caller("range_caller.c.in");
+  run_tool({"cc", "-std=c99", "-Wall", "-Wextra", "-pedantic", "-Werror", at("caller.o"), at("ranged.c"),
+            "-lOpenCL", "-o", at("caller")});
+  EXPECT_EQ(run_tool({at("caller")}), all_sizes_right);
+}
+
+TEST_F(GpuExport, CudaOfARangeBuildsWithNvcc) {
+  if (!std::filesystem::exists(NVCC)) {
+    GTEST_SKIP() << "nvcc is not installed";
+  }
+  write(add_range(cuda::target_of(80)), "cuda", "ranged");
+  compile_caller("range_caller.c.in");
+  EXPECT_EQ(run_tool({NVCC, "-arch=sm_80", at("caller.o"), at("ranged.cu"), "-o", at("caller")}), "");
+  EXPECT_THAT(run_tool({at("caller")}), ::testing::AnyOf("no device\n", all_sizes_right));
+}
+
+TEST_F(GpuExport, CudaServesEachPieceOfARangeOnTheHost) {
+  write(add_range(cuda::target_of(90)), "cuda", "ranged");
+  kernel_names.emplace_back("set_size");
+  testing::HostModule& module = load_on_host(read_file(at("ranged.cu")));
+  const auto create = reinterpret_cast<void* (*)(void*)>(module.symbol("ranged_create"));
+  const auto run = reinterpret_cast<int (*)(void*, std::int64_t, void*, void*)>(module.symbol("ranged_run"));
+  for (const int m : {1, 4, 5, 20, 21, 37}) {
+    const tensor::Program program = parse_task_text(fmt::format("dense m={} n=24 k=160", m)).program();
+    const cpu::Arguments arguments(program, 1);
+    const std::span<void* const> all = arguments.all();
+    void* handle = create(all[1]);
+    poison_outputs(program, all);
+    EXPECT_EQ(run(handle, 38, all[0], all[2]), 1001);
+    EXPECT_EQ(run(handle, m, all[0], all[2]), 0);
+    EXPECT_EQ(tensor::Checker(program, all, 1, std::nullopt).check(all).fault, std::nullopt) << m;
+    reinterpret_cast<void (*)(void*)>(module.symbol("ranged_destroy"))(handle);
+  }
 }
 
 TEST_F(GpuExport, OffersOnlyTheFormatsThatFit) {

@@ -9,7 +9,7 @@ using cudaStream_t = struct CUstream_st*;
 extern "C" {
 int live_buffers;
 int allowed_shared_bytes;
-void (*on_launch)(unsigned blocks, unsigned threads, int shared_bytes, void** parameters);
+void (*on_launch)(const void* kernel, unsigned blocks, unsigned threads, int shared_bytes, void** parameters);
 }
 
 inline cudaError_t cudaMalloc(void** memory, size_t bytes) {
@@ -38,10 +38,10 @@ inline cudaError_t cudaStreamSynchronize(cudaStream_t) {
   return cudaSuccess;
 }
 
-inline cudaError_t cudaLaunchKernel(const void*, dim3 grid, dim3 block, void** parameters, int shared_bytes, cudaStream_t) {
+inline cudaError_t cudaLaunchKernel(const void* kernel, dim3 grid, dim3 block, void** parameters, int shared_bytes, cudaStream_t) {
   if (shared_bytes > allowed_shared_bytes) {
     return cudaErrorInvalidValue;
   }
-  on_launch(grid.x, block.x, shared_bytes, parameters);
+  on_launch(kernel, grid.x, block.x, shared_bytes, parameters);
   return cudaSuccess;
 }

@@ -61,6 +61,12 @@ TEST_P(CudaKernels, OfFusedStagesMatchTheReferenceOnTheHost) {
   }
 }
 
+TEST_P(CudaKernels, ThatSkipMaskedColumnsMatchTheReferenceOnTheHost) {
+  for (int i = 0; i < 8 && !HasFailure(); ++i) {
+    expect_right_answer(random_causal_case(i % 2 == 0 ? target : with_little_shared_memory(target), random));
+  }
+}
+
 TEST_P(CudaKernels, OfRangesMatchTheReferenceAtAnySize) {
   for (int i = 0; i < 30 && !HasFailure(); ++i) {
     const Case generated =
@@ -88,6 +94,15 @@ TEST(CudaText, NeedsItsBarriersAndCanTakeDynamicSharedMemory) {
   EXPECT_EQ(fault_on_host(generated), "");
   generated.unit.source =
       std::regex_replace(generated.unit.source, std::regex(R"(    __syncthreads\(\);)"), "");
+  EXPECT_THAT(fault_on_host(generated), HasSubstr("but should be"));
+}
+
+TEST(CudaText, NeedsItsGuardToSkipMaskedColumns) {
+  Case generated =
+      make_case(parse_task_text("attention h=1 s=64 d=8 causal=1"), cuda::target_of(90), "fuse=4");
+  EXPECT_EQ(fault_on_host(generated), "");
+  generated.unit.source =
+      std::regex_replace(generated.unit.source, std::regex(R"(\(int\)tmp_guard\[0\])"), "0");
   EXPECT_THAT(fault_on_host(generated), HasSubstr("but should be"));
 }
 

@@ -50,6 +50,13 @@ TEST_P(OpenclKernels, OfFusedStagesMatchTheReference) {
   }
 }
 
+TEST_P(OpenclKernels, ThatSkipMaskedColumnsMatchTheReference) {
+  for (int i = 0; i < 4 && !HasFailure(); ++i) {
+    const Case generated = random_causal_case(opencl_target(i % 2 == 0), random);
+    EXPECT_EQ(fault_on_device(*context, generated), "") << generated.unit.source;
+  }
+}
+
 TEST_P(OpenclKernels, OfRangesMatchTheReferenceAtAnySize) {
   for (int i = 0; i < 6 && !HasFailure(); ++i) {
     const Case generated = random_ranged_case(opencl_target(i % 2 == 0), random);
@@ -103,6 +110,14 @@ TEST_P(Oclgrind, FindsNothingInFusedKernels) {
     const Case generated =
         random_fusion_case(device == "small" ? with_little_shared_memory(target) : target, random, 4e4);
     EXPECT_EQ(report({generated.task.text, device, generated.config}), clean) << generated.unit.source;
+  }
+}
+
+TEST_P(Oclgrind, FindsNothingInKernelsThatSkipMaskedColumns) {
+  Random random(GetParam() + 6000);
+  for (int i = 0; i < 3 && !HasFailure(); ++i) {
+    const Case generated = random_causal_case(opencl_target(false), random, 24);
+    EXPECT_EQ(report({generated.task.text, "gpu", generated.config}), clean) << generated.unit.source;
   }
 }
 

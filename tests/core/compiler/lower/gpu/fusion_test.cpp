@@ -67,6 +67,13 @@ block for turn in range(16):
 )");
 }
 
+TEST(Fuse, StopsACausalSoftmaxAtTheLastColumnThatItsRowsSee) {
+  for (const std::string inlines : {"0", "1"}) {
+    EXPECT_THAT(after("build_loops", "attention h=1 s=256 d=16 causal=1", "fuse=16,inline=" + inlines),
+                ::testing::HasSubstr("seen_vectors = min(16*tmp_guard[0] + turn + 1, 16)\n"));
+  }
+}
+
 TEST(Fuse, KeepsShortRowsInSharedMemory) {
   const ir::Module module = lowered("softmax m=8192 n=768", "inline=0,fuse=4");
   EXPECT_EQ(module.functions.size(), 1);

@@ -208,4 +208,20 @@ Case random_fusion_case(const Target& target, Random& random, double max_flops) 
   }
 }
 
+Case random_causal_case(const Target& target, Random& random, int max_queries) {
+  while (true) {
+    const std::uint64_t queries = 2 + random() % max_queries;
+    const std::string lengths = random() % 4 == 0
+                                    ? fmt::format("s=1..{}", queries)
+                                    : fmt::format("s={} t={}", queries, queries + random() % 3 * 7);
+    const Task task = parse_task_text(fmt::format("attention h=2 {} d={} causal=1 dtype={}", lengths,
+                                                  1 + random() % 16, pick(random, {"f32", "f32", "f16"})));
+    const codegen::GpuGenerator generator(task.program(), target);
+    const Config config = random_config(generator, random);
+    if (generator.unit(config).source.find("seen_vectors") != std::string::npos) {
+      return announce(task, target, generator, config);
+    }
+  }
+}
+
 } // namespace ridgeline::testing

@@ -40,5 +40,7 @@ struct Case {
 [[nodiscard]] Case random_ranged_case(const Target& target, Random& random, double max_flops = 1e7);
 // A task of several stages, under a config that inlines or fuses some of them.
 [[nodiscard]] Case random_fusion_case(const Target& target, Random& random, double max_flops = 1e7);
+// Causal attention under a config that skips the hidden columns. Some have ranges.
+[[nodiscard]] Case random_causal_case(const Target& target, Random& random, int max_queries = 70);
 
 } // namespace ridgeline::testing

@@ -19,13 +19,14 @@ constexpr char unwritten = -1;
 // Those after the task's own, as they are before the first call.
 std::vector<std::string> scratch_buffers(const Case& generated) {
   std::vector<std::string> buffers;
+  Unit unit = generated.unit;
   if (!generated.sizes.empty()) {
-    buffers.emplace_back(reinterpret_cast<const char*>(generated.sizes.data()), 8 * generated.sizes.size());
+    codegen::set_sizes(unit, generated.sizes);
   }
-  for (const std::int64_t size : generated.unit.scratch_bytes) {
+  for (const std::int64_t size : unit.scratch_bytes) {
     buffers.emplace_back(size, unwritten);
   }
-  for (const Table& table : generated.unit.tables) {
+  for (const Table& table : unit.tables) {
     std::memcpy(buffers.at(table.buffer - generated.task.program().arguments().size()).data(),
                 table.values.data(), 4 * table.values.size());
   }
