@@ -73,7 +73,8 @@ struct Function {
   std::string name;
   Phase phase = Phase::call;
   Block body;
-  std::int64_t resident_blocks = 1; // On a GPU: how many must fit on a multiprocessor.
+  std::int64_t resident_blocks = 1;    // On a GPU: how many must fit on a multiprocessor,
+  std::optional<SizedGrid> sized_grid; // and how many a call needs.
 };
 
 struct Module {

@@ -99,7 +99,9 @@ public:
                                      ? fmt::format("(const void *){}::{}, {}", namespace_of(runs_.size()),
                                                    launch.kernel, launch.shared_bytes)
                                      : fmt::format("{}, {}", runs_.size(), c_string(launch.kernel));
-      fields_["LAUNCHES"] += fmt::format("    {{{}, {}, {}, {}, {{{}}}}},\n", kernel, launch.grid[0],
+      const SizedGrid grid = launch.sized_grid.value_or(SizedGrid{.blocks = 0});
+      fields_["LAUNCHES"] += fmt::format("    {{{}, {{{}, {}, {}, {}, {}}}, {}, {}, {{{}}}}},\n", kernel,
+                                         launch.grid[0], grid.size, grid.scale, grid.unit, grid.blocks,
                                          launch.block[0], operands.size(), fmt::join(operands, ", "));
     }
     runs_.push_back(fmt::format("{}, {}, {}", launches_, launches_ + unit.launches.size(),

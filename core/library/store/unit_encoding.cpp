@@ -14,6 +14,7 @@ NLOHMANN_JSON_SERIALIZE_ENUM(Operand::Kind, {{Operand::Kind::buffer, "buffer"},
                                              {Operand::Kind::scalar, "scalar"},
                                              {Operand::Kind::local, "local"}})
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Copy, to_device, pinned, bytes)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(SizedGrid, size, scale, unit, blocks)
 
 // Calls `visit` with each stored key and its member.
 static void each_field(auto& gpu, const auto& visit) {
@@ -62,10 +63,16 @@ static void each_launch_field(auto& launch, const auto& visit) {
 
 void to_json(nlohmann::json& json, const Launch& launch) {
   each_launch_field(launch, [&](const char* key, const auto& member) { json[key] = member; });
+  if (launch.sized_grid) {
+    json["sized_grid"] = *launch.sized_grid;
+  }
 }
 
 void from_json(const nlohmann::json& json, Launch& launch) {
   each_launch_field(launch, [&](const char* key, auto& member) { json.at(key).get_to(member); });
+  if (json.contains("sized_grid")) {
+    launch.sized_grid = json["sized_grid"].get<SizedGrid>();
+  }
 }
 
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Table, buffer, values)

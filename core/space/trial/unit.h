@@ -26,12 +26,24 @@ struct Operand {
   bool operator==(const Operand&) const = default;
 };
 
+// Where a call gives its sizes, only the first blocks of a grid have work: `blocks` for each `unit` that
+// `scale` times one of the sizes begins.
+struct SizedGrid {
+  int size = 0; // Its position among them.
+  std::int64_t scale = 1;
+  std::int64_t unit = 1;
+  std::int64_t blocks = 1;
+
+  bool operator==(const SizedGrid&) const = default;
+};
+
 struct Launch {
   std::string kernel;            // In CUDA it may have template arguments: "scale<4>".
   Extent grid{1, 1, 1};          // Blocks, in every language.
   Extent block{1, 1, 1};         // Threads in each.
   std::int64_t shared_bytes = 0; // Dynamic: CUDA's extern __shared__ array, or the `local` operand.
   std::vector<Operand> operands;
+  std::optional<SizedGrid> sized_grid;
 
   bool operator==(const Launch&) const = default;
 };

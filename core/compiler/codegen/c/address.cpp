@@ -86,6 +86,20 @@ Index panel_offset(const Nest& nest, const Access& operand, const Point& point) 
          point[across] / width * (width * length) + point[along] * width + point[across] % width;
 }
 
+// The guard that keeps the group's outermost axis within a call's size, or null.
+const ir::gpu::Guard* size_guard(const Frame& frame, const Access& operand, Group group) {
+  const Nest& nest = frame.nest;
+  if (nest.groups[group].empty() || !nest.axes[nest.groups[group].front()].is_ranged()) {
+    return nullptr;
+  }
+  const int axis = nest.groups[group].front();
+  const auto guard = std::ranges::find_if(operand.guards, [&](const ir::gpu::Guard& each) {
+    return each.index == tensor::plain_index(axis, nest.axes.size()) &&
+           each.size == frame.block.sizes[nest.axes[axis].size];
+  });
+  return guard == operand.guards.end() ? nullptr : &*guard;
+}
+
 } // namespace
 
 Locator locator(const Frame& frame, const Access& operand, Point point, Group lanes, bool checks_k) {
@@ -94,11 +108,17 @@ Locator locator(const Frame& frame, const Access& operand, Point point, Group la
     Location location;
     Point at = first;
     at[lanes] = at[lanes] + lane;
+    // Reading the last row again is cheaper than a branch, as long as that keeps the lanes adjacent.
+    std::vector<const ir::gpu::Guard*> met;
     for (const Group group : ir::gpu::all_groups) {
       const std::int64_t extent = stored_extent(nest, operand, group);
       const bool is_side = group == rows || group == columns;
       if (!operand.uses[group]) {
         at[group] = 0;
+      } else if (const ir::gpu::Guard* guard = size_guard(frame, operand, group);
+                 is_side && clamp && guard != nullptr && group != lanes) {
+        at[group] = min(at[group], guard->size * (extent / nest.axes[nest.groups[group].front()].extent) - 1);
+        met.push_back(guard);
       } else if (is_side && clamp) {
         at[group] = kept_below(at[group], extent);
       } else if (is_side || (group == reduced && checks_k)) {
@@ -108,7 +128,9 @@ Locator locator(const Frame& frame, const Access& operand, Point point, Group la
     location.offset =
         operand.base + (operand.panels ? panel_offset(nest, operand, at) : offset_at(frame, operand, at));
     for (const ir::gpu::Guard& guard : operand.guards) {
-      location.bounds.push_back({value_at(frame, operand, guard.index, at), guard.size});
+      if (std::ranges::count(met, &guard) == 0) {
+        location.bounds.push_back({value_at(frame, operand, guard.index, at), guard.size});
+      }
     }
     return location;
   };

@@ -1,5 +1,6 @@
 #include "core/compiler/codegen/c/generator.h"
 
+#include "core/base/integer.h"
 #include "core/compiler/codegen/c/kernel.h"
 #include "core/compiler/lower/gpu/lower.h"
 
@@ -21,7 +22,7 @@ Unit GpuGenerator::unit(const Config& config) const {
     if (!result.launches.empty()) {
       out.line("");
     }
-    result.launches.push_back(gpu::write_kernel(out, module, function));
+    result.launches.emplace_back(gpu::write_kernel(out, module, function)).sized_grid = function.sized_grid;
   }
   const auto arguments = std::ranges::count(module.buffers, ir::Memory::argument, &ir::Buffer::memory);
   for (const ir::Buffer& buffer : module.buffers) {
@@ -53,6 +54,12 @@ void set_sizes(Unit& unit, const std::vector<std::int64_t>& sizes) {
   std::vector<std::int32_t>& words = unit.tables.at(0).values;
   words.resize(2 * sizes.size());
   std::memcpy(words.data(), sizes.data(), sizes.size() * sizeof sizes[0]);
+  for (Launch& launch : unit.launches) {
+    if (const std::optional<SizedGrid>& grid = launch.sized_grid) {
+      launch.grid[0] =
+          std::min(launch.grid[0], ceil_div(grid->scale * sizes.at(grid->size), grid->unit) * grid->blocks);
+    }
+  }
 }
 
 } // namespace ridgeline::codegen

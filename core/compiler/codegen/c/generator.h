@@ -28,7 +28,7 @@ private:
   std::vector<std::int64_t> largest_sizes_;
 };
 
-// Makes the unit of a program with ranges start with these sizes.
+// Fits the unit of a program with ranges, as `unit` gave it, to a call of these sizes.
 void set_sizes(Unit& unit, const std::vector<std::int64_t>& sizes);
 
 } // namespace ridgeline::codegen

@@ -1,6 +1,7 @@
 #include "core/compiler/lower/gpu/build_loops.h"
 
 #include "core/compiler/ir/builder.h"
+#include "core/compiler/lower/gpu/numbering.h"
 #include "core/compiler/lower/gpu/place_nest.h"
 #include "core/compiler/lower/gpu/reduce_threads.h"
 
@@ -40,6 +41,17 @@ public:
 
   [[nodiscard]] const Geometry& geometry() const { return geometry_; }
 
+  // A tile's piece of the reduction, its batch, its band of rows, its column, and its row in the band.
+  [[nodiscard]] Numbering numbering() const {
+    Numbering tiles;
+    tiles.add(t_.split);
+    tiles.add(traits_.extents[batch], sized(batch, 1));
+    tiles.add(geometry_.row_blocks / t_.swizzle, sized(rows, t_.block(rows) * t_.swizzle));
+    tiles.add(geometry_.column_blocks, sized(columns, t_.block(columns)));
+    tiles.add(t_.swizzle);
+    return tiles;
+  }
+
   // Adds the statements for the tile with this number. One that lies wholly past a call's sizes is skipped.
   void add(const Index& tile, const Index& thread) {
     ir::Stage stage{.name = nest_.name,
@@ -68,22 +80,26 @@ public:
   }
 
 private:
-  // How far the group's flat index goes in a call. Only a ranged outermost axis shortens it.
-  [[nodiscard]] Index reach(Group group) const {
+  // Only a ranged outermost axis shortens a group's flat index.
+  [[nodiscard]] std::optional<SizedGrid> sized(Group group, std::int64_t unit) const {
     const std::vector<int>& axes = nest_.groups[group];
     if (axes.empty() || !nest_.axes[axes.front()].is_ranged()) {
-      return traits_.extents[group];
+      return std::nullopt;
     }
     const tensor::Axis& outer = nest_.axes[axes.front()];
-    return sizes_[outer.size] * (traits_.extents[group] / outer.extent);
+    return SizedGrid{outer.size, traits_.extents[group] / outer.extent, unit};
+  }
+
+  // How far that index goes in a call.
+  [[nodiscard]] Index reach(Group group) const {
+    const std::optional<SizedGrid> length = sized(group, 1);
+    return length ? sizes_[length->size] * length->scale : traits_.extents[group];
   }
 
   // The tile's batch, its row and column among the blocks, and its piece of the reduction.
   [[nodiscard]] ir::gpu::Point place_of(const Index& tile) const {
-    const std::int64_t band = t_.swizzle * geometry_.column_blocks;
-    const std::int64_t plane = geometry_.row_blocks * geometry_.column_blocks;
-    return {tile / plane % traits_.extents[batch], tile % plane / band * t_.swizzle + tile % t_.swizzle,
-            tile / t_.swizzle % geometry_.column_blocks, tile / (plane * traits_.extents[batch])};
+    const std::vector<Index> digits = numbering().digits(tile);
+    return {digits[1], digits[2] * t_.swizzle + digits[4], digits[3], digits[0]};
   }
 
   std::shared_ptr<const ir::gpu::BlockTile> place_block(const Index& tile, const Index& thread) {
@@ -193,6 +209,18 @@ void add_grid(ir::Builder& out, const std::string& name, std::int64_t turns, std
   out.loop(blocks == turns ? name : "block", blocks, "", in_block, ir::Loop::Kind::block);
 }
 
+// A turn's block of each shared axis.
+Numbering turns_of(const GpuKernel& kernel) {
+  const BlockGroup& group = *kernel.membership.group;
+  Numbering turns;
+  for (std::size_t shared = 0; shared < group.extents.size(); ++shared) {
+    const int size = kernel.nest.axes[kernel.membership.axes[shared]].size;
+    turns.add(ceil_div(group.extents[shared], group.sides[shared]),
+              size >= 0 ? std::optional(SizedGrid{size, 1, group.sides[shared]}) : std::nullopt);
+  }
+  return turns;
+}
+
 // How many of so many columns the rows from `origin` on see. It is rounded up to whole vectors.
 Index seen_columns(ir::Builder& out, const GpuPlan& plan, const BlockGroup& group, const Index& origin,
                    const Index& count) {
@@ -212,9 +240,7 @@ void add_turn(ir::Builder& out, const GpuPlan& plan, std::size_t first, std::siz
               const Index& block, const Index& thread, const std::vector<Index>& sizes) {
   const Membership& membership = plan.kernels[first].membership;
   const BlockGroup& group = *membership.group;
-  std::vector<Index> counts;
-  std::ranges::transform(group.extents, group.sides, std::back_inserter(counts), ceil_div);
-  std::vector<Index> origins = ir::digits_of(turn, counts);
+  std::vector<Index> origins = turns_of(plan.kernels[first]).digits(turn);
   for (std::size_t shared = 0; shared < origins.size(); ++shared) {
     origins[shared] =
         out.let("at_" + plan.kernels[first].nest.axes[membership.axes[shared]].name, origins[shared]) *
@@ -269,7 +295,9 @@ ir::Module build_loops(const GpuPlan& plan) {
     const GpuKernel& kernel = plan.kernels[first];
     ir::Builder out;
     const std::vector<Index> sizes = load_sizes(out, plan);
+    Numbering numbering;
     if (const auto& group = kernel.membership.group) {
+      numbering = turns_of(kernel);
       while (last < plan.kernels.size() && plan.kernels[last].membership.group == group) {
         ++last;
       }
@@ -279,11 +307,14 @@ ir::Module build_loops(const GpuPlan& plan) {
                });
     } else {
       StageBuilder stage(out, plan, first, kernel.nest, sizes);
+      numbering = stage.numbering();
       add_grid(out, "tile", stage.geometry().tiles, stage.geometry().blocks, kernel.tiling.threads(),
                [&](const Index& tile, const Index&, const Index& thread) { stage.add(tile, thread); });
     }
-    module.functions.push_back(
-        {.name = plan.kernels[last - 1].name, .body = out.take(), .resident_blocks = kernel.tiling.resident});
+    module.functions.push_back({.name = plan.kernels[last - 1].name,
+                                .body = out.take(),
+                                .resident_blocks = kernel.tiling.resident,
+                                .sized_grid = numbering.sized_grid()});
   }
   return module;
 }

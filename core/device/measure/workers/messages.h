@@ -16,8 +16,11 @@ inline auto fields(Target& x) {
 inline auto fields(Operand& x) {
   return std::tie(x.kind, x.buffer, x.type, x.bytes);
 }
+inline auto fields(SizedGrid& x) {
+  return std::tie(x.size, x.scale, x.unit, x.blocks);
+}
 inline auto fields(Launch& x) {
-  return std::tie(x.kernel, x.grid, x.block, x.shared_bytes, x.operands);
+  return std::tie(x.kernel, x.grid, x.block, x.shared_bytes, x.operands, x.sized_grid);
 }
 inline auto fields(Table& x) {
   return std::tie(x.buffer, x.values);

@@ -97,6 +97,19 @@ TEST(CudaText, NeedsItsBarriersAndCanTakeDynamicSharedMemory) {
   EXPECT_THAT(fault_on_host(generated), HasSubstr("but should be"));
 }
 
+TEST(CudaText, LaunchesOnlyTheBlocksThatACallsSizesNeed) {
+  const auto blocks = [](const std::string& task, const std::string& config, std::int64_t size) {
+    Unit unit = make_case(parse_task_text(task), cuda::target_of(90), config).unit;
+    codegen::set_sizes(unit, {size});
+    return unit.launches.at(0).grid[0];
+  };
+  const std::string tiles =
+      "method=staged,vector=4,tile_m=4,tile_n=4,threads_m=8,threads_n=8,tile_k=8,swizzle=1,split=2";
+  EXPECT_EQ(blocks("matmul m=1..256 n=128 k=256", tiles, 33), 2 * 4 * 2);
+  EXPECT_EQ(blocks("matmul m=96 n=1..256 k=256", tiles, 32), 3 * 1 * 2);
+  EXPECT_EQ(blocks("softmax m=1..256 n=128", "fuse=4", 9), 3);
+}
+
 TEST(CudaText, NeedsItsGuardToSkipMaskedColumns) {
   Case generated =
       make_case(parse_task_text("attention h=1 s=64 d=8 causal=1"), cuda::target_of(90), "fuse=4");

@@ -16,13 +16,18 @@ constexpr std::int64_t alignment = 128;
 // Scratch buffers start as NaNs, so that reading what was never written shows.
 constexpr char unwritten = -1;
 
-// Those after the task's own, as they are before the first call.
-std::vector<std::string> scratch_buffers(const Case& generated) {
-  std::vector<std::string> buffers;
+Unit unit_of_call(const Case& generated) {
   Unit unit = generated.unit;
   if (!generated.sizes.empty()) {
     codegen::set_sizes(unit, generated.sizes);
   }
+  return unit;
+}
+
+// Those after the task's own, as they are before the first call.
+std::vector<std::string> scratch_buffers(const Case& generated) {
+  std::vector<std::string> buffers;
+  const Unit unit = unit_of_call(generated);
   for (const std::int64_t size : unit.scratch_bytes) {
     buffers.emplace_back(size, unwritten);
   }
@@ -55,7 +60,7 @@ std::string fault_on_device(gpu::Context& context, const Case& generated) {
   for (const std::span<char> content : contents) {
     buffers.push_back(owned.emplace_back(context.allocate(std::ssize(content), 0)).get());
   }
-  const auto kernel = context.load(generated.unit, context.compile(generated.unit), buffers, {});
+  const auto kernel = context.load(unit_of_call(generated), context.compile(generated.unit), buffers, {});
   return fault_of(generated, arguments, [&] {
     for (std::size_t i = 0; i < buffers.size(); ++i) {
       buffers[i]->write(0, contents[i]);
@@ -70,7 +75,7 @@ std::string fault_on_device(gpu::Context& context, const Case& generated) {
 }
 
 std::string fault_on_host(const Case& generated) {
-  const Unit& unit = generated.unit;
+  const Unit unit = unit_of_call(generated);
   cpu::Arguments arguments(generated.program(), 1, alignment);
   std::vector<void*> buffers(arguments.all().begin(), arguments.all().end());
   std::vector<cpu::GuardedPages> scratch;
