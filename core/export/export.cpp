@@ -114,8 +114,9 @@ void check_kind(const Writer& wanted, const store::Study& study) {
       names.push_back(writer.format.name);
     }
   }
+  const bool is_for_one_size = study.is_range() && wanted.write_folder == nullptr;
   const std::string why = study.is_network()                   ? "is a network"
-                          : study.is_range()                   ? "has a range of sizes"
+                          : is_for_one_size                    ? "has a range of sizes"
                           : wanted.needs == Needs::log         ? "is not from a log of AutoTVM or Ansor"
                           : study.recorded                     ? "has recorded times and no kernel"
                           : kernel_of(study) == Needs::nothing ? "has no generated kernel"

@@ -222,7 +222,7 @@ std::vector<std::int64_t> CausalMask::seen(std::int64_t blocks, std::int64_t blo
                                            std::int64_t count) const {
   std::vector<std::int64_t> counts;
   for (std::int64_t block = 1; block <= blocks; ++block) {
-    counts.push_back(std::min(block * block_rows + shift, count));
+    counts.push_back(std::min(round_up(block * block_rows + shift, granule), count));
   }
   return counts;
 }
@@ -232,12 +232,13 @@ double CausalMask::seen_share(std::int64_t blocks, std::int64_t block_rows, std:
   return std::accumulate(counts.begin(), counts.end(), 0.0) / static_cast<double>(blocks * count);
 }
 
-double hidden_flops(const tensor::Program& program, std::int64_t rows) {
+double hidden_flops(const tensor::Program& program, std::int64_t rows, std::int64_t granule) {
   const std::vector<FusedStage> stages = fuse_stages(program);
   double flops = 0;
   for (const FusionGroup& group : rows > 0 ? find_groups(program, stages) : std::vector<FusionGroup>()) {
-    const std::optional<CausalMask> mask = find_causal_mask(program.tensors, stages, group);
+    std::optional<CausalMask> mask = find_causal_mask(program.tensors, stages, group);
     for (std::size_t member = 0; mask && member < group.stages.size(); ++member) {
+      mask->granule = granule;
       const tensor::Stage& stage = stages[group.stages[member]].stage;
       const std::int64_t block_rows = group.block(rows)[mask->rows];
       if (const std::int64_t blocks = ceil_div(group.extents[mask->rows], block_rows);

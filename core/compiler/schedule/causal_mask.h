@@ -8,10 +8,14 @@
 
 namespace ridgeline::schedule {
 
+// The longest vector of a GPU's kernel.
+inline constexpr std::int64_t gpu_column_granule = 16;
+
 // A row sees the columns up to `shift` past its own number.
 struct CausalMask {
   std::size_t rows = 0; // Which of the shared axes.
   std::int64_t shift = 0;
+  std::int64_t granule = 1; // A block of rows takes the columns in whole runs of so many.
   std::vector<int> columns; // For each stage of the group, that axis, or -1.
   // The hidden columns are multiplied by these reads, of these stages of the group. So they add nothing only
   // if the reads are finite.
@@ -29,6 +33,7 @@ struct CausalMask {
                                                          const FusionGroup& group);
 
 // What a kernel that fuses blocks of so many rows leaves out of Program::flops.
-[[nodiscard]] double hidden_flops(const tensor::Program& program, std::int64_t rows);
+[[nodiscard]] double hidden_flops(const tensor::Program& program, std::int64_t rows,
+                                  std::int64_t granule = 1);
 
 } // namespace ridgeline::schedule

@@ -88,7 +88,8 @@ Work work_of(const store::Study& study, const Config& config) {
     const tensor::Program& program = algorithm.program;
     const double flops =
         study.target.gpu ? program.flops() : schedule::flops_in_a_call(program) - flops_on_padding(program);
-    const double hidden = schedule::hidden_flops(program, fused_rows(study, config));
+    const double hidden = schedule::hidden_flops(program, fused_rows(study, config),
+                                                 study.target.gpu ? schedule::gpu_column_granule : 1);
     return {algorithm.name, std::min(1.0, (flops - hidden) / *study.flops)};
   } catch (const InputError&) {
     return {};

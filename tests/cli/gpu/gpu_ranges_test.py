@@ -42,7 +42,7 @@ class GpuRanges(ProgramTest):
         self.ridgeline("export", 1, "--format", "cuda", "--name", "k", "-o", "out")
         self.assertIn("int k_run(k *, int64_t m, int64_t k_size, ", (self.folder / "out/k.h").read_text())
         _, error = self.ridgeline("export", 1, "--format", "lib", "-o", "lib", status=2)
-        self.assertIn("use one of: cuda, json, csv", error)
+        self.assertIn("for cuda:0, so it does not export as lib; use one of: cuda, json, csv", error)
 
 
 if __name__ == "__main__":

@@ -4,6 +4,7 @@
 #include "core/compiler/lower/gpu/numbering.h"
 #include "core/compiler/lower/gpu/place_nest.h"
 #include "core/compiler/lower/gpu/reduce_threads.h"
+#include "core/compiler/schedule/causal_mask.h"
 
 #include <algorithm>
 #include <numeric>
@@ -224,7 +225,7 @@ Numbering turns_of(const GpuKernel& kernel) {
 // How many of so many columns the rows from `origin` on see. It is rounded up to whole vectors.
 Index seen_columns(ir::Builder& out, const GpuPlan& plan, const BlockGroup& group, const Index& origin,
                    const Index& count) {
-  constexpr std::int64_t max_lanes = 16;
+  constexpr std::int64_t max_lanes = schedule::gpu_column_granule;
   const HiddenColumns& hidden = group.hidden;
   Index raised;
   for (const int flag : hidden.flags) {

@@ -167,14 +167,22 @@ private:
     std::vector<FusedStage> stages;
     std::ranges::transform(stages_.fused, stages_.prologues, std::back_inserter(stages), expanded);
     std::optional<CausalMask> mask = find_causal_mask(tensors_, stages, found);
-    for (std::size_t member = 0; mask && member < found.stages.size(); ++member) {
+    if (!mask || group.sides[mask->rows] == group.extents[mask->rows]) {
+      return std::nullopt;
+    }
+    mask->granule = gpu_column_granule;
+    for (std::size_t member = 0; member < found.stages.size(); ++member) {
+      if (mask->columns[member] < 0) {
+        continue;
+      }
       const std::vector<tensor::Axis>& axes = stages[found.stages[member]].stage.axes;
-      if (mask->columns[member] >= 0 && axes[mask->columns[member]].reduced &&
-          std::ranges::count(axes, true, &tensor::Axis::reduced) > 1) {
-        mask.reset();
+      const tensor::Axis& masked = axes[mask->columns[member]];
+      const bool skips_none = mask->seen_share(1, group.sides[mask->rows], masked.extent) == 1;
+      if (skips_none || (masked.reduced && std::ranges::count(axes, true, &tensor::Axis::reduced) > 1)) {
+        return std::nullopt;
       }
     }
-    return mask && group.sides[mask->rows] < group.extents[mask->rows] ? mask : std::nullopt;
+    return mask;
   }
 
   // That whatever multiplies the hidden columns is finite. Gives their flags.

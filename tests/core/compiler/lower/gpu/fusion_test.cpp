@@ -74,6 +74,10 @@ TEST(Fuse, StopsACausalSoftmaxAtTheLastColumnThatItsRowsSee) {
   }
 }
 
+TEST(Fuse, HasNoGuardWhereNoColumnCanBeSkipped) {
+  EXPECT_EQ(lowered("attention h=1 s=16 d=8 causal=1", "fuse=4").functions.size(), 1);
+}
+
 TEST(Fuse, KeepsShortRowsInSharedMemory) {
   const ir::Module module = lowered("softmax m=8192 n=768", "inline=0,fuse=4");
   EXPECT_EQ(module.functions.size(), 1);
