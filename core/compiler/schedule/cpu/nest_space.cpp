@@ -181,8 +181,20 @@ std::optional<std::int64_t> NestSpace::apply_memory(Tiling& t, TilingKnob tiling
         max_unrolled_reads / std::max<std::int64_t>(static_cast<std::int64_t>(nest_.value_reads), 3);
     return t.unroll = std::clamp<std::int64_t>(std::min(steps, room), 1, value);
   }
-  case TilingKnob::prefetch:
-    return t.prefetch = value;
+  case TilingKnob::prefetch: {
+    // Where k is an operand's outer dimension, the last steps fetch whatever lies past its end. That is free
+    // among the runner's guard pages, and costly in a caller's heap, so it must stay a small share.
+    const Pack streamed = (t.n_tiles_outer ? t.m : t.n).pack;
+    const bool overruns =
+        (streamed == Pack::none || streamed == Pack::fused) &&
+        std::ranges::any_of((t.n_tiles_outer ? t.roles->m : t.roles->n).reads,
+                            [&](int read) { return nest_.reads[read].stride(t.k_axis) > 1; });
+    t.prefetch = value;
+    while (overruns && 8 * t.prefetch > nest_.terms()) {
+      t.prefetch = t.prefetch > 4 ? t.prefetch / 2 : 0;
+    }
+    return t.prefetch;
+  }
   case TilingKnob::ahead: {
     if (!nest_.upcoming.empty()) {
       return set_flag(t.fetches_upcoming, value == 2);

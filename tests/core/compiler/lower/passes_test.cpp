@@ -63,6 +63,15 @@ for k_chunk in range(8):
 )"));
 }
 
+TEST(PrefetchPass, RunsLittlePastTheEndOfAnInput) {
+  const auto text = [](const std::string& pack) {
+    return lower::passes_text(
+        planned("matmul m=32 n=1024 k=32", "cols=n,rows=m,vector=cols,tiles=mn,prefetch=32,pack_n=" + pack));
+  };
+  EXPECT_THAT(text("none"), HasSubstr("// 4 steps ahead"));
+  EXPECT_THAT(text("copy"), HasSubstr("// 32 steps ahead"));
+}
+
 TEST(PrefetchPass, AddsWhatEachKnobAsksFor) {
   const schedule::CpuPlan plan = planned(product, tiles + ",prefetch=8,ahead=tile,prefetch_out=1");
   EXPECT_THAT(after("pack", plan), Not(HasSubstr("prefetch")));
