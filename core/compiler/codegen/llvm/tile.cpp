@@ -174,7 +174,10 @@ private:
     Grid grid(ir_, shape, views);
     for (std::size_t i = 0; i < tile_.fills.size(); ++i) {
       const int read = t_.fills[i].first;
-      prefetch_read(read, views[read], fill_prefetch_steps, 0, ir::Cache::l2);
+      // In a short reduction, most of it would be past the input's end.
+      if (nest_.terms() >= 4 * fill_prefetch_steps) {
+        prefetch_read(read, views[read], fill_prefetch_steps, 0, ir::Cache::l2);
+      }
       for (std::int64_t vector = 0; vector < shape.vectors; ++vector) {
         ir_.store(ir_.advance(views[nest_.value_reads + i].pointer, vector * shape.lanes),
                   grid.load(read, 0, vector), {shape.lanes, shape.lanes});
