@@ -121,12 +121,13 @@ private:
   int buffer_;
 };
 
-int add_panels(ir::Module& module, const ir::Nest& nest, const schedule::Packing& packing) {
+int add_panels(ir::Module& module, const NestLoops& loops, const schedule::Packing& packing) {
+  const ir::Nest& nest = *loops.nest;
   const ir::Buffer& source = module.buffers[nest.reads[packing.first_read].view.buffer];
   return module.add_buffer(
       {.name = source.name + "_packed",
        .memory = packing.is_once ? ir::Memory::temporary : ir::Memory::scratch,
-       .type = packing.stays_narrow ? source.type : arithmetic_type(source.type),
+       .type = loops.compute->packed_type(packing.first_read, module.buffers),
        .elements = static_cast<std::int64_t>(std::min(packing.elements(), max_panel_elements)),
        .constant = packing.is_once,
        .is_guard = module.buffers[nest.write.view.buffer].is_guard});
@@ -158,7 +159,7 @@ void pack(Lowering& lowering) {
       if (!packing) {
         continue;
       }
-      buffers[read] = packing->first_read == read ? add_panels(lowering.module, *loops.nest, *packing)
+      buffers[read] = packing->first_read == read ? add_panels(lowering.module, loops, *packing)
                                                   : buffers[packing->first_read];
       const ReadPacker packer(lowering.module, loops, read, buffers[read]);
       if (const schedule::Pack when = loops.compute->side_of(read).pack;

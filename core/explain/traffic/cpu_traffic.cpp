@@ -178,18 +178,43 @@ private:
     record(parts, real(t_.batch_parts) * grow(m, real(t_.m.tiles)) * grow(n, real(t_.n.tiles)));
   }
 
-  [[nodiscard]] Stream stream_of(const schedule::Operand& operand) const {
+  // With so many reads beside it, `gap` elements apart.
+  [[nodiscard]] Stream stream_of(const schedule::Operand& operand, std::int64_t count = 1,
+                                 std::int64_t gap = 0) const {
+    std::vector<std::int64_t> strides = operand.offset.factors;
+    strides.resize(nest_.axes.size());
+    strides.push_back(gap);
     Stream stream;
     for (int depth = 0; depth < depths; ++depth) {
-      stream.footprints[depth] =
-          footprint(operand.offset.factors, boxes_[depth], size_of(buffers_[operand.view.buffer].type));
+      std::vector<double> box = boxes_[depth];
+      box.push_back(real(count));
+      stream.footprints[depth] = footprint(strides, box, size_of(buffers_[operand.view.buffer].type));
     }
     return stream;
   }
 
+  // Unpacked reads that stay a fixed distance apart share lines, so the first stands for them all.
+  [[nodiscard]] Stream source_of(int read) const {
+    const schedule::Operand& operand = nest_.reads[read];
+    std::set<std::int64_t> starts{operand.offset.offset};
+    for (int other = 0; other < std::ssize(nest_.reads) && !compute_.packings[read]; ++other) {
+      const schedule::Operand& beside = nest_.reads[other];
+      if (!compute_.packings[other] && beside.view.buffer == operand.view.buffer &&
+          beside.offset.factors == operand.offset.factors) {
+        if (other < read) {
+          return {};
+        }
+        starts.insert(beside.offset.offset);
+      }
+    }
+    const std::int64_t count = std::ssize(starts);
+    return stream_of(operand, count,
+                     (*starts.rbegin() - *starts.begin()) / std::max<std::int64_t>(count - 1, 1));
+  }
+
   void add_read(int read) {
     const schedule::Operand& operand = nest_.reads[read];
-    Stream source = stream_of(operand);
+    Stream source = source_of(read);
     const double share = nest_.sparsity && nest_.sparsity->read == read ? density() : 1;
     for (Footprint& each : source.footprints) {
       each = {share * each.bytes, share * each.crowded_bytes};
@@ -208,7 +233,7 @@ private:
     const Depth block = once ? parts : is_outer ? inner_blocks : outer_tiles;
     Stream packed;
     for (int depth = 0; depth < depths; ++depth) {
-      double bytes = share * (depth == steps ? touched : 1) * size_;
+      double bytes = share * (depth == steps ? touched : 1) * size_of(compute_.packed_type(read, buffers_));
       for (int axis = 0; axis < std::ssize(nest_.axes); ++axis) {
         bytes *= operand.stride(axis) != 0 ? boxes_[std::min<int>(depth, block)][axis] : 1;
       }
@@ -231,7 +256,7 @@ private:
   const schedule::Compute& compute_;
   const schedule::Nest& nest_;
   const schedule::Tiling& t_;
-  int size_;                                      // Of the arithmetic, and of a packed element.
+  int size_;                                      // Of the arithmetic.
   std::array<std::vector<double>, depths> boxes_; // What a whole run of each loop covers of each axis.
   std::array<double, depths> turns_{};
   std::vector<Stream> streams_;
@@ -253,7 +278,8 @@ void add_touched(std::map<const void*, double>& touched, const schedule::CpuPlan
     for (std::size_t read = 0; read < compute.packings.size(); ++read) {
       const std::optional<schedule::Packing>& packing = compute.packings[read];
       if (packing && packing->first_read == static_cast<int>(read)) {
-        touched[&packing] = packing->elements() * size_of(plan.type);
+        touched[&packing] =
+            packing->elements() * size_of(compute.packed_type(static_cast<int>(read), plan.buffers));
       }
       if (!packing || !packing->is_once) {
         touch(compute.nest.reads[read].view.buffer, INFINITY);

@@ -77,6 +77,13 @@ TEST_F(Explaining, ANarrowTypeMovesFewerBytes) {
   EXPECT_NEAR(found.traffic.levels.back().bytes / (3 * 32e6), 1, 0.01);
 }
 
+TEST_F(Explaining, LowBitWeightsAreReadOnceAtTheirPackedSize) {
+  // The activations stay in L2, and a weight takes half a byte and its share of an f16 scale.
+  const Explanation found = explained("dense m=2 n=16384 k=4096 wtype=q4_0 const=W",
+                                      "nv=1,mr=2,kc=128,pack_n=once,pack_m=none", 30);
+  EXPECT_NEAR(found.traffic.levels.at(2).bytes / (16384 * 4096 * 18.0 / 32), 1, 0.02);
+}
+
 TEST_F(Explaining, AFewRowsOfALargeTableStayInTheCache) {
   const Explanation found =
       explained("--expr 'Y[i,j] = 2 * T[I[i],j]' i=8 j=64 T=1000000x64 I=i32", "stream=0", 1);

@@ -38,6 +38,10 @@ struct Compute {
 
   [[nodiscard]] bool on_rows(int read) const { return nest.reads[read].stride(roles.m.axis) != 0; }
   [[nodiscard]] const Side& side_of(int read) const { return on_rows(read) ? tiling.m : tiling.n; }
+  [[nodiscard]] Type packed_type(int read, const std::vector<Buffer>& buffers) const {
+    const Type stored = buffers[nest.reads[read].view.buffer].type;
+    return packings[read]->stays_narrow ? stored : arithmetic_type(stored);
+  }
 };
 
 struct Step {
