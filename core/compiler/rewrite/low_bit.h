@@ -38,6 +38,7 @@ public:
   [[nodiscard]] tensor::Expr word(std::int64_t number);
   [[nodiscard]] tensor::Expr zero();
   [[nodiscard]] tensor::Expr scale();
+  [[nodiscard]] bool has_f16_scale() const { return scale_.type == Type::f16; }
 
 private:
   bool match_formula(const tensor::Stage& weights);

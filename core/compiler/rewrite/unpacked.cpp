@@ -14,6 +14,10 @@ namespace {
 // overflow before its scale has been applied.
 constexpr int level_shift = 13;
 
+tensor::Expr f32(long double value) {
+  return tensor::number(value, Type::f32);
+}
+
 tensor::Expr real_level(LowBitProduct& found, std::int64_t term) {
   using tensor::Op;
   // A fraction has room for half a word.
@@ -25,9 +29,11 @@ tensor::Expr real_level(LowBitProduct& found, std::int64_t term) {
   const float power = std::ldexp(1.0F, static_cast<int>(23 - level_shift - bit % 16));
   const std::int64_t mask = std::bit_cast<std::int32_t>(power) | ((1 << found.bits) - 1) << bit % 16;
   const tensor::Expr raised = node(Op::f32_from_bits, {node(Op::bit_and, {half, i32(mask)})});
-  const tensor::Expr unit = tensor::number(std::ldexp(1.0, -level_shift), Type::f32);
+  const tensor::Expr zero = found.zero();
+  const double unit = std::ldexp(1.0, -level_shift);
   return node(Op::subtract,
-              {raised, node(Op::multiply_add, {found.zero(), unit, tensor::number(power, Type::f32)})});
+              {raised, zero.op == Op::number ? f32(zero.number * unit + power)
+                                             : node(Op::multiply_add, {zero, f32(unit), f32(power)})});
 }
 
 } // namespace
@@ -35,8 +41,7 @@ tensor::Expr real_level(LowBitProduct& found, std::int64_t term) {
 std::optional<tensor::Program> unpacked(const tensor::Program& program) {
   using tensor::Op;
   return LowBitProduct::rewrite_all(program, [](LowBitProduct& found) {
-    const tensor::Expr zero = tensor::number(0, Type::f32);
-    tensor::Expr sum = zero;
+    tensor::Expr sum = f32(0);
     // The low half of each word goes first, so that the word's register is free once it is shifted.
     for (std::int64_t first = 0; first < found.step_length; first += found.per_word()) {
       for (const bool is_high : {false, true}) {
@@ -49,9 +54,13 @@ std::optional<tensor::Program> unpacked(const tensor::Program& program) {
       }
     }
     // An infinite scale makes the formula's terms infinities of both signs, whose sum is a NaN.
-    const tensor::Expr scale = node(Op::multiply_add, {found.scale(), zero, found.scale()});
-    found.product.value = node(Op::multiply, {node(Op::multiply, {std::move(sum), scale}),
-                                              tensor::number(1 << level_shift, Type::f32)});
+    const tensor::Expr scale = node(Op::multiply_add, {found.scale(), f32(0), found.scale()});
+    const auto times = [](tensor::Expr a, tensor::Expr b) {
+      return node(Op::multiply, {std::move(a), std::move(b)});
+    };
+    // A tile's rows share the product of the last two, which only an f16 is sure not to overflow.
+    found.product.value = found.has_f16_scale() ? times(std::move(sum), times(scale, f32(1 << level_shift)))
+                                                : times(times(std::move(sum), scale), f32(1 << level_shift));
   });
 }
 

@@ -240,8 +240,9 @@ private:
                         (operations_.steps > 8 ? vectors + 6 : 0);
     const double spills = std::max(0.0, held - target_.vector_registers());
     const double arithmetic = accumulators * operations(vectors) + conversions;
-    const double chains =
-        accumulators < 8 ? std::min(real(t_.unroll) * operations_.chains, std::floor(8 / accumulators)) : 1;
+    // A step's own sums start afresh, so the core overlaps them with the last step's.
+    const double independent = real(t_.unroll) * operations_.chains * (operations_.has_own_sums ? 2 : 1);
+    const double chains = accumulators < 8 ? std::min(independent, std::floor(8 / accumulators)) : 1;
 
     const Panel& resident = t_.n_tiles_outer ? n_ : m_;
     const Panel& streamed = t_.n_tiles_outer ? m_ : n_;
@@ -333,8 +334,9 @@ private:
       const double again = outer ? evicted * (passes - 1)
                                  : cold * real(other.blocks() - 1) +
                                        (streamed ? evicted * (passes - real(other.blocks())) : 0);
-      const bool hidden =
-          (!streamed && t_.fetches_panel && other.block > 1) || (outer && t_.fetches_block && evicted < 0.1);
+      // A fetch needs arithmetic to hide behind: that of several tiles, or of unpacking.
+      const bool hidden = (!streamed && t_.fetches_panel && (other.block > 1 || operations_.has_own_sums)) ||
+                          (outer && t_.fetches_block && evicted < 0.1);
       return (cold + again) * bytes * (hidden ? 0.15 : 0.6);
     };
     const double sweep_bytes =
