@@ -337,6 +337,7 @@ private:
   }
 
   Measurement time_against_best(Contender& kernel) {
+    stopwatch_.settle(kernel, best_);
     const int repeat = setup_.timing.repeat;
     const bool is_like_a_sample =
         stopwatch_.takes_single_calls() ||

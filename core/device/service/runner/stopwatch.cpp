@@ -17,6 +17,9 @@ constexpr double usual_sample_s = 400e-6;
 constexpr double longest_warmed_s = 5e-3;
 // Sleeping threads and idle vector units take this long to come up to speed.
 constexpr double wake_up_s = 1.5e-3;
+// The caches have settled after so many samples in a row that do not beat the fastest by this ratio.
+constexpr int settled_samples = 5;
+constexpr double settling_ratio = 0.95;
 constexpr double max_calls = 1e9;
 
 } // namespace
@@ -80,6 +83,22 @@ void Stopwatch::warm_up(Contender& contender, double time_s) {
     do {
       time_calls(contender, 1);
     } while (now_s() < end_s);
+  }
+}
+
+void Stopwatch::settle(Contender& contender, const Contender& control) {
+  if (!is_on_host_ || options_.repeat > 0 || options_.flush_cache || contender.latest_s >= longest_warmed_s) {
+    return;
+  }
+  const Range range("Warm up");
+  switch_to(contender);
+  const double end_s = std::min(now_s() + longest_stint_s, deadline_s_);
+  double fastest_s = HUGE_VAL;
+  for (int level = 0;
+       level < settled_samples && settling_ratio * fastest_s > control.latest_s && now_s() < end_s;) {
+    const double time_s = watched(contender, [&] { return attempt(contender); });
+    level = time_s < settling_ratio * fastest_s ? 0 : level + 1;
+    fastest_s = std::min(fastest_s, time_s);
   }
 }
 

@@ -45,6 +45,9 @@ public:
   // The median of the samples in the second half of `stint_s`, by when the caches hold what they would in a
   // long run.
   double settled_sample(Contender& contender, double stint_s);
+  // Checking a kernel's answer pushes its data out of the caches, and L3 takes many calls to hold them again.
+  // This calls it until it is level with `control`, or stops getting faster.
+  void settle(Contender& contender, const Contender& control);
   // Sends all threads to sleep. Call it before anything that was last timed is destroyed.
   void finish();
 

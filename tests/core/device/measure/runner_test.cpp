@@ -115,6 +115,18 @@ TEST_F(RunnerTest, AConfigIsNotCondemnedBecauseTheMachineSlowedSinceTheBestRan) 
   EXPECT_LT(one.measure(image, {}).value().time_s, 10 * best_s);
 }
 
+TEST_F(RunnerTest, AConfigIsNotCondemnedForTheCallsInWhichTheCachesFill) {
+  Runner one = runner();
+  ASSERT_TRUE(one.measure(kernel(std::string("usleep(500);") + right), {}).value().is_best);
+  // The check makes the first call. A busy machine may oversleep, and each try loads the kernel afresh.
+  const std::string cold = kernel(std::string("if (++*calls <= 3) usleep(1500);") + right);
+  bool has_won = false;
+  for (int tries = 0; tries < 5 && !has_won; ++tries) {
+    has_won = one.measure(cold, {}).value().is_best;
+  }
+  EXPECT_TRUE(has_won);
+}
+
 TEST_F(RunnerTest, AWinClaimsNoMoreThanAnEarlierBestBearsOut) {
   const std::filesystem::path turned = folder.path() / "turned";
   const auto sleeper = [&](const std::string& before_us, const std::string& after_us) {
