@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <bit>
 #include <cmath>
+#include <ranges>
 
 namespace ridgeline::schedule {
 namespace {
@@ -129,6 +130,17 @@ private:
 
   [[nodiscard]] bool is_packed(const Side& side, int read) const {
     return schedule::is_packed(side, &side == &t_.m ? roles_.m : roles_.n, read);
+  }
+
+  // Where an input as large as the output passes through the caches, the output cannot stay there, and
+  // streaming stores save reading its lines.
+  [[nodiscard]] bool gains_by_streaming() const {
+    const auto is_as_large = [&](const Operand& read) {
+      return std::ranges::all_of(std::views::iota(0, static_cast<int>(nest_.axes.size())), [&](int axis) {
+        return nest_.write.stride(axis) == 0 || read.stride(axis) != 0;
+      });
+    };
+    return t_.stream && nest_.terms() <= max_streaming_terms && std::ranges::any_of(nest_.reads, is_as_large);
   }
 
   // For each vector that is packed from an operand whose lanes are apart. What fills no square is gathered.
@@ -341,8 +353,9 @@ private:
     };
     const double sweep_bytes =
         tile_bytes * (t_.n_blocks_outer ? m_tiles * real(t_.n.block) : n_tiles * real(t_.m.block));
+    const double store_share = t_.stream ? 1.1 : 1;
     const double output_passes =
-        cold * (t_.stream ? 1.1 : 1) +
+        cold * (gains_by_streaming() ? 0.5 : store_share) +
         (k_blocks_ - 1) * miss_share(sweep_bytes + m_block + n_block, target_.l2_bytes);
     return (traffic(m_bytes, m_block, t_.n_tiles_outer, t_.n, n_tiles, !t_.n_blocks_outer) +
             traffic(n_bytes, n_block, !t_.n_tiles_outer, t_.m, m_tiles, t_.n_blocks_outer) +
@@ -393,10 +406,11 @@ private:
     const double full_share = real(t_.n.full) / real(t_.n.along);
     const double tile = full_share * tile_cycles(t_.n.tile) +
                         (full_share < 1 ? (1 - full_share) * tile_cycles(t_.n.edge) : 0);
-    const double extras =
-        1 + 0.002 * ((t_.fetches_panel ? 1 : 0) + (t_.fetches_block ? 1 : 0) + (t_.prefetch_output ? 1 : 0) +
-                     (t_.scratch_partials ? 1 : 0) + (t_.stream ? 10 : 0) - (t_.fetches_upcoming ? 10 : 0) +
-                     (t_.unroll > 4 && t_.m.tile * t_.vectors > 12 ? 10 : 0));
+    const int stream_price = gains_by_streaming() ? -10 : 10;
+    const double extras = 1 + 0.002 * ((t_.fetches_panel ? 1 : 0) + (t_.fetches_block ? 1 : 0) +
+                                       (t_.prefetch_output ? 1 : 0) + (t_.scratch_partials ? 1 : 0) +
+                                       (t_.stream ? stream_price : 0) - (t_.fetches_upcoming ? 10 : 0) +
+                                       (t_.unroll > 4 && t_.m.tile * t_.vectors > 12 ? 10 : 0));
     const double packing = m_.pack_cycles * m_tiles * (t_.n_blocks_outer ? real(t_.n.blocks()) : 1) +
                            n_.pack_cycles * n_tiles * (t_.n_blocks_outer ? 1 : real(t_.m.blocks()));
     return k_blocks_ * (m_tiles * n_tiles * (tile * extras + streaming_cycles()) + packing +

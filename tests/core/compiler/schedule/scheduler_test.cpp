@@ -47,6 +47,18 @@ TEST(Scheduler, StartsAreValidAndFillTheRegistersWithoutSpilling) {
   }
 }
 
+TEST(Scheduler, StartsByStoringPastTheCachesOnlyWhereALargeInputBecomesALargeOutput) {
+  const auto streams = [](const char* text) {
+    const Scheduler scheduler(parse_task_text(text).program(), {.isa = "avx2", .l3_bytes = 32 << 20});
+    return scheduler.plan(scheduler.prior().seed_configs.at(0)).steps.back().stages().back().tiling.stream;
+  };
+  EXPECT_TRUE(streams("map n=8000000 fn=abs"));
+  EXPECT_TRUE(streams("layernorm m=8192 n=768"));
+  EXPECT_FALSE(streams("layernorm m=1024 n=768"));
+  EXPECT_FALSE(streams("outer m=2200 n=2048"));
+  EXPECT_FALSE(streams("matmul m=4000 n=4000 k=200"));
+}
+
 TEST(Scheduler, EveryTaskIsDescribedByTheSameFiniteColumns) {
   const auto prior_of = [](const char* text) {
     return Scheduler(parse_task_text(text).program(), {.isa = "avx2", .threads = 2}).prior();
