@@ -55,14 +55,15 @@ def conv(ic, side, oc, taps, stride=1, more=""):
 
 
 def budget_s(run, name, task):
-    """A task under a GFLOP gets a quarter of the tuning time."""
+    """A task under a GFLOP and half a millisecond gets a quarter of the tuning time."""
     if run.quick:
         return run.tuning_s
     best = run.saved(
         f"{name}.work",
         lambda: ridgeline("tune", *task.split(), "--trials", 1, "--db", run.empty_library("work"))["best"],
     )
-    return run.tuning_s if best["gflops"] * best["time_s"] >= 1 else run.tuning_s / 4
+    is_large = best["gflops"] * best["time_s"] >= 1 or best["time_s"] >= 0.5e-3
+    return run.tuning_s if is_large else run.tuning_s / 4
 
 
 def tuned(run, task, threads):

@@ -39,7 +39,7 @@ class Run(Results):
         setting = {
             "CPU": cpu["model"],
             "Cores": self.cores,
-            "Tuning time, for a kernel of a GFLOP or more": f"{self.tuning_s:g} s",
+            "Tuning time, for a kernel of at least a GFLOP or 0.5 ms": f"{self.tuning_s:g} s",
             "For a smaller kernel": f"{self.tuning_s / 4:g} s",
             "For a network": f"{self.network_s:g} s",
         }
