@@ -34,15 +34,16 @@ std::array<std::span<char>, 2> Arguments::Buffer::slack() const {
   return {memory.pages().first(start), memory.pages().subspan(start + data.size())};
 }
 
-std::span<char> Arguments::add(const std::string& name, std::size_t bytes, std::size_t alignment) {
+std::span<char> Arguments::add(const std::string& name, std::size_t bytes, std::size_t alignment,
+                               std::size_t gap) {
   try {
-    buffers_.push_back({name, GuardedPages(bytes)});
+    buffers_.push_back({name, GuardedPages(bytes + gap)});
   } catch (const WorkError& error) {
     throw WorkError(fmt::format("{} for {}", error.what(), name));
   }
   Buffer& buffer = buffers_.back();
   const std::span<char> pages = buffer.memory.pages();
-  buffer.data = pages.subspan((pages.size() - bytes) / alignment * alignment, bytes);
+  buffer.data = pages.subspan((pages.size() - bytes - gap) / alignment * alignment, bytes);
   for (const std::span<char> slack : buffer.slack()) {
     std::ranges::fill(slack, pattern);
   }
@@ -55,7 +56,10 @@ Arguments::Arguments(const tensor::Program& program, std::uint64_t seed, std::si
   const std::vector<int> order = program.arguments();
   for (const int position : order) {
     const tensor::Tensor& tensor = program.tensors[position];
-    std::ranges::fill(add(tensor.name, tensor.bytes(), alignment), pattern);
+    // A caller's output seldom starts on a page. Where it does, prefetchers stop short of the next thread's
+    // rows, and a small kernel can seem a third faster than it will be.
+    const bool is_shifted = tensor.role == tensor::Role::output && tensor.bytes() % page_bytes == 0;
+    std::ranges::fill(add(tensor.name, tensor.bytes(), alignment, is_shifted ? page_bytes / 2 : 0), pattern);
     if (tensor.constant) {
       varying_.back() = nullptr;
     }

@@ -18,8 +18,9 @@ public:
   Arguments(const tensor::Program& program, std::uint64_t seed, std::size_t alignment = 64);
   Arguments() = default;
 
-  // Adds a zeroed buffer. Throws WorkError.
-  std::span<char> add(const std::string& name, std::size_t bytes, std::size_t alignment = 64);
+  // Adds a zeroed buffer, which ends at least `gap` bytes before its guard page. Throws WorkError.
+  std::span<char> add(const std::string& name, std::size_t bytes, std::size_t alignment = 64,
+                      std::size_t gap = 0);
   void set_writable(std::size_t position, bool writable) { buffers_[position].memory.set_writable(writable); }
   // Gives the program's inputs other data.
   void fill(const tensor::Program& program, std::uint64_t seed, tensor::Inputs inputs, int threads);

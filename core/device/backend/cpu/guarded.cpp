@@ -8,7 +8,6 @@
 namespace ridgeline::cpu {
 namespace {
 
-constexpr std::size_t page_bytes = 4096;
 constexpr std::size_t guard_bytes = 16 * page_bytes;
 // NumPy asks for huge pages from this size on, so callers are likely to have them.
 constexpr std::size_t min_huge_bytes = 4 << 20;

@@ -7,6 +7,8 @@
 
 namespace ridgeline::cpu {
 
+inline constexpr std::size_t page_bytes = 4096;
+
 class GuardedPages {
 public:
   // Zeroed, and rounded up to whole pages. Throws OverLimit.

@@ -82,6 +82,13 @@ TEST_F(RunnerTest, EachFaultGetsItsStatusAndCostsOneTrial) {
   }
 }
 
+TEST_F(RunnerTest, AnOutputOfWholePagesStartsWithinOneAndIsStillGuarded) {
+  Runner one({.task = "--expr 'Y[i] = 2 * X[i]' i=1024", .target = {.isa = "sse2"}});
+  const std::string all = "for (int i = 0; i < 1024; ++i) y[i] = 2 * x[i];";
+  EXPECT_EQ(one.measure(kernel("if ((long)y % 4096 != 0) " + all), {}).value().status, Status::ok);
+  EXPECT_THAT(one.measure(kernel(all + "y[1024] = 0;"), {}).value().log, HasSubstr("past the end of Y"));
+}
+
 TEST_F(RunnerTest, AKernelThatIsRightOnlyOnceNeverWins) {
   const Measurement result =
       runner().measure(kernel(std::string("if ((*calls)++ == 0) ") + right), {}).value();
@@ -116,7 +123,7 @@ TEST_F(RunnerTest, AConfigIsNotCondemnedBecauseTheMachineSlowedSinceTheBestRan) 
 }
 
 TEST_F(RunnerTest, AConfigIsNotCondemnedForTheCallsInWhichTheCachesFill) {
-  Runner one = runner();
+  Runner one({.task = task, .target = {.isa = "sse2", .l2_bytes = 64}});
   ASSERT_TRUE(one.measure(kernel(std::string("usleep(500);") + right), {}).value().is_best);
   // The check makes the first call. A busy machine may oversleep, and each try loads the kernel afresh.
   const std::string cold = kernel(std::string("if (++*calls <= 3) usleep(1500);") + right);
