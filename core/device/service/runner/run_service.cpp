@@ -336,8 +336,19 @@ private:
     return result;
   }
 
+  // Smaller data are back in their caches after one call.
+  [[nodiscard]] bool outgrows_l2() const {
+    std::size_t bytes = 0;
+    for (const Slot& slot : harness_->workload().slots()) {
+      bytes += slot.data.size();
+    }
+    return std::cmp_greater(bytes, setup_.target.l2_bytes);
+  }
+
   Measurement time_against_best(Contender& kernel) {
-    stopwatch_.settle(kernel, best_);
+    if (outgrows_l2()) {
+      stopwatch_.settle(kernel, best_);
+    }
     const int repeat = setup_.timing.repeat;
     const bool is_like_a_sample =
         stopwatch_.takes_single_calls() ||
