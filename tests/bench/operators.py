@@ -59,7 +59,7 @@ def budget_s(run, name, task):
     if run.quick:
         return run.tuning_s
     best = run.saved(
-        f"{name}.work",
+        re.sub(r"_t\d+$", ".work", name),
         lambda: ridgeline("tune", *task.split(), "--trials", 1, "--db", run.empty_library("work"))["best"],
     )
     is_large = best["gflops"] * best["time_s"] >= 1 or best["time_s"] >= 0.5e-3
