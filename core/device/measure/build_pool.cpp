@@ -10,6 +10,11 @@ BuildPool::BuildPool(int jobs, const BuildRequest& request, const std::optional<
   }
 }
 
+void BuildPool::submit(const Config& config) {
+  submitted_.push_back(config);
+  queued_.push_back(config);
+}
+
 std::vector<Worker*> BuildPool::feed() {
   std::vector<Worker*> busy;
   for (Builder& builder : builders_) {
@@ -40,8 +45,12 @@ std::optional<Outcome> BuildPool::take(bool all, const Limit& limit) {
       --building_;
     }
   }
-  Outcome outcome = std::move(built_.front());
-  built_.pop_front();
+  // A search submits its best guess first, and a short budget may have time for no other.
+  const auto place_of = [&](const Outcome& each) { return std::ranges::find(submitted_, each.trial.config); };
+  const auto earliest = std::ranges::min_element(built_, {}, place_of);
+  submitted_.erase(place_of(*earliest));
+  Outcome outcome = std::move(*earliest);
+  built_.erase(earliest);
   return outcome;
 }
 
@@ -51,6 +60,7 @@ void BuildPool::cancel() {
       builder.worker().kill();
     }
   }
+  submitted_.clear();
   queued_.clear();
   built_.clear();
   building_ = 0;

@@ -17,9 +17,9 @@ public:
   // For one build while nothing is pending.
   [[nodiscard]] Builder& first() { return builders_.front(); }
 
-  void submit(const Config& config) { queued_.push_back(config); }
-  // Keeps the builders fed until a build has ended, or with `all`, until every one has. Something must be
-  // pending. Empty at the limit.
+  void submit(const Config& config);
+  // Keeps the builders fed until a build has ended, or with `all`, until every one has. Gives the earliest
+  // submitted of those that have ended. Something must be pending. Empty at the limit.
   [[nodiscard]] std::optional<Outcome> take(bool all, const Limit& limit);
   void cancel();
 
@@ -28,6 +28,7 @@ private:
   std::vector<Worker*> feed();
 
   std::deque<Builder> builders_;
+  std::deque<Config> submitted_; // And not yet taken.
   std::deque<Config> queued_;
   std::size_t building_ = 0;
   std::deque<Outcome> built_;

@@ -48,6 +48,22 @@ TEST(LocalDevice, ReturnsEachSubmittedConfigOnce) {
   }
 }
 
+TEST(LocalDevice, MeasuresABatchInTheOrderSubmittedHoweverLongEachBuildTakes) {
+  // With more builders than spare cores, they all end before the first is measured.
+  Opened opened("matmul m=31 n=47 k=13", {.jobs = find_device("cpu", 1).cores});
+  Random random(1);
+  std::vector<Config> sent;
+  std::vector<Config> returned;
+  while (returned.size() < 12) {
+    while (opened.device->capacity() > 0) {
+      opened.device->submit(sent.emplace_back(opened.problem.space.sample(random).value()));
+    }
+    returned.push_back(opened.device->collect({}).value().trial.config);
+  }
+  sent.resize(returned.size());
+  EXPECT_EQ(sent, returned);
+}
+
 TEST(LocalDevice, ASlowBuildIsABuildTimeout) {
   const Trial trial = Opened("matmul m=64 n=64 k=64", {.timing = {.build_timeout_s = 1e-6}}).first_trial();
   EXPECT_EQ(trial.status, Status::build_timeout);
