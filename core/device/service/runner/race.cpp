@@ -47,30 +47,33 @@ Samples take_rounds(Stopwatch& stopwatch, const std::vector<Contender*>& contend
 
 } // namespace
 
-RaceReply run_race(Stopwatch& stopwatch, std::vector<Contender>& entrants, Contender* vendor,
-                   VendorTiming& vendor_timing, double best_time_s, double end_s) {
-  const auto fixed = static_cast<std::size_t>(stopwatch.options().repeat);
-  // At first each time is relative to the first entrant's.
-  RaceReply reply{.placings = {{.time_s = 1}}};
+std::vector<Placing> rank_entrants(Stopwatch& stopwatch, std::vector<Contender>& entrants, double end_s) {
+  std::vector<Placing> placings{{.time_s = 1}};
   if (entrants.size() > 1) {
     std::vector<Contender*> all;
     all.reserve(entrants.size());
     for (Contender& entrant : entrants) {
       all.push_back(&entrant);
     }
-    const Samples samples = take_rounds(stopwatch, all, now_s() + selection_share * (end_s - now_s()), fixed);
+    const Samples samples = take_rounds(stopwatch, all, now_s() + selection_share * (end_s - now_s()),
+                                        static_cast<std::size_t>(stopwatch.options().repeat));
     for (std::size_t i = 1; i < entrants.size(); ++i) {
       const std::vector<double> ratios = log_ratios(samples[i], samples[0]);
-      reply.placings.push_back({i, std::exp(median(ratios)), median_interval(ratios)});
+      placings.push_back({i, std::exp(median(ratios)), median_interval(ratios)});
     }
-    std::ranges::stable_sort(reply.placings, {}, &Placing::time_s);
+    std::ranges::stable_sort(placings, {}, &Placing::time_s);
   }
+  return placings;
+}
 
-  std::vector<Contender*> finalists{&entrants[reply.placings.front().image]};
+RaceReply time_winner(Stopwatch& stopwatch, std::vector<Placing> placings, Contender& winner,
+                      Contender* vendor, VendorTiming& vendor_timing, double best_time_s, double end_s) {
+  const auto fixed = static_cast<std::size_t>(stopwatch.options().repeat);
+  RaceReply reply{.placings = std::move(placings)};
+  std::vector<Contender*> finalists{&winner};
   if (vendor != nullptr) {
     finalists.push_back(vendor);
   }
-  Contender& winner = *finalists.front();
   winner.clean_s.clear();
   vendor_timing.clear();
   const auto pair_up = [&](const Samples& samples) {

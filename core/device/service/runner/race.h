@@ -8,9 +8,15 @@
 
 namespace ridgeline::measure {
 
-// Placing::image is a position in `entrants`, which must not be empty. `vendor` may be null. The reply's
-// times are on the scale where the winner takes `best_time_s`, or its own time if that is 0.
-[[nodiscard]] RaceReply run_race(Stopwatch& stopwatch, std::vector<Contender>& entrants, Contender* vendor,
-                                 VendorTiming& vendor_timing, double best_time_s, double end_s);
+// The fastest comes first. Placing::image is a position in `entrants`, which must not be empty, and the times
+// are relative to the first entrant's. It takes its share of the time until `end_s`.
+[[nodiscard]] std::vector<Placing> rank_entrants(Stopwatch& stopwatch, std::vector<Contender>& entrants,
+                                                 double end_s);
+
+// `vendor` may be null. The reply's times are on the scale where the winner takes `best_time_s`, or its own
+// time if that is 0.
+[[nodiscard]] RaceReply time_winner(Stopwatch& stopwatch, std::vector<Placing> placings, Contender& winner,
+                                    Contender* vendor, VendorTiming& vendor_timing, double best_time_s,
+                                    double end_s);
 
 } // namespace ridgeline::measure

@@ -166,21 +166,24 @@ public:
       }
     }
     // Taking disturbed samples again may lengthen a race by half, or by 3% of the budget.
-    const double end_s = request.end_s + (request.is_final ? -answers_.whole_check_s() : now_s() - start_s);
-    stopwatch_.set_deadline(end_s + std::min(std::max(end_s - now_s(), 0.0) / 2, 0.03 * setup_.budget_s));
+    const double end_s = request.end_s + (request.is_final ? 0 : now_s() - start_s);
+    const double check_s = request.is_final ? answers_.whole_check_s() : 0;
+    const double grace_s = std::min(std::max(end_s - check_s - now_s(), 0.0) / 2, 0.03 * setup_.budget_s);
     RaceReply reply;
+    // The winner is checked before it is timed, so that the timing takes up the error in `check_s`.
     while (reply.placings.empty() && !entrants.empty()) {
-      reply = run_race(stopwatch_, entrants, vendor_.runnable ? &vendor_ : nullptr, vendor_timing_,
-                       best_time_s_, end_s);
-      if (!request.is_final) {
-        break;
-      }
-      const std::size_t winner = reply.placings.front().image;
-      std::optional<std::string> fault = leader_fault(entrants[winner], request.images[images[winner]]);
-      if (fault || (fault = answers_.whole_fault(entrants[winner]))) {
+      stopwatch_.set_deadline(end_s - check_s + grace_s);
+      std::vector<Placing> placings = rank_entrants(stopwatch_, entrants, end_s - check_s);
+      const std::size_t winner = placings.front().image;
+      std::optional<std::string> fault;
+      if (request.is_final && ((fault = leader_fault(entrants[winner], request.images[images[winner]])) ||
+                               (fault = answers_.whole_fault(entrants[winner])))) {
         reject(winner, *fault);
-        reply = {};
+        continue;
       }
+      stopwatch_.set_deadline(end_s + grace_s);
+      reply = time_winner(stopwatch_, std::move(placings), entrants[winner],
+                          vendor_.runnable ? &vendor_ : nullptr, vendor_timing_, best_time_s_, end_s);
     }
     reply.rejections = std::move(rejections);
     for (Placing& placing : reply.placings) {
@@ -288,9 +291,9 @@ private:
     Calibration result{.whole_check_s = answers_.whole_check_s()};
     const bool has_use = best_.runnable && (vendor_.runnable ||
                                             (setup_.timing.repeat == 0 && best_.latest_s < longest_stint_s));
-    if (const double start_s = now_s(); !std::exchange(is_calibration_put_off_, false) && has_use &&
-                                        start_s >= next_stints_s_ &&
-                                        stopwatch_.has_time(4 * best_.latest_s)) {
+    const bool is_put_off = std::exchange(is_calibration_put_off_, false);
+    if (const double start_s = now_s();
+        !is_put_off && has_use && start_s >= next_stints_s_ && stopwatch_.has_time(4 * best_.latest_s)) {
       take_stints(result);
       if (vendor_timing_.is_surprising(best_time_s_)) {
         take_stints(result);
@@ -301,7 +304,7 @@ private:
     }
     // The peak is also sampled whenever a kernel runs faster than ever, so that both are from the machine's
     // best moments. If the kernel then beats it, both are measured again.
-    if (!best_.clean_s.empty() && std::ranges::min(best_.clean_s) < 0.99 * fastest_sample_s_) {
+    if (!is_put_off && !best_.clean_s.empty() && std::ranges::min(best_.clean_s) < 0.99 * fastest_sample_s_) {
       fastest_sample_s_ = std::ranges::min(best_.clean_s);
       if (const double peak = raise_peak(1); peak > 0 && setup_.flops / fastest_sample_s_ > 1e9 * peak &&
                                              setup_.timing.repeat == 0 &&
@@ -315,17 +318,26 @@ private:
     return result;
   }
 
+  // Whether the call that was checked will do as a sample.
+  [[nodiscard]] bool first_call_counts(const Contender& kernel) const {
+    const bool is_like_a_sample =
+        stopwatch_.takes_single_calls() ||
+        (setup_.timing.number <= 1 && setup_.timing.min_repeat_ms == 0 && kernel.latest_s > very_long_call_s);
+    return is_like_a_sample && setup_.timing.repeat == 0 && !kernel.is_disturbed;
+  }
+
   Measurement time_first(Contender& kernel) {
     Measurement result{.is_best = true};
+    // The vendor library and the peak wait for the next trial, so that the first result comes soon.
+    is_calibration_put_off_ = setup_.timing.repeat == 0 && kernel.latest_s > very_long_call_s;
+    if (is_calibration_put_off_) {
+      result.samples_s = {result.time_s =
+                              first_call_counts(kernel) ? kernel.latest_s : stopwatch_.sample(kernel)};
+      return result;
+    }
     if (stopwatch_.takes_single_calls() && setup_.timing.repeat == 0 && kernel.latest_s > long_call_s &&
         !stopwatch_.has_time(8 * kernel.latest_s)) {
       result.samples_s = {result.time_s = kernel.latest_s};
-      return result;
-    }
-    if (setup_.timing.repeat == 0 && kernel.latest_s > very_long_call_s) {
-      result.samples_s = {result.time_s = stopwatch_.sample(kernel)};
-      // The vendor library waits for the next trial, so that the first result comes soon.
-      is_calibration_put_off_ = true;
       return result;
     }
     for (const double start_s = now_s(); wants_more(result.samples_s.size(), start_s);) {
@@ -350,10 +362,7 @@ private:
       stopwatch_.settle(kernel, best_);
     }
     const int repeat = setup_.timing.repeat;
-    const bool is_like_a_sample =
-        stopwatch_.takes_single_calls() ||
-        (setup_.timing.number <= 1 && setup_.timing.min_repeat_ms == 0 && kernel.latest_s > very_long_call_s);
-    const bool first_counts = is_like_a_sample && repeat == 0 && !kernel.is_disturbed;
+    const bool first_counts = first_call_counts(kernel);
     const auto is_hopeless = [&](double control_s) {
       return kernel.latest_s > hopeless_ratio * control_s + warm_up_s;
     };
