@@ -195,12 +195,15 @@ TEST(Functions, PowIsAccurateAndHasTheSpecialCasesOfC) {
   expect_right_powers<double>(2);
 }
 
-TEST(Functions, InF64KeepTheSignOfZero) {
+TEST(Functions, KeepTheSignOfZero) {
   for (const char* name : {"expm1", "log1p", "sin", "tanh", "erf"}) {
     for (const std::string& isa : cpu::supported_isas()) {
       EXPECT_THAT(mapped<double>(fmt::format("1 / {}(X[i])", name), "f64", isa, {0.0, -0.0}),
                   ::testing::ElementsAre(INFINITY, -INFINITY))
           << name << " on " << isa;
+      EXPECT_THAT(mapped<float>(fmt::format("1 / {}(X[i])", name), "f32", isa, {0.0F, -0.0F}),
+                  ::testing::ElementsAre(INFINITY, -INFINITY))
+          << name << " in f32 on " << isa;
     }
   }
 }

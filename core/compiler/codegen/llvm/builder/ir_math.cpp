@@ -2,6 +2,7 @@
 
 #include <cmath>
 #include <llvm/IR/IntrinsicsX86.h>
+#include <numbers>
 
 namespace ridgeline::codegen {
 
@@ -56,19 +57,42 @@ Value RealMath::two_to(Value rounded) {
 
 // Half of the exponent at a time, so that the last product alone overflows or becomes subnormal.
 Value RealMath::times_two_to(Value x, Value rounded) {
-  if (const unsigned lanes = lane_count(x);
-      ir_.impl().base_isa == "avx512" && lanes * x->getType()->getScalarSizeInBits() == 512) {
-    constexpr int current_rounding = 4;
-    return b_.CreateIntrinsic(lanes == 16 ? llvm::Intrinsic::x86_avx512_mask_scalef_ps_512
-                                          : llvm::Intrinsic::x86_avx512_mask_scalef_pd_512,
-                              llvm::ArrayRef<llvm::Type*>(),
-                              {x, plus(rounded, -rounder_), x,
-                               llvm::ConstantInt::getAllOnesValue(b_.getIntNTy(lanes)),
-                               b_.getInt32(current_rounding)});
+  if (is_avx512()) {
+    return scale_avx512(x, plus(rounded, -rounder_));
   }
   Value half = b_.CreateLShr(bits(rounded), 1);
   Value partly = b_.CreateFMul(x, two_to(half));
   return b_.CreateFMul(partly, two_to(b_.CreateSub(bits(rounded), half)));
+}
+
+bool RealMath::is_avx512() const {
+  return ir_.impl().base_isa == "avx512" && reals_->getPrimitiveSizeInBits() == 512;
+}
+
+Value RealMath::unmasked(llvm::Intrinsic::ID for_f32, llvm::Intrinsic::ID for_f64, Values operands) {
+  constexpr int current_rounding = 4;
+  Value x = operands.front();
+  operands.insert(operands.end(), {x, llvm::ConstantInt::getAllOnesValue(b_.getIntNTy(lane_count(x))),
+                                   b_.getInt32(current_rounding)});
+  return b_.CreateIntrinsic(type_of(x) == Type::f32 ? for_f32 : for_f64, llvm::ArrayRef<llvm::Type*>(),
+                            operands);
+}
+
+Value RealMath::scale_avx512(Value x, Value exponent) {
+  return unmasked(llvm::Intrinsic::x86_avx512_mask_scalef_ps_512,
+                  llvm::Intrinsic::x86_avx512_mask_scalef_pd_512, {x, exponent});
+}
+
+RealMath::Parts RealMath::parts_avx512(Value x) {
+  constexpr int from_one_to_two_or_nan = 0b1100;
+  Value mantissa =
+      unmasked(llvm::Intrinsic::x86_avx512_mask_getmant_ps_512,
+               llvm::Intrinsic::x86_avx512_mask_getmant_pd_512, {x, b_.getInt32(from_one_to_two_or_nan)});
+  Value exponent = unmasked(llvm::Intrinsic::x86_avx512_mask_getexp_ps_512,
+                            llvm::Intrinsic::x86_avx512_mask_getexp_pd_512, {x});
+  Value is_high = b_.CreateFCmpOGT(mantissa, number(std::numbers::sqrt2));
+  return {b_.CreateSelect(is_high, plus(exponent, 1), exponent),
+          plus(b_.CreateSelect(is_high, times(mantissa, 0.5), mantissa), -1)};
 }
 
 Value RealMath::with_log_limits(Value x, Value finite) {

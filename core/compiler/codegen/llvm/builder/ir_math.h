@@ -1,5 +1,5 @@
-// What the transcendental functions are written with. All are vector code with no table and no branch, except
-// that sin and cos pass a huge angle to libm. None needs an FMA. docs/types.md gives the errors.
+// What the transcendental functions are written with. All are vector code with no gather and no branch,
+// except that sin and cos pass a huge angle to libm. None needs an FMA. docs/types.md gives the errors.
 //
 // Coefficients run from the lowest power up. Each list is a fit, weighted by its effect on the final result,
 // in which the higher coefficients were fitted again after each lower one was rounded to the type.
@@ -43,6 +43,19 @@ protected:
   // x * 2^n, for an n up to twice the type's range.
   Value times_two_to(Value x, Value rounded);
 
+  // Whether the vectors fill AVX-512's registers. The next two need that.
+  [[nodiscard]] bool is_avx512() const;
+  // x * 2^floor(exponent).
+  Value scale_avx512(Value x, Value exponent);
+  // x = 2^exponent * (1 + f), where 1 + f is between sqrt(1/2) and sqrt(2).
+  struct Parts {
+    Value exponent;
+    Value f;
+  };
+  // For 0 and infinity the exponent is infinite, and for a negative x, f is a NaN. So a logarithm made of
+  // these has its limits already.
+  Parts parts_avx512(Value x);
+
   // `finite` is the logarithm of an x that is positive and finite. This adds the other cases.
   Value with_log_limits(Value x, Value finite);
 
@@ -52,6 +65,10 @@ protected:
   llvm::Type* words_;
   unsigned fraction_bits_;
   double rounder_; // Adding it rounds to a whole number.
+
+private:
+  // Calls the f32 or the f64 form of an AVX-512 instruction, with no mask and the current rounding.
+  Value unmasked(llvm::Intrinsic::ID for_f32, llvm::Intrinsic::ID for_f64, Values operands);
 };
 
 // Calls the member that has the operation's name.

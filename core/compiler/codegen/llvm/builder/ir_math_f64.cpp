@@ -121,7 +121,7 @@ Value F64Math::log_of(Parts parts) {
 }
 
 Value F64Math::log(Value x) {
-  return with_log_limits(x, log_of(parts_of(x)));
+  return is_avx512() ? log_of(parts_avx512(x)) : with_log_limits(x, log_of(parts_of(x)));
 }
 
 // The rounded sum gives only the exponent n, and f = x / 2^n + (1 / 2^n - 1). The scale is 4 / 2^n, which is

@@ -24,11 +24,6 @@ protected:
   static constexpr double ln2_high = 0x1.62e42fefa38p-1;
   static constexpr double ln2_low = 0x1.ef35793c7673p-45;
 
-  // x = 2^exponent * (1 + f), where 1 + f is between sqrt(1/2) and sqrt(2).
-  struct Parts {
-    Value exponent;
-    Value f;
-  };
   // Of an x that is positive and finite.
   Parts parts_of(Value x);
 
