@@ -38,9 +38,6 @@ public:
       l_.set_digits(out_, l_.corner, batch_axes, l_.batch);
       for_blocks(outer_, [&] { for_k_blocks([&] { for_blocks(inner_, [&] { write_block(); }); }); });
     });
-    if (t_.stream) {
-      out_.add(ir::Fence{});
-    }
   }
 
 private:
@@ -174,6 +171,9 @@ void write_stage(Lowering& lowering, ir::Builder& out, const schedule::Compute& 
                       loops.nest = std::make_shared<const ir::Nest>(std::move(nest));
                       for_parts(out, compute.tiling.parts(), "split", [&](const Index& part) {
                         NestTiler(lowering.module, out, loops).write(part);
+                        if (compute.tiling.stream && !is_fused) {
+                          out.add(ir::Fence{});
+                        }
                       });
                     })});
 }
@@ -196,6 +196,10 @@ void write_group(Lowering& lowering, ir::Builder& out, const schedule::Stages<sc
         write_stage(lowering, out, compute, true);
       }
     });
+    // A thread sees its own streaming stores, so they may drain while the next block is computed.
+    if (std::ranges::any_of(group.stages, [](const schedule::Compute& each) { return each.tiling.stream; })) {
+      out.add(ir::Fence{});
+    }
   });
 }
 
