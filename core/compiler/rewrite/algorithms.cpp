@@ -1,5 +1,6 @@
 #include "core/compiler/rewrite/algorithms.h"
 
+#include "core/compiler/rewrite/fuse.h"
 #include "core/compiler/rewrite/guards.h"
 #include "core/compiler/rewrite/rewrite.h"
 
@@ -82,6 +83,9 @@ std::vector<Algorithm> cpu_algorithms(const tensor::Program& plain, Accuracy acc
   if (const std::optional<tensor::Program> prologues = is_hopeless ? std::nullopt : inlined(program)) {
     algorithms.push_back({"inlined", *prologues});
   }
+  if (const std::optional<tensor::Program> chunked = is_hopeless ? std::nullopt : online(program)) {
+    algorithms.push_back({"online", *chunked});
+  }
   // A fallback needs the temporaries whole.
   const bool may_fuse = std::ranges::none_of(algorithms, &Algorithm::skips_zeros);
   std::ranges::for_each(algorithms, [&](Algorithm& algorithm) { algorithm.may_fuse = may_fuse; });
@@ -100,7 +104,13 @@ std::vector<Algorithm> cpu_algorithms(const tensor::Program& plain, Accuracy acc
       offer("blocked" + std::to_string(block), blocked(base, block));
     }
     for (const int tile : {2, 4}) {
-      offer("winograd" + std::to_string(tile), winograd(base, tile, accuracy));
+      if (std::optional<tensor::Program> rewritten = winograd(base, tile, accuracy)) {
+        // With one stage, the fallback has no temporary.
+        algorithms.push_back({.name = "winograd" + std::to_string(tile),
+                              .program = std::move(*rewritten),
+                              .may_fuse = may_fuse && fuse_stages(base).size() == 1,
+                              .rows_are_lanes = true});
+      }
     }
   }
   offer("dots", dot_product_packing(base));

@@ -16,6 +16,7 @@ struct Algorithm {
   // What runs instead once a stage has raised Flag::falls_back. It has the same tensors, and skips zeros.
   std::vector<tensor::Stage> fallback;
   bool may_fuse = false;         // See schedule/groups.h.
+  bool rows_are_lanes = false;   // Only the layout `inner` suits its groups.
   std::vector<std::string> isas; // If not empty, it is only for these instruction sets.
 
   [[nodiscard]] bool is_direct() const { return name == "direct"; }

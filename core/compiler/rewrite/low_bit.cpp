@@ -20,10 +20,6 @@ bool reads_along(const tensor::Expr& expr, const tensor::Stage& stage, std::size
 
 } // namespace
 
-tensor::Expr node(tensor::Op op, std::vector<tensor::Expr> operands) {
-  return {.op = op, .operands = std::move(operands)};
-}
-
 tensor::Expr cast_node(tensor::Expr operand, Type type) {
   return {.op = tensor::Op::cast, .type = type, .operands = {std::move(operand)}};
 }

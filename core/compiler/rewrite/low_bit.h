@@ -58,8 +58,7 @@ private:
   tensor::Access words_;
 };
 
-// These two leave the types to assign_types.
-[[nodiscard]] tensor::Expr node(tensor::Op op, std::vector<tensor::Expr> operands);
+// The operand's type is left to assign_types.
 [[nodiscard]] tensor::Expr cast_node(tensor::Expr operand, Type type);
 [[nodiscard]] tensor::Expr i32(std::int64_t bits);
 

@@ -23,10 +23,11 @@ std::optional<tensor::Program> rewrite_stages(const tensor::Program& program, co
   return result.tensors.size() > program.tensors.size() ? std::optional(std::move(result)) : std::nullopt;
 }
 
-int add_temporary(std::vector<tensor::Tensor>& tensors, int serves, std::vector<std::int64_t> shape) {
-  std::string name = tensors[serves].name;
+int add_temporary(std::vector<tensor::Tensor>& tensors, int serves, std::vector<std::int64_t> shape,
+                  const std::string& suffix) {
+  std::string name = tensors[serves].name + suffix;
   for (int number = 1; std::ranges::count(tensors, name, &tensor::Tensor::name) > 0; ++number) {
-    name = tensors[serves].name + std::to_string(number);
+    name = tensors[serves].name + suffix + std::to_string(number);
   }
   const Type type = arithmetic_type(tensors[serves].type);
   tensors.push_back({.name = name, .shape = std::move(shape), .type = type, .role = tensor::Role::temporary});
@@ -117,6 +118,10 @@ Access substituted(Access access, const std::vector<tensor::Affine>& axes, std::
     affine.factors = std::move(factors);
   });
   return access;
+}
+
+tensor::Expr node(tensor::Op op, std::vector<tensor::Expr> operands) {
+  return {.op = op, .operands = std::move(operands)};
 }
 
 tensor::Expr add_read(Stage& stage, const Access& access) {

@@ -27,6 +27,10 @@ namespace ridgeline::schedule {
 // Turns a reduction over `j <= i`, such as a cumulative sum, into scans of short blocks and of their totals.
 [[nodiscard]] std::optional<tensor::Program> scanned(const tensor::Program& program);
 
+// Cuts a long row into chunks, so that reductions which need each other's results take one pass over it:
+// online softmax, variance by Chan's form of Welford's update, and argmax.
+[[nodiscard]] std::optional<tensor::Program> online(const tensor::Program& program);
+
 // Computes a cheap elementwise stage inside the reductions that read it, as a prologue, so that its result
 // never goes to memory.
 [[nodiscard]] std::optional<tensor::Program> inlined(const tensor::Program& program);
@@ -61,8 +65,9 @@ using StageRewrite =
 [[nodiscard]] std::optional<tensor::Program> rewrite_stages(const tensor::Program& program,
                                                             const StageRewrite& rewrite);
 
-// Named after the tensor that it helps to make: D1, D2… Gives its position.
-int add_temporary(std::vector<tensor::Tensor>& tensors, int serves, std::vector<std::int64_t> shape);
+// Named after the tensor that it helps to make: D1, D2…, or D and the suffix. Gives its position.
+int add_temporary(std::vector<tensor::Tensor>& tensors, int serves, std::vector<std::int64_t> shape,
+                  const std::string& suffix = "");
 // Gives a stage a new temporary to write, with a dimension for each of `dimensions`, which are its axes. The
 // axes that it does not use get an extent of 1, and it sums over the others. Gives the access that it writes.
 tensor::Access write_temporary(tensor::Stage& stage, std::vector<tensor::Tensor>& tensors, int serves,
@@ -91,6 +96,8 @@ std::size_t add_axis(tensor::Stage& stage, tensor::Axis axis);
 // each of the first one's axes as an index of the second.
 [[nodiscard]] tensor::Expr grafted(tensor::Expr expr, const tensor::Stage& from,
                                    const std::vector<tensor::Affine>& axes, tensor::Stage& into);
+// Its type is left to assign_types.
+[[nodiscard]] tensor::Expr node(tensor::Op op, std::vector<tensor::Expr> operands);
 // The read of an access in a stage, which is added if it is new. The type is left to assign_types.
 [[nodiscard]] tensor::Expr add_read(tensor::Stage& stage, const tensor::Access& access);
 // For a comparison of sums of indices: an index that is at least 0 just where the comparison `holds`, or does

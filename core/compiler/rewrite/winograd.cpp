@@ -129,10 +129,17 @@ public:
     data =
         add({entry(input, x_.point, x_.source), data}, points + outer_ + Axes{y_.tile, x_.tile} + channels_);
 
+    const auto image_stages = std::ssize(stages_);
+    const std::int64_t image_elements = tensors_[data.tensor].elements();
     const int spread = add_table(transforms.weights, taps);
     Access weights = add({entry(spread, y_.point, y_.tap), stage_.reads[1]},
                          Axes{y_.point, x_.tap} + shared_ + channels_ + filters_);
     weights = add({entry(spread, x_.point, x_.tap), weights}, points + shared_ + channels_ + filters_);
+    // Weights that are transformed in each call, and outgrow the image, are better made a few filters at a
+    // time.
+    const tensor::Tensor& source = tensors_[stage_.reads[1].tensor];
+    const bool fuses = source.role == tensor::Role::input && !source.constant &&
+                       tensors_[weights.tensor].elements() > image_elements;
     data = add({data, weights}, points + outer_ + Axes{y_.tile, x_.tile} + filters_);
 
     const int output = add_table(transforms.output, tile_ + 2);
@@ -141,6 +148,8 @@ public:
     data = add({entry(output, x_.inside, x_.point), data},
                outer_ + Axes{y_.tile, y_.inside, x_.tile, x_.inside} + filters_);
     add_last(data);
+    std::for_each(stages_.begin(), fuses ? stages_.begin() + image_stages : stages_.end(),
+                  [](Stage& stage) { stage.segment = -1; });
     return std::move(stages_);
   }
 

@@ -15,6 +15,7 @@ constexpr double max_temporary_ratio = 4;
 // With fewer terms for each output, a product does not need many rows to share its loads.
 constexpr double min_product_terms = 16;
 constexpr std::size_t max_block_sizes = 6;
+constexpr std::int64_t min_lane_rows = 16;
 
 std::int64_t product_of(const std::vector<std::int64_t>& numbers) {
   return std::accumulate(numbers.begin(), numbers.end(), std::int64_t{1}, std::multiplies());
@@ -45,6 +46,9 @@ public:
 
   bool take(std::size_t position) {
     const tensor::Stage& producer = stage(position);
+    if (producer.segment != stage(group_.stages.back()).segment) {
+      return false;
+    }
     // A sibling feeds none of the group, but reads what the group reads, and so shares its pass over that.
     const auto sibling_read = std::ranges::find_if(producer.reads, [&](const tensor::Access& read) {
       return is_read(read.tensor) && !tensors_[read.tensor].is_iota &&
@@ -195,7 +199,8 @@ std::vector<FusionGroup> find_groups(const tensor::Program& program, const std::
   const std::vector<bool> constant = constant_tensors(program);
   const auto can_join = [&](std::size_t position) {
     const tensor::Stage& stage = stages[position].stage;
-    return !constant[stage.write.tensor] && !program.tensors[stage.write.tensor].is_guard &&
+    return stage.segment >= 0 && !constant[stage.write.tensor] &&
+           !program.tensors[stage.write.tensor].is_guard &&
            std::ranges::none_of(stage.reads, [&](const tensor::Access& read) {
              return program.tensors[read.tensor].pattern != nullptr;
            });
@@ -256,12 +261,14 @@ std::vector<Fusion> fusion_choices(const Algorithm& algorithm, const Target& tar
     choices.emplace_back();
   }
   for (const std::int64_t rows : sizes) {
-    choices.push_back({rows, false});
-    if (traits.has_product && rows > 1) {
+    if (!algorithm.rows_are_lanes) {
+      choices.push_back({rows, false});
+    }
+    if (traits.has_product && rows >= (algorithm.rows_are_lanes ? min_lane_rows : 2)) {
       choices.push_back({rows, true});
     }
   }
-  return choices;
+  return choices.empty() ? std::vector<Fusion>{{}} : choices;
 }
 
 } // namespace ridgeline::schedule

@@ -71,6 +71,8 @@ struct Expr {
   long double number = 0; // For Op::number.
   int read = 0;           // For Op::read: a position in the stage's reads.
   std::vector<Expr> operands;
+
+  bool operator==(const Expr&) const = default;
 };
 
 // In an elementwise stage that has been fused into its producer, the read that stands for the result so far.

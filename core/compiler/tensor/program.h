@@ -146,6 +146,8 @@ struct Stage {
   Expr value;
   // For the reference: a kernel may round one factor of this sum of products to 8 bits, block by block.
   bool may_quantise = false;
+  // For a rewrite to say which stages may share a loop: those with the same number, unless it is negative.
+  int segment = 0;
 
   // How often `value` is evaluated.
   [[nodiscard]] double points() const;

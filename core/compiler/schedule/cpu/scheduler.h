@@ -10,7 +10,7 @@
 namespace ridgeline::schedule {
 
 // Raise it whenever a space's knobs, or the loops for a config, can change.
-inline constexpr int generator_version = 5;
+inline constexpr int generator_version = 6;
 
 // Copies share one immutable state, which the space and the prior keep alive.
 class Scheduler {

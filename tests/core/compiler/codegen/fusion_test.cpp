@@ -1,9 +1,16 @@
 // Fused stages, sizes that are given with each call, and low-bit weights, under random configs.
+#include "core/compiler/codegen/llvm/compile.h"
+#include "core/compiler/schedule/cpu/scheduler.h"
+#include "core/device/backend/cpu/loaded_kernel.h"
+#include "core/device/backend/cpu/machine.h"
+#include "core/task/task.h"
 #include "tests/core/compiler/codegen/random_configs.h"
 #include "tests/core/compiler/codegen/random_task.h"
 
 #include <fmt/core.h>
 #include <gmock/gmock.h>
+
+#include <cstring>
 
 namespace ridgeline {
 namespace {
@@ -49,6 +56,34 @@ TEST_P(RandomFusions, OfScansAndSiblingsMatchTheReference) {
   }
 }
 
+TEST_P(RandomFusions, OfTupleReductionsMatchTheReference) {
+  Random random(GetParam());
+  for (const char* text : {
+           "softmax m=2 n=140001",
+           "layernorm m=1 n=131072 residual=1",
+           "attention h=4 kv_heads=2 s=3 t=8193 d=8 causal=1 dtype=f16",
+           // Whole chunks are masked, and the weights are divided before the product.
+           ("--expr 'S[s,t] = select(t < 3000, X[t,s], -inf); M[s] max= S[s,t]; E[s,t] = exp(S[s,t] - M[s]); "
+            "Z[s] += E[s,t]; P[s,t] = E[s,t] / Z[s]; O[d,s] += V[t,d] * P[s,t]' s=5 t=9300 d=3 dtype=f64"),
+           ("--expr 'T[n] = select(n < 50000, X[n], -3e38); M max= T[n]; S += exp(T[n] - M) * T[n]' "
+            "n=140001"),
+           "--expr 'S += X[n]; V += (X[n] - S / 150000) * (X[n] - S / 150000)' n=150000",
+           "--expr 'Top[m] max= X[m,n]; At[m] min= select(X[m,n] == Top[m], n, 140000)' m=2 n=140000",
+           "--expr 'Low min= X[n]; At max= select(Low == X[n], n, -1)' n=131073 X=i32",
+       }) {
+    expect_right_answers(text, random, {.fixed = {"algorithm=online"}});
+  }
+}
+
+TEST_P(RandomFusions, OfWinogradWithVaryingWeightsMatchTheReference) {
+  Random random(GetParam());
+  for (const char* text : {"conv2d n=2 ic=24 h=7 w=6 oc=70 kh=3 kw=3 pad=1 bias=1 act=relu",
+                           "conv2d ic=50 h=5 w=9 oc=20 kh=3 kw=3 pad=1 grad=input"}) {
+    expect_right_answers(
+        text, random, {.fixed = {fmt::format("algorithm=winograd{}", 2 + GetParam() % 2 * 2), "fuse=16,32"}});
+  }
+}
+
 TEST_P(RandomFusions, OfRangesMatchTheReferenceAtAnySize) {
   Random random(GetParam());
   for (const char* text : {
@@ -78,6 +113,30 @@ TEST_P(RandomFusions, OfLowBitWeightsMatchTheReference) {
     expect_right_answers(text + " const=" + constants, random,
                          {.fixed = {"algorithm=quantised"}, .accuracy = Accuracy::fast});
   }
+}
+
+// The reference's tolerance is at the size of the offset, which would hide a loss here.
+TEST(OnlineVariance, IsAccurateOnARowThatDriftsFarFromZero) {
+  constexpr std::size_t length = 140001;
+  const Task task = parse_task_text(
+      fmt::format("--expr 'S += X[n]; V += (X[n] - S / {0}) * (X[n] - S / {0})' n={0}", length));
+  std::vector<float> row(length);
+  for (std::size_t i = 0; i < length; ++i) {
+    row[i] = 1e4F + static_cast<float>(i) / length;
+  }
+  cpu::Arguments arguments;
+  std::memcpy(arguments.add("X", sizeof(float) * length).data(), row.data(), sizeof(float) * length);
+  const char* output = arguments.add("V", sizeof(float)).data();
+  const schedule::Algorithm online = schedule::cpu_algorithms(task.program(), Accuracy::standard).back();
+  ASSERT_EQ(online.name, "online");
+  const schedule::Scheduler scheduler({online}, {.isa = cpu::supported_isas().back()});
+  const cpu::Pool pool = cpu::make_pool(1);
+  cpu::LoadedKernel(codegen::build(scheduler.plan(scheduler.prior().seed_configs.at(0))).image, *pool,
+                    arguments, 1 << 30)
+      .run();
+  float squares = 0;
+  std::memcpy(&squares, output, sizeof(float));
+  EXPECT_NEAR(squares / length, 1.0 / 12, 2e-4);
 }
 
 TEST(LowBitExpressions, MayKeepTheirLevelsInAnyWholeType) {

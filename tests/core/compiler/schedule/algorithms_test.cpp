@@ -30,6 +30,11 @@ TEST(Algorithms, FollowFromTheFormOfTheIndices) {
            {"conv2d ic=32 h=14 w=14 oc=32 kh=3 kw=3 dilation=2 layout=nhwc", "direct "},
            {"conv2d ic=32 h=14 w=14 oc=32 groups=32 kh=3 kw=3", "direct unrolled "},
            {"--expr 'Y[i,j,o] += W[o,a,b,c] * X[i+a,j+b,c]' i=3 j=3 o=16 c=16 a=3 b=3", "direct winograd2 "},
+           {"softmax m=2 n=4096", "direct "},
+           {"softmax m=2 n=200000", "direct online "},
+           {"attention h=1 s=1 t=8192 d=64", "direct online "},
+           // The second sum is measured from another row's maximum.
+           {"--expr 'T[m] max= X[m,n]; S[m] += exp(X[m,n] - T[1-m])' m=2 n=200000", "direct "},
            {"bsr_dense m=8 n=64 k=64 block=8 density=0.5", "direct sparse "},
            {"bsr_dense m=8 n=64 k=64 block=8 density=0.1", "sparse "}}) {
     std::string found;
@@ -49,6 +54,13 @@ TEST(Algorithms, AChainOfMatricesIsMultipliedInTheCheapestOrder) {
 
 TEST(Algorithms, ASeparableWindowTakesItsSideTwiceAndNotItsArea) {
   EXPECT_EQ(flops_of("blur h=100 w=100 k=9").at("factored"), 100 * 100 * (2 * 9 + 1));
+}
+
+TEST(Algorithms, OnlineAttentionTakesLongerChunksToKeepItsTuplesSmall) {
+  const tensor::Program plain = parse_task_text("attention h=1 s=8192 t=65536 d=64").program();
+  const tensor::Program program = cpu_algorithms(plain, Accuracy::standard).back().program;
+  EXPECT_EQ(std::ranges::find(program.tensors, "Mix_chunk", &tensor::Tensor::name)->shape,
+            (std::vector<std::int64_t>{4, 1, 1, 1, 8192, 64}));
 }
 
 TEST(Algorithms, StrassenSavesAnEighthAtEachLevelLessItsSums) {
