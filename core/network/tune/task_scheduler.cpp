@@ -230,7 +230,10 @@ private:
       study_.best->raced = true; // The last end-to-end run has to serve as the final one.
     } else if (can_run_) {
       plan_selector_.set_deadline(now_s() + left_s(0));
-      publish(plan_selector_.conclude(is_brief ? 0 : std::clamp(left_s(1), 1e-3, 3 * run_s())), true);
+      // What is left of the time kept for the ending buys more samples for the reported latency.
+      const double spare_s = left_s(0) < max_ending_share * allowance_s() ? left_s(final_entrants) : 0;
+      const double final_s = std::max(std::clamp(left_s(1), 1e-3, 3 * run_s()), spare_s);
+      publish(plan_selector_.conclude(is_brief ? 0 : final_s), true);
     } else if (study_.best) {
       plans_.store(network_runner_.plan_for(network_, candidates_.restore(layer_report_), {}));
     }
