@@ -113,9 +113,11 @@ std::vector<Algorithm> cpu_algorithms(const tensor::Program& plain, Accuracy acc
       }
     }
   }
-  offer("dots", dot_product_packing(base));
-  if (std::optional<tensor::Program> widened = dot_product_packing(base, true)) {
-    algorithms.push_back({.name = "pairs", .program = std::move(*widened), .isas = {"sse2", "avx2"}});
+  offer("dots", dot_product_packing(base, Words::native));
+  for (const auto& [name, words] : {std::pair("pairs", Words::pairs), std::pair("crossed", Words::crossed)}) {
+    if (std::optional<tensor::Program> widened = dot_product_packing(base, words)) {
+      algorithms.push_back({.name = name, .program = std::move(*widened), .isas = {"sse2", "avx2"}});
+    }
   }
   for (const int levels : {1, 2}) {
     if (auto rewritten =

@@ -18,11 +18,14 @@ namespace ridgeline::schedule {
 // im2col.
 [[nodiscard]] std::optional<tensor::Program> im2col(const tensor::Program& program);
 
+enum class Words : std::uint8_t {
+  native,  // Four bytes or two bf16s.
+  pairs,   // Two bytes as 16-bit numbers, which x86 multiplies exactly even without VNNI.
+  crossed, // The same, with Winograd's inner product, which trades half of the multiplications for additions.
+};
 // Packs the two factors of a sum of 8-bit or bf16 products into words, for the dot-product instructions. Zero
-// points move out of the sum. With `widens`, a word holds two bytes as 16-bit numbers, which x86 multiplies
-// exactly even without VNNI.
-[[nodiscard]] std::optional<tensor::Program> dot_product_packing(const tensor::Program& program,
-                                                                 bool widens = false);
+// points move out of the sum.
+[[nodiscard]] std::optional<tensor::Program> dot_product_packing(const tensor::Program& program, Words words);
 
 // Turns a reduction over `j <= i`, such as a cumulative sum, into scans of short blocks and of their totals.
 [[nodiscard]] std::optional<tensor::Program> scanned(const tensor::Program& program);

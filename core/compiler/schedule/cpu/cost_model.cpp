@@ -216,10 +216,15 @@ private:
     return (rows_ + sliding_taps_ - 1) / (rows_ * sliding_taps_);
   }
 
+  // Each side has two words in a step.
+  [[nodiscard]] bool is_crossed() const {
+    return nest_.value.op == tensor::Op::dot_shorts && nest_.value_reads == 4;
+  }
+
   // For each step of each register. Only AVX-512 is taken to have the dot-product instructions.
   [[nodiscard]] double operations(double vectors) const {
     if (nest_.value.op == tensor::Op::dot_shorts) {
-      return 1.2;
+      return is_crossed() ? 2 : 1.2;
     }
     if (nest_.value.op == tensor::Op::dot_bytes || nest_.value.op == tensor::Op::dot_bf16) {
       return target_.vector_bytes() == 64 ? 1 : 3;
@@ -249,7 +254,8 @@ private:
     }
     const double held = real(t_.m.tile) * vectors * (operations_.has_own_sums ? 2 : 1) +
                         std::max(std::min(real(t_.m.tile), vectors), 2 * sliding_taps_ - 1) + 1 +
-                        (operations_.steps > 8 ? vectors + 6 : 0);
+                        (operations_.steps > 8 ? vectors + 6 : 0) +
+                        (is_crossed() ? std::min(real(t_.m.tile), vectors) + 3 : 0);
     const double spills = std::max(0.0, held - target_.vector_registers());
     const double arithmetic = accumulators * operations(vectors) + conversions;
     // A step's own sums start afresh, so the core overlaps them with the last step's.

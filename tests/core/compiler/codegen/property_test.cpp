@@ -65,9 +65,11 @@ TEST_P(RandomKernels, OfWidenedBytesMatchTheReference) {
   for (const char* isa : {"sse2", "avx2"}) {
     for (const char* text :
          {"conv2d ic=5 h=6 w=9 oc=20 kh=3 kw=3 pad=1 x_zero=9 w_zero=99 bias=1 dtype=u8 const=W",
+          "conv2d ic=8 h=9 w=7 oc=11 kh=3 kw=3 pad=1 stride=2 x_zero=255 layout=nhwc dtype=u8 wtype=i8",
           "dense m=1..13 n=50 k=71 wtype=u8 w_zero=255 x_zero=-128 dtype=i8"}) {
       if (std::ranges::count(isas, isa) > 0) {
         expect_right_answers(text, random, {.fixed = {"algorithm=pairs"}, .isa = isa});
+        expect_right_answers(text, random, {.fixed = {"algorithm=crossed"}, .isa = isa});
       }
     }
   }
