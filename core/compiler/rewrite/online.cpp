@@ -131,14 +131,6 @@ private:
     return factor == 1 ? expr : node(Op::multiply, {expr, real(factor)});
   }
 
-  [[nodiscard]] static std::vector<tensor::Affine> plain_axes(std::size_t count) {
-    std::vector<tensor::Affine> axes;
-    for (std::size_t axis = 0; axis < count; ++axis) {
-      axes.push_back(tensor::plain_index(axis, count).affine);
-    }
-    return axes;
-  }
-
   [[nodiscard]] Cut cut_of(const Stage& plain, std::size_t along) const {
     Cut cut{.plain = &plain,
             .along = along,

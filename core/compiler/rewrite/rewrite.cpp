@@ -106,6 +106,14 @@ std::size_t add_axis(Stage& stage, tensor::Axis axis) {
   return stage.axes.size() - 1;
 }
 
+std::vector<tensor::Affine> plain_axes(std::size_t count) {
+  std::vector<tensor::Affine> axes;
+  for (std::size_t axis = 0; axis < count; ++axis) {
+    axes.push_back(tensor::plain_index(axis, count).affine);
+  }
+  return axes;
+}
+
 Access substituted(Access access, const std::vector<tensor::Affine>& axes, std::size_t count) {
   for_each_affine(access, [&](tensor::Affine& affine) {
     std::vector<std::int64_t> factors(count);

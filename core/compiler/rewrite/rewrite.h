@@ -92,6 +92,8 @@ void set_factors(tensor::Stage& stage, std::vector<tensor::Access> factors);
 // Adds one that no index uses yet, and gives its position.
 std::size_t add_axis(tensor::Stage& stage, tensor::Axis axis);
 
+// Each axis of a stage with `count` axes, as an index of that stage.
+[[nodiscard]] std::vector<tensor::Affine> plain_axes(std::size_t count);
 // Puts an index of a stage with `count` axes in place of each axis.
 [[nodiscard]] tensor::Access substituted(tensor::Access access, const std::vector<tensor::Affine>& axes,
                                          std::size_t count);

@@ -81,11 +81,7 @@ private:
       return false;
     }
     terms_ = {.axes = stage_.axes};
-    std::vector<tensor::Affine> same;
-    for (std::size_t axis = 0; axis < stage_.axes.size(); ++axis) {
-      same.push_back(tensor::plain_index(axis, stage_.axes.size()).affine);
-    }
-    terms_.value = grafted(value.operands[taken], stage_, same, terms_);
+    terms_.value = grafted(value.operands[taken], stage_, plain_axes(stage_.axes.size()), terms_);
     return stage_.axes[i_].extent == stage_.axes[j_].extent && stage_.axes[i_].extent >= min_scan_length &&
            !stage_.axes[i_].is_ranged() && !stage_.axes[j_].is_ranged() &&
            std::ranges::none_of(terms_.reads, [&](const tensor::Access& read) {
